@@ -1,0 +1,29 @@
+# How Tile's code is compiled.
+
+# Every target compiles with these same flags, so that all can share one
+# precompiled header.
+add_library(TileFlags INTERFACE)
+target_include_directories(TileFlags INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(TileFlags SYSTEM INTERFACE
+  ${PROJECT_BINARY_DIR}/include ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+target_compile_options(TileFlags INTERFACE
+  -Wall -Wextra -Wno-unused-parameter -fPIC -fno-semantic-interposition
+  -fvisibility-inlines-hidden -ffunction-sections -fdata-sections
+  $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>
+  # ccache can only reuse a precompiled header that holds no time stamp.
+  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+
+# tile_library(<name> [PRECOMPILE <header> | NO_PRECOMPILE]
+#              SOURCES <file>... [LINK <library>...])
+#
+# Without either option the library reuses TilePrecompiled's header.
+function(tile_library name)
+  cmake_parse_arguments(ARG "NO_PRECOMPILE" "PRECOMPILE" "SOURCES;LINK" ${ARGN})
+  add_library(${name} STATIC ${ARG_SOURCES})
+  target_link_libraries(${name} PUBLIC TileFlags ${ARG_LINK})
+  if(ARG_PRECOMPILE)
+    target_precompile_headers(${name} PRIVATE ${ARG_PRECOMPILE})
+  elseif(NOT ARG_NO_PRECOMPILE)
+    target_precompile_headers(${name} REUSE_FROM TilePrecompiled)
+  endif()
+endfunction()

@@ -1,0 +1,78 @@
+//===- Accesses.h - What an op reads and writes -----------------*- C++ -*-===//
+//
+// One account of memory serves the schedule, the live ranges, the waits and the
+// barriers. It is drawn from the ops' memory effects; an op that declares none
+// touches everything.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_ANALYSIS_ACCESSES_H
+#define TILE_ANALYSIS_ACCESSES_H
+
+#include "Tile/Dialect/Tile.h"
+
+namespace mlir::tile {
+
+/// A piece of memory, named by its allocation.
+struct Memory {
+  static constexpr int kAllParts = -1;
+
+  /// Looks through views, tensor maps and the slots of rings.
+  static Memory of(Value value);
+
+  bool isTensor() const { return root && isa<BaseMemRefType>(root.getType()); }
+  bool isFragment() const { return root && isa<FragmentType>(root.getType()); }
+  bool isRing() const { return root && isa<RingType>(root.getType()); }
+  bool operator==(const Memory &) const = default;
+
+  /// A tile, a ring or a tensor. Null stands for all memory.
+  Value root;
+  /// Which tile of a ring, in any slot.
+  int part = kAllParts;
+};
+
+/// Whether two pieces may share a byte. Shared tiles do once they have been
+/// placed on one another. Distinct arguments of a function never do.
+bool mayOverlap(Memory lhs, Memory rhs);
+
+/// The path by which an access reaches memory.
+enum class Proxy : uint8_t { Generic, Async };
+
+struct Access {
+  bool operator==(const Access &) const = default;
+
+  Memory memory;
+  bool isWrite;
+  Proxy proxy;
+};
+
+/// The accesses of `op` and of all that it holds.
+SmallVector<Access> getAccesses(Operation *op);
+
+/// Whether the order of two accesses matters.
+bool conflicts(const Access &lhs, const Access &rhs);
+
+bool mayRead(Operation *op, Memory memory);
+bool mayWrite(Operation *op, Memory memory);
+
+/// Whether `op` certainly replaces every element of `tile` without reading it.
+bool overwrites(Operation *op, Value tile);
+
+/// If a load or store spans its whole tile, each index being a different
+/// variable of the enclosing parallel loop: the number of each variable.
+std::optional<SmallVector<int>> getLoopDims(Operation *loadOrStore);
+
+/// Whether a load or store of a fragment finds its element in the registers of
+/// every thread that runs it. A store must also reach every replica.
+bool isInOwnRegisters(Operation *loadOrStore);
+
+/// The array and the indices of a `tile.load` or a `tile.store`.
+OpOperand &getArrayOperand(Operation *loadOrStore);
+ValueRange getIndices(Operation *loadOrStore);
+
+/// The table entry for a gemm's instruction, or null for scalar multiply-add.
+const MatrixInstruction *getInstruction(GemmOp gemm);
+
+} // namespace mlir::tile
+
+#endif // TILE_ANALYSIS_ACCESSES_H

@@ -1,0 +1,46 @@
+//===- LiveRanges.h - When each tile holds a value --------------*- C++ -*-===//
+
+#ifndef TILE_ANALYSIS_LIVERANGES_H
+#define TILE_ANALYSIS_LIVERANGES_H
+
+#include "Tile/Dialect/Tile.h"
+
+namespace mlir::tile {
+
+/// Positions in a launch's text, both included.
+struct LiveRange {
+  bool overlaps(LiveRange other) const {
+    return first <= other.last && other.first <= last;
+  }
+
+  int64_t first;
+  int64_t last;
+};
+
+class LiveRanges {
+public:
+  explicit LiveRanges(LaunchOp launch);
+
+  /// From the first use of a tile or ring to its last, and through every loop
+  /// that it may carry a value round. A ring that another role fills is live
+  /// from the start, since that role runs ahead. Nothing if it is unused.
+  std::optional<LiveRange> get(Value allocation) const;
+
+private:
+  LaunchOp launch;
+  DenseMap<Operation *, LiveRange> spans;
+};
+
+/// Whether what `loop` leaves in `tile` may be read outside the loop.
+bool isLiveOut(Value tile, Operation *loop);
+
+/// The first op of `block` that uses `value`, itself or in its regions.
+Operation *findFirstUser(Block &block, Value value);
+Operation *findLastUser(Block &block, Value value);
+
+/// Whether `op` is in a role other than the author's threads.
+bool isInHelperRole(Operation *op);
+
+} // namespace mlir::tile
+
+#endif // TILE_ANALYSIS_LIVERANGES_H

@@ -1,0 +1,50 @@
+//===- Resources.h - The shared memory and registers of a launch -*- C++ -*-==//
+//
+// Optional transforms ask the same planner that later places the tiles, so what
+// they accept is sure to fit.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_ANALYSIS_RESOURCES_H
+#define TILE_ANALYSIS_RESOURCES_H
+
+#include "Tile/Dialect/Tile.h"
+
+namespace mlir::tile {
+
+/// The alignment of the arena: the most that any layout needs.
+inline constexpr int64_t kArenaAlignment =
+    SharedLayout::kSwizzleRows * SharedLayout::kLineBytes;
+
+/// The bytes of a shared tile or of a whole ring.
+int64_t getSharedBytes(Type type);
+/// Where a tile lies within a slot. One past the last tile, the slot's size.
+int64_t getOffsetInSlot(RingType ring, size_t tile);
+/// The offset that a shared tile or ring has been given, if any.
+std::optional<int64_t> getPlacement(Value allocation);
+
+struct SharedMemoryPlan {
+  int64_t getTotalBytes() const { return arenaBytes + barrierBytes; }
+
+  /// The offset of each shared tile and ring, in program order.
+  SmallVector<std::pair<Value, int64_t>> offsets;
+  int64_t arenaBytes = 0;
+  /// The mbarriers lie before the arena, padded to its alignment.
+  int64_t barrierBytes = 0;
+};
+
+/// Places tiles so that two share bytes only if `reuse` is set and they are
+/// never live together. `liveFromStart` are rings to treat as if another role
+/// filled them.
+SharedMemoryPlan planSharedMemory(LaunchOp launch, bool reuse,
+                                  ArrayRef<Value> liveFromStart = {});
+
+/// What a thread needs for addresses and temporaries, beside its fragments.
+inline constexpr int64_t kScratchRegisters = 32;
+
+/// The registers that each of the author's threads needs to run without spills.
+int64_t estimateRegisters(LaunchOp launch);
+
+} // namespace mlir::tile
+
+#endif // TILE_ANALYSIS_RESOURCES_H

@@ -1,0 +1,36 @@
+//===- Scalars.h - What can be proved about an index ------------*- C++ -*-===//
+
+#ifndef TILE_ANALYSIS_SCALARS_H
+#define TILE_ANALYSIS_SCALARS_H
+
+#include "mlir/IR/Value.h"
+#include "llvm/ADT/SetVector.h"
+
+#include <optional>
+
+namespace mlir::tile {
+
+/// The largest power of two, up to `limit`, that provably divides `value`.
+/// `multiple`, if given, is taken to be a multiple of `limit`.
+int64_t getDivisor(Value value, int64_t limit, Value multiple = {});
+
+/// Whether `value` is provably not negative, taking it that nothing overflows.
+bool isNonNegative(Value value);
+
+/// How much `value` grows when the loop variable `variable` grows by one, if
+/// that is a constant.
+std::optional<int64_t> getSlope(Value value, BlockArgument variable);
+
+/// What kernels may take a tensor's address and rows to be multiples of, in
+/// bytes. Above the element's size, it also means that rows are dense.
+int64_t getAlignment(Value tensor);
+
+/// Adds to `slice` the ops inside `scope` that compute `values`, producers
+/// first. Fails unless they would give the same values at any other time: they
+/// may use loop counters, and load only tensors that `scope` never writes.
+LogicalResult collectTimelessSlice(ValueRange values, Operation *scope,
+                                   SetVector<Operation *> &slice);
+
+} // namespace mlir::tile
+
+#endif // TILE_ANALYSIS_SCALARS_H

@@ -1,0 +1,81 @@
+//===- Builder.h - Short names for common scalar code -----------*- C++ -*-===//
+
+#ifndef TILE_DIALECT_BUILDER_H
+#define TILE_DIALECT_BUILDER_H
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Builders.h"
+
+#include <variant>
+
+namespace mlir::tile {
+
+/// Emits `arith` and `scf`, folding as it goes. Integer helpers take any
+/// integer or index type; division and `less` are unsigned.
+class Builder : public ImplicitLocOpBuilder {
+public:
+  /// A value, or a number that takes the other operand's type.
+  using Operand = std::variant<Value, int64_t>;
+
+  using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+  /// Inserts before `op`, with its location.
+  explicit Builder(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {}
+
+  Value constant(TypedAttr value);
+  Value integer(Type type, int64_t value);
+  Value index(int64_t value) { return integer(getIndexType(), value); }
+  Value i32(int64_t value) { return integer(getI32Type(), value); }
+  Value i64(int64_t value) { return integer(getI64Type(), value); }
+  Value boolean(bool value) { return constant(getBoolAttr(value)); }
+  Value zero(Type type) { return constant(getZeroAttr(type)); }
+
+  template <typename Op>
+  Value apply(Value lhs, Operand rhs) {
+    return createOrFold<Op>(lhs, materialize(lhs.getType(), rhs));
+  }
+  Value add(Value lhs, Operand rhs) { return apply<arith::AddIOp>(lhs, rhs); }
+  Value sub(Value lhs, Operand rhs) { return apply<arith::SubIOp>(lhs, rhs); }
+  Value mul(Value lhs, Operand rhs) { return apply<arith::MulIOp>(lhs, rhs); }
+  Value div(Value lhs, Operand rhs) { return apply<arith::DivUIOp>(lhs, rhs); }
+  Value rem(Value lhs, Operand rhs) { return apply<arith::RemUIOp>(lhs, rhs); }
+  Value min(Value lhs, Operand rhs) { return apply<arith::MinSIOp>(lhs, rhs); }
+  Value max(Value lhs, Operand rhs) { return apply<arith::MaxSIOp>(lhs, rhs); }
+  Value bitAnd(Value lhs, Operand rhs) {
+    return apply<arith::AndIOp>(lhs, rhs);
+  }
+  Value bitXor(Value lhs, Operand rhs) {
+    return apply<arith::XOrIOp>(lhs, rhs);
+  }
+
+  Value compare(arith::CmpIPredicate predicate, Value lhs, Operand rhs);
+  Value equal(Value lhs, Operand rhs) {
+    return compare(arith::CmpIPredicate::eq, lhs, rhs);
+  }
+  Value less(Value lhs, Operand rhs) {
+    return compare(arith::CmpIPredicate::ult, lhs, rhs);
+  }
+  Value select(Value condition, Value ifTrue, Value ifFalse);
+
+  /// Converts between `index` and an integer type, without a sign.
+  Value castIndex(Value value, Type type);
+  Value toIndex(Value value) { return castIndex(value, getIndexType()); }
+  Value toI32(Value value) { return castIndex(value, getI32Type()); }
+  /// Converts a scalar or a vector as `tile.copy` does.
+  Value convertElements(Value value, Type elementType);
+
+  /// Emits `body` under `condition`.
+  void when(Value condition, function_ref<void()> body);
+  /// Emits `body` under `condition`, and gives its results or `otherwise`.
+  SmallVector<Value> when(Value condition,
+                          function_ref<SmallVector<Value>()> body,
+                          ValueRange otherwise);
+  /// Emits a loop from 0 to `count`.
+  void repeat(Value count, function_ref<void(Value)> body);
+
+private:
+  Value materialize(Type type, Operand operand);
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_DIALECT_BUILDER_H

@@ -1,0 +1,46 @@
+//===- LoweredOps.td - Ops that outlive the tiles ----------*- tablegen -*-===//
+
+#ifndef TILE_DIALECT_LOWEREDOPS_TD
+#define TILE_DIALECT_LOWEREDOPS_TD
+
+include "Tile/Dialect/TileTypes.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+
+def Tile_LaunchKernelOp : Tile_Op<"launch_kernel", [
+    AttrSizedOperandSegments, Tile_Unstable,
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Launches an outlined kernel";
+  let description = [{
+    **Unstable.** Host code. Each argument is one kernel parameter: a tensor is
+    passed as the address of its first element, and a tensor map by value.
+
+    `threads` counts every role. `shared_bytes` is the dynamic shared memory.
+    `min_registers` is what each thread must start with for the roles' exchange
+    of registers to end; the runtime checks it against the loaded kernel.
+  }];
+  let arguments = (ins SymbolRefAttr:$kernel, Variadic<Index>:$grid,
+                       Variadic<AnyType>:$arguments, I64Attr:$threads,
+                       I64Attr:$shared_bytes, I64Attr:$min_registers);
+  let assemblyFormat = [{
+    $kernel `grid` `(` $grid `)` `threads` $threads `shared_bytes` $shared_bytes
+    `min_registers` $min_registers (`(` $arguments^ `:` type($arguments) `)`)?
+    attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_PinOp : Tile_Op<"pin", [Tile_Unstable, Tile_Orders,
+                                 SameOperandsAndResultType]> {
+  let summary = "Ties registers to a place in the program";
+  let description = [{
+    **Unstable.** Returns its operand, an LLVM struct of f32, and emits no
+    instruction. LLVM does not know that a wgmma works on its accumulator between
+    the fence and the wait. Arithmetic on either side cannot cross this op.
+  }];
+  let arguments = (ins AnyType:$registers);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$registers attr-dict `:` type($registers)";
+}
+
+#endif // TILE_DIALECT_LOWEREDOPS_TD

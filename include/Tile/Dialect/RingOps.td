@@ -1,0 +1,116 @@
+//===- RingOps.td - Queues of tiles, and warp roles --------*- tablegen -*-===//
+
+#ifndef TILE_DIALECT_RINGOPS_TD
+#define TILE_DIALECT_RINGOPS_TD
+
+include "Tile/Dialect/TileTypes.td"
+
+def Tile_RingOp : Tile_UnstableOp<"ring"> {
+  let summary = "Allocates a queue of shared tiles";
+  let description = [{
+    **Unstable.** Slots are produced, consumed and released in one circular order.
+    The ring keeps its own position for each of the three, so it carries on
+    through any control flow. `at` is its byte offset in shared memory.
+
+    ```mlir
+    !t = !tile.shared<64x64xf16>
+    !ring = !tile.ring<2 x [!t]>
+    !map = !tile.tensor_map<64x64xf16, swizzle = 0>
+    func.func @example(%A: memref<64x64xf16>, %i: index) {
+      %map = tile.tensor_map %A : memref<64x64xf16> -> !map
+      tile.launch (%x) in (%i) threads(128) {
+        %ring = tile.ring : !ring
+        tile.produce %ring : !ring {
+        ^bb0(%empty: !t):
+          tile.tma_load %map[%i, %i] to %empty along [0, 1] : !map to !t
+        }
+        %full = tile.consume %ring : !ring
+        tile.release %ring keep 0 : !ring
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins OptionalAttr<I64Attr>:$offset);
+  let results = (outs Res<Tile_RingType, "", [MemAlloc]>:$ring);
+  let assemblyFormat = "(`at` $offset^)? attr-dict `:` qualified(type($ring))";
+}
+
+def Tile_ProduceOp : Tile_UnstableOp<"produce", [NoTerminator, SingleBlock,
+    RecursiveMemoryEffects, Tile_Orders]> {
+  let summary = "Fills the next slot of a ring";
+  let description = [{
+    **Unstable.** Waits until the next slot is free, starts the loads of its body
+    on the slot's tiles, and commits the slot.
+  }];
+  let arguments = (ins Tile_RingType:$ring);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$ring attr-dict `:` qualified(type($ring)) $region";
+  let hasVerifier = 1;
+}
+
+def Tile_ConsumeOp : Tile_UnstableOp<"consume", [Tile_Orders,
+    RangedTypesMatchWith<"results are the ring's tiles", "ring", "tiles",
+                         "::llvm::cast<RingType>($_self).getTiles()">]> {
+  let summary = "Takes the next slot of a ring";
+  let description = [{
+    **Unstable.** Waits until the loads of the oldest committed slot have landed,
+    and gives its tiles. The slot is held until it is released.
+  }];
+  let arguments = (ins Tile_RingType:$ring);
+  let results = (outs Variadic<Tile_SharedType>:$tiles);
+  let assemblyFormat = "$ring attr-dict `:` qualified(type($ring))";
+}
+
+def Tile_ReleaseOp : Tile_UnstableOp<"release", [Tile_Orders]> {
+  let summary = "Hands a slot back to the producer";
+  let description = [{
+    **Unstable.** Frees the oldest held slot, if more than `keep` are held. Each
+    warp must have finished with it.
+  }];
+  let arguments = (ins Tile_RingType:$ring,
+                       ConfinedAttr<I64Attr, [IntNonNegative]>:$keep);
+  let assemblyFormat = "$ring `keep` $keep attr-dict `:` qualified(type($ring))";
+  let hasVerifier = 1;
+}
+
+def Tile_RolesOp : Tile_UnstableOp<"roles", [NoTerminator, SingleBlock,
+                                             RecursiveMemoryEffects]> {
+  let summary = "Runs several regions at once, each on warps of its own";
+  let description = [{
+    **Unstable.** The last op of a kernel. The first role has the launch's
+    threads, and the others' come on top. Roles meet only through rings.
+
+    With `registers`, each role is padded to whole warpgroups and starts by
+    trading registers until its threads have that many. The counts fit the pool
+    that a block gets when `blocks_per_sm` of them are resident.
+
+    ```mlir
+    func.func @example(%blocks: index) {
+      tile.launch (%x) in (%blocks) threads(256) {
+        tile.roles threads [256, 32] registers [232, 40] blocks_per_sm 1 {
+          tile.barrier
+        }, {
+          tile.barrier
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$threads,
+                       OptionalAttr<DenseI64ArrayAttr>:$registers,
+                       DefaultValuedAttr<I64Attr, "1">:$blocks_per_sm);
+  let regions = (region VariadicRegion<AnyRegion>:$roles);
+  let assemblyFormat = [{
+    `threads` $threads (`registers` $registers^ `blocks_per_sm` $blocks_per_sm)?
+    attr-dict-with-keyword $roles
+  }];
+  let extraClassDeclaration = [{
+    /// The first thread of a role. One past the last role, the block's size.
+    int64_t getFirstThread(unsigned role);
+  }];
+  let hasVerifier = 1;
+}
+
+#endif // TILE_DIALECT_RINGOPS_TD

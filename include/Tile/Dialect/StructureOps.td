@@ -1,0 +1,148 @@
+//===- StructureOps.td - Parameters, launches and loops ----*- tablegen -*-===//
+
+#ifndef TILE_DIALECT_STRUCTUREOPS_TD
+#define TILE_DIALECT_STRUCTUREOPS_TD
+
+include "Tile/Dialect/TileTypes.td"
+include "mlir/Interfaces/LoopLikeInterface.td"
+
+def Tile_ParamOp : Tile_Op<"param", [Pure]> {
+  let summary = "A named compile-time value";
+  let description = [{
+    Gives the value that the compiler is told for `name`, or else the default.
+    `candidates` lists values that are worth trying; it does not restrict the
+    value. Declarations of one name must agree.
+
+    Tile extents, parallel extents, thread counts, stage counts and panel sizes
+    may be any `arith` expression of parameters and constants.
+
+    ```mlir
+    func.func @example() {
+      %rows = tile.param "block_M" = 128 candidates [64, 128, 256]
+      return
+    }
+    ```
+  }];
+  let arguments = (ins StrAttr:$name, I64Attr:$default_value,
+                       OptionalAttr<DenseI64ArrayAttr>:$candidates);
+  let results = (outs Index:$result);
+  let assemblyFormat =
+      "$name `=` $default_value (`candidates` $candidates^)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tile_LaunchOp : Tile_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
+                                       SingleBlock, RecursiveMemoryEffects]> {
+  let summary = "Runs a kernel on a grid of blocks";
+  let description = [{
+    Runs the body once for each point of a grid of one to three dimensions. The
+    body may use any scalar or tensor of the host function. A grid with no points
+    does nothing.
+
+    A block runs its ops in order. Blocks run in any order, so no block may touch
+    an element that another one writes.
+
+    `threads` is a whole number of warps. `rasterize(rows 8)` starts blocks in
+    panels of 8 values of the second block index, so that blocks which run
+    together share cache lines; `columns` makes panels of the first index, and a
+    size of 0 makes none. Neither changes the result.
+
+    ```mlir
+    func.func @example(%width: index, %height: index) {
+      tile.launch (%x, %y) in (%width, %height) threads(128) rasterize(rows 8) {
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$grid,
+                       Optional<Index>:$dynamic_threads, I64Attr:$static_threads,
+                       Optional<Index>:$dynamic_panel,
+                       DefaultValuedAttr<I64Attr, "0">:$static_panel,
+                       DefaultValuedAttr<Tile_PanelOrder,
+                                         "PanelOrder::Rows">:$panel_order);
+  let regions = (region SizedRegion<1>:$region);
+  let extraClassDeclaration = [{
+    /// The author's threads. Parameters must have been specialised.
+    int64_t getThreads() { return static_cast<int64_t>(getStaticThreads()); }
+  }];
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+}
+
+def Tile_ParallelOp : Tile_CollectiveOp<"parallel", [NoTerminator, SingleBlock,
+                                                     RecursiveMemoryEffects]> {
+  let summary = "Runs independent iterations across the block's threads";
+  let description = [{
+    Runs the body once for each point of the extents. No iteration may touch an
+    element that another one writes. The body holds `tile.load`, `tile.store`,
+    scalar arithmetic and `scf` control flow.
+
+    A fragment stays in registers when it is indexed by the loop's own variables
+    over its whole extent. Any other use goes through shared memory, with a
+    remark.
+
+    ```mlir
+    func.func @example(%blocks: index) {
+      tile.launch (%x) in (%blocks) threads(128) {
+        %tile = tile.fragment : !tile.fragment<64x32xi32>
+        tile.parallel (%i, %j) in (64, 32) {
+          %row = arith.index_cast %i : index to i32
+          tile.store %row, %tile[%i, %j] : !tile.fragment<64x32xi32>
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$dynamic_extents,
+                       DenseI64ArrayAttr:$extents,
+                       OptionalAttr<Tile_FragmentLayoutAttr>:$layout);
+  let regions = (region SizedRegion<1>:$region);
+  let builders = [OpBuilder<(ins "ArrayRef<int64_t>":$extents,
+                                 "FragmentLayoutAttr":$layout)>];
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}
+
+def Tile_PipelinedOp : Tile_CollectiveOp<"pipelined", [
+    NoTerminator, SingleBlock, RecursiveMemoryEffects,
+    DeclareOpInterfaceMethods<LoopLikeOpInterface, [
+      "getLoopInductionVars", "getLoopLowerBounds", "getLoopUpperBounds",
+      "getLoopSteps"]>]> {
+  let summary = "A loop whose loads may run ahead";
+  let description = [{
+    Means the same as `scf.for` with no carried values. The step is positive.
+
+    `stages` changes speed and the use of shared memory only: it is the number of
+    versions of each tile whose load runs ahead. With 0, nothing runs ahead.
+
+    ```mlir
+    func.func @example(%A: memref<?x64xf16>, %rows: index) {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c64 = arith.constant 64 : index
+      tile.launch (%x) in (%c1) threads(128) {
+        %a = tile.shared : !tile.shared<64x64xf16>
+        tile.pipelined %k = %c0 to %rows step %c64 stages(3) {
+          tile.copy %A[%k, %c0] to %a : memref<?x64xf16> to !tile.shared<64x64xf16>
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Index:$lower_bound, Index:$upper_bound, Index:$step,
+                       Optional<Index>:$dynamic_stages, I64Attr:$static_stages);
+  let regions = (region SizedRegion<1>:$region);
+  let extraClassDeclaration = [{
+    Value getInductionVar() { return getBody()->getArgument(0); }
+    /// Parameters must have been specialised.
+    int64_t getStages() { return static_cast<int64_t>(getStaticStages()); }
+  }];
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}
+
+#endif // TILE_DIALECT_STRUCTUREOPS_TD

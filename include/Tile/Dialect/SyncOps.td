@@ -1,0 +1,80 @@
+//===- SyncOps.td - Waits, barriers and fences -------------*- tablegen -*-===//
+
+#ifndef TILE_DIALECT_SYNCOPS_TD
+#define TILE_DIALECT_SYNCOPS_TD
+
+include "Tile/Dialect/TileTypes.td"
+
+def Tile_SignalOp : Tile_UnstableOp<"signal"> {
+  let summary = "Allocates a notice for one load at a time";
+  let description = [{
+    **Unstable.** A `tile.tma_load` raises the signal when its data has landed,
+    and `tile.await_load` waits for that. The two take turns.
+  }];
+  let results = (outs Res<Tile_SignalType, "", [MemAlloc]>:$signal);
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_AwaitLoadOp : Tile_UnstableOp<"await_load", [Tile_Orders]> {
+  let summary = "Waits until a load has landed";
+  let description = [{
+    **Unstable.** Every thread waits for the signal, after which it may use `tile`.
+  }];
+  let arguments = (ins Tile_SignalType:$signal,
+                       Arg<Tile_SharedType, "", [MemRead]>:$tile);
+  let assemblyFormat = "$signal `,` $tile attr-dict `:` qualified(type($tile))";
+}
+
+def Tile_AwaitStoreOp : Tile_UnstableOp<"await_store", [Tile_Orders]> {
+  let summary = "Waits for the stores in flight";
+  let description = [{
+    **Unstable.** The issuing thread waits until its stores have read `tile`, and
+    with a `map` until they have also written the tensor. Other threads learn of
+    it through a barrier.
+  }];
+  let arguments = (ins Arg<Tile_SharedType, "", [MemRead]>:$tile,
+                       Arg<Optional<Tile_TensorMapType>, "", [MemWrite]>:$map);
+  let assemblyFormat = [{
+    $tile `:` qualified(type($tile)) (`to` $map^ `:` qualified(type($map)))?
+    attr-dict
+  }];
+}
+
+def Tile_AwaitGemmOp : Tile_UnstableOp<"await_gemm", [Tile_Orders]> {
+  let summary = "Waits for all but the latest gemms";
+  let description = [{
+    **Unstable.** Each warp waits until at most `pending` of its asynchronous gemms
+    are in flight. `retired` lists the accumulators, operands and rings that the
+    finished ones were using.
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$pending,
+      Arg<Variadic<AnyTypeOf<[Tile_AnyTile, Tile_RingType]>>, "",
+          [MemRead]>:$retired);
+  let assemblyFormat = [{
+    `pending` $pending (`retire` $retired^ `:` type($retired))? attr-dict
+  }];
+}
+
+def Tile_BarrierOp : Tile_UnstableOp<"barrier", [Tile_Orders]> {
+  let summary = "Orders the accesses of a role's threads";
+  let description = [{
+    **Unstable.** Waits for all threads of the enclosing role, or of the block if
+    it has no roles. With `warp`, each warp waits only for its own lanes.
+  }];
+  let arguments = (ins UnitAttr:$warp);
+  let assemblyFormat = "(`warp` $warp^)? attr-dict";
+}
+
+def Tile_ProxyFenceOp : Tile_UnstableOp<"proxy_fence", [Tile_Orders]> {
+  let summary = "Orders ordinary accesses before asynchronous ones";
+  let description = [{
+    **Unstable.** TMA and wgmma reach memory by a path of their own, the async
+    proxy. Each thread that has touched memory which they touch next runs this
+    before the barrier between the two. It covers shared memory, and with
+    `global` tensors too.
+  }];
+  let arguments = (ins UnitAttr:$global);
+  let assemblyFormat = "(`global` $global^)? attr-dict";
+}
+
+#endif // TILE_DIALECT_SYNCOPS_TD

@@ -1,0 +1,95 @@
+//===- Tile.h - The tile dialect --------------------------------*- C++ -*-===//
+
+#ifndef TILE_DIALECT_TILE_H
+#define TILE_DIALECT_TILE_H
+
+#include "Tile/Hardware/Chip.h"
+#include "Tile/Layout/FragmentLayout.h"
+#include "Tile/Layout/SharedLayout.h"
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
+
+namespace mlir::tile {
+
+/// On a module: the name of the chip to compile for.
+inline constexpr StringLiteral kTargetAttr = "tile.target";
+/// On a launch: the dynamic shared memory that its tiles were placed in.
+inline constexpr StringLiteral kSharedBytesAttr = "tile.shared_bytes";
+/// On a statement of a pipelined loop: how many trips early it may run.
+inline constexpr StringLiteral kLeadAttr = "tile.lead";
+
+/// On an argument: its name in messages and on command lines.
+inline constexpr StringLiteral kNameAttr = "tile.name";
+/// On a tensor argument: a name for each size. Equal names mean equal sizes.
+inline constexpr StringLiteral kDimsAttr = "tile.dims";
+/// On a tensor argument: the bytes that kernels may take its address and its
+/// rows to be multiples of. `tileGetAlignment` in the runtime defines it.
+inline constexpr StringLiteral kAlignmentAttr = "tile.alignment";
+/// On a tensor argument: some kernel reads it, or writes it.
+inline constexpr StringLiteral kReadAttr = "tile.read";
+inline constexpr StringLiteral kWrittenAttr = "tile.written";
+
+/// Limits of the language, far above what fits a chip.
+inline constexpr int64_t kMaxRank = 8;
+inline constexpr int64_t kMaxTileElements = int64_t{1} << 24;
+inline constexpr int64_t kMaxStages = 64;
+
+/// Whether tiles and tensors can hold `type`.
+bool isElementType(Type type);
+bool isTensorType(Type type);
+inline int64_t getElementBytes(Type array) {
+  return cast<ShapedType>(array).getElementTypeBitWidth() / 8;
+}
+
+/// The chip that the nearest module around `op` names, or the default.
+const Chip &getChip(Operation *op);
+
+struct OrderingResource : SideEffects::Resource::Base<OrderingResource> {
+  StringRef getName() final { return "tile.ordering"; }
+};
+
+namespace detail {
+LogicalResult verifyInKernel(Operation *op);
+LogicalResult verifyCollective(Operation *op);
+} // namespace detail
+
+template <typename Op>
+struct InKernel : OpTrait::TraitBase<Op, InKernel> {
+  static LogicalResult verifyTrait(Operation *op) {
+    return detail::verifyInKernel(op);
+  }
+};
+
+template <typename Op>
+struct Collective : OpTrait::TraitBase<Op, Collective> {
+  static LogicalResult verifyTrait(Operation *op) {
+    return detail::verifyCollective(op);
+  }
+};
+
+template <typename Op>
+struct Unstable : OpTrait::TraitBase<Op, Unstable> {};
+
+} // namespace mlir::tile
+
+#include "Tile/Dialect/TileDialect.h.inc"
+#include "Tile/Dialect/TileEnums.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "Tile/Dialect/TileAttrs.h.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "Tile/Dialect/TileTypes.h.inc"
+
+#define GET_OP_CLASSES
+#include "Tile/Dialect/TileOps.h.inc"
+
+#endif // TILE_DIALECT_TILE_H

@@ -1,0 +1,76 @@
+//===- TileAttrs.td - Layouts and choices ------------------*- tablegen -*-===//
+
+#ifndef TILE_DIALECT_TILEATTRS_TD
+#define TILE_DIALECT_TILEATTRS_TD
+
+include "Tile/Dialect/TileBase.td"
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+
+class Tile_Attr<string name, string attrMnemonic> : AttrDef<Tile_Dialect, name> {
+  let mnemonic = attrMnemonic;
+}
+
+def Tile_FragmentLayoutAttr : Tile_Attr<"FragmentLayout", "fragment_layout"> {
+  let summary = "Which register of which thread holds each element";
+  let description = [{
+    Two lists of digits, fastest first, decode the register number and the
+    thread number into coordinates, which add up. The digit `4:d1*2` takes four
+    values, each two further along dimension 1. Threads that differ only in a
+    digit such as `4:replica` hold the same elements.
+
+    ```mlir
+    #layout = #tile.fragment_layout<registers = [2:d1*1, 2:d0*8],
+                                    threads = [4:d1*2, 8:d0*1, 4:d0*16]>
+    ```
+  }];
+  let parameters = (ins AttrParameter<"FragmentLayout", "",
+                                      "const FragmentLayout &">:$value);
+  let hasCustomAssemblyFormat = 1;
+}
+
+def Tile_SharedLayoutAttr : Tile_Attr<"SharedLayout", "shared_layout"> {
+  let summary = "Where each element lies in shared memory";
+  let description = [{
+    The digits decode an element's offset. A swizzle of 32, 64 or 128 bytes then
+    permutes the 16-byte chunks within spans of that width.
+
+    ```mlir
+    #layout = #tile.shared_layout<[64:d1*1, 128:d0*1, 2:d1*64], swizzle = 128>
+    ```
+  }];
+  let parameters = (ins AttrParameter<"SharedLayout", "",
+                                      "const SharedLayout &">:$value);
+  let hasCustomAssemblyFormat = 1;
+}
+
+def Tile_InstructionAttr : Tile_Attr<"Instruction", "instruction"> {
+  let summary = "The tensor-core instruction of a gemm, and its split";
+  let description = [{
+    Names an instruction of the chip's table and its width `n`. The groups of
+    threads that issue it cut the accumulator into `rows` x `columns` parts.
+
+    ```mlir
+    #choice = #tile.instruction<"wgmma", n = 256, rows = 2, columns = 1>
+    ```
+  }];
+  let parameters = (ins StringRefParameter<>:$name, "int64_t":$n,
+                        "int64_t":$rows, "int64_t":$columns);
+  let assemblyFormat = "`<` $name `,` struct($n, $rows, $columns) `>`";
+}
+
+class Tile_Enum<string name, string summary, list<I32EnumAttrCase> cases>
+    : I32EnumAttr<name, summary, cases> {
+  let cppNamespace = "::mlir::tile";
+}
+
+def Tile_WarpPolicy : Tile_Enum<"WarpPolicy", "how warps share an accumulator", [
+  I32EnumAttrCase<"Square", 0, "square">,
+  I32EnumAttrCase<"FullRow", 1, "full_row">,
+  I32EnumAttrCase<"FullCol", 2, "full_col">]>;
+
+def Tile_PanelOrder : Tile_Enum<"PanelOrder", "what a panel of blocks spans", [
+  I32EnumAttrCase<"Rows", 0, "rows">,
+  I32EnumAttrCase<"Columns", 1, "columns">]>;
+
+#endif // TILE_DIALECT_TILEATTRS_TD

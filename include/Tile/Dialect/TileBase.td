@@ -1,0 +1,59 @@
+//===- TileBase.td - The dialect and its base classes ------*- tablegen -*-===//
+
+#ifndef TILE_DIALECT_TILEBASE_TD
+#define TILE_DIALECT_TILEBASE_TD
+
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Tile_Dialect : Dialect {
+  let name = "tile";
+  let cppNamespace = "::mlir::tile";
+  let summary = "GPU kernels as data flow between tiles";
+  let description = [{
+    The author says which tiles move where and what is multiplied. The compiler
+    chooses thread mappings, swizzles, buffer rotation, barriers and warp roles.
+
+    Ops marked **unstable** are made by the passes. They are verified and can be
+    read and tested, but they may change and source programs may not use them.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let extraClassDeclaration = [{
+  private:
+    void registerAttributes();
+    void registerTypes();
+  }];
+}
+
+// The op runs on the device, and its tiles come straight from their allocation.
+def Tile_InKernel : NativeOpTrait<"InKernel"> {
+  let cppNamespace = "::mlir::tile";
+}
+// The threads of a block run the op together, so no parallel loop may hold it.
+def Tile_Collective : NativeOpTrait<"Collective"> {
+  let cppNamespace = "::mlir::tile";
+}
+// Only passes make the op.
+def Tile_Unstable : NativeOpTrait<"Unstable"> {
+  let cppNamespace = "::mlir::tile";
+}
+
+// Ops that order other ops write this resource, so that nothing moves or
+// deletes them although they change no data.
+def Tile_Ordering : Resource<"::mlir::tile::OrderingResource">;
+def Tile_Orders : MemoryEffects<[MemWrite<Tile_Ordering>]>;
+
+class Tile_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Tile_Dialect, mnemonic, traits>;
+
+class Tile_CollectiveOp<string mnemonic, list<Trait> traits = []>
+    : Tile_Op<mnemonic, traits # [Tile_InKernel, Tile_Collective]>;
+
+class Tile_UnstableOp<string mnemonic, list<Trait> traits = []>
+    : Tile_CollectiveOp<mnemonic, traits # [Tile_Unstable]>;
+
+#endif // TILE_DIALECT_TILEBASE_TD

@@ -1,0 +1,74 @@
+//===- TransferOps.td - Copies by special instructions -----*- tablegen -*-===//
+
+#ifndef TILE_DIALECT_TRANSFEROPS_TD
+#define TILE_DIALECT_TRANSFEROPS_TD
+
+include "Tile/Dialect/TileTypes.td"
+include "mlir/Interfaces/ViewLikeInterface.td"
+
+def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure, Tile_Unstable,
+                                              ViewLikeOpInterface]> {
+  let summary = "Describes a tensor to TMA";
+  let description = [{
+    **Unstable.** Host code. Accesses through the map are accesses of the tensor.
+  }];
+  let arguments = (ins Tile_Tensor:$tensor);
+  let results = (outs Tile_TensorMapType:$map);
+  let assemblyFormat =
+      "$tensor attr-dict `:` type($tensor) `->` qualified(type($map))";
+  let extraClassDeclaration = "Value getViewSource() { return getTensor(); }";
+  let hasVerifier = 1;
+}
+
+def Tile_TmaLoadOp : Tile_UnstableOp<"tma_load", [AttrSizedOperandSegments]> {
+  let summary = "Copies a region of a tensor to a shared tile by TMA";
+  let description = [{
+    **Unstable.** A `tile.copy` with zero padding and no conversion. With a
+    `signal` it is in flight until `tile.await_load`; inside `tile.produce`, until
+    its slot is consumed.
+  }];
+  let arguments = (ins Arg<Tile_TensorMapType, "", [MemRead]>:$map,
+                       Variadic<Index>:$origin,
+                       Arg<Tile_SharedType, "", [MemWriteAt<0, FullEffect>]>:$tile,
+                       DenseI64ArrayAttr:$along,
+                       Optional<Tile_SignalType>:$signal);
+  let assemblyFormat = [{
+    $map `[` $origin `]` `to` $tile `along` $along (`signal` $signal^)? attr-dict
+    `:` qualified(type($map)) `to` qualified(type($tile))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_TmaStoreOp : Tile_UnstableOp<"tma_store"> {
+  let summary = "Copies a shared tile to a region of a tensor by TMA";
+  let description = [{
+    **Unstable.** A `tile.copy` with no conversion and no negative index. With
+    `async` it is in flight until `tile.await_store`.
+  }];
+  let arguments = (ins Arg<Tile_SharedType, "", [MemRead]>:$tile,
+                       Arg<Tile_TensorMapType, "", [MemWrite]>:$map,
+                       Variadic<Index>:$origin, DenseI64ArrayAttr:$along,
+                       UnitAttr:$async);
+  let assemblyFormat = [{
+    $tile `to` $map `[` $origin `]` `along` $along (`async` $async^)? attr-dict
+    `:` qualified(type($tile)) `to` qualified(type($map))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_StoreMatrixOp : Tile_UnstableOp<"store_matrix"> {
+  let summary = "Copies a fragment to a shared tile in 8x8 matrices";
+  let description = [{
+    **Unstable.** A `tile.copy` to a tile of 16-bit elements, from a fragment whose
+    layout is made of the matrices that a warp stores with one instruction.
+  }];
+  let arguments = (ins Arg<Tile_FragmentType, "", [MemRead]>:$source,
+                       Arg<Tile_SharedType, "", [MemWriteAt<0, FullEffect>]>:$dest);
+  let assemblyFormat = [{
+    $source `to` $dest attr-dict
+    `:` qualified(type($source)) `to` qualified(type($dest))
+  }];
+  let hasVerifier = 1;
+}
+
+#endif // TILE_DIALECT_TRANSFEROPS_TD

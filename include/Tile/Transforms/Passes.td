@@ -1,0 +1,316 @@
+//===- Passes.td - Passes from tile IR to tile IR ----------*- tablegen -*-===//
+
+#ifndef TILE_TRANSFORMS_PASSES_TD
+#define TILE_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class Tile_Pass<string name> : Pass<"tile-" # name, "::mlir::ModuleOp"> {
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect", "::mlir::tile::TileDialect"];
+}
+
+def CheckSourcePass : Tile_Pass<"check-source"> {
+  let summary = "Refuse what the pipelines cannot take as source";
+  let description = [{
+    Changes nothing. Reports unstable ops, choices that are the compiler's to
+    make (layouts, offsets, instructions), and ops or types inside a launch that
+    have no lowering. Later passes rely on their absence.
+  }];
+}
+
+def SpecializePass : Tile_Pass<"specialize"> {
+  let summary = "Fix the target and the parameters";
+  let description = [{
+    Records the target on the module and turns each `tile.param` into a constant.
+    Afterwards every tile shape, parallel extent, thread count, stage count and
+    panel size is a number, and all tiles are allocated at the top of their
+    launch. Every later pass needs this.
+
+    ```
+    %m = tile.param "m" = 64                     // with set=m=128
+    %a = tile.shared(%m) : !tile.shared<?xf16>
+    ```
+    becomes
+    ```
+    %a = tile.shared : !tile.shared<128xf16>
+    ```
+  }];
+  let options = [
+    Option<"target", "target", "std::string", "",
+           "The chip; by default the module's own, or sm_90a">,
+    ListOption<"settings", "set", "std::string", "Parameters, as name=value">
+  ];
+}
+
+def AnnotateArgumentsPass : Tile_Pass<"annotate-arguments"> {
+  let summary = "Record how kernels use each tensor, and what they assume";
+  let description = [{
+    Marks the tensor arguments of each function that holds a launch as
+    `tile.read` and `tile.written`, and gives each a `tile.alignment`: the most
+    that its type allows, unless the author has stated less. The entry point
+    checks these assumptions. A function that others call bypasses it, so nothing
+    is assumed of its arguments unless stated.
+
+    ```
+    %A: memref<64x1020xf16>
+    ```
+    becomes
+    ```
+    %A: memref<64x1020xf16> {tile.alignment = 8, tile.read}
+    ```
+  }];
+}
+
+def SelectGemmsPass : Tile_Pass<"select-gemms"> {
+  let summary = "Choose each gemm's instruction and warp split";
+  let description = [{
+    Gives a gemm the chip's first instruction that covers it exactly, and splits
+    the accumulator among the warps. Gemms with one accumulator get one split. A
+    gemm that no instruction covers is left to scalar multiply-add, with a remark.
+
+    Afterwards every operand is a shared tile, and `clear_if` has become a
+    conditional fill.
+
+    ```
+    tile.gemm %a, %b into %c
+    ```
+    becomes
+    ```
+    tile.gemm %a, %b into %c using #tile.instruction<"wgmma", n = 256, rows = 2, columns = 1>
+    ```
+  }];
+}
+
+def InferLayoutsPass : Tile_Pass<"infer-layouts"> {
+  let summary = "Give every tile and parallel loop a layout";
+  let description = [{
+    Needs selected gemms. An accumulator takes its instruction's layout, which
+    spreads through parallel loops and copies to other fragments. The rest are
+    laid out for coalescing. Shared tiles get the widest swizzle that their gemms
+    allow.
+
+    Afterwards every load and store of a fragment finds its element in the
+    executing thread's own registers. Where the layouts do not give that, the
+    fragment takes a trip through shared memory, with a remark.
+
+    ```
+    tile.parallel (%i, %j) in (64, 64) { ... tile.load %f[%i, %j] ... tile.load %f[%j, %i] }
+    ```
+    becomes
+    ```
+    tile.copy %f to %detour
+    tile.parallel (%i, %j) in (64, 64) layout(#fragment) { ... tile.load %detour[%j, %i] }
+    ```
+  }];
+}
+
+def SelectCopiesPass : Tile_Pass<"select-copies"> {
+  let summary = "Choose the instruction of each copy";
+  let description = [{
+    Needs layouts and annotated arguments. A copy between a tensor and a shared
+    tile goes to TMA if it can, and else gets a remark with the reason. A copy
+    from an accumulator's layout to a shared tile becomes `tile.store_matrix`.
+    The rest stay, and become vector loads and stores.
+
+    ```
+    tile.copy %A[%m, %k] to %a
+    ```
+    becomes
+    ```
+    %map = tile.tensor_map %A                    // before the launch
+    tile.tma_load %map[%m, %k] to %a along [0, 1]
+    ```
+  }];
+  let options = [Option<"tma", "tma", "bool", "true", "Use TMA">];
+}
+
+def SchedulePass : Tile_Pass<"schedule"> {
+  let summary = "Decide which loads of a pipelined loop run ahead";
+  let description = [{
+    Needs selected copies. Marks each load that may start early with the number of
+    trips. A load from a tensor to a shared tile that must stay in place gets a
+    remark with the reason.
+
+    ```
+    tile.pipelined %k = ... stages(3) {
+      tile.tma_load %map[%m, %k] to %a along [0, 1] {tile.lead = 2}
+    ```
+  }];
+}
+
+def ExpandRingsPass : Tile_Pass<"expand-rings"> {
+  let summary = "Give the tiles of early loads a ring of versions";
+  let description = [{
+    Needs a schedule. Loads whose tiles are first used by the same statement share
+    a ring, and so do loops that follow one another with the same tiles. The loop
+    still runs in order; `tile-assign-roles` or `tile-skew-loops` lets the
+    producer run ahead.
+
+    ```
+    tile.tma_load ... to %a {tile.lead = 2}
+    tile.gemm %a, ...
+    ```
+    becomes
+    ```
+    tile.produce %ring {tile.lead = 2} { ^bb0(%empty): tile.tma_load ... to %empty }
+    %full = tile.consume %ring
+    tile.gemm %full, ...
+    tile.release %ring keep 0
+    ```
+  }];
+}
+
+def AssignRolesPass : Tile_Pass<"assign-roles"> {
+  let summary = "Move the filling of rings to a producer warp";
+  let description = [{
+    Needs rings. Splits the launch into the author's threads and a producer, which
+    gets a copy of the loops and branches round each `tile.produce`. Registers are
+    moved from the producer to the consumers if they need them. A ring that
+    cannot move, or a launch that would no longer fit, gets a remark.
+
+    ```
+    tile.pipelined ... { tile.produce ...  tile.consume ... }
+    ```
+    becomes
+    ```
+    tile.roles threads [256, 32] registers [232, 40] blocks_per_sm 1 {
+      tile.pipelined ... { tile.consume ... }
+    }, {
+      scf.for ... { tile.produce ... }
+    }
+    ```
+  }];
+  let options = [Option<"reuseShared", "reuse-shared", "bool", "true",
+                        "Whether tiles will share bytes">];
+}
+
+def SkewLoopsPass : Tile_Pass<"skew-loops"> {
+  let summary = "Run a loop's own producer statements ahead";
+  let description = [{
+    Needs rings. Turns every pipelined loop into `scf.for`. A `tile.produce` that
+    is still in it moves ahead by its lead, and every early trip is predicated.
+
+    ```
+    tile.pipelined %k = 0 to %n { produce(%k) {tile.lead = 2}  consume }
+    ```
+    becomes
+    ```
+    scf.for %k = 0 to 2 { scf.if %k < %n { produce(%k) } }
+    scf.for %k = 0 to %n { scf.if %k + 2 < %n { produce(%k + 2) }  consume }
+    ```
+  }];
+}
+
+def StageStoresPass : Tile_Pass<"stage-stores"> {
+  let summary = "Store accumulators through shared memory and TMA";
+  let description = [{
+    Needs layouts; run it after rings, whose bytes it hopes to reuse. A thread
+    holds only two neighbouring elements of an accumulator, so storing it directly
+    wastes most of each memory transaction. If TMA cannot take the store or the
+    staging tile does not fit, the copy stays, with a remark.
+
+    ```
+    tile.copy %sum to %C[%m, %n]
+    ```
+    becomes
+    ```
+    tile.store_matrix %sum to %staging
+    tile.tma_store %staging to %map[%m, %n] along [0, 1]
+    ```
+  }];
+  let options = [Option<"reuseShared", "reuse-shared", "bool", "true",
+                        "Whether tiles will share bytes">];
+}
+
+def AllocateSharedPass : Tile_Pass<"allocate-shared"> {
+  let summary = "Place shared tiles and rings in one arena";
+  let description = [{
+    Needs layouts, and no asynchronous work yet: the waits are placed afterwards,
+    by bytes, so they cannot lengthen a live range. Tiles that are never live
+    together share bytes. If the chip has too little, the error lists each tile.
+
+    ```
+    tile.launch ... attributes {tile.shared_bytes = 8192} {
+      %a = tile.shared at 0 : !tile.shared<64x64xf16, #shared>
+    ```
+  }];
+  let options = [Option<"reuseShared", "reuse-shared", "bool", "true",
+                        "Let tiles share bytes">];
+}
+
+def PlaceWaitsPass : Tile_Pass<"place-waits"> {
+  let summary = "Make loads, stores and gemms asynchronous, and await them late";
+  let description = [{
+    Needs placed tiles and skewed loops. Work is awaited just before the first op
+    that conflicts with it, or at the end of its block.
+
+    If nothing in a loop conflicts with its gemms but the release of rings that
+    another role fills, the gemms stay in flight across the back edge and each
+    slot is released one trip late. That takes two slots.
+
+    ```
+    scf.for ... { tile.consume  tile.gemm  tile.release keep 0 }
+    ```
+    becomes
+    ```
+    scf.for ... { tile.consume  tile.gemm async  tile.await_gemm pending 1  tile.release keep 1 }
+    tile.await_gemm pending 0
+    tile.release keep 0
+    ```
+  }];
+}
+
+def SynchronizePass : Tile_Pass<"synchronize"> {
+  let summary = "Insert barriers and proxy fences";
+  let description = [{
+    Needs placed tiles and waits. Puts a barrier between any two accesses that
+    overlap in shared or global memory, one of them a write, on every path: back
+    edges and skipped loops too. An ordinary access followed by an asynchronous
+    one also gets a proxy fence.
+
+    ```
+    tile.fill %a, %zero
+    tile.gemm %a, %b into %c using ... async
+    ```
+    becomes
+    ```
+    tile.fill %a, %zero
+    tile.proxy_fence
+    tile.barrier
+    tile.gemm %a, %b into %c using ... async
+    ```
+  }];
+}
+
+def RasterizePass : Tile_Pass<"rasterize"> {
+  let summary = "Turn `rasterize` into arithmetic on the block indices";
+  let description = [{
+    Renumbers the blocks so that consecutive ones walk across a panel before they
+    move along it. The last panel may be narrower. It runs late, because the
+    analyses know more about a plain block index.
+
+    With `rasterize(rows 2)` on a 3 x 2 grid, the blocks take the indices
+    (0, 0), (0, 1), (1, 0), (1, 1), (2, 0), (2, 1) in the order that they start.
+  }];
+}
+
+def ExpandCopiesPass : Tile_Pass<"expand-copies"> {
+  let summary = "Turn the remaining copies and fills into parallel loops";
+  let description = [{
+    If the tiles have layouts, the loop takes its fragment's, or a coalesced one.
+
+    ```
+    tile.copy %A[%m, %n] to %a
+    ```
+    becomes
+    ```
+    tile.parallel (%i, %j) in (64, 64) layout(#fragment) {
+      %x = tile.load %A[%m + %i, %n + %j]
+      tile.store %x, %a[%i, %j]
+    }
+    ```
+  }];
+}
+
+#endif // TILE_TRANSFORMS_PASSES_TD

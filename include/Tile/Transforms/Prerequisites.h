@@ -1,0 +1,32 @@
+//===- Prerequisites.h - Running a pass on the launches ---------*- C++ -*-===//
+
+#ifndef TILE_TRANSFORMS_PREREQUISITES_H
+#define TILE_TRANSFORMS_PREREQUISITES_H
+
+#include "Tile/Dialect/Tile.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::tile {
+
+/// How far a kernel has been lowered. Each includes those before it.
+enum class Progress : uint8_t { Specialized, LaidOut, Allocated, Awaited };
+
+/// Reports, and names the missing pass, unless `kernel` has come that far.
+LogicalResult requireProgress(Operation *kernel, Progress progress);
+
+/// Runs `transform` on every launch, after checking its progress.
+LogicalResult forEachLaunch(ModuleOp module, Progress progress,
+                            function_ref<LogicalResult(LaunchOp)> transform);
+
+/// The ops of one kind under `root`, inner ones first, for loops that change
+/// the IR.
+template <typename Op>
+SmallVector<Op> collect(Operation *root) {
+  SmallVector<Op> ops;
+  root->walk([&](Op op) { ops.push_back(op); });
+  return ops;
+}
+
+} // namespace mlir::tile
+
+#endif // TILE_TRANSFORMS_PREREQUISITES_H

@@ -1,0 +1,160 @@
+//===- Accesses.cpp - What an op reads and writes -------------------------===//
+
+#include "Tile/Analysis/Accesses.h"
+
+#include "Tile/Analysis/Resources.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+Memory Memory::of(Value value) {
+  while (auto view = value.getDefiningOp<ViewLikeOpInterface>())
+    value = view.getViewSource();
+  if (auto consume = value.getDefiningOp<ConsumeOp>())
+    return {consume.getRing(),
+            static_cast<int>(cast<OpResult>(value).getResultNumber())};
+  if (auto argument = dyn_cast<BlockArgument>(value))
+    if (auto produce = dyn_cast<ProduceOp>(argument.getOwner()->getParentOp()))
+      return {produce.getRing(), static_cast<int>(argument.getArgNumber())};
+  return {value};
+}
+
+static bool isFunctionArgument(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  return argument && argument.getOwner()->isEntryBlock() &&
+         isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
+}
+
+bool tile::mayOverlap(Memory lhs, Memory rhs) {
+  if (!lhs.root || !rhs.root)
+    return true;
+  if (lhs.root == rhs.root)
+    return lhs.part == rhs.part || lhs.part == Memory::kAllParts ||
+           rhs.part == Memory::kAllParts;
+  if (lhs.isTensor() && rhs.isTensor())
+    return !isFunctionArgument(lhs.root) || !isFunctionArgument(rhs.root);
+  std::optional<int64_t> left = getPlacement(lhs.root);
+  std::optional<int64_t> right = getPlacement(rhs.root);
+  return left && right && *left < *right + getSharedBytes(rhs.root.getType()) &&
+         *right < *left + getSharedBytes(lhs.root.getType());
+}
+
+const MatrixInstruction *tile::getInstruction(GemmOp gemm) {
+  InstructionAttr choice = gemm.getInstructionAttr();
+  return choice ? getChip(gemm).findMatrixInstruction(choice.getName())
+                : nullptr;
+}
+
+static Proxy getProxy(Operation *op) {
+  if (auto gemm = dyn_cast<GemmOp>(op)) {
+    const MatrixInstruction *instruction = getInstruction(gemm);
+    return instruction && instruction->isAsync ? Proxy::Async : Proxy::Generic;
+  }
+  return isa<TmaLoadOp, TmaStoreOp, AwaitLoadOp, AwaitStoreOp, AwaitGemmOp>(op)
+             ? Proxy::Async
+             : Proxy::Generic;
+}
+
+SmallVector<Access> tile::getAccesses(Operation *op) {
+  SmallVector<Access> accesses;
+  op->walk([&](Operation *inner) {
+    auto declared = dyn_cast<MemoryEffectOpInterface>(inner);
+    if (!declared) {
+      if (!inner->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
+        for (bool isWrite : {false, true})
+          accesses.push_back({Memory(), isWrite, Proxy::Generic});
+      return;
+    }
+    SmallVector<MemoryEffects::EffectInstance> effects;
+    declared.getEffects(effects);
+    for (const MemoryEffects::EffectInstance &effect : effects) {
+      if (isa<OrderingResource>(effect.getResource()) ||
+          !isa<MemoryEffects::Read, MemoryEffects::Write>(effect.getEffect()))
+        continue;
+      Value value = effect.getValue();
+      accesses.push_back({value ? Memory::of(value) : Memory(),
+                          isa<MemoryEffects::Write>(effect.getEffect()),
+                          getProxy(inner)});
+    }
+  });
+  return accesses;
+}
+
+bool tile::conflicts(const Access &lhs, const Access &rhs) {
+  return (lhs.isWrite || rhs.isWrite) && mayOverlap(lhs.memory, rhs.memory);
+}
+
+static bool mayAccess(Operation *op, Memory memory, bool isWrite) {
+  return llvm::any_of(getAccesses(op), [&](const Access &access) {
+    return access.isWrite == isWrite && mayOverlap(access.memory, memory);
+  });
+}
+
+bool tile::mayRead(Operation *op, Memory memory) {
+  return mayAccess(op, memory, /*isWrite=*/false);
+}
+
+bool tile::mayWrite(Operation *op, Memory memory) {
+  return mayAccess(op, memory, /*isWrite=*/true);
+}
+
+bool tile::overwrites(Operation *op, Value tile) {
+  if (mayRead(op, Memory::of(tile)))
+    return false;
+  if (auto loop = dyn_cast<ParallelOp>(op))
+    return llvm::any_of(loop.getOps<StoreOp>(), [&](StoreOp store) {
+      return store.getArray() == tile && getLoopDims(store);
+    });
+  auto declared = dyn_cast<MemoryEffectOpInterface>(op);
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  if (declared)
+    declared.getEffectsOnValue(tile, effects);
+  return llvm::any_of(effects, [](const MemoryEffects::EffectInstance &effect) {
+    return isa<MemoryEffects::Write>(effect.getEffect()) &&
+           effect.getEffectOnFullRegion();
+  });
+}
+
+OpOperand &tile::getArrayOperand(Operation *loadOrStore) {
+  if (auto load = dyn_cast<LoadOp>(loadOrStore))
+    return load.getArrayMutable();
+  return cast<StoreOp>(loadOrStore).getArrayMutable();
+}
+
+ValueRange tile::getIndices(Operation *loadOrStore) {
+  if (auto load = dyn_cast<LoadOp>(loadOrStore))
+    return load.getIndices();
+  return cast<StoreOp>(loadOrStore).getIndices();
+}
+
+std::optional<SmallVector<int>> tile::getLoopDims(Operation *loadOrStore) {
+  auto loop = loadOrStore->getParentOfType<ParallelOp>();
+  if (!loop)
+    return std::nullopt;
+  auto type = cast<ShapedType>(getArrayOperand(loadOrStore).get().getType());
+  SmallVector<int> dims;
+  for (auto [index, extent] :
+       llvm::zip_equal(getIndices(loadOrStore), type.getShape())) {
+    auto variable = dyn_cast<BlockArgument>(index);
+    if (!variable || variable.getOwner() != loop.getBody())
+      return std::nullopt;
+    int dim = static_cast<int>(variable.getArgNumber());
+    if (loop.getExtents()[dim] != extent || llvm::is_contained(dims, dim))
+      return std::nullopt;
+    dims.push_back(dim);
+  }
+  return dims;
+}
+
+bool tile::isInOwnRegisters(Operation *loadOrStore) {
+  std::optional<SmallVector<int>> dims = getLoopDims(loadOrStore);
+  if (!dims)
+    return false;
+  auto loop = loadOrStore->getParentOfType<ParallelOp>();
+  if (isa<StoreOp>(loadOrStore) && dims->size() != loop.getExtents().size())
+    return false;
+  auto type = cast<FragmentType>(getArrayOperand(loadOrStore).get().getType());
+  return loop.getLayoutAttr().getValue().project(*dims) ==
+         type.getLayout().getValue();
+}

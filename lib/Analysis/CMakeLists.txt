@@ -1,0 +1,7 @@
+tile_library(TileAnalysis
+  SOURCES
+    Accesses.cpp
+    LiveRanges.cpp
+    Resources.cpp
+    Scalars.cpp
+  LINK TileDialect)

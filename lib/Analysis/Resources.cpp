@@ -1,0 +1,156 @@
+//===- Resources.cpp - The shared memory and registers of a launch --------===//
+
+#include "Tile/Analysis/Resources.h"
+
+#include "Tile/Analysis/LiveRanges.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static constexpr int64_t kMbarrierBytes = 8;
+static constexpr int64_t kRegisterBytes = 4;
+
+static int64_t roundUp(int64_t value, int64_t unit) {
+  return llvm::divideCeilSigned(value, unit) * unit;
+}
+
+static int64_t getSharedAlignment(Type type) {
+  if (auto ring = dyn_cast<RingType>(type)) {
+    int64_t alignment = 1;
+    for (Type tile : ring.getTiles())
+      alignment = std::max(alignment, getSharedAlignment(tile));
+    return alignment;
+  }
+  SharedLayoutAttr layout = cast<SharedType>(type).getLayout();
+  return layout ? layout.getValue().getAlignment() : kArenaAlignment;
+}
+
+int64_t tile::getSharedBytes(Type type) {
+  if (auto ring = dyn_cast<RingType>(type))
+    return ring.getSlots() * getOffsetInSlot(ring, ring.getTiles().size());
+  auto tile = cast<SharedType>(type);
+  SharedLayoutAttr layout = tile.getLayout();
+  return getElementBytes(tile) * (layout
+                                      ? countOf(layout.getValue().getDigits())
+                                      : tile.getNumElements());
+}
+
+int64_t tile::getOffsetInSlot(RingType ring, size_t tile) {
+  ArrayRef<Type> tiles = ring.getTiles();
+  int64_t offset = 0;
+  for (Type earlier : tiles.take_front(tile))
+    offset =
+        roundUp(offset, getSharedAlignment(earlier)) + getSharedBytes(earlier);
+  return roundUp(offset,
+                 getSharedAlignment(tile < tiles.size() ? tiles[tile] : ring));
+}
+
+std::optional<int64_t> tile::getPlacement(Value allocation) {
+  if (auto tile = allocation.getDefiningOp<SharedOp>())
+    return tile.getOffset();
+  if (auto ring = allocation.getDefiningOp<RingOp>())
+    return ring.getOffset();
+  return std::nullopt;
+}
+
+/// A ring has a full and an empty barrier for each slot, and every load outside
+/// a ring has a signal.
+static int64_t countMbarriers(LaunchOp launch) {
+  int64_t count = 0;
+  launch.walk([&](Operation *op) {
+    if (auto ring = dyn_cast<RingOp>(op))
+      count += 2 * ring.getType().getSlots();
+    else if (isa<TmaLoadOp>(op) && !isa<ProduceOp>(op->getParentOp()))
+      ++count;
+  });
+  return count;
+}
+
+namespace {
+struct Buffer {
+  size_t number;
+  LiveRange live;
+  int64_t bytes;
+  int64_t alignment;
+  int64_t offset = 0;
+};
+} // namespace
+
+/// The lowest offset at which `buffer` meets none of `placed` while both live.
+static int64_t findGap(const Buffer &buffer, SmallVector<Buffer> placed) {
+  llvm::sort(placed, [](const Buffer &lhs, const Buffer &rhs) {
+    return lhs.offset < rhs.offset;
+  });
+  int64_t offset = 0;
+  for (const Buffer &other : placed)
+    if (other.live.overlaps(buffer.live) &&
+        other.offset < offset + buffer.bytes)
+      offset = std::max(offset,
+                        roundUp(other.offset + other.bytes, buffer.alignment));
+  return offset;
+}
+
+SharedMemoryPlan tile::planSharedMemory(LaunchOp launch, bool reuse,
+                                        ArrayRef<Value> liveFromStart) {
+  SharedMemoryPlan plan;
+  plan.barrierBytes =
+      roundUp(countMbarriers(launch) * kMbarrierBytes, kArenaAlignment);
+
+  LiveRanges ranges(launch);
+  SmallVector<Buffer> buffers;
+  launch.walk([&](Operation *op) {
+    if (!isa<SharedOp, RingOp>(op))
+      return;
+    Value value = op->getResult(0);
+    if (std::optional<LiveRange> live = ranges.get(value)) {
+      if (!reuse || llvm::is_contained(liveFromStart, value))
+        live->first = 0;
+      buffers.push_back({plan.offsets.size(), *live,
+                         getSharedBytes(value.getType()),
+                         getSharedAlignment(value.getType())});
+    }
+    plan.offsets.emplace_back(value, 0);
+  });
+
+  // Large buffers go first, since small ones fill the gaps between them.
+  llvm::sort(buffers, [](const Buffer &lhs, const Buffer &rhs) {
+    return std::tie(rhs.bytes, lhs.number) < std::tie(lhs.bytes, rhs.number);
+  });
+  SmallVector<Buffer> placed;
+  for (Buffer &buffer : buffers) {
+    buffer.offset = findGap(buffer, placed);
+    placed.push_back(buffer);
+    plan.offsets[buffer.number].second = buffer.offset;
+    plan.arenaBytes = std::max(plan.arenaBytes, buffer.offset + buffer.bytes);
+  }
+  return plan;
+}
+
+int64_t tile::estimateRegisters(LaunchOp launch) {
+  LiveRanges ranges(launch);
+  // At one position deaths sort before births: an op that turns one fragment
+  // into another frees registers as it fills them.
+  SmallVector<std::pair<int64_t, int64_t>> changes;
+  launch.walk([&](FragmentOp fragment) {
+    FragmentType type = fragment.getType();
+    std::optional<LiveRange> live = ranges.get(fragment);
+    if (!live)
+      return;
+    int64_t elements = type.getLayout()
+                           ? type.getLayout().getValue().getRegisterCount()
+                           : type.getNumElements() / launch.getThreads();
+    int64_t registers = llvm::divideCeilSigned(elements * getElementBytes(type),
+                                               kRegisterBytes);
+    changes.emplace_back(live->first, registers);
+    changes.emplace_back(std::max(live->last, live->first + 1), -registers);
+  });
+  llvm::sort(changes);
+
+  int64_t current = 0;
+  int64_t peak = 0;
+  for (auto [position, change] : changes) {
+    current += change;
+    peak = std::max(peak, current);
+  }
+  return peak + kScratchRegisters;
+}

@@ -1,0 +1,18 @@
+# Each library depends only on those above it.
+
+file(GENERATE OUTPUT Precompiled.cpp CONTENT "")
+tile_library(TilePrecompiled PRECOMPILE Precompiled.h
+  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/Precompiled.cpp)
+add_dependencies(TilePrecompiled TileGenerated)
+
+add_subdirectory(Layout)
+add_subdirectory(Runtime)
+add_subdirectory(Hardware)
+add_subdirectory(Dialect)
+add_subdirectory(Analysis)
+add_subdirectory(Transforms)
+add_subdirectory(Conversion)
+add_subdirectory(Target)
+add_subdirectory(Pipelines)
+add_subdirectory(Execution)
+add_subdirectory(CAPI)

@@ -1,0 +1,129 @@
+//===- Dialect.cpp - The dialect, its traits and its annotations ----------===//
+
+#include "Tile/Dialect/Tile.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+#include "Tile/Dialect/TileDialect.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "Tile/Dialect/TileOps.cpp.inc"
+
+namespace {
+struct Aliases : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+
+  AliasResult getAlias(Attribute attr, raw_ostream &os) const override {
+    if (!isa<FragmentLayoutAttr, SharedLayoutAttr>(attr))
+      return AliasResult::NoAlias;
+    os << (isa<SharedLayoutAttr>(attr) ? "shared" : "fragment");
+    return AliasResult::FinalAlias;
+  }
+};
+} // namespace
+
+void TileDialect::initialize() {
+  registerAttributes();
+  registerTypes();
+  addOperations<
+#define GET_OP_LIST
+#include "Tile/Dialect/TileOps.cpp.inc"
+      >();
+  addInterfaces<Aliases>();
+}
+
+const Chip &tile::getChip(Operation *op) {
+  for (; op; op = op->getParentOp())
+    if (auto name = op->getAttrOfType<StringAttr>(kTargetAttr))
+      if (const Chip *chip = findChip(name))
+        return *chip;
+  return getDefaultChip();
+}
+
+LogicalResult tile::detail::verifyInKernel(Operation *op) {
+  auto function = op->getParentOfType<FunctionOpInterface>();
+  bool isOutlined = function && function->hasAttr("gpu.kernel");
+  if (!isOutlined && !op->getParentOfType<LaunchOp>())
+    return op->emitOpError("must be inside a 'tile.launch'");
+
+  for (Value operand : op->getOperands()) {
+    if (!isa<SharedType, FragmentType, RingType, SignalType>(operand.getType()))
+      continue;
+    Operation *owner = operand.getDefiningOp();
+    if (!owner)
+      owner = operand.getParentBlock()->getParentOp();
+    if (!isOutlined && (!owner->hasTrait<InKernel>()))
+      return op->emitOpError("uses a tile that comes from '")
+             << owner->getName()
+             << "'; tiles come from 'tile.shared' or 'tile.fragment'";
+  }
+  return success();
+}
+
+LogicalResult tile::detail::verifyCollective(Operation *op) {
+  if (op->getParentOfType<ParallelOp>())
+    return op->emitOpError("is run by the whole block, so it cannot be inside "
+                           "a 'tile.parallel'");
+  return success();
+}
+
+LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
+                                                    NamedAttribute attribute) {
+  StringRef name = attribute.getName();
+  if (name == kTargetAttr) {
+    auto target = dyn_cast<StringAttr>(attribute.getValue());
+    if (!target)
+      return op->emitError() << "'" << name << "' must be a string";
+    if (!findChip(target))
+      return op->emitError(describeUnknownChip(target));
+    return success();
+  }
+  if (name != kSharedBytesAttr && name != kLeadAttr)
+    return op->emitError() << "unknown attribute '" << name << "'";
+  auto number = dyn_cast<IntegerAttr>(attribute.getValue());
+  if (!number || !number.getType().isSignlessInteger(64) || number.getInt() < 0)
+    return op->emitError() << "'" << name << "' must be a non-negative i64";
+  return success();
+}
+
+LogicalResult TileDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                    unsigned index,
+                                                    NamedAttribute attribute) {
+  StringRef name = attribute.getName();
+  Attribute value = attribute.getValue();
+  auto complain = [&] {
+    return op->emitError() << "'" << name << "' on argument " << index << " ";
+  };
+  if (name == kNameAttr)
+    return isa<StringAttr>(value) ? success()
+                                  : complain() << "must be a string";
+  if (!llvm::is_contained({kDimsAttr, kAlignmentAttr, kReadAttr, kWrittenAttr},
+                          name))
+    return complain() << "is unknown; an author can write '" << kNameAttr
+                      << "', '" << kDimsAttr << "' and '" << kAlignmentAttr
+                      << "'";
+
+  Type type = cast<FunctionOpInterface>(op).getArgumentTypes()[index];
+  if (!isTensorType(type))
+    return complain() << "needs a tensor, but the type is " << type;
+  if (name == kDimsAttr) {
+    auto dims = dyn_cast<ArrayAttr>(value);
+    int64_t rank = cast<MemRefType>(type).getRank();
+    if (!dims || std::ssize(dims) != rank ||
+        !llvm::all_of(dims, llvm::IsaPred<StringAttr>))
+      return complain() << "must list " << rank
+                        << " strings, one for each size";
+  }
+  if (name == kAlignmentAttr) {
+    auto bytes = dyn_cast<IntegerAttr>(value);
+    if (!bytes || !bytes.getType().isSignlessInteger() ||
+        !llvm::is_contained({1, 2, 4, 8, 16}, bytes.getInt()) ||
+        bytes.getInt() < getElementBytes(type))
+      return complain() << "must be a power of two from "
+                        << getElementBytes(type) << " to 16";
+  }
+  return success();
+}

@@ -1,0 +1,69 @@
+//===- RingOps.cpp - Queues of tiles, and warp roles ----------------------===//
+
+#include "Tile/Dialect/Tile.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+LogicalResult ProduceOp::verify() {
+  if (!llvm::equal(getBody()->getArgumentTypes(),
+                   getRing().getType().getTiles()))
+    return emitOpError("needs one block argument for each tile of the ring");
+  for (Operation &op : *getBody()) {
+    auto load = dyn_cast<TmaLoadOp>(op);
+    if (!load || load.getSignal() ||
+        load.getTile().getParentBlock() != getBody())
+      return op.emitOpError("is not a load that fills a tile of the slot");
+  }
+  return success();
+}
+
+LogicalResult ReleaseOp::verify() {
+  int64_t slots = getRing().getType().getSlots();
+  if (std::cmp_greater_equal(getKeep(), slots))
+    return emitOpError("would keep all ")
+           << slots << " slots, so the producer would wait for ever";
+  return success();
+}
+
+int64_t RolesOp::getFirstThread(unsigned role) {
+  int64_t unit =
+      getRegisters() ? getChip(*this).registerExchange->groupThreads : 1;
+  int64_t first = 0;
+  for (int64_t threads : getThreads().take_front(role))
+    first += llvm::divideCeilSigned(threads, unit) * unit;
+  return first;
+}
+
+LogicalResult RolesOp::verify() {
+  const Chip &chip = getChip(*this);
+  Operation *next = (*this)->getNextNode();
+  if (!(*this)->getParentOp()->hasAttr("gpu.kernel") &&
+      !isa<LaunchOp>((*this)->getParentOp()))
+    return emitOpError("must stand directly in a kernel");
+  if (next && !next->hasTrait<OpTrait::IsTerminator>())
+    return emitOpError("must be the last op of its kernel");
+  if (getRoles().empty() || getThreads().size() != getRoles().size() ||
+      getRegisters().value_or(getThreads()).size() != getRoles().size())
+    return emitOpError("needs one count for each of its roles");
+  for (int64_t threads : getThreads())
+    if (threads < 1 || threads > chip.maxThreadsPerBlock ||
+        threads % chip.warpSize != 0)
+      return emitOpError("needs whole warps for each role, found ")
+             << threads << " threads";
+  if (!getRegisters())
+    return success();
+
+  if (!chip.registerExchange || getBlocksPerSmAttr().getInt() < 1)
+    return emitOpError("cannot exchange registers here");
+  int64_t wanted = 0;
+  for (auto [role, count] : llvm::enumerate(*getRegisters()))
+    wanted += count * (getFirstThread(role + 1) - getFirstThread(role));
+  int64_t threads = getFirstThread(getNumRegions());
+  int64_t pool =
+      threads * chip.getRegisterBudget(threads, getBlocksPerSmAttr().getInt());
+  if (wanted > pool)
+    return emitOpError("asks for ")
+           << wanted << " registers, but the block has " << pool;
+  return success();
+}

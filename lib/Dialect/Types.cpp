@@ -1,0 +1,100 @@
+//===- Types.cpp - Tiles, rings and tensor maps ---------------------------===//
+
+#include "Verifiers.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static ParseResult parseShape(AsmParser &parser, SmallVector<int64_t> &shape,
+                              Type &elementType) {
+  return failure(parser.parseDimensionList(shape) ||
+                 parser.parseType(elementType));
+}
+
+static void printShape(AsmPrinter &printer, ArrayRef<int64_t> shape,
+                       Type elementType) {
+  printer.printDimensionList(shape);
+  printer << "x" << elementType;
+}
+
+#define GET_TYPEDEF_CLASSES
+#include "Tile/Dialect/TileTypes.cpp.inc"
+
+void TileDialect::registerTypes() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "Tile/Dialect/TileTypes.cpp.inc"
+      >();
+}
+
+bool tile::isElementType(Type type) {
+  if (type.isSignlessInteger())
+    return llvm::is_contained({8U, 16U, 32U, 64U},
+                              type.getIntOrFloatBitWidth());
+  return type.isF16() || type.isBF16() || type.isF32();
+}
+
+bool tile::isTensorType(Type type) {
+  auto tensor = dyn_cast<MemRefType>(type);
+  return tensor && tensor.getRank() >= 1 && tensor.getRank() <= kMaxRank &&
+         tensor.isStrided() && !tensor.getMemorySpace() &&
+         isElementType(tensor.getElementType());
+}
+
+LogicalResult tile::verifyExtents(function_ref<InFlightDiagnostic()> emitError,
+                                  ArrayRef<int64_t> extents) {
+  if (extents.empty() || std::ssize(extents) > kMaxRank)
+    return emitError() << "expected 1 to " << kMaxRank << " extents, found "
+                       << extents.size();
+  int64_t elements = 1;
+  for (int64_t extent :
+       llvm::make_filter_range(extents, ShapedType::isStatic)) {
+    if (extent < 1)
+      return emitError() << "extents must be positive, found " << extent;
+    if (extent > kMaxTileElements / elements)
+      return emitError() << "extents may multiply to at most "
+                         << kMaxTileElements;
+    elements *= extent;
+  }
+  return success();
+}
+
+template <typename LayoutAttr>
+static LogicalResult verifyTile(function_ref<InFlightDiagnostic()> emitError,
+                                ArrayRef<int64_t> shape, Type elementType,
+                                LayoutAttr layout) {
+  if (failed(verifyExtents(emitError, shape)))
+    return failure();
+  if (!isElementType(elementType))
+    return emitError()
+           << "a tile holds i8, i16, i32, i64, f16, bf16 or f32, not "
+           << elementType;
+  if (layout && (ShapedType::isDynamicShape(shape) ||
+                 !layout.getValue().isValidFor(shape)))
+    return emitError() << "the layout must hold each element of the tile once";
+  return success();
+}
+
+LogicalResult SharedType::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 ArrayRef<int64_t> shape, Type elementType,
+                                 SharedLayoutAttr layout) {
+  return verifyTile(emitError, shape, elementType, layout);
+}
+
+LogicalResult FragmentType::verify(function_ref<InFlightDiagnostic()> emitError,
+                                   ArrayRef<int64_t> shape, Type elementType,
+                                   FragmentLayoutAttr layout) {
+  return verifyTile(emitError, shape, elementType, layout);
+}
+
+LogicalResult RingType::verify(function_ref<InFlightDiagnostic()> emitError,
+                               int64_t slots, ArrayRef<Type> tiles) {
+  if (slots < 1 || slots > kMaxStages)
+    return emitError() << "a ring has 1 to " << kMaxStages << " slots, not "
+                       << slots;
+  if (!llvm::all_of(tiles, llvm::IsaPred<SharedType>))
+    return emitError() << "a ring holds shared tiles";
+  return success();
+}

@@ -1,0 +1,4 @@
+tile_library(TileHardware NO_PRECOMPILE
+  SOURCES
+    Chip.cpp
+  LINK TileLayout)

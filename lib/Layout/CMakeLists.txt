@@ -1,0 +1,5 @@
+tile_library(TileLayout NO_PRECOMPILE
+  SOURCES
+    Digit.cpp
+    FragmentLayout.cpp
+    SharedLayout.cpp)

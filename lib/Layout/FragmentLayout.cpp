@@ -1,0 +1,88 @@
+//===- FragmentLayout.cpp - Which thread holds which element --------------===//
+
+#include "Tile/Layout/FragmentLayout.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// The largest divisor of `threads` that shares out `units` of work with at
+/// most a quarter of the turns idle.
+static int64_t chooseThreads(int64_t units, int64_t threads) {
+  for (int64_t count = threads; count > 1; --count) {
+    int64_t turns = llvm::divideCeilSigned(units, count) * count;
+    if (threads % count == 0 && 4 * units >= 3 * turns)
+      return count;
+  }
+  return 1;
+}
+
+FragmentLayout FragmentLayout::coalesced(ArrayRef<int64_t> shape,
+                                         int64_t threadCount, int64_t maxRun) {
+  int last = static_cast<int>(shape.size()) - 1;
+  int64_t run = std::gcd(shape.back(), maxRun);
+  while (run % 2 == 0 && llvm::product_of(shape) < run * threadCount)
+    run /= 2;
+
+  FragmentLayout layout = FragmentLayout().repeat(last, run);
+  for (int dim = last; dim >= 0; --dim) {
+    int64_t units = shape[dim] / layout.getSpan(dim);
+    int64_t left = threadCount / layout.getThreadCount();
+    int64_t count = dim == 0 ? left : chooseThreads(units, left);
+    layout = layout.spread(dim, count)
+                 .repeat(dim, llvm::divideCeilSigned(units, count));
+  }
+  return layout;
+}
+
+int64_t FragmentLayout::getSpan(int dim) const {
+  return spanOf(registers, dim) + spanOf(threads, dim) - 1;
+}
+
+bool FragmentLayout::hasReplicas() const {
+  return llvm::any_of(threads, std::mem_fn(&Digit::isReplica));
+}
+
+bool FragmentLayout::isValidFor(ArrayRef<int64_t> shape) const {
+  Digits all(registers);
+  all.append(threads);
+  return llvm::none_of(registers, std::mem_fn(&Digit::isReplica)) &&
+         coversOnce(all, shape);
+}
+
+bool FragmentLayout::fits(ArrayRef<int64_t> shape) const {
+  for (int dim = 0; dim < std::ssize(shape); ++dim)
+    if (getSpan(dim) > shape[dim])
+      return false;
+  return true;
+}
+
+FragmentLayout FragmentLayout::repeat(int dim, int64_t count) const {
+  Digits grown(registers);
+  grown.push_back({count, dim, getSpan(dim)});
+  return {grown, threads};
+}
+
+FragmentLayout FragmentLayout::spread(int dim, int64_t count) const {
+  Digits grown(threads);
+  grown.push_back({count, dim, getSpan(dim)});
+  return {registers, grown};
+}
+
+FragmentLayout FragmentLayout::project(ArrayRef<int> dims) const {
+  auto rename = [&](Digit digit) {
+    const int *kept = llvm::find(dims, digit.dim);
+    if (kept == dims.end())
+      return Digit::replica(digit.extent);
+    return Digit{digit.extent, static_cast<int>(kept - dims.begin()),
+                 digit.stride};
+  };
+  Digits keptRegisters = llvm::map_to_vector<6>(registers, rename);
+  llvm::erase_if(keptRegisters, std::mem_fn(&Digit::isReplica));
+  return {keptRegisters, llvm::map_to_vector<6>(threads, rename)};
+}

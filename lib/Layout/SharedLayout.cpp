@@ -1,0 +1,56 @@
+//===- SharedLayout.cpp - Where each element lies in memory ---------------===//
+
+#include "Tile/Layout/SharedLayout.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::tile;
+
+SharedLayout SharedLayout::boxed(ArrayRef<int64_t> shape, int64_t width,
+                                 int64_t swizzleBytes) {
+  int last = static_cast<int>(shape.size()) - 1;
+  Digits digits = {{width, last, 1}};
+  for (int dim = last - 1; dim >= 0; --dim)
+    digits.push_back({shape[dim], dim, 1});
+  digits.push_back({shape[last] / width, last, width});
+  return {digits, swizzleBytes};
+}
+
+SharedLayout SharedLayout::swizzled(ArrayRef<int64_t> shape,
+                                    int64_t elementBytes, int64_t columnStep) {
+  int64_t span = std::gcd(columnStep * elementBytes, kLineBytes);
+  if (span < kChunkBytes ||
+      llvm::product_of(shape.drop_back()) % kSwizzleRows != 0)
+    return boxed(shape, shape.back(), 0);
+  return boxed(shape, span / elementBytes, span == kChunkBytes ? 0 : span);
+}
+
+bool SharedLayout::isValidFor(ArrayRef<int64_t> shape) const {
+  return llvm::none_of(digits, std::mem_fn(&Digit::isReplica)) &&
+         coversOnce(digits, shape) &&
+         llvm::is_contained({0, 32, 64, 128}, swizzleBytes);
+}
+
+int64_t SharedLayout::getAlignment() const {
+  return std::max(kLineBytes, kSwizzleRows * swizzleBytes);
+}
+
+Coordinates SharedLayout::getLeadingBox(int rank, int64_t maxSide) const {
+  Coordinates box(rank, 1);
+  int previousDim = rank;
+  for (const Digit &digit : digits) {
+    if (digit.dim >= previousDim || digit.stride != 1)
+      break;
+    int64_t side = std::min(digit.extent, maxSide);
+    while (digit.extent % side != 0)
+      --side;
+    box[digit.dim] = side;
+    if (side != digit.extent)
+      break;
+    previousDim = digit.dim;
+  }
+  return box;
+}

@@ -1,0 +1,22 @@
+tile_library(TileTransforms
+  SOURCES
+    AllocateShared.cpp
+    AnnotateArguments.cpp
+    AssignRoles.cpp
+    CheckSource.cpp
+    Copies.cpp
+    ExpandCopies.cpp
+    ExpandRings.cpp
+    InferLayouts.cpp
+    PlaceWaits.cpp
+    Prerequisites.cpp
+    Rasterize.cpp
+    RegisterPlan.cpp
+    Schedule.cpp
+    SelectCopies.cpp
+    SelectGemms.cpp
+    SkewLoops.cpp
+    Specialize.cpp
+    StageStores.cpp
+    Synchronize.cpp
+  LINK TileAnalysis)

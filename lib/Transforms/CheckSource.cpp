@@ -1,0 +1,81 @@
+//===- CheckSource.cpp - Refuse what cannot be source ---------------------===//
+
+#include "Tile/Dialect/Tile.h"
+#include "Tile/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_CHECKSOURCEPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static bool holdsCompilerChoice(Operation *op) {
+  if (op->hasTrait<Unstable>() || op->hasAttr(kLeadAttr))
+    return true;
+  return TypeSwitch<Operation *, bool>(op)
+      .Case([](SharedOp tile) {
+        return tile.getOffset() || tile.getType().getLayout();
+      })
+      .Case([](FragmentOp tile) {
+        return static_cast<bool>(tile.getType().getLayout());
+      })
+      .Case([](ParallelOp loop) { return loop.getLayout().has_value(); })
+      .Case([](GemmOp gemm) { return gemm.getInstruction().has_value(); })
+      .Default(false);
+}
+
+/// The ops that every back end computes alike, without a vendor's library.
+static bool hasLowering(Operation *op) {
+  if (isa_and_present<TileDialect, arith::ArithDialect>(op->getDialect()))
+    return !isa<arith::RemFOp, arith::ScalingExtFOp, arith::ScalingTruncFOp>(
+               op) &&
+           !op->hasAttr("roundingmode");
+  return isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ConditionOp,
+             scf::YieldOp, memref::DimOp, math::AbsFOp, math::AbsIOp,
+             math::CeilOp, math::CopySignOp, math::FloorOp, math::FmaOp,
+             math::RoundEvenOp, math::SqrtOp, math::TruncOp>(op);
+}
+
+static bool isKernelType(Type type) {
+  return isElementType(type) || isTensorType(type) || type.isIndex() ||
+         type.isSignlessInteger(1) || type.isF64() ||
+         isa<SharedType, FragmentType>(type);
+}
+
+static LogicalResult check(Operation *op) {
+  if (holdsCompilerChoice(op))
+    return op->emitOpError("is partly lowered; the pipelines take source "
+                           "programs, and make these choices themselves");
+  if (!op->getParentOfType<LaunchOp>())
+    return success();
+  if (!hasLowering(op))
+    return op->emitOpError("cannot run in a kernel; the language reference "
+                           "lists the ops that can");
+  for (TypeRange types :
+       {TypeRange(op->getOperands()), TypeRange(op->getResults())})
+    for (Type type : types)
+      if (!isKernelType(type))
+        return op->emitOpError("uses ") << type
+                                        << "; scalars in a kernel are index, "
+                                           "i1, i8, i16, i32, i64, f16, "
+                                           "bf16, f32 or f64";
+  return success();
+}
+
+namespace {
+struct CheckSourcePass : tile::impl::CheckSourcePassBase<CheckSourcePass> {
+  void runOnOperation() override {
+    auto visit = [](Operation *op) { return WalkResult(check(op)); };
+    if (getOperation().walk<WalkOrder::PreOrder>(visit).wasInterrupted())
+      signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+};
+} // namespace

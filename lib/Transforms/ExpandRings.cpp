@@ -1,0 +1,132 @@
+//===- ExpandRings.cpp - Give early loads a ring of versions --------------===//
+
+#include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_EXPANDRINGSPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+using Loads = SmallVector<TmaLoadOp>;
+
+/// The statement that first uses what `load` brings, or null.
+static Operation *findConsumer(TmaLoadOp load) {
+  auto usesTile = [&](Operation &op) {
+    return llvm::any_of(load.getTile().getUsers(),
+                        [&](Operation *user) { return op.isAncestor(user); });
+  };
+  auto later = llvm::make_range(++load->getIterator(), load->getBlock()->end());
+  auto found = llvm::find_if(later, usesTile);
+  return found == later.end() ? nullptr : &*found;
+}
+
+namespace {
+class RingExpander {
+public:
+  explicit RingExpander(LaunchOp launch) : launch(launch) {}
+
+  void expand(PipelinedOp loop) {
+    llvm::MapVector<Operation *, Loads> groups;
+    for (TmaLoadOp load : loop.getOps<TmaLoadOp>())
+      if (load->hasAttr(kLeadAttr))
+        groups[findConsumer(load)].push_back(load);
+    for (const auto &[consumer, loads] : groups)
+      expand(loop, loads, consumer);
+  }
+
+private:
+  struct Ring {
+    Value ring;
+    SmallVector<Value> tiles;
+    SmallVector<Operation *> loops;
+  };
+
+  void expand(PipelinedOp loop, const Loads &loads, Operation *consumer) {
+    auto tiles = llvm::map_to_vector(
+        loads, [](TmaLoadOp load) -> Value { return load.getTile(); });
+    auto lead = loads.front()->getAttrOfType<IntegerAttr>(kLeadAttr);
+    Value ring = getRing(loop, tiles, lead.getInt() + 1);
+
+    tile::Builder b(loads.back());
+    auto produce = ProduceOp::create(b, ring);
+    produce->setAttr(kLeadAttr, lead);
+    Block &fill = produce.getRegion().emplaceBlock();
+    for (TmaLoadOp load : loads) {
+      load->removeAttr(kLeadAttr);
+      load->moveBefore(&fill, fill.end());
+      load.getTileMutable().set(
+          fill.addArgument(load.getTile().getType(), load.getLoc()));
+    }
+
+    if (consumer)
+      b.setInsertionPoint(consumer);
+    else
+      b.setInsertionPointAfter(produce);
+    auto consume = ConsumeOp::create(b, ValueRange(tiles).getTypes(), ring);
+    Operation *last = consume;
+    for (auto [tile, version] : llvm::zip_equal(tiles, consume.getTiles())) {
+      tile.replaceUsesWithIf(version, [&](OpOperand &use) {
+        return loop->isAncestor(use.getOwner());
+      });
+      Operation *user = findLastUser(*loop.getBody(), version);
+      if (user && last->isBeforeInBlock(user))
+        last = user;
+    }
+    b.setInsertionPointAfter(last);
+    ReleaseOp::create(b, ring, /*keep=*/0);
+  }
+
+  /// A ring is first in, first out, so loops can take turns with it unless one
+  /// holds the other.
+  Value getRing(PipelinedOp loop, ArrayRef<Value> tiles, int64_t slots) {
+    auto type = RingType::get(loop.getContext(), slots,
+                              llvm::to_vector(ValueRange(tiles).getTypes()));
+    for (Ring &known : rings)
+      if (known.ring.getType() == type && known.tiles == tiles &&
+          llvm::none_of(known.loops, [&](Operation *other) {
+            return loop->isAncestor(other);
+          })) {
+        known.loops.push_back(loop);
+        return known.ring;
+      }
+    auto b = OpBuilder::atBlockBegin(launch.getBody());
+    Location loc = b.getFusedLoc(
+        llvm::map_to_vector(tiles, [](Value tile) { return tile.getLoc(); }));
+    rings.push_back({RingOp::create(b, loc, type, IntegerAttr()),
+                     llvm::to_vector(tiles),
+                     {loop}});
+    return rings.back().ring;
+  }
+
+  LaunchOp launch;
+  SmallVector<Ring> rings;
+};
+} // namespace
+
+static LogicalResult expandRings(LaunchOp launch) {
+  RingExpander expander(launch);
+  for (PipelinedOp loop : collect<PipelinedOp>(launch))
+    expander.expand(loop);
+  for (SharedOp tile : collect<SharedOp>(launch))
+    if (tile->use_empty())
+      tile.erase();
+  return success();
+}
+
+namespace {
+struct ExpandRingsPass : tile::impl::ExpandRingsPassBase<ExpandRingsPass> {
+  void runOnOperation() override {
+    if (failed(
+            forEachLaunch(getOperation(), Progress::Specialized, expandRings)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,214 @@
+//===- PlaceWaits.cpp - Await asynchronous work late ----------------------===//
+
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_PLACEWAITSPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static bool isAsyncGemm(Operation *op) {
+  auto gemm = dyn_cast<GemmOp>(op);
+  return gemm && getInstruction(gemm) && getInstruction(gemm)->isAsync;
+}
+
+/// A release hands the ring to the producer, which will write it.
+static SmallVector<Access> getAccessesAndReleases(Operation *op) {
+  SmallVector<Access> accesses = getAccesses(op);
+  op->walk([&](ReleaseOp release) {
+    accesses.push_back({Memory::of(release.getRing()), true, Proxy::Async});
+  });
+  return accesses;
+}
+
+/// Whether the asynchronous `work` must be done before `next` starts.
+static bool mustFinishBefore(Operation *work, Operation *next) {
+  // The hardware orders gemms of one shape that add to one accumulator.
+  bool isChained =
+      isAsyncGemm(work) && isAsyncGemm(next) && !cast<GemmOp>(next).getClear();
+  SmallVector<Access> later = getAccessesAndReleases(next);
+  return llvm::any_of(getAccesses(work), [&](const Access &earlier) {
+    return !(isChained && earlier.memory.isFragment()) &&
+           llvm::any_of(later, [&](const Access &access) {
+             return conflicts(earlier, access);
+           });
+  });
+}
+
+namespace {
+/// Places the waits of one block.
+class Waiter {
+public:
+  Waiter(LaunchOp launch, Block &block)
+      : launch(launch), block(block), b(launch.getLoc(), launch.getContext()) {}
+
+  void run() {
+    auto statements = llvm::to_vector(llvm::make_pointer_range(block));
+    findCarriedGemms();
+    for (Operation *op : statements) {
+      b.setInsertionPoint(op);
+      awaitWhere([&](Operation *work) {
+        return op->hasTrait<OpTrait::IsTerminator>() ||
+               mustFinishBefore(work, op);
+      });
+      if (llvm::is_contained(delayed, op))
+        delay(cast<ReleaseOp>(op));
+      start(op);
+    }
+    b.setInsertionPointToEnd(&block);
+    awaitWhere([](Operation *) { return true; });
+    if (!carried.empty())
+      drainAfterLoop();
+  }
+
+private:
+  /// Gemms stay in flight from trip to trip if all of the loop's can.
+  void findCarriedGemms() {
+    auto loop = dyn_cast<scf::ForOp>(block.getParentOp());
+    if (!loop)
+      return;
+    SmallVector<Operation *> all = collect<Operation *>(loop);
+    llvm::erase_if(all, std::not_fn(isAsyncGemm));
+    SetVector<Operation *> releases;
+    for (Operation *gemm : all) {
+      if (gemm->getBlock() != &block)
+        return;
+      for (Operation &op : block) {
+        if (!mustFinishBefore(gemm, &op))
+          continue;
+        if (!canDelay(&op))
+          return;
+        releases.insert(&op);
+      }
+    }
+    carried = all;
+    delayed = releases.takeVector();
+  }
+
+  /// With one slot, or a producer in the same role, the next trip's data could
+  /// never arrive.
+  static bool canDelay(Operation *op) {
+    auto release = dyn_cast<ReleaseOp>(op);
+    return release && release.getRing().getType().getSlots() >= 2 &&
+           llvm::any_of(release.getRing().getUsers(), isInHelperRole);
+  }
+
+  /// With only one trip's worth in flight, the trip before has finished.
+  void delay(ReleaseOp release) {
+    AwaitGemmOp::create(b, release.getLoc(), carried.size(), ValueRange());
+    release.setKeep(1);
+  }
+
+  void drainAfterLoop() {
+    b.setInsertionPointAfter(block.getParentOp());
+    SetVector<Value> retired;
+    for (Operation *gemm : carried)
+      for (Value operand : gemm->getOperands())
+        retired.insert(operand.getParentBlock() == &block
+                           ? Memory::of(operand).root
+                           : operand);
+    AwaitGemmOp::create(b, carried.back()->getLoc(), 0, retired.getArrayRef());
+    for (Operation *release : delayed)
+      cast<ReleaseOp>(b.clone(*release)).setKeep(0);
+  }
+
+  void start(Operation *op) {
+    if (auto load = dyn_cast<TmaLoadOp>(op)) {
+      auto top = OpBuilder::atBlockBegin(launch.getBody());
+      load.getSignalMutable().assign(SignalOp::create(top, load.getLoc()));
+      transfers.push_back(op);
+    } else if (auto store = dyn_cast<TmaStoreOp>(op)) {
+      store.setAsync(true);
+      transfers.push_back(op);
+    } else if (isAsyncGemm(op)) {
+      cast<GemmOp>(op).setAsync(true);
+      if (carried.empty())
+        gemms.push_back(op);
+    } else if (!isa<ParallelOp, ProduceOp>(op)) {
+      for (Region &region : op->getRegions())
+        for (Block &inner : region)
+          Waiter(launch, inner).run();
+    }
+  }
+
+  void awaitWhere(function_ref<bool(Operation *)> isDue) {
+    // Gemms finish in order, so the newest that is due takes the older along.
+    auto newest = llvm::find_if(llvm::reverse(gemms), isDue);
+    if (newest != gemms.rend())
+      awaitGemms(gemms.rend() - newest);
+    llvm::erase_if(transfers, [&](Operation *transfer) {
+      if (!isDue(transfer))
+        return false;
+      awaitTransfer(transfer);
+      return true;
+    });
+  }
+
+  void awaitGemms(int64_t count) {
+    SetVector<Value> retired;
+    for (Operation *gemm : ArrayRef(gemms).take_front(count))
+      retired.insert_range(gemm->getOperands());
+    Location loc = gemms[count - 1]->getLoc();
+    gemms.erase(gemms.begin(), gemms.begin() + count);
+    for (Operation *gemm : gemms)
+      retired.remove(cast<GemmOp>(gemm).getAccumulator());
+    AwaitGemmOp::create(b, loc, gemms.size(), retired.getArrayRef());
+  }
+
+  void awaitTransfer(Operation *transfer) {
+    if (auto load = dyn_cast<TmaLoadOp>(transfer)) {
+      AwaitLoadOp::create(b, load.getLoc(), load.getSignal(), load.getTile());
+      return;
+    }
+    auto store = cast<TmaStoreOp>(transfer);
+    AwaitStoreOp::create(b, store.getLoc(), store.getTile(),
+                         isLastAccess(store) ? Value() : store.getMap());
+  }
+
+  /// If so, the block need not wait for the tensor to be written.
+  bool isLastAccess(TmaStoreOp store) {
+    Memory tensor = Memory::of(store.getMap());
+    for (Operation *op = store; op != launch; op = op->getParentOp()) {
+      if (isa<LoopLikeOpInterface>(op))
+        return false;
+      for (Operation *later = op->getNextNode(); later;
+           later = later->getNextNode())
+        if (mayRead(later, tensor) || mayWrite(later, tensor))
+          return false;
+    }
+    return true;
+  }
+
+  LaunchOp launch;
+  Block &block;
+  tile::Builder b;
+  /// In flight, oldest first.
+  SmallVector<Operation *> gemms;
+  SmallVector<Operation *> transfers;
+  /// The gemms that cross the back edge, and the releases that wait for them.
+  SmallVector<Operation *> carried;
+  SmallVector<Operation *, 0> delayed;
+};
+} // namespace
+
+static LogicalResult placeWaits(LaunchOp launch) {
+  Waiter(launch, *launch.getBody()).run();
+  return success();
+}
+
+namespace {
+struct PlaceWaitsPass : tile::impl::PlaceWaitsPassBase<PlaceWaitsPass> {
+  void runOnOperation() override {
+    if (failed(forEachLaunch(getOperation(), Progress::Allocated, placeWaits)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,82 @@
+//===- Prerequisites.cpp - Running a pass on the launches -----------------===//
+
+#include "Tile/Transforms/Prerequisites.h"
+
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Resources.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static bool isSpecialized(Operation *op) {
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<SharedOp, FragmentOp, ParallelOp>(
+          [](auto sized) { return sized.getDynamicExtents().empty(); })
+      .Case([](PipelinedOp loop) { return !loop.getDynamicStages(); })
+      .Case([](LaunchOp launch) {
+        return !launch.getDynamicThreads() && !launch.getDynamicPanel();
+      })
+      .Default(true);
+}
+
+static bool isLaidOut(Operation *op) {
+  auto hasLayout = [](Type type) {
+    return static_cast<bool>(cast<SharedType>(type).getLayout());
+  };
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<SharedOp, FragmentOp>([](auto tile) {
+        return static_cast<bool>(tile.getType().getLayout());
+      })
+      .Case([&](RingOp ring) {
+        return llvm::all_of(ring.getType().getTiles(), hasLayout);
+      })
+      .Case([](ParallelOp loop) { return loop.getLayout().has_value(); })
+      .Default(true);
+}
+
+static bool isAwaited(Operation *op) {
+  return TypeSwitch<Operation *, bool>(op)
+      .Case([](TmaLoadOp load) {
+        return load.getSignal() || isa<ProduceOp>(load->getParentOp());
+      })
+      .Case([](TmaStoreOp store) { return store.getAsync(); })
+      .Case([](GemmOp gemm) {
+        const MatrixInstruction *instruction = getInstruction(gemm);
+        return !instruction || !instruction->isAsync || gemm.getAsync();
+      })
+      .Default(true);
+}
+
+/// The first pass up to `progress` that has not seen `op`, or nothing.
+static StringRef findMissingPass(Operation *op, Progress progress) {
+  if (!isSpecialized(op))
+    return "tile-specialize";
+  if (progress >= Progress::LaidOut && !isLaidOut(op))
+    return "tile-infer-layouts";
+  if (progress >= Progress::Allocated && isa<SharedOp, RingOp>(op) &&
+      !getPlacement(op->getResult(0)))
+    return "tile-allocate-shared";
+  if (progress >= Progress::Awaited && !isAwaited(op))
+    return "tile-place-waits";
+  return {};
+}
+
+LogicalResult tile::requireProgress(Operation *kernel, Progress progress) {
+  WalkResult result = kernel->walk([&](Operation *op) -> WalkResult {
+    StringRef pass = findMissingPass(op, progress);
+    if (pass.empty())
+      return success();
+    return op->emitOpError("needs --") << pass << " to run first";
+  });
+  return failure(result.wasInterrupted());
+}
+
+LogicalResult
+tile::forEachLaunch(ModuleOp module, Progress progress,
+                    function_ref<LogicalResult(LaunchOp)> transform) {
+  for (LaunchOp launch : collect<LaunchOp>(module))
+    if (failed(requireProgress(launch, progress)) || failed(transform(launch)))
+      return failure();
+  return success();
+}

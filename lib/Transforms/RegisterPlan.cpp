@@ -1,0 +1,72 @@
+//===- RegisterPlan.cpp - Sharing registers with a producer ---------------===//
+
+#include "RegisterPlan.h"
+
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Resources.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// ptxas checks each instruction against the count that a thread starts with.
+static int64_t getRegistersAtStart(LaunchOp launch) {
+  int64_t widest = 0;
+  launch.walk([&](GemmOp gemm) {
+    if (const MatrixInstruction *instruction = getInstruction(gemm))
+      widest = std::max(widest, gemm.getInstructionAttr().getN() /
+                                    instruction->getMinN() *
+                                    instruction->atom.getRegisterCount());
+  });
+  return widest + kScratchRegisters;
+}
+
+static std::optional<RegisterPlan> planExchange(LaunchOp launch, int64_t blocks,
+                                                int64_t needed) {
+  const Chip &chip = getChip(launch);
+  if (!chip.registerExchange)
+    return std::nullopt;
+  int64_t group = chip.registerExchange->groupThreads;
+  int64_t consumers = launch.getThreads();
+  int64_t threads = consumers + group;
+  int64_t atStart = chip.getRegisterBudget(threads, blocks);
+  if (consumers % group != 0 || threads > chip.maxThreadsPerBlock ||
+      atStart < getRegistersAtStart(launch))
+    return std::nullopt;
+
+  for (int64_t producer : chip.registerExchange->producerRegisters) {
+    int64_t consumer =
+        std::min((atStart * threads - producer * group) / consumers,
+                 chip.maxRegistersPerThread);
+    consumer -= consumer % chip.registerGranule;
+    if (consumer >= needed && consumer > atStart)
+      return RegisterPlan{blocks, {consumer, producer}};
+  }
+  return std::nullopt;
+}
+
+std::optional<RegisterPlan> tile::planRegisters(LaunchOp launch,
+                                                int64_t sharedBytes) {
+  const Chip &chip = getChip(launch);
+  int64_t threads = launch.getThreads() + chip.warpSize;
+  if (threads > chip.maxThreadsPerBlock)
+    return std::nullopt;
+  int64_t needed = estimateRegisters(launch);
+  int64_t mostBlocks = std::min(
+      chip.sharedBytesPerSM / (sharedBytes + chip.reservedSharedBytesPerBlock),
+      chip.maxThreadsPerSM / threads);
+
+  for (int64_t blocks = mostBlocks; blocks >= 1; --blocks) {
+    int64_t budget = chip.getRegisterBudget(threads, blocks);
+    // An exchange caps the registers, so it must leave the estimate room to be
+    // wrong. Without one, ptxas takes what it needs and fewer blocks fit.
+    int64_t comfortable = needed + needed / 8;
+    if (budget >= comfortable)
+      return RegisterPlan{};
+    if (std::optional<RegisterPlan> plan =
+            planExchange(launch, blocks, blocks > 1 ? comfortable : needed))
+      return plan;
+    if (budget >= needed)
+      return RegisterPlan{};
+  }
+  return std::nullopt;
+}

@@ -1,0 +1,204 @@
+//===- Specialize.cpp - Fix the target and the parameters -----------------===//
+
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_SPECIALIZEPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+using Parameters = llvm::MapVector<StringRef, int64_t>;
+
+static FailureOr<Parameters> readDefaults(ModuleOp module) {
+  Parameters values;
+  for (ParamOp param : collect<ParamOp>(module)) {
+    int64_t value = param.getDefaultValueAttr().getInt();
+    int64_t earlier = values.try_emplace(param.getName(), value).first->second;
+    if (earlier != value)
+      return param.emitOpError("gives '")
+             << param.getName() << "' the default " << value
+             << ", but an earlier declaration gives " << earlier;
+  }
+  return values;
+}
+
+static LogicalResult applySetting(Location loc, StringRef setting,
+                                  Parameters &values) {
+  auto [name, text] = setting.split('=');
+  auto *entry = values.find(name.trim());
+  if (entry == values.end())
+    return emitError(loc) << "unknown parameter '" << name.trim()
+                          << "'; the program has "
+                          << (values.empty() ? "none"
+                                             : llvm::join(values.keys(), ", "));
+  if (text.trim().getAsInteger(10, entry->second))
+    return emitError(loc) << "parameter '" << entry->first
+                          << "' needs a whole number, found '" << text << "'";
+  return success();
+}
+
+namespace {
+/// Folds expressions without changing them, so foreign ops stay as they are.
+class Evaluator {
+public:
+  /// The value of `operand`, which `user` needs at compile time.
+  FailureOr<int64_t> require(Operation *user, Value operand) {
+    auto number = dyn_cast_if_present<IntegerAttr>(evaluate(operand));
+    if (!number) {
+      InFlightDiagnostic error = user->emitOpError(
+          "needs a value that is known at compile time; compute it with "
+          "'arith' from constants and 'tile.param'");
+      error.attachNote(operand.getLoc()) << "this value is not known";
+      return error;
+    }
+    if (number.getInt() < 0)
+      return user->emitOpError("needs a count, found ") << number.getInt();
+    return number.getInt();
+  }
+
+private:
+  Attribute evaluate(Value value) {
+    if (auto known = results.find(value); known != results.end())
+      return known->second;
+    Attribute result = fold(value.getDefiningOp());
+    return results[value] = result;
+  }
+
+  Attribute fold(Operation *op) {
+    if (!op || op->getNumResults() != 1 ||
+        !isa_and_present<arith::ArithDialect>(op->getDialect()))
+      return {};
+    auto operands = llvm::map_to_vector(
+        op->getOperands(), [&](Value operand) { return evaluate(operand); });
+    SmallVector<OpFoldResult> folded;
+    if (llvm::is_contained(operands, nullptr) ||
+        failed(op->fold(operands, folded)))
+      return {};
+    // A fold in place has simplified the op without giving its value yet.
+    if (folded.empty())
+      return fold(op);
+    auto forwarded = dyn_cast<Value>(folded.front());
+    return forwarded ? evaluate(forwarded) : cast<Attribute>(folded.front());
+  }
+
+  DenseMap<Value, Attribute> results;
+};
+} // namespace
+
+/// Moves `operands` into the unknown places of `counts`.
+static LogicalResult absorb(Evaluator &evaluator, MutableOperandRange operands,
+                            MutableArrayRef<int64_t> counts) {
+  for (OpOperand &operand : operands) {
+    FailureOr<int64_t> number =
+        evaluator.require(operand.getOwner(), operand.get());
+    if (failed(number))
+      return failure();
+    *llvm::find_if(counts, ShapedType::isDynamic) = *number;
+  }
+  operands.clear();
+  return success();
+}
+
+template <typename Op>
+static LogicalResult specializeTile(Evaluator &evaluator, Op op) {
+  auto type = op.getType();
+  SmallVector<int64_t> shape(type.getShape());
+  if (failed(absorb(evaluator, op.getDynamicExtentsMutable(), shape)))
+    return failure();
+  auto fixed = decltype(type)::getChecked(
+      [&] { return op.emitOpError(); }, op.getContext(), ArrayRef(shape),
+      type.getElementType(), type.getLayout());
+  if (fixed)
+    op->getResult(0).setType(fixed);
+  return success(static_cast<bool>(fixed));
+}
+
+static LogicalResult specialize(Evaluator &evaluator, Operation *op) {
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<SharedOp, FragmentOp>(
+          [&](auto tile) { return specializeTile(evaluator, tile); })
+      .Case([&](ParallelOp loop) {
+        SmallVector<int64_t> extents(loop.getExtents());
+        if (failed(absorb(evaluator, loop.getDynamicExtentsMutable(), extents)))
+          return failure();
+        loop.setExtents(extents);
+        return success();
+      })
+      .Case([&](PipelinedOp loop) {
+        int64_t stages = loop.getStages();
+        if (failed(absorb(evaluator, loop.getDynamicStagesMutable(), stages)))
+          return failure();
+        loop.setStaticStages(stages);
+        return success();
+      })
+      .Case([&](LaunchOp launch) {
+        int64_t threads = launch.getThreads();
+        int64_t panel = launch.getStaticPanelAttr().getInt();
+        if (failed(absorb(evaluator, launch.getDynamicThreadsMutable(),
+                          threads)) ||
+            failed(absorb(evaluator, launch.getDynamicPanelMutable(), panel)))
+          return failure();
+        launch.setStaticThreads(threads);
+        launch.setStaticPanel(panel);
+        return success();
+      })
+      .Default(success());
+}
+
+/// A tile starts undefined, so one allocation serves every trip of a loop.
+static void hoistAllocations(LaunchOp launch) {
+  Block *body = launch.getBody();
+  for (Operation *op : llvm::reverse(collect<Operation *>(launch)))
+    if (isa<SharedOp, FragmentOp>(op) && op != &body->front())
+      op->moveBefore(&body->front());
+}
+
+namespace {
+struct SpecializePass : tile::impl::SpecializePassBase<SpecializePass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(recordTarget()) || failed(replaceParameters()))
+      return signalPassFailure();
+    Evaluator evaluator;
+    for (Operation *op : collect<Operation *>(getOperation()))
+      if (failed(specialize(evaluator, op)))
+        return signalPassFailure();
+    getOperation().walk(hoistAllocations);
+  }
+
+  LogicalResult recordTarget() {
+    ModuleOp module = getOperation();
+    const Chip *chip = target.empty() ? &getChip(module) : findChip(target);
+    if (!chip)
+      return emitError(module.getLoc(), describeUnknownChip(target));
+    module->setAttr(kTargetAttr, StringAttr::get(&getContext(), chip->name));
+    return success();
+  }
+
+  LogicalResult replaceParameters() {
+    FailureOr<Parameters> values = readDefaults(getOperation());
+    if (failed(values))
+      return failure();
+    for (const std::string &setting : settings)
+      if (failed(applySetting(getOperation().getLoc(), setting, *values)))
+        return failure();
+    for (ParamOp param : collect<ParamOp>(getOperation())) {
+      param.replaceAllUsesWith(
+          tile::Builder(param).index(values->lookup(param.getName())));
+      param.erase();
+    }
+    return success();
+  }
+};
+} // namespace

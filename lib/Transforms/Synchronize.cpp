@@ -1,0 +1,184 @@
+//===- Synchronize.cpp - Insert barriers and proxy fences -----------------===//
+
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_SYNCHRONIZEPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+namespace {
+/// An earlier access, and something that has not yet been done about it.
+struct Debt {
+  enum Kind : uint8_t {
+    /// No barrier has passed, so other warps may still be at it.
+    Barrier,
+    /// No proxy fence has passed, so TMA and wgmma may overtake it.
+    Fence,
+    /// A fence has passed but no barrier since, so it binds its own thread
+    /// only.
+    BarrierAfterFence,
+  };
+  bool operator==(const Debt &) const = default;
+
+  Access access;
+  Kind kind;
+};
+
+/// The debts on any path to a point of the program.
+class State {
+public:
+  /// Returns whether that added anything.
+  bool join(const State &other) {
+    size_t before = debts.size();
+    for (const Debt &debt : other.debts)
+      add(debt);
+    return debts.size() != before;
+  }
+
+  void record(const Access &access) {
+    if (access.memory.isFragment())
+      return;
+    add({access, Debt::Barrier});
+    if (access.proxy == Proxy::Generic)
+      add({access, Debt::Fence});
+  }
+
+  void pass(BarrierOp barrier) {
+    if (!barrier.getWarp())
+      llvm::erase_if(debts,
+                     [](const Debt &d) { return d.kind != Debt::Fence; });
+  }
+
+  void pass(ProxyFenceOp fence) {
+    for (Debt &debt : debts)
+      if (debt.kind == Debt::Fence && (fence.getGlobal() || isShared(debt)))
+        debt.kind = Debt::BarrierAfterFence;
+  }
+
+  /// Inserts what must come before `op`. The protocol of `ring`, if given,
+  /// already orders `op` after the accesses to that ring.
+  void settle(Operation *op, Value ring = {}) {
+    SmallVector<Access> accesses = getAccesses(op);
+    SmallVector<Debt> due = debts;
+    llvm::erase_if(due, [&](const Debt &debt) {
+      return (ring && debt.access.memory.root == ring) ||
+             llvm::none_of(accesses, [&](const Access &access) {
+               return conflicts(debt.access, access) &&
+                      (debt.kind == Debt::Barrier ||
+                       access.proxy == Proxy::Async);
+             });
+    });
+    if (due.empty())
+      return;
+    OpBuilder b(op);
+    llvm::erase_if(due,
+                   [](const Debt &debt) { return debt.kind != Debt::Fence; });
+    if (!due.empty())
+      pass(ProxyFenceOp::create(b, op->getLoc(), !llvm::all_of(due, isShared)));
+    pass(BarrierOp::create(b, op->getLoc()));
+  }
+
+  /// One lane signs a slot off for its warp, and TMA writes the slot next.
+  void handOver(ReleaseOp release) {
+    auto barrier = dyn_cast_if_present<BarrierOp>(release->getPrevNode());
+    bool hasOrdinaryAccess = llvm::any_of(debts, [&](const Debt &debt) {
+      return debt.kind != Debt::Barrier &&
+             debt.access.memory.root == release.getRing();
+    });
+    if (!hasOrdinaryAccess || (barrier && barrier.getWarp()))
+      return;
+    OpBuilder b(release);
+    pass(ProxyFenceOp::create(b, release.getLoc()));
+    BarrierOp::create(b, release.getLoc(), /*warp=*/true);
+  }
+
+private:
+  static bool isShared(const Debt &debt) {
+    return debt.access.memory.root && !debt.access.memory.isTensor();
+  }
+
+  void add(const Debt &debt) {
+    if (!llvm::is_contained(debts, debt))
+      debts.push_back(debt);
+  }
+
+  SmallVector<Debt> debts;
+};
+} // namespace
+
+static void visit(Operation *op, State &state);
+
+static void visit(Region &region, State &state) {
+  for (Operation &op : llvm::make_early_inc_range(region.getOps()))
+    visit(&op, state);
+}
+
+/// Any region may run after any other, any number of times.
+static void visitLoop(Operation *loop, State &state) {
+  // What is owed from before the loop is paid once, not on every trip.
+  state.settle(loop);
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (Region &region : loop->getRegions()) {
+      State after = state;
+      visit(region, after);
+      grew |= state.join(after);
+    }
+  }
+}
+
+static void visitBranches(Operation *op, State &state) {
+  State after = state;
+  for (Region &region : op->getRegions()) {
+    State branch = state;
+    visit(region, branch);
+    after.join(branch);
+  }
+  state = after;
+}
+
+/// Asynchronous work is checked where it starts, and counts as having happened
+/// where it is awaited.
+static void visit(Operation *op, State &state) {
+  auto record = [&] {
+    for (const Access &access : getAccesses(op))
+      state.record(access);
+  };
+  TypeSwitch<Operation *>(op)
+      .Case<BarrierOp, ProxyFenceOp>([&](auto sync) { state.pass(sync); })
+      .Case<AwaitLoadOp, AwaitStoreOp, AwaitGemmOp>([&](auto) { record(); })
+      .Case<TmaLoadOp, TmaStoreOp>([&](auto) { state.settle(op); })
+      .Case([&](ReleaseOp release) { state.handOver(release); })
+      .Case([&](ProduceOp produce) { state.settle(op, produce.getRing()); })
+      .Case<LoopLikeOpInterface>([&](auto) { visitLoop(op, state); })
+      .Default([&](Operation *) {
+        if (op->getNumRegions() != 0 && !isa<ParallelOp>(op))
+          return visitBranches(op, state);
+        state.settle(op);
+        if (auto gemm = dyn_cast<GemmOp>(op); !gemm || !gemm.getAsync())
+          record();
+      });
+}
+
+static LogicalResult synchronize(LaunchOp launch) {
+  State state;
+  visit(launch.getRegion(), state);
+  return success();
+}
+
+namespace {
+struct SynchronizePass : tile::impl::SynchronizePassBase<SynchronizePass> {
+  void runOnOperation() override {
+    if (failed(forEachLaunch(getOperation(), Progress::Awaited, synchronize)))
+      signalPassFailure();
+  }
+};
+} // namespace

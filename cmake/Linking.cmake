@@ -21,7 +21,7 @@ endif()
 
 add_custom_target(dist)
 
-# tile_program(<name> <EXECUTABLE|MODULE> <folder> SOURCES <file>... LINK <library>...)
+# tile_program(<name> <EXECUTABLE|SHARED> <folder> SOURCES <file>... LINK <library>...)
 #
 # Links <folder>/<name> under the build folder, and the same under dist/.
 function(tile_program name kind folder)
@@ -34,7 +34,7 @@ function(tile_program name kind folder)
     if(kind STREQUAL "EXECUTABLE")
       add_executable(${target})
     else()
-      add_library(${target} MODULE)
+      add_library(${target} SHARED)
     endif()
     if(target STREQUAL name)
       set(output ${PROJECT_BINARY_DIR}/${folder})

@@ -46,6 +46,16 @@ const MatrixInstruction *tile::getInstruction(GemmOp gemm) {
                 : nullptr;
 }
 
+FragmentLayout tile::getAccumulatorLayout(GemmOp gemm) {
+  const MatrixInstruction &instruction = *getInstruction(gemm);
+  InstructionAttr split = gemm.getInstructionAttr();
+  return instruction.atom
+      .repeat(1, gemm.getN() / split.getColumns() / instruction.getMinN())
+      .repeat(0, gemm.getM() / split.getRows() / instruction.getM())
+      .spread(0, split.getRows())
+      .spread(1, split.getColumns());
+}
+
 static Proxy getProxy(Operation *op) {
   if (auto gemm = dyn_cast<GemmOp>(op)) {
     const MatrixInstruction *instruction = getInstruction(gemm);

@@ -4,4 +4,5 @@ tile_library(TileAnalysis
     LiveRanges.cpp
     Resources.cpp
     Scalars.cpp
+    Signature.cpp
   LINK TileDialect)

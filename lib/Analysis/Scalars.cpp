@@ -109,6 +109,21 @@ bool tile::isNonNegative(Value value) {
   return Prover<bool>(rule)(value);
 }
 
+bool tile::isBelow(Value value, int64_t bound) {
+  if (std::optional<int64_t> number = getConstantIntValue(value))
+    return *number >= 0 && *number < bound;
+  if (LoopLikeOpInterface loop = getCountedLoop(value)) {
+    std::optional<int64_t> end =
+        getConstantIntValue(loop.getSingleUpperBound().value_or(value));
+    return end && *end >= 0 && *end <= bound &&
+           isBelow(getProgression(loop).first, bound);
+  }
+  auto variable = dyn_cast<BlockArgument>(value);
+  auto loop = dyn_cast<ParallelOp>(value.getParentBlock()->getParentOp());
+  return variable && loop &&
+         loop.getExtents()[variable.getArgNumber()] <= bound;
+}
+
 std::optional<int64_t> tile::getSlope(Value value, BlockArgument variable) {
   using Slope = std::optional<int64_t>;
   auto rule = [&](Value current, Prover<Slope> &slope) -> Slope {

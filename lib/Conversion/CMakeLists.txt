@@ -1,0 +1,20 @@
+tile_library(TileConversion
+  SOURCES
+    Host/AddEntryPoints.cpp
+    Host/RuntimeCalls.cpp
+    Host/TileToLLVM.cpp
+    OutlineKernels.cpp
+    Storage.cpp
+    TileToGPU/Elements.cpp
+    TileToGPU/ParallelLoops.cpp
+    TileToGPU/TileToGPU.cpp
+    TileToLoops.cpp
+    TileToNVGPU/Kernel.cpp
+    TileToNVGPU/MatrixStores.cpp
+    TileToNVGPU/Rings.cpp
+    TileToNVGPU/TileToNVGPU.cpp
+    TileToNVGPU/Tma.cpp
+    TileToNVGPU/Wgmma.cpp
+    TileToNVVM.cpp
+    ToLLVM.cpp
+  LINK TileTransforms)

@@ -23,6 +23,7 @@ static Chip makeHopper() {
       .maxThreadsPerBlock = 1024,
       .maxThreadsPerSM = 2048,
       .maxVectorBytes = 16,
+      .maxParameterBytes = 4096,
       .sharedBytesPerBlock = int64_t{227} * 1024,
       .sharedBytesPerSM = int64_t{228} * 1024,
       .reservedSharedBytesPerBlock = 1024,

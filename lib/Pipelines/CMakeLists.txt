@@ -1,0 +1,5 @@
+tile_library(TilePipelines
+  SOURCES
+    Pipelines.cpp
+    Source.cpp
+  LINK TileConversion TileTransforms)

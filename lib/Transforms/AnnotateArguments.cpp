@@ -1,6 +1,7 @@
 //===- AnnotateArguments.cpp - Record how kernels use each tensor ---------===//
 
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Runtime/Calls.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -35,7 +36,7 @@ static int64_t getBestAlignment(MemRefType type, int64_t limit) {
     elements = std::gcd(elements, stride);
   }
   for (int64_t size : type.getShape())
-    if (size == 0 || size > INT32_MAX)
+    if (size == 0 || size > kMaxMappedSize)
       return elementBytes;
   return elements * elementBytes;
 }

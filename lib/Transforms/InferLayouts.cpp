@@ -40,16 +40,6 @@ getFragmentUses(Operation *op) {
   return uses;
 }
 
-static FragmentLayout getAccumulatorLayout(GemmOp gemm) {
-  const MatrixInstruction &instruction = *getInstruction(gemm);
-  InstructionAttr split = gemm.getInstructionAttr();
-  return instruction.atom
-      .repeat(1, gemm.getN() / split.getColumns() / instruction.getMinN())
-      .repeat(0, gemm.getM() / split.getRows() / instruction.getM())
-      .spread(0, split.getRows())
-      .spread(1, split.getColumns());
-}
-
 namespace {
 /// Chooses the layouts of a launch's fragments and parallel loops.
 ///

@@ -158,7 +158,8 @@ static LogicalResult specialize(Evaluator &evaluator, Operation *op) {
 /// A tile starts undefined, so one allocation serves every trip of a loop.
 static void hoistAllocations(LaunchOp launch) {
   Block *body = launch.getBody();
-  for (Operation *op : llvm::reverse(collect<Operation *>(launch)))
+  SmallVector<Operation *> ops = collect<Operation *>(launch);
+  for (Operation *op : llvm::reverse(ops))
     if (isa<SharedOp, FragmentOp>(op) && op != &body->front())
       op->moveBefore(&body->front());
 }

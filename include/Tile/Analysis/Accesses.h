@@ -72,6 +72,8 @@ ValueRange getIndices(Operation *loadOrStore);
 
 /// The table entry for a gemm's instruction, or null for scalar multiply-add.
 const MatrixInstruction *getInstruction(GemmOp gemm);
+/// The layout in which a gemm's instruction holds the accumulator.
+FragmentLayout getAccumulatorLayout(GemmOp gemm);
 
 } // namespace mlir::tile
 

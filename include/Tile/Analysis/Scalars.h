@@ -17,6 +17,9 @@ int64_t getDivisor(Value value, int64_t limit, Value multiple = {});
 /// Whether `value` is provably not negative, taking it that nothing overflows.
 bool isNonNegative(Value value);
 
+/// Whether `value` provably lies in [0, `bound`).
+bool isBelow(Value value, int64_t bound);
+
 /// How much `value` grows when the loop variable `variable` grows by one, if
 /// that is a constant.
 std::optional<int64_t> getSlope(Value value, BlockArgument variable);

@@ -1,1 +1,157 @@
+//===- Passes.td - Passes out of the tile dialect ----------*- tablegen -*-===//
+
+#ifndef TILE_CONVERSION_PASSES_TD
+#define TILE_CONVERSION_PASSES_TD
+
 include "mlir/Pass/PassBase.td"
+
+def OutlineKernelsPass : Pass<"tile-outline-kernels", "::mlir::ModuleOp"> {
+  let summary = "Move each launch's body to a kernel function";
+  let description = [{
+    Needs placed tiles and waits. All kernels go to one `gpu.module`. A kernel's
+    parameters are its pointers, then the sizes and strides that their types
+    leave open, then scalars, then tensor maps.
+
+    ```
+    tile.launch (%x) in (%n) threads(128) { ... %A ... }
+    ```
+    becomes
+    ```
+    tile.launch_kernel @kernels::@f_kernel grid(%n) threads 128 ... (%A, %rows)
+    gpu.module @kernels { gpu.func @f_kernel(%address, %rows) kernel { ... } }
+    ```
+  }];
+  let dependentDialects = ["::mlir::gpu::GPUDialect",
+                           "::mlir::memref::MemRefDialect"];
+}
+
+def TileToGPUPass : Pass<"convert-tile-to-gpu", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Distribute a block's work to its threads";
+  let description = [{
+    Needs outlined kernels, skewed loops and expanded copies. Lowers all that
+    does not depend on the vendor. A fragment becomes an array with constant
+    indices, which LLVM keeps in registers. A parallel loop becomes each thread's
+    iterations, with the widest loads and stores that are provably aligned. A
+    gemm with no instruction becomes multiply-adds.
+
+    The ops that remain see their tiles through casts.
+
+    ```
+    tile.parallel (%i, %j) in (16, 64) layout(#fragment) { ... tile.load %A[%i, %j] ... }
+    ```
+    becomes
+    ```
+    %thread = gpu.thread_id x
+    scf.if %in_bounds -> vector<8xf16> { vector.load %A[%row, %column] ... }
+    ```
+  }];
+  let dependentDialects = ["::mlir::math::MathDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+def TileToNVGPUPass : Pass<"convert-tile-to-nvgpu", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Lower rings, roles, TMA and wgmma for NVIDIA chips";
+  let description = [{
+    Needs `convert-tile-to-gpu`. Uses `nvgpu` for mbarriers and TMA, and `nvvm`
+    for the rest: `nvgpu.warpgroup.mma` mishandles transposed operands, and waits
+    after every gemm. Of the tile dialect, only `tile.pin` remains.
+
+    ```
+    %full = tile.consume %ring
+    tile.gemm %full, ... async
+    ```
+    becomes
+    ```
+    nvgpu.mbarrier.try_wait.parity %full_barriers[%slot], %phase
+    nvvm.wgmma.fence.aligned
+    nvvm.wgmma.mma_async ...
+    nvvm.wgmma.commit.group.sync.aligned
+    ```
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+                           "::mlir::NVVM::NVVMDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::nvgpu::NVGPUDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+def TileToNVVMPass : Pass<"convert-tile-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Finish the kernels in the LLVM and NVVM dialects";
+  let description = [{
+    Needs `convert-nvgpu-to-nvvm` and `convert-scf-to-cf`. It differs from
+    `convert-gpu-to-nvvm` in that it calls nothing of libdevice, so that PTX needs
+    no toolkit; passes tensor maps by value; and fails if any op is left.
+
+    ```
+    gpu.func @k(%A: memref<0xf16>, %map: !nvgpu.tensormap.descriptor<...>) kernel
+    ```
+    becomes
+    ```
+    llvm.func @k(%A: !llvm.ptr, %map: !llvm.ptr {llvm.byval = ..., nvvm.grid_constant})
+    ```
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+                           "::mlir::NVVM::NVVMDialect"];
+}
+
+def TileToLoopsPass : Pass<"convert-tile-to-loops", "::mlir::ModuleOp"> {
+  let summary = "Lower to serial loops: the reference";
+  let description = [{
+    Needs specialised source with expanded copies. The result defines what a
+    program means. Every block starts with its tiles poisoned, floats with NaN.
+
+    ```
+    tile.launch (%x) in (%n) threads(128) { tile.store %v, %A[%x] }
+    ```
+    becomes
+    ```
+    scf.for %x = 0 to %n { scf.if %in_bounds { memref.store %v, %A[%x] } }
+    ```
+  }];
+  let options = [Option<"observer", "observer", "std::string", "",
+      "A function to call before each gemm, with the addresses of its f32 "
+      "operands and accumulator, M, N, K and the block's sum of K so far">];
+  let dependentDialects = ["::mlir::func::FuncDialect", "::mlir::math::MathDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def AddEntryPointsPass : Pass<"tile-add-entry-points", "::mlir::ModuleOp"> {
+  let summary = "Give each public function a checked C entry point";
+  let description = [{
+    Needs annotated arguments. For a function `f` it adds
+
+    ```
+    int32_t f_check(const TileTensor *arguments);
+    int32_t f_entry(void *stream, const TileTensor *arguments);
+    ```
+
+    The first checks types, sizes, strides and overlap. The second also checks
+    alignment, and then calls `f`. Both return 0, or 1 with a message in
+    `tileGetLastError()`.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::func::FuncDialect",
+                           "::mlir::scf::SCFDialect", "::mlir::arith::ArithDialect"];
+}
+
+def TileToLLVMPass : Pass<"convert-tile-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Lower host code to LLVM and calls of the runtime";
+  let description = [{
+    Needs `convert-scf-to-cf`, and the kernels as a `gpu.binary`, which it embeds.
+    Fails if any op is left.
+
+    ```
+    tile.launch_kernel @kernels::@f_kernel grid(%n) ...
+    ```
+    becomes
+    ```
+    llvm.call @tileLaunchKernel(%cache, %binary, %name, %n, %one, %one, ...)
+    ```
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::arith::ArithDialect"];
+}
+
+#endif // TILE_CONVERSION_PASSES_TD

@@ -107,7 +107,7 @@ def Tile_CopyOp : Tile_CollectiveOp<"copy", [AttrSizedOperandSegments,
   }]>];
   let assemblyFormat = [{
     $source (`[` $source_indices^ `]`)? `to` $dest (`[` $dest_indices^ `]`)?
-    oilist(`along` $along | `pad` `(` $pad `)` | `disable_tma` $disable_tma)
+    (`along` $along^)? oilist(`pad` `(` $pad `)` | `disable_tma` $disable_tma)
     attr-dict `:` type($source) `to` type($dest)
   }];
   let extraClassDeclaration = [{

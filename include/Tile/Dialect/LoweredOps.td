@@ -30,17 +30,16 @@ def Tile_LaunchKernelOp : Tile_Op<"launch_kernel", [
   let hasVerifier = 1;
 }
 
-def Tile_PinOp : Tile_Op<"pin", [Tile_Unstable, Tile_Orders,
-                                 SameOperandsAndResultType]> {
-  let summary = "Ties registers to a place in the program";
+def Tile_PinOp : Tile_Op<"pin", [Tile_Unstable, Tile_Orders]> {
+  let summary = "Ties a register to a place in the program";
   let description = [{
-    **Unstable.** Returns its operand, an LLVM struct of f32, and emits no
-    instruction. LLVM does not know that a wgmma works on its accumulator between
-    the fence and the wait. Arithmetic on either side cannot cross this op.
+    **Unstable.** Returns its operand and emits no instruction. LLVM does not know
+    that a wgmma works on its accumulator between the fence and the wait.
+    Arithmetic on either side cannot cross this op.
   }];
-  let arguments = (ins AnyType:$registers);
-  let results = (outs AnyType:$result);
-  let assemblyFormat = "$registers attr-dict `:` type($registers)";
+  let arguments = (ins F32:$value);
+  let results = (outs F32:$result);
+  let assemblyFormat = "$value attr-dict";
 }
 
 #endif // TILE_DIALECT_LOWEREDOPS_TD

@@ -62,6 +62,7 @@ struct Chip {
   int64_t maxThreadsPerSM;
   /// The widest load or store of one thread, in bytes.
   int64_t maxVectorBytes;
+  int64_t maxParameterBytes;
 
   int64_t sharedBytesPerBlock;
   int64_t sharedBytesPerSM;

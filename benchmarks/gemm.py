@@ -1,0 +1,65 @@
+"""Times examples/gemm.mlir against cuBLAS. docs/figures.md gives the method."""
+
+import argparse
+from pathlib import Path
+
+import torch
+from timing import Call, make_input_sets, time_in_turns
+
+import tile_mlir
+
+SOURCE = Path(__file__).parents[1] / "examples" / "gemm.mlir"
+TILES = {
+    "128x256x64": {"block_M": 128, "block_N": 256, "block_K": 64, "stages": 4, "threads": 256},
+    "128x128x32": {"block_M": 128, "block_N": 128, "block_K": 32, "stages": 3, "threads": 128},
+}
+
+
+def cublas(library: str) -> Call:
+    def call(a: torch.Tensor, b: torch.Tensor, c: torch.Tensor) -> None:
+        torch.backends.cuda.preferred_blas_library(library)
+        torch.matmul(a, b, out=c)
+
+    return call
+
+
+def check(kernel: Call, a: torch.Tensor, b: torch.Tensor, c: torch.Tensor) -> None:
+    kernel(a, b, c.fill_(torch.nan))
+    # One step of f16, and what an f32 sum of normal terms can lose.
+    bound = a.shape[1] ** 1.5 * 2**-23
+    torch.testing.assert_close(c.double(), a.double() @ b.double(), rtol=2**-10, atol=bound)
+
+
+def measure(kernel: Call, size: int) -> str:
+    sets = make_input_sets(*[(size, size)] * 3)
+    check(kernel, *sets[0])
+    contenders = {
+        "tile": kernel,
+        "cublas": cublas("cublas"),
+        "cublaslt": cublas("cublaslt"),
+        "control": cublas("cublas"),
+    }
+    seconds = time_in_turns(contenders, sets)
+    peer = min(seconds["cublas"], seconds["cublaslt"])
+    teraflops = 2 * size**3 / 1e12
+    return (
+        f"{teraflops / seconds['tile']:.0f} | {teraflops / peer:.0f} | "
+        f"{peer / seconds['tile']:.3f} | {seconds['cublas'] / seconds['control']:.3f}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[1024, 2048, 4096, 8192])
+    sizes = parser.parse_args().sizes
+    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, CUDA {torch.version.cuda}")
+    print("| Tile | M = N = K | Tile, TFLOPS | cuBLAS, TFLOPS | Ratio | Control |")
+    print("|---|---|---|---|---|---|")
+    for name, parameters in TILES.items():
+        kernel = tile_mlir.load(SOURCE, device="cuda", **parameters)
+        for size in sizes:
+            print(f"| {name} | {size} | {measure(kernel, size)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

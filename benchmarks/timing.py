@@ -1,0 +1,51 @@
+"""Paired timing on a GPU.
+
+A GPU at its power cap slows by 10 to 20%, so only contenders that take turns can be compared.
+"""
+
+import statistics
+from collections.abc import Callable, Mapping, Sequence
+
+import torch
+
+Call = Callable[..., object]
+
+
+def make_input_sets(*shapes: tuple[int, int]) -> list[list[torch.Tensor]]:
+    """Sets of normal f16 tensors, enough that the L2 cache cannot hold them."""
+    set_bytes = sum(2 * rows * columns for rows, columns in shapes)
+    cache_bytes = torch.cuda.get_device_properties().L2_cache_size
+    return [
+        [torch.randn(shape, device="cuda", dtype=torch.float16) for shape in shapes]
+        for _ in range(2 + 2 * cache_bytes // set_bytes)
+    ]
+
+
+def time_in_turns(
+    contenders: Mapping[str, Call], sets: Sequence[Sequence[torch.Tensor]], rounds: int = 41
+) -> dict[str, float]:
+    """The median seconds of one call, from replays of a CUDA graph."""
+    calls = [*sets] * -(-16 // len(sets))
+    graphs = {name: torch.cuda.CUDAGraph() for name in contenders}
+    for name, call in contenders.items():
+        call(*sets[0])
+        with torch.cuda.graph(graphs[name]):
+            for tensors in calls:
+                call(*tensors)
+
+    names = list(contenders)
+    events: dict[str, list[tuple[torch.cuda.Event, torch.cuda.Event]]] = {n: [] for n in names}
+    for number in range(rounds):
+        # Each contender takes each place in the round equally often.
+        first = number % len(names)
+        for name in names[first:] + names[:first]:
+            start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+            start.record()
+            graphs[name].replay()
+            end.record()
+            events[name].append((start, end))
+    torch.cuda.synchronize()
+    return {
+        name: statistics.median(start.elapsed_time(end) for start, end in pairs) / 1e3 / len(calls)
+        for name, pairs in events.items()
+    }

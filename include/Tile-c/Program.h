@@ -1,0 +1,56 @@
+/*===- Program.h - Compiling and launching Tile programs ----------*- C -*-===*\
+|*
+|* A call that fails returns NULL or a non-zero status, and leaves a message in
+|* tileGetLastError(). Several threads may use one program at once.
+|*
+\*===----------------------------------------------------------------------===*/
+
+#ifndef TILE_C_PROGRAM_H
+#define TILE_C_PROGRAM_H
+
+#include "Tile-c/Runtime.h"
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct TileProgram TileProgram;
+
+/* Each is named and written like tile-run's flag: "device", "target",
+   "function", and any number of "set" ("block_M=128") and "disable". */
+typedef struct TileOption {
+  const char *name;
+  const char *value;
+} TileOption;
+
+/* Compiles `size` bytes of MLIR text or bytecode. Messages call them `name`. */
+TileProgram *tileProgramCreate(const char *name, const char *source,
+                               size_t size, const TileOption *options,
+                               size_t optionCount);
+/* Kernels stay loaded, so launches and graphs that are under way are safe. */
+void tileProgramDestroy(TileProgram *program);
+
+/* These give text that is valid until this thread asks for more. */
+
+/* JSON with the program's "function", "device" and "arguments". */
+const char *tileProgramDescribe(TileProgram *program);
+/* What the compiler has had to say, such as why it left a fast path. */
+const char *tileProgramGetRemarks(TileProgram *program);
+/* The kernels for well-aligned arguments. */
+const char *tileProgramGetPtx(TileProgram *program);
+
+/* Queues the program on a CUDA stream of the primary context of GPU number
+   `gpu`, where the tensors lie. A CUDA graph can capture the call. */
+int32_t tileProgramLaunch(TileProgram *program, const TileTensor *arguments,
+                          size_t argumentCount, int32_t gpu, void *stream);
+/* Runs the program to its end on tensors in host memory. */
+int32_t tileProgramRun(TileProgram *program, const TileTensor *arguments,
+                       size_t argumentCount);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TILE_C_PROGRAM_H */

@@ -1,0 +1,20 @@
+//===- Passes.h - Passes out of the tile dialect ----------------*- C++ -*-===//
+
+#ifndef TILE_CONVERSION_PASSES_H
+#define TILE_CONVERSION_PASSES_H
+
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::gpu {
+class GPUModuleOp;
+} // namespace mlir::gpu
+
+namespace mlir::tile {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "Tile/Conversion/Passes.h.inc"
+
+} // namespace mlir::tile
+
+#endif // TILE_CONVERSION_PASSES_H

@@ -1,0 +1,80 @@
+//===- Program.h - A source program that can be run -------------*- C++ -*-===//
+
+#ifndef TILE_EXECUTION_PROGRAM_H
+#define TILE_EXECUTION_PROGRAM_H
+
+#include "Tile/Analysis/Signature.h"
+#include "Tile/Execution/Rounding.h"
+#include "Tile/Pipelines/Pipelines.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBufferRef.h"
+
+namespace mlir::tile {
+
+enum class Device : uint8_t {
+  /// The first GPU if it can run the target's code, and else the reference.
+  Auto,
+  Cuda,
+  /// The reference.
+  Cpu,
+};
+
+inline const std::array<llvm::cl::OptionEnumValue, 3> kDevices = {{
+    clEnumValN(Device::Auto, "auto",
+               "A GPU if there is one, else the reference"),
+    clEnumValN(Device::Cuda, "cuda", "An NVIDIA GPU"),
+    clEnumValN(Device::Cpu, "cpu", "The reference"),
+}};
+
+struct ProgramOptions {
+  PipelineOptions pipeline;
+  Device device = Device::Auto;
+  /// May be empty if the source has one public function.
+  std::string function;
+};
+
+/// Errors are whole messages, with source locations where they have any.
+/// Several threads may use a program at once.
+class Program {
+public:
+  using Arguments = ArrayRef<TileTensor>;
+
+  /// Compiles for well-aligned arguments. Others get a variant when first seen.
+  static llvm::Expected<std::unique_ptr<Program>>
+  create(llvm::MemoryBufferRef source, ProgramOptions options);
+  ~Program();
+
+  StringRef getFunctionName() const { return functionName; }
+  const Signature &getSignature() const { return signature; }
+  /// Never Auto.
+  Device getDevice() const { return options.device; }
+  /// The GPU's name, or why Auto has chosen the reference.
+  StringRef getDeviceNote() const { return deviceNote; }
+  std::string getRemarks();
+  llvm::Expected<std::string> getPtx();
+
+  /// Queues the program on `stream`, for tensors on GPU number `gpu`.
+  llvm::Error launch(Arguments arguments, int gpu, void *stream);
+  /// Runs on the program's device, for tensors in host memory.
+  llvm::Error run(Arguments arguments);
+  /// Runs the reference, and finds how far a GPU may differ from it.
+  llvm::Expected<Rounding> runReference(Arguments arguments);
+  /// The median seconds of one run on copies of `arguments`, which rotate so
+  /// that the L2 cache holds none of them.
+  llvm::Expected<double> timeOnGpu(Arguments arguments);
+
+private:
+  Program() = default;
+  llvm::Error chooseDevice();
+  llvm::Error check(Arguments arguments);
+
+  std::unique_ptr<class Compiler> compiler;
+  ProgramOptions options;
+  std::string functionName;
+  Signature signature;
+  std::string deviceNote;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_EXECUTION_PROGRAM_H

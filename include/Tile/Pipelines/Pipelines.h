@@ -1,0 +1,77 @@
+//===- Pipelines.h - From source to kernels, in stages ----------*- C++ -*-===//
+
+#ifndef TILE_PIPELINES_PIPELINES_H
+#define TILE_PIPELINES_PIPELINES_H
+
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/CommandLine.h"
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace mlir::tile {
+
+/// What can be switched off. None of it changes a result.
+enum class Optimization : uint8_t { Tma, Roles, StageStores, ReuseShared };
+
+inline const std::array<llvm::cl::OptionEnumValue, 4> kOptimizations = {{
+    clEnumValN(Optimization::Tma, "tma", "Copies by TMA"),
+    clEnumValN(Optimization::Roles, "roles", "The producer warp"),
+    clEnumValN(Optimization::StageStores, "stage-stores",
+               "The epilogue through shared memory"),
+    clEnumValN(Optimization::ReuseShared, "reuse-shared",
+               "Tiles that share bytes"),
+}};
+
+/// A table of names as the values of a command line's option.
+template <size_t N>
+llvm::cl::ValuesClass
+getValues(const std::array<llvm::cl::OptionEnumValue, N> &table) {
+  return std::apply([](auto... values) { return llvm::cl::values(values...); },
+                    table);
+}
+
+struct PipelineOptions {
+  bool allows(Optimization optimization) const {
+    return !llvm::is_contained(disabled, optimization);
+  }
+
+  /// Empty for the module's own, or else the default.
+  std::string target;
+  /// Parameters, as name=value.
+  std::vector<std::string> settings;
+  std::vector<Optimization> disabled;
+};
+
+/// The last stage to run, named after the IR that it leaves.
+enum class Stage : uint8_t {
+  /// Specialised and annotated, with the author's ops.
+  Source,
+  /// Every decision is made, but the ops are still those of whole blocks.
+  Tile,
+  /// Outlined, and distributed to threads where no vendor's op is needed.
+  Gpu,
+  Nvgpu,
+  /// Kernels in the LLVM and NVVM dialects. Host code is not lowered.
+  Nvvm,
+};
+
+void buildTilePipeline(OpPassManager &pm, const PipelineOptions &options,
+                       Stage last = Stage::Nvvm);
+
+/// Lowers the output of Stage::Source to serial loops. See
+/// convert-tile-to-loops for the observer.
+void buildReferencePipeline(OpPassManager &pm, StringRef observer = {});
+
+/// Adds entry points, and lowers host code or the reference to the LLVM
+/// dialect.
+void buildHostPipeline(OpPassManager &pm);
+
+/// Registers Tile's passes and pipelines, and the upstream passes that they
+/// use.
+void registerPassesAndPipelines();
+
+} // namespace mlir::tile
+
+#endif // TILE_PIPELINES_PIPELINES_H

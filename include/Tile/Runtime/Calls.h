@@ -1,0 +1,69 @@
+//===- Calls.h - What generated host code calls -----------------*- C++ -*-===//
+//
+// An entry point starts with tileBegin and returns tileGetStatus. Once a call
+// between them has failed the rest do nothing, so the code needs no branches,
+// and the author's function needs neither a stream nor a result.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_RUNTIME_CALLS_H
+#define TILE_RUNTIME_CALLS_H
+
+#include "Tile-c/Runtime.h"
+
+#include <array>
+#include <cstddef>
+
+/// A CUtensorMap.
+struct alignas(64) TileTensorMap {
+  std::array<std::byte, 128> bytes;
+};
+
+namespace mlir::tile {
+
+/// The largest size that a tensor map may have. It leaves room for a box to lie
+/// wholly outside the tensor, within TMA's 32-bit coordinates.
+inline constexpr int64_t kMaxMappedSize = (int64_t{1} << 31) - 1024;
+
+extern "C" {
+
+void tileBegin(void *stream);
+int64_t tileGetStatus();
+
+/// A negative size or stride stands for any. No strides mean dense rows.
+void tileCheckTensor(const char *name, const TileTensor *tensor, int64_t type,
+                     int64_t rank, const int64_t *sizes,
+                     const int64_t *strides);
+void tileCheckEqualSizes(const char *size, const char *firstName,
+                         const TileTensor *first, int64_t firstDim,
+                         const char *secondName, const TileTensor *second,
+                         int64_t secondDim);
+/// That no two elements of a written tensor share an address.
+void tileCheckWritable(const char *name, const TileTensor *tensor);
+void tileCheckDisjoint(const char *writtenName, const TileTensor *written,
+                       const char *otherName, const TileTensor *other);
+void tileCheckAlignment(const char *name, const TileTensor *tensor,
+                        int64_t bytes);
+
+/// The largest power of two, up to 16, that divides the tensor's address and
+/// the bytes of its rows and outer strides. It is the element's size unless the
+/// tensor has elements, dense rows that do not overlap, and sizes and strides
+/// that fit a tensor map.
+int64_t tileGetAlignment(const TileTensor *tensor);
+
+/// The arrays list the outermost dimension first. Strides count elements.
+void tileEncodeTensorMap(TileTensorMap *map, void *data, int64_t elementBytes,
+                         int64_t rank, const int64_t *sizes,
+                         const int64_t *strides, const int64_t *box,
+                         int64_t swizzleBytes);
+
+/// `binary` is a cubin or PTX. `cache` belongs to it, and starts as null.
+void tileLaunchKernel(void **cache, const void *binary, const char *name,
+                      const int64_t *grid, int64_t threads, int64_t sharedBytes,
+                      int64_t minRegisters, void **parameters);
+
+} // extern "C"
+
+} // namespace mlir::tile
+
+#endif // TILE_RUNTIME_CALLS_H

@@ -1,0 +1,18 @@
+//===- Status.h - The state of a thread's current call ----------*- C++ -*-===//
+
+#ifndef TILE_RUNTIME_STATUS_H
+#define TILE_RUNTIME_STATUS_H
+
+#include <string>
+
+namespace mlir::tile {
+
+/// Records the call's first failure for `tileGetLastError`. Returns false.
+bool fail(std::string message);
+bool hasFailed();
+/// The stream that `tileBegin` was given.
+void *getCurrentStream();
+
+} // namespace mlir::tile
+
+#endif // TILE_RUNTIME_STATUS_H

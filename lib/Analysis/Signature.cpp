@@ -1,0 +1,85 @@
+//===- Signature.cpp - What a host function takes -------------------------===//
+
+#include "Tile/Analysis/Signature.h"
+
+#include "Tile/Analysis/Scalars.h"
+#include "Tile/Dialect/Tile.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static_assert(kMaxRank == TILE_MAX_RANK);
+
+std::optional<TileType> tile::getTileType(Type type) {
+  mlir::Builder b(type.getContext());
+  const std::array<Type, TILE_F64 + 1> types = {
+      b.getI1Type(),   b.getI8Type(),  b.getI16Type(),
+      b.getI32Type(),  b.getI64Type(), b.getF16Type(),
+      b.getBF16Type(), b.getF32Type(), b.getF64Type()};
+  const auto *found = llvm::find(types, type.isIndex() ? b.getI64Type() : type);
+  if (found == types.end())
+    return std::nullopt;
+  return static_cast<TileType>(found - types.begin());
+}
+
+static void describeTensor(func::FuncOp function, BlockArgument value,
+                           Argument &argument) {
+  auto type = cast<MemRefType>(value.getType());
+  auto open = [](int64_t number) {
+    return ShapedType::isDynamic(number) ? Argument::kAny : number;
+  };
+  argument.sizes = llvm::map_to_vector(type.getShape(), open);
+  if (!type.getLayout().isIdentity())
+    argument.strides =
+        llvm::map_to_vector(type.getStridesAndOffset().first, open);
+
+  unsigned index = value.getArgNumber();
+  argument.dims.resize(type.getRank());
+  if (auto dims = function.getArgAttrOfType<ArrayAttr>(index, kDimsAttr))
+    llvm::copy(dims.getAsValueRange<StringAttr>(), argument.dims.begin());
+  argument.alignment = getAlignment(value);
+  argument.isRead = static_cast<bool>(function.getArgAttr(index, kReadAttr));
+  argument.isWritten =
+      static_cast<bool>(function.getArgAttr(index, kWrittenAttr));
+}
+
+static bool hasNegativeStride(MemRefType type) {
+  return llvm::any_of(type.getStridesAndOffset().first, [](int64_t stride) {
+    return ShapedType::isStatic(stride) && stride < 0;
+  });
+}
+
+FailureOr<Signature> tile::getSignature(func::FuncOp function) {
+  if (function.getNumResults() != 0)
+    return function.emitOpError(
+        "cannot return values to its caller; write them to a tensor argument");
+  Signature signature;
+  llvm::StringSet<> names;
+  for (BlockArgument value : function.getArguments()) {
+    Type type = value.getType();
+    bool isTensor =
+        isTensorType(type) && !hasNegativeStride(cast<MemRefType>(type));
+    std::optional<TileType> passed =
+        getTileType(isTensor ? getElementTypeOrSelf(type) : type);
+    if (!passed)
+      return emitError(value.getLoc())
+             << "an argument must be a scalar, or a memref that 'tile.copy' "
+                "takes with no negative stride; found "
+             << type;
+
+    Argument &argument = signature.emplace_back();
+    auto name =
+        function.getArgAttrOfType<StringAttr>(value.getArgNumber(), kNameAttr);
+    argument.name =
+        name ? name.str() : "arg" + llvm::utostr(value.getArgNumber());
+    argument.type = *passed;
+    if (!names.insert(argument.name).second)
+      return emitError(value.getLoc())
+             << "two arguments are named '" << argument.name << "'";
+    if (isTensor)
+      describeTensor(function, value, argument);
+  }
+  return signature;
+}

@@ -1,0 +1,110 @@
+//===- Program.cpp - The C API --------------------------------------------===//
+
+#include "Tile-c/Program.h"
+
+#include "Tile/Execution/Program.h"
+#include "Tile/Runtime/Calls.h"
+#include "Tile/Runtime/Status.h"
+#include "Tile/Target/Description.h"
+#include "llvm/Support/CBindingWrapping.h"
+#include "llvm/Support/ScopedPrinter.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using llvm::Error;
+
+namespace {
+DEFINE_SIMPLE_CONVERSION_FUNCTIONS(Program, TileProgram *)
+} // namespace
+
+static int32_t report(Error error) {
+  tileBegin(nullptr);
+  if (error)
+    fail(toString(std::move(error)));
+  return static_cast<int32_t>(tileGetStatus());
+}
+
+static const char *keep(std::string text) {
+  static thread_local std::string kept;
+  kept = std::move(text);
+  return kept.c_str();
+}
+
+template <typename Enum>
+static Error parseChoice(const TileOption &option,
+                         ArrayRef<llvm::cl::OptionEnumValue> choices,
+                         Enum &result) {
+  for (const llvm::cl::OptionEnumValue &choice : choices)
+    if (choice.Name == option.value) {
+      result = static_cast<Enum>(choice.Value);
+      return Error::success();
+    }
+  auto names =
+      llvm::map_range(choices, std::mem_fn(&llvm::cl::OptionEnumValue::Name));
+  return llvm::createStringError(Twine("error: '") + option.name +
+                                 "' must be one of " + llvm::join(names, ", ") +
+                                 "; found '" + option.value + "'");
+}
+
+static Error apply(const TileOption &option, ProgramOptions &options) {
+  StringRef name = option.name;
+  if (name == "device")
+    return parseChoice(option, kDevices, options.device);
+  if (name == "disable")
+    return parseChoice(option, kOptimizations,
+                       options.pipeline.disabled.emplace_back());
+  if (name == "target")
+    options.pipeline.target = option.value;
+  else if (name == "function")
+    options.function = option.value;
+  else if (name == "set")
+    options.pipeline.settings.emplace_back(option.value);
+  else
+    return llvm::createStringError(
+        "error: unknown option '" + name +
+        "'; the options are device, disable, function, set, target");
+  return Error::success();
+}
+
+TileProgram *tileProgramCreate(const char *name, const char *source,
+                               size_t size, const TileOption *options,
+                               size_t optionCount) {
+  ProgramOptions parsed;
+  for (const TileOption &option : ArrayRef(options, optionCount))
+    if (report(apply(option, parsed)) != 0)
+      return nullptr;
+  auto program =
+      Program::create({StringRef(source, size), name}, std::move(parsed));
+  return report(program.takeError()) == 0 ? wrap(program->release()) : nullptr;
+}
+
+void tileProgramDestroy(TileProgram *program) { delete unwrap(program); }
+
+const char *tileProgramDescribe(TileProgram *program) {
+  const Program &own = *unwrap(program);
+  return keep(llvm::to_string(llvm::json::Value(llvm::json::Object{
+      {"function", describeText(own.getFunctionName())},
+      {"device", kDevices[llvm::to_underlying(own.getDevice())].Name},
+      {"device_note", describeText(own.getDeviceNote())},
+      {"arguments", describeArguments(own.getSignature())}})));
+}
+
+const char *tileProgramGetRemarks(TileProgram *program) {
+  return keep(unwrap(program)->getRemarks());
+}
+
+const char *tileProgramGetPtx(TileProgram *program) {
+  llvm::Expected<std::string> ptx = unwrap(program)->getPtx();
+  return report(ptx.takeError()) == 0 ? keep(std::move(*ptx)) : nullptr;
+}
+
+int32_t tileProgramLaunch(TileProgram *program, const TileTensor *arguments,
+                          size_t argumentCount, int32_t gpu, void *stream) {
+  return report(
+      unwrap(program)->launch({arguments, argumentCount}, gpu, stream));
+}
+
+int32_t tileProgramRun(TileProgram *program, const TileTensor *arguments,
+                       size_t argumentCount) {
+  return report(unwrap(program)->run({arguments, argumentCount}));
+}

@@ -1,0 +1,81 @@
+//===- RuntimeCalls.cpp - Emitting calls of the runtime -------------------===//
+
+#include "RuntimeCalls.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// What the CUDA driver asks of a binary's image, and no less than text needs.
+static constexpr unsigned kGlobalAlignment = 8;
+
+ModuleOp HostBuilder::getModule() {
+  return getBlock()->getParent()->getParentOfType<ModuleOp>();
+}
+
+LLVM::CallOp HostBuilder::call(StringRef function, ValueRange arguments,
+                               Type result) {
+  auto callee = getModule().lookupSymbol<LLVM::LLVMFuncOp>(function);
+  if (!callee) {
+    auto top = OpBuilder::atBlockBegin(getModule().getBody());
+    auto type = LLVM::LLVMFunctionType::get(
+        result ? result : LLVM::LLVMVoidType::get(getContext()),
+        llvm::to_vector(arguments.getTypes()));
+    callee = LLVM::LLVMFuncOp::create(top, getLoc(), function, type);
+  }
+  return LLVM::CallOp::create(*this, callee, arguments);
+}
+
+Value HostBuilder::global(StringRef name, Type type, Attribute value,
+                          bool isConstant) {
+  OpBuilder detached(getContext());
+  auto op = LLVM::GlobalOp::create(detached, getLoc(), type, isConstant,
+                                   LLVM::Linkage::Private, name, value,
+                                   kGlobalAlignment);
+  SymbolTable(getModule()).insert(op, getModule().getBody()->begin());
+  return LLVM::AddressOfOp::create(*this, op);
+}
+
+Value HostBuilder::text(StringRef bytes) {
+  StringAttr value = getStringAttr(bytes.str() + '\0');
+  for (auto known : getModule().getOps<LLVM::GlobalOp>())
+    if (known.getConstant() && known.getValueOrNull() == value)
+      return LLVM::AddressOfOp::create(*this, known);
+  return global("tile_text",
+                LLVM::LLVMArrayType::get(getI8Type(), value.size()), value,
+                /*isConstant=*/true);
+}
+
+Value HostBuilder::allocate(Type type, unsigned alignment) {
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(
+      &getBlock()->getParent()->getParentOfType<FunctionOpInterface>().front());
+  return LLVM::AllocaOp::create(*this, getPointerType(), type, i64(1),
+                                alignment);
+}
+
+Value HostBuilder::array(ValueRange values) {
+  if (values.empty())
+    return LLVM::ZeroOp::create(*this, getPointerType());
+  Type element = values.front().getType();
+  Value address = allocate(LLVM::LLVMArrayType::get(element, values.size()));
+  for (auto [index, value] : llvm::enumerate(values))
+    LLVM::StoreOp::create(
+        *this, value,
+        LLVM::GEPOp::create(
+            *this, getPointerType(), element, address,
+            ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(index)}));
+  return address;
+}
+
+Value HostBuilder::array(ArrayRef<int64_t> numbers) {
+  return array(llvm::map_to_vector(
+      numbers, [&](int64_t number) { return i64(number); }));
+}
+
+Value HostBuilder::offset(Value address, size_t bytes) {
+  return LLVM::GEPOp::create(
+      *this, getPointerType(), getI8Type(), address,
+      ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(bytes)});
+}

@@ -1,0 +1,40 @@
+//===- RuntimeCalls.h - Emitting calls of the runtime -----------*- C++ -*-===//
+
+#ifndef TILE_LIB_CONVERSION_HOST_RUNTIMECALLS_H
+#define TILE_LIB_CONVERSION_HOST_RUNTIMECALLS_H
+
+#include "Tile/Dialect/Builder.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+namespace mlir::tile {
+
+/// Every parameter and result of the runtime is a pointer or an i64.
+class HostBuilder : public Builder {
+public:
+  using Builder::Builder;
+
+  LLVM::LLVMPointerType getPointerType() {
+    return LLVM::LLVMPointerType::get(getContext());
+  }
+
+  /// Calls a function of Tile/Runtime/Calls.h, declaring it if need be.
+  LLVM::CallOp call(StringRef function, ValueRange arguments, Type result = {});
+
+  /// Adds a global whose name starts with `name`, and gives its address.
+  Value global(StringRef name, Type type, Attribute value, bool isConstant);
+  /// The address of the bytes, which a zero follows.
+  Value text(StringRef bytes);
+  /// Space in the frame of the enclosing function.
+  Value allocate(Type type, unsigned alignment = 0);
+  /// The address of a copy of `values` on the stack, or null for none.
+  Value array(ValueRange values);
+  Value array(ArrayRef<int64_t> numbers);
+  Value offset(Value address, size_t bytes);
+
+private:
+  ModuleOp getModule();
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_CONVERSION_HOST_RUNTIMECALLS_H

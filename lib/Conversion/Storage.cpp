@@ -1,0 +1,106 @@
+//===- Storage.cpp - The memory behind a tile -----------------------------===//
+
+#include "Storage.h"
+
+#include "Tile/Analysis/Resources.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static constexpr StringLiteral kArenaName = "shared_arena";
+
+MemRefType tile::getSharedMemRefType(ArrayRef<int64_t> shape,
+                                     Type elementType) {
+  return MemRefType::get(
+      shape, elementType, MemRefLayoutAttrInterface(),
+      gpu::AddressSpaceAttr::get(elementType.getContext(),
+                                 gpu::AddressSpace::Workgroup));
+}
+
+MemRefType tile::getStorageType(Type tile) {
+  Type element = cast<ShapedType>(tile).getElementType();
+  if (auto fragment = dyn_cast<FragmentType>(tile))
+    return MemRefType::get(fragment.getLayout().getValue().getRegisterCount(),
+                           element);
+  return getSharedMemRefType(getSharedBytes(tile) / getElementBytes(tile),
+                             element);
+}
+
+Value tile::getStorage(Builder &b, Value tile) {
+  if (auto bridge = tile.getDefiningOp<UnrealizedConversionCastOp>())
+    return bridge.getOperand(0);
+  return UnrealizedConversionCastOp::create(b, getStorageType(tile.getType()),
+                                            tile)
+      .getResult(0);
+}
+
+void tile::setStorage(Builder &b, Value tile, Value storage) {
+  for (Operation *user : llvm::make_early_inc_range(tile.getUsers()))
+    if (isa<UnrealizedConversionCastOp>(user)) {
+      user->replaceAllUsesWith(ValueRange(storage));
+      user->erase();
+    }
+  tile.replaceAllUsesWith(
+      UnrealizedConversionCastOp::create(b, tile.getType(), storage)
+          .getResult(0));
+}
+
+Value tile::viewArena(Builder &b, Value byteOffset, MemRefType type) {
+  MemRefType arenaType = getSharedMemRefType(0, b.getI8Type());
+  auto module = b.getBlock()->getParent()->getParentOfType<gpu::GPUModuleOp>();
+  if (!module.lookupSymbol(kArenaName)) {
+    // A public declaration becomes dynamic shared memory that follows the
+    // static barriers. `gpu.dynamic_shared_memory` would overlap them.
+    auto top = OpBuilder::atBlockBegin(module.getBody());
+    memref::GlobalOp::create(top, module.getLoc(), kArenaName,
+                             /*sym_visibility=*/nullptr, arenaType,
+                             /*initial_value=*/nullptr, /*constant=*/false,
+                             top.getI64IntegerAttr(kArenaAlignment));
+  }
+  Value arena = memref::GetGlobalOp::create(b, arenaType, kArenaName);
+  return memref::ViewOp::create(b, type, arena, byteOffset, ValueRange());
+}
+
+Value tile::readRegister(Builder &b, Value storage, int64_t number) {
+  return memref::LoadOp::create(b, storage, b.index(number));
+}
+
+void tile::writeRegister(Builder &b, Value value, Value storage,
+                         int64_t number) {
+  memref::StoreOp::create(b, value, storage, b.index(number));
+}
+
+Value tile::emitThreadId(Builder &b) {
+  return b.toI32(gpu::ThreadIdOp::create(b, gpu::Dimension::x));
+}
+
+SmallVector<Value> tile::emitDecode(Builder &b, ArrayRef<Digit> digits,
+                                    Value number, int64_t rank) {
+  SmallVector<Value> coordinates(rank, b.i32(0));
+  int64_t weight = 1;
+  for (const Digit &digit : digits) {
+    if (!digit.isReplica())
+      coordinates[digit.dim] = b.add(
+          coordinates[digit.dim],
+          b.mul(b.rem(b.div(number, weight), digit.extent), digit.stride));
+    weight *= digit.extent;
+  }
+  return coordinates;
+}
+
+Value tile::emitSharedOffset(Builder &b, SharedType type,
+                             ValueRange coordinates) {
+  const SharedLayout &layout = type.getLayout().getValue();
+  Value offset = b.i32(0);
+  int64_t weight = getElementBytes(type);
+  for (const Digit &digit : layout.getDigits()) {
+    Value position =
+        b.rem(b.div(coordinates[digit.dim], digit.stride), digit.extent);
+    offset = b.add(offset, b.mul(position, weight));
+    weight *= digit.extent;
+  }
+  return b.bitXor(offset, b.bitAnd(b.div(offset, SharedLayout::kSwizzleRows),
+                                   layout.getSwizzleMask()));
+}

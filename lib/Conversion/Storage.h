@@ -1,0 +1,39 @@
+//===- Storage.h - The memory behind a tile ---------------------*- C++ -*-===//
+//
+// A fragment is stored as a memref of one thread's registers, and a shared tile
+// as a flat view of the block's arena. While a kernel is half lowered, casts
+// join the two kinds of type.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_CONVERSION_STORAGE_H
+#define TILE_LIB_CONVERSION_STORAGE_H
+
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Tile.h"
+
+namespace mlir::tile {
+
+MemRefType getStorageType(Type tile);
+Value getStorage(Builder &b, Value tile);
+/// Makes every user of `tile` see `storage`.
+void setStorage(Builder &b, Value tile, Value storage);
+
+/// Views the arena from the index `byteOffset` on, declaring it if need be.
+Value viewArena(Builder &b, Value byteOffset, MemRefType type);
+MemRefType getSharedMemRefType(ArrayRef<int64_t> shape, Type elementType);
+
+Value readRegister(Builder &b, Value storage, int64_t number);
+void writeRegister(Builder &b, Value value, Value storage, int64_t number);
+
+/// The thread's number in its block, as an i32.
+Value emitThreadId(Builder &b);
+/// `decode` at run time, in i32.
+SmallVector<Value> emitDecode(Builder &b, ArrayRef<Digit> digits, Value number,
+                              int64_t rank);
+/// The offset in bytes of the element at the i32 `coordinates`, swizzled.
+Value emitSharedOffset(Builder &b, SharedType type, ValueRange coordinates);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_CONVERSION_STORAGE_H

@@ -1,0 +1,108 @@
+//===- Elements.cpp - Loads and stores of memory by one thread ------------===//
+
+#include "Elements.h"
+
+#include "../Storage.h"
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Scalars.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::tile;
+
+int64_t tile::getRunLength(Operation *loadOrStore, BlockArgument variable,
+                           int64_t limit) {
+  Value array = getArrayOperand(loadOrStore).get();
+  ValueRange indices = getIndices(loadOrStore);
+  auto moves = [&](Value index) { return getSlope(index, variable) != 0; };
+  if (isa<FragmentType>(array.getType()) ||
+      getSlope(indices.back(), variable) != 1 ||
+      llvm::any_of(indices.drop_back(), moves))
+    return 1;
+
+  int64_t elementBytes = getElementBytes(array.getType());
+  int64_t length =
+      std::gcd(limit, getChip(loadOrStore).maxVectorBytes / elementBytes);
+  if (auto shared = dyn_cast<SharedType>(array.getType())) {
+    int last = static_cast<int>(shared.getRank()) - 1;
+    length = std::gcd(
+        length, runAlong(shared.getLayout().getValue().getDigits(), last));
+    length = std::gcd(length, shared.getShape().back());
+  } else {
+    length = std::gcd(length, getAlignment(array) / elementBytes);
+  }
+  return getDivisor(indices.back(), length, variable);
+}
+
+static Value emitGuard(tile::Builder &b, const Run &run) {
+  Value array = getArrayOperand(run.origin).get();
+  Value guard = run.isActive;
+  for (auto [dim, size] :
+       llvm::enumerate(cast<ShapedType>(array.getType()).getShape())) {
+    if (isBelow(getIndices(run.origin)[dim], size))
+      continue;
+    Value bound = ShapedType::isStatic(size)
+                      ? b.index(size)
+                      : memref::DimOp::create(b, array, dim);
+    guard = b.bitAnd(b.less(run.indices[dim], bound), guard);
+  }
+  return guard;
+}
+
+/// The memref that holds the run, and the run's indices in it.
+static std::pair<Value, SmallVector<Value>> locate(tile::Builder &b,
+                                                   const Run &run) {
+  Value array = getArrayOperand(run.origin).get();
+  auto shared = dyn_cast<SharedType>(array.getType());
+  if (!shared)
+    return {array, run.indices};
+  auto coordinates = llvm::map_to_vector(
+      run.indices, [&](Value index) { return b.toI32(index); });
+  Value bytes = emitSharedOffset(b, shared, coordinates);
+  return {getStorage(b, array),
+          {b.toIndex(b.div(bytes, getElementBytes(shared)))}};
+}
+
+static llvm::Align getVectorAlignment(VectorType type) {
+  return llvm::Align(type.getNumElements() * getElementBytes(type));
+}
+
+SmallVector<Value> tile::emitLoad(Builder &b, const Run &run, int64_t length) {
+  auto load = cast<LoadOp>(run.origin);
+  TypedAttr pad = load.getPad().value_or(b.getZeroAttr(load.getType()));
+  auto vectorType = VectorType::get(length, load.getType());
+  if (length > 1)
+    pad = DenseElementsAttr::get(vectorType, Attribute(pad));
+
+  auto read = [&]() -> SmallVector<Value> {
+    auto [memory, indices] = locate(b, run);
+    if (length == 1)
+      return {memref::LoadOp::create(b, memory, indices)};
+    return {vector::LoadOp::create(b, vectorType, memory, indices,
+                                   /*nontemporal=*/false,
+                                   getVectorAlignment(vectorType))};
+  };
+  Value guard = emitGuard(b, run);
+  Value value = b.when(guard, read, b.constant(pad)).front();
+  if (length == 1)
+    return {value};
+  return vector::ToElementsOp::create(b, value).getElements();
+}
+
+void tile::emitStore(Builder &b, const Run &run, ValueRange elements) {
+  b.when(emitGuard(b, run), [&] {
+    auto [memory, indices] = locate(b, run);
+    if (elements.size() == 1) {
+      memref::StoreOp::create(b, elements.front(), memory, indices);
+      return;
+    }
+    auto type =
+        VectorType::get(std::ssize(elements), elements.front().getType());
+    vector::StoreOp::create(
+        b, vector::FromElementsOp::create(b, type, elements), memory, indices,
+        /*nontemporal=*/false, getVectorAlignment(type));
+  });
+}

@@ -1,0 +1,218 @@
+//===- ParallelLoops.cpp - A thread's share of a parallel loop ------------===//
+
+#include "ParallelLoops.h"
+
+#include "../Storage.h"
+#include "Elements.h"
+#include "Tile/Analysis/Accesses.h"
+#include "mlir/IR/IRMapping.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// A thread runs this many iterations side by side, op by op. Their loads are
+/// then in flight together, and their temporaries still fit in registers.
+static constexpr int64_t kMaxBatch = 32;
+
+/// The largest batch whose members differ only in the leading digits.
+static int64_t chooseBatch(ArrayRef<Digit> registers) {
+  int64_t batch = 1;
+  for (const Digit &digit : registers) {
+    int64_t part = std::min(digit.extent, kMaxBatch / batch);
+    while (digit.extent % part != 0)
+      --part;
+    batch *= part;
+    if (part != digit.extent)
+      break;
+  }
+  return batch;
+}
+
+static bool usesFragment(Operation *op) {
+  return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<FragmentType>);
+}
+
+namespace {
+class Distributor {
+public:
+  explicit Distributor(ParallelOp loop)
+      : loop(loop), layout(loop.getLayoutAttr().getValue()),
+        rank(static_cast<int>(loop.getExtents().size())),
+        batch(chooseBatch(layout.getRegisters())), b(loop) {}
+
+  void run() {
+    Value thread = emitThreadId(b);
+    SmallVector<Value> base = emitDecode(b, layout.getThreads(), thread, rank);
+    isOwner = emitIsFirstReplica(thread);
+
+    // Only constant indices keep a fragment in registers.
+    int64_t count = layout.getRegisterCount();
+    auto needsUnrolling = [](Operation *op) {
+      return WalkResult(failure(usesFragment(op)));
+    };
+    if (count == batch || loop.walk(needsUnrolling).wasInterrupted()) {
+      for (int64_t first = 0; first < count; first += batch)
+        emitBatch(base, first);
+      return;
+    }
+    b.repeat(b.i32(count / batch), [&](Value trip) {
+      SmallVector<Value> start =
+          emitDecode(b, layout.getRegisters(), b.mul(trip, batch), rank);
+      for (auto [coordinate, offset] : llvm::zip_equal(start, base))
+        coordinate = b.add(coordinate, offset);
+      emitBatch(start, 0);
+    });
+  }
+
+private:
+  struct Iteration {
+    /// Its place among the thread's own iterations.
+    Coordinates offset;
+    /// False where the layout reaches past the extents.
+    Value isReal;
+    IRMapping values;
+  };
+
+  Value emitIsFirstReplica(Value thread) {
+    Value isFirst = b.boolean(true);
+    int64_t weight = 1;
+    for (const Digit &digit : layout.getThreads()) {
+      if (digit.isReplica())
+        isFirst = b.bitAnd(
+            b.equal(b.rem(b.div(thread, weight), digit.extent), 0), isFirst);
+      weight *= digit.extent;
+    }
+    return isFirst;
+  }
+
+  Iteration begin(ValueRange base, int64_t number) {
+    Iteration iteration{
+        decode(layout.getRegisters(), number, rank), b.boolean(true), {}};
+    for (int dim = 0; dim < rank; ++dim) {
+      Value coordinate = b.add(base[dim], iteration.offset[dim]);
+      int64_t extent = loop.getExtents()[dim];
+      if (layout.getSpan(dim) > extent)
+        iteration.isReal =
+            b.bitAnd(b.less(coordinate, extent), iteration.isReal);
+      iteration.values.map(loop.getBody()->getArgument(dim),
+                           b.toIndex(coordinate));
+    }
+    return iteration;
+  }
+
+  void emitBatch(ValueRange base, int64_t first) {
+    std::vector<Iteration> iterations;
+    iterations.reserve(batch);
+    for (int64_t number = first; number < first + batch; ++number)
+      iterations.push_back(begin(base, number));
+
+    for (Operation &op : *loop.getBody()) {
+      b.setLoc(op.getLoc());
+      int64_t length = getRunLengthOf(op);
+      for (int64_t at = 0; at < batch; at += length)
+        emit(op, MutableArrayRef(iterations).slice(at, length));
+    }
+  }
+
+  int64_t getRunLengthOf(Operation &op) {
+    ArrayRef<Digit> registers = layout.getRegisters();
+    if (!isa<LoadOp, StoreOp>(op) || registers.empty())
+      return 1;
+    int dim = registers.front().dim;
+    int64_t limit = std::gcd(std::gcd(runAlong(registers, dim), batch),
+                             loop.getExtents()[dim]);
+    return getRunLength(&op, loop.getBody()->getArgument(dim), limit);
+  }
+
+  /// Only loads and stores take more than one iteration at once.
+  void emit(Operation &op, MutableArrayRef<Iteration> run) {
+    if (isa<LoadOp, StoreOp>(op))
+      return usesFragment(&op) ? emitRegisterAccess(op, run.front())
+                               : emitMemoryAccess(op, run);
+    Iteration &iteration = run.front();
+    if (isPure(&op) && op.getNumRegions() == 0) {
+      b.clone(op, iteration.values);
+      return;
+    }
+    // Past the extents, a division may trap and a loop may never end.
+    auto zeros = llvm::map_to_vector(op.getResultTypes(),
+                                     [&](Type type) { return b.zero(type); });
+    auto body = [&]() -> SmallVector<Value> {
+      return cloneWithAccesses(op, iteration)->getResults();
+    };
+    iteration.values.map(op.getResults(),
+                         b.when(iteration.isReal, body, zeros));
+  }
+
+  /// Clones `op`, lowering the loads and stores in its regions.
+  Operation *cloneWithAccesses(Operation &op, Iteration &iteration) {
+    Operation *copy = b.cloneWithoutRegions(op, iteration.values);
+    OpBuilder::InsertionGuard guard(b);
+    for (auto [from, to] :
+         llvm::zip_equal(op.getRegions(), copy->getRegions())) {
+      if (from.empty())
+        continue;
+      Block *block = b.createBlock(&to);
+      for (BlockArgument argument : from.getArguments())
+        iteration.values.map(argument, block->addArgument(argument.getType(),
+                                                          argument.getLoc()));
+      for (Operation &inner : from.front()) {
+        if (isa<LoadOp, StoreOp>(inner))
+          emit(inner, iteration);
+        else
+          cloneWithAccesses(inner, iteration);
+      }
+    }
+    return copy;
+  }
+
+  void emitRegisterAccess(Operation &op, Iteration &iteration) {
+    Value fragment = getArrayOperand(&op).get();
+    auto offset = llvm::map_to_vector(getIndices(&op), [&](Value variable) {
+      return iteration.offset[cast<BlockArgument>(variable).getArgNumber()];
+    });
+    const FragmentLayout &own =
+        cast<FragmentType>(fragment.getType()).getLayout().getValue();
+    int64_t number = encode(own.getRegisters(), offset);
+    Value storage = getStorage(b, fragment);
+    if (auto store = dyn_cast<StoreOp>(op))
+      writeRegister(b, iteration.values.lookupOrDefault(store.getValue()),
+                    storage, number);
+    else
+      iteration.values.map(op.getResult(0), readRegister(b, storage, number));
+  }
+
+  void emitMemoryAccess(Operation &op, MutableArrayRef<Iteration> iterations) {
+    Iteration &first = iterations.front();
+    Run run{&op, {}, first.isReal};
+    for (Value index : getIndices(&op))
+      run.indices.push_back(first.values.lookupOrDefault(index));
+
+    if (auto store = dyn_cast<StoreOp>(op)) {
+      run.isActive = b.bitAnd(run.isActive, isOwner);
+      emitStore(b, run, llvm::map_to_vector(iterations, [&](Iteration &each) {
+                  return each.values.lookupOrDefault(store.getValue());
+                }));
+      return;
+    }
+    for (auto [each, element] :
+         llvm::zip_equal(iterations, emitLoad(b, run, std::ssize(iterations))))
+      each.values.map(op.getResult(0), element);
+  }
+
+  ParallelOp loop;
+  FragmentLayout layout;
+  int rank;
+  int64_t batch;
+  tile::Builder b;
+  /// Of the threads that repeat an iteration, this one writes memory.
+  Value isOwner;
+};
+} // namespace
+
+void tile::distribute(ParallelOp loop) {
+  Distributor(loop).run();
+  loop.erase();
+}

@@ -1,0 +1,117 @@
+//===- Kernel.cpp - What the NVIDIA lowerings of one kernel share ---------===//
+
+#include "Kernel.h"
+
+#include "../Storage.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// How long a waiting thread may sleep before it tries again.
+static constexpr int64_t kWaitNanoseconds = 10'000'000;
+
+Value Variable::get(Builder &b) const {
+  return memref::LoadOp::create(b, cell, ValueRange());
+}
+
+void Variable::set(Builder &b, Value value) const {
+  memref::StoreOp::create(b, value, cell, ValueRange());
+}
+
+void Mbarrier::wait(Builder &b, Value parity) const {
+  nvgpu::MBarrierTryWaitParityOp::create(b, group, parity,
+                                         b.index(kWaitNanoseconds), index);
+}
+
+void Mbarrier::arrive(Builder &b) const {
+  nvgpu::MBarrierArriveOp::create(b, group, index);
+}
+
+void Mbarrier::arriveExpecting(Builder &b, int64_t bytes) const {
+  nvgpu::MBarrierArriveExpectTxOp::create(b, group, b.index(bytes), index,
+                                          /*predicate=*/Value());
+}
+
+Kernel::Kernel(gpu::GPUFuncOp function)
+    : function(function), prologue(function) {
+  Builder &b = prologue;
+  // The setup branches, and an alloca behind a branch stays in memory.
+  b.setInsertionPoint(
+      &*llvm::find_if_not(function.front(), llvm::IsaPred<memref::AllocaOp>));
+  Value thread = emitThreadId(b);
+  lane = b.rem(thread, getWarpSize());
+  // Through a shuffle, so that what follows from it sits in uniform registers.
+  Value own = b.div(thread, getWarpSize());
+  Value allLanes = b.i32(-1);
+  Value firstLane = b.i32(0);
+  Value lastLane = b.i32(getWarpSize() - 1);
+  warp = NVVM::ShflOp::create(b, b.getI32Type(), allLanes, own, firstLane,
+                              lastLane, NVVM::ShflKind::idx, UnitAttr());
+  b.setInsertionPoint(warp.getDefiningOp());
+}
+
+Team Kernel::getTeam(Operation *op) const {
+  auto roles = op->getParentOfType<RolesOp>();
+  if (!roles)
+    return {0, 0, gpu::GPUFuncOp(function).getKnownBlockSizeAttr()[0]};
+  while (op->getParentOp() != roles)
+    op = op->getParentOp();
+  unsigned role = op->getParentRegion()->getRegionNumber();
+  return {role, roles.getFirstThread(role), roles.getThreads()[role]};
+}
+
+Variable Kernel::addVariable(TypedAttr initial) {
+  Variable variable{memref::AllocaOp::create(
+      prologue, MemRefType::get({}, initial.getType()))};
+  variable.set(prologue, prologue.constant(initial));
+  return variable;
+}
+
+Value Kernel::addMbarriers(int64_t count, int64_t arrivals) {
+  MLIRContext *context = prologue.getContext();
+  auto space =
+      gpu::AddressSpaceAttr::get(context, gpu::AddressSpace::Workgroup);
+  Value group = nvgpu::MBarrierCreateOp::create(
+      prologue, nvgpu::MBarrierGroupType::get(context, space, count));
+  addToSetup([&](Builder &b) {
+    Value expected = b.index(arrivals);
+    for (int64_t index = 0; index < count; ++index)
+      nvgpu::MBarrierInitOp::create(b, group, expected, b.index(index),
+                                    /*predicate=*/Value());
+  });
+  return group;
+}
+
+void Kernel::addToSetup(function_ref<void(Builder &)> body) {
+  Builder b(function);
+  if (!endOfSetup) {
+    b.setInsertionPointAfterValue(warp);
+    inFirstWarp(b, function, [&] {
+      inOneLane(b, [&] { endOfSetup = NVVM::FenceMbarrierInitOp::create(b); });
+    });
+    gpu::BarrierOp::create(b);
+  }
+  b.setInsertionPoint(endOfSetup);
+  body(b);
+}
+
+void Kernel::inFirstWarp(Builder &b, Operation *op,
+                         function_ref<void()> body) const {
+  Team team = getTeam(op);
+  if (team.threads == getWarpSize())
+    return body();
+  b.when(b.equal(warp, team.firstThread / getWarpSize()), body);
+}
+
+void Kernel::inOneLane(Builder &b, function_ref<void()> body) {
+  b.when(NVVM::ElectSyncOp::create(b, b.getI1Type(), /*membermask=*/Value()),
+         body);
+}
+
+Value tile::emitSharedAddress(Builder &b, Value tile) {
+  return b.toI32(
+      memref::ExtractAlignedPointerAsIndexOp::create(b, getStorage(b, tile)));
+}

@@ -1,0 +1,85 @@
+//===- Kernel.h - What the NVIDIA lowerings of one kernel share -*- C++ -*-===//
+
+#ifndef TILE_LIB_CONVERSION_TILETONVGPU_KERNEL_H
+#define TILE_LIB_CONVERSION_TILETONVGPU_KERNEL_H
+
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Tile.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace mlir::tile {
+
+/// A per-thread variable, which LLVM keeps in a register.
+struct Variable {
+  Value get(Builder &b) const;
+  void set(Builder &b, Value value) const;
+
+  Value cell;
+};
+
+/// One mbarrier of a group.
+struct Mbarrier {
+  /// Waits until the phase with the i1 `parity` has ended.
+  void wait(Builder &b, Value parity) const;
+  void arrive(Builder &b) const;
+  /// Arrives, and keeps the phase open until TMA has written `bytes`.
+  void arriveExpecting(Builder &b, int64_t bytes) const;
+
+  Value group;
+  Value index;
+};
+
+/// The threads of a role, or of a block without roles.
+struct Team {
+  unsigned role;
+  int64_t firstThread;
+  int64_t threads;
+};
+
+/// Owns the prologue of a kernel.
+class Kernel {
+public:
+  explicit Kernel(gpu::GPUFuncOp function);
+
+  gpu::GPUFuncOp getFunction() const { return function; }
+  int64_t getWarpSize() const { return getChip(function).warpSize; }
+  /// The thread's warp and lane as i32. ptxas knows the first to be uniform.
+  Value getWarp() const { return warp; }
+  Value getLane() const { return lane; }
+  Team getTeam(Operation *op) const;
+
+  Variable addVariable(TypedAttr initial);
+  /// A group of mbarriers whose phases each take `arrivals` arrivals.
+  Value addMbarriers(int64_t count, int64_t arrivals);
+  /// Emits code that one thread runs before any uses an mbarrier.
+  void addToSetup(function_ref<void(Builder &)> body);
+
+  /// Emits `body` for the first warp of the team that runs `op`.
+  void inFirstWarp(Builder &b, Operation *op, function_ref<void()> body) const;
+  /// Emits `body` for one lane of the running warp, the same each time.
+  static void inOneLane(Builder &b, function_ref<void()> body);
+
+private:
+  gpu::GPUFuncOp function;
+  Builder prologue;
+  Value warp;
+  Value lane;
+  Operation *endOfSetup = nullptr;
+};
+
+/// The address of a shared tile in its window, as an i32.
+Value emitSharedAddress(Builder &b, Value tile);
+
+void lowerTensorMaps(Kernel &kernel);
+/// Emits the instructions of `load`. They report to `barrier`, and fill the
+/// tile that starts at the index `arenaOffset`.
+void emitTmaLoad(Builder &b, TmaLoadOp load, Value arenaOffset,
+                 Mbarrier barrier);
+void lowerTransfers(Kernel &kernel);
+void lowerRings(Kernel &kernel);
+LogicalResult lowerGemms(Kernel &kernel);
+void lowerMatrixStores(Kernel &kernel);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_CONVERSION_TILETONVGPU_KERNEL_H

@@ -1,0 +1,135 @@
+//===- Rings.cpp - Rings as pairs of mbarriers ----------------------------===//
+
+#include "../Storage.h"
+#include "Kernel.h"
+#include "Tile/Analysis/Resources.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+namespace {
+/// Each slot has two barriers. A phase of `full` ends when the slot's bytes
+/// have landed, and one of `empty` when every consuming warp has released it.
+class Ring {
+public:
+  Ring(Kernel &kernel, RingOp op)
+      : kernel(kernel), op(op), slots(op.getType().getSlots()) {
+    mlir::Builder b(op.getContext());
+    auto users = op->getUsers();
+    auto release = llvm::find_if(users, llvm::IsaPred<ReleaseOp>);
+    Team consumers = kernel.getTeam(release == users.end() ? op : *release);
+    full = kernel.addMbarriers(slots, /*arrivals=*/1);
+    empty =
+        kernel.addMbarriers(slots, consumers.threads / kernel.getWarpSize());
+
+    auto addCounter = [&] {
+      return kernel.addVariable(b.getI32IntegerAttr(0));
+    };
+    // A fresh barrier counts the phase before its first as ended, so the
+    // producer's first lap does not wait.
+    producer = {addCounter(), kernel.addVariable(b.getBoolAttr(true))};
+    consumer = {addCounter(), kernel.addVariable(b.getBoolAttr(false))};
+    oldestHeld = addCounter();
+    heldCount = addCounter();
+  }
+
+  void lower(ProduceOp produce) {
+    tile::Builder b(produce);
+    Position next = advance(b, producer);
+    int64_t bytes = 0;
+    for (TmaLoadOp load : produce.getOps<TmaLoadOp>())
+      bytes += getSharedBytes(load.getTile().getType());
+
+    kernel.inFirstWarp(b, produce, [&] {
+      Mbarrier{empty, next.slot}.wait(b, next.parity);
+      Kernel::inOneLane(b, [&] {
+        Mbarrier landed{full, next.slot};
+        landed.arriveExpecting(b, bytes);
+        for (TmaLoadOp load : produce.getOps<TmaLoadOp>()) {
+          unsigned tile = cast<BlockArgument>(load.getTile()).getArgNumber();
+          emitTmaLoad(b, load, emitArenaOffset(b, next.slot, tile), landed);
+        }
+      });
+    });
+  }
+
+  void lower(ConsumeOp consume) {
+    tile::Builder b(consume);
+    Position next = advance(b, consumer);
+    heldCount.set(b, b.add(heldCount.get(b), 1));
+    Mbarrier{full, next.slot}.wait(b, next.parity);
+    for (OpResult tile : consume.getTiles())
+      setStorage(
+          b, tile,
+          viewArena(b, emitArenaOffset(b, next.slot, tile.getResultNumber()),
+                    getStorageType(tile.getType())));
+  }
+
+  void lower(ReleaseOp release) {
+    tile::Builder b(release);
+    Value held = heldCount.get(b);
+    Value slot = oldestHeld.get(b);
+    Value isDue = b.less(b.i32(release.getKeepAttr().getInt()), held);
+    b.when(b.bitAnd(b.equal(kernel.getLane(), 0), isDue),
+           [&] { Mbarrier{empty, b.toIndex(slot)}.arrive(b); });
+    oldestHeld.set(b, b.select(isDue, emitNextSlot(b, slot), slot));
+    heldCount.set(b, b.select(isDue, b.sub(held, 1), held));
+  }
+
+private:
+  struct Cursor {
+    Variable slot;
+    Variable parity;
+  };
+  struct Position {
+    Value slot;
+    Value parity;
+  };
+
+  Value emitNextSlot(tile::Builder &b, Value slot) const {
+    Value next = b.add(slot, 1);
+    Value wraps = b.equal(next, slots);
+    return b.select(wraps, b.i32(0), next);
+  }
+
+  /// Steps the cursor on, and gives where it stood.
+  Position advance(tile::Builder &b, const Cursor &cursor) const {
+    Value slot = cursor.slot.get(b);
+    Value parity = cursor.parity.get(b);
+    cursor.slot.set(b, emitNextSlot(b, slot));
+    cursor.parity.set(b, b.bitXor(parity, b.equal(slot, slots - 1)));
+    return {b.toIndex(slot), parity};
+  }
+
+  Value emitArenaOffset(tile::Builder &b, Value slot, unsigned tile) {
+    RingType type = op.getType();
+    return b.add(b.mul(slot, getSharedBytes(type) / slots),
+                 op.getOffsetAttr().getInt() + getOffsetInSlot(type, tile));
+  }
+
+  Kernel &kernel;
+  RingOp op;
+  int64_t slots;
+  Value full;
+  Value empty;
+  Cursor producer;
+  Cursor consumer;
+  Variable oldestHeld;
+  Variable heldCount;
+};
+} // namespace
+
+void tile::lowerRings(Kernel &kernel) {
+  for (RingOp op : collect<RingOp>(kernel.getFunction())) {
+    Ring ring(kernel, op);
+    for (Operation *user : llvm::make_early_inc_range(op->getUsers()))
+      TypeSwitch<Operation *>(user).Case<ProduceOp, ConsumeOp, ReleaseOp>(
+          [&](auto step) {
+            ring.lower(step);
+            step.erase();
+          });
+    op.erase();
+  }
+}

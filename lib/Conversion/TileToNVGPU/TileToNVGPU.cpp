@@ -1,0 +1,136 @@
+//===- TileToNVGPU.cpp - Lower roles and barriers for NVIDIA chips --------===//
+
+#include "Kernel.h"
+#include "Tile/Conversion/Passes.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_TILETONVGPUPASS
+#include "Tile/Conversion/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static void lowerBarrier(Kernel &kernel, BarrierOp barrier) {
+  tile::Builder b(barrier);
+  if (barrier.getWarp()) {
+    NVVM::SyncWarpOp::create(b, b.i32(-1));
+  } else {
+    // Barrier 0 is the whole block's.
+    Team team = kernel.getTeam(barrier);
+    Value name = b.i32(team.role + 1);
+    NVVM::BarrierOp::create(b, Type(), name, b.i32(team.threads), nullptr,
+                            Value());
+  }
+  barrier.erase();
+}
+
+static void lowerFence(ProxyFenceOp fence) {
+  tile::Builder b(fence);
+  if (fence.getGlobal())
+    NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::async, nullptr);
+  else
+    NVVM::FenceProxyOp::create(
+        b, NVVM::ProxyKind::async_shared,
+        NVVM::SharedSpaceAttr::get(b.getContext(),
+                                   NVVM::SharedSpace::shared_cta));
+  fence.erase();
+}
+
+static void exchangeRegisters(tile::Builder &b, RolesOp roles, unsigned role) {
+  int64_t blocks = roles.getBlocksPerSmAttr().getInt();
+  int64_t atStart = getChip(roles).getRegisterBudget(
+      roles.getFirstThread(roles.getNumRegions()), blocks);
+  int64_t count = roles.getRegistersAttr()[role];
+  NVVM::SetMaxRegisterOp::create(b, count,
+                                 count > atStart
+                                     ? NVVM::SetMaxRegisterAction::increase
+                                     : NVVM::SetMaxRegisterAction::decrease);
+  // ptxas derives the count at the start from this and the block's size.
+  roles->getParentOp()->setAttr(
+      NVVM::NVVMDialect::getMinctasmAttrName(),
+      b.getI32IntegerAttr(static_cast<int32_t>(blocks)));
+}
+
+/// Emits a chain of branches on the warp, one for each role.
+static void lowerRoles(Kernel &kernel, RolesOp roles) {
+  tile::Builder b(roles);
+  auto isBefore = [&](int64_t thread) {
+    return b.less(kernel.getWarp(), thread / kernel.getWarpSize());
+  };
+  for (Region &region : roles.getRoles()) {
+    unsigned role = region.getRegionNumber();
+    int64_t paddedEnd = roles.getFirstThread(role + 1);
+    scf::IfOp branch;
+    if (role + 1 < roles.getNumRegions()) {
+      branch =
+          scf::IfOp::create(b, isBefore(paddedEnd), /*withElseRegion=*/true);
+      b.setInsertionPoint(branch.thenYield());
+    }
+    if (roles.getRegistersAttr())
+      exchangeRegisters(b, roles, role);
+    int64_t end = roles.getFirstThread(role) + roles.getThreads()[role];
+    b.when(end == paddedEnd ? b.boolean(true) : isBefore(end), [&] {
+      for (Block &block : region)
+        b.getBlock()->getOperations().splice(b.getInsertionPoint(),
+                                             block.getOperations());
+    });
+    if (branch)
+      b.setInsertionPoint(branch.elseYield());
+  }
+  roles.erase();
+}
+
+static LogicalResult checkInput(gpu::GPUFuncOp function) {
+  if (failed(requireProgress(function, Progress::Awaited)))
+    return failure();
+  for (Operation *op : collect<Operation *>(function))
+    if (op->hasTrait<InKernel>() && !op->hasTrait<Unstable>() &&
+        !(isa<GemmOp>(op) && cast<GemmOp>(op).getAsync()))
+      return op->emitOpError("needs --convert-tile-to-gpu to run first");
+  if (!function.getKnownBlockSizeAttr())
+    return function.emitOpError("needs a 'known_block_size'");
+  return success();
+}
+
+static LogicalResult convert(gpu::GPUFuncOp function) {
+  if (llvm::none_of(collect<Operation *>(function),
+                    [](Operation *op) { return op->hasTrait<InKernel>(); }))
+    return success();
+  if (failed(checkInput(function)))
+    return failure();
+  Kernel kernel(function);
+  lowerTensorMaps(kernel);
+  // Waits name the rings that they retire, so they go first.
+  if (failed(lowerGemms(kernel)))
+    return failure();
+  lowerMatrixStores(kernel);
+  lowerRings(kernel);
+  lowerTransfers(kernel);
+  for (BarrierOp barrier : collect<BarrierOp>(function))
+    lowerBarrier(kernel, barrier);
+  for (ProxyFenceOp fence : collect<ProxyFenceOp>(function))
+    lowerFence(fence);
+  for (RolesOp roles : collect<RolesOp>(function))
+    lowerRoles(kernel, roles);
+  for (auto bridge : collect<UnrealizedConversionCastOp>(function))
+    if (bridge->use_empty())
+      bridge.erase();
+  return success();
+}
+
+namespace {
+struct TileToNVGPUPass : tile::impl::TileToNVGPUPassBase<TileToNVGPUPass> {
+  void runOnOperation() override {
+    for (gpu::GPUFuncOp function : collect<gpu::GPUFuncOp>(getOperation()))
+      if (failed(convert(function)))
+        return signalPassFailure();
+  }
+};
+} // namespace

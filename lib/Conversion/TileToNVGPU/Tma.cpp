@@ -1,0 +1,153 @@
+//===- Tma.cpp - Tensor maps, and loads and stores by TMA -----------------===//
+
+#include "../Storage.h"
+#include "Kernel.h"
+#include "Tile/Analysis/Resources.h"
+#include "Tile/Runtime/Calls.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static nvgpu::TensorMapDescriptorType getDescriptorType(TensorMapType map) {
+  auto swizzle = nvgpu::symbolizeTensorMapSwizzleKind(
+      "swizzle_" + llvm::itostr(map.getSwizzle()) + "b");
+  return nvgpu::TensorMapDescriptorType::get(
+      map.getContext(), getSharedMemRefType(map.getBox(), map.getElementType()),
+      swizzle.value_or(nvgpu::TensorMapSwizzleKind::SWIZZLE_NONE),
+      nvgpu::TensorMapL2PromoKind::L2PROMO_128B,
+      nvgpu::TensorMapOOBKind::OOB_ZERO,
+      nvgpu::TensorMapInterleaveKind::INTERLEAVE_NONE);
+}
+
+void tile::lowerTensorMaps(Kernel &kernel) {
+  gpu::GPUFuncOp function = kernel.getFunction();
+  for (BlockArgument parameter : function.getArguments()) {
+    auto map = dyn_cast<TensorMapType>(parameter.getType());
+    if (!map)
+      continue;
+    Builder top(kernel.getWarp().getDefiningOp());
+    parameter.setType(getDescriptorType(map));
+    auto bridge = UnrealizedConversionCastOp::create(top, map, parameter);
+    parameter.replaceAllUsesExcept(bridge.getResult(0), bridge);
+    kernel.addToSetup([&](Builder &b) {
+      nvgpu::TmaPrefetchOp::create(b, parameter, /*predicate=*/Value());
+    });
+  }
+  function.setType(FunctionType::get(function.getContext(),
+                                     function.front().getArgumentTypes(), {}));
+}
+
+/// TMA takes 32-bit coordinates. No mapped tensor has a size above
+/// kMaxMappedSize, so a box that starts where they do not reach touches
+/// nothing. It is moved to `outside`, which is as well aligned as any first
+/// column must be.
+static Value clampCoordinate(tile::Builder &b, Value index, int64_t outside) {
+  Value narrow = arith::IndexCastOp::create(b, b.getI32Type(), index);
+  Value fits =
+      b.equal(arith::IndexCastOp::create(b, b.getIndexType(), narrow), index);
+  return b.select(fits, index, b.index(outside));
+}
+
+using BoxEmitter =
+    function_ref<void(Value box, Value descriptor, ValueRange coordinates)>;
+
+/// Cuts the tile at `arenaOffset` into the boxes of the op's tensor map.
+template <typename Op>
+static void forEachBox(tile::Builder &b, Op op, Value arenaOffset,
+                       BoxEmitter emit) {
+  SharedType tile = op.getTile().getType();
+  Value descriptor = op.getMap().getDefiningOp()->getOperand(0);
+  MemRefType boxType =
+      cast<nvgpu::TensorMapDescriptorType>(descriptor.getType()).getTensor();
+  ArrayRef<Digit> digits = tile.getLayout().getValue().getDigits();
+
+  // A store may not start at a negative coordinate.
+  int64_t outside = isa<TmaStoreOp>(*op) ? kMaxMappedSize : -kMaxMappedSize;
+
+  for (int64_t first = 0; first < countOf(digits);
+       first += boxType.getNumElements()) {
+    SmallVector<Value> coordinates = op.getOrigin();
+    Coordinates corner =
+        decode(digits, first, static_cast<int>(tile.getRank()));
+    for (auto [dim, offset] : llvm::zip_equal(op.getAlong(), corner))
+      coordinates[dim] = b.add(coordinates[dim], offset);
+    for (Value &coordinate : coordinates)
+      coordinate = clampCoordinate(b, coordinate, outside);
+    std::ranges::reverse(coordinates);
+    emit(viewArena(b, b.add(arenaOffset, first * getElementBytes(tile)),
+                   boxType),
+         descriptor, coordinates);
+  }
+}
+
+void tile::emitTmaLoad(Builder &b, TmaLoadOp load, Value arenaOffset,
+                       Mbarrier barrier) {
+  forEachBox(b, load, arenaOffset,
+             [&](Value box, Value descriptor, ValueRange coordinates) {
+               nvgpu::TmaAsyncLoadOp::create(b, box, barrier.group, descriptor,
+                                             coordinates, barrier.index,
+                                             /*multicastMask=*/Value(),
+                                             /*predicate=*/Value());
+             });
+}
+
+static Value getArenaOffset(tile::Builder &b, Value tile) {
+  return getStorage(b, tile).getDefiningOp<memref::ViewOp>().getByteShift();
+}
+
+static void lowerSignal(Kernel &kernel, SignalOp signal) {
+  Value group = kernel.addMbarriers(1, /*arrivals=*/1);
+  Variable parity =
+      kernel.addVariable(BoolAttr::get(signal.getContext(), false));
+  for (Operation *user : llvm::make_early_inc_range(signal->getUsers())) {
+    tile::Builder b(user);
+    Mbarrier barrier{group, b.index(0)};
+    if (auto load = dyn_cast<TmaLoadOp>(user)) {
+      kernel.inFirstWarp(b, load, [&] {
+        Kernel::inOneLane(b, [&] {
+          barrier.arriveExpecting(b, getSharedBytes(load.getTile().getType()));
+          emitTmaLoad(b, load, getArenaOffset(b, load.getTile()), barrier);
+        });
+      });
+    } else {
+      Value current = parity.get(b);
+      barrier.wait(b, current);
+      parity.set(b, b.bitXor(current, b.boolean(true)));
+    }
+    user->erase();
+  }
+  signal.erase();
+}
+
+static void lowerStore(Kernel &kernel, TmaStoreOp store) {
+  tile::Builder b(store);
+  auto emit = [&](Value box, Value descriptor, ValueRange coordinates) {
+    nvgpu::TmaAsyncStoreOp::create(b, box, descriptor, coordinates,
+                                   /*predicate=*/Value());
+  };
+  kernel.inFirstWarp(b, store, [&] {
+    Kernel::inOneLane(b, [&] {
+      forEachBox(b, store, getArenaOffset(b, store.getTile()), emit);
+      NVVM::CpAsyncBulkCommitGroupOp::create(b);
+    });
+  });
+  store.erase();
+}
+
+void tile::lowerTransfers(Kernel &kernel) {
+  for (SignalOp signal : collect<SignalOp>(kernel.getFunction()))
+    lowerSignal(kernel, signal);
+  for (TmaStoreOp store : collect<TmaStoreOp>(kernel.getFunction()))
+    lowerStore(kernel, store);
+  // Threads that have issued nothing pass straight through.
+  for (AwaitStoreOp await : collect<AwaitStoreOp>(kernel.getFunction())) {
+    Builder b(await);
+    NVVM::CpAsyncBulkWaitGroupOp::create(
+        b, 0, /*read=*/await.getMap() ? UnitAttr() : b.getUnitAttr());
+    await.erase();
+  }
+}

@@ -1,0 +1,18 @@
+//===- ToLLVM.h - The last step, for host and device alike ------*- C++ -*-===//
+
+#ifndef TILE_LIB_CONVERSION_TOLLVM_H
+#define TILE_LIB_CONVERSION_TOLLVM_H
+
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace mlir::tile {
+
+/// Lowers what `root` holds with `patterns` and those of the scalar, memref and
+/// vector dialects. Fails if any op is left, or a cast between the two worlds.
+LogicalResult lowerToLLVM(Operation *root, LLVMTypeConverter &converter,
+                          RewritePatternSet patterns, ConversionTarget &target);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_CONVERSION_TOLLVM_H

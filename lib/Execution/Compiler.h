@@ -1,0 +1,58 @@
+//===- Compiler.h - The compiled forms of one function ----------*- C++ -*-===//
+
+#ifndef TILE_LIB_EXECUTION_COMPILER_H
+#define TILE_LIB_EXECUTION_COMPILER_H
+
+#include "Executable.h"
+#include "Tile/Dialect/Tile.h"
+#include "Tile/Execution/Program.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include <map>
+#include <mutex>
+
+namespace mlir::tile {
+
+/// Compiles each form once, when it is first asked for, and turns diagnostics
+/// into errors and remarks.
+class Compiler {
+public:
+  /// What kernels may assume of each argument, in bytes.
+  using Alignments = SmallVector<int64_t, 8>;
+
+  Compiler(llvm::MemoryBufferRef source, PipelineOptions options);
+
+  /// Parses the source, and keeps the function that is to be run.
+  llvm::Error load(std::string &functionName, Signature &signature);
+  const Chip &getTarget() const { return getChip(*specialized); }
+  /// How coarsely the function rounds, whatever its data.
+  Rounding getRounding() const;
+  std::string getRemarks();
+
+  llvm::Expected<std::string> getPtx();
+  /// Null if it has not been compiled yet.
+  const Executable *findVariant(const Alignments &alignments);
+  llvm::Expected<const Executable &> getVariant(const Alignments &alignments);
+  llvm::Expected<const Executable &> getReference(bool isObserved);
+
+private:
+  llvm::Error diagnose(function_ref<LogicalResult()> work);
+  LogicalResult runPasses(ModuleOp module,
+                          function_ref<void(OpPassManager &)> build);
+  LogicalResult finish(ModuleOp module, bool optimize,
+                       std::unique_ptr<Executable> &result);
+
+  std::mutex mutex;
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+  llvm::SourceMgr sources;
+  PipelineOptions options;
+  OwningOpRef<ModuleOp> specialized;
+  std::string remarks;
+  std::map<Alignments, std::unique_ptr<Executable>> variants;
+  std::array<std::unique_ptr<Executable>, 2> references;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_EXECUTION_COMPILER_H

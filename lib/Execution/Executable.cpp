@@ -1,0 +1,133 @@
+//===- Executable.cpp - Host code, compiled in this process ---------------===//
+
+#include "Executable.h"
+
+#include "Tile/Runtime/Calls.h"
+#include "Tile/Target/LLVMModule.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/Support/SaveAndRestore.h"
+#include "llvm/Support/TargetSelect.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+namespace orc = llvm::orc;
+
+static thread_local Rounding *observer = nullptr;
+
+static void observeGemm(const float *a, const float *b, const float *sum,
+                        int64_t m, int64_t n, int64_t k, int64_t terms) {
+  observer->observeGemm(a, b, sum, m, n, k, terms);
+}
+
+/// LLVM calls the compiler's library for these, which has them only from
+/// GCC 13. A bf16 is returned in the low half of a float's register.
+template <typename Wide>
+static float truncateToBF16(Wide wide) {
+  APFloat value(wide);
+  bool isInexact = false;
+  value.convert(APFloat::BFloat(), APFloat::rmNearestTiesToEven, &isInexact);
+  return std::bit_cast<float>(
+      static_cast<uint32_t>(value.bitcastToAPInt().getZExtValue()));
+}
+
+static llvm::Error defineRuntime(orc::LLJIT &jit) {
+  orc::SymbolMap symbols;
+  auto add = [&](StringRef name, auto *function) {
+    symbols[jit.mangleAndIntern(name)] = {orc::ExecutorAddr::fromPtr(function),
+                                          llvm::JITSymbolFlags::Exported};
+  };
+  add("tileBegin", tileBegin);
+  add("tileGetStatus", tileGetStatus);
+  add("tileCheckTensor", tileCheckTensor);
+  add("tileCheckEqualSizes", tileCheckEqualSizes);
+  add("tileCheckWritable", tileCheckWritable);
+  add("tileCheckDisjoint", tileCheckDisjoint);
+  add("tileCheckAlignment", tileCheckAlignment);
+  add("tileEncodeTensorMap", tileEncodeTensorMap);
+  add("tileLaunchKernel", tileLaunchKernel);
+  add(Executable::kObserver, observeGemm);
+  add("__truncsfbf2", truncateToBF16<float>);
+  add("__truncdfbf2", truncateToBF16<double>);
+  return jit.getMainJITDylib().define(orc::absoluteSymbols(std::move(symbols)));
+}
+
+static llvm::Expected<orc::JITTargetMachineBuilder>
+describeHost(bool optimize) {
+  [[maybe_unused]] static const bool once =
+      llvm::InitializeNativeTarget() ||
+      llvm::InitializeNativeTargetAsmPrinter();
+  auto host = orc::JITTargetMachineBuilder::detectHost();
+  if (!host)
+    return host;
+  host->setCodeGenOptLevel(optimize ? llvm::CodeGenOptLevel::Default
+                                    : llvm::CodeGenOptLevel::None);
+  host->getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  // Their conversions to bf16 flush subnormals to zero, as no GPU's do.
+  if (host->getTargetTriple().isX86())
+    host->addFeatures({"-avx512bf16", "-avxneconvert"});
+  return host;
+}
+
+llvm::Error Executable::compile(ModuleOp module, bool optimize) {
+  auto host = describeHost(optimize);
+  if (!host)
+    return host.takeError();
+  auto machine = host->createTargetMachine();
+  if (!machine)
+    return machine.takeError();
+  auto context = std::make_unique<llvm::LLVMContext>();
+  std::unique_ptr<llvm::Module> code =
+      translateFor(**machine, module, *context);
+  if (!code)
+    return llvm::createStringError("it has no LLVM IR");
+  if (optimize)
+    optimizeFor(**machine, *code, {});
+
+  if (llvm::Error error = orc::LLJITBuilder()
+                              .setJITTargetMachineBuilder(std::move(*host))
+                              .setPlatformSetUp(orc::setUpInactivePlatform)
+                              .create()
+                              .moveInto(jit))
+    return error;
+  if (llvm::Error error = defineRuntime(*jit))
+    return error;
+  if (llvm::Error error =
+          jit->addIRModule({std::move(code), std::move(context)}))
+    return error;
+  auto entry = jit->lookup(kFunction.str() + "_entry");
+  if (!entry)
+    return entry.takeError();
+  entryFunction = entry->toPtr<decltype(entryFunction)>();
+  checkFunction = llvm::cantFail(jit->lookup(kFunction.str() + "_check"))
+                      .toPtr<decltype(checkFunction)>();
+  return llvm::Error::success();
+}
+
+std::unique_ptr<Executable> Executable::create(ModuleOp module, bool optimize) {
+  std::unique_ptr<Executable> executable(new Executable);
+  if (llvm::Error error = executable->compile(module, optimize)) {
+    emitError(module.getLoc())
+        << "cannot compile the host code: " << toString(std::move(error));
+    return nullptr;
+  }
+  return executable;
+}
+
+Executable::~Executable() = default;
+
+llvm::Error tile::takeRuntimeError() {
+  return llvm::createStringError(Twine("error: ") + tileGetLastError());
+}
+
+llvm::Error Executable::check(const TileTensor *arguments) const {
+  return checkFunction(arguments) == 0 ? llvm::Error::success()
+                                       : takeRuntimeError();
+}
+
+llvm::Error Executable::run(const TileTensor *arguments, void *stream,
+                            Rounding *rounding) const {
+  llvm::SaveAndRestore scope(observer, rounding);
+  return entryFunction(stream, arguments) == 0 ? llvm::Error::success()
+                                               : takeRuntimeError();
+}

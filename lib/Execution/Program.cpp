@@ -1,0 +1,204 @@
+//===- Program.cpp - A source program that can be run ---------------------===//
+
+#include "Tile/Execution/Program.h"
+
+#include "Compiler.h"
+#include "Tile/Runtime/Calls.h"
+#include "Tile/Runtime/Gpu.h"
+#include "Tile/Runtime/Status.h"
+#include "Tile/Runtime/Tensor.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using llvm::Error;
+using llvm::Expected;
+
+/// Null, with the reason in the runtime's status, unless it can run `chip`'s
+/// code.
+static std::unique_ptr<Gpu> openGpu(int ordinal, const Chip &chip) {
+  tileBegin(nullptr);
+  std::unique_ptr<Gpu> gpu = Gpu::open(ordinal);
+  if (!gpu || gpu->getComputeCapability() == chip.computeCapability)
+    return gpu;
+  fail(llvm::formatv(
+      "the {0} has compute capability {1:F1}, so it cannot run code for {2}",
+      gpu->getName(), gpu->getComputeCapability() / 10.0, chip.name));
+  return nullptr;
+}
+
+static Compiler::Alignments getBestAlignments(const Signature &signature) {
+  return llvm::map_to_vector<8>(signature, std::mem_fn(&Argument::alignment));
+}
+
+namespace {
+/// Checked arguments, with their tensors copied to a GPU.
+class GpuArguments {
+public:
+  bool upload(const Gpu &gpu, Program::Arguments arguments) {
+    tensors.assign(arguments.begin(), arguments.end());
+    for (TileTensor &tensor : tensors) {
+      if (tensor.rank == 0)
+        continue;
+      int64_t bytes = getSpanBytes(tensor);
+      buffers.push_back(gpu.allocate(std::max<int64_t>(bytes, 1)));
+      if (!buffers.back() ||
+          !gpu.upload(buffers.back().get(), tensor.data, bytes))
+        return false;
+      tensor.data = buffers.back().get();
+    }
+    return true;
+  }
+
+  Program::Arguments get() const { return tensors; }
+
+private:
+  std::vector<TileTensor> tensors;
+  std::vector<Gpu::Handle> buffers;
+};
+} // namespace
+
+Expected<std::unique_ptr<Program>> Program::create(llvm::MemoryBufferRef source,
+                                                   ProgramOptions options) {
+  std::unique_ptr<Program> program(new Program);
+  program->compiler = std::make_unique<Compiler>(source, options.pipeline);
+  program->functionName = options.function;
+  program->options = std::move(options);
+  if (Error error =
+          program->compiler->load(program->functionName, program->signature))
+    return error;
+  if (Error error = program->chooseDevice())
+    return error;
+  return program;
+}
+
+Program::~Program() = default;
+
+Error Program::chooseDevice() {
+  if (options.device == Device::Cpu)
+    return compiler->getReference(/*isObserved=*/false).takeError();
+  if (std::unique_ptr<Gpu> gpu = openGpu(0, compiler->getTarget())) {
+    options.device = Device::Cuda;
+    deviceNote = gpu->getName();
+    return compiler->getVariant(getBestAlignments(signature)).takeError();
+  }
+  if (options.device == Device::Cuda)
+    return takeRuntimeError();
+  options.device = Device::Cpu;
+  deviceNote = tileGetLastError();
+  // What the target cannot take is refused on every machine alike.
+  return compiler->getPtx().takeError();
+}
+
+std::string Program::getRemarks() { return compiler->getRemarks(); }
+Expected<std::string> Program::getPtx() { return compiler->getPtx(); }
+
+static Error checkCount(const Signature &signature,
+                        Program::Arguments arguments) {
+  if (arguments.size() == signature.size())
+    return Error::success();
+  return llvm::createStringError(
+      llvm::formatv("error: the program takes {0} arguments, but got {1}",
+                    signature.size(), arguments.size()));
+}
+
+Error Program::check(Arguments arguments) {
+  if (Error error = checkCount(signature, arguments))
+    return error;
+  Expected<const Executable &> best =
+      compiler->getVariant(getBestAlignments(signature));
+  return best ? best->check(arguments.data()) : best.takeError();
+}
+
+Error Program::launch(Arguments arguments, int gpu, void *stream) {
+  if (Error error = checkCount(signature, arguments))
+    return error;
+  Compiler::Alignments alignments = getBestAlignments(signature);
+  for (auto [bytes, argument] : llvm::zip_equal(alignments, arguments))
+    bytes = std::min(bytes, tileGetAlignment(&argument));
+  // Arguments that will be refused are not worth a compilation.
+  if (!compiler->findVariant(alignments))
+    if (Error error = check(arguments))
+      return error;
+  Expected<const Executable &> variant = compiler->getVariant(alignments);
+  if (!variant)
+    return variant.takeError();
+  std::unique_ptr<Gpu> current = openGpu(gpu, compiler->getTarget());
+  return current ? variant->run(arguments.data(), stream) : takeRuntimeError();
+}
+
+Error Program::run(Arguments arguments) {
+  if (getDevice() == Device::Cpu) {
+    if (Error error = checkCount(signature, arguments))
+      return error;
+    Expected<const Executable &> reference =
+        compiler->getReference(/*isObserved=*/false);
+    return reference ? reference->run(arguments.data(), nullptr)
+                     : reference.takeError();
+  }
+
+  if (Error error = check(arguments))
+    return error;
+  std::unique_ptr<Gpu> gpu = openGpu(0, compiler->getTarget());
+  GpuArguments copies;
+  if (!gpu || !copies.upload(*gpu, arguments))
+    return takeRuntimeError();
+  if (Error error = launch(copies.get(), 0, nullptr))
+    return error;
+  if (!gpu->synchronize())
+    return takeRuntimeError();
+  for (auto [argument, host, copy] :
+       llvm::zip_equal(signature, arguments, copies.get()))
+    if (argument.isWritten &&
+        !gpu->download(host.data, copy.data, getSpanBytes(host)))
+      return takeRuntimeError();
+  return Error::success();
+}
+
+Expected<Rounding> Program::runReference(Arguments arguments) {
+  if (Error error = checkCount(signature, arguments))
+    return error;
+  Expected<const Executable &> reference =
+      compiler->getReference(/*isObserved=*/true);
+  if (!reference)
+    return reference.takeError();
+  Rounding rounding = compiler->getRounding();
+  if (Error error = reference->run(arguments.data(), nullptr, &rounding))
+    return error;
+  return rounding;
+}
+
+Expected<double> Program::timeOnGpu(Arguments arguments) {
+  constexpr int64_t kMaxSets = 256;
+  constexpr int64_t kMinLaunches = 16;
+  constexpr int kRounds = 21;
+
+  if (Error error = check(arguments))
+    return error;
+  std::unique_ptr<Gpu> gpu = openGpu(0, compiler->getTarget());
+  if (!gpu)
+    return takeRuntimeError();
+  int64_t bytes = 1;
+  for (const TileTensor &argument : arguments)
+    bytes += getSpanBytes(argument);
+  std::vector<GpuArguments> sets(
+      std::min(kMaxSets, 1 + 2 * gpu->getL2Bytes() / bytes));
+  for (GpuArguments &set : sets)
+    if (!set.upload(*gpu, arguments))
+      return takeRuntimeError();
+  // This compiles and loads the kernels, before the capture.
+  if (Error error = launch(sets.front().get(), 0, nullptr))
+    return error;
+
+  size_t launches = llvm::alignTo(kMinLaunches, sets.size());
+  auto work = [&](void *stream) {
+    return llvm::all_of(llvm::seq(launches), [&](size_t number) {
+      return !errorToBool(launch(sets[number % sets.size()].get(), 0, stream));
+    });
+  };
+  std::vector<double> seconds = gpu->time(work, kRounds);
+  if (seconds.empty())
+    return takeRuntimeError();
+  llvm::sort(seconds);
+  return seconds[kRounds / 2] / static_cast<double>(launches);
+}

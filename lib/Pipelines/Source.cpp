@@ -1,0 +1,91 @@
+//===- Source.cpp - Reading a program -------------------------------------===//
+
+#include "Tile/Pipelines/Source.h"
+
+#include "Tile/Dialect/Tile.h"
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/AsmParser/AsmParserState.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Target/LLVM/NVVM/Target.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+void tile::registerDialects(DialectRegistry &registry) {
+  registry.insert<TileDialect, affine::AffineDialect, arith::ArithDialect,
+                  cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect,
+                  LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
+                  nvgpu::NVGPUDialect, NVVM::NVVMDialect, scf::SCFDialect,
+                  ub::UBDialect, vector::VectorDialect>();
+  registerBuiltinDialectTranslation(registry);
+  registerGPUDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+  registerNVVMDialectTranslation(registry);
+  NVVM::registerNVVMTargetInterfaceExternalModels(registry);
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+tile::cleanSource(llvm::MemoryBufferRef file) {
+  StringRef text = file.getBuffer();
+  if (llvm::hasUTF16ByteOrderMark({text.data(), text.size()}))
+    return llvm::createStringError(file.getBufferIdentifier() +
+                                   " is UTF-16; save it as UTF-8");
+  text.consume_front("\xEF\xBB\xBF");
+  return llvm::MemoryBuffer::getMemBufferCopy(text, file.getBufferIdentifier());
+}
+
+static void nameArguments(func::FuncOp function, const AsmParserState &state) {
+  const auto *body =
+      function.isExternal() ? nullptr : state.getBlockDef(&function.front());
+  if (!body)
+    return;
+  for (auto [index, argument] : llvm::enumerate(body->arguments)) {
+    const char *start = argument.loc.Start.getPointer();
+    StringRef name =
+        StringRef(start, argument.loc.End.getPointer() - start).drop_front();
+    if (!function.getArgAttr(index, kNameAttr))
+      function.setArgAttr(index, kNameAttr,
+                          StringAttr::get(function.getContext(), name));
+  }
+}
+
+OwningOpRef<ModuleOp> tile::parseSource(llvm::MemoryBufferRef file,
+                                        MLIRContext &context) {
+  Location start =
+      FileLineColLoc::get(&context, file.getBufferIdentifier(), 1, 1);
+  auto clean = cleanSource(file);
+  if (!clean) {
+    emitError(start, toString(clean.takeError()));
+    return nullptr;
+  }
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(*clean), SMLoc());
+  if (isBytecode(file))
+    return parseSourceFile<ModuleOp>(sources, &context);
+
+  Block block;
+  AsmParserState state;
+  if (failed(parseAsmSourceFile(sources, &block, &context, &state)))
+    return nullptr;
+  block.walk([&](func::FuncOp function) { nameArguments(function, state); });
+  return mlir::detail::constructContainerOpForParserIfNecessary<ModuleOp>(
+      &block, &context, start);
+}

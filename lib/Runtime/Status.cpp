@@ -1,0 +1,34 @@
+//===- Status.cpp - The state of a thread's current call ------------------===//
+
+#include "Tile/Runtime/Status.h"
+
+#include "Tile/Runtime/Calls.h"
+
+using namespace mlir;
+
+namespace {
+struct Call {
+  void *stream = nullptr;
+  std::string error;
+};
+} // namespace
+
+static thread_local Call current;
+
+bool tile::fail(std::string message) {
+  if (!hasFailed())
+    current.error = std::move(message);
+  return false;
+}
+
+bool tile::hasFailed() { return !current.error.empty(); }
+void *tile::getCurrentStream() { return current.stream; }
+
+void tile::tileBegin(void *stream) {
+  current.stream = stream;
+  current.error.clear();
+}
+
+int64_t tile::tileGetStatus() { return hasFailed() ? 1 : 0; }
+
+const char *tileGetLastError() { return current.error.c_str(); }

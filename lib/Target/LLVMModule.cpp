@@ -1,0 +1,37 @@
+//===- LLVMModule.cpp - From the LLVM dialect to optimised LLVM IR --------===//
+
+#include "Tile/Target/LLVMModule.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Target/LLVMIR/Export.h"
+
+using namespace mlir;
+
+std::unique_ptr<llvm::Module> tile::translateFor(llvm::TargetMachine &machine,
+                                                 Operation *module,
+                                                 llvm::LLVMContext &context) {
+  // The layout decides the alignment of each access as it is translated.
+  mlir::Builder b(module->getContext());
+  module->setAttr(
+      LLVM::LLVMDialect::getDataLayoutAttrName(),
+      b.getStringAttr(machine.createDataLayout().getStringRepresentation()));
+  module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
+                  b.getStringAttr(machine.getTargetTriple().str()));
+  return translateModuleToLLVMIR(module, context, "tile");
+}
+
+void tile::optimizeFor(llvm::TargetMachine &machine, llvm::Module &module,
+                       const llvm::PipelineTuningOptions &tuning) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine, tuning);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2)
+      .run(module, modules);
+}

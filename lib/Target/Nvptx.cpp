@@ -1,0 +1,98 @@
+//===- Nvptx.cpp - Kernels as LLVM IR and PTX -----------------------------===//
+
+#include "Tile/Target/Nvptx.h"
+
+#include "Tile/Dialect/Tile.h"
+#include "Tile/Target/LLVMModule.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/ScopedPrinter.h"
+#include "llvm/Support/TargetSelect.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static std::unique_ptr<llvm::TargetMachine> createMachine(const Chip &chip) {
+  llvm::Triple triple("nvptx64-nvidia-cuda");
+  static const llvm::Target *target = [&] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    std::string error;
+    return llvm::TargetRegistry::lookupTarget(triple, error);
+  }();
+  // A multiply and an add round twice, as in the reference, unless their
+  // fastmath flags say otherwise.
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      triple, chip.name, chip.isaFeature, options, std::nullopt));
+}
+
+using Printer =
+    function_ref<std::string(llvm::TargetMachine &, llvm::Module &)>;
+
+static FailureOr<std::string> translate(ModuleOp module, Printer print) {
+  auto containers = llvm::to_vector(module.getOps<gpu::GPUModuleOp>());
+  if (containers.empty())
+    return emitError(module.getLoc(), "there is no 'tile.launch' to compile");
+  if (containers.size() > 1)
+    return containers[1].emitOpError(
+        "is a second module of kernels, but one file holds only one");
+
+  std::unique_ptr<llvm::TargetMachine> machine = createMachine(getChip(module));
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> kernels =
+      translateFor(*machine, containers.front(), context);
+  if (!kernels)
+    return failure();
+  // The passes have unrolled and vectorised already; ptxas does the rest.
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopUnrolling = tuning.LoopInterleaving = tuning.LoopVectorization =
+      false;
+  optimizeFor(*machine, *kernels, tuning);
+  return print(*machine, *kernels);
+}
+
+FailureOr<std::string> tile::translateToLLVMIR(ModuleOp module) {
+  return translate(module, [](llvm::TargetMachine &, llvm::Module &kernels) {
+    return llvm::to_string(kernels);
+  });
+}
+
+FailureOr<std::string> tile::translateToPtx(ModuleOp module) {
+  return translate(
+      module, [](llvm::TargetMachine &machine, llvm::Module &kernels) {
+        SmallString<0> text;
+        llvm::raw_svector_ostream stream(text);
+        llvm::legacy::PassManager passes;
+        machine.addPassesToEmitFile(passes, stream, nullptr,
+                                    llvm::CodeGenFileType::AssemblyFile);
+        passes.run(kernels);
+        return std::string(text);
+      });
+}
+
+LogicalResult tile::serializeKernels(ModuleOp module) {
+  if (module.getOps<gpu::GPUModuleOp>().empty())
+    return success();
+  bool assembles = findPtxas().has_value();
+  FailureOr<std::string> image =
+      assembles ? translateToCubin(module) : translateToPtx(module);
+  if (failed(image))
+    return failure();
+
+  gpu::GPUModuleOp kernels = *module.getOps<gpu::GPUModuleOp>().begin();
+  OpBuilder b(kernels);
+  Attribute object =
+      gpu::ObjectAttr::get(kernels.getTargetsAttr()[0],
+                           assembles ? gpu::CompilationTarget::Binary
+                                     : gpu::CompilationTarget::Assembly,
+                           b.getStringAttr(*image));
+  gpu::BinaryOp::create(b, kernels.getLoc(), kernels.getName(),
+                        /*offloadingHandler=*/nullptr, object);
+  kernels.erase();
+  return success();
+}

@@ -1,0 +1,61 @@
+"""The C API of Tile-c/Program.h."""
+
+import ctypes
+from ctypes import POINTER, c_char_p, c_int32, c_int64, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any
+
+MAX_RANK = 8
+# In the order of the enum TileType.
+TYPES = ("i1", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64")
+
+
+class TileError(RuntimeError):
+    """A program or its arguments were refused, or the device failed."""
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        ("type", c_int32),
+        ("rank", c_int32),
+        ("sizes", c_int64 * MAX_RANK),
+        ("strides", c_int64 * MAX_RANK),
+    )
+
+
+class Option(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("value", c_char_p))
+
+
+_library = ctypes.CDLL(str(Path(__file__).with_name("libTileC.so")))
+_library.tileGetLastError.restype = c_char_p
+
+
+def _declare(name: str, result: Any, *parameters: Any) -> Any:
+    """The function `name`, which raises TileError where it would report a failure."""
+
+    def check(value: Any, *_: Any) -> Any:
+        if value is None or (result is c_int32 and value != 0):
+            raise TileError(_library.tileGetLastError().decode(errors="replace"))
+        return value.decode(errors="replace") if result is c_char_p else value
+
+    function = _library[name]
+    function.restype = result
+    function.argtypes = parameters
+    if result is not None:
+        function.errcheck = check
+    return function
+
+
+create = _declare(
+    "tileProgramCreate", c_void_p, c_char_p, c_char_p, c_size_t, POINTER(Option), c_size_t
+)
+destroy = _declare("tileProgramDestroy", None, c_void_p)
+describe = _declare("tileProgramDescribe", c_char_p, c_void_p)
+get_remarks = _declare("tileProgramGetRemarks", c_char_p, c_void_p)
+get_ptx = _declare("tileProgramGetPtx", c_char_p, c_void_p)
+launch = _declare(
+    "tileProgramLaunch", c_int32, c_void_p, POINTER(Tensor), c_size_t, c_int32, c_void_p
+)
+run = _declare("tileProgramRun", c_int32, c_void_p, POINTER(Tensor), c_size_t)

@@ -1,0 +1,123 @@
+//===- HostTensor.cpp - An argument that tile-run owns --------------------===//
+
+#include "HostTensor.h"
+
+#include "Tile/Runtime/Tensor.h"
+
+#include <unistd.h>
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static_assert(std::endian::native == std::endian::little);
+
+llvm::Error tile::makeError(const Twine &message) {
+  return llvm::createStringError("error: " + message);
+}
+
+llvm::Error HostTensor::reserve() {
+  // The system would promise more than it has, and then kill the process.
+  int64_t limit = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  int64_t bytes = getSpanBytes(tensor);
+  if (bytes >= 0 && bytes <= limit / 2)
+    memory = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(bytes);
+  if (!memory)
+    return makeError("a tensor of " + describeShape(getSizes(tensor)) +
+                     " needs more than half of this machine's memory");
+  tensor.data = memory->getBufferStart();
+  return llvm::Error::success();
+}
+
+llvm::Expected<HostTensor> HostTensor::allocate(const Argument &argument,
+                                                ArrayRef<int64_t> sizes) {
+  HostTensor made;
+  TileTensor &tensor = made.tensor;
+  tensor.type = argument.type;
+  tensor.rank = static_cast<int32_t>(sizes.size());
+  llvm::copy(sizes, tensor.sizes);
+  auto isOpen = [&](int dim) {
+    return argument.strides.empty() || argument.strides[dim] == Argument::kAny;
+  };
+  // Open strides step over all that the given ones and the inner ones reach.
+  uint64_t reach = 1;
+  for (bool open : {false, true})
+    for (int dim = tensor.rank - 1; dim >= 0; --dim) {
+      if (isOpen(dim) != open)
+        continue;
+      tensor.strides[dim] =
+          open ? static_cast<int64_t>(std::min<uint64_t>(reach, INT64_MAX))
+               : argument.strides[dim];
+      reach = std::max(reach, llvm::SaturatingMultiply<uint64_t>(
+                                  tensor.strides[dim], sizes[dim]));
+    }
+  if (llvm::Error error = made.reserve())
+    return error;
+  llvm::fill(made.memory->getBuffer(), '\xFF');
+  return made;
+}
+
+llvm::Expected<HostTensor> HostTensor::clone() const {
+  HostTensor copy;
+  copy.tensor = tensor;
+  if (llvm::Error error = copy.reserve())
+    return error;
+  llvm::copy(memory->getBuffer(), copy.memory->getBufferStart());
+  return copy;
+}
+
+void HostTensor::forEach(function_ref<void(int64_t)> visit,
+                         bool isColumnMajor) const {
+  if (llvm::is_contained(getShape(), 0))
+    return;
+  auto descend = [&](auto &self, int depth, int64_t offset) -> void {
+    if (depth == tensor.rank)
+      return visit(offset);
+    int dim = isColumnMajor ? tensor.rank - 1 - depth : depth;
+    for (int64_t index = 0; index < tensor.sizes[dim]; ++index)
+      self(self, depth + 1, offset + index * tensor.strides[dim]);
+  };
+  descend(descend, 0, 0);
+}
+
+uint64_t HostTensor::getBits(int64_t offset) const {
+  int64_t bytes = getTypeBytes(tensor.type);
+  uint64_t bits = 0;
+  std::memcpy(&bits, memory->getBufferStart() + offset * bytes, bytes);
+  return bits;
+}
+
+void HostTensor::setBits(int64_t offset, uint64_t bits) {
+  int64_t bytes = getTypeBytes(tensor.type);
+  std::memcpy(memory->getBufferStart() + offset * bytes, &bits, bytes);
+}
+
+static const llvm::fltSemantics &getSemantics(int32_t type) {
+  switch (type) {
+  case TILE_F16:
+    return APFloat::IEEEhalf();
+  case TILE_BF16:
+    return APFloat::BFloat();
+  case TILE_F32:
+    return APFloat::IEEEsingle();
+  default:
+    return APFloat::IEEEdouble();
+  }
+}
+
+double HostTensor::decode(uint64_t bits) const {
+  unsigned width = 8 * getTypeBytes(tensor.type);
+  if (!holdsFloats())
+    return static_cast<double>(llvm::SignExtend64(bits, width));
+  return APFloat(getSemantics(tensor.type), APInt(width, bits))
+      .convertToDouble();
+}
+
+uint64_t HostTensor::encode(double value) const {
+  if (!holdsFloats())
+    return std::llround(value);
+  APFloat narrow(value);
+  bool isInexact = false;
+  narrow.convert(getSemantics(tensor.type), APFloat::rmNearestTiesToEven,
+                 &isInexact);
+  return narrow.bitcastToAPInt().getZExtValue();
+}

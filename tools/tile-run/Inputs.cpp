@@ -1,0 +1,173 @@
+//===- Inputs.cpp - Arguments from a command line -------------------------===//
+
+#include "Inputs.h"
+
+#include "Npy.h"
+#include "Tile/Runtime/Tensor.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <random>
+
+using namespace mlir;
+using namespace mlir::tile;
+using llvm::Error;
+using llvm::Expected;
+
+Expected<Assignments> tile::parseAssignments(StringRef flag,
+                                             ArrayRef<std::string> values,
+                                             ArrayRef<std::string> known) {
+  Assignments assignments;
+  for (StringRef text : values) {
+    auto [name, value] = text.split('=');
+    if (value.empty())
+      return makeError(flag + " needs name=value, found '" + text + "'");
+    if (!llvm::is_contained(known, name.trim()))
+      return makeError(flag + " names '" + name.trim() +
+                       "', but the program has " +
+                       (known.empty() ? "none" : llvm::join(known, ", ")));
+    if (!assignments.try_emplace(name.trim(), value.trim()).second)
+      return makeError(flag + " gives '" + name.trim() + "' twice");
+  }
+  return assignments;
+}
+
+/// A size with no name of its own is called like "A.0".
+static std::string getSizeName(const Argument &argument, size_t dim) {
+  return argument.dims[dim].empty() ? argument.name + "." + llvm::utostr(dim)
+                                    : argument.dims[dim];
+}
+
+namespace {
+/// The named sizes that are known so far.
+class Sizes {
+public:
+  Error parse(const Signature &signature, ArrayRef<std::string> dims) {
+    std::vector<std::string> names;
+    for (const Argument &argument : signature)
+      for (auto [dim, size] : llvm::enumerate(argument.sizes))
+        if (size == Argument::kAny &&
+            !llvm::is_contained(names, getSizeName(argument, dim)))
+          names.push_back(getSizeName(argument, dim));
+    Expected<Assignments> given = parseAssignments("--dim", dims, names);
+    if (!given)
+      return given.takeError();
+    for (const auto &[name, text] : *given) {
+      Size &size = known[name] = {0, "--dim"};
+      if (StringRef(text).getAsInteger(10, size.value) || size.value < 0)
+        return makeError("--dim " + name + " needs a count, found '" + text +
+                         "'");
+    }
+    return Error::success();
+  }
+
+  Error learn(const Argument &argument, ArrayRef<int64_t> sizes) {
+    for (auto [dim, size] : llvm::enumerate(sizes)) {
+      if (size == Argument::kAny)
+        continue;
+      std::string name = getSizeName(argument, dim);
+      const Size &first =
+          known.try_emplace(name, Size{size, "'" + argument.name + "'"})
+              .first->second;
+      if (first.value != size)
+        return makeError("sizes disagree: " + name + " is " +
+                         Twine(first.value) + " in " + first.origin + " but " +
+                         Twine(size) + " in '" + argument.name + "'");
+    }
+    return Error::success();
+  }
+
+  Expected<HostTensor> allocate(const Argument &argument) const {
+    SmallVector<int64_t> sizes = argument.sizes;
+    for (auto [dim, size] : llvm::enumerate(sizes)) {
+      std::string name = getSizeName(argument, dim);
+      if (size != Argument::kAny)
+        continue;
+      if (!known.contains(name))
+        return makeError("size " + name + " is not known; give --dim " + name +
+                         "=<count>");
+      size = known.at(name).value;
+    }
+    return HostTensor::allocate(argument, sizes);
+  }
+
+private:
+  struct Size {
+    int64_t value;
+    std::string origin;
+  };
+  llvm::StringMap<Size> known;
+};
+} // namespace
+
+static Expected<HostTensor> parseScalar(const Argument &argument,
+                                        StringRef text) {
+  Expected<HostTensor> scalar = HostTensor::allocate(argument, {});
+  if (!scalar)
+    return scalar;
+  double real = 0;
+  int64_t whole = 0;
+  if (scalar->holdsFloats() && !text.getAsDouble(real))
+    scalar->setBits(0, scalar->encode(real));
+  else if (!text.getAsInteger(10, whole) &&
+           (argument.type == TILE_BOOL
+                ? llvm::isUInt<1>(whole)
+                : llvm::isIntN(8 * getTypeBytes(argument.type), whole)))
+    scalar->setBits(0, whole);
+  else
+    return makeError("'" + argument.name + "' needs a number of type " +
+                     getTypeName(argument.type) + ", found '" + text + "'");
+  return scalar;
+}
+
+static void fill(HostTensor &tensor, Filling filling, std::mt19937 &random) {
+  // Encoding is slow, so the elements are drawn from a palette.
+  std::vector<uint64_t> palette(4096);
+  for (uint64_t &bits : palette)
+    bits = tensor.encode(filling == Filling::Normal
+                             ? std::normal_distribution()(random)
+                             : std::uniform_int_distribution(-2, 2)(random));
+  tensor.forEach([&](int64_t offset) {
+    tensor.setBits(offset, palette[random() % palette.size()]);
+  });
+}
+
+Expected<std::vector<HostTensor>>
+tile::makeArguments(const Signature &signature, ArrayRef<std::string> inputs,
+                    ArrayRef<std::string> dims, Filling filling) {
+  Expected<Assignments> given = parseAssignments(
+      "--input", inputs,
+      llvm::map_to_vector(signature, std::mem_fn(&Argument::name)));
+  if (!given)
+    return given.takeError();
+  Sizes sizes;
+  if (Error error = sizes.parse(signature, dims))
+    return error;
+
+  std::vector<HostTensor> tensors(signature.size());
+  for (auto [argument, tensor] : llvm::zip_equal(signature, tensors)) {
+    std::string input = given->lookup(argument.name);
+    if (input.empty() && argument.isScalar())
+      return makeError("'" + argument.name + "' has no value; give --input " +
+                       argument.name + "=<number>");
+    if (!input.empty())
+      if (Error error = (argument.isScalar() ? parseScalar(argument, input)
+                                             : readNpy(input, argument))
+                            .moveInto(tensor))
+        return error;
+    if (Error error = sizes.learn(argument, input.empty() ? argument.sizes
+                                                          : tensor.getShape()))
+      return error;
+  }
+
+  // Every run sees the same numbers.
+  std::mt19937 random; // NOLINT(bugprone-random-generator-seed)
+  for (auto [argument, tensor] : llvm::zip_equal(signature, tensors)) {
+    if (given->contains(argument.name))
+      continue;
+    if (Error error = sizes.allocate(argument).moveInto(tensor))
+      return error;
+    if (argument.isRead)
+      fill(tensor, filling, random);
+  }
+  return tensors;
+}

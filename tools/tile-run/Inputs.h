@@ -1,0 +1,33 @@
+//===- Inputs.h - Arguments from a command line -----------------*- C++ -*-===//
+
+#ifndef TILE_TOOLS_TILE_RUN_INPUTS_H
+#define TILE_TOOLS_TILE_RUN_INPUTS_H
+
+#include "HostTensor.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace mlir::tile {
+
+using Assignments = llvm::StringMap<std::string>;
+
+/// Splits the values of a flag at `=`. Each name must be one of `known`.
+llvm::Expected<Assignments> parseAssignments(StringRef flag,
+                                             ArrayRef<std::string> values,
+                                             ArrayRef<std::string> known);
+
+/// What a tensor that is read holds when no file is given.
+enum class Filling : uint8_t {
+  /// From -2 to 2, so that sums are exact.
+  SmallIntegers,
+  /// Standard normal, so that a GPU draws its usual power.
+  Normal,
+};
+
+/// `inputs` and `dims` are the values of --input and --dim.
+llvm::Expected<std::vector<HostTensor>>
+makeArguments(const Signature &signature, ArrayRef<std::string> inputs,
+              ArrayRef<std::string> dims, Filling filling);
+
+} // namespace mlir::tile
+
+#endif // TILE_TOOLS_TILE_RUN_INPUTS_H

@@ -1,0 +1,150 @@
+//===- tile-run.cpp - Run, check and time a program -----------------------===//
+
+#include "../CompileFlags.h"
+#include "Inputs.h"
+#include "Npy.h"
+#include "Results.h"
+#include "Tile/Execution/Program.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/InitLLVM.h"
+
+#include <chrono>
+
+using namespace mlir;
+using namespace mlir::tile;
+namespace cl = llvm::cl;
+using llvm::Error;
+
+namespace {
+struct Flags : CompileFlags {
+  cl::opt<std::string> path{cl::Positional, cl::Required, cl::desc("<program>"),
+                            cl::cat(category)};
+  cl::opt<Device> device{"device", cl::desc("Where to run"),
+                         cl::init(Device::Auto), getValues(kDevices),
+                         cl::cat(category)};
+  cl::opt<std::string> function{
+      "function", cl::desc("The function to run, if there are several"),
+      cl::cat(category)};
+  cl::opt<bool> check{"check",
+                      cl::desc("Compare the GPU's results with the reference"),
+                      cl::cat(category)};
+  cl::opt<bool> bench{"bench", cl::desc("Time the program"), cl::cat(category)};
+  cl::list<std::string> dims{"dim", cl::desc("Give a dynamic size"),
+                             cl::value_desc("name=count"), cl::CommaSeparated,
+                             cl::cat(category)};
+  cl::list<std::string> inputs{
+      "input", cl::desc("Read a tensor, or give a scalar"),
+      cl::value_desc("name=file.npy|number"), cl::cat(category)};
+  cl::list<std::string> outputs{"output", cl::desc("Write a tensor"),
+                                cl::value_desc("name=file.npy"),
+                                cl::cat(category)};
+};
+
+class Runner {
+public:
+  Runner(Flags &flags, Program &program) : flags(flags), program(program) {}
+
+  void run() {
+    const Signature &signature = program.getSignature();
+    Assignments outputs = orExit(parseAssignments(
+        "--output", flags.outputs,
+        llvm::map_to_vector(signature, std::mem_fn(&Argument::name))));
+    std::vector<HostTensor> tensors = make(Filling::SmallIntegers);
+    std::vector<HostTensor> expected;
+    if (flags.check && isOnGpu())
+      for (const HostTensor &tensor : tensors)
+        expected.push_back(orExit(tensor.clone()));
+
+    announceDevice();
+    Error error = program.run(view(tensors));
+    llvm::errs() << program.getRemarks();
+    orExit(std::move(error));
+    for (auto [argument, tensor] : llvm::zip_equal(signature, tensors)) {
+      if (argument.isWritten)
+        llvm::outs() << argument.name << ": " << summarize(tensor) << "\n";
+      if (outputs.contains(argument.name))
+        orExit(writeNpy(outputs[argument.name], tensor));
+    }
+    llvm::outs().flush();
+    if (flags.check)
+      check(tensors, expected);
+    if (flags.bench)
+      bench();
+  }
+
+private:
+  bool isOnGpu() const { return program.getDevice() != Device::Cpu; }
+
+  std::vector<HostTensor> make(Filling filling) const {
+    return orExit(makeArguments(program.getSignature(), flags.inputs,
+                                flags.dims, filling));
+  }
+
+  static SmallVector<TileTensor, 0> view(ArrayRef<HostTensor> tensors) {
+    return llvm::map_to_vector<0>(
+        tensors, [](const HostTensor &tensor) { return tensor.get(); });
+  }
+
+  void announceDevice() const {
+    StringRef note = program.getDeviceNote();
+    if (!isOnGpu() && !note.empty())
+      llvm::outs() << "no GPU to run on: " << note << "\n";
+    llvm::outs() << "running " << program.getFunctionName() << " on "
+                 << (isOnGpu() ? note : "the CPU reference") << "\n";
+    llvm::outs().flush();
+  }
+
+  void check(ArrayRef<HostTensor> tensors, ArrayRef<HostTensor> expected) {
+    if (!isOnGpu())
+      orExit(makeError("nothing was checked: only the reference ran, and "
+                       "--check compares a GPU with it"));
+    Rounding rounding = orExit(program.runReference(view(expected)));
+    for (auto [argument, found, wanted] :
+         llvm::zip_equal(program.getSignature(), tensors, expected))
+      orExit(compare(argument.name, found, wanted, rounding));
+    if (rounding.isExact)
+      llvm::outs() << "check passed: every element equals the reference's\n";
+    else
+      llvm::outs() << llvm::formatv("check passed: every element is within "
+                                    "{0:e2} x (|reference| + rms)\n",
+                                    rounding.getBound(0, 1));
+  }
+
+  void bench() {
+    std::vector<HostTensor> tensors = make(Filling::Normal);
+    if (isOnGpu()) {
+      llvm::outs() << llvm::formatv(
+          "time: {0:F2} us, the median of replays of a CUDA graph\n",
+          1e6 * orExit(program.timeOnGpu(view(tensors))));
+      return;
+    }
+    auto start = std::chrono::steady_clock::now();
+    orExit(program.run(view(tensors)));
+    std::chrono::duration<double, std::micro> time =
+        std::chrono::steady_clock::now() - start;
+    llvm::outs() << llvm::formatv(
+        "time: {0:F2} us, one run of the CPU reference\n", time.count());
+  }
+
+  Flags &flags;
+  Program &program;
+  llvm::ExitOnError orExit;
+};
+} // namespace
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  static Flags flags;
+  cl::HideUnrelatedOptions(flags.category);
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Runs, checks and times a Tile program\n");
+
+  llvm::ExitOnError orExit;
+  auto source = llvm::MemoryBuffer::getFileOrSTDIN(flags.path);
+  if (!source)
+    orExit(makeError("cannot read " + flags.path + ": " +
+                     source.getError().message()));
+  std::unique_ptr<Program> program = orExit(
+      Program::create(**source, {flags.get(), flags.device, flags.function}));
+  Runner(flags, *program).run();
+}

@@ -10,7 +10,7 @@ add_library(TileUpstreamStatic INTERFACE)
 target_link_libraries(TileUpstreamStatic INTERFACE
   "$<LINK_GROUP:RESCAN,${archives}>" z zstd ${CMAKE_DL_LIBS})
 target_link_options(TileUpstreamStatic INTERFACE
-  -s -static-libstdc++ LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
+  -s -static-libstdc++ LINKER:--gc-sections,--as-needed)
 
 add_library(TileUpstream INTERFACE)
 if(TARGET MLIR AND TARGET LLVM)

@@ -1,0 +1,49 @@
+# ruff: noqa: F821 (lit defines `config`)
+import importlib.util
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import lit.formats
+
+tests = Path(__file__).parent
+build = Path(config.build_dir)
+examples = tests.parent / "examples"
+
+config.name = "Tile"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test", ".py", ".c"]
+config.excludes = ["Inputs", "lit.cfg.py", "conftest.py", "support.py"]
+config.test_source_root = str(tests)
+config.test_exec_root = str(build / "test")
+
+for name in ("CUDA_HOME", "CUDA_VISIBLE_DEVICES", "HOME", "TILE_PTXAS"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+folders = [build / "bin", build / "test", config.llvm_tools_dir, os.environ["PATH"]]
+config.environment["PATH"] = os.pathsep.join(map(str, folders))
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+
+config.substitutions += [
+    ("%pytest", f"{sys.executable} -m pytest -q"),
+    ("%python", sys.executable),
+    ("%examples", str(examples)),
+    ("%build", str(build)),
+    ("%fake_cuda", f"LD_LIBRARY_PATH={build / 'test' / 'fake-cuda'}"),
+]
+
+
+def says(message, tool, *flags):
+    """A feature is off only where a tool names its absence, so other failures fail tests."""
+    command = [build / "bin" / tool, *flags, examples / "gemm_nt.mlir"]
+    result = subprocess.run(command, capture_output=True, check=False)
+    return message in result.stdout + result.stderr
+
+
+if not says(b"needs the CUDA toolkit", "tile-translate", "--tile-to-cubin"):
+    config.available_features.add("ptxas")
+if not says(b"no GPU to run on", "tile-run"):
+    config.available_features.add("gpu")
+if importlib.util.find_spec("torch"):
+    config.available_features.add("torch")

@@ -20,7 +20,9 @@ TRANSLATE = Path(tile_mlir.__file__).parents[2] / "bin" / "tile-translate"
 ROUNDS = 9
 
 
-def gemm(a: tl.tensor_descriptor, b: tl.tensor_descriptor, c: tl.tensor_descriptor, depth: int) -> None:
+def gemm(
+    a: tl.tensor_descriptor, b: tl.tensor_descriptor, c: tl.tensor_descriptor, depth: int
+) -> None:
     """The program of examples/gemm.mlir, with its default tile."""
     m, n = tl.program_id(1) * 128, tl.program_id(0) * 256
     total = tl.zeros((128, 256), tl.float32)

@@ -12,16 +12,16 @@ extern "C" {
 #define TILE_MAX_RANK 8
 
 /* An `index` is a TILE_I64, and an `i1` is a TILE_BOOL of one byte. */
-typedef enum TileType {
-  TILE_BOOL,
-  TILE_I8,
-  TILE_I16,
-  TILE_I32,
-  TILE_I64,
-  TILE_F16,
-  TILE_BF16,
-  TILE_F32,
-  TILE_F64
+typedef enum TileType { /* NOLINT(performance-enum-size): this is C */
+                        TILE_BOOL,
+                        TILE_I8,
+                        TILE_I16,
+                        TILE_I32,
+                        TILE_I64,
+                        TILE_F16,
+                        TILE_BF16,
+                        TILE_F32,
+                        TILE_F64
 } TileType;
 
 /* One argument. A scalar has rank 0, and always lies in host memory. */

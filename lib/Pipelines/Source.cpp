@@ -70,7 +70,7 @@ static void nameArguments(func::FuncOp function, const AsmParserState &state) {
 OwningOpRef<ModuleOp> tile::parseSource(llvm::MemoryBufferRef file,
                                         MLIRContext &context) {
   Location start =
-      FileLineColLoc::get(&context, file.getBufferIdentifier(), 1, 1);
+      FileLineColLoc::get(&context, file.getBufferIdentifier(), 0, 0);
   auto clean = cleanSource(file);
   if (!clean) {
     emitError(start, toString(clean.takeError()));

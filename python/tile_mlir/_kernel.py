@@ -27,7 +27,9 @@ class Kernel:
     """
 
     def __init__(self, name: str, source: bytes, options: Sequence[tuple[str, str]]) -> None:
-        packed = (_capi.Option * len(options))(*((k.encode(), v.encode()) for k, v in options))
+        packed = (_capi.Option * len(options))(
+            *(_capi.Option(key.encode(), value.encode()) for key, value in options)
+        )
         self._handle = _capi.create(os.fsencode(name), source, len(source), packed, len(packed))
         weakref.finalize(self, _capi.destroy, self._handle)
         description = json.loads(_capi.describe(self._handle))

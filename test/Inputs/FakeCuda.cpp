@@ -39,8 +39,12 @@ static void print(const char *name, const T *values, size_t count) {
 extern "C" {
 
 int cuInit() { return 0; }
-int cuGetErrorString(int, const char **text) { return give(text, "a fake error"); }
-int cuDeviceGet(int *device, int ordinal) { return ordinal == 0 ? give(device, 0) : 101; }
+int cuGetErrorString(int, const char **text) {
+  return give(text, "a fake error");
+}
+int cuDeviceGet(int *device, int ordinal) {
+  return ordinal == 0 ? give(device, 0) : 101;
+}
 int cuDeviceGetName(char *name, int length) {
   std::strncpy(name, "Fake GPU", length);
   return 0;
@@ -55,7 +59,9 @@ int cuCtxPopCurrent_v2() { return 0; }
 int cuCtxGetId(void *, unsigned long long *id) { return give(id, 1ULL); }
 int cuCtxSynchronize() { return 0; }
 
-int cuMemAlloc_v2(void **memory, size_t bytes) { return posix_memalign(memory, 256, bytes); }
+int cuMemAlloc_v2(void **memory, size_t bytes) {
+  return posix_memalign(memory, 256, bytes);
+}
 int cuMemFree_v2(void *memory) {
   std::free(memory);
   return 0;
@@ -64,31 +70,45 @@ int cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) {
   std::memcpy(to, from, bytes);
   return 0;
 }
-int cuMemcpyDtoH_v2(void *to, const void *from, size_t bytes) { return cuMemcpyHtoD_v2(to, from, bytes); }
+int cuMemcpyDtoH_v2(void *to, const void *from, size_t bytes) {
+  return cuMemcpyHtoD_v2(to, from, bytes);
+}
 
 int cuModuleLoadDataEx(void **module, const char *image) {
-  std::cerr << "load " << (std::strstr(image, ".target sm_90a") ? "ptx" : "cubin") << "\n";
+  std::cerr << "load "
+            << (std::strstr(image, ".target sm_90a") ? "ptx" : "cubin") << "\n";
   return giveHandle(module);
 }
-int cuModuleGetFunction(const char **function, void *, const char *name) { return give(function, name); }
-int cuFuncGetAttribute(int *value) { return give(value, getSetting("FAKE_CUDA_REGISTERS", 255)); }
+int cuModuleGetFunction(const char **function, void *, const char *name) {
+  return give(function, name);
+}
+int cuFuncGetAttribute(int *value) {
+  return give(value, getSetting("FAKE_CUDA_REGISTERS", 255));
+}
 int cuFuncSetAttribute() { return 0; }
 
-int cuLaunchKernel(const char *function, unsigned x, unsigned y, unsigned z, unsigned threads, unsigned, unsigned,
-                   unsigned sharedBytes, void *stream) {
-  std::cerr << "launch " << function << " grid " << x << " " << y << " " << z << " threads " << threads << " shared "
-            << sharedBytes << " stream " << reinterpret_cast<uintptr_t>(stream) << "\n";
+int cuLaunchKernel(const char *function, unsigned x, unsigned y, unsigned z,
+                   unsigned threads, unsigned, unsigned, unsigned sharedBytes,
+                   void *stream) {
+  std::cerr << "launch " << function << " grid " << x << " " << y << " " << z
+            << " threads " << threads << " shared " << sharedBytes << " stream "
+            << reinterpret_cast<uintptr_t>(stream) << "\n";
   return 0;
 }
 
-int cuTensorMapEncodeTiled(void *map, int type, uint32_t rank, void *data, const uint64_t *sizes,
-                           const uint64_t *strides, const uint32_t *box, const uint32_t *, int, int swizzle) {
+int cuTensorMapEncodeTiled(void *map, int type, uint32_t rank, void *data,
+                           const uint64_t *sizes, const uint64_t *strides,
+                           const uint32_t *box, const uint32_t *, int,
+                           int swizzle) {
   std::cerr << "map type " << type;
   print("sizes", sizes, rank);
   print("strides", strides, rank - 1);
   print("box", box, rank);
   std::cerr << " swizzle " << swizzle << "\n";
-  return reinterpret_cast<uintptr_t>(map) % 64 == 0 && reinterpret_cast<uintptr_t>(data) % 16 == 0 ? 0 : 1;
+  return reinterpret_cast<uintptr_t>(map) % 64 == 0 &&
+                 reinterpret_cast<uintptr_t>(data) % 16 == 0
+             ? 0
+             : 1;
 }
 
 int cuStreamCreate(void **stream) { return giveHandle(stream); }

@@ -37,7 +37,9 @@ def program(arguments, body, *, grid=(1,), threads=128, launch="", **tiles):
         types[name] = f"memref<{type_}>" if re.match(r"[\d?]", type_) else type_
         parameters.append(f"%{name}: {types[name]}")
 
-    lines = [f"%{name} = tile.{type_.split('<')[0]} : {types[name]}" for name, type_ in tiles.items()]
+    lines = [
+        f"%{name} = tile.{type_.split('<')[0]} : {types[name]}" for name, type_ in tiles.items()
+    ]
     for line in body.splitlines():
         suffix = ""
         for pattern, form in _TYPED_OPS:

@@ -28,7 +28,8 @@ def test_gemm_with_every_number_of_trips(build, options):
 
 
 @pytest.mark.parametrize(
-    "sizes", [(1, 8, 8), (129, 264, 0), (0, 8, 8), (8, 0, 8), (77, 131, 511), (130, 260, 66), (1, 1, 1)]
+    "sizes",
+    [(1, 8, 8), (129, 264, 0), (0, 8, 8), (8, 0, 8), (77, 131, 511), (130, 260, 66), (1, 1, 1)],
 )
 def test_gemm_at_odd_sizes(build, sizes):
     check_gemm(build((EXAMPLES / "gemm.mlir").read_text()), *sizes)

@@ -49,7 +49,13 @@ def check_gemm(kernel, m, n, k, transposes=""):
 @pytest.mark.parametrize("transposes", ["", "a", "b", "ab"])
 @pytest.mark.parametrize(
     ("type_", "m", "n", "k"),
-    [("f16", 64, 8, 16), ("bf16", 128, 48, 32), ("f16", 64, 96, 48), ("bf16", 128, 128, 128), ("f16", 64, 24, 64)],
+    [
+        ("f16", 64, 8, 16),
+        ("bf16", 128, 48, 32),
+        ("f16", 64, 96, 48),
+        ("bf16", 128, 128, 128),
+        ("f16", 64, 24, 64),
+    ],
 )
 def test_tensor_cores_read_every_layout(build, transposes, type_, m, n, k):
     kernel = build(gemm_program(m, n, k, type_=type_, transposes=transposes))
@@ -60,7 +66,9 @@ def test_tensor_cores_read_every_layout(build, transposes, type_, m, n, k):
 @pytest.mark.parametrize("transposes", ["", "ab"])
 @pytest.mark.parametrize(("policy", "n"), [("full_row", 192), ("full_col", 48), ("square", 192)])
 def test_warp_policy_changes_only_the_split(build, transposes, policy, n):
-    source = gemm_program(256, 192, 32, transposes=transposes, flags=f"policy({policy})", threads=512)
+    source = gemm_program(
+        256, 192, 32, transposes=transposes, flags=f"policy({policy})", threads=512
+    )
     kernel = build(source)
     assert f"m64n{n}k16" in kernel.ptx
     check_gemm(kernel, 256, 192, 32, transposes)
@@ -77,7 +85,9 @@ def test_scalar_gemm(build, transposes, type_, m, n, k):
 
 def test_f32_gemm_does_not_round_its_operands(build):
     a = np.full((64, 64), 1 + 2**-12, np.float32)
-    assert_same(build(gemm_program(64, 64, 64, type_="f32"))(a, np.eye(64, dtype=np.float32)), 2 * a)
+    assert_same(
+        build(gemm_program(64, 64, 64, type_="f32"))(a, np.eye(64, dtype=np.float32)), 2 * a
+    )
 
 
 @each_space
@@ -241,7 +251,9 @@ def test_half_of_a_fragment_is_spread(build):
         }
         tile.copy %t to %Y[%c0, %c0]
     """
-    kernel = build(program("X: 8xf32, Y: 8x64xf32", body, f="fragment<8xf32>", t="shared<8x64xf32>"))
+    kernel = build(
+        program("X: 8xf32, Y: 8x64xf32", body, f="fragment<8xf32>", t="shared<8x64xf32>")
+    )
     x = np.arange(1, 9, dtype=np.float32)
     assert_same(kernel(x), np.repeat((x * (x <= 4))[:, None], 64, 1))
 
@@ -299,7 +311,9 @@ def test_small_tile_does_not_misalign_the_next(build, width):
     assert_same(y, x)
 
 
-@pytest.mark.parametrize("launch", ["", "rasterize(rows 3)", "rasterize(columns 4)", "rasterize(rows 99)"])
+@pytest.mark.parametrize(
+    "launch", ["", "rasterize(rows 3)", "rasterize(columns 4)", "rasterize(rows 99)"]
+)
 def test_every_block_runs_once(build, launch):
     body = """
         %old = tile.load %Y[%z, %y, %x]

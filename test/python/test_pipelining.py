@@ -95,7 +95,9 @@ def test_bias_lives_across_the_loop(build, options):
         }
     """
     body = summing("tile.copy %Bias[%c0] to %bias\n" + loop(STEP) + epilogue)
-    kernel = build(program("Bias: 64xf32, " + GEMM, body, bias="shared<64xf32>", **TILES), **options)
+    kernel = build(
+        program("Bias: 64xf32, " + GEMM, body, bias="shared<64xf32>", **TILES), **options
+    )
     assert_paths(kernel, options)
     bias = 10 * integers(64, dtype=np.float32)
     assert_same(result(kernel, bias, A, B), np.maximum(matmul(A, B) + bias, 0))
@@ -161,7 +163,10 @@ def test_loop_reads_back_what_it_stored(build, options):
         }
     """
     source = program(
-        "A: 64x320xf16, Scratch: 64x320xf16, D: 64x320xf16", loop(body), a=TILES["a"], back=TILES["a"]
+        "A: 64x320xf16, Scratch: 64x320xf16, D: 64x320xf16",
+        loop(body),
+        a=TILES["a"],
+        back=TILES["a"],
     )
     assert_same(build(source, **options)(A, poison(64, 320, dtype=np.float16)), np.zeros(A.shape))
 

@@ -83,8 +83,8 @@ public:
       if (size != Argument::kAny)
         continue;
       if (!known.contains(name))
-        return makeError("size " + name + " is not known; give --dim " + name +
-                         "=<count>");
+        return makeError("size " + Twine(name) + " is not known; give --dim " +
+                         name + "=<count>");
       size = known.at(name).value;
     }
     return HostTensor::allocate(argument, sizes);

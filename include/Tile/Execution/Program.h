@@ -19,7 +19,7 @@ enum class Device : uint8_t {
   Cpu,
 };
 
-inline const std::array<llvm::cl::OptionEnumValue, 3> kDevices = {{
+inline constexpr std::array<llvm::cl::OptionEnumValue, 3> kDevices = {{
     clEnumValN(Device::Auto, "auto",
                "A GPU if there is one, else the reference"),
     clEnumValN(Device::Cuda, "cuda", "An NVIDIA GPU"),

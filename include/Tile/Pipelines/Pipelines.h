@@ -15,7 +15,7 @@ namespace mlir::tile {
 /// What can be switched off. None of it changes a result.
 enum class Optimization : uint8_t { Tma, Roles, StageStores, ReuseShared };
 
-inline const std::array<llvm::cl::OptionEnumValue, 4> kOptimizations = {{
+inline constexpr std::array<llvm::cl::OptionEnumValue, 4> kOptimizations = {{
     clEnumValN(Optimization::Tma, "tma", "Copies by TMA"),
     clEnumValN(Optimization::Roles, "roles", "The producer warp"),
     clEnumValN(Optimization::StageStores, "stage-stores",

@@ -73,7 +73,7 @@ Value emitSharedAddress(Builder &b, Value tile);
 void lowerTensorMaps(Kernel &kernel);
 /// Emits the instructions of `load`. They report to `barrier`, and fill the
 /// tile that starts at the index `arenaOffset`.
-void emitTmaLoad(Builder &b, TmaLoadOp load, Value arenaOffset,
+void emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
                  Mbarrier barrier);
 void lowerTransfers(Kernel &kernel);
 void lowerRings(Kernel &kernel);

@@ -84,8 +84,9 @@ static void forEachBox(tile::Builder &b, Op op, Value arenaOffset,
   }
 }
 
-void tile::emitTmaLoad(Builder &b, TmaLoadOp load, Value arenaOffset,
+void tile::emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
                        Mbarrier barrier) {
+  Builder b(load.getLoc(), at);
   forEachBox(b, load, arenaOffset,
              [&](Value box, Value descriptor, ValueRange coordinates) {
                nvgpu::TmaAsyncLoadOp::create(b, box, barrier.group, descriptor,

@@ -1,0 +1,113 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds into build/, and then does what the argument says.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+usage="usage: ./build.sh [run | test | lint | dist]
+  (nothing)  build the tools in build/bin, and tile_mlir for build/venv/bin/python
+  run        also compile and run examples/gemm_relu.mlir
+  test       also run every test
+  lint       also run the formatters' checks, the linters and the type checker
+  dist       also build build/dist, which runs on machines that have no LLVM
+Set MLIR_DIR to use an MLIR 22 that is already there."
+
+action=${1:-build}
+case "$#:$action" in
+  0:build | 1:run | 1:test | 1:lint | 1:dist) ;;
+  1:-h | 1:--help) echo "$usage"; exit ;;
+  *) echo "$usage" >&2; exit 2 ;;
+esac
+
+missing=()
+# need PACKAGES TEST...: Debian's PACKAGES are wanted unless TEST succeeds.
+need() {
+  local packages
+  read -ra packages <<<"$1"
+  "${@:2}" >/dev/null 2>&1 || missing+=("${packages[@]}")
+}
+
+install_system_packages() {
+  local llvm=/usr/lib/llvm-22
+  if [[ -z ${MLIR_DIR:-} ]]; then
+    need libmlir-22-dev test -e $llvm/lib/cmake/mlir/MLIRConfig.cmake
+    need mlir-22-tools test -e $llvm/bin/mlir-tblgen
+    need llvm-22-dev test -e $llvm/lib/cmake/llvm/LLVMConfig.cmake
+    need llvm-22-tools test -e $llvm/bin/FileCheck
+    MLIR_DIR=$llvm/lib/cmake/mlir
+  elif [[ ! -e $MLIR_DIR/MLIRConfig.cmake ]]; then
+    echo "MLIR_DIR is $MLIR_DIR, which holds no MLIRConfig.cmake" >&2
+    exit 1
+  fi
+  if [[ -z ${CXX:-} ]]; then
+    need clang-22 command -v clang++-22
+    need lld-22 command -v ld.lld-22
+    export CC=clang-22 CXX=clang++-22 LDFLAGS="-fuse-ld=lld ${LDFLAGS:-}"
+  fi
+  need cmake command -v cmake
+  need ninja-build command -v ninja
+  need ccache command -v ccache
+  need "python3 python3-venv" python3 -c "import ensurepip"
+  need libgtest-dev test -e /usr/include/gtest/gtest.h
+  need zlib1g-dev test -e /usr/include/zlib.h
+  need libzstd-dev test -e /usr/include/zstd.h
+  if [[ $action == lint ]]; then
+    need clang-format-22 command -v clang-format-22
+    need clang-tidy-22 command -v clang-tidy-22
+  fi
+  ((${#missing[@]})) || return 0
+
+  echo "Installing from Debian: ${missing[*]}"
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt-get here, so install their like yourself." >&2
+    exit 1
+  fi
+  local root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || root=(sudo "${root[@]}")
+  "${root[@]}" apt-get update -qq
+  "${root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_python_packages() {
+  # The system's packages stay visible, since PyTorch is likely among them.
+  cmp -s requirements.txt build/venv/requirements.txt && return
+  echo "Installing from PyPI into build/venv: $(grep -v '^#' requirements.txt | xargs)"
+  python3 -m venv --system-site-packages build/venv
+  build/venv/bin/python -m pip install -q --disable-pip-version-check -r requirements.txt
+  build/venv/bin/python -c "import os, pathlib, site
+pathlib.Path(site.getsitepackages()[0], 'tile_mlir.pth').write_text(os.path.abspath('build/python'))"
+  cp requirements.txt build/venv
+}
+
+build() {
+  # Without this ccache would pass over every file that uses a precompiled header.
+  local ccache="env;CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime;ccache"
+  cmake -S . -B build -G Ninja --log-level=WARNING -DMLIR_DIR="$MLIR_DIR" \
+    -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$ccache"
+  cmake --build build --parallel "$(nproc)" --target all "$@"
+}
+
+lint() {
+  local folders=(include lib tools test unittests)
+  find "${folders[@]}" \( -name '*.cpp' -o -name '*.h' -o -name '*.c' \) -print0 |
+    xargs -0 clang-format-22 --dry-run --Werror
+  build/venv/bin/python -m ruff format --check
+  build/venv/bin/python -m ruff check
+  build/venv/bin/python -m mypy
+  find "${folders[@]}" \( -name '*.cpp' -o -name '*.c' \) -print0 |
+    xargs -0 -n1 -P"$(nproc)" clang-tidy-22 -p build --quiet
+}
+
+install_system_packages
+install_python_packages
+if [[ $action == dist ]]; then build dist; else build; fi
+
+case $action in
+  run)
+    build/bin/tile-translate --tile-to-ptx examples/gemm_relu.mlir -o build/gemm_relu.ptx
+    echo "compiled examples/gemm_relu.mlir to build/gemm_relu.ptx"
+    build/bin/tile-run examples/gemm_relu.mlir
+    ;;
+  test) build/venv/bin/python -c "import lit.main; lit.main.main()" -sv --show-unsupported build/test ;;
+  lint) lint ;;
+esac

@@ -1,0 +1,279 @@
+// RUN: tile-opt %s --split-input-file --verify-diagnostics
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16xf16>
+!c = !tile.fragment<64x32xf32>
+func.func @rank(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{needs tiles of rank 2, found '!tile.shared<16xf16>'}}
+    tile.gemm %a, %b into %c : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16x32xbf16>
+!c = !tile.fragment<64x32xf32>
+func.func @mixed_operands(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{needs operands that are both f16, bf16 or f32, found 'f16' and 'bf16'}}
+    tile.gemm %a, %b into %c : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xi8>
+!b = !tile.shared<16x32xi8>
+!c = !tile.fragment<64x32xf32>
+func.func @integer_operands(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{needs operands that are both f16, bf16 or f32, found 'i8' and 'i8'}}
+    tile.gemm %a, %b into %c : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16x32xf16>
+!c = !tile.fragment<64x32xf16>
+func.func @narrow_accumulator(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{needs an f32 accumulator, found 'f16'}}
+    tile.gemm %a, %b into %c : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16x32xf16>
+!c = !tile.fragment<64x32xf32>
+func.func @m(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{has M = 16 in a but 64 in the accumulator}}
+    tile.gemm %a, %b into %c transpose_a : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16x32xf16>
+!c = !tile.fragment<64x32xf32>
+func.func @n(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{has N = 16 in b but 32 in the accumulator}}
+    tile.gemm %a, %b into %c transpose_b : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<8x32xf16>
+!c = !tile.fragment<64x32xf32>
+func.func @k(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{has K = 16 in a but 8 in b}}
+    tile.gemm %a, %b into %c : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16x32xf16>
+!c = !tile.fragment<64x32xf32>
+func.func @two_clears(%first: i1, %n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{takes 'clear' or 'clear_if', not both}}
+    tile.gemm %a, %b into %c clear clear_if(%first) : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16x32xf16>
+!c = !tile.fragment<64x32xf32>
+func.func @async_scalars(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{can only be 'async' when it is 'using' an instruction}}
+    tile.gemm %a, %b into %c async : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16x32xf16>
+!c = !tile.fragment<64x32xf32>
+#choice = #tile.instruction<"mfma", n = 32, rows = 1, columns = 1>
+func.func @unknown_instruction(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{uses 'mfma', which sm_90a does not have}}
+    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16x32xf16>
+!c = !tile.fragment<64x32xf32>
+#choice = #tile.instruction<"wgmma", n = 32, rows = 0, columns = 1>
+func.func @no_rows(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{is not covered exactly by #tile.instruction}}
+    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16x32xf16>
+!c = !tile.fragment<64x32xf32>
+#choice = #tile.instruction<"wgmma", n = 8, rows = 1, columns = 3>
+func.func @columns_do_not_divide_n(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{is not covered exactly by #tile.instruction}}
+    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16x32xf16>
+!c = !tile.fragment<64x32xf32>
+#choice = #tile.instruction<"wgmma", n = 32, rows = 2, columns = 1>
+func.func @part_too_low(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{is not covered exactly by #tile.instruction}}
+    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16x32xf16>
+!c = !tile.fragment<64x32xf32>
+#choice = #tile.instruction<"wgmma", n = 24, rows = 1, columns = 1>
+func.func @width_does_not_divide_part(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{is not covered exactly by #tile.instruction}}
+    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16x32xf16>
+!c = !tile.fragment<64x32xf32>
+#choice = #tile.instruction<"wgmma", n = 4, rows = 1, columns = 1>
+func.func @width_too_small(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{is not covered exactly by #tile.instruction}}
+    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<16x512xf16>
+!c = !tile.fragment<64x512xf32>
+#choice = #tile.instruction<"wgmma", n = 512, rows = 1, columns = 1>
+func.func @width_too_large(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{is not covered exactly by #tile.instruction}}
+    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x8xf16>
+!b = !tile.shared<8x32xf16>
+!c = !tile.fragment<64x32xf32>
+#choice = #tile.instruction<"wgmma", n = 32, rows = 1, columns = 1>
+func.func @k_too_small(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    // expected-error @+1 {{is not covered exactly by #tile.instruction}}
+    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+  }
+  return
+}

@@ -1,0 +1,91 @@
+// RUN: tile-opt %s --split-input-file --verify-diagnostics
+
+// expected-error @+1 {{expected 1 to 8 extents, found 0}}
+!t = !tile.shared<f32>
+
+// -----
+
+// expected-error @+1 {{expected 1 to 8 extents, found 9}}
+!t = !tile.fragment<1x1x1x1x1x1x1x1x1xf32>
+
+// -----
+
+// expected-error @+1 {{extents must be positive, found 0}}
+!t = !tile.shared<8x0xf32>
+
+// -----
+
+// expected-error @+1 {{extents may multiply to at most 16777216}}
+!t = !tile.shared<4096x?x4097xi8>
+
+// -----
+
+// The product would wrap round to zero.
+// expected-error @+1 {{extents may multiply to at most 16777216}}
+!t = !tile.shared<4x4611686018427387904xi8>
+
+// -----
+
+// expected-error @+1 {{a tile holds i8, i16, i32, i64, f16, bf16 or f32, not 'f64'}}
+!t = !tile.shared<8xf64>
+
+// -----
+
+// expected-error @+1 {{not 'i1'}}
+!t = !tile.fragment<8xi1>
+
+// -----
+
+// expected-error @+1 {{not 'ui8'}}
+!t = !tile.fragment<8xui8>
+
+// -----
+
+// Too few elements.
+// expected-error @+1 {{the layout must hold each element of the tile once}}
+!t = !tile.shared<16xf32, #tile.shared_layout<[8:d0*1], swizzle = 0>>
+
+// -----
+
+// An unknown extent.
+// expected-error @+1 {{the layout must hold each element of the tile once}}
+!t = !tile.shared<?xf32, #tile.shared_layout<[8:d0*1], swizzle = 0>>
+
+// -----
+
+// A dimension that the tile lacks.
+// expected-error @+1 {{the layout must hold each element of the tile once}}
+!t = !tile.shared<8xf32, #tile.shared_layout<[8:d0*1, 2:d1*1], swizzle = 0>>
+
+// -----
+
+// Memory has no replicas.
+// expected-error @+1 {{the layout must hold each element of the tile once}}
+!t = !tile.shared<8xf32, #tile.shared_layout<[8:d0*1, 2:replica], swizzle = 0>>
+
+// -----
+
+// Nor have registers.
+// expected-error @+1 {{the layout must hold each element of the tile once}}
+!t = !tile.fragment<32xf32, #tile.fragment_layout<registers = [2:replica], threads = [32:d0*1]>>
+
+// -----
+
+// Registers and threads overlap.
+// expected-error @+1 {{the layout must hold each element of the tile once}}
+!t = !tile.fragment<32xf32, #tile.fragment_layout<registers = [2:d0*1], threads = [32:d0*1]>>
+
+// -----
+
+// expected-error @+1 {{a ring has 1 to 64 slots, not 0}}
+!t = !tile.ring<0 x [!tile.shared<8xf32>]>
+
+// -----
+
+// expected-error @+1 {{a ring has 1 to 64 slots, not 65}}
+!t = !tile.ring<65 x [!tile.shared<8xf32>]>
+
+// -----
+
+// expected-error @+1 {{a ring holds shared tiles}}
+!t = !tile.ring<2 x [!tile.fragment<8xf32>]>

@@ -1,0 +1,232 @@
+// RUN: tile-opt %s --convert-tile-to-gpu --split-input-file --verify-diagnostics | FileCheck %s
+
+#one = #tile.fragment_layout<registers = [], threads = [32:d0*1]>
+#two = #tile.fragment_layout<registers = [2:d0*32], threads = [32:d0*1]>
+#runs = #tile.fragment_layout<registers = [4:d0*1], threads = [32:d0*4]>
+#long = #tile.fragment_layout<registers = [96:d0*32], threads = [32:d0*1]>
+#replicas = #tile.fragment_layout<registers = [], threads = [4:replica, 8:d0*1]>
+#matrix = #tile.fragment_layout<registers = [], threads = [4:d1*1, 8:d0*1]>
+!T = memref<?xf32>
+!f = !tile.fragment<64xf32, #two>
+!swizzled = !tile.shared<8x32xf32, #tile.shared_layout<[32:d1*1, 8:d0*1], swizzle = 128>>
+!operand = !tile.shared<8x8xf16, #tile.shared_layout<[8:d1*1, 8:d0*1], swizzle = 0>>
+!b = !tile.shared<8x4xf16, #tile.shared_layout<[4:d1*1, 8:d0*1], swizzle = 0>>
+!sum = !tile.fragment<8x4xf32, #matrix>
+
+// CHECK: memref.global @shared_arena : memref<0xi8, #gpu.address_space<workgroup>> {alignment = 1024 : i64}
+gpu.module @kernels {
+  // A fragment is an array of the thread's own elements, with constant indices.
+  // CHECK-LABEL: @registers
+  // CHECK-SAME: (%[[V:.*]]: f32)
+  // CHECK-NEXT: %[[F:.*]] = memref.alloca() : memref<2xf32>
+  // CHECK: memref.store %[[V]], %[[F]][%c0
+  // CHECK: memref.store %[[V]], %[[F]][%c1
+  // CHECK-NOT: memref.store
+  gpu.func @registers(%v: f32) kernel {
+    %f = tile.fragment : !f
+    tile.parallel (%i) in (64) layout(#two) {
+      tile.store %v, %f[%i] : !f
+    }
+    gpu.return
+  }
+
+  // Out of range, a load gives its pad value and a store is dropped.
+  // CHECK-LABEL: @bounds
+  // CHECK-SAME: (%[[T:.*]]: memref<?xf32>)
+  // CHECK: gpu.thread_id x
+  // CHECK: %[[SIZE:.*]] = memref.dim %[[T]]
+  // CHECK: %[[INSIDE:.*]] = arith.cmpi ult, %[[I:.*]], %[[SIZE]] : index
+  // CHECK: %[[PAD:.*]] = arith.constant 5.0
+  // CHECK: %[[V:.*]] = scf.if %[[INSIDE]]
+  // CHECK-NEXT: memref.load %[[T]][%[[I]]]
+  // CHECK: else
+  // CHECK-NEXT: scf.yield %[[PAD]]
+  // CHECK: scf.if
+  // CHECK-NEXT: memref.store %[[V]], %[[T]][%[[I]]]
+  gpu.func @bounds(%T: !T) kernel {
+    tile.parallel (%i) in (32) layout(#one) {
+      %v = tile.load %T[%i] pad(5.0 : f32) : !T
+      tile.store %v, %T[%i] : !T
+    }
+    gpu.return
+  }
+
+  // The width of an access is what the tensor's alignment and the index prove.
+  // CHECK-LABEL: @vectors
+  // CHECK-NOT: tile.alignment
+  // CHECK: vector.load {{.*}} {alignment = 16 : i64} : memref<?xf32>, vector<4xf32>
+  // CHECK-COUNT-2: vector.store {{.*}} {alignment = 8 : i64} : memref<?xf32>, vector<2xf32>
+  // CHECK-COUNT-4: memref.store
+  // CHECK-COUNT-4: memref.load
+  // CHECK-NOT: vector.load
+  gpu.func @vectors(%wide: !T {tile.alignment = 16}, %narrow: !T {tile.alignment = 8},
+                    %unknown: !T, %shift: index) kernel {
+    tile.parallel (%i) in (128) layout(#runs) {
+      %v = tile.load %wide[%i] : !T
+      tile.store %v, %narrow[%i] : !T
+      tile.store %v, %unknown[%i] : !T
+      %shifted = arith.addi %i, %shift : index
+      %w = tile.load %wide[%shifted] : !T
+    }
+    gpu.return
+  }
+
+  // Where the layout reaches past the extent, nothing that may trap runs.
+  // CHECK-LABEL: @overhang
+  // CHECK: %[[REAL:.*]] = arith.cmpi ult, %{{.*}}, %c20
+  // CHECK: scf.if %[[REAL]]
+  // CHECK-NEXT: arith.divui
+  // CHECK: scf.if %[[REAL]]
+  // CHECK-NEXT: memref.store
+  gpu.func @overhang(%T: memref<32xf32>, %n: index, %v: f32) kernel {
+    tile.parallel (%i) in (20) layout(#one) {
+      %quotient = arith.divui %i, %n : index
+      tile.store %v, %T[%i] : memref<32xf32>
+    }
+    gpu.return
+  }
+
+  // Of the threads that repeat an iteration, all load and the first stores.
+  // CHECK-LABEL: @replicas
+  // CHECK: %[[REPLICA:.*]] = arith.remui %{{.*}}, %c4
+  // CHECK: %[[OWNER:.*]] = arith.cmpi eq, %[[REPLICA]], %c0
+  // CHECK-NOT: scf.if
+  // CHECK: memref.load
+  // CHECK: scf.if %[[OWNER]]
+  // CHECK-NEXT: memref.store
+  gpu.func @replicas(%in: memref<8xf32>, %out: memref<8xf32>) kernel {
+    tile.parallel (%i) in (8) layout(#replicas) {
+      %v = tile.load %in[%i] : memref<8xf32>
+      tile.store %v, %out[%i] : memref<8xf32>
+    }
+    gpu.return
+  }
+
+  // A long loop stays a loop over batches of 32, unless it uses a fragment.
+  // CHECK-LABEL: @batches
+  // CHECK: scf.for %{{.*}} to %c3_i32
+  // CHECK-COUNT-32: memref.store
+  // CHECK-NEXT: }
+  // CHECK-NOT: scf.for
+  // CHECK-COUNT-96: memref.store
+  gpu.func @batches(%T: memref<3072xf32>, %v: f32) kernel {
+    %f = tile.fragment : !tile.fragment<3072xf32, #long>
+    tile.parallel (%i) in (3072) layout(#long) {
+      tile.store %v, %T[%i] : memref<3072xf32>
+    }
+    tile.parallel (%i) in (3072) layout(#long) {
+      tile.store %v, %f[%i] : !tile.fragment<3072xf32, #long>
+    }
+    gpu.return
+  }
+
+  // A shared tile is a view of the arena. Outside parallel loops, only thread 0 stores.
+  // CHECK-LABEL: @shared
+  // CHECK: %[[AT:.*]] = arith.constant 2048 : index
+  // CHECK: %[[VIEW:.*]] = memref.view %{{.*}}[%[[AT]]][] : {{.*}} to memref<256xf32, #gpu.address_space<workgroup>>
+  // CHECK: gpu.thread_id x
+  // CHECK: arith.cmpi eq, %{{.*}}, %c0
+  // CHECK: scf.if
+  // CHECK: %[[LINE:.*]] = arith.divui %[[PLAIN:.*]], %c8_i32
+  // CHECK: %[[BITS:.*]] = arith.andi %[[LINE]], %c112_i32
+  // CHECK: arith.xori %[[PLAIN]], %[[BITS]]
+  // CHECK: memref.store %{{.*}}, %[[VIEW]]
+  gpu.func @shared(%i: index, %j: index, %v: f32) kernel {
+    %s = tile.shared at 2048 : !swizzled
+    tile.store %v, %s[%i, %j] : !swizzled
+    gpu.return
+  }
+
+  // A gemm without an instruction widens its operands and multiplies in f32.
+  // CHECK-LABEL: @scalar_gemm
+  // CHECK: %[[SUM:.*]] = memref.alloca() : memref<1xf32>
+  // CHECK: memref.store %{{.*}}, %[[SUM]]
+  // CHECK: scf.for %{{.*}} to %c8
+  // CHECK: %[[A:.*]] = arith.extf
+  // CHECK: %[[B:.*]] = arith.extf
+  // CHECK: %[[OLD:.*]] = memref.load %[[SUM]]
+  // CHECK: %[[NEW:.*]] = math.fma %[[A]], %[[B]], %[[OLD]] : f32
+  // CHECK: memref.store %[[NEW]], %[[SUM]]
+  gpu.func @scalar_gemm() kernel {
+    %a = tile.shared at 0 : !operand
+    %b = tile.shared at 128 : !b
+    %sum = tile.fragment : !sum
+    tile.gemm %a, %b into %sum clear : !operand, !b into !sum
+    gpu.return
+  }
+
+  // Only a barrier of the whole block is the same for every vendor.
+  // CHECK-LABEL: @barriers
+  // CHECK-NEXT: gpu.barrier
+  // CHECK-NEXT: tile.barrier warp
+  // CHECK-NEXT: tile.roles
+  // CHECK-NEXT: tile.barrier
+  gpu.func @barriers() kernel {
+    tile.barrier
+    tile.barrier warp
+    tile.roles threads [32, 32] {
+      tile.barrier
+    }, {}
+    gpu.return
+  }
+}
+
+// -----
+
+!f = !tile.fragment<32xf32, #tile.fragment_layout<registers = [], threads = [32:d0*1]>>
+
+gpu.module @kernels {
+  gpu.func @fill(%v: f32) kernel {
+    %f = tile.fragment : !f
+    // expected-error @+1 {{needs --tile-expand-copies to run first}}
+    tile.fill %f, %v : !f
+    gpu.return
+  }
+}
+
+// -----
+
+!f = !tile.fragment<32xf32, #tile.fragment_layout<registers = [], threads = [32:d0*1]>>
+
+gpu.module @kernels {
+  gpu.func @element_of_another_thread(%i: index) kernel {
+    %f = tile.fragment : !f
+    // expected-error @+1 {{needs --tile-infer-layouts to run first}}
+    %v = tile.load %f[%i] : !f
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @loop_without_layout() kernel {
+    // expected-error @+1 {{needs --tile-infer-layouts to run first}}
+    tile.parallel (%i) in (32) {}
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @pipelined(%n: index) kernel {
+    // expected-error @+1 {{needs --tile-skew-loops to run first}}
+    tile.pipelined %k = %n to %n step %n stages(2) {}
+    gpu.return
+  }
+}
+
+// -----
+
+!f = !tile.fragment<8x8xf32, #tile.fragment_layout<registers = [2:d1*4], threads = [4:d1*1, 8:d0*1]>>
+
+gpu.module @kernels {
+  gpu.func @fragment_operand() kernel {
+    %a = tile.fragment : !f
+    %sum = tile.fragment : !f
+    // expected-error @+1 {{needs --tile-select-gemms to run first}}
+    tile.gemm %a, %a into %sum : !f, !f into !f
+    gpu.return
+  }
+}

@@ -1,0 +1,62 @@
+// RUN: tile-opt %s --convert-tile-to-llvm --split-input-file --verify-diagnostics \
+// RUN:   | FileCheck %s --implicit-check-not=gpu.binary --implicit-check-not=unrealized_conversion_cast
+
+!A = memref<?x?xf16>
+!map = !tile.tensor_map<8x32xf16, swizzle = 64>
+
+// CHECK-DAG: llvm.mlir.global private constant @[[$IMAGE:.*]]("image\00")
+// CHECK-DAG: llvm.mlir.global private constant @[[$NAME:.*]]("first\00")
+// CHECK-DAG: llvm.mlir.global private @[[$CACHE:.*]](0 : i64)
+gpu.binary @kernels [#gpu.object<#nvvm.target, "image">]
+
+// The grid is padded with ones.
+// CHECK-LABEL: llvm.func @launch
+// CHECK-SAME: (%[[N:.*]]: i64)
+// CHECK-DAG: %[[CACHE:.*]] = llvm.mlir.addressof @[[$CACHE]] :
+// CHECK-DAG: %[[IMAGE:.*]] = llvm.mlir.addressof @[[$IMAGE]] :
+// CHECK-DAG: %[[NAME:.*]] = llvm.mlir.addressof @[[$NAME]] :
+// CHECK: llvm.store %[[N]],
+// CHECK: llvm.store %[[ONE:[a-z0-9_]+]],
+// CHECK: llvm.store %[[ONE]],
+// CHECK: %[[THREADS:.*]] = llvm.mlir.constant(384 : i64)
+// CHECK: %[[BYTES:.*]] = llvm.mlir.constant(4096 : i64)
+// CHECK: %[[REGISTERS:.*]] = llvm.mlir.constant(168 : i64)
+// CHECK: llvm.call @tileLaunchKernel(%[[CACHE]], %[[IMAGE]], %[[NAME]], %{{[a-z0-9_]+}}, %[[THREADS]], %[[BYTES]], %[[REGISTERS]],
+func.func @launch(%n: index) {
+  tile.launch_kernel @kernels::@first grid(%n) threads 384 shared_bytes 4096 min_registers 168
+  return
+}
+
+// A map is encoded on the stack. Kernels of one binary share its image and its cache.
+// CHECK-LABEL: llvm.func @tensor_map
+// CHECK: %[[MAP:.*]] = llvm.alloca %{{.*}} x !llvm.array<128 x i8>
+// CHECK: %[[SWIZZLE:.*]] = llvm.mlir.constant(64 : i64)
+// CHECK-NEXT: llvm.call @tileEncodeTensorMap(%[[MAP]], {{.*}}, %[[SWIZZLE]])
+// CHECK: llvm.mlir.addressof @[[$CACHE]] :
+// CHECK: llvm.mlir.addressof @[[$IMAGE]] :
+// CHECK: llvm.store %[[MAP]],
+// CHECK: llvm.call @tileLaunchKernel
+func.func @tensor_map(%A: !A, %n: index) {
+  %map = tile.tensor_map %A : !A -> !map
+  tile.launch_kernel @kernels::@second grid(%n) threads 128 shared_bytes 0 min_registers 0
+      (%A, %map : !A, !map)
+  return
+}
+
+// -----
+
+gpu.module @kernels {}
+
+func.func @not_compiled(%n: index) {
+  // expected-error @+1 {{needs its kernel in a 'gpu.binary'}}
+  tile.launch_kernel @kernels::@k grid(%n) threads 128 shared_bytes 0 min_registers 0
+  return
+}
+
+// -----
+
+func.func @op_left(%n: index) {
+  // expected-error @+1 {{failed to legalize operation 'tile.launch'}}
+  tile.launch (%x) in (%n) threads(128) {}
+  return
+}

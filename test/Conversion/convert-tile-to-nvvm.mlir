@@ -1,0 +1,59 @@
+// RUN: tile-opt %s --convert-tile-to-nvvm --split-input-file --verify-diagnostics | FileCheck %s
+
+!map = !nvgpu.tensormap.descriptor<tensor = memref<8x64xf16, #gpu.address_space<workgroup>>,
+    swizzle = swizzle_128b, l2promo = l2promo_128b, oob = zero, interleave = none>
+
+// CHECK: gpu.module @kernels [#nvvm.target<chip = "sm_90a", features = "+ptx80">]
+gpu.module @kernels {
+  // A tensor is a bare pointer, and a tensor map is passed by value.
+  // CHECK-LABEL: llvm.func @parameters
+  // CHECK-SAME: (%{{[a-z0-9_]+}}: !llvm.ptr, %{{[a-z0-9_]+}}: i64,
+  // CHECK-SAME: !llvm.ptr {llvm.align = 64 : i64, llvm.byval = !llvm.array<128 x i8>, nvvm.grid_constant})
+  // CHECK-SAME: nvvm.kernel
+  gpu.func @parameters(%A: memref<0xf16>, %n: index, %map: !map) kernel {
+    gpu.return
+  }
+
+  // A pin is an empty instruction whose result shares its operand's register.
+  // CHECK-LABEL: llvm.func @pin
+  // CHECK: llvm.inline_asm has_side_effects "", "=f,0" %{{.*}} : (f32) -> f32
+  gpu.func @pin(%v: f32) kernel {
+    %pinned = tile.pin %v
+    gpu.return
+  }
+
+  // Arithmetic becomes LLVM's intrinsics, not calls of libdevice.
+  // CHECK-LABEL: llvm.func @arithmetic
+  // CHECK-NEXT: llvm.intr.sqrt
+  // CHECK-NEXT: llvm.intr.fma
+  // CHECK-NEXT: llvm.intr.floor
+  // CHECK-NEXT: llvm.intr.maxnum
+  gpu.func @arithmetic(%v: f32) kernel {
+    %root = math.sqrt %v : f32
+    %sum = math.fma %v, %v, %root : f32
+    %whole = math.floor %sum : f32
+    %most = arith.maxnumf %whole, %v : f32
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @op_left() kernel {
+    // expected-error @+1 {{failed to legalize operation 'tile.proxy_fence'}}
+    tile.proxy_fence
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @cast_left(%bits: i32) kernel {
+    // expected-error @+1 {{is left after lowering to LLVM}}
+    %v = builtin.unrealized_conversion_cast %bits : i32 to f32
+    %pinned = tile.pin %v
+    gpu.return
+  }
+}

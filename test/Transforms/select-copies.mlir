@@ -1,0 +1,169 @@
+// RUN: split-file %s %t
+// RUN: tile-opt %t/tma.mlir --tile-select-copies --verify-diagnostics | FileCheck %s --check-prefix=TMA
+// RUN: tile-opt %t/tma.mlir --tile-select-copies="tma=false" \
+// RUN:   | FileCheck %s --check-prefix=OFF --implicit-check-not=tile.tma --implicit-check-not=tile.tensor_map
+// RUN: tile-opt %t/others.mlir --tile-select-copies --split-input-file --verify-diagnostics \
+// RUN:   | FileCheck %s --implicit-check-not=tile.tma --implicit-check-not=tile.tensor_map
+
+// OFF-COUNT-6: tile.copy
+
+//--- tma.mlir
+!A = memref<?x?xf16>
+!Q = memref<?x?x8x?xf16>
+!s = !tile.shared<64x64xf16, #tile.shared_layout<[64:d1*1, 64:d0*1], swizzle = 128>>
+!boxes = !tile.shared<64x128xf16, #tile.shared_layout<[64:d1*1, 64:d0*1, 2:d1*64], swizzle = 128>>
+!tall = !tile.shared<512x8xf16, #tile.shared_layout<[8:d1*1, 512:d0*1], swizzle = 0>>
+
+// Copies with one tensor and one box share a map. A load may start at a negative index.
+// TMA-LABEL: @load_and_store
+// TMA: %[[MAP:.*]] = tile.tensor_map {{.*}} -> !tile.tensor_map<64x64xf16, swizzle = 128>
+// TMA-NEXT: tile.launch
+// TMA: tile.tma_load %[[MAP]]{{.*}} along [0, 1] : {{.*}} to !tile.shared<64x64xf16
+// TMA-NEXT: tile.tma_load %[[MAP]]{{.*}} to !tile.shared<64x128xf16
+// TMA-NEXT: tile.tma_store %{{.*}} to %[[MAP]]{{.*}} along [0, 1]
+func.func @load_and_store(%A: !A {tile.alignment = 16}, %n: index) {
+  %c8 = arith.constant 8 : index
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.shared : !s
+    %boxes = tile.shared : !boxes
+    %column = arith.muli %x, %c8 : index
+    tile.copy %A[%n, %column] to %s pad(0.0 : f16) : !A to !s
+    tile.copy %A[%n, %column] to %boxes : !A to !boxes
+    tile.copy %s to %A[%x, %column] : !s to !A
+  }
+  return
+}
+
+// A box has extent 1 off the tile's dimensions, and no side above 256.
+// TMA-LABEL: @boxes
+// TMA: tile.tma_load {{.*}} along [1, 3] : !tile.tensor_map<1x64x1x64xf16, swizzle = 128>
+// TMA: tile.tma_load {{.*}} along [2, 3] : !tile.tensor_map<1x1x256x8xf16, swizzle = 0>
+func.func @boxes(%Q: !Q {tile.alignment = 16}, %n: index) {
+  %c0 = arith.constant 0 : index
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.shared : !s
+    %tall = tile.shared : !tall
+    tile.copy %Q[%x, %x, %x, %c0] to %s along [1, 3] : !Q to !s
+    tile.copy %Q[%x, %x, %x, %c0] to %tall : !Q to !tall
+  }
+  return
+}
+
+// A loop's counter is as aligned as its start and its step.
+// TMA-LABEL: @counter
+// TMA: tile.tma_load
+func.func @counter(%A: !A {tile.alignment = 16}, %n: index) {
+  %c64 = arith.constant 64 : index
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.shared : !s
+    tile.pipelined %k = %c64 to %n step %c64 stages(2) {
+      tile.copy %A[%x, %k] to %s : !A to !s
+    }
+  }
+  return
+}
+
+//--- others.mlir
+#accumulator = #tile.fragment_layout<registers = [2:d1*1, 2:d0*8, 8:d1*8],
+                                     threads = [4:d1*2, 8:d0*1, 4:d0*16]>
+#coalesced = #tile.fragment_layout<registers = [4:d1*1, 8:d0*8], threads = [16:d1*4, 8:d0*1]>
+!A = memref<?x?xf16>
+!s = !tile.shared<64x64xf16, #tile.shared_layout<[64:d1*1, 64:d0*1], swizzle = 128>>
+!wide = !tile.shared<64x64xf32, #tile.shared_layout<[64:d1*1, 64:d0*1], swizzle = 0>>
+!columns = !tile.shared<64x64xf16, #tile.shared_layout<[64:d0*1, 64:d1*1], swizzle = 0>>
+!narrow = !tile.shared<64x4xf16, #tile.shared_layout<[4:d1*1, 64:d0*1], swizzle = 0>>
+!long = !tile.shared<264x8xf16, #tile.shared_layout<[8:d1*1, 264:d0*1], swizzle = 0>>
+!sum = !tile.fragment<64x64xf32, #accumulator>
+!f = !tile.fragment<64x64xf32, #coalesced>
+
+// CHECK-LABEL: @unsuitable_copies
+// CHECK-COUNT-7: tile.copy
+func.func @unsuitable_copies(%A: !A {tile.alignment = 16}, %n: index) {
+  %c0 = arith.constant 0 : index
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.shared : !s
+    %wide = tile.shared : !wide
+    %narrow = tile.shared : !narrow
+    %long = tile.shared : !long
+    // expected-remark @+1 {{copy does not use TMA, because it converts the element type}}
+    tile.copy %A[%x, %c0] to %wide : !A to !wide
+    // expected-remark @+1 {{because its pad value is not zero}}
+    tile.copy %A[%x, %c0] to %s pad(1.0 : f16) : !A to !s
+    // expected-remark @+1 {{because its pad value is not zero}}
+    tile.copy %A[%x, %c0] to %s pad(-0.0 : f16) : !A to !s
+    // expected-remark @+1 {{because its first column may not be a multiple of 8}}
+    tile.copy %A[%c0, %x] to %s : !A to !s
+    // expected-remark @+1 {{because it may store at a negative index}}
+    tile.copy %s to %A[%n, %c0] : !s to !A
+    // expected-remark @+1 {{because the tile cannot be cut into aligned boxes}}
+    tile.copy %A[%x, %c0] to %narrow : !A to !narrow
+    // The second box of 132 rows would start in the middle of a line.
+    // expected-remark @+1 {{because the tile cannot be cut into aligned boxes}}
+    tile.copy %A[%x, %c0] to %long : !A to !long
+  }
+  return
+}
+
+// CHECK-LABEL: @unsuitable_tensors
+// CHECK-COUNT-4: tile.copy
+func.func @unsuitable_tensors(%deep: memref<1x1x1x1x?x?xf16> {tile.alignment = 16},
+                              %cube: memref<?x?x?xf16> {tile.alignment = 16},
+                              %ragged: !A {tile.alignment = 8}, %unknown: !A, %n: index) {
+  %c0 = arith.constant 0 : index
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.shared : !s
+    // expected-remark @+1 {{because the tensor has more than 5 dimensions}}
+    tile.copy %deep[%x, %x, %x, %x, %x, %c0] to %s : memref<1x1x1x1x?x?xf16> to !s
+    // expected-remark @+1 {{because the tile's rows do not run along the tensor's last dimension}}
+    tile.copy %cube[%x, %x, %c0] to %s along [0, 1] : memref<?x?x?xf16> to !s
+    // expected-remark @+1 {{because the tensor's rows may not start and end at multiples of 16 bytes}}
+    tile.copy %s to %ragged[%x, %c0] : !s to !A
+    // expected-remark @+1 {{because the tensor's rows may not start and end at multiples of 16 bytes}}
+    tile.copy %unknown[%x, %c0] to %s : !A to !s
+  }
+  return
+}
+
+// A copy that forbids TMA, or has no shared tile, needs no remark.
+// CHECK-LABEL: @not_for_tma
+// CHECK-COUNT-2: tile.copy
+func.func @not_for_tma(%A: !A {tile.alignment = 16}, %n: index) {
+  %c0 = arith.constant 0 : index
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.shared : !s
+    %f = tile.fragment : !f
+    tile.copy %A[%x, %c0] to %s disable_tma : !A to !s
+    tile.copy %A[%x, %c0] to %f : !A to !f
+  }
+  return
+}
+
+// Matrix stores need an accumulator's layout, and rows of 16-bit elements to store to.
+// CHECK-LABEL: @matrix_store
+// CHECK: tile.store_matrix
+// CHECK-COUNT-4: tile.copy
+func.func @matrix_store(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.shared : !s
+    %wide = tile.shared : !wide
+    %columns = tile.shared : !columns
+    %sum = tile.fragment : !sum
+    %f = tile.fragment : !f
+    tile.copy %sum to %s : !sum to !s
+    tile.copy %f to %s : !f to !s
+    tile.copy %sum to %wide : !sum to !wide
+    tile.copy %sum to %columns : !sum to !columns
+    tile.copy %s to %sum : !s to !sum
+  }
+  return
+}
+
+// -----
+
+func.func @no_layouts(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{needs --tile-infer-layouts to run first}}
+    %a = tile.shared : !tile.shared<8xf32>
+  }
+  return
+}

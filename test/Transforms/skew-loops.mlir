@@ -1,0 +1,94 @@
+// RUN: tile-opt %s --tile-skew-loops --split-input-file --verify-diagnostics | FileCheck %s
+
+!t = !tile.shared<64xf32>
+!ring = !tile.ring<3 x [!t]>
+!map = !tile.tensor_map<64xf32, swizzle = 0>
+
+// Early trips count from the lower bound, recompute their indices, and are all predicated.
+// CHECK-LABEL: @lead
+// CHECK-SAME: %[[FROM:[a-z0-9_]+]]: index, %[[TO:[a-z0-9_]+]]: index, %[[STEP:[a-z0-9_]+]]: index)
+// CHECK: %[[LEAD:.*]] = arith.constant 2 : index
+// CHECK: scf.for %[[TRIP:[a-z0-9_]+]] = %c0{{.*}} to %[[LEAD]] step %c1
+// CHECK-NEXT: %[[DISTANCE:.*]] = arith.muli %[[TRIP]], %[[STEP]]
+// CHECK-NEXT: %[[EARLY:.*]] = arith.addi %[[FROM]], %[[DISTANCE]]
+// CHECK-NEXT: %[[RUNS:.*]] = arith.cmpi slt, %[[EARLY]], %[[TO]]
+// CHECK-NEXT: scf.if %[[RUNS]]
+// CHECK-NEXT: %[[AT:.*]] = arith.subi %[[TO]], %[[EARLY]]
+// CHECK-NEXT: tile.produce %{{[a-z0-9_]+}} :
+// CHECK: tile.tma_load %{{.*}}[%[[AT]]]
+
+// CHECK: scf.for %[[K:[a-z0-9_]+]] = %[[FROM]] to %[[TO]] step %[[STEP]]
+// CHECK-NEXT: %[[DISTANCE:.*]] = arith.muli %[[STEP]], %[[LEAD]]
+// CHECK-NEXT: %[[AHEAD:.*]] = arith.addi %[[K]], %[[DISTANCE]]
+// CHECK-NEXT: %[[RUNS:.*]] = arith.cmpi slt, %[[AHEAD]], %[[TO]]
+// CHECK-NEXT: scf.if %[[RUNS]]
+// CHECK-NEXT: %[[AT:.*]] = arith.subi %[[TO]], %[[AHEAD]]
+// CHECK-NEXT: tile.produce %{{[a-z0-9_]+}} :
+// CHECK: tile.tma_load %{{.*}}[%[[AT]]]
+// CHECK-NOT: tile.produce
+// CHECK: tile.consume
+func.func @lead(%map: !map, %from: index, %to: index, %step: index) {
+  tile.launch (%x) in (%to) threads(128) {
+    %ring = tile.ring : !ring
+    tile.pipelined %k = %from to %to step %step stages(3) {
+      %at = arith.subi %to, %k : index
+      tile.produce %ring {tile.lead = 2} : !ring {
+      ^bb0(%empty: !t):
+        tile.tma_load %map[%at] to %empty along [0] : !map to !t
+      }
+      %full = tile.consume %ring : !ring
+      tile.release %ring keep 0 : !ring
+    }
+  }
+  return
+}
+
+// With a lead of 0, the loop only becomes a plain one.
+// CHECK-LABEL: @no_lead
+// CHECK: tile.ring
+// CHECK-NEXT: scf.for %[[K:[a-z0-9_]+]]
+// CHECK-NEXT: tile.produce %{{[a-z0-9_]+}} :
+// CHECK: tile.tma_load %{{.*}}[%[[K]]]
+func.func @no_lead(%map: !map, %n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %ring = tile.ring : !ring
+    tile.pipelined %k = %x to %n step %n stages(1) {
+      tile.produce %ring {tile.lead = 0} : !ring {
+      ^bb0(%empty: !t):
+        tile.tma_load %map[%k] to %empty along [0] : !map to !t
+      }
+    }
+  }
+  return
+}
+
+// -----
+
+!t = !tile.shared<64xi32>
+!ring = !tile.ring<2 x [!t]>
+!map = !tile.tensor_map<64xi32, swizzle = 0>
+
+func.func @changing_index(%map: !map, %n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %ring = tile.ring : !ring
+    %table = tile.shared : !t
+    tile.pipelined %k = %x to %n step %n stages(2) {
+      %entry = tile.load %table[%k] : !t
+      %at = arith.index_cast %entry : i32 to index
+      tile.produce %ring {tile.lead = 1} : !ring {
+      ^bb0(%empty: !t):
+        // expected-error @+1 {{cannot run ahead: the loop may change its indices}}
+        tile.tma_load %map[%at] to %empty along [0] : !map to !t
+      }
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @not_specialized(%n: index) {
+  // expected-error @+1 {{needs --tile-specialize to run first}}
+  tile.launch (%x) in (%n) threads(%n) {}
+  return
+}

@@ -1,0 +1,10 @@
+find_package(GTest REQUIRED)
+
+add_executable(tile-unittests
+  Hardware/ChipTest.cpp
+  Layout/DigitTest.cpp
+  Layout/FragmentLayoutTest.cpp
+  Layout/SharedLayoutTest.cpp)
+target_link_libraries(tile-unittests PRIVATE TileHardware TileUpstream GTest::gtest_main)
+set_target_properties(tile-unittests PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)

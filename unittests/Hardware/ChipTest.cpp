@@ -1,0 +1,45 @@
+//===- ChipTest.cpp - What follows from a chip's table --------------------===//
+
+#include "Tile/Hardware/Chip.h"
+
+#include "gtest/gtest.h"
+
+using namespace mlir::tile;
+
+/// Deals the warps to the schedulers, and tells whether each has room.
+static bool fitsRegisterFile(const Chip &chip, int64_t threads, int64_t blocks,
+                             int64_t registers) {
+  int64_t granules = (registers - 1) / chip.registerGranule + 1;
+  std::vector<int64_t> used(chip.schedulersPerSM);
+  int64_t warp = 0;
+  for (int64_t block = 0; block < blocks; ++block)
+    for (int64_t first = 0; first < threads; first += chip.warpSize)
+      used[warp++ % chip.schedulersPerSM] +=
+          granules * chip.registerGranule * chip.warpSize;
+  return std::ranges::max(used) <= chip.registersPerSM / chip.schedulersPerSM;
+}
+
+TEST(Chip, RegisterBudgetIsTheMostThatFits) {
+  for (const Chip &chip : getChips())
+    for (int64_t threads = 16; threads <= chip.maxThreadsPerBlock;
+         threads += 16)
+      for (int64_t blocks = 1; blocks * threads <= chip.maxThreadsPerSM;
+           ++blocks) {
+        int64_t most = chip.maxRegistersPerThread;
+        while (!fitsRegisterFile(chip, threads, blocks, most))
+          --most;
+        ASSERT_EQ(chip.getRegisterBudget(threads, blocks), most)
+            << blocks << " blocks of " << threads << " on " << chip.name.str();
+      }
+}
+
+TEST(Chip, RegisterBudgetsOfHopper) {
+  const Chip *hopper = findChip("sm_90a");
+  ASSERT_NE(hopper, nullptr);
+  EXPECT_EQ(hopper->getRegisterBudget(256, 1), 255);
+  // A ninth warp costs as much as a third warpgroup.
+  EXPECT_EQ(hopper->getRegisterBudget(288, 1), 168);
+  EXPECT_EQ(hopper->getRegisterBudget(384, 1), 168);
+  EXPECT_EQ(hopper->getRegisterBudget(256, 2), 128);
+  EXPECT_EQ(hopper->getRegisterBudget(1024, 2), 32);
+}

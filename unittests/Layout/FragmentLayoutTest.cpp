@@ -1,0 +1,182 @@
+//===- FragmentLayoutTest.cpp - Fragments against their enumeration -------===//
+
+#include "Tile/Layout/FragmentLayout.h"
+
+#include "Enumeration.h"
+#include "gtest/gtest.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::test;
+
+/// For each thread, the element in each of its registers.
+using Holdings = std::vector<Points>;
+
+static Points shift(Points points, const Point &offset) {
+  for (Point &point : points)
+    point = add(point, offset);
+  return points;
+}
+
+static Holdings getHoldings(const FragmentLayout &layout) {
+  Holdings holdings;
+  for (const Point &base : decodeAll(layout.getThreads()))
+    holdings.push_back(shift(decodeAll(layout.getRegisters()), base));
+  return holdings;
+}
+
+static Points join(const Holdings &holdings) {
+  Points all;
+  for (const Points &own : holdings)
+    llvm::append_range(all, own);
+  return all;
+}
+
+static std::string describe(const FragmentLayout &layout) {
+  return describe(layout.getRegisters()) + describe(layout.getThreads());
+}
+
+/// Every list of up to three digits, cut in every place into registers and
+/// threads.
+static std::vector<FragmentLayout> listLayouts() {
+  std::vector<FragmentLayout> layouts;
+  for (const Digits &digits : listDigits(3))
+    for (size_t cut = 0; cut <= digits.size(); ++cut)
+      layouts.emplace_back(ArrayRef(digits).take_front(cut),
+                           ArrayRef(digits).drop_front(cut));
+  return layouts;
+}
+
+/// The elements of one set of replicas.
+static Points listWithoutReplicas(const FragmentLayout &layout) {
+  Digits threads(layout.getThreads());
+  llvm::erase_if(threads, std::mem_fn(&Digit::isReplica));
+  return join(getHoldings(FragmentLayout(layout.getRegisters(), threads)));
+}
+
+static const std::vector<FragmentLayout> &getValidLayouts() {
+  static const std::vector<FragmentLayout> valid = [] {
+    std::vector<FragmentLayout> layouts = listLayouts();
+    std::erase_if(layouts, [](const FragmentLayout &layout) {
+      return !fillsTileAround(listWithoutReplicas(layout), {1, 1});
+    });
+    return layouts;
+  }();
+  return valid;
+}
+
+TEST(FragmentLayout, EqualLayoutsCompareAndHashAlike) {
+  FragmentLayout split({{2, 0, 1}, {1, 1, 1}, {2, 0, 2}}, {{8, 1, 1}});
+  FragmentLayout merged({{4, 0, 1}}, {{2, 1, 1}, {4, 1, 2}});
+  EXPECT_EQ(split, merged);
+  EXPECT_EQ(hash_value(split), hash_value(merged));
+  EXPECT_NE(split, FragmentLayout(split.getThreads(), split.getRegisters()));
+}
+
+TEST(FragmentLayout, CountsSpansAndReplicas) {
+  for (const FragmentLayout &layout : getValidLayouts()) {
+    SCOPED_TRACE(describe(layout));
+    Holdings holdings = getHoldings(layout);
+    Points all = join(holdings);
+    ASSERT_EQ(layout.getThreadCount(), std::ssize(holdings));
+    ASSERT_EQ(layout.getRegisterCount(), std::ssize(holdings.front()));
+    ASSERT_EQ(layout.hasReplicas(), distinct(all).size() != all.size());
+    for (int dim = 0; dim < kRank; ++dim)
+      ASSERT_EQ(layout.getSpan(dim), getBounds(all)[dim]);
+  }
+}
+
+TEST(FragmentLayout, IsValidFor) {
+  const std::vector<Coordinates> shapes = {{5}, {1, 1}, {3, 4}};
+  for (const FragmentLayout &layout : listLayouts()) {
+    Points points = listWithoutReplicas(layout);
+    for (const Coordinates &shape : shapes)
+      ASSERT_EQ(layout.isValidFor(shape), fillsTileAround(points, shape))
+          << describe(layout) << " on " << testing::PrintToString(shape);
+  }
+}
+
+TEST(FragmentLayout, Fits) {
+  const std::vector<Coordinates> shapes = {{1, 8}, {3, 4}, {4, 4}, {6, 2}};
+  for (const FragmentLayout &layout : getValidLayouts())
+    for (const Coordinates &shape : shapes)
+      ASSERT_EQ(layout.fits(shape),
+                std::ranges::includes(listElements(shape),
+                                      distinct(join(getHoldings(layout)))))
+          << describe(layout) << " in " << testing::PrintToString(shape);
+}
+
+TEST(FragmentLayout, RepeatAndSpread) {
+  constexpr int64_t kCopies = 3;
+  for (const FragmentLayout &layout : getValidLayouts())
+    for (int dim = 0; dim < kRank; ++dim) {
+      Holdings original = getHoldings(layout);
+      Holdings repeated(original.size());
+      Holdings spread;
+      for (int64_t copy = 0; copy < kCopies; ++copy) {
+        Point offset = {};
+        offset[dim] = copy * getBounds(join(original))[dim];
+        for (auto [thread, own] : llvm::enumerate(original)) {
+          llvm::append_range(repeated[thread], shift(own, offset));
+          spread.push_back(shift(own, offset));
+        }
+      }
+      SCOPED_TRACE(describe(layout) + " along " + std::to_string(dim));
+      ASSERT_EQ(getHoldings(layout.repeat(dim, kCopies)), repeated);
+      ASSERT_EQ(getHoldings(layout.spread(dim, kCopies)), spread);
+    }
+}
+
+TEST(FragmentLayout, ProjectGivesEachThreadItsProjectionsOnce) {
+  const std::vector<SmallVector<int>> projections = {{0}, {1}, {0, 1}, {1, 0}};
+  for (const FragmentLayout &layout : getValidLayouts())
+    for (ArrayRef<int> dims : projections) {
+      Holdings expected = getHoldings(layout);
+      for (Points &own : expected) {
+        for (Point &point : own) {
+          Point projected = {};
+          for (auto [to, from] : llvm::enumerate(dims))
+            projected[to] = point[from];
+          point = projected;
+        }
+        own = distinct(own);
+      }
+      Holdings found = getHoldings(layout.project(dims));
+      llvm::transform(found, found.begin(), sorted);
+      ASSERT_EQ(found, expected) << describe(layout);
+    }
+}
+
+TEST(FragmentLayout, CoalescedHoldsEveryElementOnceOnAllThreads) {
+  const std::vector<Coordinates> shapes = {
+      {1},      {8},     {1185},    {1, 96},   {7, 3},    {33, 24},
+      {64, 48}, {5, 97}, {16, 192}, {2, 3, 8}, {4, 9, 20}};
+  for (const Coordinates &shape : shapes)
+    for (int64_t threads : {32, 96, 128, 384, 1024})
+      for (int64_t maxRun : {1, 2, 8, 16}) {
+        auto layout = FragmentLayout::coalesced(shape, threads, maxRun);
+        SCOPED_TRACE(describe(layout) + testing::PrintToString(shape));
+        Holdings holdings = getHoldings(layout);
+        ASSERT_EQ(std::ssize(holdings), threads);
+        ASSERT_TRUE(fillsTileAround(join(holdings), shape));
+      }
+}
+
+TEST(FragmentLayout, CoalescedGivesNeighbouringThreadsNeighbouringRuns) {
+  struct Case {
+    Coordinates shape;
+    int64_t maxRun, run;
+  };
+  constexpr int64_t kThreads = 128;
+  // Runs are shorter where rows are, or where threads would go without.
+  for (const Case &each :
+       {Case{{64, 64}, 8, 8}, Case{{64, 64}, 1, 1}, Case{{4096}, 16, 16},
+        Case{{256, 4}, 8, 4}, Case{{16, 16}, 8, 2}, Case{{4, 8, 32}, 4, 4}}) {
+    auto layout = FragmentLayout::coalesced(each.shape, kThreads, each.maxRun);
+    Points elements = listElements(each.shape);
+    Holdings holdings = getHoldings(layout);
+    for (int64_t at = 0; at < kThreads * each.run; ++at)
+      ASSERT_EQ(holdings[at / each.run][at % each.run], elements[at])
+          << describe(layout);
+  }
+}

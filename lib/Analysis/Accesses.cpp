@@ -20,10 +20,41 @@ Memory Memory::of(Value value) {
   return {value};
 }
 
-static bool isFunctionArgument(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  return argument && argument.getOwner()->isEntryBlock() &&
-         isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
+/// Adds the arguments that `tensor` may be a view of. Fails if it may be other
+/// memory, or if a call could pass one tensor twice; an entry point refuses
+/// that.
+static LogicalResult findArguments(Value tensor, SetVector<Value> &arguments) {
+  SetVector<Value> seen;
+  seen.insert(tensor);
+  for (size_t next = 0; next < seen.size(); ++next) {
+    Value value = seen[next];
+    if (Operation *op = value.getDefiningOp()) {
+      auto sources = llvm::make_filter_range(op->getOperands(), [](Value each) {
+        return isa<BaseMemRefType>(each.getType());
+      });
+      if (sources.empty() || op->getNumRegions() != 0 ||
+          !isMemoryEffectFree(op))
+        return failure();
+      seen.insert_range(sources);
+      continue;
+    }
+    Operation *function = value.getParentBlock()->getParentOp();
+    if (!isa<FunctionOpInterface>(function) ||
+        !value.getParentBlock()->isEntryBlock() ||
+        !SymbolTable::symbolKnownUseEmpty(function, function->getParentOp()))
+      return failure();
+    arguments.insert(value);
+  }
+  return success();
+}
+
+static bool mayShareArgument(Value lhs, Value rhs) {
+  SetVector<Value> left;
+  SetVector<Value> right;
+  return failed(findArguments(lhs, left)) ||
+         failed(findArguments(rhs, right)) ||
+         llvm::any_of(left,
+                      [&](Value argument) { return right.contains(argument); });
 }
 
 bool tile::mayOverlap(Memory lhs, Memory rhs) {
@@ -33,7 +64,7 @@ bool tile::mayOverlap(Memory lhs, Memory rhs) {
     return lhs.part == rhs.part || lhs.part == Memory::kAllParts ||
            rhs.part == Memory::kAllParts;
   if (lhs.isTensor() && rhs.isTensor())
-    return !isFunctionArgument(lhs.root) || !isFunctionArgument(rhs.root);
+    return mayShareArgument(lhs.root, rhs.root);
   std::optional<int64_t> left = getPlacement(lhs.root);
   std::optional<int64_t> right = getPlacement(rhs.root);
   return left && right && *left < *right + getSharedBytes(rhs.root.getType()) &&
@@ -162,6 +193,9 @@ bool tile::isInOwnRegisters(Operation *loadOrStore) {
   if (!dims)
     return false;
   auto loop = loadOrStore->getParentOfType<ParallelOp>();
+  if (loop.getLayoutAttr().getValue().getRegisterCount() >
+      kMaxElementsPerThread)
+    return false;
   if (isa<StoreOp>(loadOrStore) && dims->size() != loop.getExtents().size())
     return false;
   auto type = cast<FragmentType>(getArrayOperand(loadOrStore).get().getType());

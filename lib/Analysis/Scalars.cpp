@@ -5,6 +5,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -14,13 +15,16 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The loop that `value` is the counter of, if any.
+/// The loop that `value` is the counter of, if its bounds are operands.
 static LoopLikeOpInterface getCountedLoop(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
   if (!argument)
     return {};
   auto loop = dyn_cast<LoopLikeOpInterface>(argument.getOwner()->getParentOp());
-  return loop && loop.getSingleInductionVar() == value ? loop : nullptr;
+  return isa_and_present<scf::ForOp, PipelinedOp>(loop.getOperation()) &&
+                 loop.getSingleInductionVar() == value
+             ? loop
+             : nullptr;
 }
 
 namespace {

@@ -30,28 +30,12 @@ static const char *keep(std::string text) {
   return kept.c_str();
 }
 
-template <typename Enum>
-static Error parseChoice(const TileOption &option,
-                         ArrayRef<llvm::cl::OptionEnumValue> choices,
-                         Enum &result) {
-  for (const llvm::cl::OptionEnumValue &choice : choices)
-    if (choice.Name == option.value) {
-      result = static_cast<Enum>(choice.Value);
-      return Error::success();
-    }
-  auto names =
-      llvm::map_range(choices, std::mem_fn(&llvm::cl::OptionEnumValue::Name));
-  return llvm::createStringError(Twine("error: '") + option.name +
-                                 "' must be one of " + llvm::join(names, ", ") +
-                                 "; found '" + option.value + "'");
-}
-
 static Error apply(const TileOption &option, ProgramOptions &options) {
   StringRef name = option.name;
   if (name == "device")
-    return parseChoice(option, kDevices, options.device);
+    return parseChoice(name, option.value, kDevices, options.device);
   if (name == "disable")
-    return parseChoice(option, kOptimizations,
+    return parseChoice(name, option.value, kOptimizations,
                        options.pipeline.disabled.emplace_back());
   if (name == "target")
     options.pipeline.target = option.value;

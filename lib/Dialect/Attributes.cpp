@@ -1,6 +1,6 @@
 //===- Attributes.cpp - Layouts as text -----------------------------------===//
 
-#include "Tile/Dialect/Tile.h"
+#include "Verifiers.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -84,6 +84,8 @@ Attribute SharedLayoutAttr::parse(AsmParser &parser, Type) {
   if (parser.parseLess() || parseDigits(parser, digits) ||
       parser.parseComma() || parser.parseKeyword("swizzle") ||
       parser.parseEqual() || parser.parseInteger(swizzle) ||
+      failed(verifySwizzle(
+          [&] { return parser.emitError(parser.getNameLoc()); }, swizzle)) ||
       parser.parseGreater())
     return {};
   return get(parser.getContext(), SharedLayout(digits, swizzle));

@@ -3,6 +3,7 @@
 #include "Verifiers.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -56,7 +57,14 @@ static LogicalResult verifyAllocation(Operation *op) {
 }
 
 LogicalResult SharedOp::verify() { return verifyAllocation(*this); }
-LogicalResult FragmentOp::verify() { return verifyAllocation(*this); }
+
+LogicalResult FragmentOp::verify() {
+  FragmentLayoutAttr layout = getType().getLayout();
+  if (layout &&
+      failed(verifyThreadCount(*this, layout.getValue().getThreadCount())))
+    return failure();
+  return verifyAllocation(*this);
+}
 
 //===----------------------------------------------------------------------===//
 // CopyOp
@@ -162,7 +170,12 @@ static LogicalResult verifyInstruction(GemmOp gemm, InstructionAttr choice) {
       !divides(instruction->k, gemm.getK()) ||
       choice.getN() > instruction->maxN)
     return gemm.emitOpError("is not covered exactly by ") << choice;
-  return success();
+  Type operand = gemm.getA().getType().getElementType();
+  if (!llvm::is_contained(instruction->operandTypes, llvm::to_string(operand)))
+    return gemm.emitOpError("uses '")
+           << choice.getName() << "', which takes no " << operand;
+  return verifyThreadCount(gemm, choice.getRows() * choice.getColumns() *
+                                     instruction->getThreadCount());
 }
 
 LogicalResult GemmOp::verify() {

@@ -86,6 +86,8 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
   auto number = dyn_cast<IntegerAttr>(attribute.getValue());
   if (!number || !number.getType().isSignlessInteger(64) || number.getInt() < 0)
     return op->emitError() << "'" << name << "' must be a non-negative i64";
+  if (name == kLeadAttr && number.getInt() >= kMaxStages)
+    return op->emitError() << "'" << name << "' must be below " << kMaxStages;
   return success();
 }
 
@@ -114,8 +116,8 @@ LogicalResult TileDialect::verifyRegionArgAttribute(Operation *op, unsigned,
     int64_t rank = cast<MemRefType>(type).getRank();
     if (!dims || std::ssize(dims) != rank ||
         !llvm::all_of(dims, llvm::IsaPred<StringAttr>))
-      return complain() << "must list " << rank
-                        << " strings, one for each size";
+      return complain() << "must list a string for each size; the rank is "
+                        << rank;
   }
   if (name == kAlignmentAttr) {
     auto bytes = dyn_cast<IntegerAttr>(value);

@@ -1,6 +1,6 @@
 //===- RingOps.cpp - Queues of tiles, and warp roles ----------------------===//
 
-#include "Tile/Dialect/Tile.h"
+#include "Verifiers.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -49,15 +49,26 @@ LogicalResult RolesOp::verify() {
   for (int64_t threads : getThreads())
     if (threads < 1 || threads > chip.maxThreadsPerBlock ||
         threads % chip.warpSize != 0)
-      return emitOpError("needs whole warps for each role, found ")
-             << threads << " threads";
+      return emitOpError("needs whole warps for each role, up to ")
+             << chip.maxThreadsPerBlock << " threads, found " << threads;
+  if (failed(verifyThreadCount(*this, getThreads().front())))
+    return failure();
   if (!getRegisters())
-    return success();
+    return getBlocksPerSm() == 1
+               ? success()
+               : emitOpError("takes 'blocks_per_sm' only with 'registers'");
 
   if (!chip.registerExchange || getBlocksPerSmAttr().getInt() < 1)
     return emitOpError("cannot exchange registers here");
+  int64_t fewest = chip.registerExchange->producerRegisters.back();
+  for (int64_t count : getRegistersAttr().asArrayRef())
+    if (count < fewest || count > chip.maxRegistersPerThread ||
+        count % chip.registerGranule != 0)
+      return emitOpError("needs register counts that are multiples of ")
+             << chip.registerGranule << " from " << fewest << " to "
+             << chip.maxRegistersPerThread << ", found " << count;
   int64_t wanted = 0;
-  for (auto [role, count] : llvm::enumerate(*getRegisters()))
+  for (auto [role, count] : llvm::enumerate(getRegistersAttr().asArrayRef()))
     wanted += count * (getFirstThread(role + 1) - getFirstThread(role));
   int64_t threads = getFirstThread(getNumRegions());
   int64_t pool =

@@ -72,8 +72,9 @@ static LogicalResult verifyVariables(Operation *op, size_t count) {
   Region &body = op->getRegion(0);
   if (body.getNumArguments() != count ||
       !llvm::all_of(body.getArgumentTypes(), llvm::IsaPred<IndexType>))
-    return op->emitOpError("needs ")
-           << count << " index variables, found " << body.getNumArguments();
+    return op->emitOpError(
+               "needs one variable of type index for each dimension, ")
+           << count << " in all";
   return success();
 }
 
@@ -165,6 +166,14 @@ LogicalResult LaunchOp::verify() {
   return success();
 }
 
+LogicalResult tile::verifyThreadCount(Operation *op, int64_t threads) {
+  auto launch = op->getParentOfType<LaunchOp>();
+  if (launch && !launch.getDynamicThreads() && launch.getThreads() != threads)
+    return op->emitOpError("is laid out for ")
+           << threads << " threads, but the launch has " << launch.getThreads();
+  return success();
+}
+
 LogicalResult LaunchOp::verifyRegions() {
   // Only tile ops check bounds and declare accesses that barriers can order.
   WalkResult result = getBody()->walk([](Operation *op) {
@@ -228,7 +237,10 @@ LogicalResult ParallelOp::verify() {
     return emitOpError("needs one operand for each unknown extent");
   if (getLayoutAttr() && !getLayoutAttr().getValue().isValidFor(getExtents()))
     return emitOpError("has a layout that does not hold each iteration once");
-  return success();
+  return getLayoutAttr()
+             ? verifyThreadCount(*this,
+                                 getLayoutAttr().getValue().getThreadCount())
+             : success();
 }
 
 //===----------------------------------------------------------------------===//

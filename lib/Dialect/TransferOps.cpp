@@ -11,7 +11,7 @@ LogicalResult TensorMapOp::verify() {
   if (std::ssize(map.getBox()) != tensor.getRank() ||
       map.getElementType() != tensor.getElementType())
     return emitOpError("needs a box of the tensor's rank and element type");
-  return verifyExtents([&] { return emitOpError(); }, map.getBox());
+  return success();
 }
 
 template <typename Op>

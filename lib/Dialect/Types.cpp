@@ -61,6 +61,13 @@ LogicalResult tile::verifyExtents(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
+LogicalResult tile::verifySwizzle(function_ref<InFlightDiagnostic()> emitError,
+                                  int64_t bytes) {
+  if (!SharedLayout::isSwizzle(bytes))
+    return emitError() << "a swizzle is 0, 32, 64 or 128 bytes, not " << bytes;
+  return success();
+}
+
 template <typename LayoutAttr>
 static LogicalResult verifyTile(function_ref<InFlightDiagnostic()> emitError,
                                 ArrayRef<int64_t> shape, Type elementType,
@@ -87,6 +94,16 @@ LogicalResult FragmentType::verify(function_ref<InFlightDiagnostic()> emitError,
                                    ArrayRef<int64_t> shape, Type elementType,
                                    FragmentLayoutAttr layout) {
   return verifyTile(emitError, shape, elementType, layout);
+}
+
+LogicalResult
+TensorMapType::verify(function_ref<InFlightDiagnostic()> emitError,
+                      ArrayRef<int64_t> box, Type elementType,
+                      int64_t swizzle) {
+  if (ShapedType::isDynamicShape(box) || !isElementType(elementType))
+    return emitError() << "a box has known extents and the elements of a tile";
+  return failure(failed(verifyExtents(emitError, box)) ||
+                 failed(verifySwizzle(emitError, swizzle)));
 }
 
 LogicalResult RingType::verify(function_ref<InFlightDiagnostic()> emitError,

@@ -11,6 +11,12 @@ namespace mlir::tile {
 LogicalResult verifyExtents(function_ref<InFlightDiagnostic()> emitError,
                             ArrayRef<int64_t> extents);
 
+LogicalResult verifySwizzle(function_ref<InFlightDiagnostic()> emitError,
+                            int64_t bytes);
+
+/// Checks that a layout or a split is for the threads of the enclosing launch.
+LogicalResult verifyThreadCount(Operation *op, int64_t threads);
+
 /// Checks that `along` lists one of the tensor's dimensions for each of the
 /// tile's, in rising order.
 LogicalResult verifyAlong(Operation *op, ArrayRef<int64_t> along,

@@ -5,6 +5,7 @@
 #include "Tile/Pipelines/Source.h"
 #include "Tile/Target/Nvptx.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -82,9 +83,20 @@ static LogicalResult checkHostCode(func::FuncOp function) {
       [](Operation *op) -> WalkResult {
         if (isa<LaunchOp>(op))
           return WalkResult::skip();
-        bool isKnown = llvm::is_contained(
-            {"tile", "func", "arith", "math", "scf", "affine", "memref"},
-            op->getName().getDialectNamespace());
+        // Upstream's lowering crashes on these.
+        if (auto expand = dyn_cast<memref::ExpandShapeOp>(op))
+          for (const ReassociationIndices &group :
+               expand.getReassociationIndices())
+            if (llvm::count_if(group, [&](int64_t dim) {
+                  return expand.getResultType().isDynamicDim(dim);
+                }) > 1)
+              return op->emitOpError(
+                  "can split a dimension into only one dynamic size; use "
+                  "'memref.reinterpret_cast'");
+        bool isKnown = !isa<memref::GetGlobalOp>(op) &&
+                       llvm::is_contained({"tile", "func", "arith", "math",
+                                           "scf", "affine", "memref"},
+                                          op->getName().getDialectNamespace());
         if (isKnown && (op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
                         isMemoryEffectFree(op)))
           return success();

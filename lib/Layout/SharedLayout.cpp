@@ -30,8 +30,7 @@ SharedLayout SharedLayout::swizzled(ArrayRef<int64_t> shape,
 
 bool SharedLayout::isValidFor(ArrayRef<int64_t> shape) const {
   return llvm::none_of(digits, std::mem_fn(&Digit::isReplica)) &&
-         coversOnce(digits, shape) &&
-         llvm::is_contained({0, 32, 64, 128}, swizzleBytes);
+         coversOnce(digits, shape) && isSwizzle(swizzleBytes);
 }
 
 int64_t SharedLayout::getAlignment() const {

@@ -85,6 +85,19 @@ void tile::buildHostPipeline(OpPassManager &pm) {
 }
 
 namespace {
+/// A list option of a pass does not hand a table of values on to its parser.
+struct OptimizationParser : llvm::cl::parser<std::string> {
+  using parser::parser;
+
+  bool parse(llvm::cl::Option &option, StringRef, StringRef text,
+             std::string &name) {
+    name = text;
+    Optimization ignored{};
+    llvm::Error error = parseChoice("disable", text, kOptimizations, ignored);
+    return error && option.error(toString(std::move(error)));
+  }
+};
+
 struct SourceFlags : PassPipelineOptions<SourceFlags> {
   ListOption<std::string> settings{*this, "set",
                                    llvm::cl::desc("Parameters, as name=value")};
@@ -95,9 +108,8 @@ struct TileFlags : PassPipelineOptions<TileFlags> {
                              llvm::cl::desc("The chip to compile for")};
   ListOption<std::string> settings{*this, "set",
                                    llvm::cl::desc("Parameters, as name=value")};
-  ListOption<Optimization> disabled{
-      *this, "disable", llvm::cl::desc("Optimisations to leave out"),
-      getValues(kOptimizations)};
+  ListOption<std::string, OptimizationParser> disabled{
+      *this, "disable", llvm::cl::desc("Optimisations to leave out")};
   Option<Stage> last{
       *this, "until", llvm::cl::desc("The last stage"),
       llvm::cl::init(Stage::Nvvm),
@@ -122,11 +134,12 @@ void tile::registerPassesAndPipelines() {
       "tile-pipeline",
       "Lower source programs to kernels that tile-translate takes",
       [](OpPassManager &pm, const TileFlags &flags) {
-        buildTilePipeline(pm,
-                          {flags.target,
-                           {flags.settings.begin(), flags.settings.end()},
-                           {flags.disabled.begin(), flags.disabled.end()}},
-                          flags.last);
+        PipelineOptions options{
+            flags.target, {flags.settings.begin(), flags.settings.end()}, {}};
+        for (const std::string &name : flags.disabled)
+          llvm::cantFail(parseChoice("disable", name, kOptimizations,
+                                     options.disabled.emplace_back()));
+        buildTilePipeline(pm, options, flags.last);
       });
   PassPipelineRegistration<SourceFlags>(
       "tile-reference-pipeline",

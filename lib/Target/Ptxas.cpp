@@ -39,7 +39,7 @@ static void remarkOnLostSpeed(ModuleOp module, StringRef log) {
       emitRemark(loc) << "ptxas: " << line.split(':').second.trim();
     else if (line.contains("spill stores") &&
              !line.contains(" 0 bytes stack frame, 0 bytes spill stores"))
-      emitRemark(loc) << "the kernel spills registers: " << line.trim();
+      emitRemark(loc) << "the kernel spills to local memory: " << line.trim();
   }
 }
 

@@ -33,6 +33,8 @@ static bool holdsCompilerChoice(Operation *op) {
 
 /// The ops that every back end computes alike, without a vendor's library.
 static bool hasLowering(Operation *op) {
+  if (isa<arith::AddUIExtendedOp>(op))
+    return !op->getResult(0).getType().isIndex();
   if (isa_and_present<TileDialect, arith::ArithDialect>(op->getDialect()))
     return !isa<arith::RemFOp, arith::ScalingExtFOp, arith::ScalingTruncFOp>(
                op) &&

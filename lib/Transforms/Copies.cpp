@@ -109,6 +109,9 @@ std::string tile::findTmaObstacle(CopyOp copy) {
                          tma.maxRank);
   if (copy.getTensorDims().back() != tensor.getRank() - 1)
     return "the tile's rows do not run along the tensor's last dimension";
+  if (!isa<BlockArgument>(copy.getTensor()))
+    return "the tensor is a view, whose alignment is not known; pass it as an "
+           "argument";
   // Row ends matter too: a store writes them in whole 16-byte units.
   if (getAlignment(copy.getTensor()) < tma.globalAlignment)
     return llvm::formatv("the tensor's rows may not start and end at multiples "

@@ -18,10 +18,6 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The most elements of one fragment that a thread may hold. Far fewer fit in
-/// registers; this bounds the size of the unrolled code.
-static constexpr int64_t kMaxElementsPerThread = 1024;
-
 //===----------------------------------------------------------------------===//
 // Fragments and loops
 //===----------------------------------------------------------------------===//
@@ -90,6 +86,8 @@ private:
     if (loop.getLayout())
       return;
     loop.setLayoutAttr(FragmentLayoutAttr::get(loop.getContext(), layout));
+    if (layout.getRegisterCount() > kMaxElementsPerThread)
+      return;
     for (const auto &[fragment, uses] : getFragmentUses(loop))
       for (Operation *use : uses)
         if (std::optional<SmallVector<int>> dims = getLoopDims(use))
@@ -129,6 +127,9 @@ static bool wouldRaceOnReplicas(ParallelOp loop) {
 /// Makes `statement` work on a shared copy of each fragment that it cannot
 /// reach in registers.
 static void addDetours(LaunchOp launch, Operation *statement) {
+  auto loop = dyn_cast<ParallelOp>(statement);
+  bool isTooLong = loop && loop.getLayoutAttr().getValue().getRegisterCount() >
+                               kMaxElementsPerThread;
   for (const auto &[fragment, uses] : getFragmentUses(statement)) {
     if (llvm::all_of(uses, isInOwnRegisters))
       continue;
@@ -144,8 +145,9 @@ static void addDetours(LaunchOp launch, Operation *statement) {
     for (Operation *use : uses)
       getArrayOperand(use).set(detour);
     emitRemark(b.getLoc(),
-               "a fragment goes through shared memory here, because "
-               "other threads hold the elements that are used");
+               "a fragment goes through shared memory here, because ")
+        << (isTooLong ? "the loop is too long to unroll"
+                      : "other threads hold the elements that are used");
   }
 }
 
@@ -199,8 +201,6 @@ static LogicalResult inferLayouts(LaunchOp launch) {
     if (llvm::all_of(copy->getOperandTypes(), llvm::IsaPred<FragmentType>))
       expandToLoop(copy);
   Inference(launch).run();
-  resolveConflicts(launch);
-  launch.walk(layOut);
 
   for (FragmentOp fragment : collect<FragmentOp>(launch)) {
     int64_t count =
@@ -210,6 +210,8 @@ static LogicalResult inferLayouts(LaunchOp launch) {
              << count << " elements, but the limit is " << kMaxElementsPerThread
              << "; use a smaller tile or more threads";
   }
+  resolveConflicts(launch);
+  launch.walk(layOut);
   return success();
 }
 

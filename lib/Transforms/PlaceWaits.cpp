@@ -200,6 +200,13 @@ private:
 } // namespace
 
 static LogicalResult placeWaits(LaunchOp launch) {
+  for (Operation *op : collect<Operation *>(launch)) {
+    if (isa<PipelinedOp>(op))
+      return op->emitOpError("needs --tile-skew-loops to run first");
+    if (isa<AwaitLoadOp, AwaitStoreOp, AwaitGemmOp>(op))
+      return op->emitOpError(
+          "is a wait already, so --tile-place-waits cannot run");
+  }
   Waiter(launch, *launch.getBody()).run();
   return success();
 }

@@ -20,19 +20,21 @@ static bool isSpecialized(Operation *op) {
       .Default(true);
 }
 
-static bool isLaidOut(Operation *op) {
-  auto hasLayout = [](Type type) {
-    return static_cast<bool>(cast<SharedType>(type).getLayout());
-  };
-  return TypeSwitch<Operation *, bool>(op)
-      .Case<SharedOp, FragmentOp>([](auto tile) {
-        return static_cast<bool>(tile.getType().getLayout());
+static bool hasLayout(Type type) {
+  return TypeSwitch<Type, bool>(type)
+      .Case<SharedType, FragmentType>(
+          [](auto tile) { return static_cast<bool>(tile.getLayout()); })
+      .Case([](RingType ring) {
+        return llvm::all_of(ring.getTiles(), hasLayout);
       })
-      .Case([&](RingOp ring) {
-        return llvm::all_of(ring.getType().getTiles(), hasLayout);
-      })
-      .Case([](ParallelOp loop) { return loop.getLayout().has_value(); })
       .Default(true);
+}
+
+static bool isLaidOut(Operation *op) {
+  if (auto loop = dyn_cast<ParallelOp>(op))
+    return loop.getLayout().has_value();
+  return llvm::all_of(op->getOperandTypes(), hasLayout) &&
+         llvm::all_of(op->getResultTypes(), hasLayout);
 }
 
 static bool isAwaited(Operation *op) {

@@ -19,8 +19,7 @@ using namespace mlir::tile;
 /// serial loop, so a load may start early, into a fresh version, only if:
 ///
 /// 1. it is asynchronous, and runs exactly once a trip;
-/// 2. nothing needs the tile's old value, earlier in the trip or after the
-/// loop;
+/// 2. nothing needs the tile's old value, earlier in the trip or afterwards;
 /// 3. its source and its indices will be the same by the time that it is due.
 static StringRef findObstacle(Operation *op, PipelinedOp loop) {
   auto load = dyn_cast<TmaLoadOp>(op);
@@ -40,16 +39,16 @@ static StringRef findObstacle(Operation *op, PipelinedOp loop) {
   return {};
 }
 
-static bool loadsSharedTile(Operation *op) {
+static bool loadsTile(Operation *op) {
   if (auto copy = dyn_cast<CopyOp>(op))
-    return copy.getTensor() && isa<SharedType>(copy.getDest().getType());
+    return copy.getSource() == copy.getTensor();
   return isa<TmaLoadOp>(op);
 }
 
 static LogicalResult schedule(LaunchOp launch) {
   launch.walk([](Operation *op) {
     auto loop = op->getParentOfType<PipelinedOp>();
-    if (!loop || loop.getStages() == 0 || !loadsSharedTile(op))
+    if (!loop || loop.getStages() == 0 || !loadsTile(op))
       return;
     StringRef obstacle = findObstacle(op, loop);
     if (obstacle.empty())

@@ -24,7 +24,7 @@ gpu.module @kernels {
   // CHECK-COUNT-4: tile.pin
   gpu.func @accumulate(%a: !a, %b: !b, %sum: !sum) kernel
       attributes {known_block_size = array<i32: 128, 1, 1>} {
-    tile.gemm %a, %b into %sum using #wgmma async : !a, !b into !sum
+    tile.gemm %a, %b into %sum using(#wgmma) async : !a, !b into !sum
     tile.await_gemm pending 1
     tile.await_gemm pending 0 retire %a, %sum : !a, !sum
     gpu.return
@@ -37,7 +37,7 @@ gpu.module @kernels {
   // CHECK: nvvm.wgmma.mma_async {{.*}} D[<f32>, <one>]
   gpu.func @clear(%a: !a, %b: !b, %sum: !sum) kernel
       attributes {known_block_size = array<i32: 128, 1, 1>} {
-    tile.gemm %a, %b into %sum clear using #wgmma async : !a, !b into !sum
+    tile.gemm %a, %b into %sum clear using(#wgmma) async : !a, !b into !sum
     gpu.return
   }
 
@@ -46,7 +46,7 @@ gpu.module @kernels {
   // CHECK: nvvm.wgmma.mma_async {{.*}} A[<bf16>, <one>, <col>], B[<bf16>, <one>, <col>]
   gpu.func @transposed(%a: !at, %b: !bt, %sum: !sum) kernel
       attributes {known_block_size = array<i32: 128, 1, 1>} {
-    tile.gemm %a, %b into %sum transpose_a transpose_b using #wgmma async : !at, !bt into !sum
+    tile.gemm %a, %b into %sum transpose_a transpose_b using(#wgmma) async : !at, !bt into !sum
     gpu.return
   }
 }
@@ -64,7 +64,7 @@ gpu.module @kernels {
   gpu.func @row_major_operand(%a: !s, %sum: !sum) kernel
       attributes {known_block_size = array<i32: 128, 1, 1>} {
     // expected-error @+1 {{has a tile whose layout wgmma cannot use}}
-    tile.gemm %a, %a into %sum using #wgmma async : !s, !s into !sum
+    tile.gemm %a, %a into %sum using(#wgmma) async : !s, !s into !sum
     gpu.return
   }
 }
@@ -80,7 +80,7 @@ gpu.module @kernels {
   gpu.func @coalesced_accumulator(%a: !s, %sum: !sum) kernel
       attributes {known_block_size = array<i32: 128, 1, 1>} {
     // expected-error @+1 {{has a tile whose layout wgmma cannot use}}
-    tile.gemm %a, %a into %sum using #wgmma async : !s, !s into !sum
+    tile.gemm %a, %a into %sum using(#wgmma) async : !s, !s into !sum
     gpu.return
   }
 }
@@ -96,7 +96,7 @@ gpu.module @kernels {
 gpu.module @kernels {
   gpu.func @not_awaited(%a: !s, %sum: !sum) kernel {
     // expected-error @+1 {{needs --tile-place-waits to run first}}
-    tile.gemm %a, %a into %sum using #wgmma : !s, !s into !sum
+    tile.gemm %a, %a into %sum using(#wgmma) : !s, !s into !sum
     gpu.return
   }
 }

@@ -70,17 +70,17 @@ func.func private @scalar(f32 {tile.alignment = 4})
 
 // -----
 
-// expected-error @+1 {{'tile.dims' on argument 0 must list 2 strings, one for each size}}
+// expected-error @+1 {{'tile.dims' on argument 0 must list a string for each size; the rank is 2}}
 func.func private @too_few_dims(memref<?x?xf32> {tile.dims = ["M"]})
 
 // -----
 
-// expected-error @+1 {{'tile.dims' on argument 0 must list 2 strings, one for each size}}
+// expected-error @+1 {{'tile.dims' on argument 0 must list a string for each size; the rank is 2}}
 func.func private @number_in_dims(memref<?x?xf32> {tile.dims = ["M", 4]})
 
 // -----
 
-// expected-error @+1 {{'tile.dims' on argument 0 must list 1 string}}
+// expected-error @+1 {{'tile.dims' on argument 0 must list a string for each size; the rank is 1}}
 func.func private @dims_not_a_list(memref<?xf32> {tile.dims = "M"})
 
 // -----

@@ -104,8 +104,8 @@ func.func @gemm(%n: index, %first: i1) {
     // CHECK-NEXT: into %[[SUM]] clear_if(%[[FIRST]]) policy(full_row) :
     tile.gemm %tall, %wide into %sum policy(full_row) clear_if(%first) : !tall, !wide into !f
     // The flags may come in any order.
-    // CHECK-NEXT: into %[[SUM]] transpose_a transpose_b clear policy(full_col) using #tile.instruction<"wgmma", n = 32, rows = 1, columns = 2> async {note} :
-    tile.gemm %wide, %tall into %sum async using #wgmma policy(full_col) clear transpose_b
+    // CHECK-NEXT: into %[[SUM]] transpose_a transpose_b clear policy(full_col) using(#tile.instruction<"wgmma", n = 32, rows = 1, columns = 2>) async {note} :
+    tile.gemm %wide, %tall into %sum async using(#wgmma) policy(full_col) clear transpose_b
         transpose_a {note} : !wide, !tall into !f
   }
   return

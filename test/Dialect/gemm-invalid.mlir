@@ -154,7 +154,7 @@ func.func @unknown_instruction(%n: index) {
     %b = tile.shared : !b
     %c = tile.fragment : !c
     // expected-error @+1 {{uses 'mfma', which sm_90a does not have}}
-    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+    tile.gemm %a, %b into %c using(#choice) : !a, !b into !c
   }
   return
 }
@@ -171,7 +171,7 @@ func.func @no_rows(%n: index) {
     %b = tile.shared : !b
     %c = tile.fragment : !c
     // expected-error @+1 {{is not covered exactly by #tile.instruction}}
-    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+    tile.gemm %a, %b into %c using(#choice) : !a, !b into !c
   }
   return
 }
@@ -188,7 +188,7 @@ func.func @columns_do_not_divide_n(%n: index) {
     %b = tile.shared : !b
     %c = tile.fragment : !c
     // expected-error @+1 {{is not covered exactly by #tile.instruction}}
-    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+    tile.gemm %a, %b into %c using(#choice) : !a, !b into !c
   }
   return
 }
@@ -205,7 +205,7 @@ func.func @part_too_low(%n: index) {
     %b = tile.shared : !b
     %c = tile.fragment : !c
     // expected-error @+1 {{is not covered exactly by #tile.instruction}}
-    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+    tile.gemm %a, %b into %c using(#choice) : !a, !b into !c
   }
   return
 }
@@ -222,7 +222,7 @@ func.func @width_does_not_divide_part(%n: index) {
     %b = tile.shared : !b
     %c = tile.fragment : !c
     // expected-error @+1 {{is not covered exactly by #tile.instruction}}
-    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+    tile.gemm %a, %b into %c using(#choice) : !a, !b into !c
   }
   return
 }
@@ -239,7 +239,7 @@ func.func @width_too_small(%n: index) {
     %b = tile.shared : !b
     %c = tile.fragment : !c
     // expected-error @+1 {{is not covered exactly by #tile.instruction}}
-    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+    tile.gemm %a, %b into %c using(#choice) : !a, !b into !c
   }
   return
 }
@@ -256,7 +256,7 @@ func.func @width_too_large(%n: index) {
     %b = tile.shared : !b
     %c = tile.fragment : !c
     // expected-error @+1 {{is not covered exactly by #tile.instruction}}
-    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+    tile.gemm %a, %b into %c using(#choice) : !a, !b into !c
   }
   return
 }
@@ -273,7 +273,7 @@ func.func @k_too_small(%n: index) {
     %b = tile.shared : !b
     %c = tile.fragment : !c
     // expected-error @+1 {{is not covered exactly by #tile.instruction}}
-    tile.gemm %a, %b into %c using #choice : !a, !b into !c
+    tile.gemm %a, %b into %c using(#choice) : !a, !b into !c
   }
   return
 }

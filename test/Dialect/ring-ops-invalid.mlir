@@ -173,7 +173,7 @@ func.func @register_counts(%n: index) {
 
 func.func @part_of_a_warp(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{needs whole warps for each role, found 1 thread}}
+    // expected-error @+1 {{needs whole warps for each role, up to 1024 threads, found 1}}
     tile.roles threads [128, 1] {}, {}
   }
   return
@@ -183,7 +183,7 @@ func.func @part_of_a_warp(%n: index) {
 
 func.func @no_threads(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{needs whole warps for each role, found 0 threads}}
+    // expected-error @+1 {{needs whole warps for each role, up to 1024 threads, found 0}}
     tile.roles threads [128, 0] {}, {}
   }
   return

@@ -43,7 +43,7 @@ func.func @four_dimensions(%n: index) {
 // -----
 
 func.func @too_few_block_indices(%n: index) {
-  // expected-error @+1 {{needs 2 index variables, found 1}}
+  // expected-error @+1 {{needs one variable of type index for each dimension, 2 in all}}
   tile.launch (%x) in (%n, %n) threads(128) {}
   return
 }
@@ -189,7 +189,7 @@ func.func @too_many_iterations(%n: index) {
 
 func.func @too_many_variables(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{needs 1 index variable}}
+    // expected-error @+1 {{needs one variable of type index for each dimension, 1 in all}}
     tile.parallel (%i, %j) in (8) {}
   }
   return
@@ -253,7 +253,7 @@ func.func @too_many_stages(%n: index) {
 
 func.func @counter_is_no_index(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{needs 1 index variable}}
+    // expected-error @+1 {{needs one variable of type index for each dimension, 1 in all}}
     "tile.pipelined"(%n, %n, %n) <{static_stages = 2}> ({
     ^bb0(%k: i32):
     }) : (index, index, index) -> ()

@@ -100,7 +100,7 @@ func.func @instruction(%n: index) {
     %a = tile.shared : !s
     %sum = tile.fragment : !f
     // expected-error @+1 {{is partly lowered}}
-    tile.gemm %a, %a into %sum using #wgmma : !s, !s into !f
+    tile.gemm %a, %a into %sum using(#wgmma) : !s, !s into !f
   }
   return
 }

@@ -24,7 +24,7 @@ func.func @accumulator(%n: index) {
     %sum = tile.fragment : !f
     %other = tile.fragment : !f
     %half = tile.fragment : !half
-    tile.gemm %a, %a into %sum using #wide : !s, !s into !f
+    tile.gemm %a, %a into %sum using(#wide) : !s, !s into !f
     tile.parallel (%i, %j) in (64, 64) {
       %v = tile.load %sum[%i, %j] : !f
       tile.store %v, %other[%i, %j] : !f
@@ -41,7 +41,7 @@ func.func @transposed_loop(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !s
     %sum = tile.fragment : !f
-    tile.gemm %a, %a into %sum using #wide : !s, !s into !f
+    tile.gemm %a, %a into %sum using(#wide) : !s, !s into !f
     tile.parallel (%i, %j) in (64, 64) {
       %v = tile.load %sum[%j, %i] : !f
     }
@@ -63,7 +63,7 @@ func.func @broadcast(%T: memref<?xf32>, %n: index) {
       %v = tile.load %T[%i] : memref<?xf32>
       tile.store %v, %scale[%i] : !row
     }
-    tile.gemm %a, %a into %sum using #wide : !s, !s into !f
+    tile.gemm %a, %a into %sum using(#wide) : !s, !s into !f
     tile.parallel (%i, %j) in (64, 64) {
       %v = tile.load %scale[%i] : !row
       tile.store %v, %sum[%i, %j] : !f
@@ -155,7 +155,7 @@ func.func @whole_write(%n: index) {
     %a = tile.shared : !s
     %f = tile.fragment : !f
     %g = tile.fragment : !f
-    tile.gemm %a, %a into %f using #wide : !s, !s into !f
+    tile.gemm %a, %a into %f using(#wide) : !s, !s into !f
     // expected-remark @+1 {{a fragment goes through shared memory here}}
     tile.parallel (%i, %j) in (64, 64) {
       %v = tile.load %f[%i, %j] : !f
@@ -190,8 +190,8 @@ func.func @operands(%n: index) {
     %b = tile.shared : !s
     %transposed = tile.shared : !s
     %sum = tile.fragment : !f
-    tile.gemm %a, %b into %sum using #narrow : !s, !s into !f
-    tile.gemm %b, %transposed into %sum transpose_b using #narrow : !s, !s into !f
+    tile.gemm %a, %b into %sum using(#narrow) : !s, !s into !f
+    tile.gemm %b, %transposed into %sum transpose_b using(#narrow) : !s, !s into !f
   }
   return
 }

@@ -71,7 +71,7 @@ func.func @tensor_used_again(%T: !T, %n: index) {
 
 // Gemms that add to one accumulator need no wait between them, but one that clears it does.
 // CHECK-LABEL: @chain
-// CHECK: tile.gemm %[[A:[a-z0-9_]+]], %[[A]] into %[[SUM:[a-z0-9_]+]] using {{.*}} async
+// CHECK: tile.gemm %[[A:[a-z0-9_]+]], %[[A]] into %[[SUM:[a-z0-9_]+]] using({{.*}}) async
 // CHECK-NEXT: tile.gemm {{.*}} async
 // CHECK-NEXT: tile.await_gemm pending 0 retire %[[A]], %[[SUM]] :
 // CHECK-NEXT: tile.gemm {{.*}} clear
@@ -80,9 +80,9 @@ func.func @chain(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared at 0 : !s
     %sum = tile.fragment : !sum
-    tile.gemm %a, %a into %sum using #wgmma : !s, !s into !sum
-    tile.gemm %a, %a into %sum using #wgmma : !s, !s into !sum
-    tile.gemm %a, %a into %sum clear using #wgmma : !s, !s into !sum
+    tile.gemm %a, %a into %sum using(#wgmma) : !s, !s into !sum
+    tile.gemm %a, %a into %sum using(#wgmma) : !s, !s into !sum
+    tile.gemm %a, %a into %sum clear using(#wgmma) : !s, !s into !sum
   }
   return
 }
@@ -99,8 +99,8 @@ func.func @partial_wait(%n: index, %v: f16) {
     %a = tile.shared at 0 : !s
     %b = tile.shared at 8192 : !s
     %sum = tile.fragment : !sum
-    tile.gemm %a, %a into %sum using #wgmma : !s, !s into !sum
-    tile.gemm %b, %b into %sum using #wgmma : !s, !s into !sum
+    tile.gemm %a, %a into %sum using(#wgmma) : !s, !s into !sum
+    tile.gemm %b, %b into %sum using(#wgmma) : !s, !s into !sum
     tile.fill %a, %v : !s
   }
   return
@@ -133,7 +133,7 @@ func.func @across_trips(%n: index) {
     tile.roles threads [128, 32] {
       scf.for %k = %x to %n step %n {
         %a = tile.consume %ring : !ring
-        tile.gemm %a, %a into %sum using #wgmma : !s, !s into !sum
+        tile.gemm %a, %a into %sum using(#wgmma) : !s, !s into !sum
         tile.release %ring keep 0 : !ring
       }
     }, {
@@ -158,7 +158,7 @@ func.func @one_slot(%n: index) {
     tile.roles threads [128, 32] {
       scf.for %k = %x to %n step %n {
         %a = tile.consume %ring : !single
-        tile.gemm %a, %a into %sum using #wgmma : !s, !s into !sum
+        tile.gemm %a, %a into %sum using(#wgmma) : !s, !s into !sum
         tile.release %ring keep 0 : !single
       }
     }, {
@@ -182,7 +182,7 @@ func.func @no_producer(%n: index) {
     %sum = tile.fragment : !sum
     scf.for %k = %x to %n step %n {
       %a = tile.consume %ring : !ring
-      tile.gemm %a, %a into %sum using #wgmma : !s, !s into !sum
+      tile.gemm %a, %a into %sum using(#wgmma) : !s, !s into !sum
       tile.release %ring keep 0 : !ring
     }
   }
@@ -201,7 +201,7 @@ func.func @conflict_on_the_next_trip(%n: index, %v: f16) {
     %sum = tile.fragment : !sum
     scf.for %k = %x to %n step %n {
       tile.fill %a, %v : !s
-      tile.gemm %a, %a into %sum using #wgmma : !s, !s into !sum
+      tile.gemm %a, %a into %sum using(#wgmma) : !s, !s into !sum
     }
   }
   return
@@ -218,7 +218,7 @@ func.func @conditional_gemm(%n: index, %c: i1) {
     %sum = tile.fragment : !sum
     scf.for %k = %x to %n step %n {
       scf.if %c {
-        tile.gemm %a, %a into %sum using #wgmma : !s, !s into !sum
+        tile.gemm %a, %a into %sum using(#wgmma) : !s, !s into !sum
       }
     }
   }

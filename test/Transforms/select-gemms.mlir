@@ -11,7 +11,7 @@ func.func @policies(%n: index) {
     %rows = tile.fragment : !f
     %columns = tile.fragment : !f
     // Left to itself, the compiler takes the widest instruction.
-    // CHECK: tile.gemm {{.*}} using #tile.instruction<"wgmma", n = 128, rows = 2, columns = 1>
+    // CHECK: tile.gemm {{.*}} using(#tile.instruction<"wgmma", n = 128, rows = 2, columns = 1>)
     tile.gemm %a, %a into %free : !s, !s into !f
     // CHECK-NEXT: n = 128, rows = 2, columns = 1>
     tile.gemm %a, %a into %rows policy(full_row) : !s, !s into !f

@@ -172,7 +172,7 @@ func.func @async_gemm(%n: index, %v: f16) {
     %sum = tile.fragment : !sum
     tile.fill %a, %v : !s
     tile.barrier
-    tile.gemm %a, %a into %sum using #wgmma async : !s, !s into !sum
+    tile.gemm %a, %a into %sum using(#wgmma) async : !s, !s into !sum
     tile.barrier
     tile.await_gemm pending 0 retire %a, %sum : !s, !sum
     tile.fill %a, %v : !s
@@ -223,7 +223,7 @@ func.func @rings(%map: !map, %n: index) {
     %ring = tile.ring at 0 : !ring
     %sum = tile.fragment : !sum
     %first = tile.consume %ring : !ring
-    tile.gemm %first, %first into %sum using #wgmma async : !s, !s into !sum
+    tile.gemm %first, %first into %sum using(#wgmma) async : !s, !s into !sum
     // CHECK: tile.await_gemm
     // CHECK-NEXT: tile.release
     tile.await_gemm pending 0 retire %first, %sum : !s, !sum
@@ -274,5 +274,25 @@ func.func @not_awaited(%map: !map, %n: index) {
     // expected-error @+1 {{needs --tile-place-waits to run first}}
     tile.tma_load %map[%x] to %a along [0] : !map to !s
   }
+  return
+}
+
+// -----
+
+// A caller may pass one tensor twice.
+// CHECK-LABEL: func @called
+// CHECK:      tile.store
+// CHECK-NEXT: tile.barrier
+// CHECK-NEXT: tile.load
+func.func @called(%A: memref<8xf32>, %B: memref<8xf32>, %n: index, %value: f32) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.store %value, %B[%x] : memref<8xf32>
+    %back = tile.load %A[%x] : memref<8xf32>
+  }
+  return
+}
+
+func.func @caller(%X: memref<8xf32>, %n: index, %value: f32) {
+  call @called(%X, %X, %n, %value) : (memref<8xf32>, memref<8xf32>, index, f32) -> ()
   return
 }

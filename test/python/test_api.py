@@ -135,6 +135,19 @@ def test_choosing_a_function(build):
             "func.func @f(%x: memref<f32>) { %y = memref.load %x[] : memref<f32> \n return }",
             "'memref.load' op cannot run in host code",
         ),
+        (
+            """memref.global @g : memref<4xf32> = uninitialized
+            func.func @f() { %g = memref.get_global @g : memref<4xf32> \n return }""",
+            "'memref.get_global' op cannot run in host code",
+        ),
+        (
+            """func.func @f(%x: memref<?xf32>, %n: index) {
+              %y = memref.expand_shape %x [[0, 1]] output_shape [%n, %n]
+                  : memref<?xf32> into memref<?x?xf32>
+              return
+            }""",
+            "only one dynamic size",
+        ),
     ],
 )
 def test_refused_programs(build, source, message):

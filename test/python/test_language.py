@@ -374,3 +374,64 @@ def test_launches_run_in_order(build):
     """
     x = np.arange(256, dtype=np.float32)
     assert_same(build(source)(x, poison(256)), x[:128])
+
+
+@pytest.mark.parametrize("op", ["divsi", "divui", "remsi", "remui", "ceildivsi", "floordivsi"])
+def test_spare_threads_do_not_divide(build, op):
+    body = f"""
+        tile.parallel (%i) in (100) {{
+          %a = tile.load %A[%i]
+          %b = tile.load %B[%i]
+          %c = arith.{op} %a, %b : i32
+          tile.store %c, %C[%i]
+        }}
+    """
+    kernel = build(program("A: 100xi32, B: 100xi32, C: 100xi32", body))
+    assert "setp" in kernel.ptx
+    a, b = np.arange(100, dtype=np.int32), np.arange(100, dtype=np.int32) % 7 + 1
+    assert_same(kernel(a, b), {"rem": a % b, "cei": -(-a // b)}.get(op[:3], a // b))
+
+
+@pytest.mark.parametrize("shape", [(1024, 1024), (128, 2048)], ids=str)
+def test_long_loop_over_a_short_fragment(build, shape):
+    rows, columns = shape
+    body = f"""
+        tile.copy %X[%c0] to %f
+        tile.parallel (%i, %j) in ({rows}, {columns}) {{
+          %value = tile.load %f[%j]
+          tile.store %value, %Y[%i, %j]
+        }}
+    """
+    arguments = f"X: {columns}xf32, Y: {rows}x{columns}xf32"
+    kernel = build(program(arguments, body, f=f"fragment<{columns}xf32>"))
+    assert len(kernel.ptx) < 100_000
+    x = np.arange(columns, dtype=np.float32)
+    assert_same(kernel(x), np.broadcast_to(x, shape))
+
+
+def test_launch_in_a_host_loop_on_a_chosen_view(build):
+    source = """
+      !matrix = memref<8x8xf32>
+      !flipped = memref<8x8xf32, strided<[1, 8]>>
+      !row = !tile.shared<8xf32>
+      func.func @rows(%first: i1, %A: !matrix, %B: !matrix, %C: !matrix) {
+        %c0 = arith.constant 0 : index
+        %c1 = arith.constant 1 : index
+        %chosen = arith.select %first, %A, %B : !matrix
+        %flipped = memref.transpose %chosen (i, j) -> (j, i) : !matrix to !flipped
+        affine.for %i = 0 to 8 {
+          tile.launch (%x) in (%c1) threads(32) {
+            %t = tile.shared : !row
+            tile.copy %flipped[%i, %c0] to %t : !flipped to !row
+            tile.copy %t to %C[%i, %c0] : !row to !matrix
+          }
+          tile.launch (%x) in (%c1) threads(32) {}
+        }
+        return
+      }
+    """
+    kernel = build(source)
+    assert kernel.ptx.count(".entry") == 2
+    a, b = integers(8, 8, dtype=np.float32), integers(8, 8, dtype=np.float32, seed=1)
+    assert_same(kernel(True, a, b), a.T)
+    assert_same(kernel(False, a, b), b.T)

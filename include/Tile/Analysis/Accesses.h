@@ -32,7 +32,8 @@ struct Memory {
 };
 
 /// Whether two pieces may share a byte. Shared tiles do once they have been
-/// placed on one another. Distinct arguments of a function never do.
+/// placed on one another. Distinct arguments never do, unless the module calls
+/// their function.
 bool mayOverlap(Memory lhs, Memory rhs);
 
 /// The path by which an access reaches memory.
@@ -61,6 +62,11 @@ bool overwrites(Operation *op, Value tile);
 /// If a load or store spans its whole tile, each index being a different
 /// variable of the enclosing parallel loop: the number of each variable.
 std::optional<SmallVector<int>> getLoopDims(Operation *loadOrStore);
+
+/// The most elements of one fragment that a thread may hold, and the most
+/// iterations of a loop that uses them in place. Far fewer fit in registers;
+/// this bounds the size of the unrolled code.
+inline constexpr int64_t kMaxElementsPerThread = 1024;
 
 /// Whether a load or store of a fragment finds its element in the registers of
 /// every thread that runs it. A store must also reach every replica.

@@ -30,7 +30,7 @@ def Tile_SharedOp : Tile_CollectiveOp<"shared"> {
     ```
   }];
   let arguments = (ins Variadic<Index>:$dynamic_extents,
-                       OptionalAttr<I64Attr>:$offset);
+                       OptionalAttr<Tile_ByteOffset>:$offset);
   let results = (outs Res<Tile_SharedType, "", [MemAlloc]>:$tile);
   let builders = [OpBuilder<(ins "Type":$type),
       "build($_builder, $_state, type, ValueRange(), IntegerAttr());">];
@@ -190,7 +190,7 @@ def Tile_GemmOp : Tile_CollectiveOp<"gemm", [
     $a `,` $b `into` $accumulator
     oilist(`transpose_a` $transpose_a | `transpose_b` $transpose_b
            | `clear` $clear | `clear_if` `(` $clear_if `)`
-           | `policy` `(` $policy `)` | `using` qualified($instruction)
+           | `policy` `(` $policy `)` | `using` `(` qualified($instruction) `)`
            | `async` $async)
     attr-dict `:` type($a) `,` type($b) `into` qualified(type($accumulator))
   }];

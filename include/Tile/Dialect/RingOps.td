@@ -31,7 +31,7 @@ def Tile_RingOp : Tile_UnstableOp<"ring"> {
     }
     ```
   }];
-  let arguments = (ins OptionalAttr<I64Attr>:$offset);
+  let arguments = (ins OptionalAttr<Tile_ByteOffset>:$offset);
   let results = (outs Res<Tile_RingType, "", [MemAlloc]>:$ring);
   let assemblyFormat = "(`at` $offset^)? attr-dict `:` qualified(type($ring))";
 }

@@ -32,7 +32,8 @@ def Tile_ParamOp : Tile_Op<"param", [Pure]> {
 }
 
 def Tile_LaunchOp : Tile_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
-                                       SingleBlock, RecursiveMemoryEffects]> {
+                                       SingleBlock, RecursiveMemoryEffects,
+                                       Tile_Orders]> {
   let summary = "Runs a kernel on a grid of blocks";
   let description = [{
     Runs the body once for each point of a grid of one to three dimensions. The

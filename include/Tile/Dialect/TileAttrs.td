@@ -59,6 +59,8 @@ def Tile_InstructionAttr : Tile_Attr<"Instruction", "instruction"> {
   let assemblyFormat = "`<` $name `,` struct($n, $rows, $columns) `>`";
 }
 
+defvar Tile_ByteOffset = ConfinedAttr<I64Attr, [IntNonNegative]>;
+
 class Tile_Enum<string name, string summary, list<I32EnumAttrCase> cases>
     : I32EnumAttr<name, summary, cases> {
   let cppNamespace = "::mlir::tile";

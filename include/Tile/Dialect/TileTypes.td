@@ -89,6 +89,7 @@ def Tile_TensorMapType : Tile_Type<"TensorMap", "tensor_map"> {
                         "int64_t":$swizzle);
   let assemblyFormat =
       "`<` custom<Shape>($box, $elementType) `,` struct($swizzle) `>`";
+  let genVerifyDecl = 1;
 }
 
 def Tile_AnyTile : AnyTypeOf<[Tile_SharedType, Tile_FragmentType], "a tile",

@@ -27,6 +27,10 @@ public:
   /// A swizzle repeats after this many spans.
   static constexpr int64_t kSwizzleRows = 8;
 
+  static bool isSwizzle(int64_t bytes) {
+    return bytes == 0 || bytes == 32 || bytes == 64 || bytes == kLineBytes;
+  }
+
   SharedLayout() = default;
   SharedLayout(ArrayRef<Digit> digits, int64_t swizzleBytes)
       : digits(canonicalize(digits)), swizzleBytes(swizzleBytes) {}

@@ -4,7 +4,9 @@
 #define TILE_PIPELINES_PIPELINES_H
 
 #include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
 
 #include <array>
 #include <string>
@@ -30,6 +32,23 @@ llvm::cl::ValuesClass
 getValues(const std::array<llvm::cl::OptionEnumValue, N> &table) {
   return std::apply([](auto... values) { return llvm::cl::values(values...); },
                     table);
+}
+
+/// Looks `text` up in such a table, for the option `name`.
+template <typename Enum>
+llvm::Error parseChoice(StringRef name, StringRef text,
+                        ArrayRef<llvm::cl::OptionEnumValue> table,
+                        Enum &result) {
+  for (const llvm::cl::OptionEnumValue &choice : table)
+    if (choice.Name == text) {
+      result = static_cast<Enum>(choice.Value);
+      return llvm::Error::success();
+    }
+  auto names =
+      llvm::map_range(table, std::mem_fn(&llvm::cl::OptionEnumValue::Name));
+  return llvm::createStringError("error: '" + name + "' must be one of " +
+                                 llvm::join(names, ", ") + "; found '" + text +
+                                 "'");
 }
 
 struct PipelineOptions {

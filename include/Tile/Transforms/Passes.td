@@ -77,7 +77,7 @@ def SelectGemmsPass : Tile_Pass<"select-gemms"> {
     ```
     becomes
     ```
-    tile.gemm %a, %b into %c using #tile.instruction<"wgmma", n = 256, rows = 2, columns = 1>
+    tile.gemm %a, %b into %c using(#tile.instruction<"wgmma", n = 256, rows = 2, columns = 1>)
     ```
   }];
 }
@@ -129,8 +129,8 @@ def SchedulePass : Tile_Pass<"schedule"> {
   let summary = "Decide which loads of a pipelined loop run ahead";
   let description = [{
     Needs selected copies. Marks each load that may start early with the number of
-    trips. A load from a tensor to a shared tile that must stay in place gets a
-    remark with the reason.
+    trips. A copy from a tensor that must stay in place gets a remark with the
+    reason.
 
     ```
     tile.pipelined %k = ... stages(3) {
@@ -271,14 +271,14 @@ def SynchronizePass : Tile_Pass<"synchronize"> {
 
     ```
     tile.fill %a, %zero
-    tile.gemm %a, %b into %c using ... async
+    tile.gemm %a, %b into %c using(...) async
     ```
     becomes
     ```
     tile.fill %a, %zero
     tile.proxy_fence
     tile.barrier
-    tile.gemm %a, %b into %c using ... async
+    tile.gemm %a, %b into %c using(...) async
     ```
   }];
 }

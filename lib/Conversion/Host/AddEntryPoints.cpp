@@ -168,6 +168,13 @@ struct AddEntryPointsPass
     for (func::FuncOp function : functions) {
       if (!function.isPublic() || function.isExternal())
         continue;
+      for (StringRef suffix : {"_check", "_entry"})
+        if (Operation *other = getOperation().lookupSymbol(
+                (function.getName() + suffix).str())) {
+          other->emitOpError("has the name of an entry point of '")
+              << function.getName() << "'; rename it";
+          return signalPassFailure();
+        }
       FailureOr<Signature> signature = getSignature(function);
       if (failed(signature))
         return signalPassFailure();

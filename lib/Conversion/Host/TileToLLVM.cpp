@@ -32,6 +32,11 @@ public:
         launch, launch.getKernel().getRootReference());
     if (!binary)
       return launch.emitOpError("needs its kernel in a 'gpu.binary'");
+    for (Value argument : launch.getArguments())
+      if (!argument.getDefiningOp<TensorMapOp>() &&
+          !converter.convertType(argument.getType()))
+        return launch.emitOpError("cannot pass ")
+               << argument.getType() << " unless 'tile.tensor_map' makes it";
     SmallVector<Value> grid(3, b.i64(1));
     for (auto [dim, count] : llvm::enumerate(launch.getGrid()))
       grid[dim] = convert(b, count);

@@ -39,7 +39,7 @@ int64_t tile::getRunLength(Operation *loadOrStore, BlockArgument variable,
 
 static Value emitGuard(tile::Builder &b, const Run &run) {
   Value array = getArrayOperand(run.origin).get();
-  Value guard = run.isActive;
+  Value guard = b.boolean(true);
   for (auto [dim, size] :
        llvm::enumerate(cast<ShapedType>(array.getType()).getShape())) {
     if (isBelow(getIndices(run.origin)[dim], size))
@@ -49,7 +49,9 @@ static Value emitGuard(tile::Builder &b, const Run &run) {
                       : memref::DimOp::create(b, array, dim);
     guard = b.bitAnd(b.less(run.indices[dim], bound), guard);
   }
-  return guard;
+  // The indices of a thread that takes no part may be poison, which `and`
+  // passes on.
+  return b.select(run.isActive, guard, b.boolean(false));
 }
 
 /// The memref that holds the run, and the run's indices in it.

@@ -5,6 +5,7 @@
 #include "../Storage.h"
 #include "Elements.h"
 #include "Tile/Analysis/Accesses.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IRMapping.h"
 
 #include <numeric>
@@ -32,6 +33,17 @@ static int64_t chooseBatch(ArrayRef<Digit> registers) {
 
 static bool usesFragment(Operation *op) {
   return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<FragmentType>);
+}
+
+/// Whether `op` may run past the extents, on whatever values it finds there. A
+/// loop might never end, and LLVM would take a divisor of 0 for proof that no
+/// thread gets there. MLIR counts some divisions as pure all the same.
+static bool isHarmless(Operation &op) {
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::CeilDivSIOp,
+          arith::CeilDivUIOp, arith::FloorDivSIOp, arith::RemSIOp,
+          arith::RemUIOp>(op))
+    return getConstantIntValue(op.getOperand(1)).value_or(0) > 0;
+  return isPure(&op) && op.getNumRegions() == 0;
 }
 
 namespace {
@@ -132,11 +144,11 @@ private:
       return usesFragment(&op) ? emitRegisterAccess(op, run.front())
                                : emitMemoryAccess(op, run);
     Iteration &iteration = run.front();
-    if (isPure(&op) && op.getNumRegions() == 0) {
+    if (isHarmless(op)) {
       b.clone(op, iteration.values);
       return;
     }
-    // Past the extents, a division may trap and a loop may never end.
+
     auto zeros = llvm::map_to_vector(op.getResultTypes(),
                                      [&](Type type) { return b.zero(type); });
     auto body = [&]() -> SmallVector<Value> {

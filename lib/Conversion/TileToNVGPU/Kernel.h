@@ -75,7 +75,7 @@ void lowerTensorMaps(Kernel &kernel);
 /// tile that starts at the index `arenaOffset`.
 void emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
                  Mbarrier barrier);
-void lowerTransfers(Kernel &kernel);
+LogicalResult lowerTransfers(Kernel &kernel);
 void lowerRings(Kernel &kernel);
 LogicalResult lowerGemms(Kernel &kernel);
 void lowerMatrixStores(Kernel &kernel);

@@ -112,7 +112,8 @@ static LogicalResult convert(gpu::GPUFuncOp function) {
     return failure();
   lowerMatrixStores(kernel);
   lowerRings(kernel);
-  lowerTransfers(kernel);
+  if (failed(lowerTransfers(kernel)))
+    return failure();
   for (BarrierOp barrier : collect<BarrierOp>(function))
     lowerBarrier(kernel, barrier);
   for (ProxyFenceOp fence : collect<ProxyFenceOp>(function))

@@ -96,8 +96,12 @@ void tile::emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
              });
 }
 
-static Value getArenaOffset(tile::Builder &b, Value tile) {
-  return getStorage(b, tile).getDefiningOp<memref::ViewOp>().getByteShift();
+/// Null unless the tile is a view of the arena.
+static Value getArenaOffset(Value tile) {
+  auto bridge = tile.getDefiningOp<UnrealizedConversionCastOp>();
+  auto view =
+      bridge ? bridge.getOperand(0).getDefiningOp<memref::ViewOp>() : nullptr;
+  return view ? view.getByteShift() : Value();
 }
 
 static void lowerSignal(Kernel &kernel, SignalOp signal) {
@@ -111,7 +115,7 @@ static void lowerSignal(Kernel &kernel, SignalOp signal) {
       kernel.inFirstWarp(b, load, [&] {
         Kernel::inOneLane(b, [&] {
           barrier.arriveExpecting(b, getSharedBytes(load.getTile().getType()));
-          emitTmaLoad(b, load, getArenaOffset(b, load.getTile()), barrier);
+          emitTmaLoad(b, load, getArenaOffset(load.getTile()), barrier);
         });
       });
     } else {
@@ -132,14 +136,21 @@ static void lowerStore(Kernel &kernel, TmaStoreOp store) {
   };
   kernel.inFirstWarp(b, store, [&] {
     Kernel::inOneLane(b, [&] {
-      forEachBox(b, store, getArenaOffset(b, store.getTile()), emit);
+      forEachBox(b, store, getArenaOffset(store.getTile()), emit);
       NVVM::CpAsyncBulkCommitGroupOp::create(b);
     });
   });
   store.erase();
 }
 
-void tile::lowerTransfers(Kernel &kernel) {
+LogicalResult tile::lowerTransfers(Kernel &kernel) {
+  auto isElsewhere = [](Value operand) {
+    return isa<SharedType>(operand.getType()) && !getArenaOffset(operand);
+  };
+  for (Operation *op : collect<Operation *>(kernel.getFunction()))
+    if (isa<TmaLoadOp, TmaStoreOp>(op) &&
+        llvm::any_of(op->getOperands(), isElsewhere))
+      return op->emitOpError("needs a tile that the kernel allocates");
   for (SignalOp signal : collect<SignalOp>(kernel.getFunction()))
     lowerSignal(kernel, signal);
   for (TmaStoreOp store : collect<TmaStoreOp>(kernel.getFunction()))
@@ -151,4 +162,5 @@ void tile::lowerTransfers(Kernel &kernel) {
         b, 0, /*read=*/await.getMap() ? UnitAttr() : b.getUnitAttr());
     await.erase();
   }
+  return success();
 }

@@ -2,9 +2,10 @@
 
 import argparse
 from pathlib import Path
+from statistics import median
 
 import torch
-from timing import Call, make_input_sets, time_in_turns
+from timing import Call, get_ratio, make_input_sets, time_in_turns
 
 import tile_mlir
 
@@ -40,11 +41,12 @@ def measure(kernel: Call, size: int) -> str:
         "control": cublas("cublas"),
     }
     seconds = time_in_turns(contenders, sets)
-    peer = min(seconds["cublas"], seconds["cublaslt"])
+    own = seconds["tile"]
+    peer = min(seconds["cublas"], seconds["cublaslt"], key=lambda each: get_ratio(each, own))
     teraflops = 2 * size**3 / 1e12
     return (
-        f"{teraflops / seconds['tile']:.0f} | {teraflops / peer:.0f} | "
-        f"{peer / seconds['tile']:.3f} | {seconds['cublas'] / seconds['control']:.3f}"
+        f"{teraflops / median(own):.0f} | {teraflops / median(peer):.0f} | "
+        f"{get_ratio(peer, own):.3f} | {get_ratio(seconds['cublas'], seconds['control']):.3f}"
     )
 
 

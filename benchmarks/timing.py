@@ -23,8 +23,8 @@ def make_input_sets(*shapes: tuple[int, int]) -> list[list[torch.Tensor]]:
 
 def time_in_turns(
     contenders: Mapping[str, Call], sets: Sequence[Sequence[torch.Tensor]], rounds: int = 41
-) -> dict[str, float]:
-    """The median seconds of one call, from replays of a CUDA graph."""
+) -> dict[str, list[float]]:
+    """The seconds of one call in each round, from replays of a CUDA graph."""
     calls = [*sets] * -(-16 // len(sets))
     graphs = {name: torch.cuda.CUDAGraph() for name in contenders}
     for name, call in contenders.items():
@@ -46,6 +46,11 @@ def time_in_turns(
             events[name].append((start, end))
     torch.cuda.synchronize()
     return {
-        name: statistics.median(start.elapsed_time(end) for start, end in pairs) / 1e3 / len(calls)
+        name: [start.elapsed_time(end) / 1e3 / len(calls) for start, end in pairs]
         for name, pairs in events.items()
     }
+
+
+def get_ratio(peer: Sequence[float], own: Sequence[float]) -> float:
+    """The median over the rounds. A ratio of medians would jump when the clock falls midway."""
+    return statistics.median(theirs / ours for theirs, ours in zip(peer, own, strict=True))

@@ -16,13 +16,16 @@ static const char source[] =
 
 static TileProgram *create(const char *name, const char *value) {
   TileOption options[] = {{"set", "n=3"}, {name, value}};
-  TileProgram *program = tileProgramCreate("fill.mlir", source, strlen(source), options, 2);
+  TileProgram *program =
+      tileProgramCreate("fill.mlir", source, strlen(source), options, 2);
   if (!program)
     fprintf(stderr, "%s\n", tileGetLastError());
   return program;
 }
 
-static void report(int32_t status) { fprintf(stderr, "status %d: %s\n", status, tileGetLastError()); }
+static void report(int32_t status) {
+  fprintf(stderr, "status %d: %s\n", status, tileGetLastError());
+}
 
 int main(void) {
   // CHECK: error: 'device' must be one of auto, cuda, cpu; found 'tpu'
@@ -34,7 +37,8 @@ int main(void) {
 
   int32_t value = 7;
   _Alignas(16) int32_t y[4] = {0};
-  TileTensor arguments[] = {{&value, TILE_I32, 0, {0}, {0}}, {y, TILE_I32, 1, {4}, {1}}};
+  TileTensor arguments[] = {{&value, TILE_I32, 0, {0}, {0}},
+                            {y, TILE_I32, 1, {4}, {1}}};
 
   TileProgram *reference = create("device", "cpu");
   // CHECK: {"arguments":[{"name":"value","type":"i32"},{{.*}}"name":"Y"{{.*}}"device":"cpu"

@@ -25,6 +25,8 @@ struct Debt {
     /// A fence has passed but no barrier since, so it binds its own thread
     /// only.
     BarrierAfterFence,
+    /// One lane has awaited it, so not even the rest of its warp knows.
+    WarpBarrier,
   };
   bool operator==(const Debt &) const = default;
 
@@ -51,10 +53,16 @@ public:
       add({access, Debt::Fence});
   }
 
+  void recordInOneLane(const Access &access) {
+    record(access);
+    add({access, Debt::WarpBarrier});
+  }
+
   void pass(BarrierOp barrier) {
-    if (!barrier.getWarp())
-      llvm::erase_if(debts,
-                     [](const Debt &d) { return d.kind != Debt::Fence; });
+    llvm::erase_if(debts, [&](const Debt &debt) {
+      return barrier.getWarp() ? debt.kind == Debt::WarpBarrier
+                               : debt.kind != Debt::Fence;
+    });
   }
 
   void pass(ProxyFenceOp fence) {
@@ -88,16 +96,21 @@ public:
 
   /// One lane signs a slot off for its warp, and TMA writes the slot next.
   void handOver(ReleaseOp release) {
+    auto owes = [&](Debt::Kind kind) {
+      return llvm::any_of(debts, [&](const Debt &debt) {
+        return debt.kind == kind &&
+               debt.access.memory.root == release.getRing();
+      });
+    };
+    bool hasOrdinaryAccess = owes(Debt::Fence) || owes(Debt::BarrierAfterFence);
     auto barrier = dyn_cast_if_present<BarrierOp>(release->getPrevNode());
-    bool hasOrdinaryAccess = llvm::any_of(debts, [&](const Debt &debt) {
-      return debt.kind != Debt::Barrier &&
-             debt.access.memory.root == release.getRing();
-    });
-    if (!hasOrdinaryAccess || (barrier && barrier.getWarp()))
+    if ((barrier && barrier.getWarp()) ||
+        !(hasOrdinaryAccess || owes(Debt::WarpBarrier)))
       return;
     OpBuilder b(release);
-    pass(ProxyFenceOp::create(b, release.getLoc()));
-    BarrierOp::create(b, release.getLoc(), /*warp=*/true);
+    if (hasOrdinaryAccess)
+      pass(ProxyFenceOp::create(b, release.getLoc()));
+    pass(BarrierOp::create(b, release.getLoc(), /*warp=*/true));
   }
 
 private:
@@ -154,7 +167,11 @@ static void visit(Operation *op, State &state) {
   };
   TypeSwitch<Operation *>(op)
       .Case<BarrierOp, ProxyFenceOp>([&](auto sync) { state.pass(sync); })
-      .Case<AwaitLoadOp, AwaitStoreOp, AwaitGemmOp>([&](auto) { record(); })
+      .Case<AwaitLoadOp, AwaitGemmOp>([&](auto) { record(); })
+      .Case([&](AwaitStoreOp) {
+        for (const Access &access : getAccesses(op))
+          state.recordInOneLane(access);
+      })
       .Case<TmaLoadOp, TmaStoreOp>([&](auto) { state.settle(op); })
       .Case([&](ReleaseOp release) { state.handOver(release); })
       .Case([&](ProduceOp produce) { state.settle(op, produce.getRing()); })

@@ -216,6 +216,22 @@ func.func @awaited_store(%map: !map, %n: index, %v: f16) {
   return
 }
 
+// Only the lane that issued a store has awaited it, and another one releases the slot.
+// CHECK-LABEL: @stored_slot
+func.func @stored_slot(%map: !map, %n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %ring = tile.ring at 0 : !ring
+    %full = tile.consume %ring : !ring
+    tile.tma_store %full to %map[%x, %x] along [0, 1] async : !s to !map
+    // CHECK: tile.await_store
+    // CHECK-NEXT: tile.barrier warp
+    // CHECK-NEXT: tile.release
+    tile.await_store %full : !s
+    tile.release %ring keep 0 : !ring
+  }
+  return
+}
+
 // A ring orders its own slots. A warp that has read one itself gathers before the release.
 // CHECK-LABEL: @rings
 func.func @rings(%map: !map, %n: index) {

@@ -16,6 +16,10 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "Tile needs MLIR 22, but ${MLIR_DIR} has ${LLVM_VERSION}")
 endif()
 
+# Static, so that the self-contained build stays so.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
+
 include(cmake/Libraries.cmake)
 include(cmake/Linking.cmake)
 include(cmake/TableGen.cmake)

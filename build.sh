@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 
 usage="usage: ./build.sh [run | test | lint | dist]
   (nothing)  build the tools in build/bin, and tile_mlir for build/venv/bin/python
-  run        also compile and run examples/gemm_relu.mlir
+  run        also compile, run and check examples/gemm_relu.mlir
   test       also run every test
   lint       also run the formatters' checks, the linters and the type checker
   dist       also build build/dist, which runs on machines that have no LLVM
@@ -47,6 +47,7 @@ install_system_packages() {
   need ninja-build command -v ninja
   need ccache command -v ccache
   need "python3 python3-venv" python3 -c "import ensurepip"
+  need libboost-context-dev test -e /usr/include/boost/context/fiber.hpp
   need libgtest-dev test -e /usr/include/gtest/gtest.h
   need zlib1g-dev test -e /usr/include/zlib.h
   need libzstd-dev test -e /usr/include/zstd.h
@@ -106,7 +107,7 @@ case $action in
   run)
     build/bin/tile-translate --tile-to-ptx examples/gemm_relu.mlir -o build/gemm_relu.ptx
     echo "compiled examples/gemm_relu.mlir to build/gemm_relu.ptx"
-    build/bin/tile-run examples/gemm_relu.mlir
+    build/bin/tile-run examples/gemm_relu.mlir --check
     ;;
   test) build/venv/bin/python -c "import lit.main; lit.main.main()" -sv --show-unsupported build/test ;;
   lint) lint ;;

@@ -7,6 +7,7 @@ add_dependencies(TilePrecompiled TileGenerated)
 
 add_subdirectory(Layout)
 add_subdirectory(Runtime)
+add_subdirectory(Simulator)
 add_subdirectory(Hardware)
 add_subdirectory(Dialect)
 add_subdirectory(Analysis)

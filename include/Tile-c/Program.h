@@ -19,7 +19,7 @@ extern "C" {
 typedef struct TileProgram TileProgram;
 
 /* Each is named and written like tile-run's flag: "device", "target",
-   "function", and any number of "set" ("block_M=128") and "disable". */
+   "function", "seed", and any number of "set" ("block_M=128") and "disable". */
 typedef struct TileOption {
   const char *name;
   const char *value;

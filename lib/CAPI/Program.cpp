@@ -37,6 +37,12 @@ static Error apply(const TileOption &option, ProgramOptions &options) {
   if (name == "disable")
     return parseChoice(name, option.value, kOptimizations,
                        options.pipeline.disabled.emplace_back());
+  if (name == "seed")
+    return StringRef(option.value).getAsInteger(10, options.seed)
+               ? llvm::createStringError(
+                     Twine("error: 'seed' needs a count, found '") +
+                     option.value + "'")
+               : Error::success();
   if (name == "target")
     options.pipeline.target = option.value;
   else if (name == "function")
@@ -46,7 +52,7 @@ static Error apply(const TileOption &option, ProgramOptions &options) {
   else
     return llvm::createStringError(
         "error: unknown option '" + name +
-        "'; the options are device, disable, function, set, target");
+        "'; the options are device, disable, function, seed, set, target");
   return Error::success();
 }
 

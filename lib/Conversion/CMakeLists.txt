@@ -1,5 +1,9 @@
 tile_library(TileConversion
   SOURCES
+    GPUToSimulator/Accesses.cpp
+    GPUToSimulator/Calls.cpp
+    GPUToSimulator/GPUToSimulator.cpp
+    GPUToSimulator/Instructions.cpp
     Host/AddEntryPoints.cpp
     Host/RuntimeCalls.cpp
     Host/TileToLLVM.cpp
@@ -8,6 +12,7 @@ tile_library(TileConversion
     TileToGPU/Elements.cpp
     TileToGPU/ParallelLoops.cpp
     TileToGPU/TileToGPU.cpp
+    TileToInlinePTX.cpp
     TileToLoops.cpp
     TileToNVGPU/Kernel.cpp
     TileToNVGPU/MatrixStores.cpp

@@ -19,16 +19,6 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static LogicalResult lowerPin(PinOp pin, PatternRewriter &rewriter) {
-  rewriter.replaceOpWithNewOp<LLVM::InlineAsmOp>(
-      pin, pin.getType(), pin.getValue(), /*asm_string=*/"",
-      /*constraints=*/"=f,0",
-      /*has_side_effects=*/true, /*is_align_stack=*/false,
-      LLVM::TailCallKind::None,
-      /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
-  return success();
-}
-
 /// `gpu.func` cannot carry these attributes through its lowering.
 static void passByValue(LLVM::LLVMFuncOp kernel, unsigned parameter) {
   OpBuilder b(kernel);
@@ -76,9 +66,10 @@ struct TileToNVVMPass : tile::impl::TileToNVVMPassBase<TileToNVVMPass> {
     // These include calls of libdevice, which LLVM's own intrinsics must beat.
     RewritePatternSet patterns(context);
     populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
-    patterns.add(lowerPin);
+
     ConversionTarget target(*context);
     target.addLegalDialect<NVVM::NVVMDialect>();
+    target.addLegalOp<NamedBarrierOp, PinOp>();
     return lowerToLLVM(getOperation(), converter, std::move(patterns), target);
   }
 };

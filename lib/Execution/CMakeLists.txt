@@ -4,4 +4,5 @@ tile_library(TileExecution
     Executable.cpp
     Program.cpp
     Rounding.cpp
-  LINK TilePipelines TileRuntime TileTarget)
+    Runnable.cpp
+  LINK TilePipelines TileSimulator TileTarget)

@@ -2,12 +2,11 @@
 
 #include "Compiler.h"
 
+#include "Runnable.h"
+#include "Tile/Conversion/Passes.h"
 #include "Tile/Pipelines/Source.h"
 #include "Tile/Target/Nvptx.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Diagnostics.h"
-#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -57,53 +56,10 @@ static func::FuncOp getFunction(ModuleOp module) {
   return *module.getOps<func::FuncOp>().begin();
 }
 
-static LogicalResult keepOnly(ModuleOp module, StringRef name) {
-  SmallVector<StringRef> names;
-  for (auto function : module.getOps<func::FuncOp>())
-    if (function.isPublic() && !function.isExternal())
-      names.push_back(function.getName());
-  if (names.empty())
-    return emitError(module.getLoc(), "there is no public 'func.func' to run");
-  if (name.empty() && names.size() == 1)
-    name = names.front();
-  if (!llvm::is_contained(names, name))
-    return emitError(module.getLoc())
-           << "choose the function to run, from " << llvm::join(names, ", ");
-
-  auto function = module.lookupSymbol<func::FuncOp>(name);
-  for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
-    if (&op != function)
-      op.erase();
-  return success();
-}
-
-/// Tensors may lie in a GPU's memory, where the host cannot reach them.
-static LogicalResult checkHostCode(func::FuncOp function) {
-  WalkResult result = function.getBody().walk<WalkOrder::PreOrder>(
-      [](Operation *op) -> WalkResult {
-        if (isa<LaunchOp>(op))
-          return WalkResult::skip();
-        // Upstream's lowering crashes on these.
-        if (auto expand = dyn_cast<memref::ExpandShapeOp>(op))
-          for (const ReassociationIndices &group :
-               expand.getReassociationIndices())
-            if (llvm::count_if(group, [&](int64_t dim) {
-                  return expand.getResultType().isDynamicDim(dim);
-                }) > 1)
-              return op->emitOpError(
-                  "can split a dimension into only one dynamic size; use "
-                  "'memref.reinterpret_cast'");
-        bool isKnown = !isa<memref::GetGlobalOp>(op) &&
-                       llvm::is_contained({"tile", "func", "arith", "math",
-                                           "scf", "affine", "memref"},
-                                          op->getName().getDialectNamespace());
-        if (isKnown && (op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
-                        isMemoryEffectFree(op)))
-          return success();
-        return op->emitOpError("cannot run in host code, which may only "
-                               "compute scalars, take views and launch");
-      });
-  return failure(result.wasInterrupted());
+LogicalResult Compiler::lower(ModuleOp module, Stage last) {
+  return runPasses(module, [&](OpPassManager &pm) {
+    buildTilePipeline(pm, options, firstStage, last);
+  });
 }
 
 llvm::Error Compiler::load(std::string &functionName, Signature &signature) {
@@ -113,19 +69,10 @@ llvm::Error Compiler::load(std::string &functionName, Signature &signature) {
     if (!specialized || failed(keepOnly(*specialized, functionName)))
       return failure();
     func::FuncOp function = getFunction(*specialized);
-    auto prepare = [&](OpPassManager &pm) {
-      buildTilePipeline(pm, options, Stage::Source);
-    };
-    auto isLowered = [](Operation *op) {
-      return op->hasTrait<Unstable>() ? WalkResult::interrupt()
-                                      : WalkResult::advance();
-    };
-    if (function.walk(isLowered).wasInterrupted())
-      return LogicalResult(
-          emitError(function.getLoc(),
-                    "the function is lowered already; give its source"));
-    if (failed(checkHostCode(function)) ||
-        failed(runPasses(*specialized, prepare)))
+    FailureOr<Stage> next = findNextStage(*specialized, options);
+    firstStage = next.value_or(Stage::Source);
+    if (failed(next) || failed(checkHostCode(function)) ||
+        failed(lower(*specialized, Stage::Source)))
       return failure();
     options.settings.clear();
     functionName = function.getName();
@@ -135,28 +82,7 @@ llvm::Error Compiler::load(std::string &functionName, Signature &signature) {
   });
 }
 
-Rounding Compiler::getRounding() const {
-  Rounding rounding;
-  auto note = [&](Type type) {
-    if (auto real = dyn_cast<FloatType>(getElementTypeOrSelf(type)))
-      rounding.epsilon = std::max(
-          rounding.epsilon,
-          std::ldexp(1.0, 1 - static_cast<int>(real.getFPMantissaWidth())));
-  };
-  specialized.get().walk([&](Operation *op) {
-    if (auto flagged = dyn_cast<arith::ArithFastMathInterface>(op))
-      if (arith::FastMathFlagsAttr flags = flagged.getFastMathFlagsAttr())
-        rounding.isExact &= flags.getValue() == arith::FastMathFlags::none;
-    if (auto copy = dyn_cast<CopyOp>(op)) {
-      if (copy.getSource().getType().getElementType() !=
-          copy.getDest().getType().getElementType())
-        note(copy.getDest().getType());
-    } else if (!isa<SharedOp, FragmentOp, LoadOp, arith::ConstantOp>(op)) {
-      llvm::for_each(op->getResultTypes(), note);
-    }
-  });
-  return rounding;
-}
+Rounding Compiler::getRounding() const { return findRounding(*specialized); }
 
 std::string Compiler::getRemarks() {
   std::scoped_lock lock(mutex);
@@ -167,9 +93,7 @@ llvm::Expected<std::string> Compiler::getPtx() {
   FailureOr<std::string> ptx = failure();
   if (llvm::Error error = diagnose([&] {
         OwningOpRef<ModuleOp> module = specialized->clone();
-        if (succeeded(runPasses(*module, [&](OpPassManager &pm) {
-              buildTilePipeline(pm, options);
-            })))
+        if (succeeded(lower(*module, Stage::Llvm)))
           ptx = translateToPtx(*module);
         return LogicalResult(ptx);
       }))
@@ -177,55 +101,85 @@ llvm::Expected<std::string> Compiler::getPtx() {
   return *ptx;
 }
 
-LogicalResult Compiler::finish(ModuleOp module, bool optimize,
-                               std::unique_ptr<Executable> &result) {
+LogicalResult Compiler::lowerHostCode(ModuleOp module) {
   for (auto function : module.getOps<func::FuncOp>())
     if (function.isPublic())
       function.setName(Executable::kFunction);
-  if (succeeded(runPasses(module, buildHostPipeline)))
-    result = Executable::create(module, optimize);
-  return success(result != nullptr);
+  return runPasses(module, buildHostPipeline);
 }
 
-const Executable *Compiler::findVariant(const Alignments &alignments) {
+std::unique_ptr<Executable> Compiler::compileForGpu(ModuleOp module) {
+  if (failed(lower(module, Stage::Llvm)) || failed(serializeKernels(module)) ||
+      failed(lowerHostCode(module)))
+    return nullptr;
+  return Executable::create(module, /*optimize=*/false);
+}
+
+std::unique_ptr<Executable> Compiler::compileForSimulator(ModuleOp module) {
+  auto convert = [](OpPassManager &pm) {
+    pm.addNestedPass<gpu::GPUModuleOp>(createGPUToSimulatorPass());
+  };
+  if (failed(lower(module, Stage::Nvvm)) || failed(runPasses(module, convert)))
+    return nullptr;
+  OwningOpRef<Operation *> kernels;
+  for (auto each :
+       llvm::make_early_inc_range(module.getOps<gpu::GPUModuleOp>())) {
+    if (kernels) {
+      each.emitOpError(
+          "is a second module of kernels, but one file holds only one");
+      return nullptr;
+    }
+    kernels = each->clone();
+    replaceByBinary(each, "", /*isAssembled=*/true);
+  }
+  if (failed(lowerHostCode(module)))
+    return nullptr;
+  return Executable::create(module, /*optimize=*/false, kernels.get());
+}
+
+const Executable *Compiler::findVariant(const Variant &variant) {
   std::scoped_lock lock(mutex);
-  auto found = variants.find(alignments);
+  auto found = variants.find(variant);
   return found == variants.end() ? nullptr : found->second.get();
 }
 
 llvm::Expected<const Executable &>
-Compiler::getVariant(const Alignments &alignments) {
-  if (const Executable *known = findVariant(alignments))
+Compiler::getVariant(const Variant &variant) {
+  if (const Executable *known = findVariant(variant))
     return *known;
   if (llvm::Error error = diagnose([&] {
-        std::unique_ptr<Executable> &variant = variants[alignments];
-        if (variant)
+        std::unique_ptr<Executable> &executable = variants[variant];
+        if (executable)
           return success();
         OwningOpRef<ModuleOp> module = specialized->clone();
         func::FuncOp function = getFunction(*module);
-        for (auto [index, bytes] : llvm::enumerate(alignments))
-          if (function.getArgAttr(index, kAlignmentAttr))
+        // Lowered kernels keep their assumptions, and the entry point holds
+        // callers to them.
+        for (auto [index, bytes] : llvm::enumerate(variant.alignments))
+          if (firstStage == Stage::Source &&
+              function.getArgAttr(index, kAlignmentAttr))
             function.setArgAttr(
                 index, kAlignmentAttr,
                 mlir::Builder(&context).getI64IntegerAttr(bytes));
-        return failure(failed(runPasses(*module,
-                                        [&](OpPassManager &pm) {
-                                          buildTilePipeline(pm, options);
-                                        })) ||
-                       failed(serializeKernels(*module)) ||
-                       failed(finish(*module, /*optimize=*/false, variant)));
+        executable = variant.isSimulated ? compileForSimulator(*module)
+                                         : compileForGpu(*module);
+        return success(executable != nullptr);
       }))
     return error;
-  return *findVariant(alignments);
+  return *findVariant(variant);
 }
 
 llvm::Expected<const Executable &> Compiler::getReference(bool isObserved) {
   std::unique_ptr<Executable> &reference = references[isObserved];
-  if (llvm::Error error = diagnose([&] {
+  if (llvm::Error error = diagnose([&]() -> LogicalResult {
         if (reference)
           return success();
         OwningOpRef<ModuleOp> module = specialized->clone();
         func::FuncOp function = getFunction(*module);
+        if (firstStage != Stage::Source)
+          return emitError(function.getLoc(),
+                           "the function is lowered already, so it has no "
+                           "reference; give its source");
         function.setName(Executable::kFunction);
         // The reference assumes nothing of its arguments.
         for (unsigned index = 0; index < function.getNumArguments(); ++index)
@@ -233,9 +187,23 @@ llvm::Expected<const Executable &> Compiler::getReference(bool isObserved) {
         auto build = [&](OpPassManager &pm) {
           buildReferencePipeline(pm, isObserved ? Executable::kObserver : "");
         };
-        return failure(failed(runPasses(*module, build)) ||
-                       failed(finish(*module, /*optimize=*/true, reference)));
+        if (succeeded(runPasses(*module, build)) &&
+            succeeded(lowerHostCode(*module)))
+          reference = Executable::create(*module, /*optimize=*/true);
+        return success(reference != nullptr);
       }))
     return error;
   return *reference;
+}
+
+llvm::Error Compiler::report(const Executable &executable,
+                             const sim::Fault &fault, StringRef where) {
+  return diagnose([&]() -> LogicalResult {
+    InFlightDiagnostic error =
+        emitError(executable.getLocation(fault.error.site))
+        << fault.error.text << " (" << where << ")";
+    for (const sim::Fault::Remark &note : fault.notes)
+      error.attachNote(executable.getLocation(note.site)) << note.text;
+    return error;
+  });
 }

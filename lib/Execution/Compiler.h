@@ -18,8 +18,16 @@ namespace mlir::tile {
 /// into errors and remarks.
 class Compiler {
 public:
-  /// What kernels may assume of each argument, in bytes.
-  using Alignments = SmallVector<int64_t, 8>;
+  struct Variant {
+    bool operator<(const Variant &other) const {
+      return std::tie(isSimulated, alignments) <
+             std::tie(other.isSimulated, other.alignments);
+    }
+
+    bool isSimulated;
+    /// What kernels may assume of each argument, in bytes.
+    SmallVector<int64_t, 8> alignments;
+  };
 
   Compiler(llvm::MemoryBufferRef source, PipelineOptions options);
 
@@ -32,24 +40,32 @@ public:
 
   llvm::Expected<std::string> getPtx();
   /// Null if it has not been compiled yet.
-  const Executable *findVariant(const Alignments &alignments);
-  llvm::Expected<const Executable &> getVariant(const Alignments &alignments);
+  const Executable *findVariant(const Variant &variant);
+  llvm::Expected<const Executable &> getVariant(const Variant &variant);
   llvm::Expected<const Executable &> getReference(bool isObserved);
+
+  /// What the simulator has found in `executable`, with the lines of the
+  /// source.
+  llvm::Error report(const Executable &executable, const sim::Fault &fault,
+                     StringRef where);
 
 private:
   llvm::Error diagnose(function_ref<LogicalResult()> work);
   LogicalResult runPasses(ModuleOp module,
                           function_ref<void(OpPassManager &)> build);
-  LogicalResult finish(ModuleOp module, bool optimize,
-                       std::unique_ptr<Executable> &result);
+  LogicalResult lower(ModuleOp module, Stage last);
+  LogicalResult lowerHostCode(ModuleOp module);
+  std::unique_ptr<Executable> compileForGpu(ModuleOp module);
+  std::unique_ptr<Executable> compileForSimulator(ModuleOp module);
 
   std::mutex mutex;
   MLIRContext context{MLIRContext::Threading::DISABLED};
   llvm::SourceMgr sources;
   PipelineOptions options;
   OwningOpRef<ModuleOp> specialized;
+  Stage firstStage = Stage::Source;
   std::string remarks;
-  std::map<Alignments, std::unique_ptr<Executable>> variants;
+  std::map<Variant, std::unique_ptr<Executable>> variants;
   std::array<std::unique_ptr<Executable>, 2> references;
 };
 

@@ -2,6 +2,7 @@
 
 #include "Executable.h"
 
+#include "Tile/Conversion/Passes.h"
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Target/LLVMModule.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -31,7 +32,7 @@ static float truncateToBF16(Wide wide) {
       static_cast<uint32_t>(value.bitcastToAPInt().getZExtValue()));
 }
 
-static llvm::Error defineRuntime(orc::LLJIT &jit) {
+static llvm::Error defineRuntime(orc::LLJIT &jit, bool isSimulated) {
   orc::SymbolMap symbols;
   auto add = [&](StringRef name, auto *function) {
     symbols[jit.mangleAndIntern(name)] = {orc::ExecutorAddr::fromPtr(function),
@@ -49,6 +50,9 @@ static llvm::Error defineRuntime(orc::LLJIT &jit) {
   add(Executable::kObserver, observeGemm);
   add("__truncsfbf2", truncateToBF16<float>);
   add("__truncdfbf2", truncateToBF16<double>);
+  if (isSimulated)
+    for (const sim::Symbol &symbol : sim::getSymbols())
+      add(symbol.name, symbol.address);
   return jit.getMainJITDylib().define(orc::absoluteSymbols(std::move(symbols)));
 }
 
@@ -69,32 +73,38 @@ describeHost(bool optimize) {
   return host;
 }
 
-llvm::Error Executable::compile(ModuleOp module, bool optimize) {
+llvm::Error Executable::compile(ModuleOp module, bool optimize,
+                                Operation *kernels) {
   auto host = describeHost(optimize);
   if (!host)
     return host.takeError();
   auto machine = host->createTargetMachine();
   if (!machine)
     return machine.takeError();
-  auto context = std::make_unique<llvm::LLVMContext>();
-  std::unique_ptr<llvm::Module> code =
-      translateFor(**machine, module, *context);
-  if (!code)
-    return llvm::createStringError("it has no LLVM IR");
-  if (optimize)
-    optimizeFor(**machine, *code, {});
-
   if (llvm::Error error = orc::LLJITBuilder()
                               .setJITTargetMachineBuilder(std::move(*host))
                               .setPlatformSetUp(orc::setUpInactivePlatform)
                               .create()
                               .moveInto(jit))
     return error;
-  if (llvm::Error error = defineRuntime(*jit))
+  if (llvm::Error error = defineRuntime(*jit, kernels != nullptr))
     return error;
-  if (llvm::Error error =
-          jit->addIRModule({std::move(code), std::move(context)}))
-    return error;
+  if (kernels)
+    sites = cast<ArrayAttr>(kernels->removeAttr(kSimulatorSitesAttr));
+  for (Operation *part : {module.getOperation(), kernels}) {
+    if (!part)
+      continue;
+    auto context = std::make_unique<llvm::LLVMContext>();
+    std::unique_ptr<llvm::Module> code =
+        translateFor(**machine, part, *context);
+    if (!code)
+      return llvm::createStringError("it has no LLVM IR");
+    if (optimize)
+      optimizeFor(**machine, *code, {});
+    if (llvm::Error error =
+            jit->addIRModule({std::move(code), std::move(context)}))
+      return error;
+  }
   auto entry = jit->lookup(kFunction.str() + "_entry");
   if (!entry)
     return entry.takeError();
@@ -104,9 +114,10 @@ llvm::Error Executable::compile(ModuleOp module, bool optimize) {
   return llvm::Error::success();
 }
 
-std::unique_ptr<Executable> Executable::create(ModuleOp module, bool optimize) {
+std::unique_ptr<Executable> Executable::create(ModuleOp module, bool optimize,
+                                               Operation *kernels) {
   std::unique_ptr<Executable> executable(new Executable);
-  if (llvm::Error error = executable->compile(module, optimize)) {
+  if (llvm::Error error = executable->compile(module, optimize, kernels)) {
     emitError(module.getLoc())
         << "cannot compile the host code: " << toString(std::move(error));
     return nullptr;
@@ -115,6 +126,12 @@ std::unique_ptr<Executable> Executable::create(ModuleOp module, bool optimize) {
 }
 
 Executable::~Executable() = default;
+
+sim::KernelEntry Executable::findKernel(StringRef name) const {
+  return llvm::expectedToOptional(jit->lookup(name))
+      .value_or(orc::ExecutorAddr())
+      .toPtr<sim::KernelEntry>();
+}
 
 llvm::Error tile::takeRuntimeError() {
   return llvm::createStringError(Twine("error: ") + tileGetLastError());

@@ -5,6 +5,7 @@
 
 #include "Tile-c/Runtime.h"
 #include "Tile/Execution/Rounding.h"
+#include "Tile/Simulator/Simulation.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"
 
@@ -22,19 +23,29 @@ public:
   /// A reference that calls this reports to the `rounding` of `run`.
   static constexpr StringLiteral kObserver = "tile_observe_gemm";
 
-  /// Takes the output of the host pipeline. Null after a diagnostic.
-  static std::unique_ptr<Executable> create(ModuleOp module, bool optimize);
+  /// Takes the output of the host pipeline. With `kernels`, the output of
+  /// convert-gpu-to-simulator, it launches on the simulator. Null after a
+  /// diagnostic.
+  static std::unique_ptr<Executable> create(ModuleOp module, bool optimize,
+                                            Operation *kernels = nullptr);
   ~Executable();
 
   llvm::Error check(const TileTensor *arguments) const;
   llvm::Error run(const TileTensor *arguments, void *stream,
                   Rounding *rounding = nullptr) const;
 
+  /// These serve a simulation.
+  sim::KernelEntry findKernel(StringRef name) const;
+  Location getLocation(sim::Site site) const {
+    return cast<LocationAttr>(sites[site]);
+  }
+
 private:
   Executable() = default;
-  llvm::Error compile(ModuleOp module, bool optimize);
+  llvm::Error compile(ModuleOp module, bool optimize, Operation *kernels);
 
   std::unique_ptr<llvm::orc::LLJIT> jit;
+  ArrayAttr sites;
   int32_t (*checkFunction)(const TileTensor *) = nullptr;
   int32_t (*entryFunction)(void *, const TileTensor *) = nullptr;
 };

@@ -27,8 +27,10 @@ static std::unique_ptr<Gpu> openGpu(int ordinal, const Chip &chip) {
   return nullptr;
 }
 
-static Compiler::Alignments getBestAlignments(const Signature &signature) {
-  return llvm::map_to_vector<8>(signature, std::mem_fn(&Argument::alignment));
+static Compiler::Variant getBestVariant(const Signature &signature,
+                                        bool isSimulated) {
+  return {isSimulated,
+          llvm::map_to_vector<8>(signature, std::mem_fn(&Argument::alignment))};
 }
 
 namespace {
@@ -77,17 +79,16 @@ Program::~Program() = default;
 Error Program::chooseDevice() {
   if (options.device == Device::Cpu)
     return compiler->getReference(/*isObserved=*/false).takeError();
-  if (std::unique_ptr<Gpu> gpu = openGpu(0, compiler->getTarget())) {
-    options.device = Device::Cuda;
-    deviceNote = gpu->getName();
-    return compiler->getVariant(getBestAlignments(signature)).takeError();
+  if (options.device != Device::Sim) {
+    std::unique_ptr<Gpu> gpu = openGpu(0, compiler->getTarget());
+    if (!gpu && options.device == Device::Cuda)
+      return takeRuntimeError();
+    options.device = gpu ? Device::Cuda : Device::Sim;
+    deviceNote = gpu ? gpu->getName() : tileGetLastError();
   }
-  if (options.device == Device::Cuda)
-    return takeRuntimeError();
-  options.device = Device::Cpu;
-  deviceNote = tileGetLastError();
-  // What the target cannot take is refused on every machine alike.
-  return compiler->getPtx().takeError();
+  return compiler
+      ->getVariant(getBestVariant(signature, options.device == Device::Sim))
+      .takeError();
 }
 
 std::string Program::getRemarks() { return compiler->getRemarks(); }
@@ -102,25 +103,32 @@ static Error checkCount(const Signature &signature,
                     signature.size(), arguments.size()));
 }
 
-Error Program::check(Arguments arguments) {
+Error Program::check(Arguments arguments, bool isSimulated) {
   if (Error error = checkCount(signature, arguments))
     return error;
   Expected<const Executable &> best =
-      compiler->getVariant(getBestAlignments(signature));
+      compiler->getVariant(getBestVariant(signature, isSimulated));
   return best ? best->check(arguments.data()) : best.takeError();
 }
 
-Error Program::launch(Arguments arguments, int gpu, void *stream) {
+Expected<const Executable &> Program::chooseVariant(Arguments arguments,
+                                                    bool isSimulated) {
   if (Error error = checkCount(signature, arguments))
     return error;
-  Compiler::Alignments alignments = getBestAlignments(signature);
-  for (auto [bytes, argument] : llvm::zip_equal(alignments, arguments))
+  Compiler::Variant variant = getBestVariant(signature, isSimulated);
+  for (auto [bytes, argument] : llvm::zip_equal(variant.alignments, arguments))
     bytes = std::min(bytes, tileGetAlignment(&argument));
+  if (const Executable *known = compiler->findVariant(variant))
+    return *known;
   // Arguments that will be refused are not worth a compilation.
-  if (!compiler->findVariant(alignments))
-    if (Error error = check(arguments))
-      return error;
-  Expected<const Executable &> variant = compiler->getVariant(alignments);
+  if (Error error = check(arguments, isSimulated))
+    return error;
+  return compiler->getVariant(variant);
+}
+
+Error Program::launch(Arguments arguments, int gpu, void *stream) {
+  Expected<const Executable &> variant =
+      chooseVariant(arguments, /*isSimulated=*/false);
   if (!variant)
     return variant.takeError();
   std::unique_ptr<Gpu> current = openGpu(gpu, compiler->getTarget());
@@ -128,16 +136,43 @@ Error Program::launch(Arguments arguments, int gpu, void *stream) {
 }
 
 Error Program::run(Arguments arguments) {
-  if (getDevice() == Device::Cpu) {
-    if (Error error = checkCount(signature, arguments))
-      return error;
-    Expected<const Executable &> reference =
-        compiler->getReference(/*isObserved=*/false);
-    return reference ? reference->run(arguments.data(), nullptr)
-                     : reference.takeError();
-  }
+  if (getDevice() != Device::Cpu)
+    return getDevice() == Device::Sim ? simulate(arguments)
+                                      : runOnGpu(arguments);
+  if (Error error = checkCount(signature, arguments))
+    return error;
+  Expected<const Executable &> reference =
+      compiler->getReference(/*isObserved=*/false);
+  return reference ? reference->run(arguments.data(), nullptr)
+                   : reference.takeError();
+}
 
-  if (Error error = check(arguments))
+Error Program::simulate(Arguments arguments) {
+  if (Error error = check(arguments, /*isSimulated=*/true))
+    return error;
+  Expected<const Executable &> variant =
+      chooseVariant(arguments, /*isSimulated=*/true);
+  if (!variant)
+    return variant.takeError();
+  sim::Simulation simulation;
+  simulation.seed = options.seed;
+  simulation.findKernel = [&](const char *name) {
+    return variant->findKernel(name);
+  };
+  for (auto [argument, tensor] : llvm::zip_equal(signature, arguments))
+    if (!argument.isScalar())
+      simulation.memory.push_back({reinterpret_cast<uintptr_t>(tensor.data),
+                                   getSpanBytes(tensor), argument.isWritten});
+
+  Error error = variant->run(arguments.data(), nullptr);
+  if (!simulation.fault)
+    return error;
+  consumeError(std::move(error));
+  return compiler->report(*variant, *simulation.fault, tileGetLastError());
+}
+
+Error Program::runOnGpu(Arguments arguments) {
+  if (Error error = check(arguments, /*isSimulated=*/false))
     return error;
   std::unique_ptr<Gpu> gpu = openGpu(0, compiler->getTarget());
   GpuArguments copies;
@@ -173,7 +208,7 @@ Expected<double> Program::timeOnGpu(Arguments arguments) {
   constexpr int64_t kMinLaunches = 16;
   constexpr int kRounds = 21;
 
-  if (Error error = check(arguments))
+  if (Error error = check(arguments, /*isSimulated=*/false))
     return error;
   std::unique_ptr<Gpu> gpu = openGpu(0, compiler->getTarget());
   if (!gpu)

@@ -3,6 +3,7 @@
 #include "Tile/Pipelines/Pipelines.h"
 
 #include "Tile/Conversion/Passes.h"
+#include "Tile/Dialect/Tile.h"
 #include "Tile/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
@@ -46,29 +47,64 @@ static void decide(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createRasterizePass());
 }
 
+static void addStage(OpPassManager &pm, const PipelineOptions &options,
+                     Stage stage) {
+  auto onKernels = [&](std::unique_ptr<Pass> pass) {
+    pm.addNestedPass<gpu::GPUModuleOp>(std::move(pass));
+  };
+  switch (stage) {
+  case Stage::Source:
+    return prepareSource(pm, options);
+  case Stage::Tile:
+    return decide(pm, options);
+  case Stage::Gpu:
+    pm.addPass(createExpandCopiesPass());
+    pm.addPass(createOutlineKernelsPass());
+    return onKernels(createTileToGPUPass());
+  case Stage::Nvgpu:
+    onKernels(createTileToNVGPUPass());
+    return onKernels(createCSEPass());
+  case Stage::Nvvm:
+    onKernels(createConvertNVGPUToNVVMPass());
+    onKernels(createSCFToControlFlowPass());
+    return onKernels(createTileToNVVMPass());
+  case Stage::Llvm:
+    onKernels(createTileToInlinePTXPass());
+    return onKernels(createConvertNVVMToLLVMPass());
+  }
+}
+
 void tile::buildTilePipeline(OpPassManager &pm, const PipelineOptions &options,
-                             Stage last) {
-  prepareSource(pm, options);
-  if (last == Stage::Source)
-    return;
-  decide(pm, options);
-  if (last == Stage::Tile)
-    return;
+                             Stage first, Stage last) {
+  for (Stage stage :
+       llvm::enum_seq_inclusive(Stage::Source, Stage::Llvm,
+                                llvm::force_iteration_on_noniterable_enum))
+    if (first <= stage && stage <= last)
+      addStage(pm, options, stage);
+}
 
-  pm.addPass(createExpandCopiesPass());
-  pm.addPass(createOutlineKernelsPass());
-  OpPassManager &kernels = pm.nest<gpu::GPUModuleOp>();
-  kernels.addPass(createTileToGPUPass());
-  if (last >= Stage::Nvgpu)
-    kernels.addPass(createTileToNVGPUPass());
-  kernels.addPass(createCSEPass());
-  if (last < Stage::Nvvm)
-    return;
-
-  kernels.addPass(createConvertNVGPUToNVVMPass());
-  kernels.addPass(createSCFToControlFlowPass());
-  kernels.addPass(createTileToNVVMPass());
-  kernels.addPass(createConvertNVVMToLLVMPass());
+FailureOr<Stage> tile::findNextStage(ModuleOp module,
+                                     const PipelineOptions &options) {
+  if (!module.walk([](LaunchKernelOp) { return WalkResult::interrupt(); })
+           .wasInterrupted())
+    return Stage::Source;
+  Location loc = module.getLoc();
+  if (!options.settings.empty() || !options.disabled.empty())
+    return emitError(
+        loc,
+        "the input is lowered already, so --set and --disable come too late");
+  if (!options.target.empty() && !findChip(options.target))
+    return emitError(loc, describeUnknownChip(options.target));
+  if (!options.target.empty() && findChip(options.target) != &getChip(module))
+    return emitError(loc) << "the input is lowered already, for "
+                          << getChip(module).name;
+  auto refuse = [](gpu::GPUFuncOp kernel) -> WalkResult {
+    return kernel.emitOpError("is only partly lowered; give source, or run "
+                              "--tile-pipeline at least until nvvm");
+  };
+  if (module.walk(refuse).wasInterrupted())
+    return failure();
+  return Stage::Llvm;
 }
 
 void tile::buildReferencePipeline(OpPassManager &pm, StringRef observer) {
@@ -85,6 +121,15 @@ void tile::buildHostPipeline(OpPassManager &pm) {
 }
 
 namespace {
+constexpr std::array<llvm::cl::OptionEnumValue, 6> kStages = {{
+    clEnumValN(Stage::Source, "source", "Specialised source"),
+    clEnumValN(Stage::Tile, "tile", "Tile ops, with every decision made"),
+    clEnumValN(Stage::Gpu, "gpu", "Kernels, distributed to threads"),
+    clEnumValN(Stage::Nvgpu, "nvgpu", "Kernels in nvgpu and nvvm"),
+    clEnumValN(Stage::Nvvm, "nvvm", "Kernels in llvm and nvvm"),
+    clEnumValN(Stage::Llvm, "llvm", "The same, with inline PTX"),
+}};
+
 /// A list option of a pass does not hand a table of values on to its parser.
 struct OptimizationParser : llvm::cl::parser<std::string> {
   using parser::parser;
@@ -110,15 +155,10 @@ struct TileFlags : PassPipelineOptions<TileFlags> {
                                    llvm::cl::desc("Parameters, as name=value")};
   ListOption<std::string, OptimizationParser> disabled{
       *this, "disable", llvm::cl::desc("Optimisations to leave out")};
-  Option<Stage> last{
-      *this, "until", llvm::cl::desc("The last stage"),
-      llvm::cl::init(Stage::Nvvm),
-      llvm::cl::values(
-          clEnumValN(Stage::Source, "source", "Specialised source"),
-          clEnumValN(Stage::Tile, "tile", "Tile ops, with every decision made"),
-          clEnumValN(Stage::Gpu, "gpu", "Kernels, distributed to threads"),
-          clEnumValN(Stage::Nvgpu, "nvgpu", "Kernels in nvgpu and nvvm"),
-          clEnumValN(Stage::Nvvm, "nvvm", "Kernels in llvm and nvvm"))};
+  Option<Stage> first{*this, "from", llvm::cl::desc("The first stage"),
+                      llvm::cl::init(Stage::Source), getValues(kStages)};
+  Option<Stage> last{*this, "until", llvm::cl::desc("The last stage"),
+                     llvm::cl::init(Stage::Llvm), getValues(kStages)};
 };
 } // namespace
 
@@ -139,7 +179,7 @@ void tile::registerPassesAndPipelines() {
         for (const std::string &name : flags.disabled)
           llvm::cantFail(parseChoice("disable", name, kOptimizations,
                                      options.disabled.emplace_back()));
-        buildTilePipeline(pm, options, flags.last);
+        buildTilePipeline(pm, options, flags.first, flags.last);
       });
   PassPipelineRegistration<SourceFlags>(
       "tile-reference-pipeline",

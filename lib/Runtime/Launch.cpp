@@ -101,21 +101,24 @@ static void *findKernel(const Cuda &cuda, void **cache, const void *binary,
   return kernel;
 }
 
+bool tile::hasBlocksToRun(const char *name, const int64_t *grid) {
+  constexpr std::array<int64_t, 3> kMaxGrid = {INT32_MAX, UINT16_MAX,
+                                               UINT16_MAX};
+  if (*std::min_element(grid, grid + 3) <= 0)
+    return false;
+  return std::equal(kMaxGrid.begin(), kMaxGrid.end(), grid,
+                    std::greater_equal<>()) ||
+         fail(std::string(name) + " has a grid of " + describeShape({grid, 3}) +
+              " blocks, but the limit is " + describeShape(kMaxGrid));
+}
+
 void tile::tileLaunchKernel(void **cache, const void *binary, const char *name,
                             const int64_t *grid, int64_t threads,
                             int64_t sharedBytes, int64_t minRegisters,
                             void **parameters) {
   const Cuda *cuda = Cuda::get();
-  if (hasFailed() || *std::min_element(grid, grid + 3) <= 0)
+  if (hasFailed() || !hasBlocksToRun(name, grid))
     return;
-  constexpr std::array<int64_t, 3> kMaxGrid = {INT32_MAX, UINT16_MAX,
-                                               UINT16_MAX};
-  if (!std::equal(kMaxGrid.begin(), kMaxGrid.end(), grid,
-                  std::greater_equal<>())) {
-    fail(std::string(name) + " has a grid of " + describeShape({grid, 3}) +
-         " blocks, but the limit is " + describeShape(kMaxGrid));
-    return;
-  }
   if (void *kernel =
           findKernel(*cuda, cache, binary, name, sharedBytes, minRegisters))
     cuda->launchKernel(kernel, grid[0], grid[1], grid[2], threads, 1, 1,

@@ -4,7 +4,7 @@
 
 #include "Tile/Dialect/Tile.h"
 #include "Tile/Target/LLVMModule.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/ScopedPrinter.h"
@@ -13,8 +13,10 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+static constexpr StringLiteral kTriple = "nvptx64-nvidia-cuda";
+
 static std::unique_ptr<llvm::TargetMachine> createMachine(const Chip &chip) {
-  llvm::Triple triple("nvptx64-nvidia-cuda");
+  llvm::Triple triple(kTriple);
   static const llvm::Target *target = [&] {
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
@@ -84,15 +86,23 @@ LogicalResult tile::serializeKernels(ModuleOp module) {
   if (failed(image))
     return failure();
 
-  gpu::GPUModuleOp kernels = *module.getOps<gpu::GPUModuleOp>().begin();
+  replaceByBinary(*module.getOps<gpu::GPUModuleOp>().begin(), *image,
+                  assembles);
+  return success();
+}
+
+void tile::replaceByBinary(gpu::GPUModuleOp kernels, StringRef image,
+                           bool isAssembled) {
   OpBuilder b(kernels);
+  b.getContext()->loadDialect<NVVM::NVVMDialect>();
+  Attribute target = NVVM::NVVMTargetAttr::get(b.getContext(), /*optLevel=*/2,
+                                               kTriple, getChip(kernels).name);
   Attribute object =
-      gpu::ObjectAttr::get(kernels.getTargetsAttr()[0],
-                           assembles ? gpu::CompilationTarget::Binary
-                                     : gpu::CompilationTarget::Assembly,
-                           b.getStringAttr(*image));
+      gpu::ObjectAttr::get(target,
+                           isAssembled ? gpu::CompilationTarget::Binary
+                                       : gpu::CompilationTarget::Assembly,
+                           b.getStringAttr(image));
   gpu::BinaryOp::create(b, kernels.getLoc(), kernels.getName(),
                         /*offloadingHandler=*/nullptr, object);
   kernels.erase();
-  return success();
 }

@@ -29,6 +29,15 @@ static void emitTrip(tile::Builder &b, PipelinedOp loop, ProduceOp produce,
          });
 }
 
+static bool startsWithFreshRing(PipelinedOp loop, Value ring) {
+  for (Operation *op = loop->getParentOp(); !isa<LaunchOp>(op);
+       op = op->getParentOp())
+    if (isa<LoopLikeOpInterface>(op))
+      return false;
+  return llvm::all_of(ring.getUsers(),
+                      [&](Operation *user) { return loop->isAncestor(user); });
+}
+
 static LogicalResult runAhead(PipelinedOp loop, ProduceOp produce) {
   auto lead = dyn_cast_if_present<IntegerAttr>(produce->removeAttr(kLeadAttr));
   if (!lead || lead.getInt() == 0)
@@ -41,10 +50,12 @@ static LogicalResult runAhead(PipelinedOp loop, ProduceOp produce) {
 
   tile::Builder b(produce.getLoc(), loop);
   Value trips = b.index(lead.getInt());
+  produce.setFresh(startsWithFreshRing(loop, produce.getRing()));
   b.repeat(trips, [&](Value trip) {
     emitTrip(b, loop, produce, slice.getArrayRef(),
              b.add(loop.getLowerBound(), b.mul(trip, loop.getStep())));
   });
+  produce.setFresh(false);
   // The slot that the last trip released is free from the top of this one.
   b.setInsertionPointToStart(loop.getBody());
   emitTrip(b, loop, produce, slice.getArrayRef(),

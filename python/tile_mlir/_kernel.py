@@ -90,11 +90,13 @@ class Kernel:
             raise TileError("error: the tensors must all lie on one GPU, or all on the host")
         gpu = next(iter(gpus), -1)
         if gpu < 0:
-            if self.device == "cpu" and self._device_note:
-                warnings.warn(f"running the CPU reference: {self._device_note}", stacklevel=3)
+            if self.device == "sim" and self._device_note:
+                warnings.warn(f"running the simulator: {self._device_note}", stacklevel=3)
             _capi.run(self._handle, packed, len(packed))
-        elif self.device == "cpu" and not self._device_note:
-            raise TileError("error: the program is loaded for the CPU, but got CUDA tensors")
+        elif self.device != "cuda" and not self._device_note:
+            raise TileError(
+                f"error: the device is '{self.device}', so the tensors must be on the host"
+            )
         else:
             stream = sys.modules["torch"].cuda.current_stream(gpu).cuda_stream
             _capi.launch(self._handle, packed, len(packed), gpu, stream)
@@ -109,16 +111,18 @@ def loads(
     device: str | None = None,
     target: str | None = None,
     disable: str | Iterable[str] = (),
+    seed: int = 0,
     **parameters: int,
 ) -> Kernel:
     """Compiles MLIR text or bytecode, which messages call `name`.
 
-    `device` is "auto", "cuda" or "cpu", and defaults to $TILE_DEVICE; `target` defaults to
-    $TILE_TARGET. `disable` names optimisations to leave out. Every other keyword sets the
-    `tile.param` of its name.
+    `device` is "auto", "cuda", "sim" or "cpu", and defaults to $TILE_DEVICE; `target` defaults
+    to $TILE_TARGET. `disable` names optimisations to leave out, and `seed` picks the simulator's
+    schedule. Every other keyword sets the `tile.param` of its name.
     """
     chosen = {
         "function": function,
+        "seed": str(seed),
         "device": device or os.environ.get("TILE_DEVICE"),
         "target": target or os.environ.get("TILE_TARGET"),
     }

@@ -25,9 +25,9 @@ gpu.module @barriers_and_roles {
   // CHECK: %[[CONSUMES:.*]] = arith.cmpi ult, %[[WARP]], %c3_i32
   // CHECK-NEXT: scf.if %[[CONSUMES]]
   // CHECK-NOT: nvvm.setmaxregister
-  // CHECK: nvvm.barrier id = %c1_i32{{.*}} number_of_threads = %c96_i32
+  // CHECK: tile.named_barrier 1 threads 96
   // CHECK: else
-  // CHECK: nvvm.barrier id = %c2_i32{{.*}} number_of_threads = %c32_i32
+  // CHECK: tile.named_barrier 2 threads 32
   gpu.func @roles() kernel attributes {known_block_size = array<i32: 128, 1, 1>} {
     tile.roles threads [96, 32] {
       tile.barrier

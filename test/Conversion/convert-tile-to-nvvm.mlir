@@ -14,14 +14,6 @@ gpu.module @kernels {
     gpu.return
   }
 
-  // A pin is an empty instruction whose result shares its operand's register.
-  // CHECK-LABEL: llvm.func @pin
-  // CHECK: llvm.inline_asm has_side_effects "", "=f,0" %{{.*}} : (f32) -> f32
-  gpu.func @pin(%v: f32) kernel {
-    %pinned = tile.pin %v
-    gpu.return
-  }
-
   // Arithmetic becomes LLVM's intrinsics, not calls of libdevice.
   // CHECK-LABEL: llvm.func @arithmetic
   // CHECK-NEXT: llvm.intr.sqrt

@@ -41,3 +41,11 @@ func.func @pin_type(%x: f16) {
   %y = "tile.pin"(%x) : (f16) -> f32
   return
 }
+
+// -----
+
+func.func @barrier_name() {
+  // expected-error @+1 {{whose maximum value is 15}}
+  tile.named_barrier 16 threads 64
+  return
+}

@@ -14,7 +14,7 @@
 // CHECK-NEXT: %[[RUNS:.*]] = arith.cmpi slt, %[[EARLY]], %[[TO]]
 // CHECK-NEXT: scf.if %[[RUNS]]
 // CHECK-NEXT: %[[AT:.*]] = arith.subi %[[TO]], %[[EARLY]]
-// CHECK-NEXT: tile.produce %{{[a-z0-9_]+}} :
+// CHECK-NEXT: tile.produce %{{[a-z0-9_]+}} fresh :
 // CHECK: tile.tma_load %{{.*}}[%[[AT]]]
 
 // CHECK: scf.for %[[K:[a-z0-9_]+]] = %[[FROM]] to %[[TO]] step %[[STEP]]

@@ -6,7 +6,7 @@ import tile_mlir
 
 
 def pytest_addoption(parser):
-    parser.addoption("--device", default="cpu", help="where the numerical tests run")
+    parser.addoption("--device", default="sim", help="where the numerical tests run")
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Short ways to write a program and its data."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -103,3 +104,11 @@ def assert_paths(kernel, options, *, ahead=True):
     if ahead and options.get("disable") != "tma":
         assert "does not run ahead" not in kernel.remarks
         assert "no producer warp" not in kernel.remarks
+
+
+def lower(source, stages):
+    """Runs part of the pipeline, and keeps the locations of the source."""
+    command = ["tile-opt", f"--tile-pipeline={stages}", "--mlir-print-debuginfo"]
+    return subprocess.run(
+        command, input=source, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout

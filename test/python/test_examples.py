@@ -1,4 +1,5 @@
 # RUN: %pytest %s
+# RUN: %pytest %s --device=cpu
 import numpy as np
 import pytest
 from support import (
@@ -29,7 +30,7 @@ def test_gemm_with_every_number_of_trips(build, options):
 
 @pytest.mark.parametrize(
     "sizes",
-    [(1, 8, 8), (129, 264, 0), (0, 8, 8), (8, 0, 8), (77, 131, 511), (130, 260, 66), (1, 1, 1)],
+    [(1, 8, 8), (512, 1024, 0), (0, 8, 8), (8, 0, 8), (77, 131, 511), (130, 260, 66), (1, 1, 1)],
 )
 def test_gemm_at_odd_sizes(build, sizes):
     check_gemm(build((EXAMPLES / "gemm.mlir").read_text()), *sizes)
@@ -79,3 +80,16 @@ def test_gemm_nt(build, stages, rasterize):
     assert_paths(kernel, {})
     a, b = integers(1024, 1024), integers(1024, 1024, seed=1)
     assert_same(kernel(a, b), matmul(a, b.T))
+
+
+def test_gemm_with_one_slot(build):
+    kernel = build((EXAMPLES / "gemm.mlir").read_text(), block_N=128, threads=128, stages=1)
+    assert_paths(kernel, {})
+    check_gemm(kernel, 128, 128, 256)
+
+
+def test_f32_gemm_with_odd_rows(build):
+    source = (EXAMPLES / "gemm.mlir").read_text().replace("f16", "f32")
+    kernel = build(source, block_M=16, block_N=64, block_K=16)
+    a, b = integers(20, 32, dtype=np.float32), integers(32, 1733, dtype=np.float32)
+    assert_same(kernel(a, b), matmul(a, b))

@@ -1,4 +1,5 @@
 # RUN: %pytest %s
+# RUN: %pytest %s --device=cpu
 """What copies, gemms and parallel loops compute, on every path."""
 
 import itertools
@@ -295,7 +296,8 @@ def test_block_wide_load_and_store(build):
 
 
 @pytest.mark.parametrize("width", [16, 32, 64])
-def test_small_tile_does_not_misalign_the_next(build, width):
+@pytest.mark.parametrize("count", [1, 32])
+def test_small_tile_does_not_misalign_the_next(build, width, count):
     body = """
         tile.copy %S[%c0] to %small
         tile.copy %X[%c0, %c0] to %t
@@ -303,11 +305,11 @@ def test_small_tile_does_not_misalign_the_next(build, width):
         tile.copy %small to %T[%c0]
     """
     shape = f"128x{width}xf16"
-    arguments = f"S: 1xi32, X: {shape}, T: 1xi32, Y: {shape}"
-    kernel = build(program(arguments, body, small="shared<1xi32>", t=f"shared<{shape}>"))
+    arguments = f"S: {count}xi32, X: {shape}, T: {count}xi32, Y: {shape}"
+    kernel = build(program(arguments, body, small=f"shared<{count}xi32>", t=f"shared<{shape}>"))
     x = integers(128, width)
-    small, y = kernel(np.array([7], np.int32), x)
-    assert_same(small, [7])
+    small, y = kernel(np.full(count, 7, np.int32), x)
+    assert_same(small, [7] * count)
     assert_same(y, x)
 
 

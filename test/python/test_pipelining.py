@@ -1,9 +1,12 @@
 # RUN: %pytest %s
+# RUN: %pytest %s --device=cpu
 """A pipelined loop means the serial loop, whatever runs ahead and whoever runs it."""
 
 import numpy as np
 import pytest
 from support import assert_paths, assert_same, each_schedule, integers, matmul, poison, program
+
+from tile_mlir import TileError
 
 GEMM = "A: 64x?xf16, B: ?x64xf16, C: 64x64xf32"
 TILES = {"a": "shared<64x32xf16>", "b": "shared<32x64xf16>", "sum": "fragment<64x64xf32>"}
@@ -104,18 +107,20 @@ def test_bias_lives_across_the_loop(build, options):
 
 
 @each_schedule
-@pytest.mark.parametrize(("rows", "threads"), [(64, 128), (64, 256), (128, 256)])
-def test_two_chained_gemms(build, options, rows, threads):
-    body = """
+@pytest.mark.parametrize(
+    ("rows", "keys", "threads"), [(64, 64, 128), (64, 64, 256), (64, 128, 256), (128, 64, 256)]
+)
+def test_two_chained_gemms(build, options, rows, keys, threads):
+    body = f"""
         tile.copy %Q[%c0, %c0] to %q
         tile.fill %sum, %zero
-        tile.pipelined %n = %c0 to %c320 step %c64 stages(%stages) {
+        tile.pipelined %n = %c0 to %c320 step %c{keys} stages(%stages) {{
           tile.copy %K[%n, %c0] to %k
           tile.gemm %q, %k into %s transpose_b clear
           tile.copy %s to %p
           tile.copy %V[%n, %c0] to %v
           tile.gemm %p, %v into %sum
-        }
+        }}
         tile.copy %sum to %O[%c0, %c0]
     """
     source = program(
@@ -123,10 +128,10 @@ def test_two_chained_gemms(build, options, rows, threads):
         body,
         threads=threads,
         q=f"shared<{rows}x64xf16>",
-        k="shared<64x64xf16>",
-        v="shared<64x64xf16>",
-        s=f"fragment<{rows}x64xf32>",
-        p=f"fragment<{rows}x64xf16>",
+        k=f"shared<{keys}x64xf16>",
+        v=f"shared<{keys}x64xf16>",
+        s=f"fragment<{rows}x{keys}xf32>",
+        p=f"fragment<{rows}x{keys}xf16>",
         sum=f"fragment<{rows}x64xf32>",
     )
     kernel = build(source, **options)
@@ -256,3 +261,25 @@ def test_result_passes_through_global_scratch(build, options):
     kernel = build(program("Scratch: 64x64xf16, " + GEMM, body, **TILES), **options)
     found = result(kernel, poison(64, 64, dtype=np.float16), A, B)
     assert_same(found, matmul(matmul(A[:, :64], B[:64]), B[:64]))
+
+
+def test_stages_that_do_not_fit(build):
+    body = "tile.copy %Q[%c0, %c0] to %q\n" + loop("""
+        tile.copy %K[%k, %c0] to %keys
+        tile.gemm %q, %keys into %s transpose_b clear
+        tile.copy %K[%k, %c0] to %values
+        tile.gemm %q, %values into %s transpose_b
+    """)
+    tiles = dict.fromkeys(["q", "keys", "values"], "shared<128x256xf16>")
+    source = program("Q: ?x256xf16, K: ?x256xf16", body, s="fragment<128x128xf32>", **tiles)
+    with pytest.raises(TileError, match="but the limit on sm_90a is 232448") as raised:
+        build(source, stages=3, device="sim")
+    assert str(raised.value).count("note: 128x256xf16 in 3 stages takes 196608 bytes") == 2
+    assert "note: 128x256xf16 takes 65536 bytes" in str(raised.value)
+
+
+@each_schedule
+def test_loaded_tile_is_stored_by_tma(build, options):
+    body = loop("tile.copy %A[%c0, %k] to %a\ntile.copy %a to %Y[%c0, %k]")
+    kernel = build(program("A: 64x320xf16, Y: 64x320xf16", body, a=TILES["a"]), seed=7, **options)
+    assert_same(kernel(A), A)

@@ -25,8 +25,11 @@ struct Flags : CompileFlags {
   cl::opt<std::string> function{
       "function", cl::desc("The function to run, if there are several"),
       cl::cat(category)};
+  cl::opt<uint64_t> seed{
+      "seed", cl::desc("How the simulator interleaves warps and copies"),
+      cl::cat(category)};
   cl::opt<bool> check{"check",
-                      cl::desc("Compare the GPU's results with the reference"),
+                      cl::desc("Compare the results with the reference"),
                       cl::cat(category)};
   cl::opt<bool> bench{"bench", cl::desc("Time the program"), cl::cat(category)};
   cl::list<std::string> dims{"dim", cl::desc("Give a dynamic size"),
@@ -51,7 +54,7 @@ public:
         llvm::map_to_vector(signature, std::mem_fn(&Argument::name))));
     std::vector<HostTensor> tensors = make(Filling::SmallIntegers);
     std::vector<HostTensor> expected;
-    if (flags.check && isOnGpu())
+    if (flags.check && !isOn(Device::Cpu))
       for (const HostTensor &tensor : tensors)
         expected.push_back(orExit(tensor.clone()));
 
@@ -73,7 +76,7 @@ public:
   }
 
 private:
-  bool isOnGpu() const { return program.getDevice() != Device::Cpu; }
+  bool isOn(Device device) const { return program.getDevice() == device; }
 
   std::vector<HostTensor> make(Filling filling) const {
     return orExit(makeArguments(program.getSignature(), flags.inputs,
@@ -87,17 +90,19 @@ private:
 
   void announceDevice() const {
     StringRef note = program.getDeviceNote();
-    if (!isOnGpu() && !note.empty())
+    if (isOn(Device::Sim) && !note.empty())
       llvm::outs() << "no GPU to run on: " << note << "\n";
-    llvm::outs() << "running " << program.getFunctionName() << " on "
-                 << (isOnGpu() ? note : "the CPU reference") << "\n";
+    if (!isOn(Device::Cuda))
+      note = isOn(Device::Sim) ? "the simulator" : "the CPU reference";
+    llvm::outs() << "running " << program.getFunctionName() << " on " << note
+                 << "\n";
     llvm::outs().flush();
   }
 
   void check(ArrayRef<HostTensor> tensors, ArrayRef<HostTensor> expected) {
-    if (!isOnGpu())
-      orExit(makeError("nothing was checked: only the reference ran, and "
-                       "--check compares a GPU with it"));
+    if (isOn(Device::Cpu))
+      orExit(makeError("nothing was checked: --check compares a GPU or the "
+                       "simulator with the reference, and only that ran"));
     Rounding rounding = orExit(program.runReference(view(expected)));
     for (auto [argument, found, wanted] :
          llvm::zip_equal(program.getSignature(), tensors, expected))
@@ -111,8 +116,10 @@ private:
   }
 
   void bench() {
+    if (isOn(Device::Sim))
+      orExit(makeError("nothing was timed: the simulator has no clock"));
     std::vector<HostTensor> tensors = make(Filling::Normal);
-    if (isOnGpu()) {
+    if (isOn(Device::Cuda)) {
       llvm::outs() << llvm::formatv(
           "time: {0:F2} us, the median of replays of a CUDA graph\n",
           1e6 * orExit(program.timeOnGpu(view(tensors))));
@@ -144,7 +151,7 @@ int main(int argc, char **argv) {
   if (!source)
     orExit(makeError("cannot read " + flags.path + ": " +
                      source.getError().message()));
-  std::unique_ptr<Program> program = orExit(
-      Program::create(**source, {flags.get(), flags.device, flags.function}));
+  std::unique_ptr<Program> program = orExit(Program::create(
+      **source, {flags.get(), flags.device, flags.function, flags.seed}));
   Runner(flags, *program).run();
 }

@@ -1,7 +1,7 @@
 //===- tile-translate.cpp - Compile programs to files ---------------------===//
 
 #include "../CompileFlags.h"
-#include "Tile/Dialect/Tile.h"
+
 #include "Tile/Pipelines/Source.h"
 #include "Tile/Target/Description.h"
 #include "Tile/Target/Nvptx.h"
@@ -12,32 +12,13 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Runs the pipeline on source. What has been through it already must not
-/// silently ignore the flags.
 static LogicalResult lower(ModuleOp module, const PipelineOptions &options) {
-  auto isLowered = [](LaunchKernelOp) { return WalkResult::interrupt(); };
-  if (!module.walk(isLowered).wasInterrupted()) {
-    PassManager pm(module.getContext());
-    buildTilePipeline(pm, options);
-    return pm.run(module);
-  }
-  Location loc = module.getLoc();
-  if (!options.settings.empty() || !options.disabled.empty())
-    return emitError(
-        loc,
-        "the input is lowered already, so --set and --disable come too late");
-  if (!options.target.empty() && !findChip(options.target))
-    return emitError(loc, describeUnknownChip(options.target));
-  if (!options.target.empty() && findChip(options.target) != &getChip(module))
-    return emitError(loc) << "the input is lowered already, for "
-                          << getChip(module).name;
-  auto check = [](Operation *op) -> WalkResult {
-    if (op->getName().getStringRef() == "gpu.func")
-      return op->emitOpError("is only partly lowered; give source, or the "
-                             "output of the whole --tile-pipeline");
-    return success();
-  };
-  return failure(module.walk(check).wasInterrupted());
+  FailureOr<Stage> first = findNextStage(module, options);
+  if (failed(first))
+    return failure();
+  PassManager pm(module.getContext());
+  buildTilePipeline(pm, options, *first);
+  return pm.run(module);
 }
 
 static void addTranslation(CompileFlags &flags, StringRef name,

@@ -11,6 +11,9 @@ class GPUModuleOp;
 
 namespace mlir::tile {
 
+/// Where convert-gpu-to-simulator lists the location of each site.
+inline constexpr llvm::StringLiteral kSimulatorSitesAttr = "sim.sites";
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "Tile/Conversion/Passes.h.inc"

@@ -56,7 +56,8 @@ def TileToNVGPUPass : Pass<"convert-tile-to-nvgpu", "::mlir::gpu::GPUModuleOp"> 
   let description = [{
     Needs `convert-tile-to-gpu`. Uses `nvgpu` for mbarriers and TMA, and `nvvm`
     for the rest: `nvgpu.warpgroup.mma` mishandles transposed operands, and waits
-    after every gemm. Of the tile dialect, only `tile.pin` remains.
+    after every gemm. Of the tile dialect, only `tile.named_barrier` and
+    `tile.pin` remain.
 
     ```
     %full = tile.consume %ring
@@ -83,7 +84,8 @@ def TileToNVVMPass : Pass<"convert-tile-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
   let description = [{
     Needs `convert-nvgpu-to-nvvm` and `convert-scf-to-cf`. It differs from
     `convert-gpu-to-nvvm` in that it calls nothing of libdevice, so that PTX needs
-    no toolkit; passes tensor maps by value; and fails if any op is left.
+    no toolkit; passes tensor maps by value; and fails if any op is left but the
+    instructions of the tile dialect.
 
     ```
     gpu.func @k(%A: memref<0xf16>, %map: !nvgpu.tensormap.descriptor<...>) kernel
@@ -95,6 +97,44 @@ def TileToNVVMPass : Pass<"convert-tile-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect",
                            "::mlir::NVVM::NVVMDialect"];
+}
+
+def TileToInlinePTXPass : Pass<"convert-tile-to-inline-ptx",
+                               "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Write the instructions that `nvvm` lacks as inline PTX or intrinsics";
+  let description = [{
+    Needs `convert-tile-to-nvvm`. Until here every instruction is an op, which
+    tests and the simulator can see.
+
+    ```
+    %y = tile.pin %x
+    ```
+    becomes
+    ```
+    %y = llvm.inline_asm has_side_effects "", "=f,0" %x
+    ```
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
+def GPUToSimulatorPass : Pass<"convert-gpu-to-simulator",
+                              "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Turn kernels into CPU code that calls the simulator";
+  let description = [{
+    Needs `convert-tile-to-nvvm`, and no inline PTX yet. Each instruction becomes
+    a call, and each load and store of memory asks the simulator for its address.
+    A call's first argument is its place in `sim.sites`, the module's list of
+    locations. A kernel takes an array with the address of each parameter.
+
+    ```
+    nvvm.barrier0
+    ```
+    becomes
+    ```
+    llvm.call @sim.barrier(%site, %zero, %zero)
+    ```
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
 
 def TileToLoopsPass : Pass<"convert-tile-to-loops", "::mlir::ModuleOp"> {

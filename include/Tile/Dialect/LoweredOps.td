@@ -30,6 +30,17 @@ def Tile_LaunchKernelOp : Tile_Op<"launch_kernel", [
   let hasVerifier = 1;
 }
 
+def Tile_NamedBarrierOp : Tile_Op<"named_barrier", [Tile_Unstable, Tile_Orders]> {
+  let summary = "Waits for some of a block's warps";
+  let description = [{
+    **Unstable.** PTX's `bar.sync`. It stands in for `nvvm.barrier`, whose text
+    does not parse again when a location follows it.
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<15>]>:$id,
+                       ConfinedAttr<I32Attr, [IntPositive]>:$threads);
+  let assemblyFormat = "$id `threads` $threads attr-dict";
+}
+
 def Tile_PinOp : Tile_Op<"pin", [Tile_Unstable, Tile_Orders]> {
   let summary = "Ties a register to a place in the program";
   let description = [{

@@ -41,11 +41,13 @@ def Tile_ProduceOp : Tile_UnstableOp<"produce", [NoTerminator, SingleBlock,
   let summary = "Fills the next slot of a ring";
   let description = [{
     **Unstable.** Waits until the next slot is free, starts the loads of its body
-    on the slot's tiles, and commits the slot.
+    on the slot's tiles, and commits the slot. A `fresh` slot has never been used,
+    so it is not waited for.
   }];
-  let arguments = (ins Tile_RingType:$ring);
+  let arguments = (ins Tile_RingType:$ring, UnitAttr:$fresh);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "$ring attr-dict `:` qualified(type($ring)) $region";
+  let assemblyFormat =
+      "$ring (`fresh` $fresh^)? attr-dict `:` qualified(type($ring)) $region";
   let hasVerifier = 1;
 }
 

@@ -12,17 +12,20 @@
 namespace mlir::tile {
 
 enum class Device : uint8_t {
-  /// The first GPU if it can run the target's code, and else the reference.
+  /// The first GPU if it can run the target's code, and else the simulator.
   Auto,
   Cuda,
+  Sim,
   /// The reference.
   Cpu,
 };
 
-inline constexpr std::array<llvm::cl::OptionEnumValue, 3> kDevices = {{
+inline constexpr std::array<llvm::cl::OptionEnumValue, 4> kDevices = {{
     clEnumValN(Device::Auto, "auto",
-               "A GPU if there is one, else the reference"),
+               "A GPU if there is one, else the simulator"),
     clEnumValN(Device::Cuda, "cuda", "An NVIDIA GPU"),
+    clEnumValN(Device::Sim, "sim",
+               "The lowered kernels, simulated and checked on the CPU"),
     clEnumValN(Device::Cpu, "cpu", "The reference"),
 }};
 
@@ -31,6 +34,8 @@ struct ProgramOptions {
   Device device = Device::Auto;
   /// May be empty if the source has one public function.
   std::string function;
+  /// Decides how the simulator interleaves warps and copies.
+  uint64_t seed = 0;
 };
 
 /// Errors are whole messages, with source locations where they have any.
@@ -48,7 +53,7 @@ public:
   const Signature &getSignature() const { return signature; }
   /// Never Auto.
   Device getDevice() const { return options.device; }
-  /// The GPU's name, or why Auto has chosen the reference.
+  /// The GPU's name, or why Auto has chosen the simulator.
   StringRef getDeviceNote() const { return deviceNote; }
   std::string getRemarks();
   llvm::Expected<std::string> getPtx();
@@ -66,7 +71,11 @@ public:
 private:
   Program() = default;
   llvm::Error chooseDevice();
-  llvm::Error check(Arguments arguments);
+  llvm::Error check(Arguments arguments, bool isSimulated);
+  llvm::Expected<const class Executable &> chooseVariant(Arguments arguments,
+                                                         bool isSimulated);
+  llvm::Error runOnGpu(Arguments arguments);
+  llvm::Error simulate(Arguments arguments);
 
   std::unique_ptr<class Compiler> compiler;
   ProgramOptions options;

@@ -3,6 +3,7 @@
 #ifndef TILE_PIPELINES_PIPELINES_H
 #define TILE_PIPELINES_PIPELINES_H
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -63,7 +64,7 @@ struct PipelineOptions {
   std::vector<Optimization> disabled;
 };
 
-/// The last stage to run, named after the IR that it leaves.
+/// Each is named after the IR that it leaves.
 enum class Stage : uint8_t {
   /// Specialised and annotated, with the author's ops.
   Source,
@@ -72,12 +73,18 @@ enum class Stage : uint8_t {
   /// Outlined, and distributed to threads where no vendor's op is needed.
   Gpu,
   Nvgpu,
-  /// Kernels in the LLVM and NVVM dialects. Host code is not lowered.
+  /// Kernels in the LLVM and NVVM dialects, with an op for every instruction.
   Nvvm,
+  /// Some instructions have become inline PTX. Host code is not lowered.
+  Llvm,
 };
 
 void buildTilePipeline(OpPassManager &pm, const PipelineOptions &options,
-                       Stage last = Stage::Nvvm);
+                       Stage first = Stage::Source, Stage last = Stage::Llvm);
+
+/// Where the pipeline takes up an input, which is source or has kernels in the
+/// LLVM dialect. It reports any other, and options that come too late for it.
+FailureOr<Stage> findNextStage(ModuleOp module, const PipelineOptions &options);
 
 /// Lowers the output of Stage::Source to serial loops. See
 /// convert-tile-to-loops for the observer.

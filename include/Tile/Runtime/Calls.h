@@ -25,6 +25,9 @@ namespace mlir::tile {
 /// wholly outside the tensor, within TMA's 32-bit coordinates.
 inline constexpr int64_t kMaxMappedSize = (int64_t{1} << 31) - 1024;
 
+/// False for a grid with no blocks, and, with a failure, for one with too many.
+bool hasBlocksToRun(const char *name, const int64_t *grid);
+
 extern "C" {
 
 void tileBegin(void *stream);

@@ -8,6 +8,7 @@
 #ifndef TILE_TARGET_NVPTX_H
 #define TILE_TARGET_NVPTX_H
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/BuiltinOps.h"
 
 #include <optional>
@@ -28,6 +29,8 @@ std::optional<std::string> findPtxas();
 /// Replaces the kernels by a `gpu.binary`: a cubin, or without ptxas PTX for
 /// the driver to compile.
 LogicalResult serializeKernels(ModuleOp module);
+void replaceByBinary(gpu::GPUModuleOp kernels, StringRef image,
+                     bool isAssembled);
 
 } // namespace mlir::tile
 

@@ -190,6 +190,7 @@ def SkewLoopsPass : Tile_Pass<"skew-loops"> {
   let description = [{
     Needs rings. Turns every pipelined loop into `scf.for`. A `tile.produce` that
     is still in it moves ahead by its lead, and every early trip is predicated.
+    Those before the loop are `fresh` if nothing can have used the ring yet.
 
     ```
     tile.pipelined %k = 0 to %n { produce(%k) {tile.lead = 2}  consume }

@@ -43,7 +43,8 @@ public:
       bytes += getSharedBytes(load.getTile().getType());
 
     kernel.inFirstWarp(b, produce, [&] {
-      Mbarrier{empty, next.slot}.wait(b, next.parity);
+      if (!produce.getFresh())
+        Mbarrier{empty, next.slot}.wait(b, next.parity);
       Kernel::inOneLane(b, [&] {
         Mbarrier landed{full, next.slot};
         landed.arriveExpecting(b, bytes);

@@ -24,9 +24,7 @@ static void lowerBarrier(Kernel &kernel, BarrierOp barrier) {
   } else {
     // Barrier 0 is the whole block's.
     Team team = kernel.getTeam(barrier);
-    Value name = b.i32(team.role + 1);
-    NVVM::BarrierOp::create(b, Type(), name, b.i32(team.threads), nullptr,
-                            Value());
+    NamedBarrierOp::create(b, team.role + 1, team.threads);
   }
   barrier.erase();
 }

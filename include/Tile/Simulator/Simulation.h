@@ -1,0 +1,73 @@
+//===- Simulation.h - Running lowered kernels on the CPU --------*- C++ -*-===//
+//
+// The simulator is written from the PTX ISA, and shares no layout or descriptor
+// code with the compiler that it checks. docs/simulator.md gives its rules.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_SIMULATOR_SIMULATION_H
+#define TILE_SIMULATOR_SIMULATION_H
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace mlir::tile::sim {
+
+/// The start of the shared window belongs to the system.
+inline constexpr int64_t kReservedSharedBytes = 1024;
+
+/// The number of an instruction in the kernels, which stands for its location.
+using Site = int32_t;
+
+struct Fault {
+  struct Remark {
+    Site site;
+    std::string text;
+  };
+  Remark error;
+  /// The other side of a race, or who else waits.
+  std::vector<Remark> notes;
+};
+
+/// A tensor that kernels may reach.
+struct GlobalRange {
+  uintptr_t start;
+  int64_t bytes;
+  bool isWritten;
+};
+
+using KernelEntry = void (*)(void **parameters);
+
+/// While it lives, the host code of this thread launches on the simulator.
+class Simulation {
+public:
+  Simulation();
+  ~Simulation();
+  Simulation(const Simulation &) = delete;
+  Simulation &operator=(const Simulation &) = delete;
+  static Simulation &get();
+
+  /// Decides how warps interleave and when copies land.
+  uint64_t seed = 0;
+  std::vector<GlobalRange> memory;
+  std::function<KernelEntry(const char *name)> findKernel;
+  /// The first, which also fails the host's call.
+  std::optional<Fault> fault;
+};
+
+struct Symbol {
+  const char *name;
+  void *address;
+};
+
+/// What converted kernels call, and the simulator's own `tileLaunchKernel` and
+/// `tileEncodeTensorMap`.
+std::vector<Symbol> getSymbols();
+
+} // namespace mlir::tile::sim
+
+#endif // TILE_SIMULATOR_SIMULATION_H

@@ -1,0 +1,141 @@
+//===- GPUToSimulator.cpp - Kernels that run on the CPU -------------------===//
+
+#include "Calls.h"
+#include "Tile/Conversion/Passes.h"
+#include "Tile/Simulator/Simulation.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_GPUTOSIMULATORPASS
+#include "Tile/Conversion/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Gives the kernel's shared variables their addresses, and returns the address
+/// of the dynamic shared memory, which follows them.
+static FailureOr<int64_t> placeSharedVariables(LLVM::LLVMFuncOp kernel) {
+  SymbolTableCollection symbols;
+  DenseMap<Operation *, uint64_t> addresses;
+  uint64_t end = sim::kReservedSharedBytes;
+  SmallVector<LLVM::AddressOfOp> uses = collect<LLVM::AddressOfOp>(kernel);
+  for (bool isDynamic : {false, true})
+    for (LLVM::AddressOfOp use : uses) {
+      LLVM::GlobalOp variable = use.getGlobal(symbols);
+      if (!variable || variable.getAddrSpace() !=
+                           static_cast<unsigned>(NVVM::NVVMMemorySpace::Shared))
+        return use.emitOpError(
+            "is not in shared memory, so the simulator cannot place it");
+      uint64_t bytes = DataLayout().getTypeSize(variable.getType());
+      if (isDynamic != (bytes == 0) || addresses.contains(variable))
+        continue;
+      addresses[variable] =
+          llvm::alignTo(end, variable.getAlignment().value_or(1));
+      end = addresses[variable] + bytes;
+    }
+
+  for (LLVM::AddressOfOp use : uses) {
+    OpBuilder b(use);
+    Value address = SimulatorCalls::widen(
+        b, use.getLoc(),
+        static_cast<int64_t>(addresses[use.getGlobal(symbols)]));
+    IRRewriter(b).replaceOpWithNewOp<LLVM::IntToPtrOp>(use, use.getType(),
+                                                       address);
+  }
+  return static_cast<int64_t>(end);
+}
+
+static void announceStart(LLVM::LLVMFuncOp kernel, int64_t dynamicStart,
+                          SimulatorCalls &calls) {
+  auto maxThreads = kernel->getAttrOfType<DenseI32ArrayAttr>(
+      NVVM::NVVMDialect::getMaxntidAttrName());
+  auto minBlocks = kernel->getAttrOfType<IntegerAttr>(
+      NVVM::NVVMDialect::getMinctasmAttrName());
+  auto b = OpBuilder::atBlockBegin(&kernel.front());
+  Operation *anchor = LLVM::UndefOp::create(b, kernel.getLoc(), b.getI1Type());
+  calls.emit(anchor, "start",
+             {dynamicStart, maxThreads ? maxThreads[0] : 1024,
+              minBlocks ? minBlocks.getInt() : 0});
+}
+
+/// Gives the kernel the signature that a launch calls: an array with the
+/// address of each parameter.
+static void takeParameterArray(LLVM::LLVMFuncOp kernel) {
+  Block &entry = kernel.front();
+  ImplicitLocOpBuilder b(kernel.getLoc(), &entry, entry.begin());
+  Type pointer = LLVM::LLVMPointerType::get(b.getContext());
+  unsigned count = entry.getNumArguments();
+  Value array = entry.addArgument(pointer, b.getLoc());
+  for (unsigned index = 0; index < count; ++index) {
+    Value slot = LLVM::GEPOp::create(
+        b, pointer, pointer, array,
+        ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(index)});
+    Value value = LLVM::LoadOp::create(b, pointer, slot);
+    if (!kernel.getArgAttr(index, LLVM::LLVMDialect::getByValAttrName()))
+      value =
+          LLVM::LoadOp::create(b, entry.getArgument(index).getType(), value);
+    entry.getArgument(index).replaceAllUsesWith(value);
+  }
+  entry.eraseArguments(0, count);
+  kernel.removeArgAttrsAttr();
+  kernel->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+  kernel.setFunctionType(LLVM::LLVMFunctionType::get(
+      LLVM::LLVMVoidType::get(b.getContext()), pointer));
+}
+
+/// Folds away the descriptors of memrefs, and drops what nothing uses.
+static void simplify(LLVM::LLVMFuncOp kernel) {
+  std::ignore = applyPatternsGreedily(
+      kernel, FrozenRewritePatternSet(),
+      GreedyRewriteConfig()
+          .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
+          .setUseTopDownTraversal());
+}
+
+static LogicalResult convert(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
+  simplify(kernel);
+  FailureOr<int64_t> dynamicStart = placeSharedVariables(kernel);
+  if (failed(dynamicStart))
+    return failure();
+  instrumentAccesses(kernel, calls);
+  if (failed(replaceInstructions(kernel, calls)))
+    return failure();
+  announceStart(kernel, *dynamicStart, calls);
+  takeParameterArray(kernel);
+  simplify(kernel);
+  return success();
+}
+
+namespace {
+struct GPUToSimulatorPass
+    : tile::impl::GPUToSimulatorPassBase<GPUToSimulatorPass> {
+  void runOnOperation() override {
+    gpu::GPUModuleOp module = getOperation();
+    SmallVector<Operation *> variables;
+    SmallVector<LLVM::LLVMFuncOp> kernels;
+    for (Operation &op : *module.getBody()) {
+      if (isa<LLVM::GlobalOp>(op)) {
+        variables.push_back(&op);
+      } else if (auto kernel = dyn_cast<LLVM::LLVMFuncOp>(op);
+                 kernel && !kernel.isExternal() && op.hasAttr("gpu.kernel")) {
+        kernels.push_back(kernel);
+      } else {
+        op.emitOpError("is not a kernel in the llvm dialect; run "
+                       "--convert-tile-to-nvvm first");
+        return signalPassFailure();
+      }
+    }
+
+    SimulatorCalls calls(module);
+    for (LLVM::LLVMFuncOp kernel : kernels)
+      if (failed(convert(kernel, calls)))
+        return signalPassFailure();
+    for (Operation *variable : variables)
+      variable->erase();
+    module->setAttr(kSimulatorSitesAttr, calls.getSites());
+  }
+};
+} // namespace

@@ -1,0 +1,257 @@
+//===- Instructions.cpp - NVVM ops as calls -------------------------------===//
+
+#include "Calls.h"
+#include "Tile/Dialect/Tile.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+namespace {
+/// Each `replace` emits the calls for an op and takes over its uses. It returns
+/// false if the op has a form that the simulator does not model.
+class Replacer {
+public:
+  explicit Replacer(SimulatorCalls &calls) : calls(calls) {}
+
+  bool dispatch(Operation *op) {
+    using namespace NVVM;
+    return TypeSwitch<Operation *, bool>(op)
+        .Case<ShflOp, FenceProxyOp, LdMatrixOp, StMatrixOp, MBarrierInitOp,
+              MBarrierArriveOp, MBarrierArriveExpectTxOp,
+              CpAsyncBulkTensorGlobalToSharedClusterOp,
+              CpAsyncBulkTensorSharedCTAToGlobalOp, WgmmaMmaAsyncOp>(
+            [&](auto known) { return replace(known); })
+        .Case([&](ThreadIdXOp) { return call(op, "threadId"); })
+        .Case([&](BlockIdXOp) { return call(op, "blockId", {0}); })
+        .Case([&](BlockIdYOp) { return call(op, "blockId", {1}); })
+        .Case([&](BlockIdZOp) { return call(op, "blockId", {2}); })
+        .Case([&](ElectSyncOp elect) {
+          return !elect.getMembermask() && call(op, "elect");
+        })
+        .Case([&](SyncWarpOp sync) {
+          return call(op, "syncWarp", {sync.getMask()});
+        })
+        .Case([&](Barrier0Op) { return call(op, "barrier", {0, 0}); })
+        .Case([&](NamedBarrierOp named) {
+          return call(op, "barrier", {named.getId(), named.getThreads()});
+        })
+        .Case([&](SetMaxRegisterOp set) {
+          return call(op, "setMaxRegisters",
+                      {set.getRegCount(),
+                       set.getAction() == SetMaxRegisterAction::increase});
+        })
+        .Case(
+            [&](FenceMbarrierInitOp) { return call(op, "fenceMbarrierInit"); })
+        .Case([&](MBarrierTryWaitParityOp wait) {
+          return isShared(wait.getAddr()) &&
+                 call(op, "mbarrierWait", {wait.getAddr(), wait.getPhase()});
+        })
+        .Case([&](CpAsyncBulkCommitGroupOp) { return call(op, "bulkCommit"); })
+        .Case([&](CpAsyncBulkWaitGroupOp wait) {
+          return call(op, "bulkWait",
+                      {wait.getGroup(), wait.getRead().has_value()});
+        })
+        .Case([&](WgmmaFenceAlignedOp) { return call(op, "wgmmaFence"); })
+        .Case([&](WgmmaGroupSyncAlignedOp) { return call(op, "wgmmaCommit"); })
+        .Case([&](WgmmaWaitGroupSyncOp wait) {
+          return call(op, "wgmmaWait", {wait.getGroupAttr().getInt()});
+        })
+        .Case([](PrefetchOp) { return true; })
+        .Case([](PinOp pin) {
+          pin.replaceAllUsesWith(pin.getValue());
+          return true;
+        })
+        .Default(false);
+  }
+
+private:
+  using Operands = ArrayRef<SimulatorCalls::Operand>;
+
+  bool call(Operation *op, StringRef function, Operands operands = {}) {
+    if (op->getNumResults() == 0)
+      calls.emit(op, function, operands);
+    else
+      op->getResult(0).replaceAllUsesWith(
+          calls.emit(op, function, operands, op->getResultTypes().front()));
+    return true;
+  }
+
+  static bool isShared(Value address) {
+    return cast<LLVM::LLVMPointerType>(address.getType()).getAddressSpace() !=
+           0;
+  }
+
+  static SimulatorCalls::Operand valueOr(Value value, int64_t otherwise) {
+    return value ? SimulatorCalls::Operand(value) : otherwise;
+  }
+
+  bool replace(NVVM::ShflOp op) {
+    if (op.getReturnValueAndIsValid())
+      return false;
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    constexpr std::array kModes = {NVVM::ShflKind::bfly, NVVM::ShflKind::up,
+                                   NVVM::ShflKind::down, NVVM::ShflKind::idx};
+    Value bits = LLVM::BitcastOp::create(b, b.getI32Type(), op.getVal());
+    Value result = calls.emit(
+        op, "shuffle",
+        {llvm::find(kModes, op.getKind()) - kModes.begin(), op.getThreadMask(),
+         bits, op.getOffset(), op.getMaskAndClamp()},
+        b.getI32Type());
+    op.replaceAllUsesWith(
+        LLVM::BitcastOp::create(b, op.getType(), result).getResult());
+    return true;
+  }
+
+  bool replace(NVVM::FenceProxyOp op) {
+    NVVM::ProxyKind kind = op.getKind();
+    bool coversShared =
+        kind == NVVM::ProxyKind::async || kind == NVVM::ProxyKind::async_shared;
+    bool coversGlobal =
+        kind == NVVM::ProxyKind::async || kind == NVVM::ProxyKind::async_global;
+    return (coversShared || coversGlobal) &&
+           call(op, "fenceProxy", {coversShared, coversGlobal});
+  }
+
+  template <typename Op>
+  bool moveMatrices(Op op, Value registers, int64_t count) {
+    calls.emit(op, "moveMatrices",
+               {op.getPtr(), registers, count,
+                op.getLayout() == NVVM::MMALayout::col,
+                std::is_same_v<Op, NVVM::StMatrixOp>});
+    return op.getShape().getM() == 8 && op.getShape().getN() == 8;
+  }
+
+  bool replace(NVVM::StMatrixOp op) {
+    Value registers = SimulatorCalls::spill(
+        op, op.getSources().front().getType(), op.getSources());
+    return moveMatrices(op, registers, std::ssize(op.getSources()));
+  }
+
+  bool replace(NVVM::LdMatrixOp op) {
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    Value registers = SimulatorCalls::allocate(op, b.getI32Type(), op.getNum());
+    bool isKnown = moveMatrices(op, registers, op.getNum());
+    op.replaceAllUsesWith(
+        LLVM::LoadOp::create(b, op.getType(), registers).getResult());
+    return isKnown;
+  }
+
+  bool replace(NVVM::MBarrierInitOp op) {
+    return !op.getPredicate() && isShared(op.getAddr()) &&
+           call(op, "mbarrierInit", {op.getAddr(), op.getCount()});
+  }
+
+  template <typename Op>
+  bool arrive(Op op, SimulatorCalls::Operand count,
+              SimulatorCalls::Operand bytes) {
+    calls.emit(op, "mbarrierArrive", {op.getAddr(), count, bytes});
+    return op->use_empty() && !op.getRelaxed() && isShared(op.getAddr());
+  }
+  bool replace(NVVM::MBarrierArriveOp op) {
+    return arrive(op, valueOr(op.getCount(), 1), 0);
+  }
+  bool replace(NVVM::MBarrierArriveExpectTxOp op) {
+    return !op.getPredicate() && arrive(op, 1, op.getTxcount());
+  }
+
+  template <typename Op>
+  static Value spillCoordinates(Op op) {
+    OpBuilder b(op);
+    auto wide = llvm::map_to_vector(op.getCoordinates(), [&](Value each) {
+      return SimulatorCalls::widen(b, op.getLoc(), each);
+    });
+    return SimulatorCalls::spill(op, b.getI64Type(), wide);
+  }
+
+  bool replace(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op) {
+    return op.getMode() == NVVM::TMALoadMode::TILE && !op.getMulticastMask() &&
+           !op.getPredicate() &&
+           call(op, "tmaLoad",
+                {op.getTmaDescriptor(), op.getDstMem(), spillCoordinates(op),
+                 std::ssize(op.getCoordinates()), op.getMbar()});
+  }
+
+  bool replace(NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp op) {
+    return op.getMode() == NVVM::TMAStoreMode::TILE && !op.getPredicate() &&
+           call(op, "tmaStore",
+                {op.getTmaDescriptor(), op.getSrcMem(), spillCoordinates(op),
+                 std::ssize(op.getCoordinates())});
+  }
+
+  /// A chain of wgmmas works in place on one copy of its registers.
+  Value getAccumulator(NVVM::WgmmaMmaAsyncOp op) {
+    Value input = op.getInouts();
+    if (auto previous = input.getDefiningOp<LLVM::LoadOp>();
+        previous && accumulators.contains(previous.getAddr()))
+      return input.hasOneUse() ? previous.getAddr() : Value();
+    SmallVector<Value> elements(
+        cast<LLVM::LLVMStructType>(input.getType()).getBody().size());
+    for (; auto insert = input.getDefiningOp<LLVM::InsertValueOp>();
+         input = insert.getContainer())
+      if (Value &element = elements[insert.getPosition().front()]; !element)
+        element = insert.getValue();
+    if (!isa_and_present<LLVM::UndefOp, LLVM::PoisonOp>(input.getDefiningOp()))
+      return {};
+    return *accumulators
+                .insert(SimulatorCalls::spill(
+                    op, Float32Type::get(op.getContext()), elements))
+                .first;
+  }
+
+  bool replace(NVVM::WgmmaMmaAsyncOp op) {
+    using namespace NVVM;
+    bool isBF16 = op.getTypeA() == WGMMATypes::bf16;
+    if ((!isBF16 && op.getTypeA() != WGMMATypes::f16) ||
+        op.getTypeD() != WGMMATypes::f32 ||
+        op.getScaleA() != WGMMAScaleIn::one ||
+        op.getScaleB() != WGMMAScaleIn::one)
+      return false;
+    Value registers = getAccumulator(op);
+    if (!registers)
+      return false;
+    calls.emit(op, "wgmma",
+               {registers, op.getDescriptorA(), op.getDescriptorB(),
+                op.getShape().getN(), isBF16, op.getLayoutA() == MMALayout::col,
+                op.getLayoutB() == MMALayout::row,
+                op.getScaleD() == WGMMAScaleOut::one});
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    for (Operation *user : llvm::make_early_inc_range(op->getUsers()))
+      if (auto element = dyn_cast<LLVM::ExtractValueOp>(user)) {
+        Value address = SimulatorCalls::getElementAddress(
+            b, registers, element.getPosition().front());
+        element.replaceAllUsesWith(
+            LLVM::LoadOp::create(b, element.getType(), address).getResult());
+        element.erase();
+      }
+    op.replaceAllUsesWith(
+        LLVM::LoadOp::create(b, op.getType(), registers).getResult());
+    return true;
+  }
+
+  SimulatorCalls &calls;
+  DenseSet<Value> accumulators;
+};
+} // namespace
+
+LogicalResult tile::replaceInstructions(LLVM::LLVMFuncOp kernel,
+                                        SimulatorCalls &calls) {
+  SmallVector<Operation *> instructions = collect<Operation *>(kernel);
+  llvm::erase_if(instructions, [](Operation *op) {
+    return isa_and_present<LLVM::LLVMDialect>(op->getDialect()) &&
+           !isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp>(op);
+  });
+  Replacer replacer(calls);
+  for (Operation *op : instructions) {
+    if (isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp>(op))
+      return op->emitOpError("hides its instruction from the simulator; stop "
+                             "the pipeline with until=nvvm");
+    if (!replacer.dispatch(op))
+      return op->emitOpError("is an instruction, or a form of one, that the "
+                             "simulator does not model");
+    op->erase();
+  }
+  return success();
+}

@@ -1,0 +1,167 @@
+//===- Block.cpp - One block of a simulated launch ------------------------===//
+
+#include "Block.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+#include <atomic>
+
+using namespace mlir::tile::sim;
+
+static thread_local Block *current = nullptr;
+
+Block::Block(const Launch &launch, std::array<int64_t, 3> index, Fibers &fibers,
+             uint64_t seed)
+    : launch(launch), index(index), fibers(fibers), random(seed),
+      stickiness(4 * draw(3)), threads(launch.threads),
+      statuses(launch.threads), meetings(launch.threads / kWarpSize),
+      agentCount(launch.threads) {
+  for (auto [number, thread] : llvm::enumerate(threads)) {
+    thread.number = number;
+    thread.known.done.learn(Step{thread.number, 1});
+  }
+}
+
+Block &Block::get() { return *current; }
+
+size_t Block::allocateSlot() {
+  static std::atomic<size_t> count = 0;
+  return count++;
+}
+
+std::optional<Fault> Block::run(const std::function<void()> &kernel) {
+  llvm::SaveAndRestore scope(current, this);
+  fibers.reset(kernel);
+  while (!fault && (runSomeWarp() || finishSomeWork())) {
+  }
+  if (!fault)
+    fault = findDeadlock();
+  return fault ? fault : findUnawaitedWork();
+}
+
+bool Block::runWarp(size_t warp) {
+  bool hasRun = false;
+  size_t first = draw(kWarpSize);
+  for (size_t lane = 0; lane < kWarpSize && !fault; ++lane) {
+    size_t number = warp * kWarpSize + (first + lane) % kWarpSize;
+    Status &status = statuses[number];
+    if (status.hasEnded || (status.isReady && !status.isReady()))
+      continue;
+    running = &threads[number];
+    status.hasEnded = fibers.resume(number);
+    hasRun = true;
+  }
+  return hasRun;
+}
+
+bool Block::runSomeWarp() {
+  size_t first = draw(8) < stickiness ? lastWarp : draw(meetings.size());
+  for (size_t tried = 0; tried < meetings.size(); ++tried) {
+    lastWarp = (first + tried) % meetings.size();
+    if (runWarp(lastWarp))
+      return true;
+  }
+  return false;
+}
+
+void Block::runEarlyOrLate(std::function<void()> work) {
+  if (draw(2) == 0)
+    work();
+  else
+    lateWork.push_back(std::move(work));
+}
+
+bool Block::finishSomeWork() {
+  if (lateWork.empty())
+    return false;
+  std::swap(lateWork[draw(lateWork.size())], lateWork.back());
+  lateWork.back()();
+  lateWork.pop_back();
+  return true;
+}
+
+void Block::fail(Site site, const llvm::Twine &message,
+                 std::vector<Fault::Remark> notes) {
+  fault = Fault{{site, message.str()}, std::move(notes)};
+  fibers.pause();
+  llvm_unreachable("no thread is resumed after a fault");
+}
+
+void Block::wait(Site site, llvm::function_ref<bool()> isReady,
+                 llvm::function_ref<std::string()> describe) {
+  statuses[running->number] = {false, site, isReady, describe};
+  fibers.pause();
+}
+
+void Block::convergeUntyped(
+    Site site, void *own,
+    llvm::function_ref<void(llvm::ArrayRef<void *>)> action) {
+  Meeting &meeting = meetings[running->getWarp()];
+  if (meeting.arrivals != 0 && meeting.site != site)
+    fail(site,
+         "divergence: thread " + llvm::Twine(running->number) +
+             " is at an instruction that its whole warp must run",
+         {{meeting.site, "other lanes are here"}});
+  meeting.site = site;
+  meeting.lanes[running->getLane()] = own;
+  if (++meeting.arrivals == kWarpSize) {
+    action(meeting.lanes);
+    meeting.arrivals = 0;
+    ++meeting.generation;
+    return;
+  }
+  uint64_t generation = meeting.generation;
+  wait(
+      site, [&] { return meeting.generation != generation; },
+      [] { return std::string("the rest of the warp"); });
+}
+
+/// Like "threads 0 to 31, 64 wait".
+static std::string describeWaiters(llvm::ArrayRef<size_t> numbers) {
+  std::string text;
+  for (size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1)
+      ++last;
+    text += (first == 0 ? "" : ", ") + std::to_string(numbers[first]);
+    if (last != first)
+      text += " to " + std::to_string(numbers[last]);
+  }
+  return numbers.size() == 1 ? "thread " + text + " waits"
+                             : "threads " + text + " wait";
+}
+
+std::optional<Fault> Block::findDeadlock() const {
+  using Reason = std::pair<Site, std::string>;
+  llvm::MapVector<Reason, std::vector<size_t>, std::map<Reason, unsigned>>
+      groups;
+  for (auto [number, status] : llvm::enumerate(statuses))
+    if (!status.hasEnded)
+      groups[{status.site, status.describe()}].push_back(number);
+  if (groups.empty())
+    return std::nullopt;
+
+  std::vector<Fault::Remark> notes;
+  for (const auto &[reason, numbers] : groups)
+    notes.push_back({reason.first,
+                     describeWaiters(numbers) + " here for " + reason.second});
+  Fault deadlock{notes.front(), {notes.begin() + 1, notes.end()}};
+  deadlock.error.text.insert(0, "deadlock: ");
+  if (auto ended = llvm::count_if(statuses, std::mem_fn(&Status::hasEnded)))
+    deadlock.error.text += "; " + std::to_string(ended) + " threads have ended";
+  return deadlock;
+}
+
+std::optional<Fault> Block::findUnawaitedWork() const {
+  for (const Obligation &obligation : llvm::make_second_range(obligations))
+    if (llvm::none_of(threads, [&](const Thread &thread) {
+          return thread.known.done.knows(obligation.step);
+        }))
+      return Fault{
+          {obligation.site,
+           std::string("in flight: the block ends without waiting for this ") +
+               obligation.what + ", which uses its shared memory"},
+          {}};
+  return std::nullopt;
+}

@@ -1,0 +1,14 @@
+tile_library(TileSimulator NO_PRECOMPILE
+  SOURCES
+    Block.cpp
+    Fibers.cpp
+    History.cpp
+    Matrices.cpp
+    Mbarriers.cpp
+    Memory.cpp
+    Simulation.cpp
+    TensorMap.cpp
+    Threads.cpp
+    Tma.cpp
+    Wgmma.cpp
+  LINK TileRuntime Boost::context)

@@ -1,0 +1,73 @@
+//===- History.cpp - The accesses that later ones may race with -----------===//
+
+#include "History.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace mlir::tile::sim;
+
+const Access *History::findConflict(const Access &access, Mask bytes,
+                                    const Knowledge &known, Space space) const {
+  auto find = [&](const auto &records) -> const Access * {
+    for (const Record &earlier : records) {
+      bool crossesProxy =
+          earlier.access.unit == Unit::Thread && access.unit != Unit::Thread;
+      if ((earlier.bytes & bytes) != 0 &&
+          !(crossesProxy ? known.getFenced(space) : known.done)
+               .knows(earlier.access.step))
+        return &earlier.access;
+    }
+    return nullptr;
+  };
+  const Access *write = find(writes);
+  return write || !access.isWrite ? write : find(reads);
+}
+
+void History::record(const Access &access, Mask bytes) {
+  if (access.isWrite) {
+    // Whatever is ordered after this is ordered after what it has replaced.
+    auto replace = [&](auto &records) {
+      for (Record &record : records)
+        record.bytes &= ~bytes;
+      llvm::erase_if(records,
+                     [](const Record &record) { return record.bytes == 0; });
+    };
+    replace(writes);
+    replace(reads);
+    writes.push_back({access, bytes});
+    written |= bytes;
+    return;
+  }
+
+  if (!reads.empty()) {
+    Record &last = reads.back();
+    if (last.access.step.agent == access.step.agent &&
+        last.access.step.number == access.step.number &&
+        last.access.site == access.site) {
+      last.bytes |= bytes;
+      return;
+    }
+  }
+  constexpr size_t kWorthPruning = 64;
+  if (reads.size() == reads.capacity() && reads.size() >= kWorthPruning) {
+    dropSupersededReads();
+    reads.reserve(2 * reads.size());
+  }
+  reads.push_back({access, bytes});
+}
+
+/// Of an agent's reads of the same bytes, the last stands for all.
+void History::dropSupersededReads() {
+  auto key = [](const Record &record) {
+    return std::pair(record.access.step.agent, record.bytes);
+  };
+  llvm::sort(reads, [&](const Record &lhs, const Record &rhs) {
+    return std::pair(key(lhs), rhs.access.step.number) <
+           std::pair(key(rhs), lhs.access.step.number);
+  });
+  reads.erase(llvm::unique(reads,
+                           [&](const Record &lhs, const Record &rhs) {
+                             return key(lhs) == key(rhs);
+                           }),
+              reads.end());
+}

@@ -1,0 +1,73 @@
+//===- Instructions.h - What converted kernels call -------------*- C++ -*-===//
+//
+// Each function stands for the PTX instruction of its name.
+// convert-gpu-to-simulator widens every integer to 64 bits, and passes shared
+// addresses as integers.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_SIMULATOR_INSTRUCTIONS_H
+#define TILE_LIB_SIMULATOR_INSTRUCTIONS_H
+
+#include "Tile/Simulator/Simulation.h"
+
+#include <cstdint>
+
+namespace mlir::tile::sim {
+
+// Threads.cpp
+/// Every thread's first call. `minBlocks` is 0 if the kernel does not say.
+void start(Site site, int64_t dynamicSharedStart, int64_t maxThreads,
+           int64_t minBlocks);
+int64_t threadId(Site site);
+int64_t blockId(Site site, int64_t dim);
+enum class Shuffle : uint8_t { Butterfly, Up, Down, Index };
+int64_t shuffle(Site site, int64_t mode, int64_t mask, int64_t value,
+                int64_t lane, int64_t clamp);
+int64_t elect(Site site);
+void syncWarp(Site site, int64_t mask);
+/// No `threads` mean the whole block.
+void barrier(Site site, int64_t name, int64_t threads);
+void setMaxRegisters(Site site, int64_t count, int64_t isIncrease);
+
+// Memory.cpp
+void *accessShared(Site site, int64_t address, int64_t bytes, int64_t alignment,
+                   int64_t isWrite);
+void *accessGlobal(Site site, void *address, int64_t bytes, int64_t alignment,
+                   int64_t isWrite);
+void fenceProxy(Site site, int64_t coversShared, int64_t coversGlobal);
+
+// Matrices.cpp
+void moveMatrices(Site site, int64_t address, uint32_t *registers,
+                  int64_t count, int64_t transpose, int64_t isStore);
+
+// Mbarriers.cpp
+void mbarrierInit(Site site, int64_t address, int64_t count);
+void fenceMbarrierInit(Site site);
+void mbarrierArrive(Site site, int64_t address, int64_t count,
+                    int64_t expectedBytes);
+void mbarrierWait(Site site, int64_t address, int64_t parity);
+
+// Tma.cpp
+void tmaLoad(Site site, const void *map, int64_t address,
+             const int64_t *coordinates, int64_t rank, int64_t mbarrier);
+void tmaStore(Site site, const void *map, int64_t address,
+              const int64_t *coordinates, int64_t rank);
+void bulkCommit(Site site);
+void bulkWait(Site site, int64_t pending, int64_t onlyReads);
+
+// Wgmma.cpp
+void wgmmaFence(Site site);
+void wgmma(Site site, float *registers, uint64_t descriptorA,
+           uint64_t descriptorB, int64_t n, int64_t isBF16, int64_t transposeA,
+           int64_t transposeB, int64_t scaleD);
+void wgmmaCommit(Site site);
+void wgmmaWait(Site site, int64_t pending);
+/// The register at this address is an accumulator of the wgmmas just issued.
+void claimRegister(Site site, const void *address);
+/// An ordinary instruction reads or writes a register that wgmmas use too.
+void touchRegister(Site site, const void *address);
+
+} // namespace mlir::tile::sim
+
+#endif // TILE_LIB_SIMULATOR_INSTRUCTIONS_H

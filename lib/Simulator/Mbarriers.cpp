@@ -1,0 +1,132 @@
+//===- Mbarriers.cpp - Phases, arrivals and byte counts -------------------===//
+
+#include "Mbarriers.h"
+
+#include "Instructions.h"
+#include "Memory.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir::tile;
+using namespace mlir::tile::sim;
+
+using Mbarriers = std::map<int64_t, Mbarrier>;
+
+static constexpr int64_t kBytes = 8;
+/// Of arrivals, and of bytes that are still expected.
+static constexpr int64_t kMaxCount = (1 << 20) - 1;
+
+Mbarrier::Mbarrier(Site site, int64_t address, int64_t count)
+    : address(address), count(count), initSite(site),
+      initialized(Block::get().getThread().getStep()),
+      agent(Block::get().addAgent()), missingArrivals(count) {}
+
+Mbarrier &Mbarrier::find(Site site, int64_t address) {
+  Block &block = Block::get();
+  auto &all = block.getPart<Mbarriers>();
+  Thread &thread = block.getThread();
+  auto found = all.find(address);
+  if (found == all.end())
+    block.fail(site, llvm::formatv("unwritten: thread {0} uses the mbarrier at "
+                                   "shared address {1}, which nothing has "
+                                   "initialised yet",
+                                   thread.number, address));
+  Mbarrier &own = found->second;
+  if (!thread.known.done.knows(own.initialized))
+    block.fail(site,
+               llvm::formatv("race: thread {0} uses an mbarrier, but nothing "
+                             "orders that after its initialisation",
+                             thread.number),
+               {{own.initSite, llvm::formatv("thread {0} initialises it here",
+                                             own.initialized.agent)}});
+  return own;
+}
+
+void Mbarrier::arrive(Site site, int64_t arrivals, int64_t expectedBytes) {
+  Block &block = Block::get();
+  missingBytes += expectedBytes;
+  if (arrivals < 1 || arrivals > missingArrivals || expectedBytes < 0 ||
+      missingBytes > kMaxCount)
+    block.fail(site,
+               llvm::formatv("out of range: thread {0} brings {1} arrivals and "
+                             "{2} expected bytes to an mbarrier "
+                             "whose phase lacks {3} arrivals",
+                             block.getThread().number, arrivals, expectedBytes,
+                             missingArrivals));
+  missingArrivals -= arrivals;
+  block.getThread().publishTo(arrived);
+  endPhaseIfDone();
+}
+
+void Mbarrier::endPhaseIfDone() {
+  if (missingArrivals != 0 || missingBytes != 0)
+    return;
+  hasEndedEarly |= copiesInFlight != 0;
+  missingArrivals = count;
+  arrived.done.learn(Step{agent, ++endedPhases});
+  released = arrived;
+}
+
+void Mbarrier::wait(Site site, int64_t parity) {
+  Block &block = Block::get();
+  // The wait is for the phase before the current one, if that has this parity.
+  block.wait(
+      site, [&] { return endedPhases % 2 != (parity & 1); },
+      [&]() -> std::string {
+        return llvm::formatv("phase {0} of the mbarrier at shared address {1}, "
+                             "which lacks {2} of {3} arrivals and {4} bytes",
+                             endedPhases, address, missingArrivals, count,
+                             missingBytes);
+      });
+  if (hasEndedEarly)
+    block.fail(site,
+               "in flight: a phase of this mbarrier has ended before all of "
+               "its copies landed; it expects too few bytes",
+               {{lastCopySite, "a copy reports to it here"}});
+  block.getThread().known.learn(released);
+}
+
+Step Mbarrier::startCopy(Site site) {
+  Block &block = Block::get();
+  if (!isFenced &&
+      !block.getThread().known.getFenced(Space::Shared).knows(initialized))
+    block.fail(site,
+               "missing proxy fence: a TMA copy reports to an mbarrier, but no "
+               "fence follows its initialisation",
+               {{initSite, "it is initialised here"}});
+  ++copiesInFlight;
+  lastCopySite = site;
+  return {agent, endedPhases + 1};
+}
+
+void Mbarrier::finishCopy(int64_t bytes) {
+  --copiesInFlight;
+  missingBytes -= bytes;
+  endPhaseIfDone();
+}
+
+void sim::mbarrierInit(Site site, int64_t address, int64_t count) {
+  Block &block = Block::get();
+  accessShared(site, address, kBytes, kBytes, /*isWrite=*/1);
+  if (count < 1 || count > kMaxCount)
+    block.fail(site,
+               llvm::formatv(
+                   "out of range: an mbarrier takes 1 to {0} arrivals, not {1}",
+                   kMaxCount, count));
+  block.getPart<Mbarriers>().insert_or_assign(address,
+                                              Mbarrier(site, address, count));
+}
+
+void sim::fenceMbarrierInit(Site) {
+  Block &block = Block::get();
+  for (auto &[address, each] : block.getPart<Mbarriers>())
+    each.noteInitFence(block.getThread());
+}
+
+void sim::mbarrierArrive(Site site, int64_t address, int64_t count,
+                         int64_t expectedBytes) {
+  Mbarrier::find(site, address).arrive(site, count, expectedBytes);
+}
+
+void sim::mbarrierWait(Site site, int64_t address, int64_t parity) {
+  Mbarrier::find(site, address).wait(site, parity);
+}

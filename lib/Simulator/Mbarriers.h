@@ -1,0 +1,51 @@
+//===- Mbarriers.h - Phases, arrivals and byte counts -----------*- C++ -*-===//
+
+#ifndef TILE_LIB_SIMULATOR_MBARRIERS_H
+#define TILE_LIB_SIMULATOR_MBARRIERS_H
+
+#include "Block.h"
+
+namespace mlir::tile::sim {
+
+class Mbarrier {
+public:
+  /// The one at a shared address, whose initialisation the thread must know of.
+  static Mbarrier &find(Site site, int64_t address);
+  Mbarrier(Site site, int64_t address, int64_t count);
+
+  void arrive(Site site, int64_t count, int64_t expectedBytes);
+  void wait(Site site, int64_t parity);
+  void noteInitFence(const Thread &thread) {
+    isFenced |= thread.number == initialized.agent;
+  }
+
+  /// A copy starts that will report here. Gives the step that ends it.
+  Step startCopy(Site site);
+  void finishCopy(int64_t bytes);
+
+private:
+  void endPhaseIfDone();
+
+  int64_t address;
+  int64_t count;
+  Site initSite;
+  Step initialized;
+  /// Whether the async proxy is sure to see the initialisation.
+  bool isFenced = false;
+  Agent agent;
+
+  uint32_t endedPhases = 0;
+  int64_t missingArrivals;
+  int64_t missingBytes = 0;
+  int64_t copiesInFlight = 0;
+  Site lastCopySite = 0;
+  /// A phase has ended although a copy that reports to it had not landed.
+  bool hasEndedEarly = false;
+  /// What all arrivals so far knew, and what those of the ended phases did.
+  Knowledge arrived;
+  Knowledge released;
+};
+
+} // namespace mlir::tile::sim
+
+#endif // TILE_LIB_SIMULATOR_MBARRIERS_H

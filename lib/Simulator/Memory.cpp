@@ -1,0 +1,139 @@
+//===- Memory.cpp - Shared and global memory, with every access checked ---===//
+
+#include "Memory.h"
+
+#include "Instructions.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir::tile;
+using namespace mlir::tile::sim;
+
+void Memory::setSharedEnd(int64_t end) {
+  shared.resize(end);
+  sharedHistory.resize(llvm::divideCeil(end, History::kBytes));
+}
+
+void Memory::requireAligned(Site site, const char *what, uint64_t address,
+                            int64_t alignment) const {
+  if (address % alignment != 0)
+    block.fail(site, llvm::formatv("misaligned: thread {0} gives {1} that is "
+                                   "{2} bytes past a multiple of {3}",
+                                   block.getThread().number, what,
+                                   address % alignment, alignment));
+}
+
+void Memory::requireShared(Site site, int64_t address, int64_t bytes) const {
+  if (address < kReservedSharedBytes || address > std::ssize(shared) - bytes)
+    block.fail(site,
+               llvm::formatv("out of range: thread {0} reaches {1} bytes at "
+                             "shared address {2}, but the block's "
+                             "addresses run from {3} to {4}",
+                             block.getThread().number, bytes, address,
+                             kReservedSharedBytes, std::ssize(shared) - 1));
+}
+
+/// Like "a wgmma of warp 2 reads".
+static std::string describe(const Access &access) {
+  const char *verb = access.isWrite ? "writes" : "reads";
+  if (access.unit == Unit::Wgmma)
+    return llvm::formatv("a wgmma of warp {0} {1}", access.thread / kWarpSize,
+                         verb);
+  return llvm::formatv("{0}thread {1} {2}",
+                       access.unit == Unit::Tma ? "a TMA copy of " : "",
+                       access.thread, verb);
+}
+
+void Memory::reportConflict(const Access &access, const Access &earlier,
+                            Space space, uint64_t address) const {
+  std::string what =
+      describe(access) + (space == Space::Shared
+                              ? " shared address " + std::to_string(address)
+                              : " global memory");
+  auto report = [&](const char *kind, const char *reason) {
+    block.fail(access.site, llvm::Twine(kind) + ": " + what + reason,
+               {{earlier.site, describe(earlier) + " it here"}});
+  };
+  if (earlier.unit != Unit::Thread)
+    report("in flight",
+           " before it can know that asynchronous work has finished with it");
+  if (block.getThread().known.done.knows(earlier.step))
+    report("missing proxy fence", ", but no fence.proxy.async stands between "
+                                  "an ordinary access and this one");
+  report("race", ", but nothing orders that after another thread's access");
+  llvm_unreachable("a fault does not return");
+}
+
+template <typename Lookup>
+void Memory::check(const Access &access, Space space, uint64_t address,
+                   int64_t bytes, Lookup lookup) {
+  const Knowledge &known = block.getThread().known;
+  for (uint64_t end = address + bytes; address < end;) {
+    uint64_t offset = address % History::kBytes;
+    uint64_t count = std::min(History::kBytes - offset, end - address);
+    auto mask = static_cast<History::Mask>(((1U << count) - 1) << offset);
+    History &history = lookup(address / History::kBytes);
+    if (const Access *earlier =
+            history.findConflict(access, mask, known, space))
+      reportConflict(access, *earlier, space, address);
+    if (space == Space::Shared && !access.isWrite && !history.isWritten(mask))
+      block.fail(access.site,
+                 llvm::formatv("unwritten: {0} shared address {1}, which "
+                               "nothing has written yet",
+                               describe(access), address));
+    history.record(access, mask);
+    address += count;
+  }
+}
+
+std::byte *Memory::accessShared(const Access &access, int64_t address,
+                                int64_t bytes) {
+  requireShared(access.site, address, bytes);
+  check(access, Space::Shared, address, bytes,
+        [&](uint64_t cell) -> History & { return sharedHistory[cell]; });
+  return &shared[address];
+}
+
+std::byte *Memory::accessGlobal(const Access &access, uintptr_t address,
+                                int64_t bytes) {
+  const std::vector<GlobalRange> &ranges = Simulation::get().memory;
+  auto range = std::ranges::find_if(ranges, [&](const GlobalRange &each) {
+    return bytes <= each.bytes &&
+           address - each.start <= static_cast<uintptr_t>(each.bytes - bytes);
+  });
+  if (range == ranges.end() || (access.isWrite && !range->isWritten))
+    block.fail(access.site,
+               llvm::formatv("out of range: {0} {1} bytes of global memory "
+                             "outside every tensor{2}",
+                             describe(access), bytes,
+                             access.isWrite ? " that is written" : ""));
+  if (range->isWritten)
+    check(access, Space::Global, address, bytes,
+          [&](uint64_t cell) -> History & { return globalHistory[cell]; });
+  return std::bit_cast<std::byte *>(address);
+}
+
+void *sim::accessShared(Site site, int64_t address, int64_t bytes,
+                        int64_t alignment, int64_t isWrite) {
+  Memory &memory = Memory::get();
+  memory.requireAligned(site, "a shared address", address, alignment);
+  return memory.accessShared(Block::get().getThread().makeAccess(site, isWrite),
+                             address, bytes);
+}
+
+void *sim::accessGlobal(Site site, void *address, int64_t bytes,
+                        int64_t alignment, int64_t isWrite) {
+  Memory &memory = Memory::get();
+  auto number = reinterpret_cast<uintptr_t>(address);
+  memory.requireAligned(site, "a global address", number, alignment);
+  return memory.accessGlobal(Block::get().getThread().makeAccess(site, isWrite),
+                             number, bytes);
+}
+
+void sim::fenceProxy(Site, int64_t coversShared, int64_t coversGlobal) {
+  Block::get().getThread().publish([&](Knowledge &known) {
+    if (coversShared)
+      known.getFenced(Space::Shared).learn(known.done);
+    if (coversGlobal)
+      known.getFenced(Space::Global).learn(known.done);
+  });
+}

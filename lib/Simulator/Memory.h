@@ -1,0 +1,52 @@
+//===- Memory.h - Shared and global memory, with every access checked -*- C++
+//-*-===//
+
+#ifndef TILE_LIB_SIMULATOR_MEMORY_H
+#define TILE_LIB_SIMULATOR_MEMORY_H
+
+#include "Block.h"
+#include "llvm/ADT/DenseMap.h"
+
+namespace mlir::tile::sim {
+
+/// The running thread makes or starts each access. A fault ends the simulation.
+class Memory {
+public:
+  static constexpr int64_t kWindowBytes = int64_t{228} * 1024;
+
+  static Memory &get() { return Block::get().getPart<Memory>(); }
+
+  void setSharedEnd(int64_t end);
+  void requireAligned(Site site, const char *what, uint64_t address,
+                      int64_t alignment) const;
+  void requireShared(Site site, int64_t address, int64_t bytes) const;
+
+  /// These give the host's address of the bytes.
+  std::byte *accessShared(const Access &access, int64_t address, int64_t bytes);
+  std::byte *accessGlobal(const Access &access, uintptr_t address,
+                          int64_t bytes);
+
+private:
+  template <typename Lookup>
+  void check(const Access &access, Space space, uint64_t address, int64_t bytes,
+             Lookup lookup);
+  [[noreturn]] void reportConflict(const Access &access, const Access &earlier,
+                                   Space space, uint64_t address) const;
+
+  Block &block = Block::get();
+  std::vector<std::byte> shared;
+  std::vector<History> sharedHistory;
+  /// Only of tensors that are written.
+  llvm::DenseMap<uint64_t, History> globalHistory;
+};
+
+/// Where the hardware keeps the byte of a shared `address`, for a swizzle of
+/// `spanBytes` or 0: bits 7 to 9 flip as many of bits 4 to 6 as lie in the
+/// span.
+inline int64_t swizzle(int64_t address, int64_t spanBytes) {
+  return spanBytes == 0 ? address : address ^ (address >> 3 & (spanBytes - 16));
+}
+
+} // namespace mlir::tile::sim
+
+#endif // TILE_LIB_SIMULATOR_MEMORY_H

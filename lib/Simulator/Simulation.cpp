@@ -1,0 +1,86 @@
+//===- Simulation.cpp - Running lowered kernels on the CPU ----------------===//
+
+#include "Tile/Simulator/Simulation.h"
+
+#include "Block.h"
+#include "Instructions.h"
+#include "TensorMap.h"
+#include "Tile/Runtime/Status.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir::tile;
+using namespace mlir::tile::sim;
+
+static thread_local Simulation *current = nullptr;
+
+Simulation::Simulation() { current = this; }
+Simulation::~Simulation() { current = nullptr; }
+Simulation &Simulation::get() { return *current; }
+
+/// Blocks run one after another, each with a schedule of its own.
+static void launchKernel(void **, const void *, const char *name,
+                         const int64_t *grid, int64_t threads,
+                         int64_t sharedBytes, int64_t, void **parameters) {
+  if (hasFailed() || !hasBlocksToRun(name, grid))
+    return;
+  Simulation &simulation = Simulation::get();
+  KernelEntry entry = simulation.findKernel(name);
+  if (!entry || threads < 1 || threads > 1024 || threads % kWarpSize != 0 ||
+      sharedBytes < 0) {
+    fail(llvm::formatv(
+        "there is no kernel {0} for {1} threads and {2} bytes of shared memory",
+        name, threads, sharedBytes));
+    return;
+  }
+
+  Launch launch{name, threads, sharedBytes};
+  Fibers fibers(threads);
+  std::mt19937_64 seeds(simulation.seed);
+  for (int64_t number = 0; number < grid[0] * grid[1] * grid[2]; ++number) {
+    std::array index = {number % grid[0], number / grid[0] % grid[1],
+                        number / grid[0] / grid[1]};
+    simulation.fault =
+        Block(launch, index, fibers, seeds()).run([&] { entry(parameters); });
+    if (simulation.fault) {
+      fail(llvm::formatv("in block ({0}, {1}, {2}) of {3}, with seed {4}",
+                         index[0], index[1], index[2], name, simulation.seed));
+      return;
+    }
+  }
+}
+
+std::vector<Symbol> sim::getSymbols() {
+  auto symbol = [](const char *name, auto *function) {
+    return Symbol{name, reinterpret_cast<void *>(function)};
+  };
+  return {
+      symbol("tileLaunchKernel", launchKernel),
+      symbol("tileEncodeTensorMap", encodeTensorMap),
+      symbol("sim.start", start),
+      symbol("sim.threadId", threadId),
+      symbol("sim.blockId", blockId),
+      symbol("sim.shuffle", shuffle),
+      symbol("sim.elect", elect),
+      symbol("sim.syncWarp", syncWarp),
+      symbol("sim.barrier", barrier),
+      symbol("sim.setMaxRegisters", setMaxRegisters),
+      symbol("sim.accessShared", accessShared),
+      symbol("sim.accessGlobal", accessGlobal),
+      symbol("sim.fenceProxy", fenceProxy),
+      symbol("sim.moveMatrices", moveMatrices),
+      symbol("sim.mbarrierInit", mbarrierInit),
+      symbol("sim.fenceMbarrierInit", fenceMbarrierInit),
+      symbol("sim.mbarrierArrive", mbarrierArrive),
+      symbol("sim.mbarrierWait", mbarrierWait),
+      symbol("sim.tmaLoad", tmaLoad),
+      symbol("sim.tmaStore", tmaStore),
+      symbol("sim.bulkCommit", bulkCommit),
+      symbol("sim.bulkWait", bulkWait),
+      symbol("sim.wgmmaFence", wgmmaFence),
+      symbol("sim.wgmma", wgmma),
+      symbol("sim.wgmmaCommit", wgmmaCommit),
+      symbol("sim.wgmmaWait", wgmmaWait),
+      symbol("sim.claimRegister", claimRegister),
+      symbol("sim.touchRegister", touchRegister),
+  };
+}

@@ -1,0 +1,192 @@
+//===- Threads.cpp - Ids, shuffles, barriers and the register pool --------===//
+
+#include "Instructions.h"
+#include "Memory.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir::tile;
+using namespace mlir::tile::sim;
+
+namespace {
+struct NamedBarriers {
+  struct Barrier {
+    int64_t expected = 0;
+    Site site = 0;
+    std::vector<Thread *> arrivals;
+    uint64_t generation = 0;
+  };
+  std::array<Barrier, 16> barriers;
+};
+
+/// All counts are for each thread of a warp.
+struct RegisterPool {
+  std::vector<int64_t> owned;
+  int64_t spare = 0;
+};
+} // namespace
+
+/// ptxas starts a kernel that exchanges registers with all that its launch
+/// bounds allow. Each quarter of an SM has 16384, and gives them out in eights.
+static int64_t getRegistersAtStart(int64_t maxThreads, int64_t minBlocks) {
+  int64_t warpsPerQuarter =
+      llvm::divideCeilSigned(minBlocks * maxThreads / kWarpSize, 4);
+  return std::min<int64_t>(16384 / (warpsPerQuarter * kWarpSize) / 8 * 8, 255);
+}
+
+void sim::start(Site site, int64_t dynamicSharedStart, int64_t maxThreads,
+                int64_t minBlocks) {
+  Block &block = Block::get();
+  const Launch &launch = block.getLaunch();
+  int64_t end = dynamicSharedStart + launch.dynamicSharedBytes;
+  if (end > Memory::kWindowBytes)
+    block.fail(site,
+               llvm::formatv("out of range: the launch needs {0} bytes of "
+                             "shared memory, but a block has {1}",
+                             end - kReservedSharedBytes,
+                             Memory::kWindowBytes - kReservedSharedBytes));
+  if (launch.threads > maxThreads)
+    block.fail(site, llvm::formatv("out of range: the launch has {0} threads, "
+                                   "but the kernel allows {1}",
+                                   launch.threads, maxThreads));
+  Memory::get().setSharedEnd(end);
+  if (minBlocks != 0)
+    block.getPart<RegisterPool>().owned.resize(
+        launch.threads / kWarpSize, getRegistersAtStart(maxThreads, minBlocks));
+}
+
+int64_t sim::threadId(Site) { return Block::get().getThread().number; }
+int64_t sim::blockId(Site, int64_t dim) { return Block::get().getIndex(dim); }
+
+static void requireFullMask(Site site, int64_t mask) {
+  if (static_cast<uint32_t>(mask) != UINT32_MAX)
+    Block::get().fail(site,
+                      "the simulator has no instructions for part of a warp");
+}
+
+/// `clamp` holds the bound in its low five bits, and a mask of segments at
+/// bit 8.
+static int64_t findSourceLane(Shuffle mode, int64_t own, int64_t lane,
+                              int64_t clamp) {
+  lane &= 31;
+  int64_t segments = clamp >> 8 & 31;
+  int64_t first = own & segments;
+  int64_t bound = first | (clamp & 31 & ~segments);
+  if (mode == Shuffle::Up)
+    return own - lane >= bound ? own - lane : own;
+  int64_t source = first | (lane & ~segments);
+  if (mode != Shuffle::Index)
+    source = mode == Shuffle::Down ? own + lane : own ^ lane;
+  return source <= bound ? source : own;
+}
+
+int64_t sim::shuffle(Site site, int64_t mode, int64_t mask, int64_t value,
+                     int64_t lane, int64_t clamp) {
+  requireFullMask(site, mask);
+  Block &block = Block::get();
+  struct Lane {
+    int64_t value, source, result;
+  } own{value,
+        findSourceLane(static_cast<Shuffle>(mode), block.getThread().getLane(),
+                       lane, clamp),
+        0};
+  block.converge(site, own, [](const auto &lanes) {
+    for (Lane *each : lanes)
+      each->result = lanes[each->source]->value;
+  });
+  return own.result;
+}
+
+int64_t sim::elect(Site site) {
+  Block &block = Block::get();
+  Thread &thread = block.getThread();
+  block.converge(site, thread, [](const auto &) {});
+  // The ISA promises only that it is the same lane each time.
+  return thread.getLane() == Simulation::get().seed % kWarpSize;
+}
+
+static void shareKnowledge(llvm::ArrayRef<Thread *> threads) {
+  Knowledge all;
+  for (Thread *thread : threads)
+    thread->publishTo(all);
+  for (Thread *thread : threads)
+    thread->known.learn(all);
+}
+
+void sim::syncWarp(Site site, int64_t mask) {
+  requireFullMask(site, mask);
+  Block &block = Block::get();
+  block.converge(site, block.getThread(), shareKnowledge);
+}
+
+void sim::barrier(Site site, int64_t name, int64_t threads) {
+  Block &block = Block::get();
+  auto &barriers = block.getPart<NamedBarriers>().barriers;
+  if (name < 0 || name >= std::ssize(barriers) || threads < 0 ||
+      threads % kWarpSize != 0)
+    block.fail(
+        site,
+        llvm::formatv("out of range: there is no barrier {0} for {1} threads",
+                      name, threads));
+  int64_t expected = threads == 0 ? block.getLaunch().threads : threads;
+  NamedBarriers::Barrier &own = barriers[name];
+  if (!own.arrivals.empty() && own.expected != expected)
+    block.fail(
+        site,
+        llvm::formatv(
+            "divergence: thread {0} takes barrier {1} to be for {2} threads",
+            block.getThread().number, name, expected),
+        {{own.site, llvm::formatv("here it is for {0}", own.expected)}});
+
+  // The hardware counts warps, so a warp's lanes arrive together.
+  uint64_t generation = 0;
+  block.converge(site, generation, [&](const auto &lanes) {
+    unsigned first = block.getThread().getWarp() * kWarpSize;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      *lanes[lane] = own.generation;
+      own.arrivals.push_back(&block.getThread(first + lane));
+    }
+    own.expected = expected;
+    own.site = site;
+    if (std::ssize(own.arrivals) == expected) {
+      shareKnowledge(own.arrivals);
+      own.arrivals.clear();
+      ++own.generation;
+    }
+  });
+  block.wait(
+      site, [&] { return own.generation != generation; },
+      [&]() -> std::string {
+        return llvm::formatv(
+            "barrier {0}, which {1} of {2} threads have reached", name,
+            own.arrivals.size(), expected);
+      });
+}
+
+void sim::setMaxRegisters(Site site, int64_t count, int64_t isIncrease) {
+  Block &block = Block::get();
+  auto &pool = block.getPart<RegisterPool>();
+  if (pool.owned.empty())
+    block.fail(
+        site,
+        "setmaxnreg needs the kernel's minnctapersm, or ptxas ignores it");
+  Thread &thread = block.getThread();
+  int64_t &owned = pool.owned[thread.getWarp()];
+  block.converge(site, thread, [&](const auto &) {
+    if (isIncrease ? count < owned : count > owned)
+      block.fail(
+          site,
+          llvm::formatv(
+              "out of range: warp {0} cannot {1} its {2} registers to {3}",
+              thread.getWarp(), isIncrease ? "increase" : "decrease", owned,
+              count));
+  });
+  // The first lane to go on makes the exchange for its warp.
+  block.wait(
+      site, [&] { return count - owned <= pool.spare; },
+      [&]() -> std::string {
+        return llvm::formatv(
+            "{0} more registers each, but the block's pool has {1} to spare",
+            count - owned, pool.spare);
+      });
+  pool.spare -= count - std::exchange(owned, count);
+}

@@ -1,0 +1,127 @@
+# RUN: %python %s --count 100 --jobs 2 --save %t
+"""Runs generated programs, and demands the reference's bits of each device."""
+
+import argparse
+import multiprocessing
+import os
+import shlex
+import sys
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from generator import generate
+
+import tile_mlir
+
+# What the PTX shows of each path, so that fallbacks cannot pass for the whole compiler.
+PATHS = {
+    "wgmma": "wgmma.mma_async",
+    "scalar gemm": "fma.rn.f32",
+    "TMA load": "cp.async.bulk.tensor.2d.shared::cluster",
+    "TMA store": "cp.async.bulk.commit_group",
+    "stmatrix": "stmatrix",
+    "gemms across trips": "wgmma.wait_group.sync.aligned 1",
+    "register exchange": "setmaxnreg",
+}
+
+
+def run(case, device, seed):
+    kernel = tile_mlir.loads(case.source, device=device, seed=seed, **case.options)
+    values = {name: np.copy(v) if np.ndim(v) else v for name, v in case.arguments.items()}
+    kernel(*values.values())
+    return kernel, {name: np.asarray(value).tobytes() for name, value in values.items()}
+
+
+def save(seed, device, folder):
+    """Writes the program and its inputs, and gives the command that runs them."""
+    case = generate(seed)
+    folder = folder / str(seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "program.mlir").write_text(case.source)
+    command = [
+        "tile-run",
+        folder / "program.mlir",
+        "--check",
+        f"--device={device}",
+        f"--seed={seed}",
+    ]
+    command += [f"--disable={name}" for name in case.options["disable"]]
+    for name, value in case.arguments.items():
+        if np.ndim(value):
+            np.save(folder / name, value)
+        command.append(f"--input={name}={folder / f'{name}.npy' if np.ndim(value) else value}")
+    (folder / "run.sh").write_text(shlex.join(map(str, command)) + "\n")
+    return f"sh {shlex.quote(str(folder / 'run.sh'))}"
+
+
+def check(seed, devices, folder):
+    """What went wrong, or else the paths that the program took."""
+    case = generate(seed)
+    device = "cpu"
+    try:
+        kernel, expected = run(case, device, seed)
+        for device in devices:
+            found = run(case, device, seed)[1]
+            if wrong := [name for name in expected if found[name] != expected[name]]:
+                raise tile_mlir.TileError(f"the bits of {', '.join(wrong)} differ")
+        ptx = " ".join(kernel.ptx.split())
+    except tile_mlir.TileError as error:
+        return (
+            f"seed {seed} fails on {device}: {error}\nto run it again: {save(seed, device, folder)}"
+        )
+    return [name for name, text in PATHS.items() if text in ptx]
+
+
+def check_all(seeds, options):
+    """A worker that dies takes the pool along, so the seed that is due is then tried alone."""
+    work = partial(check, devices=options.device or ["sim"], folder=options.save)
+    context = multiprocessing.get_context("spawn")
+    seeds = list(seeds)
+    alone = False
+    while seeds:
+        with ProcessPoolExecutor(1 if alone else options.jobs, context) as pool:
+            try:
+                for result in pool.map(work, seeds[:1] if alone else list(seeds)):
+                    seeds.pop(0)
+                    yield result
+                alone = False
+            except BrokenProcessPool:
+                if alone:
+                    seed = seeds.pop(0)
+                    command = save(seed, "auto", options.save)
+                    yield f"seed {seed} crashes\nto run it again: {command}"
+                alone = not alone
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=1000)
+    parser.add_argument(
+        "--device", action="append", choices=["sim", "cuda"], help="may be repeated"
+    )
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--save", type=Path, default=Path("build/fuzz"), help="for those that fail")
+    options = parser.parse_args()
+
+    failures = 0
+    paths = Counter(dict.fromkeys(PATHS, 0))
+    for result in check_all(range(options.first, options.first + options.count), options):
+        if isinstance(result, str):
+            failures += 1
+            print(result, flush=True)
+        else:
+            paths.update(result)
+    print(f"{options.count - failures} of {options.count} programs give the reference's bits")
+    print(", ".join(f"{name}: {count}" for name, count in paths.items()))
+    if options.count >= 100 and 0 in paths.values():
+        sys.exit("no program took one of those paths")
+    sys.exit(failures != 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,172 @@
+# RUN: %pytest %s
+# RUN: %pytest %s --device=cpu
+"""Values that cross threads: sums, maxima and broadcasts count each element once."""
+
+import numpy as np
+import pytest
+from support import assert_paths, assert_same, each_schedule, integers, matmul, program
+
+
+def fold(op, count, load, start="%zero"):
+    """Combines `load` for %n from 0 to `count`, into %total."""
+    return f"""
+        %total = scf.for %n = %c0 to %c{count} step %c1 iter_args(%partial = {start}) -> f32 {{
+          %term = tile.load {load}
+          %next = arith.{op} %partial, %term : f32
+          scf.yield %next : f32
+        }}
+    """
+
+
+def fold_vector(build, op, x):
+    body = f"tile.copy %X[%c0] to %f\n{fold(op, len(x), '%f[%n]')}\ntile.store %total, %Y[%c0]"
+    return build(program(f"X: {len(x)}xf32, Y: 1xf32", body, f=f"fragment<{len(x)}xf32>"))(x)
+
+
+def test_sum_of_fewer_elements_than_threads(build):
+    assert_same(fold_vector(build, "addf", np.arange(1, 9, dtype=np.float32)), [36])
+
+
+@pytest.mark.parametrize(("op", "expected"), [("maximumf", np.nan), ("maxnumf", 63)])
+def test_maximum_with_a_nan(build, op, expected):
+    x = np.arange(64, dtype=np.float32)
+    x[20] = np.nan
+    assert_same(fold_vector(build, op, x), [expected])
+
+
+def test_row_sums_add_to_their_destination(build):
+    body = f"""
+        %one = arith.constant 1.0 : f32
+        %five = arith.constant 5.0 : f32
+        tile.fill %t, %one
+        tile.fill %sums, %five
+        tile.parallel (%i) in (16) {{
+          %old = tile.load %sums[%i]
+          {fold("addf", 64, "%t[%i, %n]", "%old")}
+          tile.store %total, %sums[%i]
+        }}
+        tile.copy %sums to %Y[%x]
+    """
+    source = program(
+        "unused: 1xf32, Y: 16xf32", body, t="shared<16x64xf32>", sums="fragment<16xf32>"
+    )
+    assert_same(build(source)(np.zeros(1, np.float32)), np.full(16, 69))
+
+
+def test_one_warp_writes_what_all_read(build):
+    body = """
+        tile.parallel (%i) in (32) {
+          %number = arith.index_cast %i : index to i32
+          tile.store %number, %t[%i]
+        }
+        tile.parallel (%i) in (512) {
+          %slot = arith.remui %i, %c32 : index
+          %number = tile.load %t[%slot]
+          tile.store %number, %Y[%i]
+        }
+    """
+    y = np.zeros(512, np.int32)
+    build(program("Y: 512xi32", body, threads=512, t="shared<32xi32>"))(y)
+    assert_same(y, np.arange(512) % 32)
+
+
+def test_a_value_is_not_loaded_again_after_a_store(build):
+    body = """
+        %one = arith.constant 1.0 : f32
+        %two = arith.constant 2.0 : f32
+        tile.parallel (%i) in (300) {
+          %old = tile.load %A[%i]
+          %t = arith.maximumf %old, %one : f32
+          %double = arith.mulf %t, %two : f32
+          tile.store %double, %A[%i]
+          %half = arith.divf %t, %two : f32
+          tile.store %half, %B[%i]
+        }
+    """
+    a = integers(300, dtype=np.float32)
+    t = np.maximum(a, 1)
+    assert_same(build(program("A: 300xf32, B: 300xf32", body))(a), t / 2)
+    assert_same(a, 2 * t)
+
+
+@each_schedule
+def test_row_maxima_across_warps_in_a_loop(build, options):
+    body = f"""
+        tile.copy %Q[%c0, %c0] to %q
+        tile.fill %largest, %zero
+        tile.pipelined %first = %c0 to %c320 step %c64 stages(%stages) {{
+          tile.copy %K[%first, %c0] to %k
+          tile.gemm %q, %k into %s transpose_b clear policy(full_col)
+          tile.parallel (%i) in (64) {{
+            %old = tile.load %largest[%i]
+            {fold("maximumf", 64, "%s[%i, %n]", "%old")}
+            tile.store %total, %largest[%i]
+          }}
+        }}
+        tile.copy %largest to %Y[%c0]
+    """
+    source = program(
+        "Q: 64x32xf16, K: 320x32xf16, Y: 64xf32",
+        body,
+        threads=256,
+        q="shared<64x32xf16>",
+        k="shared<64x32xf16>",
+        s="fragment<64x64xf32>",
+        largest="fragment<64xf32>",
+    )
+    kernel = build(source, **options)
+    assert_paths(kernel, options)
+    q, k = integers(64, 32), integers(320, 32)
+    assert_same(kernel(q, k), matmul(q, k.T).max(1))
+
+
+@each_schedule
+def test_scales_computed_in_the_loop(build, options):
+    body = """
+        tile.fill %sum, %zero
+        tile.pipelined %k = %c0 to %c160 step %c32 stages(%stages) {
+          tile.copy %A[%c0, %k] to %a
+          tile.copy %B[%k, %c0] to %b
+          tile.parallel (%i) in (128) {
+            %first = tile.load %a[%i, %c0]
+            %scale = arith.extf %first : f16 to f32
+            tile.store %scale, %scales[%i]
+          }
+          tile.gemm %a, %b into %part clear
+          tile.parallel (%i, %j) in (128, 64) {
+            %term = tile.load %part[%i, %j]
+            %scale = tile.load %scales[%i]
+            %old = tile.load %sum[%i, %j]
+            %new = math.fma %term, %scale, %old : f32
+            tile.store %new, %sum[%i, %j]
+          }
+        }
+        tile.copy %sum to %C[%c0, %c0]
+    """
+    source = program(
+        "A: 128x160xf16, B: 160x64xf16, C: 128x64xf32",
+        body,
+        threads=256,
+        a="shared<128x32xf16>",
+        b="shared<32x64xf16>",
+        scales="shared<128xf32>",
+        part="fragment<128x64xf32>",
+        sum="fragment<128x64xf32>",
+    )
+    kernel = build(source, **options)
+    assert_paths(kernel, options)
+    a, b = integers(128, 160), integers(160, 64)
+    assert_same(kernel(a, b), matmul(a * np.repeat(a[:, ::32], 32, 1), b))
+
+
+def test_f32_gemm_with_an_operand_in_registers(build):
+    body = """
+        tile.copy %A[%c0, %c0] to %a
+        tile.copy %B[%c0, %c0] to %b
+        tile.gemm %a, %b into %sum transpose_a clear
+        tile.copy %sum to %C[%c0, %c0]
+    """
+    tiles = {"a": "shared<16x32xf32>", "b": "fragment<16x64xf32>", "sum": "fragment<32x64xf32>"}
+    kernel = build(program("A: 16x32xf32, B: 16x64xf32, C: 32x64xf32", body, **tiles))
+    a, b = integers(16, 32, dtype=np.float32), integers(16, 64, dtype=np.float32)
+    assert_same(kernel(a, b), matmul(a.T, b))

@@ -101,7 +101,7 @@ lint() {
 
 install_system_packages
 install_python_packages
-if [[ $action == dist ]]; then build dist; else build; fi
+if [[ $action == dist || $action == test ]]; then build dist; else build; fi
 
 case $action in
   run)

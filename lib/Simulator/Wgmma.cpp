@@ -65,6 +65,12 @@ private:
 /// Indexed by k, and then by position.
 using Operand = std::array<std::array<float, kMaxColumns>, kDepth>;
 
+/// Too large for the stack of every fiber.
+struct Operands {
+  Operand a;
+  Operand b;
+};
+
 struct Register {
   /// The last wgmma that accumulates in it.
   uint32_t owner = 0;
@@ -187,9 +193,7 @@ void sim::wgmma(Site site, float *registers, uint64_t descriptorA,
           "divergence: the lanes of a warp give wgmma different descriptors");
     Access access{step, site, static_cast<uint16_t>(thread.number), Unit::Wgmma,
                   /*isWrite=*/false};
-    // Too large for the stack of every fiber.
-    static thread_local Operand a;
-    static thread_local Operand b;
+    auto &[a, b] = block.getPart<Operands>();
     readOperand(access, {descriptorA, transposeA != 0},
                 thread.getWarp() % 4 * kRowsPerWarp, kRowsPerWarp, isBF16, a);
     readOperand(access, {descriptorB, transposeB != 0}, 0, n, isBF16, b);

@@ -12,6 +12,7 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 
@@ -37,4 +38,33 @@ LogicalResult tile::lowerToLLVM(Operation *root, LLVMTypeConverter &converter,
   if (!left.empty())
     return left.front().emitOpError("is left after lowering to LLVM");
   return success();
+}
+
+void tile::guardDivision(Operation *op, function_ref<void(Value)> report) {
+  if (!isa<LLVM::SDivOp, LLVM::UDivOp, LLVM::SRemOp, LLVM::URemOp>(op))
+    return;
+  Value divisor = op->getOperand(1);
+  auto type = dyn_cast<IntegerType>(divisor.getType());
+  if (!type || getConstantIntValue(divisor).value_or(0) > 0)
+    return;
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto constant = [&](const APInt &value) -> Value {
+    return LLVM::ConstantOp::create(b, type, value);
+  };
+  auto equals = [&](Value value, const APInt &other) -> Value {
+    return LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::eq, value,
+                                constant(other));
+  };
+  unsigned width = type.getWidth();
+  Value isUndefined = equals(divisor, APInt::getZero(width));
+  if (isa<LLVM::SDivOp, LLVM::SRemOp>(op)) {
+    Value isLeast = equals(op->getOperand(0), APInt::getSignedMinValue(width));
+    isUndefined = LLVM::OrOp::create(
+        b, isUndefined,
+        LLVM::AndOp::create(b, isLeast,
+                            equals(divisor, APInt::getAllOnes(width))));
+  }
+  op->setOperand(1, LLVM::SelectOp::create(b, isUndefined,
+                                           constant(APInt(width, 1)), divisor));
+  report(isUndefined);
 }

@@ -45,6 +45,7 @@ static llvm::Error defineRuntime(orc::LLJIT &jit, bool isSimulated) {
   add("tileCheckWritable", tileCheckWritable);
   add("tileCheckDisjoint", tileCheckDisjoint);
   add("tileCheckAlignment", tileCheckAlignment);
+  add("tileCheckDivision", tileCheckDivision);
   add("tileEncodeTensorMap", tileEncodeTensorMap);
   add("tileLaunchKernel", tileLaunchKernel);
   add(Executable::kObserver, observeGemm);

@@ -161,8 +161,8 @@ Error Program::simulate(Arguments arguments) {
   };
   for (auto [argument, tensor] : llvm::zip_equal(signature, arguments))
     if (!argument.isScalar())
-      simulation.memory.push_back({reinterpret_cast<uintptr_t>(tensor.data),
-                                   getSpanBytes(tensor), argument.isWritten});
+      simulation.memory.push_back(
+          {tensor, getSpanBytes(tensor), argument.isWritten});
 
   Error error = variant->run(arguments.data(), nullptr);
   if (!simulation.fault)

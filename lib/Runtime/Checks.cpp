@@ -118,3 +118,9 @@ void tile::tileCheckAlignment(const char *name, const TileTensor *tensor,
     refuse(name, "must have dense rows that start and end at multiples of " +
                      std::to_string(bytes) + " bytes");
 }
+
+void tile::tileCheckDivision(const char *where, int64_t isUndefined) {
+  if (isUndefined)
+    fail(std::string("an integer division at ") + where +
+         " has a divisor of zero, or overflows");
+}

@@ -36,9 +36,11 @@ std::optional<Fault> Block::run(const std::function<void()> &kernel) {
   fibers.reset(kernel);
   while (!fault && (runSomeWarp() || finishSomeWork())) {
   }
-  if (!fault)
-    fault = findDeadlock();
-  return fault ? fault : findUnawaitedWork();
+  for (auto find : {&Block::findDeadlock, &Block::findLaggingWarp,
+                    &Block::findUnawaitedWork})
+    if (!fault)
+      fault = (this->*find)();
+  return fault;
 }
 
 bool Block::runWarp(size_t warp) {
@@ -84,7 +86,7 @@ bool Block::finishSomeWork() {
 
 void Block::fail(Site site, const llvm::Twine &message,
                  std::vector<Fault::Remark> notes) {
-  fault = Fault{{site, message.str()}, std::move(notes)};
+  report({{site, message.str()}, std::move(notes)});
   fibers.pause();
   llvm_unreachable("no thread is resumed after a fault");
 }
@@ -116,6 +118,33 @@ void Block::convergeUntyped(
   wait(
       site, [&] { return meeting.generation != generation; },
       [] { return std::string("the rest of the warp"); });
+}
+
+void Block::agreeInWarpgroup(Site site, std::array<uint64_t, 2> operands) {
+  unsigned warp = running->getWarp();
+  Warpgroup &group = warpgroups[warp / kWarpsPerGroup];
+  size_t position = group.counts[warp % kWarpsPerGroup]++;
+  if (position == group.instructions.size())
+    group.instructions.emplace_back(site, operands);
+  else if (group.instructions[position] != std::pair(site, operands))
+    fail(site,
+         "divergence: warp " + llvm::Twine(warp) +
+             " runs another instruction than the rest of its warpgroup, or "
+             "with other operands",
+         {{group.instructions[position].first, "another warp runs this"}});
+}
+
+std::optional<Fault> Block::findLaggingWarp() const {
+  for (const auto &[number, group] : warpgroups)
+    for (auto [warp, count] : llvm::enumerate(group.counts))
+      if (count < group.instructions.size())
+        return Fault{
+            {group.instructions[count].first,
+             "divergence: a whole warpgroup must run this, but warp " +
+                 std::to_string(size_t{number} * kWarpsPerGroup + warp) +
+                 " never does"},
+            {}};
+  return std::nullopt;
 }
 
 /// Like "threads 0 to 31, 64 wait".

@@ -20,20 +20,19 @@
 namespace mlir::tile::sim {
 
 inline constexpr unsigned kWarpSize = 32;
+inline constexpr unsigned kWarpsPerGroup = 4;
+inline constexpr int64_t kMaxThreads = 1024;
 
 struct Thread {
   unsigned getWarp() const { return number / kWarpSize; }
   unsigned getLane() const { return number % kWarpSize; }
   Step getStep() const { return {number, known.done.get(number)}; }
   /// Hands on all that the thread knows. What it does next is a new step.
-  template <typename Receiver>
-  void publish(Receiver receive) {
-    receive(known);
-    known.done.learn(Step{number, getStep().number + 1});
-  }
   void publishTo(Knowledge &other) {
-    publish([&](const Knowledge &own) { other.learn(own); });
+    other.learn(known);
+    startStep();
   }
+  void startStep() { known.done.learn(Step{number, getStep().number + 1}); }
   Access makeAccess(Site site, bool isWrite) const {
     return {getStep(), site, static_cast<uint16_t>(number), Unit::Thread,
             isWrite};
@@ -69,15 +68,22 @@ public:
   template <typename Part>
   Part &getPart() {
     static const size_t slot = allocateSlot();
-    std::shared_ptr<void> &part = parts[slot];
-    if (!part)
-      part = std::make_shared<Part>();
-    return *static_cast<Part *>(part.get());
+    if (slot >= parts.size())
+      parts.resize(slot + 1);
+    if (!parts[slot])
+      parts[slot] = std::make_shared<Part>();
+    return *static_cast<Part *>(parts[slot].get());
   }
 
   /// Ends the simulation. Only a thread may call it.
   [[noreturn]] void fail(Site site, const llvm::Twine &message,
                          std::vector<Fault::Remark> notes = {});
+
+  /// Ends it once the running thread pauses, or the late work is done.
+  void report(Fault found) {
+    if (!fault)
+      fault = std::move(found);
+  }
 
   /// Lets others run, and goes on once `isReady`. `describe` completes "waits
   /// for".
@@ -96,8 +102,16 @@ public:
     });
   }
 
-  /// Does `work` at once, or when no thread can go on without it. It cannot
-  /// fail.
+  /// The four warps of a group must run the same such instructions, in one
+  /// order and with the same `operands`. One lane calls it for its warp.
+  void agreeInWarpgroup(Site site, std::array<uint64_t, 2> operands = {});
+  /// Both of the above, for an instruction that exchanges nothing.
+  void convergeInWarpgroup(Site site) {
+    converge(site, *running, [&](const auto &) { agreeInWarpgroup(site); });
+  }
+
+  /// Does `work` at once, or when no thread can go on without it. It may
+  /// `report`.
   void runEarlyOrLate(std::function<void()> work);
   /// The block's shared memory is gone when it ends, so a thread must have
   /// awaited `step` by then.
@@ -106,7 +120,6 @@ public:
   }
 
 private:
-  static constexpr size_t kMaxParts = 16;
   static size_t allocateSlot();
 
   struct Status {
@@ -121,6 +134,10 @@ private:
     uint64_t generation = 0;
     std::array<void *, kWarpSize> lanes{};
   };
+  struct Warpgroup {
+    std::vector<std::pair<Site, std::array<uint64_t, 2>>> instructions;
+    std::array<size_t, kWarpsPerGroup> counts{};
+  };
   struct Obligation {
     Step step;
     Site site;
@@ -134,6 +151,7 @@ private:
   bool runSomeWarp();
   bool finishSomeWork();
   std::optional<Fault> findDeadlock() const;
+  std::optional<Fault> findLaggingWarp() const;
   std::optional<Fault> findUnawaitedWork() const;
 
   const Launch &launch;
@@ -147,11 +165,12 @@ private:
   std::vector<Thread> threads;
   std::vector<Status> statuses;
   std::vector<Meeting> meetings;
+  std::map<unsigned, Warpgroup> warpgroups;
   Thread *running = nullptr;
   Agent agentCount;
   std::vector<std::function<void()>> lateWork;
   std::map<Agent, Obligation> obligations;
-  std::array<std::shared_ptr<void>, kMaxParts> parts;
+  std::vector<std::shared_ptr<void>> parts;
   std::optional<Fault> fault;
 };
 

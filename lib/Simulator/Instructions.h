@@ -30,6 +30,8 @@ void syncWarp(Site site, int64_t mask);
 void barrier(Site site, int64_t name, int64_t threads);
 void setMaxRegisters(Site site, int64_t count, int64_t isIncrease);
 
+void checkDivision(Site site, int64_t isUndefined);
+
 // Memory.cpp
 void *accessShared(Site site, int64_t address, int64_t bytes, int64_t alignment,
                    int64_t isWrite);

@@ -11,7 +11,6 @@ using namespace mlir::tile::sim;
 
 using Mbarriers = std::map<int64_t, Mbarrier>;
 
-static constexpr int64_t kBytes = 8;
 /// Of arrivals, and of bytes that are still expected.
 static constexpr int64_t kMaxCount = (1 << 20) - 1;
 
@@ -60,7 +59,23 @@ void Mbarrier::arrive(Site site, int64_t arrivals, int64_t expectedBytes) {
 void Mbarrier::endPhaseIfDone() {
   if (missingArrivals != 0 || missingBytes != 0)
     return;
-  hasEndedEarly |= copiesInFlight != 0;
+  Block &block = Block::get();
+  if (copiesInFlight != 0)
+    block.report(
+        {{lastCopySite, "in flight: a phase of this copy's mbarrier ends "
+                        "before the copy lands; it expects too few bytes"},
+         {{initSite, "the mbarrier is initialised here"}}});
+  // A wait sees only a parity, so one that comes two phases late never ends.
+  for (const auto &[warp, own] : waits)
+    if (std::ranges::none_of(
+            own.steps, [&](Step step) { return arrived.done.knows(step); }))
+      block.report(
+          {{own.site,
+            llvm::formatv("race: nothing keeps the mbarrier's next phase from "
+                          "ending before warp {0} has waited here",
+                          warp)},
+           {{initSite, "the mbarrier is initialised here"}}});
+  waits.clear();
   missingArrivals = count;
   arrived.done.learn(Step{agent, ++endedPhases});
   released = arrived;
@@ -77,18 +92,23 @@ void Mbarrier::wait(Site site, int64_t parity) {
                              endedPhases, address, missingArrivals, count,
                              missingBytes);
       });
-  if (hasEndedEarly)
-    block.fail(site,
-               "in flight: a phase of this mbarrier has ended before all of "
-               "its copies landed; it expects too few bytes",
-               {{lastCopySite, "a copy reports to it here"}});
-  block.getThread().known.learn(released);
+  Thread &thread = block.getThread();
+  thread.known.learn(released);
+  Waits &own = waits[thread.getWarp()];
+  own.site = site;
+  own.steps.push_back(thread.getStep());
+}
+
+void Mbarrier::noteInitFence(const Thread &thread) {
+  if (!initFence && thread.number == initialized.agent)
+    initFence = thread.getStep();
 }
 
 Step Mbarrier::startCopy(Site site) {
   Block &block = Block::get();
-  if (!isFenced &&
-      !block.getThread().known.getFenced(Space::Shared).knows(initialized))
+  const Knowledge &known = block.getThread().known;
+  if (!(initFence && known.done.knows(*initFence)) &&
+      !known.getFenced(Space::Shared).knows(initialized))
     block.fail(site,
                "missing proxy fence: a TMA copy reports to an mbarrier, but no "
                "fence follows its initialisation",
@@ -106,7 +126,7 @@ void Mbarrier::finishCopy(int64_t bytes) {
 
 void sim::mbarrierInit(Site site, int64_t address, int64_t count) {
   Block &block = Block::get();
-  accessShared(site, address, kBytes, kBytes, /*isWrite=*/1);
+  Memory::get().placeMbarrier(site, address);
   if (count < 1 || count > kMaxCount)
     block.fail(site,
                llvm::formatv(

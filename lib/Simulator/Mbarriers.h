@@ -15,9 +15,7 @@ public:
 
   void arrive(Site site, int64_t count, int64_t expectedBytes);
   void wait(Site site, int64_t parity);
-  void noteInitFence(const Thread &thread) {
-    isFenced |= thread.number == initialized.agent;
-  }
+  void noteInitFence(const Thread &thread);
 
   /// A copy starts that will report here. Gives the step that ends it.
   Step startCopy(Site site);
@@ -30,8 +28,8 @@ private:
   int64_t count;
   Site initSite;
   Step initialized;
-  /// Whether the async proxy is sure to see the initialisation.
-  bool isFenced = false;
+  /// The fence that shows the initialisation to the async proxy.
+  std::optional<Step> initFence;
   Agent agent;
 
   uint32_t endedPhases = 0;
@@ -39,8 +37,12 @@ private:
   int64_t missingBytes = 0;
   int64_t copiesInFlight = 0;
   Site lastCopySite = 0;
-  /// A phase has ended although a copy that reports to it had not landed.
-  bool hasEndedEarly = false;
+  /// By warp, the waits that have seen the last phase end.
+  struct Waits {
+    Site site;
+    std::vector<Step> steps;
+  };
+  std::map<unsigned, Waits> waits;
   /// What all arrivals so far knew, and what those of the ended phases did.
   Knowledge arrived;
   Knowledge released;

@@ -3,6 +3,7 @@
 #include "Memory.h"
 
 #include "Instructions.h"
+#include "Tile/Runtime/Tensor.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir::tile;
@@ -88,19 +89,56 @@ void Memory::check(const Access &access, Space space, uint64_t address,
 std::byte *Memory::accessShared(const Access &access, int64_t address,
                                 int64_t bytes) {
   requireShared(access.site, address, bytes);
+  if (auto next = mbarriers.upper_bound(address - kMbarrierBytes);
+      next != mbarriers.end() && next->first < address + bytes)
+    block.fail(
+        access.site,
+        llvm::formatv(
+            "out of range: {0} shared address {1}, which holds an mbarrier",
+            describe(access), next->first),
+        {{next->second, "it is initialised here"}});
   check(access, Space::Shared, address, bytes,
         [&](uint64_t cell) -> History & { return sharedHistory[cell]; });
   return &shared[address];
 }
 
+void Memory::placeMbarrier(Site site, int64_t address) {
+  requireAligned(site, "an mbarrier an address", address, kMbarrierBytes);
+  mbarriers.erase(address);
+  accessShared(block.getThread().makeAccess(site, /*isWrite=*/true), address,
+               kMbarrierBytes);
+  mbarriers[address] = site;
+}
+
+/// Whether the byte is part of an element, and not of a gap between rows. The
+/// elements of a written tensor do not overlap, so the widest stride goes
+/// first.
+static bool isInElement(const TileTensor &tensor, uintptr_t address) {
+  auto offset =
+      static_cast<int64_t>(address - reinterpret_cast<uintptr_t>(tensor.data)) /
+      getTypeBytes(tensor.type);
+  std::array<std::pair<int64_t, int64_t>, TILE_MAX_RANK> dims{};
+  for (int dim = 0; dim < tensor.rank; ++dim)
+    dims[dim] = {tensor.strides[dim], tensor.sizes[dim]};
+  std::sort(dims.begin(), dims.begin() + tensor.rank, std::greater<>());
+  for (auto [stride, size] : dims)
+    if (size > 1)
+      offset -= std::min(offset / stride, size - 1) * stride;
+  return offset == 0;
+}
+
 std::byte *Memory::accessGlobal(const Access &access, uintptr_t address,
                                 int64_t bytes) {
-  const std::vector<GlobalRange> &ranges = Simulation::get().memory;
-  auto range = std::ranges::find_if(ranges, [&](const GlobalRange &each) {
-    return bytes <= each.bytes &&
-           address - each.start <= static_cast<uintptr_t>(each.bytes - bytes);
+  const std::vector<GlobalTensor> &tensors = Simulation::get().memory;
+  auto range = std::ranges::find_if(tensors, [&](const GlobalTensor &each) {
+    return bytes <= each.spanBytes &&
+           address - reinterpret_cast<uintptr_t>(each.tensor.data) <=
+               static_cast<uintptr_t>(each.spanBytes - bytes) &&
+           (each.isWritten ? isInElement(each.tensor, address) &&
+                                 isInElement(each.tensor, address + bytes - 1)
+                           : !access.isWrite);
   });
-  if (range == ranges.end() || (access.isWrite && !range->isWritten))
+  if (range == tensors.end())
     block.fail(access.site,
                llvm::formatv("out of range: {0} {1} bytes of global memory "
                              "outside every tensor{2}",
@@ -130,10 +168,10 @@ void *sim::accessGlobal(Site site, void *address, int64_t bytes,
 }
 
 void sim::fenceProxy(Site, int64_t coversShared, int64_t coversGlobal) {
-  Block::get().getThread().publish([&](Knowledge &known) {
-    if (coversShared)
-      known.getFenced(Space::Shared).learn(known.done);
-    if (coversGlobal)
-      known.getFenced(Space::Global).learn(known.done);
-  });
+  Thread &thread = Block::get().getThread();
+  if (coversShared)
+    thread.known.getFenced(Space::Shared).learn(thread.known.done);
+  if (coversGlobal)
+    thread.known.getFenced(Space::Global).learn(thread.known.done);
+  thread.startStep();
 }

@@ -1,5 +1,4 @@
-//===- Memory.h - Shared and global memory, with every access checked -*- C++
-//-*-===//
+//===- Memory.h - Shared and global memory, checked -------------*- C++ -*-===//
 
 #ifndef TILE_LIB_SIMULATOR_MEMORY_H
 #define TILE_LIB_SIMULATOR_MEMORY_H
@@ -21,12 +20,17 @@ public:
                       int64_t alignment) const;
   void requireShared(Site site, int64_t address, int64_t bytes) const;
 
+  /// From now on no load, store or copy may touch its bytes.
+  void placeMbarrier(Site site, int64_t address);
+
   /// These give the host's address of the bytes.
   std::byte *accessShared(const Access &access, int64_t address, int64_t bytes);
   std::byte *accessGlobal(const Access &access, uintptr_t address,
                           int64_t bytes);
 
 private:
+  static constexpr int64_t kMbarrierBytes = 8;
+
   template <typename Lookup>
   void check(const Access &access, Space space, uint64_t address, int64_t bytes,
              Lookup lookup);
@@ -36,6 +40,7 @@ private:
   Block &block = Block::get();
   std::vector<std::byte> shared;
   std::vector<History> sharedHistory;
+  std::map<int64_t, Site> mbarriers;
   /// Only of tensors that are written.
   llvm::DenseMap<uint64_t, History> globalHistory;
 };

@@ -25,8 +25,8 @@ static void launchKernel(void **, const void *, const char *name,
     return;
   Simulation &simulation = Simulation::get();
   KernelEntry entry = simulation.findKernel(name);
-  if (!entry || threads < 1 || threads > 1024 || threads % kWarpSize != 0 ||
-      sharedBytes < 0) {
+  if (!entry || threads < 1 || threads > kMaxThreads ||
+      threads % kWarpSize != 0 || sharedBytes < 0) {
     fail(llvm::formatv(
         "there is no kernel {0} for {1} threads and {2} bytes of shared memory",
         name, threads, sharedBytes));
@@ -64,6 +64,7 @@ std::vector<Symbol> sim::getSymbols() {
       symbol("sim.syncWarp", syncWarp),
       symbol("sim.barrier", barrier),
       symbol("sim.setMaxRegisters", setMaxRegisters),
+      symbol("sim.checkDivision", checkDivision),
       symbol("sim.accessShared", accessShared),
       symbol("sim.accessGlobal", accessGlobal),
       symbol("sim.fenceProxy", fenceProxy),

@@ -13,7 +13,9 @@ struct NamedBarriers {
     int64_t expected = 0;
     Site site = 0;
     std::vector<Thread *> arrivals;
-    uint64_t generation = 0;
+    uint32_t generation = 0;
+    /// Its steps are the generations.
+    Agent agent = Block::get().addAgent();
   };
   std::array<Barrier, 16> barriers;
 };
@@ -26,11 +28,17 @@ struct RegisterPool {
 } // namespace
 
 /// ptxas starts a kernel that exchanges registers with all that its launch
-/// bounds allow. Each quarter of an SM has 16384, and gives them out in eights.
+/// bounds allow. Each quarter of an SM has its own.
 static int64_t getRegistersAtStart(int64_t maxThreads, int64_t minBlocks) {
+  constexpr int64_t kQuarters = 4;
+  constexpr int64_t kPerQuarter = 16384;
+  constexpr int64_t kGranule = 8;
+  constexpr int64_t kMaxPerThread = 255;
   int64_t warpsPerQuarter =
-      llvm::divideCeilSigned(minBlocks * maxThreads / kWarpSize, 4);
-  return std::min<int64_t>(16384 / (warpsPerQuarter * kWarpSize) / 8 * 8, 255);
+      llvm::divideCeilSigned(minBlocks * maxThreads / kWarpSize, kQuarters);
+  return std::min(kPerQuarter / (warpsPerQuarter * kWarpSize) / kGranule *
+                      kGranule,
+                  kMaxPerThread);
 }
 
 void sim::start(Site site, int64_t dynamicSharedStart, int64_t maxThreads,
@@ -137,6 +145,13 @@ void sim::barrier(Site site, int64_t name, int64_t threads) {
             block.getThread().number, name, expected),
         {{own.site, llvm::formatv("here it is for {0}", own.expected)}});
 
+  if (!block.getThread().known.done.knows({own.agent, own.generation}))
+    block.fail(site,
+               llvm::formatv("race: more warps use barrier {0} than its {1} "
+                             "threads, so timing decides which ones meet",
+                             name, expected),
+               {{own.site, "others have met here"}});
+
   // The hardware counts warps, so a warp's lanes arrive together.
   uint64_t generation = 0;
   block.converge(site, generation, [&](const auto &lanes) {
@@ -148,9 +163,9 @@ void sim::barrier(Site site, int64_t name, int64_t threads) {
     own.expected = expected;
     own.site = site;
     if (std::ssize(own.arrivals) == expected) {
+      block.getThread().known.done.learn(Step{own.agent, ++own.generation});
       shareKnowledge(own.arrivals);
       own.arrivals.clear();
-      ++own.generation;
     }
   });
   block.wait(
@@ -172,6 +187,7 @@ void sim::setMaxRegisters(Site site, int64_t count, int64_t isIncrease) {
   Thread &thread = block.getThread();
   int64_t &owned = pool.owned[thread.getWarp()];
   block.converge(site, thread, [&](const auto &) {
+    block.agreeInWarpgroup(site);
     if (isIncrease ? count < owned : count > owned)
       block.fail(
           site,
@@ -189,4 +205,14 @@ void sim::setMaxRegisters(Site site, int64_t count, int64_t isIncrease) {
             count - owned, pool.spare);
       });
   pool.spare -= count - std::exchange(owned, count);
+}
+
+void sim::checkDivision(Site site, int64_t isUndefined) {
+  Block &block = Block::get();
+  if (isUndefined)
+    block.fail(
+        site,
+        llvm::formatv(
+            "out of range: thread {0} divides by zero, or overflows a division",
+            block.getThread().number));
 }

@@ -14,6 +14,7 @@ using namespace mlir::tile;
 using namespace mlir::tile::sim;
 
 static constexpr int64_t kChunkBytes = 16;
+static constexpr int64_t kBoxAlignment = 128;
 
 namespace {
 /// Sixteen bytes of a box.
@@ -52,7 +53,8 @@ static std::vector<Chunk> cutIntoChunks(Site site, const void *opaque,
         site, llvm::formatv(
                   "out of range: {0} coordinates for a tensor map of rank {1}",
                   rank, map.rank));
-  Memory::get().requireAligned(site, "TMA a shared address", address, 128);
+  Memory::get().requireAligned(site, "TMA a shared address", address,
+                               kBoxAlignment);
   Memory::get().requireAligned(site, "TMA a first column",
                                origin[0] * map.elementBytes, kChunkBytes);
 

@@ -176,8 +176,6 @@ void sim::wgmma(Site site, float *registers, uint64_t descriptorA,
   ThreadState &state = getState(block);
   if (state.fences == 0)
     block.fail(site, "missing fence: no wgmma.fence comes before this wgmma");
-  if (thread.getWarp() / 4 >= block.getLaunch().threads / (4 * kWarpSize))
-    block.fail(site, "divergence: a wgmma needs a whole group of four warps");
   if (Descriptor::hasBaseOffset(descriptorA | descriptorB))
     block.fail(site, "the simulator has no descriptors with a base offset");
   state.lastSite = site;
@@ -191,22 +189,34 @@ void sim::wgmma(Site site, float *registers, uint64_t descriptorA,
       block.fail(
           site,
           "divergence: the lanes of a warp give wgmma different descriptors");
+    block.agreeInWarpgroup(site, {descriptorA, descriptorB});
     Access access{step, site, static_cast<uint16_t>(thread.number), Unit::Wgmma,
                   /*isWrite=*/false};
     auto &[a, b] = block.getPart<Operands>();
     readOperand(access, {descriptorA, transposeA != 0},
-                thread.getWarp() % 4 * kRowsPerWarp, kRowsPerWarp, isBF16, a);
+                thread.getWarp() % kWarpsPerGroup * kRowsPerWarp, kRowsPerWarp,
+                isBF16, a);
     readOperand(access, {descriptorB, transposeB != 0}, 0, n, isBF16, b);
     accumulate(lanes, a, b, n, scaleD);
     block.requireBeforeEnd(step, site, "wgmma");
   });
 }
 
-void sim::wgmmaFence(Site) { ++getState(Block::get()).fences; }
-void sim::wgmmaCommit(Site) { getState(Block::get()).groups.commit(); }
-
-void sim::wgmmaWait(Site, int64_t pending) {
+void sim::wgmmaFence(Site site) {
   Block &block = Block::get();
+  block.convergeInWarpgroup(site);
+  ++getState(block).fences;
+}
+
+void sim::wgmmaCommit(Site site) {
+  Block &block = Block::get();
+  block.convergeInWarpgroup(site);
+  getState(block).groups.commit();
+}
+
+void sim::wgmmaWait(Site site, int64_t pending) {
+  Block &block = Block::get();
+  block.convergeInWarpgroup(site);
   block.getThread().known.done.learn(
       getStep(block, getState(block).groups.getLastAwaited(pending)));
 }

@@ -51,10 +51,14 @@ public:
       : launch(launch), loops(collect<ParallelOp>(launch)) {}
 
   void run() {
+    // No accumulator may take its layout from another.
+    SetVector<Value> accumulators;
     launch.walk([&](GemmOp gemm) {
-      if (getInstruction(gemm))
-        assign(gemm.getAccumulator(), getAccumulatorLayout(gemm));
+      if (getInstruction(gemm) && accumulators.insert(gemm.getAccumulator()))
+        setLayout(gemm.getAccumulator(), getAccumulatorLayout(gemm));
     });
+    for (Value accumulator : accumulators)
+      spreadFrom(accumulator);
     for (int64_t rank = kMaxRank; rank >= 1; --rank)
       for (ParallelOp loop : loops)
         if (std::ssize(loop.getExtents()) == rank)
@@ -67,13 +71,23 @@ public:
   }
 
 private:
-  void assign(Value fragment, const FragmentLayout &layout) {
+  static void setLayout(Value fragment, const FragmentLayout &layout) {
     auto type = cast<FragmentType>(fragment.getType());
-    if (type.getLayout())
-      return;
     fragment.setType(
         FragmentType::get(type.getShape(), type.getElementType(),
                           FragmentLayoutAttr::get(type.getContext(), layout)));
+  }
+
+  void assign(Value fragment, const FragmentLayout &layout) {
+    if (cast<FragmentType>(fragment.getType()).getLayout())
+      return;
+    setLayout(fragment, layout);
+    spreadFrom(fragment);
+  }
+
+  void spreadFrom(Value fragment) {
+    FragmentLayout layout =
+        cast<FragmentType>(fragment.getType()).getLayout().getValue();
     for (ParallelOp loop : loops)
       for (Operation *use : getFragmentUses(loop).lookup(fragment)) {
         std::optional<SmallVector<int>> dims = getLoopDims(use);

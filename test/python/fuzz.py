@@ -2,6 +2,7 @@
 """Runs generated programs, and demands the reference's bits of each device."""
 
 import argparse
+import faulthandler
 import multiprocessing
 import os
 import shlex
@@ -17,6 +18,8 @@ from generator import generate
 
 import tile_mlir
 
+# Seconds for one program, after which its worker ends.
+TIME_LIMIT = 300
 # What the PTX shows of each path, so that fallbacks cannot pass for the whole compiler.
 PATHS = {
     "wgmma": "wgmma.mma_async",
@@ -39,7 +42,7 @@ def run(case, device, seed):
 def save(seed, device, folder):
     """Writes the program and its inputs, and gives the command that runs them."""
     case = generate(seed)
-    folder = folder / str(seed)
+    folder = folder.resolve() / str(seed)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "program.mlir").write_text(case.source)
     command = [
@@ -60,6 +63,7 @@ def save(seed, device, folder):
 
 def check(seed, devices, folder):
     """What went wrong, or else the paths that the program took."""
+    faulthandler.dump_traceback_later(TIME_LIMIT, exit=True)
     case = generate(seed)
     device = "cpu"
     try:
@@ -78,7 +82,8 @@ def check(seed, devices, folder):
 
 def check_all(seeds, options):
     """A worker that dies takes the pool along, so the seed that is due is then tried alone."""
-    work = partial(check, devices=options.device or ["sim"], folder=options.save)
+    devices = options.device or ["sim"]
+    work = partial(check, devices=devices, folder=options.save)
     context = multiprocessing.get_context("spawn")
     seeds = list(seeds)
     alone = False
@@ -92,8 +97,8 @@ def check_all(seeds, options):
             except BrokenProcessPool:
                 if alone:
                     seed = seeds.pop(0)
-                    command = save(seed, "auto", options.save)
-                    yield f"seed {seed} crashes\nto run it again: {command}"
+                    command = save(seed, devices[-1], options.save)
+                    yield f"seed {seed} crashes or hangs\nto run it again: {command}"
                 alone = not alone
 
 

@@ -153,3 +153,27 @@ def test_choosing_a_function(build):
 def test_refused_programs(build, source, message):
     with pytest.raises(TileError, match=message):
         build(source)
+
+
+@pytest.mark.parametrize("device", ["cpu", "sim"])
+@pytest.mark.parametrize("operands", [(1, 0), (-(2**31), -1)])
+def test_undefined_division_is_reported(device, operands, capfd):
+    body = "%q = arith.divsi %a, %b : i32\ntile.store %q, %Y[%c0]"
+    kernel = tile_mlir.loads(program("a: i32, b: i32, Y: 1xi32", body), device=device)
+    y = np.zeros(1, np.int32)
+    with pytest.raises(TileError, match=r"(?s)(?=.*<string>:7\b).*zero, or overflows"):
+        kernel(*operands, y)
+    kernel(-7, 2, y)
+    assert_same(y, [-3])
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("device", ["cpu", "sim"])
+@pytest.mark.parametrize("space", ["shared", "fragment"])
+def test_past_two_to_the_31_elements(device, space, tmp_path):
+    """The file is sparse, and only its last rows are touched."""
+    body = "tile.fill %t, %value\ntile.copy %t to %Y[%c3194020, %c0]"
+    source = program("value: f16, Y: ?x1024xf16", body, t=f"{space}<1x1024xf16>")
+    y = np.memmap(tmp_path / "y", np.float16, "w+", shape=(3_194_022, 1024))
+    tile_mlir.loads(source, device=device)(3.0, y)
+    assert_same(np.array(y[-3:]), np.repeat([[0], [3], [0]], 1024, 1))

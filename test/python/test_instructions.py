@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from support import assert_same, lower
+from support import assert_same, lower, program
 
 import tile_mlir
 
@@ -224,8 +224,31 @@ def test_register_pool():
         ("tile.named_barrier 1 threads 48", "there is no barrier 1 for 48 threads"),
         ("nvvm.setmaxregister decrease 40", "needs the kernel's minnctapersm"),
         ("nvvm.cluster.arrive", "the simulator does not model"),
+        (
+            "%old = memref.atomic_rmw addi %tid, %data[%t] : (i32, !data) -> i32",
+            "the simulator does not model",
+        ),
+        (
+            init(1) + "llvm.store %tid, %bar : i32, !llvm.ptr<3>",
+            "out of range: .* holds an mbarrier",
+        ),
+        (
+            init(1) + f"scf.if %first {{ {ARRIVE} }} {WAIT} scf.if %first {{ {ARRIVE} }}",
+            "race: nothing keeps the mbarrier's next phase|deadlock: ",
+        ),
+        ("tile.named_barrier 1 threads 32", "race: more warps use barrier 1"),
+        ("nvvm.wgmma.fence.aligned", "divergence: a whole warpgroup must run this, but warp 2"),
+        ("scf.if %first { nvvm.wgmma.commit.group.sync.aligned }", "for the rest of the warp"),
     ],
 )
-def test_faults(body, message):
+@pytest.mark.parametrize("seed", range(3))
+def test_faults(body, message, seed):
     with pytest.raises(tile_mlir.TileError, match=message):
-        kernel(body, threads=64)()
+        kernel(body, threads=64, seed=seed)()
+
+
+def test_store_between_the_rows_of_a_view():
+    source = program("Y: ?x?xf32, strided<[?, 1]>", "tile.store %zero, %Y[%c0, %c50]")
+    unguarded = re.sub(r'llvm.icmp "u[lg]t"', 'llvm.icmp "ne"', lower(source, "until=nvvm"))
+    with pytest.raises(tile_mlir.TileError, match="out of range: thread 0 writes 4 bytes"):
+        tile_mlir.loads(unguarded, device="sim")(np.ones((4, 64), np.float32)[:, :40])

@@ -170,3 +170,19 @@ def test_f32_gemm_with_an_operand_in_registers(build):
     kernel = build(program("A: 16x32xf32, B: 16x64xf32, C: 32x64xf32", body, **tiles))
     a, b = integers(16, 32, dtype=np.float32), integers(16, 64, dtype=np.float32)
     assert_same(kernel(a, b), matmul(a.T, b))
+
+
+def test_accumulators_with_different_splits(build):
+    body = """
+        tile.copy %A[%c0, %c0] to %a
+        tile.gemm %a, %a into %rows clear policy(full_row)
+        tile.copy %rows to %columns
+        tile.gemm %a, %a into %columns policy(full_col)
+        tile.copy %columns to %C[%c0, %c0]
+    """
+    sums = dict.fromkeys(["rows", "columns"], "fragment<128x128xf32>")
+    source = program(
+        "A: 128x128xf16, C: 128x128xf32", body, threads=256, a="shared<128x128xf16>", **sums
+    )
+    a = integers(128, 128)
+    assert_same(build(source)(a), 2 * matmul(a, a))

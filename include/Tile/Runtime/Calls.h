@@ -48,6 +48,8 @@ void tileCheckDisjoint(const char *writtenName, const TileTensor *written,
 void tileCheckAlignment(const char *name, const TileTensor *tensor,
                         int64_t bytes);
 
+void tileCheckDivision(const char *where, int64_t isUndefined);
+
 /// The largest power of two, up to 16, that divides the tensor's address and
 /// the bytes of its rows and outer strides. It is the element's size unless the
 /// tensor has elements, dense rows that do not overlap, and sizes and strides

@@ -8,6 +8,8 @@
 #ifndef TILE_SIMULATOR_SIMULATION_H
 #define TILE_SIMULATOR_SIMULATION_H
 
+#include "Tile-c/Runtime.h"
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -34,9 +36,9 @@ struct Fault {
 };
 
 /// A tensor that kernels may reach.
-struct GlobalRange {
-  uintptr_t start;
-  int64_t bytes;
+struct GlobalTensor {
+  TileTensor tensor;
+  int64_t spanBytes;
   bool isWritten;
 };
 
@@ -53,7 +55,7 @@ public:
 
   /// Decides how warps interleave and when copies land.
   uint64_t seed = 0;
-  std::vector<GlobalRange> memory;
+  std::vector<GlobalTensor> memory;
   std::function<KernelEntry(const char *name)> findKernel;
   /// The first, which also fails the host's call.
   std::optional<Fault> fault;

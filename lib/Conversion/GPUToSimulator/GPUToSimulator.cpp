@@ -1,11 +1,13 @@
 //===- GPUToSimulator.cpp - Kernels that run on the CPU -------------------===//
 
+#include "../ToLLVM.h"
 #include "Calls.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Simulator/Simulation.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_GPUTOSIMULATORPASS
@@ -95,14 +97,38 @@ static void simplify(LLVM::LLVMFuncOp kernel) {
           .setUseTopDownTraversal());
 }
 
+/// LLVM ops run as they are, so none may reach memory unseen.
+static LogicalResult refuseHiddenEffects(LLVM::LLVMFuncOp kernel) {
+  for (Operation *op : collect<Operation *>(kernel)) {
+    if (isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp>(op))
+      return op->emitOpError("hides its instruction from the simulator; stop "
+                             "the pipeline with until=nvvm");
+    bool isSeen =
+        TypeSwitch<Operation *, bool>(op)
+            .Case<LLVM::LoadOp, LLVM::StoreOp>([](auto access) {
+              return access.getOrdering() == LLVM::AtomicOrdering::not_atomic;
+            })
+            .Case<LLVM::AllocaOp, LLVM::LLVMFuncOp>([](auto) { return true; })
+            .Default(isMemoryEffectFree);
+    if (!isSeen && isa_and_present<LLVM::LLVMDialect>(op->getDialect()))
+      return op->emitOpError(
+          "is an instruction that the simulator does not model");
+  }
+  return success();
+}
+
 static LogicalResult convert(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
   simplify(kernel);
   FailureOr<int64_t> dynamicStart = placeSharedVariables(kernel);
-  if (failed(dynamicStart))
+  if (failed(dynamicStart) || failed(refuseHiddenEffects(kernel)))
     return failure();
   instrumentAccesses(kernel, calls);
   if (failed(replaceInstructions(kernel, calls)))
     return failure();
+  for (Operation *op : collect<Operation *>(kernel))
+    guardDivision(op, [&](Value isUndefined) {
+      calls.emit(op, "checkDivision", {isUndefined});
+    });
   announceStart(kernel, *dynamicStart, calls);
   takeParameterArray(kernel);
   simplify(kernel);

@@ -92,6 +92,7 @@ private:
     if (op.getReturnValueAndIsValid())
       return false;
     ImplicitLocOpBuilder b(op.getLoc(), op);
+    // In the order of the simulator's enum Shuffle.
     constexpr std::array kModes = {NVVM::ShflKind::bfly, NVVM::ShflKind::up,
                                    NVVM::ShflKind::down, NVVM::ShflKind::idx};
     Value bits = LLVM::BitcastOp::create(b, b.getI32Type(), op.getVal());
@@ -240,14 +241,10 @@ LogicalResult tile::replaceInstructions(LLVM::LLVMFuncOp kernel,
                                         SimulatorCalls &calls) {
   SmallVector<Operation *> instructions = collect<Operation *>(kernel);
   llvm::erase_if(instructions, [](Operation *op) {
-    return isa_and_present<LLVM::LLVMDialect>(op->getDialect()) &&
-           !isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp>(op);
+    return isa_and_present<LLVM::LLVMDialect>(op->getDialect());
   });
   Replacer replacer(calls);
   for (Operation *op : instructions) {
-    if (isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp>(op))
-      return op->emitOpError("hides its instruction from the simulator; stop "
-                             "the pipeline with until=nvvm");
     if (!replacer.dispatch(op))
       return op->emitOpError("is an instruction, or a form of one, that the "
                              "simulator does not model");

@@ -9,6 +9,7 @@
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILETOLLVMPASS
@@ -123,10 +124,28 @@ struct TileToLLVMPass : tile::impl::TileToLLVMPassBase<TileToLLVMPass> {
       if (isa<TensorMapOp, gpu::BinaryOp>(op) && op->use_empty())
         op->erase();
 
+    // LLVM has no use for the annotations, and would warn of them.
+    for (auto function : module.getOps<FunctionOpInterface>())
+      for (unsigned index = 0; index < function.getNumArguments(); ++index)
+        function.removeArgAttr(index, kNameAttr);
+
     ConversionTarget target(getContext());
     if (failed(lowerToLLVM(module, converter, RewritePatternSet(&getContext()),
                            target)))
-      signalPassFailure();
+      return signalPassFailure();
+    for (Operation *op : collect<Operation *>(module))
+      guardDivision(op, [&](Value isUndefined) {
+        HostBuilder b(op);
+        auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+        std::string where =
+            place ? llvm::formatv("{0}:{1}", place.getFilename().getValue(),
+                                  place.getLine())
+                        .str()
+                  : "an unknown place";
+        b.call("tileCheckDivision",
+               {b.text(where),
+                LLVM::ZExtOp::create(b, b.getI64Type(), isUndefined)});
+      });
   }
 };
 } // namespace

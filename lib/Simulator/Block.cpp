@@ -22,6 +22,8 @@ Block::Block(const Launch &launch, std::array<int64_t, 3> index, Fibers &fibers,
     thread.number = number;
     thread.known.done.learn(Step{thread.number, 1});
   }
+  for (Meeting &meeting : meetings)
+    meeting.agent = addAgent();
 }
 
 Block &Block::get() { return *current; }
@@ -109,6 +111,9 @@ void Block::convergeUntyped(
   meeting.site = site;
   meeting.lanes[running->getLane()] = own;
   if (++meeting.arrivals == kWarpSize) {
+    for (Thread &lane : llvm::MutableArrayRef(threads).slice(
+             size_t{running->getWarp()} * kWarpSize, kWarpSize))
+      lane.known.done.learn(getNextConvergence());
     action(meeting.lanes);
     meeting.arrivals = 0;
     ++meeting.generation;

@@ -102,6 +102,14 @@ public:
     });
   }
 
+  /// The next time that the running warp converges. Whoever knows of it knows
+  /// that every lane has come this far, though not what they have done to
+  /// memory.
+  Step getNextConvergence() const {
+    const Meeting &meeting = meetings[running->getWarp()];
+    return {meeting.agent, meeting.generation + 1};
+  }
+
   /// The four warps of a group must run the same such instructions, in one
   /// order and with the same `operands`. One lane calls it for its warp.
   void agreeInWarpgroup(Site site, std::array<uint64_t, 2> operands = {});
@@ -129,9 +137,11 @@ private:
     llvm::function_ref<std::string()> describe;
   };
   struct Meeting {
+    /// Its steps are the generations.
+    Agent agent = 0;
     Site site = 0;
     unsigned arrivals = 0;
-    uint64_t generation = 0;
+    uint32_t generation = 0;
     std::array<void *, kWarpSize> lanes{};
   };
   struct Warpgroup {

@@ -66,14 +66,13 @@ void Mbarrier::endPhaseIfDone() {
                         "before the copy lands; it expects too few bytes"},
          {{initSite, "the mbarrier is initialised here"}}});
   // A wait sees only a parity, so one that comes two phases late never ends.
-  for (const auto &[warp, own] : waits)
-    if (std::ranges::none_of(
-            own.steps, [&](Step step) { return arrived.done.knows(step); }))
+  for (const Wait &wait : waits)
+    if (!arrived.done.knows(wait.own) && !arrived.done.knows(wait.convergence))
       block.report(
-          {{own.site,
+          {{wait.site,
             llvm::formatv("race: nothing keeps the mbarrier's next phase from "
-                          "ending before warp {0} has waited here",
-                          warp)},
+                          "ending before thread {0} has waited here",
+                          wait.own.agent)},
            {{initSite, "the mbarrier is initialised here"}}});
   waits.clear();
   missingArrivals = count;
@@ -94,9 +93,7 @@ void Mbarrier::wait(Site site, int64_t parity) {
       });
   Thread &thread = block.getThread();
   thread.known.learn(released);
-  Waits &own = waits[thread.getWarp()];
-  own.site = site;
-  own.steps.push_back(thread.getStep());
+  waits.push_back({site, thread.getStep(), block.getNextConvergence()});
 }
 
 void Mbarrier::noteInitFence(const Thread &thread) {

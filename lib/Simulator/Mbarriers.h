@@ -37,12 +37,13 @@ private:
   int64_t missingBytes = 0;
   int64_t copiesInFlight = 0;
   Site lastCopySite = 0;
-  /// By warp, the waits that have seen the last phase end.
-  struct Waits {
+  /// The waits that have seen the last phase end.
+  struct Wait {
     Site site;
-    std::vector<Step> steps;
+    Step own;
+    Step convergence;
   };
-  std::map<unsigned, Waits> waits;
+  std::vector<Wait> waits;
   /// What all arrivals so far knew, and what those of the ended phases did.
   Knowledge arrived;
   Knowledge released;

@@ -27,6 +27,10 @@ struct Debt {
     BarrierAfterFence,
     /// One lane has awaited it, so not even the rest of its warp knows.
     WarpBarrier,
+    /// A lane may still be waiting for this slot. Were it released and filled
+    /// again,
+    /// that lane would miss its phase.
+    Convergence,
   };
   bool operator==(const Debt &) const = default;
 
@@ -58,7 +62,18 @@ public:
     add({access, Debt::WarpBarrier});
   }
 
+  void consume(Value ring) {
+    add({{Memory::of(ring), false, Proxy::Async}, Debt::Convergence});
+  }
+
+  /// The lanes of each warp have run an instruction together.
+  void converge() {
+    llvm::erase_if(
+        debts, [](const Debt &debt) { return debt.kind == Debt::Convergence; });
+  }
+
   void pass(BarrierOp barrier) {
+    converge();
     llvm::erase_if(debts, [&](const Debt &debt) {
       return barrier.getWarp() ? debt.kind == Debt::WarpBarrier
                                : debt.kind != Debt::Fence;
@@ -77,7 +92,8 @@ public:
     SmallVector<Access> accesses = getAccesses(op);
     SmallVector<Debt> due = debts;
     llvm::erase_if(due, [&](const Debt &debt) {
-      return (ring && debt.access.memory.root == ring) ||
+      return debt.kind == Debt::Convergence ||
+             (ring && debt.access.memory.root == ring) ||
              llvm::none_of(accesses, [&](const Access &access) {
                return conflicts(debt.access, access) &&
                       (debt.kind == Debt::Barrier ||
@@ -105,7 +121,8 @@ public:
     bool hasOrdinaryAccess = owes(Debt::Fence) || owes(Debt::BarrierAfterFence);
     auto barrier = dyn_cast_if_present<BarrierOp>(release->getPrevNode());
     if ((barrier && barrier.getWarp()) ||
-        !(hasOrdinaryAccess || owes(Debt::WarpBarrier)))
+        !(hasOrdinaryAccess || owes(Debt::WarpBarrier) ||
+          owes(Debt::Convergence)))
       return;
     OpBuilder b(release);
     if (hasOrdinaryAccess)
@@ -167,7 +184,12 @@ static void visit(Operation *op, State &state) {
   };
   TypeSwitch<Operation *>(op)
       .Case<BarrierOp, ProxyFenceOp>([&](auto sync) { state.pass(sync); })
-      .Case<AwaitLoadOp, AwaitGemmOp>([&](auto) { record(); })
+      .Case([&](ConsumeOp consume) { state.consume(consume.getRing()); })
+      .Case([&](AwaitLoadOp) { record(); })
+      .Case([&](AwaitGemmOp) {
+        state.converge();
+        record();
+      })
       .Case([&](AwaitStoreOp) {
         for (const Access &access : getAccesses(op))
           state.recordInOneLane(access);

@@ -216,6 +216,20 @@ func.func @awaited_store(%map: !map, %n: index, %v: f16) {
   return
 }
 
+// One lane releases a slot, even an unused one, so the others must have left their wait.
+// CHECK-LABEL: @unused_slot
+func.func @unused_slot(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %ring = tile.ring at 0 : !ring
+    // CHECK: tile.consume
+    // CHECK-NEXT: tile.barrier warp
+    // CHECK-NEXT: tile.release
+    %full = tile.consume %ring : !ring
+    tile.release %ring keep 0 : !ring
+  }
+  return
+}
+
 // Only the lane that issued a store has awaited it, and another one releases the slot.
 // CHECK-LABEL: @stored_slot
 func.func @stored_slot(%map: !map, %n: index) {

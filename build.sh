@@ -47,7 +47,7 @@ install_system_packages() {
   need ninja-build command -v ninja
   need ccache command -v ccache
   need "python3 python3-venv" python3 -c "import ensurepip"
-  need libboost-context-dev test -e /usr/include/boost/context/fiber.hpp
+  need libboost-context-dev compgen -G "/usr/lib/*/libboost_context.a"
   need libgtest-dev test -e /usr/include/gtest/gtest.h
   need zlib1g-dev test -e /usr/include/zlib.h
   need libzstd-dev test -e /usr/include/zstd.h

@@ -14,6 +14,28 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+static void replaceByPtx(Operation *op, StringRef text, StringRef constraints,
+                         bool hasSideEffects) {
+  IRRewriter(op).replaceOpWithNewOp<LLVM::InlineAsmOp>(
+      op, op->getResultTypes().front(), op->getOperands(), text, constraints,
+      hasSideEffects, /*is_align_stack=*/false, LLVM::TailCallKind::None,
+      /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
+}
+
+static StringRef getMnemonic(Approximation function) {
+  switch (function) {
+  case Approximation::Exp2:
+    return "ex2.approx.ftz.f32";
+  case Approximation::Log2:
+    return "lg2.approx.ftz.f32";
+  case Approximation::Rsqrt:
+    return "rsqrt.approx.ftz.f32";
+  case Approximation::Tanh:
+    return "tanh.approx.f32";
+  }
+  llvm_unreachable("the verifier knows no other");
+}
+
 namespace {
 struct TileToInlinePTXPass
     : tile::impl::TileToInlinePTXPassBase<TileToInlinePTXPass> {
@@ -31,15 +53,11 @@ struct TileToInlinePTXPass
           ValueRange{constant(barrier.getIdAttr()),
                      constant(barrier.getThreadsAttr())});
     }
-    for (PinOp pin : collect<PinOp>(getOperation())) {
-      rewriter.setInsertionPoint(pin);
-      rewriter.replaceOpWithNewOp<LLVM::InlineAsmOp>(
-          pin, pin.getType(), pin.getValue(), /*asm_string=*/"",
-          /*constraints=*/"=f,0",
-          /*has_side_effects=*/true, /*is_align_stack=*/false,
-          LLVM::TailCallKind::None,
-          /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
-    }
+    for (PinOp pin : collect<PinOp>(getOperation()))
+      replaceByPtx(pin, "", "=f,0", /*hasSideEffects=*/true);
+    for (ApproximateOp op : collect<ApproximateOp>(getOperation()))
+      replaceByPtx(op, getMnemonic(op.getFunction()).str() + " $0, $1;", "=f,f",
+                   /*hasSideEffects=*/false);
   }
 };
 } // namespace

@@ -69,7 +69,7 @@ struct TileToNVVMPass : tile::impl::TileToNVVMPassBase<TileToNVVMPass> {
 
     ConversionTarget target(*context);
     target.addLegalDialect<NVVM::NVVMDialect>();
-    target.addLegalOp<NamedBarrierOp, PinOp>();
+    target.addLegalOp<ApproximateOp, NamedBarrierOp, PinOp>();
     return lowerToLLVM(getOperation(), converter, std::move(patterns), target);
   }
 };

@@ -2,6 +2,7 @@
 
 #include "Runnable.h"
 
+#include "Tile/Analysis/Functions.h"
 #include "Tile/Dialect/Tile.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -72,6 +73,10 @@ Rounding tile::findRounding(ModuleOp module) {
     if (auto flagged = dyn_cast<arith::ArithFastMathInterface>(op))
       if (arith::FastMathFlagsAttr flags = flagged.getFastMathFlagsAttr())
         rounding.isExact &= flags.getValue() == arith::FastMathFlags::none;
+    // An approximation counts as a type of its own precision.
+    if (isExpandedFunction(op) && allowsApproximation(op))
+      rounding.epsilon =
+          std::max(rounding.epsilon, isa<math::TanhOp>(op) ? 0x1p-10 : 0x1p-17);
     if (auto copy = dyn_cast<CopyOp>(op)) {
       if (copy.getSource().getType().getElementType() !=
           copy.getDest().getType().getElementType())

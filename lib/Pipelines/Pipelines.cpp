@@ -58,6 +58,7 @@ static void addStage(OpPassManager &pm, const PipelineOptions &options,
   case Stage::Tile:
     return decide(pm, options);
   case Stage::Gpu:
+    pm.addPass(createExpandMathPass());
     pm.addPass(createExpandCopiesPass());
     pm.addPass(createOutlineKernelsPass());
     return onKernels(createTileToGPUPass());
@@ -108,6 +109,7 @@ FailureOr<Stage> tile::findNextStage(ModuleOp module,
 }
 
 void tile::buildReferencePipeline(OpPassManager &pm, StringRef observer) {
+  pm.addPass(createExpandMathPass({/*approximate=*/false}));
   pm.addPass(createExpandCopiesPass());
   pm.addPass(createTileToLoopsPass({observer.str()}));
 }

@@ -1,5 +1,6 @@
 tile_library(TileSimulator NO_PRECOMPILE
   SOURCES
+    Approximations.cpp
     Block.cpp
     Fibers.cpp
     History.cpp

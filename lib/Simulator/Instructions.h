@@ -32,6 +32,12 @@ void setMaxRegisters(Site site, int64_t count, int64_t isIncrease);
 
 void checkDivision(Site site, int64_t isUndefined);
 
+// Approximations.cpp. They take and give the bits of an f32.
+int64_t approximateExp2(Site site, int64_t bits);
+int64_t approximateLog2(Site site, int64_t bits);
+int64_t approximateRsqrt(Site site, int64_t bits);
+int64_t approximateTanh(Site site, int64_t bits);
+
 // Memory.cpp
 void *accessShared(Site site, int64_t address, int64_t bytes, int64_t alignment,
                    int64_t isWrite);

@@ -6,6 +6,7 @@ tile_library(TileTransforms
     CheckSource.cpp
     Copies.cpp
     ExpandCopies.cpp
+    ExpandMath.cpp
     ExpandRings.cpp
     InferLayouts.cpp
     PlaceWaits.cpp

@@ -1,5 +1,6 @@
 //===- CheckSource.cpp - Refuse what cannot be source ---------------------===//
 
+#include "Tile/Analysis/Functions.h"
 #include "Tile/Dialect/Tile.h"
 #include "Tile/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -39,7 +40,8 @@ static bool hasLowering(Operation *op) {
     return !isa<arith::RemFOp, arith::ScalingExtFOp, arith::ScalingTruncFOp>(
                op) &&
            !op->hasAttr("roundingmode");
-  return isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ConditionOp,
+  return isExpandedFunction(op) ||
+         isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ConditionOp,
              scf::YieldOp, memref::DimOp, math::AbsFOp, math::AbsIOp,
              math::CeilOp, math::CopySignOp, math::FloorOp, math::FmaOp,
              math::RoundEvenOp, math::SqrtOp, math::TruncOp>(op);

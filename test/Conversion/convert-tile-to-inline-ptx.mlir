@@ -9,6 +9,12 @@ gpu.module @kernels {
     llvm.return %pinned : f32
   }
 
+  // CHECK: llvm.inline_asm "ex2.approx.ftz.f32 $0, $1;", "=f,f" %arg0
+  llvm.func @approximate(%v: f32) -> f32 {
+    %power = tile.approximate exp2 %v
+    llvm.return %power : f32
+  }
+
   // CHECK: %[[ID:.*]] = llvm.mlir.constant(2 : i32)
   // CHECK: %[[THREADS:.*]] = llvm.mlir.constant(128 : i32)
   // CHECK: llvm.call_intrinsic "llvm.nvvm.barrier.cta.sync.aligned.count"(%[[ID]], %[[THREADS]])

@@ -49,3 +49,11 @@ func.func @barrier_name() {
   tile.named_barrier 16 threads 64
   return
 }
+
+// -----
+
+func.func @approximated_function(%x: f32) {
+  // expected-error @+1 {{expected string or keyword containing one of the following enum values}}
+  %y = tile.approximate sin %x
+  return
+}

@@ -12,6 +12,8 @@ gpu.module @kernels {
     // CHECK-NEXT: = tile.pin %[[Y]] {note}
     %y = tile.pin %x
     %z = tile.pin %y {note}
+    // CHECK-NEXT: = tile.approximate exp2 %[[X]]{{$}}
+    %power = tile.approximate exp2 %x
     // CHECK-NEXT: tile.named_barrier 3 threads 64{{$}}
     tile.named_barrier 3 threads 64
     gpu.return

@@ -242,8 +242,12 @@ class Generator:
         self.lines.append(f"tile.parallel ({at}) in ({', '.join(map(str, extents))}) {{")
         x = self.convert(self.value(f"tile.load %{first.name}[{at}]"), first.type, "f32")
         y = self.value(f"tile.load %{second.name}[{', '.join(f'%i{dim}' for dim in used)}]")
+        y = self.convert(y, second.type, "f32")
+        if self.odd(0.2):
+            y = self.value(f"math.{self.pick(['exp2', 'tanh', 'erf'])} {y} : f32")
+            y = self.value(f"math.roundeven {y} : f32")
         op = self.pick(["addf", "subf", "maximumf"])
-        result = self.value(f"arith.{op} {x}, {self.convert(y, second.type, 'f32')} : f32")
+        result = self.value(f"arith.{op} {x}, {y} : f32")
         if not dest.wide:
             result = self.value(f"arith.minimumf {result}, %four : f32")
             result = self.value(f"arith.maximumf {result}, %minus_four : f32")

@@ -56,7 +56,7 @@ def TileToNVGPUPass : Pass<"convert-tile-to-nvgpu", "::mlir::gpu::GPUModuleOp"> 
   let description = [{
     Needs `convert-tile-to-gpu`. Uses `nvgpu` for mbarriers and TMA, and `nvvm`
     for the rest: `nvgpu.warpgroup.mma` mishandles transposed operands, and waits
-    after every gemm. Of the tile dialect, only `tile.named_barrier` and
+    after every gemm. Of the tile dialect, only single instructions such as
     `tile.pin` remain.
 
     ```

@@ -30,6 +30,16 @@ def Tile_LaunchKernelOp : Tile_Op<"launch_kernel", [
   let hasVerifier = 1;
 }
 
+def Tile_ApproximateOp : Tile_Op<"approximate", [Pure, Tile_Unstable]> {
+  let summary = "A function as the hardware approximates it";
+  let description = [{
+    **Unstable.** One instruction. All but `tanh` flush subnormals to zero.
+  }];
+  let arguments = (ins Tile_Approximation:$function, F32:$operand);
+  let results = (outs F32:$result);
+  let assemblyFormat = "$function $operand attr-dict";
+}
+
 def Tile_NamedBarrierOp : Tile_Op<"named_barrier", [Tile_Unstable, Tile_Orders]> {
   let summary = "Waits for some of a block's warps";
   let description = [{

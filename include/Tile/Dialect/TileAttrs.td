@@ -71,6 +71,12 @@ def Tile_WarpPolicy : Tile_Enum<"WarpPolicy", "how warps share an accumulator", 
   I32EnumAttrCase<"FullRow", 1, "full_row">,
   I32EnumAttrCase<"FullCol", 2, "full_col">]>;
 
+def Tile_Approximation : Tile_Enum<"Approximation", "a function of the hardware", [
+  I32EnumAttrCase<"Exp2", 0, "exp2">,
+  I32EnumAttrCase<"Log2", 1, "log2">,
+  I32EnumAttrCase<"Rsqrt", 2, "rsqrt">,
+  I32EnumAttrCase<"Tanh", 3, "tanh">]>;
+
 def Tile_PanelOrder : Tile_Enum<"PanelOrder", "what a panel of blocks spans", [
   I32EnumAttrCase<"Rows", 0, "rows">,
   I32EnumAttrCase<"Columns", 1, "columns">]>;

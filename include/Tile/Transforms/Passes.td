@@ -296,6 +296,28 @@ def RasterizePass : Tile_Pass<"rasterize"> {
   }];
 }
 
+def ExpandMathPass : Tile_Pass<"expand-math"> {
+  let summary = "Compute math functions without a vendor's library";
+  let description = [{
+    Rewrites `math.exp`, `exp2`, `log`, `log2`, `rsqrt`, `tanh` and `erf` in
+    launches as polynomials in f32, which give the same bits on every device.
+    With the flag `afn`, a function uses the hardware's approximation instead.
+
+    ```
+    %y = math.exp %x fastmath<afn> : f32
+    ```
+    becomes
+    ```
+    %scaled = arith.mulf %x, %log2e : f32
+    %y = tile.approximate exp2 %scaled
+    ```
+  }];
+  let options = [Option<"approximate", "approximate", "bool", "true",
+                        "Heed `afn`; the reference does not">];
+  let dependentDialects = ["::mlir::math::MathDialect",
+                           "::mlir::tile::TileDialect"];
+}
+
 def ExpandCopiesPass : Tile_Pass<"expand-copies"> {
   let summary = "Turn the remaining copies and fills into parallel loops";
   let description = [{

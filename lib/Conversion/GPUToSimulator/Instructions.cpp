@@ -19,8 +19,8 @@ public:
   bool dispatch(Operation *op) {
     using namespace NVVM;
     return TypeSwitch<Operation *, bool>(op)
-        .Case<ShflOp, FenceProxyOp, LdMatrixOp, StMatrixOp, MBarrierInitOp,
-              MBarrierArriveOp, MBarrierArriveExpectTxOp,
+        .Case<ApproximateOp, ShflOp, FenceProxyOp, LdMatrixOp, StMatrixOp,
+              MBarrierInitOp, MBarrierArriveOp, MBarrierArriveExpectTxOp,
               CpAsyncBulkTensorGlobalToSharedClusterOp,
               CpAsyncBulkTensorSharedCTAToGlobalOp, WgmmaMmaAsyncOp>(
             [&](auto known) { return replace(known); })
@@ -86,6 +86,16 @@ private:
 
   static SimulatorCalls::Operand valueOr(Value value, int64_t otherwise) {
     return value ? SimulatorCalls::Operand(value) : otherwise;
+  }
+
+  bool replace(ApproximateOp op) {
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    Value bits = LLVM::BitcastOp::create(b, b.getI32Type(), op.getOperand());
+    Value result = calls.emit(op, stringifyApproximation(op.getFunction()),
+                              {bits}, b.getI32Type());
+    op.replaceAllUsesWith(
+        LLVM::BitcastOp::create(b, op.getType(), result).getResult());
+    return true;
   }
 
   bool replace(NVVM::ShflOp op) {

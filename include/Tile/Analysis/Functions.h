@@ -1,0 +1,30 @@
+//===- Functions.h - The math functions that Tile computes itself -*- C++
+//-*-===//
+
+#ifndef TILE_ANALYSIS_FUNCTIONS_H
+#define TILE_ANALYSIS_FUNCTIONS_H
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+namespace mlir::tile {
+
+/// Whether tile-expand-math takes `op`.
+inline bool isExpandedFunction(Operation *op) {
+  return isa<math::ErfOp, math::ExpOp, math::Exp2Op, math::LogOp, math::Log2Op,
+             math::RsqrtOp, math::TanhOp>(op) &&
+         isa<Float16Type, BFloat16Type, Float32Type>(
+             op->getResultTypes().front());
+}
+
+/// Whether such a function may be the hardware's approximation.
+inline bool allowsApproximation(Operation *op) {
+  arith::FastMathFlagsAttr flags =
+      cast<arith::ArithFastMathInterface>(op).getFastMathFlagsAttr();
+  return flags &&
+         bitEnumContainsAll(flags.getValue(), arith::FastMathFlags::afn);
+}
+
+} // namespace mlir::tile
+
+#endif // TILE_ANALYSIS_FUNCTIONS_H

@@ -186,3 +186,53 @@ def test_accumulators_with_different_splits(build):
     )
     a = integers(128, 128)
     assert_same(build(source)(a), 2 * matmul(a, a))
+
+
+@pytest.mark.parametrize("stages", [0, 2])
+def test_attention_ignores_keys_past_the_end(build, stages):
+    """The padding scores 0, whose weight would be 1 without the mask."""
+    body = f"""
+        tile.copy %Q[%c0, %c0] to %q
+        tile.fill %o, %zero
+        tile.fill %sums, %zero
+        tile.pipelined %first = %c0 to %c100 step %c64 stages(%stages) {{
+          tile.copy %K[%first, %c0] to %k
+          tile.copy %V[%first, %c0] to %v
+          tile.gemm %q, %k into %s transpose_b clear
+          tile.parallel (%i, %j) in (64, 64) {{
+            %key = arith.addi %first, %j : index
+            %exists = arith.cmpi ult, %key, %c100 : index
+            %score = tile.load %s[%i, %j]
+            %power = math.exp %score : f32
+            %weight = arith.select %exists, %power, %zero : f32
+            tile.store %weight, %s[%i, %j]
+          }}
+          tile.parallel (%i) in (64) {{
+            %old = tile.load %sums[%i]
+            {fold("addf", 64, "%s[%i, %n]", "%old")}
+            tile.store %total, %sums[%i]
+          }}
+          tile.copy %s to %p
+          tile.gemm %p, %v into %o
+        }}
+        tile.parallel (%i, %j) in (64, 32) {{
+          %weighted = tile.load %o[%i, %j]
+          %sum = tile.load %sums[%i]
+          %mean = arith.divf %weighted, %sum : f32
+          tile.store %mean, %O[%i, %j]
+        }}
+    """
+    source = program(
+        "Q: 64x32xf16, K: 100x32xf16, V: 100x32xf16, O: 64x32xf32",
+        body,
+        **dict.fromkeys("qkv", "shared<64x32xf16>"),
+        s="fragment<64x64xf32>",
+        p="shared<64x64xf16>",
+        sums="fragment<64xf32>",
+        o="fragment<64x32xf32>",
+    )
+    q, k, v = integers(64, 32) / 16, integers(100, 32), integers(100, 32, seed=1) + 3
+    weights = np.exp(matmul(q, k.T).astype(np.float64))
+    expected = weights @ v / weights.sum(1, keepdims=True)
+    # Each weight is rounded to f16, and all terms are positive.
+    np.testing.assert_allclose(build(source, stages=stages)(q, k, v), expected, rtol=2**-10)

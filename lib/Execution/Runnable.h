@@ -1,5 +1,4 @@
-//===- Runnable.h - What running asks of a function, and learns from it -*- C++
-//-*-===//
+//===- Runnable.h - What running asks of a function -------------*- C++ -*-===//
 
 #ifndef TILE_LIB_EXECUTION_RUNNABLE_H
 #define TILE_LIB_EXECUTION_RUNNABLE_H

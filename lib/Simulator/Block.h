@@ -43,7 +43,6 @@ struct Thread {
 };
 
 struct Launch {
-  const char *name;
   int64_t threads;
   int64_t dynamicSharedBytes;
 };

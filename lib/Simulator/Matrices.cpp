@@ -10,7 +10,6 @@ using namespace mlir::tile::sim;
 
 namespace {
 struct Lane {
-  Thread &thread;
   uint32_t *registers;
   std::byte *row = nullptr;
 };
@@ -24,9 +23,9 @@ void sim::moveMatrices(Site site, int64_t address, uint32_t *registers,
   constexpr int64_t kSide = 8;
   constexpr int64_t kElementBytes = 2;
   Block &block = Block::get();
-  Lane own{block.getThread(), registers};
+  Lane own{registers};
   // A row counts as an access by the lane that gives its address.
-  if (own.thread.getLane() < kSide * count)
+  if (block.getThread().getLane() < kSide * count)
     own.row = static_cast<std::byte *>(accessShared(
         site, address, kSide * kElementBytes, kSide * kElementBytes, isStore));
 

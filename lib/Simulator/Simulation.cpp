@@ -33,7 +33,7 @@ static void launchKernel(void **, const void *, const char *name,
     return;
   }
 
-  Launch launch{name, threads, sharedBytes};
+  Launch launch{threads, sharedBytes};
   Fibers fibers(threads);
   std::mt19937_64 seeds(simulation.seed);
   for (int64_t number = 0; number < grid[0] * grid[1] * grid[2]; ++number) {

@@ -28,8 +28,7 @@ struct Debt {
     /// One lane has awaited it, so not even the rest of its warp knows.
     WarpBarrier,
     /// A lane may still be waiting for this slot. Were it released and filled
-    /// again,
-    /// that lane would miss its phase.
+    /// again, that lane would miss its phase.
     Convergence,
   };
   bool operator==(const Debt &) const = default;

@@ -1,5 +1,4 @@
-//===- Functions.h - The math functions that Tile computes itself -*- C++
-//-*-===//
+//===- Functions.h - The math functions that Tile expands -------*- C++ -*-===//
 
 #ifndef TILE_ANALYSIS_FUNCTIONS_H
 #define TILE_ANALYSIS_FUNCTIONS_H

@@ -1,5 +1,4 @@
-//===- LLVMModule.h - From the LLVM dialect to optimised LLVM IR -*- C++
-//-*-===//
+//===- LLVMModule.h - From the LLVM dialect to LLVM IR ----------*- C++ -*-===//
 
 #ifndef TILE_TARGET_LLVMMODULE_H
 #define TILE_TARGET_LLVMMODULE_H

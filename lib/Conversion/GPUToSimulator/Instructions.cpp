@@ -88,32 +88,36 @@ private:
     return value ? SimulatorCalls::Operand(value) : otherwise;
   }
 
-  bool replace(ApproximateOp op) {
-    ImplicitLocOpBuilder b(op.getLoc(), op);
-    Value bits = LLVM::BitcastOp::create(b, b.getI32Type(), op.getOperand());
-    Value result = calls.emit(op, stringifyApproximation(op.getFunction()),
-                              {bits}, b.getI32Type());
-    op.replaceAllUsesWith(
-        LLVM::BitcastOp::create(b, op.getType(), result).getResult());
+  /// The bits of a 32-bit operand, since the simulator takes no floats.
+  static Value getBits(Operation *op, Value operand) {
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    return LLVM::BitcastOp::create(b, b.getI32Type(), operand);
+  }
+
+  /// Like `call`, for a function that gives such bits.
+  bool callForBits(Operation *op, StringRef function, Operands operands) {
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    Value result = op->getResult(0);
+    Value bits = calls.emit(op, function, operands, b.getI32Type());
+    result.replaceAllUsesWith(
+        LLVM::BitcastOp::create(b, result.getType(), bits));
     return true;
   }
 
+  bool replace(ApproximateOp op) {
+    return callForBits(op, stringifyApproximation(op.getFunction()),
+                       {getBits(op, op.getOperand())});
+  }
+
   bool replace(NVVM::ShflOp op) {
-    if (op.getReturnValueAndIsValid())
-      return false;
-    ImplicitLocOpBuilder b(op.getLoc(), op);
     // In the order of the simulator's enum Shuffle.
     constexpr std::array kModes = {NVVM::ShflKind::bfly, NVVM::ShflKind::up,
                                    NVVM::ShflKind::down, NVVM::ShflKind::idx};
-    Value bits = LLVM::BitcastOp::create(b, b.getI32Type(), op.getVal());
-    Value result = calls.emit(
-        op, "shuffle",
-        {llvm::find(kModes, op.getKind()) - kModes.begin(), op.getThreadMask(),
-         bits, op.getOffset(), op.getMaskAndClamp()},
-        b.getI32Type());
-    op.replaceAllUsesWith(
-        LLVM::BitcastOp::create(b, op.getType(), result).getResult());
-    return true;
+    int64_t mode = llvm::find(kModes, op.getKind()) - kModes.begin();
+    return !op.getReturnValueAndIsValid() &&
+           callForBits(op, "shuffle",
+                       {mode, op.getThreadMask(), getBits(op, op.getVal()),
+                        op.getOffset(), op.getMaskAndClamp()});
   }
 
   bool replace(NVVM::FenceProxyOp op) {

@@ -7,7 +7,8 @@
 
 func.func @gemm(%A: !matrix {tile.dims = ["M", "K"]},
                 %B: !matrix {tile.dims = ["K", "N"]},
-                %C: !matrix {tile.dims = ["M", "N"]}) {
+                %C: !matrix {tile.dims = ["M", "N"]})
+    attributes {tile.defaults = {M = 512, N = 512, K = 512}} {
   %block_M = tile.param "block_M" = 128 candidates [64, 128, 256]
   %block_N = tile.param "block_N" = 256 candidates [64, 128, 256]
   %block_K = tile.param "block_K" = 64 candidates [32, 64]

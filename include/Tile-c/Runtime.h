@@ -21,7 +21,9 @@ typedef enum TileType { /* NOLINT(performance-enum-size): this is C */
                         TILE_F16,
                         TILE_BF16,
                         TILE_F32,
-                        TILE_F64
+                        TILE_F64,
+                        TILE_F8E4M3FN,
+                        TILE_F8E5M2
 } TileType;
 
 /* One argument. A scalar has rank 0, and always lies in host memory. */

@@ -2,6 +2,8 @@
 
 #include "Tile/Analysis/Accesses.h"
 
+#include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -20,14 +22,18 @@ Memory Memory::of(Value value) {
   return {value};
 }
 
-/// Adds the arguments that `tensor` may be a view of. Fails if it may be other
-/// memory, or if a call could pass one tensor twice; an entry point refuses
-/// that.
+/// Adds the arguments and workspaces that `tensor` may be a view of. Fails if
+/// it may be other memory, or if a call could pass one tensor twice; an entry
+/// point refuses that.
 static LogicalResult findArguments(Value tensor, SetVector<Value> &arguments) {
   SetVector<Value> seen;
   seen.insert(tensor);
   for (size_t next = 0; next < seen.size(); ++next) {
     Value value = seen[next];
+    if (value.getDefiningOp<WorkspaceOp>()) {
+      arguments.insert(value);
+      continue;
+    }
     if (Operation *op = value.getDefiningOp()) {
       auto sources = llvm::make_filter_range(op->getOperands(), [](Value each) {
         return isa<BaseMemRefType>(each.getType());
@@ -69,22 +75,6 @@ bool tile::mayOverlap(Memory lhs, Memory rhs) {
   std::optional<int64_t> right = getPlacement(rhs.root);
   return left && right && *left < *right + getSharedBytes(rhs.root.getType()) &&
          *right < *left + getSharedBytes(lhs.root.getType());
-}
-
-const MatrixInstruction *tile::getInstruction(GemmOp gemm) {
-  InstructionAttr choice = gemm.getInstructionAttr();
-  return choice ? getChip(gemm).findMatrixInstruction(choice.getName())
-                : nullptr;
-}
-
-FragmentLayout tile::getAccumulatorLayout(GemmOp gemm) {
-  const MatrixInstruction &instruction = *getInstruction(gemm);
-  InstructionAttr split = gemm.getInstructionAttr();
-  return instruction.atom
-      .repeat(1, gemm.getN() / split.getColumns() / instruction.getMinN())
-      .repeat(0, gemm.getM() / split.getRows() / instruction.getM())
-      .spread(0, split.getRows())
-      .spread(1, split.getColumns());
 }
 
 static Proxy getProxy(Operation *op) {
@@ -145,7 +135,7 @@ bool tile::overwrites(Operation *op, Value tile) {
     return false;
   if (auto loop = dyn_cast<ParallelOp>(op))
     return llvm::any_of(loop.getOps<StoreOp>(), [&](StoreOp store) {
-      return store.getArray() == tile && getLoopDims(store);
+      return store.getArray() == tile && spansTile(store);
     });
   auto declared = dyn_cast<MemoryEffectOpInterface>(op);
   SmallVector<MemoryEffects::EffectInstance> effects;
@@ -155,50 +145,4 @@ bool tile::overwrites(Operation *op, Value tile) {
     return isa<MemoryEffects::Write>(effect.getEffect()) &&
            effect.getEffectOnFullRegion();
   });
-}
-
-OpOperand &tile::getArrayOperand(Operation *loadOrStore) {
-  if (auto load = dyn_cast<LoadOp>(loadOrStore))
-    return load.getArrayMutable();
-  return cast<StoreOp>(loadOrStore).getArrayMutable();
-}
-
-ValueRange tile::getIndices(Operation *loadOrStore) {
-  if (auto load = dyn_cast<LoadOp>(loadOrStore))
-    return load.getIndices();
-  return cast<StoreOp>(loadOrStore).getIndices();
-}
-
-std::optional<SmallVector<int>> tile::getLoopDims(Operation *loadOrStore) {
-  auto loop = loadOrStore->getParentOfType<ParallelOp>();
-  if (!loop)
-    return std::nullopt;
-  auto type = cast<ShapedType>(getArrayOperand(loadOrStore).get().getType());
-  SmallVector<int> dims;
-  for (auto [index, extent] :
-       llvm::zip_equal(getIndices(loadOrStore), type.getShape())) {
-    auto variable = dyn_cast<BlockArgument>(index);
-    if (!variable || variable.getOwner() != loop.getBody())
-      return std::nullopt;
-    int dim = static_cast<int>(variable.getArgNumber());
-    if (loop.getExtents()[dim] != extent || llvm::is_contained(dims, dim))
-      return std::nullopt;
-    dims.push_back(dim);
-  }
-  return dims;
-}
-
-bool tile::isInOwnRegisters(Operation *loadOrStore) {
-  std::optional<SmallVector<int>> dims = getLoopDims(loadOrStore);
-  if (!dims)
-    return false;
-  auto loop = loadOrStore->getParentOfType<ParallelOp>();
-  if (loop.getLayoutAttr().getValue().getRegisterCount() >
-      kMaxElementsPerThread)
-    return false;
-  if (isa<StoreOp>(loadOrStore) && dims->size() != loop.getExtents().size())
-    return false;
-  auto type = cast<FragmentType>(getArrayOperand(loadOrStore).get().getType());
-  return loop.getLayoutAttr().getValue().project(*dims) ==
-         type.getLayout().getValue();
 }

@@ -1,6 +1,8 @@
 tile_library(TileAnalysis
   SOURCES
     Accesses.cpp
+    Elements.cpp
+    Gemms.cpp
     LiveRanges.cpp
     Resources.cpp
     Scalars.cpp

@@ -7,10 +7,18 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+SmallVector<Operation *> tile::getTileUsers(Value tile) {
+  SmallVector<Operation *> users(tile.getUsers());
+  for (size_t next = 0; next < users.size(); ++next)
+    if (isa<SliceOp, ViewOp>(users[next]))
+      llvm::append_range(users, users[next]->getUsers());
+  return users;
+}
+
 /// The ops of `block` that use `value`, themselves or in their regions.
 static SmallVector<Operation *> findUsers(Block &block, Value value) {
   SmallVector<Operation *> users;
-  for (Operation *user : value.getUsers())
+  for (Operation *user : getTileUsers(value))
     if (Operation *op = block.findAncestorOpInBlock(*user))
       users.push_back(op);
   llvm::sort(users, std::mem_fn(&Operation::isBeforeInBlock));
@@ -50,7 +58,7 @@ static bool mayReadFrom(Operation *reader, Value tile, Operation *loop) {
 }
 
 bool tile::isLiveOut(Value tile, Operation *loop) {
-  return llvm::any_of(tile.getUsers(), [&](Operation *user) {
+  return llvm::any_of(getTileUsers(tile), [&](Operation *user) {
     return !loop->isAncestor(user) && mayRead(user, Memory::of(tile)) &&
            mayReadFrom(user, tile, loop);
   });
@@ -83,7 +91,7 @@ static Block *findCommonBlock(ArrayRef<Operation *> ops) {
 }
 
 std::optional<LiveRange> LiveRanges::get(Value allocation) const {
-  SmallVector<Operation *> users(allocation.getUsers());
+  SmallVector<Operation *> users = getTileUsers(allocation);
   bool isFilledEarly = llvm::any_of(users, isInHelperRole);
   llvm::erase_if(users, isInHelperRole);
   if (users.empty())

@@ -53,12 +53,12 @@ std::optional<int64_t> tile::getPlacement(Value allocation) {
   return std::nullopt;
 }
 
-/// A ring has a full and an empty barrier for each slot, and every load outside
-/// a ring has a signal.
+/// A ring that TMA fills has a full and an empty barrier for each slot, and
+/// every load outside a ring has a signal.
 static int64_t countMbarriers(LaunchOp launch) {
   int64_t count = 0;
   launch.walk([&](Operation *op) {
-    if (auto ring = dyn_cast<RingOp>(op))
+    if (auto ring = dyn_cast<RingOp>(op); ring && !ring.getByThreads())
       count += 2 * ring.getType().getSlots();
     else if (isa<TmaLoadOp>(op) && !isa<ProduceOp>(op->getParentOp()))
       ++count;

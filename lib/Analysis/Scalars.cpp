@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/Support/CheckedArithmetic.h"
 
 #include <numeric>
 
@@ -55,6 +56,15 @@ static std::pair<Value, Value> getProgression(LoopLikeOpInterface loop) {
           cast<Value>(loop.getSingleStep().value_or(nullptr))};
 }
 
+/// An aligned tensor's rows are multiples of the alignment.
+static int64_t getSizeDivisor(memref::DimOp size) {
+  auto type = dyn_cast<MemRefType>(size.getSource().getType());
+  if (!type || !isTensorType(type) ||
+      size.getConstantIndex() != type.getRank() - 1)
+    return 1;
+  return getAlignment(size.getSource()) / getElementBytes(type);
+}
+
 int64_t tile::getDivisor(Value value, int64_t limit, Value multiple) {
   auto rule = [&](Value current, Prover<int64_t> &divisor) -> int64_t {
     if (current == multiple)
@@ -68,6 +78,8 @@ int64_t tile::getDivisor(Value value, int64_t limit, Value multiple) {
     Operation *op = current.getDefiningOp();
     if (!op)
       return 1;
+    if (auto size = dyn_cast<memref::DimOp>(op))
+      return std::gcd(limit, getSizeDivisor(size));
     auto operand = [&](int i) { return divisor(op->getOperand(i)); };
     if (isa<arith::MulIOp>(op))
       return std::min(limit, operand(0) * operand(1));
@@ -113,22 +125,62 @@ bool tile::isNonNegative(Value value) {
   return Prover<bool>(rule)(value);
 }
 
-bool tile::isBelow(Value value, int64_t bound) {
-  if (std::optional<int64_t> number = getConstantIntValue(value))
-    return *number >= 0 && *number < bound;
-  if (LoopLikeOpInterface loop = getCountedLoop(value)) {
-    std::optional<int64_t> end =
-        getConstantIntValue(loop.getSingleUpperBound().value_or(value));
-    return end && *end >= 0 && *end <= bound &&
-           isBelow(getProgression(loop).first, bound);
-  }
-  auto variable = dyn_cast<BlockArgument>(value);
-  auto loop = dyn_cast<ParallelOp>(value.getParentBlock()->getParentOp());
-  return variable && loop &&
-         loop.getExtents()[variable.getArgNumber()] <= bound;
+/// The most that a value can be, which is known not to be negative either.
+using Bound = std::optional<int64_t>;
+
+static Bound boundCounter(LoopLikeOpInterface loop, Prover<Bound> &bound) {
+  auto [first, step] = getProgression(loop);
+  Bound end = bound(cast<Value>(loop.getSingleUpperBound().value_or(nullptr)));
+  if (!end || !bound(first))
+    return std::nullopt;
+  int64_t last = std::max<int64_t>(*end - 1, 0);
+  std::optional<int64_t> start = getConstantIntValue(first);
+  int64_t stride = getConstantIntValue(step).value_or(0);
+  return start && stride > 0 && last > *start ? last - (last - *start) % stride
+                                              : last;
 }
 
-std::optional<int64_t> tile::getSlope(Value value, BlockArgument variable) {
+static Bound boundArithmetic(Operation *op, Prover<Bound> &bound) {
+  if (!op->getResult(0).getType().isIndex() || op->getNumOperands() != 2)
+    return std::nullopt;
+  Bound lhs = bound(op->getOperand(0));
+  Bound rhs = bound(op->getOperand(1));
+  int64_t divisor = getConstantIntValue(op->getOperand(1)).value_or(0);
+  if (divisor > 0 &&
+      (isa<arith::RemUIOp>(op) ||
+       (isa<arith::RemSIOp>(op) && isNonNegative(op->getOperand(0)))))
+    return std::min(divisor - 1, lhs.value_or(divisor));
+  if (isa<arith::DivUIOp, arith::DivSIOp>(op) && lhs && divisor > 0)
+    return *lhs / divisor;
+  if (isa<arith::AndIOp, arith::MinUIOp>(op) && (lhs || rhs))
+    return std::min(lhs.value_or(INT64_MAX), rhs.value_or(INT64_MAX));
+  if (isa<arith::AddIOp>(op) && lhs && rhs)
+    return llvm::checkedAdd(*lhs, *rhs);
+  if (isa<arith::MulIOp>(op) && lhs && rhs)
+    return llvm::checkedMul(*lhs, *rhs);
+  return std::nullopt;
+}
+
+bool tile::isBelow(Value value, int64_t limit) {
+  auto rule = [](Value current, Prover<Bound> &bound) -> Bound {
+    if (std::optional<int64_t> number = getConstantIntValue(current))
+      return *number >= 0 ? number : std::nullopt;
+    if (LoopLikeOpInterface loop = getCountedLoop(current))
+      return boundCounter(loop, bound);
+    if (Operation *op = current.getDefiningOp())
+      return boundArithmetic(op, bound);
+    auto variable = cast<BlockArgument>(current);
+    auto loop = dyn_cast<ParallelOp>(variable.getOwner()->getParentOp());
+    if (!loop || !loop.getDynamicExtents().empty())
+      return std::nullopt;
+    return loop.getExtents()[variable.getArgNumber()] - 1;
+  };
+  Bound most = Prover<Bound>(rule)(value);
+  return most && *most < limit;
+}
+
+std::optional<int64_t> tile::getSlope(Value value, BlockArgument variable,
+                                      int64_t length) {
   using Slope = std::optional<int64_t>;
   auto rule = [&](Value current, Prover<Slope> &slope) -> Slope {
     if (current == variable)
@@ -138,22 +190,51 @@ std::optional<int64_t> tile::getSlope(Value value, BlockArgument variable) {
     if (!variable.getParentRegion()->isAncestor(block->getParent()) ||
         (!op && block == variable.getOwner()))
       return 0;
-    if (!op || op->getNumRegions() != 0)
+    if (!op || op->getNumRegions() != 0 || isa<AtomicOp>(op))
       return std::nullopt;
     if (llvm::all_of(op->getOperands(), [&](Value v) { return slope(v) == 0; }))
       return 0;
-    if (!current.getType().isIndex() || !isa<arith::AddIOp, arith::SubIOp>(op))
+    if (!current.getType().isIndex() || op->getNumOperands() != 2)
       return std::nullopt;
     Slope lhs = slope(op->getOperand(0));
     Slope rhs = slope(op->getOperand(1));
     if (!lhs || !rhs)
       return std::nullopt;
-    return isa<arith::AddIOp>(op) ? *lhs + *rhs : *lhs - *rhs;
+    if (isa<arith::AddIOp, arith::SubIOp>(op))
+      return isa<arith::AddIOp>(op) ? *lhs + *rhs : *lhs - *rhs;
+
+    // An aligned run crosses no multiple of a multiple of its length.
+    bool isUnsigned = isa<arith::DivUIOp, arith::RemUIOp>(op) ||
+                      (isa<arith::DivSIOp, arith::RemSIOp>(op) &&
+                       isNonNegative(op->getOperand(0)));
+    if (isUnsigned && lhs == 1 && rhs == 0 &&
+        llvm::all_of(op->getOperands(), [&](Value operand) {
+          return getDivisor(operand, length, variable) == length;
+        }))
+      return isa<arith::RemUIOp, arith::RemSIOp>(op) ? 1 : 0;
+    return std::nullopt;
   };
   return Prover<Slope>(rule)(value);
 }
 
+bool tile::isZeroBits(TypedAttr pad) {
+  return !pad ||
+         pad == mlir::Builder(pad.getContext()).getZeroAttr(pad.getType());
+}
+
+static int64_t getWorkspaceAlignment(WorkspaceOp workspace) {
+  int64_t elementBytes = getElementBytes(workspace.getType());
+  int64_t limit = getChip(workspace).maxVectorBytes / elementBytes;
+  int64_t length = workspace.getType().getShape().back();
+  return elementBytes *
+         (ShapedType::isStatic(length)
+              ? std::gcd(length, limit)
+              : getDivisor(workspace.getDynamicSizes().back(), limit));
+}
+
 int64_t tile::getAlignment(Value tensor) {
+  if (auto workspace = tensor.getDefiningOp<WorkspaceOp>())
+    return getWorkspaceAlignment(workspace);
   // An outlined kernel puts each tensor together again from its parameters.
   if (auto rebuilt = tensor.getDefiningOp<memref::ReinterpretCastOp>();
       rebuilt && rebuilt->getParentOp()->hasAttr("gpu.kernel"))
@@ -166,6 +247,23 @@ int64_t tile::getAlignment(Value tensor) {
               argument.getArgNumber(), kAlignmentAttr))
         return bytes.getInt();
   return getElementBytes(tensor.getType());
+}
+
+bool tile::readsConstantData(Operation *op, Operation *scope) {
+  return llvm::all_of(getAccesses(op), [&](const Access &access) {
+    // Another role has neither the launch's registers nor its barriers.
+    return access.isWrite ||
+           (!mayWrite(scope, access.memory) &&
+            (access.memory.isTensor() || !isa<LaunchOp>(scope)));
+  });
+}
+
+/// Whether running `op` once more would go unnoticed.
+static bool hasOnlyReads(Operation *op) {
+  auto effects = getEffectsRecursively(op);
+  return effects && llvm::all_of(*effects, [](const auto &effect) {
+           return isa<MemoryEffects::Read>(effect.getEffect());
+         });
 }
 
 LogicalResult tile::collectTimelessSlice(ValueRange values, Operation *scope,
@@ -182,11 +280,7 @@ LogicalResult tile::collectTimelessSlice(ValueRange values, Operation *scope,
     }
     if (slice.contains(op))
       continue;
-    auto readsConstantData = [&](const Access &access) {
-      return !access.isWrite && access.memory.isTensor() &&
-             !mayWrite(scope, access.memory);
-    };
-    if (!llvm::all_of(getAccesses(op), readsConstantData))
+    if (!hasOnlyReads(op) || !readsConstantData(op, scope))
       return failure();
     SetVector<Value> inputs(llvm::from_range, op->getOperands());
     getUsedValuesDefinedAbove(op->getRegions(), inputs);

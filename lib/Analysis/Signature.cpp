@@ -14,10 +14,18 @@ static_assert(kMaxRank == TILE_MAX_RANK);
 
 std::optional<TileType> tile::getTileType(Type type) {
   mlir::Builder b(type.getContext());
-  const std::array<Type, TILE_F64 + 1> types = {
-      b.getI1Type(),   b.getI8Type(),  b.getI16Type(),
-      b.getI32Type(),  b.getI64Type(), b.getF16Type(),
-      b.getBF16Type(), b.getF32Type(), b.getF64Type()};
+  const std::array<Type, TILE_F8E5M2 + 1> types = {
+      b.getI1Type(),
+      b.getI8Type(),
+      b.getI16Type(),
+      b.getI32Type(),
+      b.getI64Type(),
+      b.getF16Type(),
+      b.getBF16Type(),
+      b.getF32Type(),
+      b.getF64Type(),
+      b.getType<Float8E4M3FNType>(),
+      b.getType<Float8E5M2Type>()};
   const auto *found = llvm::find(types, type.isIndex() ? b.getI64Type() : type);
   if (found == types.end())
     return std::nullopt;
@@ -45,6 +53,17 @@ static void describeTensor(func::FuncOp function, BlockArgument value,
       static_cast<bool>(function.getArgAttr(index, kWrittenAttr));
 }
 
+static std::string findDefault(func::FuncOp function, StringRef name) {
+  auto defaults = function->getAttrOfType<DictionaryAttr>(kDefaultsAttr);
+  Attribute value = defaults ? defaults.get(name) : nullptr;
+  SmallString<32> text;
+  if (auto whole = dyn_cast_if_present<IntegerAttr>(value))
+    whole.getValue().toString(text, 10, !whole.getType().isInteger(1));
+  else if (auto real = dyn_cast_if_present<FloatAttr>(value))
+    real.getValue().toString(text);
+  return std::string(text);
+}
+
 static bool hasNegativeStride(MemRefType type) {
   return llvm::any_of(type.getStridesAndOffset().first, [](int64_t stride) {
     return ShapedType::isStatic(stride) && stride < 0;
@@ -63,6 +82,9 @@ FailureOr<Signature> tile::getSignature(func::FuncOp function) {
         isTensorType(type) && !hasNegativeStride(cast<MemRefType>(type));
     std::optional<TileType> passed =
         getTileType(isTensor ? getElementTypeOrSelf(type) : type);
+    if (isFloat8(type))
+      return emitError(value.getLoc())
+             << "a scalar argument cannot be " << type << "; pass an f32";
     if (!passed)
       return emitError(value.getLoc())
              << "an argument must be a scalar, or a memref that 'tile.copy' "
@@ -80,6 +102,9 @@ FailureOr<Signature> tile::getSignature(func::FuncOp function) {
              << "two arguments are named '" << argument.name << "'";
     if (isTensor)
       describeTensor(function, value, argument);
+    for (StringRef key :
+         isTensor ? ArrayRef(argument.dims) : ArrayRef(argument.name))
+      argument.defaults.push_back(findDefault(function, key));
   }
   return signature;
 }

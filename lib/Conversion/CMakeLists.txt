@@ -1,9 +1,12 @@
 tile_library(TileConversion
   SOURCES
+    Debugging.cpp
+    Float8.cpp
     GPUToSimulator/Accesses.cpp
     GPUToSimulator/Calls.cpp
     GPUToSimulator/GPUToSimulator.cpp
     GPUToSimulator/Instructions.cpp
+    GPUToSimulator/Products.cpp
     Host/AddEntryPoints.cpp
     Host/RuntimeCalls.cpp
     Host/TileToLLVM.cpp
@@ -11,11 +14,16 @@ tile_library(TileConversion
     Storage.cpp
     TileToGPU/Elements.cpp
     TileToGPU/ParallelLoops.cpp
+    TileToGPU/Registers.cpp
     TileToGPU/TileToGPU.cpp
     TileToInlinePTX.cpp
-    TileToLoops.cpp
+    TileToLoops/Serializer.cpp
+    TileToLoops/Sums.cpp
+    TileToLoops/TileToLoops.cpp
+    TileToNVGPU/Gemms.cpp
     TileToNVGPU/Kernel.cpp
     TileToNVGPU/MatrixStores.cpp
+    TileToNVGPU/MmaSync.cpp
     TileToNVGPU/Rings.cpp
     TileToNVGPU/TileToNVGPU.cpp
     TileToNVGPU/Tma.cpp

@@ -3,6 +3,7 @@
 #include "Storage.h"
 
 #include "Tile/Analysis/Resources.h"
+#include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -63,6 +64,32 @@ Value tile::viewArena(Builder &b, Value byteOffset, MemRefType type) {
   return memref::ViewOp::create(b, type, arena, byteOffset, ValueRange());
 }
 
+Value tile::getArenaOffset(Value tile) {
+  auto bridge = tile.getDefiningOp<UnrealizedConversionCastOp>();
+  auto view =
+      bridge ? bridge.getOperand(0).getDefiningOp<memref::ViewOp>() : nullptr;
+  return view ? view.getByteShift() : Value();
+}
+
+LogicalResult tile::lowerSlices(Operation *kernel) {
+  for (SliceOp slice : collect<SliceOp>(kernel)) {
+    Value start = getArenaOffset(slice.getSource());
+    if (!start)
+      return slice.emitOpError("needs a shared tile that the kernel allocates");
+    Builder b(slice);
+    auto origin = llvm::map_to_vector(
+        slice.getOrigin(), [&](Value index) { return b.toI32(index); });
+    auto whole = cast<SharedType>(slice.getSource().getType());
+    Value offset = emitEncode(b, whole.getLayout().getValue().getDigits(),
+                              origin, getElementBytes(whole));
+    setStorage(b, slice,
+               viewArena(b, b.add(start, b.toIndex(offset)),
+                         getStorageType(slice.getType())));
+    slice.erase();
+  }
+  return success();
+}
+
 Value tile::readRegister(Builder &b, Value storage, int64_t number) {
   return memref::LoadOp::create(b, storage, b.index(number));
 }
@@ -90,17 +117,31 @@ SmallVector<Value> tile::emitDecode(Builder &b, ArrayRef<Digit> digits,
   return coordinates;
 }
 
-Value tile::emitSharedOffset(Builder &b, SharedType type,
-                             ValueRange coordinates) {
-  const SharedLayout &layout = type.getLayout().getValue();
-  Value offset = b.i32(0);
-  int64_t weight = getElementBytes(type);
-  for (const Digit &digit : layout.getDigits()) {
+Value tile::emitEncode(Builder &b, ArrayRef<Digit> digits,
+                       ValueRange coordinates, int64_t unit) {
+  Value number = b.i32(0);
+  for (const Digit &digit : digits) {
     Value position =
         b.rem(b.div(coordinates[digit.dim], digit.stride), digit.extent);
-    offset = b.add(offset, b.mul(position, weight));
-    weight *= digit.extent;
+    number = b.add(number, b.mul(position, unit));
+    unit *= digit.extent;
   }
-  return b.bitXor(offset, b.bitAnd(b.div(offset, SharedLayout::kSwizzleRows),
-                                   layout.getSwizzleMask()));
+  return number;
+}
+
+Value tile::emitSharedOffset(Builder &b, SharedType type,
+                             ValueRange coordinates, ArrayRef<int64_t> least) {
+  const SharedLayout &layout = type.getLayout().getValue();
+  int64_t elementBytes = getElementBytes(type);
+  SmallVector<Value> rest = coordinates;
+  Coordinates known(rest.size(), 0);
+  for (auto [dim, amount] : llvm::enumerate(least)) {
+    known[dim] =
+        amount - amount % layout.getPeriod(static_cast<int>(dim), elementBytes);
+    rest[dim] = b.sub(rest[dim], known[dim]);
+  }
+  Value offset = emitEncode(b, layout.getDigits(), rest, elementBytes);
+  offset = b.bitXor(offset, b.bitAnd(b.div(offset, SharedLayout::kSwizzleRows),
+                                     layout.getSwizzleMask()));
+  return b.add(offset, layout.getPlainOffset(known, elementBytes));
 }

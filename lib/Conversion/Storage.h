@@ -22,6 +22,10 @@ void setStorage(Builder &b, Value tile, Value storage);
 /// Views the arena from the index `byteOffset` on, declaring it if need be.
 Value viewArena(Builder &b, Value byteOffset, MemRefType type);
 MemRefType getSharedMemRefType(ArrayRef<int64_t> shape, Type elementType);
+/// Where `tile` starts. Null unless its storage is a view of the arena.
+Value getArenaOffset(Value tile);
+/// Gives each slice its storage, once their sources have theirs.
+LogicalResult lowerSlices(Operation *kernel);
 
 Value readRegister(Builder &b, Value storage, int64_t number);
 void writeRegister(Builder &b, Value value, Value storage, int64_t number);
@@ -31,8 +35,14 @@ Value emitThreadId(Builder &b);
 /// `decode` at run time, in i32.
 SmallVector<Value> emitDecode(Builder &b, ArrayRef<Digit> digits, Value number,
                               int64_t rank);
-/// The offset in bytes of the element at the i32 `coordinates`, swizzled.
-Value emitSharedOffset(Builder &b, SharedType type, ValueRange coordinates);
+/// `encode` at run time, in i32, times `unit`.
+Value emitEncode(Builder &b, ArrayRef<Digit> digits, ValueRange coordinates,
+                 int64_t unit);
+/// The offset in bytes of the element at the i32 `coordinates`, swizzled. If
+/// they are known to be at least `least`, most of that becomes a constant
+/// offset, so that a thread's accesses share a few addresses.
+Value emitSharedOffset(Builder &b, SharedType type, ValueRange coordinates,
+                       ArrayRef<int64_t> least = {});
 
 } // namespace mlir::tile
 

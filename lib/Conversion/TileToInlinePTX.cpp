@@ -5,6 +5,9 @@
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILETOINLINEPTXPASS
@@ -14,12 +17,99 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static void replaceByPtx(Operation *op, StringRef text, StringRef constraints,
-                         bool hasSideEffects) {
-  IRRewriter(op).replaceOpWithNewOp<LLVM::InlineAsmOp>(
-      op, op->getResultTypes().front(), op->getOperands(), text, constraints,
-      hasSideEffects, /*is_align_stack=*/false, LLVM::TailCallKind::None,
-      /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
+static LLVM::InlineAsmOp emitPtx(Operation *op, Type result,
+                                 ValueRange operands, StringRef text,
+                                 StringRef constraints) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  return LLVM::InlineAsmOp::create(
+      b, result, operands, text, constraints,
+      /*has_side_effects=*/!isMemoryEffectFree(op), /*is_align_stack=*/false,
+      LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
+      /*operand_attrs=*/nullptr);
+}
+
+static void replaceByPtx(Operation *op, ValueRange operands, StringRef text,
+                         StringRef constraints) {
+  op->replaceAllUsesWith(
+      emitPtx(op, op->getResultTypes().front(), operands, text, constraints));
+  op->erase();
+}
+
+/// Like "{$4, $5}".
+static std::string listOperands(size_t first, size_t count) {
+  auto names = llvm::map_range(llvm::seq(first, first + count),
+                               [](size_t n) { return "$" + llvm::utostr(n); });
+  return "{" + llvm::join(names, ", ") + "}";
+}
+
+static StringRef getConstraint(Type type) {
+  if (type.isInteger(64))
+    return "l";
+  return type.isF32() ? "f" : "r";
+}
+
+static std::string getPtxName(Type type) {
+  if (isFloat8(type))
+    return isa<Float8E5M2Type>(type) ? "e5m2" : "e4m3";
+  return type.isInteger() ? "s" + llvm::utostr(type.getIntOrFloatBitWidth())
+                          : llvm::to_string(type);
+}
+
+/// Every instruction sums over 32 bytes.
+static int getDepth(Type factor) {
+  return factor.isTF32() ? 8 : 256 / factor.getIntOrFloatBitWidth();
+}
+
+static void replace(WgmmaOp op) {
+  ArrayRef<Type> sums = cast<LLVM::LLVMStructType>(op.getType()).getBody();
+  SmallVector<Value> operands = op.getA();
+  operands.push_back(op.getB());
+  SmallVector<std::string> constraints(sums.size(),
+                                       "=" + getConstraint(sums[0]).str());
+  for (Value operand : operands)
+    constraints.push_back(getConstraint(operand.getType()).str());
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  for (int64_t word = 0; word < std::ssize(sums) && !op.getClear(); ++word) {
+    operands.push_back(
+        LLVM::ExtractValueOp::create(b, op.getAccumulator(), word));
+    constraints.push_back(llvm::itostr(word));
+  }
+
+  bool isInRegisters = op.getA().size() == 4;
+  int depth = getDepth(op.getFactor());
+  std::string text =
+      llvm::formatv("wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{3} {4}, "
+                    "{5}, ${6}, {7}",
+                    op.getN(), depth, getPtxName(op.getSum()),
+                    getPtxName(op.getFactor()), listOperands(0, sums.size()),
+                    isInRegisters ? listOperands(sums.size(), 4)
+                                  : "$" + llvm::utostr(sums.size()),
+                    sums.size() + op.getA().size(), int{!op.getClear()});
+  // Floats have a sign for each operand, and 16-bit ones a transposition.
+  if (!op.getFactor().isInteger())
+    text += ", 1, 1";
+  if (depth == 16 && !isInRegisters)
+    text += op.getTransposeA() ? ", 1" : ", 0";
+  if (depth == 16)
+    text += op.getTransposeB() ? ", 1" : ", 0";
+  replaceByPtx(op, operands, text + ";", llvm::join(constraints, ","));
+}
+
+static void replace(MmaSyncOp op) {
+  std::string text = llvm::formatv(
+      "mma.sync.aligned.m16n8k{0}.row.col.f32.{1}.{1}.f32 {2}, {3}, {4}, {5};",
+      getDepth(op.getFactor()), getPtxName(op.getFactor()), listOperands(0, 4),
+      listOperands(4, 4), listOperands(8, 2), listOperands(10, 4));
+  Type results = LLVM::LLVMStructType::getLiteral(
+      op.getContext(), llvm::to_vector(op->getResultTypes()));
+  Value all = emitPtx(op, results, op->getOperands(), text,
+                      "=f,=f,=f,=f,r,r,r,r,r,r,f,f,f,f")
+                  .getRes();
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  for (OpResult result : op->getResults())
+    result.replaceAllUsesWith(
+        LLVM::ExtractValueOp::create(b, all, result.getResultNumber()));
+  op.erase();
 }
 
 static StringRef getMnemonic(Approximation function) {
@@ -32,6 +122,10 @@ static StringRef getMnemonic(Approximation function) {
     return "rsqrt.approx.ftz.f32";
   case Approximation::Tanh:
     return "tanh.approx.f32";
+  case Approximation::Sin:
+    return "sin.approx.ftz.f32";
+  case Approximation::Cos:
+    return "cos.approx.ftz.f32";
   }
   llvm_unreachable("the verifier knows no other");
 }
@@ -54,10 +148,15 @@ struct TileToInlinePTXPass
                      constant(barrier.getThreadsAttr())});
     }
     for (PinOp pin : collect<PinOp>(getOperation()))
-      replaceByPtx(pin, "", "=f,0", /*hasSideEffects=*/true);
+      replaceByPtx(pin, pin->getOperands(), "",
+                   "=" + getConstraint(pin.getType()).str() + ",0");
     for (ApproximateOp op : collect<ApproximateOp>(getOperation()))
-      replaceByPtx(op, getMnemonic(op.getFunction()).str() + " $0, $1;", "=f,f",
-                   /*hasSideEffects=*/false);
+      replaceByPtx(op, op->getOperands(),
+                   getMnemonic(op.getFunction()).str() + " $0, $1;", "=f,f");
+    for (WgmmaOp op : collect<WgmmaOp>(getOperation()))
+      replace(op);
+    for (MmaSyncOp op : collect<MmaSyncOp>(getOperation()))
+      replace(op);
   }
 };
 } // namespace

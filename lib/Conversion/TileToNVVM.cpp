@@ -6,6 +6,7 @@
 #include "ToLLVM.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
@@ -46,6 +47,11 @@ struct TileToNVVMPass : tile::impl::TileToNVVMPassBase<TileToNVVMPass> {
       return signalPassFailure();
     for (auto [name, parameter] : tensorMaps)
       passByValue(module.lookupSymbol<LLVM::LLVMFuncOp>(name), parameter);
+    // Upstream's would order all other accesses, across the whole system.
+    module.walk([](LLVM::AtomicRMWOp atomic) {
+      atomic.setOrdering(LLVM::AtomicOrdering::monotonic);
+      atomic.setSyncscope("device");
+    });
     const Chip &chip = getChip(module);
     Attribute target = NVVM::NVVMTargetAttr::get(&getContext(), /*optLevel=*/2,
                                                  "nvptx64-nvidia-cuda",
@@ -69,7 +75,8 @@ struct TileToNVVMPass : tile::impl::TileToNVVMPassBase<TileToNVVMPass> {
 
     ConversionTarget target(*context);
     target.addLegalDialect<NVVM::NVVMDialect>();
-    target.addLegalOp<ApproximateOp, NamedBarrierOp, PinOp>();
+    target
+        .addLegalOp<ApproximateOp, MmaSyncOp, NamedBarrierOp, PinOp, WgmmaOp>();
     return lowerToLLVM(getOperation(), converter, std::move(patterns), target);
   }
 };

@@ -2,6 +2,7 @@
 
 #include "ToLLVM.h"
 
+#include "Float8.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -19,6 +20,7 @@ using namespace mlir;
 LogicalResult tile::lowerToLLVM(Operation *root, LLVMTypeConverter &converter,
                                 RewritePatternSet patterns,
                                 ConversionTarget &target) {
+  expandFloat8Conversions(root);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);

@@ -19,6 +19,9 @@ void TileDialect::registerAttributes() {
       >();
 }
 
+/// A layout may reach past the largest tile, but not so far that sums overflow.
+static constexpr int64_t kMaxCount = 64 * kMaxTileElements;
+
 /// digit ::= extent `:` (`replica` | `d`dim `*` stride)
 static ParseResult parseDigit(AsmParser &parser, Digit &digit) {
   SMLoc loc = parser.getCurrentLocation();
@@ -42,9 +45,18 @@ static ParseResult parseDigit(AsmParser &parser, Digit &digit) {
 }
 
 static ParseResult parseDigits(AsmParser &parser, Digits &digits) {
-  return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
-    return parseDigit(parser, digits.emplace_back());
-  });
+  int64_t count = 1;
+  return parser.parseCommaSeparatedList(
+      AsmParser::Delimiter::Square, [&]() -> ParseResult {
+        if (parseDigit(parser, digits.emplace_back()))
+          return failure();
+        count *= digits.back().extent;
+        if (count > kMaxCount)
+          return parser.emitError(parser.getNameLoc(),
+                                  "a layout's extents may multiply to at most ")
+                 << kMaxCount;
+        return success();
+      });
 }
 
 static void printDigits(AsmPrinter &printer, ArrayRef<Digit> digits) {

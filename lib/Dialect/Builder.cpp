@@ -2,6 +2,7 @@
 
 #include "Tile/Dialect/Builder.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -32,6 +33,25 @@ Value tile::Builder::select(Value condition, Value ifTrue, Value ifFalse) {
   return createOrFold<arith::SelectOp>(condition, ifTrue, ifFalse);
 }
 
+Value tile::Builder::linearize(ValueRange indices, ArrayRef<int64_t> shape) {
+  Value number = indices.front();
+  for (auto [index, extent] :
+       llvm::zip_equal(indices.drop_front(), shape.drop_front()))
+    number = add(mul(number, extent), index);
+  return number;
+}
+
+SmallVector<Value> tile::Builder::delinearize(Value number,
+                                              ArrayRef<int64_t> shape) {
+  SmallVector<Value> indices(shape.size());
+  for (size_t dim = shape.size() - 1; dim > 0; --dim) {
+    indices[dim] = rem(number, shape[dim]);
+    number = div(number, shape[dim]);
+  }
+  indices.front() = number;
+  return indices;
+}
+
 Value tile::Builder::castIndex(Value value, Type type) {
   if (value.getType() == type)
     return value;
@@ -54,13 +74,64 @@ Value tile::Builder::convertElements(Value value, Type elementType) {
   if (from.isF32()) {
     if (elementType.isInteger())
       return arith::FPToSIOp::create(*this, to, value);
+    if (elementType.isF64())
+      return arith::ExtFOp::create(*this, to, value);
     return arith::TruncFOp::create(*this, to, value);
   }
   if (!elementType.isF32())
     return convertElements(convertElements(value, getF32Type()), elementType);
   if (from.isInteger())
     return arith::SIToFPOp::create(*this, to, value);
+  if (from.isF64())
+    return arith::TruncFOp::create(*this, to, value);
   return arith::ExtFOp::create(*this, to, value);
+}
+
+Value tile::Builder::bitcast(Value value, Type type) {
+  return value.getType() == type ? value
+                                 : arith::BitcastOp::create(*this, type, value);
+}
+
+arith::AtomicRMWKind tile::getKind(Combiner combiner, Type type) {
+  using enum arith::AtomicRMWKind;
+  switch (combiner) {
+  case Combiner::Add:
+    return type.isInteger() ? addi : addf;
+  case Combiner::Max:
+    return type.isInteger() ? maxs : maximumf;
+  case Combiner::Min:
+    return type.isInteger() ? mins : minimumf;
+  }
+  llvm_unreachable("the verifier knows no other");
+}
+
+Value tile::Builder::multiplyAdd(Value lhs, Value rhs, Value addend) {
+  if (addend.getType().isInteger())
+    return add(mul(lhs, rhs), addend);
+  return math::FmaOp::create(*this, lhs, rhs, addend);
+}
+
+Value tile::Builder::combine(Combiner combiner, Value lhs, Value rhs) {
+  return arith::getReductionOp(getKind(combiner, lhs.getType()), *this,
+                               getLoc(), lhs, rhs);
+}
+
+Value tile::Builder::identity(Combiner combiner, Type type) {
+  // Upstream gives +0 for a sum, which would change -0.
+  if (combiner == Combiner::Add && !type.isInteger())
+    return constant(getFloatAttr(type, -0.0));
+  return arith::getIdentityValue(getKind(combiner, type), type, *this,
+                                 getLoc());
+}
+
+Value tile::Builder::prepareTerm(Value element, Type type,
+                                 bool takesMagnitude) {
+  Value term = convertElements(element, type);
+  if (!takesMagnitude)
+    return term;
+  if (type.isInteger())
+    return math::AbsIOp::create(*this, term);
+  return math::AbsFOp::create(*this, term);
 }
 
 void tile::Builder::when(Value condition, function_ref<void()> body) {
@@ -94,4 +165,22 @@ void tile::Builder::repeat(Value count, function_ref<void(Value)> body) {
   InsertionGuard guard(*this);
   setInsertionPoint(loop.getBody()->getTerminator());
   body(loop.getInductionVar());
+}
+
+tile::ParallelOp tile::Builder::parallel(ArrayRef<int64_t> extents,
+                                         function_ref<void(ValueRange)> body) {
+  auto loop = ParallelOp::create(*this, extents, FragmentLayoutAttr());
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(loop.getBody());
+  body(loop.getBody()->getArguments());
+  return loop;
+}
+
+void tile::replaceByPlainLoop(PipelinedOp loop) {
+  IRRewriter rewriter(loop);
+  auto plain = scf::ForOp::create(rewriter, loop.getLoc(), loop.getLowerBound(),
+                                  loop.getUpperBound(), loop.getStep());
+  rewriter.inlineBlockBefore(loop.getBody(), plain.getBody()->getTerminator(),
+                             plain.getInductionVar());
+  loop.erase();
 }

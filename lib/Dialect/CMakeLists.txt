@@ -2,12 +2,18 @@ tile_library(TileDialect PRECOMPILE Precompiled.h
   SOURCES
     Attributes.cpp
     Builder.cpp
+    ComputeOps.cpp
     DataOps.cpp
+    DebugOps.cpp
     Dialect.cpp
+    ElementOps.cpp
     LoweredOps.cpp
     RingOps.cpp
     StructureOps.cpp
+    ThreadOps.cpp
     TransferOps.cpp
     Types.cpp
+    Verifiers.cpp
+    ViewOps.cpp
   LINK TileHardware)
 add_dependencies(TileDialect TileGenerated)

@@ -2,6 +2,7 @@
 
 #include "Tile/Dialect/Tile.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
@@ -50,7 +51,8 @@ LogicalResult tile::detail::verifyInKernel(Operation *op) {
     return op->emitOpError("must be inside a 'tile.launch'");
 
   for (Value operand : op->getOperands()) {
-    if (!isa<SharedType, FragmentType, RingType, SignalType>(operand.getType()))
+    if (!isa<SharedType, FragmentType, LocalType, RingType, SignalType>(
+            operand.getType()))
       continue;
     Operation *owner = operand.getDefiningOp();
     if (!owner)
@@ -79,6 +81,14 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
       return op->emitError() << "'" << name << "' must be a string";
     if (!findChip(target))
       return op->emitError(describeUnknownChip(target));
+    return success();
+  }
+  if (name == kDefaultsAttr) {
+    auto values = dyn_cast<DictionaryAttr>(attribute.getValue());
+    if (!values || !llvm::all_of(values, [](NamedAttribute each) {
+          return isa<IntegerAttr, FloatAttr>(each.getValue());
+        }))
+      return op->emitError() << "'" << name << "' must map names to numbers";
     return success();
   }
   if (name != kSharedBytesAttr && name != kLeadAttr)

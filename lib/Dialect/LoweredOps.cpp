@@ -1,6 +1,8 @@
 //===- LoweredOps.cpp - Ops that outlive the tiles ------------------------===//
 
 #include "Tile/Dialect/Tile.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -19,5 +21,38 @@ LogicalResult LaunchKernelOp::verifySymbolUses(SymbolTableCollection &symbols) {
       !symbols.lookupNearestSymbolFrom(*this, module))
     return emitOpError("needs a kernel of a module or binary, found ")
            << getKernel();
+  return success();
+}
+
+LogicalResult WgmmaOp::verify() {
+  const MatrixInstruction *instruction = getChip(*this).findMatrixInstruction(
+      "wgmma", llvm::to_string(getFactor()), llvm::to_string(getSum()));
+  int64_t n = getNAttr().getInt();
+  if (!instruction || !instruction->hasWidth(n))
+    return emitOpError("has no form of width ")
+           << n << " from " << getFactor() << " to " << getSum();
+
+  mlir::Builder b(getContext());
+  bool isInRegisters = getA().size() == 4;
+  if (!llvm::equal(getA().getTypes(), isInRegisters
+                                          ? SmallVector<Type>(4, b.getI32Type())
+                                          : SmallVector<Type>{b.getI64Type()}))
+    return emitOpError("needs A as one i64 or four i32");
+  if ((getTransposeA() && isInRegisters) ||
+      ((getTransposeA() || getTransposeB()) && instruction->needsKMajor))
+    return emitOpError("can only transpose 16-bit operands in shared memory");
+
+  int64_t count = n * getSum().getIntOrFloatBitWidth() / 64;
+  Type each = getSum().isF32() ? getSum() : b.getI32Type();
+  auto registers = dyn_cast<LLVM::LLVMStructType>(getType());
+  if (!registers ||
+      !llvm::equal(registers.getBody(), SmallVector<Type>(count, each)))
+    return emitOpError("needs an accumulator of ") << count << " " << each;
+  return success();
+}
+
+LogicalResult MmaSyncOp::verify() {
+  if (!getFactor().isBF16() && !isFloat8(getFactor()))
+    return emitOpError("takes bf16 or an 8-bit float, found ") << getFactor();
   return success();
 }

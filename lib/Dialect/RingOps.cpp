@@ -5,10 +5,17 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+bool tile::isFilledByThreads(Value ring) {
+  auto op = ring.getDefiningOp<RingOp>();
+  return op && op.getByThreads();
+}
+
 LogicalResult ProduceOp::verify() {
   if (!llvm::equal(getBody()->getArgumentTypes(),
                    getRing().getType().getTiles()))
     return emitOpError("needs one block argument for each tile of the ring");
+  if (isFilledByThreads(getRing()))
+    return success();
   for (Operation &op : *getBody()) {
     auto load = dyn_cast<TmaLoadOp>(op);
     if (!load || load.getSignal() ||

@@ -90,6 +90,22 @@ LogicalResult ParamOp::verify() {
 }
 
 //===----------------------------------------------------------------------===//
+// WorkspaceOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult WorkspaceOp::verify() {
+  if (!getType().getLayout().isIdentity())
+    return emitOpError("allocates dense tensors only, found ") << getType();
+  if (getDynamicSizes().size() != getType().getNumDynamicDims())
+    return emitOpError("needs one operand for each '?' of ")
+           << getType() << ", found " << getDynamicSizes().size();
+  for (Operation *user : (*this)->getUsers())
+    if (user->hasTrait<OpTrait::IsTerminator>())
+      return user->emitOpError("lets a workspace outlive its region");
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
 // LaunchOp
 //===----------------------------------------------------------------------===//
 

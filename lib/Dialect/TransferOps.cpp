@@ -33,6 +33,18 @@ static LogicalResult verifyTransfer(Op op) {
 LogicalResult TmaLoadOp::verify() { return verifyTransfer(*this); }
 LogicalResult TmaStoreOp::verify() { return verifyTransfer(*this); }
 
+LogicalResult AsyncCopyOp::verify() {
+  MemRefType source = getSource().getType();
+  MemRefType dest = getDest().getType();
+  if (source.getElementType() != dest.getElementType())
+    return emitOpError("cannot convert element types");
+  if (!llvm::is_contained({4, 8, 16},
+                          getLengthAttr().getInt() * getElementBytes(source)))
+    return emitOpError("copies 4, 8 or 16 bytes");
+  return failure(failed(verifyIndices(*this, source, getSourceIndices())) ||
+                 failed(verifyIndices(*this, dest, getDestIndices())));
+}
+
 LogicalResult StoreMatrixOp::verify() {
   SharedType dest = getDest().getType();
   if (dest.getRank() != 2 ||

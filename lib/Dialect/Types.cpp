@@ -33,7 +33,7 @@ bool tile::isElementType(Type type) {
   if (type.isSignlessInteger())
     return llvm::is_contained({8U, 16U, 32U, 64U},
                               type.getIntOrFloatBitWidth());
-  return type.isF16() || type.isBF16() || type.isF32();
+  return type.isF16() || type.isBF16() || type.isF32() || isFloat8(type);
 }
 
 bool tile::isTensorType(Type type) {
@@ -68,16 +68,21 @@ LogicalResult tile::verifySwizzle(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
+LogicalResult LocalType::verify(function_ref<InFlightDiagnostic()> emitError,
+                                ArrayRef<int64_t> shape, Type elementType) {
+  if (!isElementType(elementType))
+    return emitError() << "a tile holds i8, i16, i32, i64, f8E4M3FN, f8E5M2, "
+                          "f16, bf16 or f32, not "
+                       << elementType;
+  return verifyExtents(emitError, shape);
+}
+
 template <typename LayoutAttr>
 static LogicalResult verifyTile(function_ref<InFlightDiagnostic()> emitError,
                                 ArrayRef<int64_t> shape, Type elementType,
                                 LayoutAttr layout) {
-  if (failed(verifyExtents(emitError, shape)))
+  if (failed(LocalType::verify(emitError, shape, elementType)))
     return failure();
-  if (!isElementType(elementType))
-    return emitError()
-           << "a tile holds i8, i16, i32, i64, f16, bf16 or f32, not "
-           << elementType;
   if (layout && (ShapedType::isDynamicShape(shape) ||
                  !layout.getValue().isValidFor(shape)))
     return emitError() << "the layout must hold each element of the tile once";
@@ -87,7 +92,15 @@ static LogicalResult verifyTile(function_ref<InFlightDiagnostic()> emitError,
 LogicalResult SharedType::verify(function_ref<InFlightDiagnostic()> emitError,
                                  ArrayRef<int64_t> shape, Type elementType,
                                  SharedLayoutAttr layout) {
-  return verifyTile(emitError, shape, elementType, layout);
+  if (failed(verifyTile(emitError, shape, elementType, layout)))
+    return failure();
+  int64_t span = layout ? layout.getValue().getSwizzleBytes() : 0;
+  if (span != 0 && countOf(layout.getValue().getDigits()) *
+                           elementType.getIntOrFloatBitWidth() % (8 * span) !=
+                       0)
+    return emitError() << "a swizzled tile must fill whole spans of " << span
+                       << " bytes";
+  return success();
 }
 
 LogicalResult FragmentType::verify(function_ref<InFlightDiagnostic()> emitError,

@@ -22,6 +22,30 @@ LogicalResult verifyThreadCount(Operation *op, int64_t threads);
 LogicalResult verifyAlong(Operation *op, ArrayRef<int64_t> along,
                           int64_t tileRank, int64_t tensorRank);
 
+/// The dimensions of `whole` that those of `part` run along: by default, its
+/// last ones.
+SmallVector<int64_t> getDimsAlong(std::optional<ArrayRef<int64_t>> along,
+                                  ShapedType part, ShapedType whole);
+
+/// Checks that the op's result has an operand for each `?`, and never escapes.
+LogicalResult verifyNewTile(Operation *op, ValueRange dynamicExtents);
+
+LogicalResult verifyIndices(Operation *op, ShapedType type, ValueRange indices);
+LogicalResult verifyPad(Operation *op, TypedAttr pad, ShapedType source);
+/// Checks that there is arithmetic on the elements of `type`.
+LogicalResult verifyComputable(Operation *op, ShapedType type);
+
+using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
+
+inline void addRead(Effects &effects, OpOperand &operand) {
+  effects.emplace_back(MemoryEffects::Read::get(), &operand);
+}
+
+inline void addWrite(Effects &effects, OpOperand &operand, bool isWhole) {
+  effects.emplace_back(MemoryEffects::Write::get(), &operand, /*stage=*/1,
+                       isWhole);
+}
+
 } // namespace mlir::tile
 
 #endif // TILE_LIB_DIALECT_VERIFIERS_H

@@ -62,19 +62,28 @@ LogicalResult Compiler::lower(ModuleOp module, Stage last) {
   });
 }
 
-llvm::Error Compiler::load(std::string &functionName, Signature &signature) {
+llvm::Error Compiler::load(std::string &functionName, Signature &signature,
+                           const Gpu *gpu) {
   return diagnose([&] {
     specialized =
         parseSource(*sources.getMemoryBuffer(sources.getMainFileID()), context);
     if (!specialized || failed(keepOnly(*specialized, functionName)))
       return failure();
     func::FuncOp function = getFunction(*specialized);
+    if (const Chip *own = gpu ? findChipFor(gpu->getComputeCapability(),
+                                            gpu->getSharedBytesPerBlock())
+                              : nullptr;
+        own && !(*specialized)->hasAttr(kTargetAttr))
+      (*specialized)
+          ->setAttr(kTargetAttr, StringAttr::get(&context, own->name));
     FailureOr<Stage> next = findNextStage(*specialized, options);
     firstStage = next.value_or(Stage::Source);
     if (failed(next) || failed(checkHostCode(function)) ||
         failed(lower(*specialized, Stage::Source)))
       return failure();
     options.settings.clear();
+    mayAssemble =
+        !gpu || gpu->getComputeCapability() == getTarget().computeCapability;
     functionName = function.getName();
     FailureOr<Signature> found = tile::getSignature(function);
     signature = found.value_or(Signature());
@@ -109,10 +118,11 @@ LogicalResult Compiler::lowerHostCode(ModuleOp module) {
 }
 
 std::unique_ptr<Executable> Compiler::compileForGpu(ModuleOp module) {
-  if (failed(lower(module, Stage::Llvm)) || failed(serializeKernels(module)) ||
+  if (failed(lower(module, Stage::Llvm)) ||
+      failed(serializeKernels(module, mayAssemble)) ||
       failed(lowerHostCode(module)))
     return nullptr;
-  return Executable::create(module, /*optimize=*/false);
+  return Executable::create(module, /*isReference=*/false);
 }
 
 std::unique_ptr<Executable> Compiler::compileForSimulator(ModuleOp module) {
@@ -134,7 +144,7 @@ std::unique_ptr<Executable> Compiler::compileForSimulator(ModuleOp module) {
   }
   if (failed(lowerHostCode(module)))
     return nullptr;
-  return Executable::create(module, /*optimize=*/false, kernels.get());
+  return Executable::create(module, /*isReference=*/false, kernels.get());
 }
 
 const Executable *Compiler::findVariant(const Variant &variant) {
@@ -185,11 +195,11 @@ llvm::Expected<const Executable &> Compiler::getReference(bool isObserved) {
         for (unsigned index = 0; index < function.getNumArguments(); ++index)
           function.removeArgAttr(index, kAlignmentAttr);
         auto build = [&](OpPassManager &pm) {
-          buildReferencePipeline(pm, isObserved ? Executable::kObserver : "");
+          buildReferencePipeline(pm, isObserved);
         };
         if (succeeded(runPasses(*module, build)) &&
             succeeded(lowerHostCode(*module)))
-          reference = Executable::create(*module, /*optimize=*/true);
+          reference = Executable::create(*module, /*isReference=*/true);
         return success(reference != nullptr);
       }))
     return error;

@@ -6,6 +6,7 @@
 #include "Executable.h"
 #include "Tile/Dialect/Tile.h"
 #include "Tile/Execution/Program.h"
+#include "Tile/Runtime/Gpu.h"
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -31,8 +32,10 @@ public:
 
   Compiler(llvm::MemoryBufferRef source, PipelineOptions options);
 
-  /// Parses the source, and keeps the function that is to be run.
-  llvm::Error load(std::string &functionName, Signature &signature);
+  /// Parses the source, and keeps the function that is to be run. If neither
+  /// the options nor the source name a target, it is that of `gpu`, if given.
+  llvm::Error load(std::string &functionName, Signature &signature,
+                   const Gpu *gpu);
   const Chip &getTarget() const { return getChip(*specialized); }
   /// How coarsely the function rounds, whatever its data.
   Rounding getRounding() const;
@@ -64,6 +67,8 @@ private:
   PipelineOptions options;
   OwningOpRef<ModuleOp> specialized;
   Stage firstStage = Stage::Source;
+  /// A later chip than the target runs its PTX, but not its cubin.
+  bool mayAssemble = true;
   std::string remarks;
   std::map<Variant, std::unique_ptr<Executable>> variants;
   std::array<std::unique_ptr<Executable>, 2> references;

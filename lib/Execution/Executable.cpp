@@ -17,8 +17,14 @@ namespace orc = llvm::orc;
 static thread_local Rounding *observer = nullptr;
 
 static void observeGemm(const float *a, const float *b, const float *sum,
-                        int64_t m, int64_t n, int64_t k, int64_t terms) {
-  observer->observeGemm(a, b, sum, m, n, k, terms);
+                        int64_t m, int64_t n, int64_t k, int64_t terms,
+                        int64_t sumBits, int64_t isTf32) {
+  observer->observeGemm(a, b, sum, m, n, k, terms, sumBits, isTf32);
+}
+
+static void observeTerm(uintptr_t address, float old, float term, float result,
+                        int64_t sumBits) {
+  observer->observeTerm(address, old, term, result, sumBits);
 }
 
 /// LLVM calls the compiler's library for these, which has them only from
@@ -32,7 +38,8 @@ static float truncateToBF16(Wide wide) {
       static_cast<uint32_t>(value.bitcastToAPInt().getZExtValue()));
 }
 
-static llvm::Error defineRuntime(orc::LLJIT &jit, bool isSimulated) {
+static llvm::Error defineRuntime(orc::LLJIT &jit, bool isReference,
+                                 bool isSimulated) {
   orc::SymbolMap symbols;
   auto add = [&](StringRef name, auto *function) {
     symbols[jit.mangleAndIntern(name)] = {orc::ExecutorAddr::fromPtr(function),
@@ -48,7 +55,12 @@ static llvm::Error defineRuntime(orc::LLJIT &jit, bool isSimulated) {
   add("tileCheckDivision", tileCheckDivision);
   add("tileEncodeTensorMap", tileEncodeTensorMap);
   add("tileLaunchKernel", tileLaunchKernel);
-  add(Executable::kObserver, observeGemm);
+  add("tileCheckAssertion", tileCheckAssertion);
+  add("tilePrint", tilePrint);
+  add("tileAllocate", isReference ? allocateOnHost : tileAllocate);
+  add("tileFree", isReference ? freeOnHost : tileFree);
+  add(kGemmObserver, observeGemm);
+  add(kTermObserver, observeTerm);
   add("__truncsfbf2", truncateToBF16<float>);
   add("__truncdfbf2", truncateToBF16<double>);
   if (isSimulated)
@@ -74,9 +86,9 @@ describeHost(bool optimize) {
   return host;
 }
 
-llvm::Error Executable::compile(ModuleOp module, bool optimize,
+llvm::Error Executable::compile(ModuleOp module, bool isReference,
                                 Operation *kernels) {
-  auto host = describeHost(optimize);
+  auto host = describeHost(/*optimize=*/isReference);
   if (!host)
     return host.takeError();
   auto machine = host->createTargetMachine();
@@ -88,7 +100,7 @@ llvm::Error Executable::compile(ModuleOp module, bool optimize,
                               .create()
                               .moveInto(jit))
     return error;
-  if (llvm::Error error = defineRuntime(*jit, kernels != nullptr))
+  if (llvm::Error error = defineRuntime(*jit, isReference, kernels != nullptr))
     return error;
   if (kernels)
     sites = cast<ArrayAttr>(kernels->removeAttr(kSimulatorSitesAttr));
@@ -100,7 +112,7 @@ llvm::Error Executable::compile(ModuleOp module, bool optimize,
         translateFor(**machine, part, *context);
     if (!code)
       return llvm::createStringError("it has no LLVM IR");
-    if (optimize)
+    if (isReference)
       optimizeFor(**machine, *code, {});
     if (llvm::Error error =
             jit->addIRModule({std::move(code), std::move(context)}))
@@ -115,10 +127,10 @@ llvm::Error Executable::compile(ModuleOp module, bool optimize,
   return llvm::Error::success();
 }
 
-std::unique_ptr<Executable> Executable::create(ModuleOp module, bool optimize,
-                                               Operation *kernels) {
+std::unique_ptr<Executable>
+Executable::create(ModuleOp module, bool isReference, Operation *kernels) {
   std::unique_ptr<Executable> executable(new Executable);
-  if (llvm::Error error = executable->compile(module, optimize, kernels)) {
+  if (llvm::Error error = executable->compile(module, isReference, kernels)) {
     emitError(module.getLoc())
         << "cannot compile the host code: " << toString(std::move(error));
     return nullptr;

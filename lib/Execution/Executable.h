@@ -20,17 +20,16 @@ public:
   /// What the author's function must be called, so that it shadows no function
   /// of the runtime or the C library.
   static constexpr StringLiteral kFunction = "tile_program";
-  /// A reference that calls this reports to the `rounding` of `run`.
-  static constexpr StringLiteral kObserver = "tile_observe_gemm";
 
   /// Takes the output of the host pipeline. With `kernels`, the output of
   /// convert-gpu-to-simulator, it launches on the simulator. Null after a
   /// diagnostic.
-  static std::unique_ptr<Executable> create(ModuleOp module, bool optimize,
+  static std::unique_ptr<Executable> create(ModuleOp module, bool isReference,
                                             Operation *kernels = nullptr);
   ~Executable();
 
   llvm::Error check(const TileTensor *arguments) const;
+  /// An observed reference reports to `rounding`.
   llvm::Error run(const TileTensor *arguments, void *stream,
                   Rounding *rounding = nullptr) const;
 
@@ -42,7 +41,7 @@ public:
 
 private:
   Executable() = default;
-  llvm::Error compile(ModuleOp module, bool optimize, Operation *kernels);
+  llvm::Error compile(ModuleOp module, bool isReference, Operation *kernels);
 
   std::unique_ptr<llvm::orc::LLJIT> jit;
   ArrayAttr sites;

@@ -19,7 +19,7 @@ using llvm::Expected;
 static std::unique_ptr<Gpu> openGpu(int ordinal, const Chip &chip) {
   tileBegin(nullptr);
   std::unique_ptr<Gpu> gpu = Gpu::open(ordinal);
-  if (!gpu || gpu->getComputeCapability() == chip.computeCapability)
+  if (!gpu || chip.runsOn(gpu->getComputeCapability()))
     return gpu;
   fail(llvm::formatv(
       "the {0} has compute capability {1:F1}, so it cannot run code for {2}",
@@ -66,8 +66,12 @@ Expected<std::unique_ptr<Program>> Program::create(llvm::MemoryBufferRef source,
   program->compiler = std::make_unique<Compiler>(source, options.pipeline);
   program->functionName = options.function;
   program->options = std::move(options);
-  if (Error error =
-          program->compiler->load(program->functionName, program->signature))
+  tileBegin(nullptr);
+  bool mayUseGpu = program->getDevice() == Device::Auto ||
+                   program->getDevice() == Device::Cuda;
+  std::unique_ptr<Gpu> gpu = mayUseGpu ? Gpu::open(0) : nullptr;
+  if (Error error = program->compiler->load(program->functionName,
+                                            program->signature, gpu.get()))
     return error;
   if (Error error = program->chooseDevice())
     return error;

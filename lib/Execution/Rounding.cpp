@@ -38,25 +38,63 @@ static Grid findGrid(const float *data, int64_t count) {
   return {quantum, largest};
 }
 
-void Rounding::observeGemm(const float *a, const float *b, const float *sum,
-                           int64_t m, int64_t n, int64_t k, int64_t terms) {
+void Rounding::noteSum(double total, double quantum, int64_t terms,
+                       int64_t sumBits) {
+  double spacing = std::ldexp(1.0, static_cast<int>(1 - sumBits));
+  bool isNarrow = spacing > kF32Epsilon;
+  // The narrow types include f16, whose range ends at 2^16.
+  double limit = isNarrow ? 0x1p15 : std::numeric_limits<float>::max();
+  isExact &=
+      total * spacing <= quantum &&
+      quantum >= (isNarrow ? 0x1p-24 : std::numeric_limits<float>::min()) &&
+      total <= limit;
   longestSum = std::max(longestSum, terms);
+  if (isNarrow)
+    sumEpsilon = std::max(sumEpsilon, spacing);
+}
+
+static bool fitsTf32(const float *data, int64_t count) {
+  return std::all_of(data, data + count, [](float element) {
+    return std::countr_zero(std::bit_cast<uint32_t>(element)) >= 13;
+  });
+}
+
+void Rounding::observeGemm(const float *a, const float *b, const float *sum,
+                           int64_t m, int64_t n, int64_t k, int64_t terms,
+                           int64_t sumBits, bool isTf32) {
+  if (isTf32 && !(fitsTf32(a, m * k) && fitsTf32(b, k * n))) {
+    // Each of the two factors may lose all but 10 bits of its fraction.
+    isExact = false;
+    epsilon = std::max(epsilon, 0x1p-9);
+  }
   if (!isExact)
-    return;
+    return noteSum(0, 0, terms, sumBits);
   Grid left = findGrid(a, m * k);
   Grid right = findGrid(b, k * n);
   Grid start = findGrid(sum, m * n);
-  double quantum = std::min(left.quantum * right.quantum, start.quantum);
-  double largest =
-      static_cast<double>(k) * left.largest * right.largest + start.largest;
-  isExact = largest * kF32Epsilon <= quantum &&
-            quantum >= std::numeric_limits<float>::min() &&
-            largest <= std::numeric_limits<float>::max();
+  noteSum(static_cast<double>(k) * left.largest * right.largest + start.largest,
+          std::min(left.quantum * right.quantum, start.quantum), terms,
+          sumBits);
+}
+
+void Rounding::observeTerm(uintptr_t address, float old, float term,
+                           float result, int64_t sumBits) {
+  // If anything else has written the element, a new sum has begun.
+  Sum &sum = sums[address];
+  if (sum.terms == 0 || sum.last != old) {
+    Grid start = findGrid(&old, 1);
+    sum = {old, static_cast<float>(start.quantum), start.largest, 0};
+  }
+  Grid added = findGrid(&term, 1);
+  sum = {result, std::min(sum.quantum, static_cast<float>(added.quantum)),
+         sum.total + added.largest, sum.terms + 1};
+  noteSum(sum.total, sum.quantum, sum.terms, sumBits);
 }
 
 double Rounding::getBound(double expected, double scale) const {
   if (isExact)
     return 0;
-  return (epsilon + static_cast<double>(longestSum) * kF32Epsilon) *
+  auto length = static_cast<double>(longestSum);
+  return (epsilon + length * kF32Epsilon + std::sqrt(length) * sumEpsilon) *
          (std::fabs(expected) + scale);
 }

@@ -36,7 +36,7 @@ LogicalResult tile::keepOnly(ModuleOp module, StringRef name) {
 LogicalResult tile::checkHostCode(func::FuncOp function) {
   WalkResult result = function.getBody().walk<WalkOrder::PreOrder>(
       [](Operation *op) -> WalkResult {
-        if (isa<LaunchOp, LaunchKernelOp>(op))
+        if (isa<LaunchOp, LaunchKernelOp, WorkspaceOp, AssertOp>(op))
           return WalkResult::skip();
         // Upstream's lowering crashes on these.
         if (auto expand = dyn_cast<memref::ExpandShapeOp>(op))
@@ -56,7 +56,8 @@ LogicalResult tile::checkHostCode(func::FuncOp function) {
                         isMemoryEffectFree(op)))
           return success();
         return op->emitOpError("cannot run in host code, which may only "
-                               "compute scalars, take views and launch");
+                               "compute scalars, take views, make a "
+                               "'tile.workspace' and launch");
       });
   return failure(result.wasInterrupted());
 }
@@ -81,7 +82,10 @@ Rounding tile::findRounding(ModuleOp module) {
       if (copy.getSource().getType().getElementType() !=
           copy.getDest().getType().getElementType())
         note(copy.getDest().getType());
-    } else if (!isa<SharedOp, FragmentOp, LoadOp, arith::ConstantOp>(op)) {
+    } else if (isa<ReduceOp, CumsumOp>(op)) {
+      note(op->getOperands().back().getType());
+    } else if (!isa<SharedOp, FragmentOp, SliceOp, WorkspaceOp, LoadOp,
+                    arith::BitcastOp, arith::ConstantOp>(op)) {
       llvm::for_each(op->getResultTypes(), note);
     }
   });

@@ -62,6 +62,15 @@ bool FragmentLayout::fits(ArrayRef<int64_t> shape) const {
   return true;
 }
 
+bool FragmentLayout::isRenamingOf(const FragmentLayout &other) const {
+  // Registers fill the gaps that the threads' digits leave, up to the span.
+  return threads == other.threads &&
+         getRegisterCount() == other.getRegisterCount() &&
+         llvm::all_of(registers, [&](const Digit &digit) {
+           return getSpan(digit.dim) == other.getSpan(digit.dim);
+         });
+}
+
 FragmentLayout FragmentLayout::repeat(int dim, int64_t count) const {
   Digits grown(registers);
   grown.push_back({count, dim, getSpan(dim)});
@@ -71,6 +80,12 @@ FragmentLayout FragmentLayout::repeat(int dim, int64_t count) const {
 FragmentLayout FragmentLayout::spread(int dim, int64_t count) const {
   Digits grown(threads);
   grown.push_back({count, dim, getSpan(dim)});
+  return {registers, grown};
+}
+
+FragmentLayout FragmentLayout::replicate(int64_t count) const {
+  Digits grown(threads);
+  grown.push_back(Digit::replica(count));
   return {registers, grown};
 }
 
@@ -85,4 +100,40 @@ FragmentLayout FragmentLayout::project(ArrayRef<int> dims) const {
   Digits keptRegisters = llvm::map_to_vector<6>(registers, rename);
   llvm::erase_if(keptRegisters, std::mem_fn(&Digit::isReplica));
   return {keptRegisters, llvm::map_to_vector<6>(threads, rename)};
+}
+
+/// How many first values of a thread digit of that weight are bits of the lane.
+static int64_t countInWarp(const Digit &digit, int64_t weight,
+                           int64_t warpSize) {
+  return warpSize % weight == 0 ? std::gcd(digit.extent, warpSize / weight) : 1;
+}
+
+int64_t FragmentLayout::getLaneBits(int dim, int64_t warpSize) const {
+  int64_t bits = 0;
+  int64_t weight = 1;
+  for (const Digit &digit : threads) {
+    if (digit.dim == dim)
+      bits |= (countInWarp(digit, weight, warpSize) - 1) * weight;
+    weight *= digit.extent;
+  }
+  return bits;
+}
+
+FragmentLayout FragmentLayout::reduceInWarps(int dim, int64_t warpSize) const {
+  Digits keptRegisters(registers);
+  llvm::erase_if(keptRegisters,
+                 [&](const Digit &digit) { return digit.dim == dim; });
+  Digits keptThreads;
+  int64_t groups = 1;
+  for (const Digit &digit : threads) {
+    if (digit.dim != dim) {
+      keptThreads.push_back(digit);
+      continue;
+    }
+    int64_t met = countInWarp(digit, countOf(keptThreads), warpSize);
+    keptThreads.append(
+        {Digit::replica(met), {digit.extent / met, dim, groups}});
+    groups *= digit.extent / met;
+  }
+  return {keptRegisters, keptThreads};
 }

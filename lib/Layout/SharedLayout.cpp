@@ -37,6 +37,22 @@ int64_t SharedLayout::getAlignment() const {
   return std::max(kLineBytes, kSwizzleRows * swizzleBytes);
 }
 
+int64_t SharedLayout::getPeriod(int dim, int64_t elementBytes) const {
+  int64_t swizzlePeriod = swizzleBytes ? kSwizzleRows * swizzleBytes : 1;
+  int64_t period = 1;
+  int64_t weight = elementBytes;
+  int64_t widest = 0;
+  for (const Digit &digit : digits) {
+    // Only the digit with the widest stride carries into no other.
+    if (digit.dim == dim && digit.stride > widest) {
+      widest = digit.stride;
+      period = widest * (swizzlePeriod / std::gcd(swizzlePeriod, weight));
+    }
+    weight *= digit.extent;
+  }
+  return period;
+}
+
 Coordinates SharedLayout::getLeadingBox(int rank, int64_t maxSide) const {
   Coordinates box(rank, 1);
   int previousDim = rank;

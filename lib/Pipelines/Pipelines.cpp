@@ -21,14 +21,20 @@ static void prepareSource(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createCheckSourcePass());
   pm.addPass(createSpecializePass(
       {options.target, llvm::to_vector(options.settings)}));
+  // This makes loop bounds constants, which slices are proved aligned with.
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
+  pm.addPass(createSplitThreadsPass());
+  pm.addPass(createFoldViewsPass());
+  pm.addPass(createExpandShorthandsPass());
+  pm.addPass(createSplitGridPass());
   pm.addPass(createAnnotateArgumentsPass());
 }
 
 static void decide(OpPassManager &pm, const PipelineOptions &options) {
   bool tma = options.allows(Optimization::Tma);
   bool reuse = options.allows(Optimization::ReuseShared);
+  pm.addPass(createExpandScansPass());
   pm.addPass(createSelectGemmsPass());
   pm.addPass(createInferLayoutsPass());
   pm.addPass(createSelectCopiesPass({tma}));
@@ -108,17 +114,16 @@ FailureOr<Stage> tile::findNextStage(ModuleOp module,
   return Stage::Llvm;
 }
 
-void tile::buildReferencePipeline(OpPassManager &pm, StringRef observer) {
+void tile::buildReferencePipeline(OpPassManager &pm, bool observe) {
   pm.addPass(createExpandMathPass({/*approximate=*/false}));
   pm.addPass(createExpandCopiesPass());
-  pm.addPass(createTileToLoopsPass({observer.str()}));
+  pm.addPass(createTileToLoopsPass({observe}));
 }
 
 void tile::buildHostPipeline(OpPassManager &pm) {
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createAddEntryPointsPass());
-  pm.addPass(createSCFToControlFlowPass());
   pm.addPass(createTileToLLVMPass());
 }
 

@@ -4,6 +4,8 @@ tile_library(TileRuntime NO_PRECOMPILE
     Cuda.cpp
     Gpu.cpp
     Launch.cpp
+    Print.cpp
     Status.cpp
     Tensor.cpp
+    Workspace.cpp
   LINK ${CMAKE_DL_LIBS})

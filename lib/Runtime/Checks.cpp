@@ -124,3 +124,9 @@ void tile::tileCheckDivision(const char *where, int64_t isUndefined) {
     fail(std::string("an integer division at ") + where +
          " has a divisor of zero, or overflows");
 }
+
+void tile::tileCheckAssertion(const char *where, const char *text,
+                              int64_t holds) {
+  if (!holds)
+    fail(std::string("the assertion at ") + where + " is false: " + text);
+}

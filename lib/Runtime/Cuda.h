@@ -46,6 +46,7 @@ public:
   static constexpr int kDeviceL2CacheSize = 38;
   static constexpr int kDeviceComputeCapabilityMajor = 75;
   static constexpr int kDeviceComputeCapabilityMinor = 76;
+  static constexpr int kDeviceMaxSharedMemoryPerBlockOptin = 97;
   static constexpr int kFunctionNumRegs = 4;
   static constexpr int kFunctionMaxDynamicSharedSizeBytes = 8;
   static constexpr int kJitErrorLogBuffer = 5;
@@ -67,6 +68,8 @@ public:
 
   Function<void **, size_t> memAlloc{this, "cuMemAlloc_v2"};
   Function<void *> memFree{this, "cuMemFree_v2"};
+  Function<void **, size_t, void *> memAllocAsync{this, "cuMemAllocAsync"};
+  Function<void *, void *> memFreeAsync{this, "cuMemFreeAsync"};
   Function<void *, const void *, size_t> memcpyHtoD{this, "cuMemcpyHtoD_v2"};
   Function<void *, const void *, size_t> memcpyDtoH{this, "cuMemcpyDtoH_v2"};
 

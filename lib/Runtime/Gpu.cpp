@@ -57,6 +57,10 @@ int64_t Gpu::getL2Bytes() const {
   return getAttribute(Cuda::kDeviceL2CacheSize);
 }
 
+int64_t Gpu::getSharedBytesPerBlock() const {
+  return getAttribute(Cuda::kDeviceMaxSharedMemoryPerBlockOptin);
+}
+
 /// Owns what `create` puts in its argument.
 template <auto Destroy, typename Create>
 static Gpu::Handle own(Create create) {

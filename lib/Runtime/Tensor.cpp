@@ -17,15 +17,18 @@ struct TypeInfo {
 } // namespace
 
 static TypeInfo getInfo(int64_t type) {
-  static constexpr std::array<TypeInfo, TILE_F64 + 1> types = {{{"i1", 1},
-                                                                {"i8", 1},
-                                                                {"i16", 2},
-                                                                {"i32", 4},
-                                                                {"i64", 8},
-                                                                {"f16", 2},
-                                                                {"bf16", 2},
-                                                                {"f32", 4},
-                                                                {"f64", 8}}};
+  static constexpr std::array<TypeInfo, TILE_F8E5M2 + 1> types = {
+      {{"i1", 1},
+       {"i8", 1},
+       {"i16", 2},
+       {"i32", 4},
+       {"i64", 8},
+       {"f16", 2},
+       {"bf16", 2},
+       {"f32", 4},
+       {"f64", 8},
+       {"f8E4M3FN", 1},
+       {"f8E5M2", 1}}};
   return type >= 0 && type < std::ssize(types) ? types[type]
                                                : TypeInfo{"an unknown type", 1};
 }

@@ -1,4 +1,4 @@
-//===- Approximations.cpp - ex2, lg2, rsqrt and tanh ----------------------===//
+//===- Approximations.cpp - The instructions that end in .approx ----------===//
 
 #include "Instructions.h"
 
@@ -29,4 +29,10 @@ int64_t sim::approximateRsqrt(Site, int64_t bits) {
 }
 int64_t sim::approximateTanh(Site, int64_t bits) {
   return encode(std::tanh(decode(bits)));
+}
+int64_t sim::approximateSin(Site, int64_t bits) {
+  return encode(std::sin(flush(decode(bits))));
+}
+int64_t sim::approximateCos(Site, int64_t bits) {
+  return encode(std::cos(decode(bits)));
 }

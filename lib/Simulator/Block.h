@@ -33,9 +33,8 @@ struct Thread {
     startStep();
   }
   void startStep() { known.done.learn(Step{number, getStep().number + 1}); }
-  Access makeAccess(Site site, bool isWrite) const {
-    return {getStep(), site, static_cast<uint16_t>(number), Unit::Thread,
-            isWrite};
+  Access makeAccess(Site site, Mode mode) const {
+    return {getStep(), site, static_cast<uint16_t>(number), Unit::Thread, mode};
   }
 
   unsigned number = 0;

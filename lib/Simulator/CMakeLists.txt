@@ -1,6 +1,7 @@
 tile_library(TileSimulator NO_PRECOMPILE
   SOURCES
     Approximations.cpp
+    AsyncCopies.cpp
     Block.cpp
     Fibers.cpp
     History.cpp
@@ -8,6 +9,7 @@ tile_library(TileSimulator NO_PRECOMPILE
     Mbarriers.cpp
     Memory.cpp
     Simulation.cpp
+    TensorCore.cpp
     TensorMap.cpp
     Threads.cpp
     Tma.cpp

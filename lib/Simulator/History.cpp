@@ -6,13 +6,17 @@
 
 using namespace mlir::tile::sim;
 
+static unsigned bit(Mode mode) { return 1U << static_cast<unsigned>(mode); }
+
 const Access *History::findConflict(const Access &access, Mask bytes,
                                     const Knowledge &known, Space space) const {
   auto find = [&](const auto &records) -> const Access * {
     for (const Record &earlier : records) {
       bool crossesProxy =
-          earlier.access.unit == Unit::Thread && access.unit != Unit::Thread;
-      if ((earlier.bytes & bytes) != 0 &&
+          !earlier.access.usesAsyncProxy() && access.usesAsyncProxy();
+      bool commutes =
+          access.mode != Mode::Write && access.mode == earlier.access.mode;
+      if ((earlier.bytes & bytes) != 0 && !commutes &&
           !(crossesProxy ? known.getFenced(space) : known.done)
                .knows(earlier.access.step))
         return &earlier.access;
@@ -20,11 +24,14 @@ const Access *History::findConflict(const Access &access, Mask bytes,
     return nullptr;
   };
   const Access *write = find(writes);
-  return write || !access.isWrite ? write : find(reads);
+  return write || (access.mode != Mode::Write &&
+                   (modes & ~bit(access.mode)) == 0)
+             ? write
+             : find(reads);
 }
 
 void History::record(const Access &access, Mask bytes) {
-  if (access.isWrite) {
+  if (access.mode == Mode::Write) {
     // Whatever is ordered after this is ordered after what it has replaced.
     auto replace = [&](auto &records) {
       for (Record &record : records)
@@ -34,11 +41,13 @@ void History::record(const Access &access, Mask bytes) {
     };
     replace(writes);
     replace(reads);
+    modes = reads.empty() ? 0 : modes;
     writes.push_back({access, bytes});
     written |= bytes;
     return;
   }
 
+  modes |= bit(access.mode);
   if (!reads.empty()) {
     Record &last = reads.back();
     if (last.access.step.agent == access.step.agent &&
@@ -59,7 +68,8 @@ void History::record(const Access &access, Mask bytes) {
 /// Of an agent's reads of the same bytes, the last stands for all.
 void History::dropSupersededReads() {
   auto key = [](const Record &record) {
-    return std::pair(record.access.step.agent, record.bytes);
+    return std::tuple(record.access.step.agent, record.bytes,
+                      record.access.mode);
   };
   llvm::sort(reads, [&](const Record &lhs, const Record &rhs) {
     return std::pair(key(lhs), rhs.access.step.number) <

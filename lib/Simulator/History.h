@@ -9,10 +9,14 @@
 
 namespace mlir::tile::sim {
 
-/// What makes an access. All but a thread go through the async proxy.
-enum class Unit : uint8_t { Thread, Tma, Wgmma };
+/// What makes an access. A copy is a thread's cp.async.
+enum class Unit : uint8_t { Thread, Copy, Tma, Wgmma };
 
 struct Access {
+  bool usesAsyncProxy() const {
+    return unit == Unit::Tma || unit == Unit::Wgmma;
+  }
+
   /// Asynchronous work is recorded as it starts, under the step that ends it.
   /// It thus conflicts with all that it could meet, early or late.
   Step step;
@@ -20,7 +24,7 @@ struct Access {
   /// The thread that made or started it.
   uint16_t thread;
   Unit unit;
-  bool isWrite;
+  Mode mode;
 };
 
 /// The history of 16 aligned bytes. A mask has a bit for each.
@@ -44,8 +48,10 @@ private:
   void dropSupersededReads();
 
   llvm::SmallVector<Record, 1> writes;
-  /// Since those writes.
+  /// Since those writes, the reads and the updates. Neither replaces its like.
   llvm::SmallVector<Record, 0> reads;
+  /// A bit for each mode that may be among them.
+  uint8_t modes = 0;
   Mask written = 0;
 };
 

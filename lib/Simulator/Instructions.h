@@ -31,18 +31,28 @@ void barrier(Site site, int64_t name, int64_t threads);
 void setMaxRegisters(Site site, int64_t count, int64_t isIncrease);
 
 void checkDivision(Site site, int64_t isUndefined);
+void print(Site site, const char *format, const int64_t *words);
+void failAssertion(Site site, const char *text);
 
 // Approximations.cpp. They take and give the bits of an f32.
 int64_t approximateExp2(Site site, int64_t bits);
 int64_t approximateLog2(Site site, int64_t bits);
 int64_t approximateRsqrt(Site site, int64_t bits);
 int64_t approximateTanh(Site site, int64_t bits);
+int64_t approximateSin(Site site, int64_t bits);
+int64_t approximateCos(Site site, int64_t bits);
+
+// AsyncCopies.cpp
+void copyAsync(Site site, int64_t to, uintptr_t from, int64_t bytes,
+               int64_t sourceBytes);
+void copyCommit(Site site);
+void copyWait(Site site, int64_t pending);
 
 // Memory.cpp
 void *accessShared(Site site, int64_t address, int64_t bytes, int64_t alignment,
-                   int64_t isWrite);
+                   int64_t mode);
 void *accessGlobal(Site site, void *address, int64_t bytes, int64_t alignment,
-                   int64_t isWrite);
+                   int64_t mode);
 void fenceProxy(Site site, int64_t coversShared, int64_t coversGlobal);
 
 // Matrices.cpp
@@ -56,6 +66,10 @@ void mbarrierArrive(Site site, int64_t address, int64_t count,
                     int64_t expectedBytes);
 void mbarrierWait(Site site, int64_t address, int64_t parity);
 
+// TensorCore.cpp
+/// The registers are four of A, two of B, and then the accumulator's.
+void mmaSync(Site site, uint32_t *registers, int64_t factor, int64_t sum);
+
 // Tma.cpp
 void tmaLoad(Site site, const void *map, int64_t address,
              const int64_t *coordinates, int64_t rank, int64_t mbarrier);
@@ -66,9 +80,11 @@ void bulkWait(Site site, int64_t pending, int64_t onlyReads);
 
 // Wgmma.cpp
 void wgmmaFence(Site site);
-void wgmma(Site site, float *registers, uint64_t descriptorA,
-           uint64_t descriptorB, int64_t n, int64_t isBF16, int64_t transposeA,
-           int64_t transposeB, int64_t scaleD);
+/// A is in shared memory if it has no registers.
+void wgmma(Site site, uint32_t *registers, uint32_t *registersOfA,
+           uint64_t descriptorA, uint64_t descriptorB, int64_t n,
+           int64_t factor, int64_t sum, int64_t transposeA, int64_t transposeB,
+           int64_t scaleD);
 void wgmmaCommit(Site site);
 void wgmmaWait(Site site, int64_t pending);
 /// The register at this address is an accumulator of the wgmmas just issued.

@@ -27,7 +27,8 @@ void sim::moveMatrices(Site site, int64_t address, uint32_t *registers,
   // A row counts as an access by the lane that gives its address.
   if (block.getThread().getLane() < kSide * count)
     own.row = static_cast<std::byte *>(accessShared(
-        site, address, kSide * kElementBytes, kSide * kElementBytes, isStore));
+        site, address, kSide * kElementBytes, kSide * kElementBytes,
+        static_cast<int64_t>(isStore ? Mode::Write : Mode::Read)));
 
   block.converge(site, own, [&](const auto &lanes) {
     for (int64_t matrix = 0; matrix < count; ++matrix)

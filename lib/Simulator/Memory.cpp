@@ -35,13 +35,16 @@ void Memory::requireShared(Site site, int64_t address, int64_t bytes) const {
 
 /// Like "a wgmma of warp 2 reads".
 static std::string describe(const Access &access) {
-  const char *verb = access.isWrite ? "writes" : "reads";
+  const char *verb = std::array{"reads", "writes",
+                                "updates"}[static_cast<size_t>(access.mode)];
   if (access.unit == Unit::Wgmma)
     return llvm::formatv("a wgmma of warp {0} {1}", access.thread / kWarpSize,
                          verb);
-  return llvm::formatv("{0}thread {1} {2}",
-                       access.unit == Unit::Tma ? "a TMA copy of " : "",
-                       access.thread, verb);
+  return llvm::formatv(
+      "{0}thread {1} {2}",
+      std::array{"", "a cp.async of ",
+                 "a TMA copy of "}[static_cast<size_t>(access.unit)],
+      access.thread, verb);
 }
 
 void Memory::reportConflict(const Access &access, const Access &earlier,
@@ -54,12 +57,12 @@ void Memory::reportConflict(const Access &access, const Access &earlier,
     block.fail(access.site, llvm::Twine(kind) + ": " + what + reason,
                {{earlier.site, describe(earlier) + " it here"}});
   };
-  if (earlier.unit != Unit::Thread)
-    report("in flight",
-           " before it can know that asynchronous work has finished with it");
   if (block.getThread().known.done.knows(earlier.step))
     report("missing proxy fence", ", but no fence.proxy.async stands between "
                                   "an ordinary access and this one");
+  if (earlier.unit != Unit::Thread)
+    report("in flight",
+           " before it can know that asynchronous work has finished with it");
   report("race", ", but nothing orders that after another thread's access");
   llvm_unreachable("a fault does not return");
 }
@@ -76,7 +79,8 @@ void Memory::check(const Access &access, Space space, uint64_t address,
     if (const Access *earlier =
             history.findConflict(access, mask, known, space))
       reportConflict(access, *earlier, space, address);
-    if (space == Space::Shared && !access.isWrite && !history.isWritten(mask))
+    if (space == Space::Shared && access.mode != Mode::Write &&
+        !history.isWritten(mask))
       block.fail(access.site,
                  llvm::formatv("unwritten: {0} shared address {1}, which "
                                "nothing has written yet",
@@ -105,7 +109,7 @@ std::byte *Memory::accessShared(const Access &access, int64_t address,
 void Memory::placeMbarrier(Site site, int64_t address) {
   requireAligned(site, "an mbarrier an address", address, kMbarrierBytes);
   mbarriers.erase(address);
-  accessShared(block.getThread().makeAccess(site, /*isWrite=*/true), address,
+  accessShared(block.getThread().makeAccess(site, Mode::Write), address,
                kMbarrierBytes);
   mbarriers[address] = site;
 }
@@ -136,14 +140,15 @@ std::byte *Memory::accessGlobal(const Access &access, uintptr_t address,
                static_cast<uintptr_t>(each.spanBytes - bytes) &&
            (each.isWritten ? isInElement(each.tensor, address) &&
                                  isInElement(each.tensor, address + bytes - 1)
-                           : !access.isWrite);
+                           : access.mode == Mode::Read);
   });
   if (range == tensors.end())
-    block.fail(access.site,
-               llvm::formatv("out of range: {0} {1} bytes of global memory "
-                             "outside every tensor{2}",
-                             describe(access), bytes,
-                             access.isWrite ? " that is written" : ""));
+    block.fail(
+        access.site,
+        llvm::formatv("out of range: {0} {1} bytes of global memory "
+                      "outside every tensor{2}",
+                      describe(access), bytes,
+                      access.mode == Mode::Read ? "" : " that is written"));
   if (range->isWritten)
     check(access, Space::Global, address, bytes,
           [&](uint64_t cell) -> History & { return globalHistory[cell]; });
@@ -151,20 +156,22 @@ std::byte *Memory::accessGlobal(const Access &access, uintptr_t address,
 }
 
 void *sim::accessShared(Site site, int64_t address, int64_t bytes,
-                        int64_t alignment, int64_t isWrite) {
+                        int64_t alignment, int64_t mode) {
   Memory &memory = Memory::get();
   memory.requireAligned(site, "a shared address", address, alignment);
-  return memory.accessShared(Block::get().getThread().makeAccess(site, isWrite),
-                             address, bytes);
+  return memory.accessShared(
+      Block::get().getThread().makeAccess(site, static_cast<Mode>(mode)),
+      address, bytes);
 }
 
 void *sim::accessGlobal(Site site, void *address, int64_t bytes,
-                        int64_t alignment, int64_t isWrite) {
+                        int64_t alignment, int64_t mode) {
   Memory &memory = Memory::get();
   auto number = reinterpret_cast<uintptr_t>(address);
   memory.requireAligned(site, "a global address", number, alignment);
-  return memory.accessGlobal(Block::get().getThread().makeAccess(site, isWrite),
-                             number, bytes);
+  return memory.accessGlobal(
+      Block::get().getThread().makeAccess(site, static_cast<Mode>(mode)),
+      number, bytes);
 }
 
 void sim::fenceProxy(Site, int64_t coversShared, int64_t coversGlobal) {

@@ -49,6 +49,24 @@ static void launchKernel(void **, const void *, const char *name,
   }
 }
 
+static void *allocateWorkspace(int64_t elementBytes, int64_t rank,
+                               const int64_t *sizes) {
+  void *data = allocateOnHost(elementBytes, rank, sizes);
+  if (data) {
+    int64_t bytes = getWorkspaceBytes(elementBytes, rank, sizes);
+    Simulation::get().memory.push_back(
+        {{data, TILE_I8, 1, {bytes}, {1}}, bytes, /*isWritten=*/true});
+  }
+  return data;
+}
+
+static void freeWorkspace(void *data) {
+  std::erase_if(Simulation::get().memory, [&](const GlobalTensor &each) {
+    return data && each.tensor.data == data;
+  });
+  freeOnHost(data);
+}
+
 std::vector<Symbol> sim::getSymbols() {
   auto symbol = [](const char *name, auto *function) {
     return Symbol{name, reinterpret_cast<void *>(function)};
@@ -56,6 +74,8 @@ std::vector<Symbol> sim::getSymbols() {
   return {
       symbol("tileLaunchKernel", launchKernel),
       symbol("tileEncodeTensorMap", encodeTensorMap),
+      symbol("tileAllocate", allocateWorkspace),
+      symbol("tileFree", freeWorkspace),
       symbol("sim.start", start),
       symbol("sim.threadId", threadId),
       symbol("sim.blockId", blockId),
@@ -69,6 +89,14 @@ std::vector<Symbol> sim::getSymbols() {
       symbol("sim.log2", approximateLog2),
       symbol("sim.rsqrt", approximateRsqrt),
       symbol("sim.tanh", approximateTanh),
+      symbol("sim.sin", approximateSin),
+      symbol("sim.cos", approximateCos),
+      symbol("sim.print", print),
+      symbol("sim.failAssertion", failAssertion),
+      symbol("sim.copyAsync", copyAsync),
+      symbol("sim.copyCommit", copyCommit),
+      symbol("sim.copyWait", copyWait),
+      symbol("sim.mmaSync", mmaSync),
       symbol("sim.accessShared", accessShared),
       symbol("sim.accessGlobal", accessGlobal),
       symbol("sim.fenceProxy", fenceProxy),

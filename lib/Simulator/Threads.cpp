@@ -2,6 +2,7 @@
 
 #include "Instructions.h"
 #include "Memory.h"
+#include "Tile/Runtime/Calls.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir::tile;
@@ -215,4 +216,14 @@ void sim::checkDivision(Site site, int64_t isUndefined) {
         llvm::formatv(
             "out of range: thread {0} divides by zero, or overflows a division",
             block.getThread().number));
+}
+
+void sim::print(Site, const char *format, const int64_t *words) {
+  tilePrint(format, words);
+}
+
+void sim::failAssertion(Site site, const char *text) {
+  Block &block = Block::get();
+  block.fail(site, llvm::formatv("assertion: thread {0} finds it false: {1}",
+                                 block.getThread().number, text));
 }

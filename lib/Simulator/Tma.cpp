@@ -82,9 +82,9 @@ static std::vector<Chunk> cutIntoChunks(Site site, const void *opaque,
   return chunks;
 }
 
-static Access makeAccess(Site site, Step step, bool isWrite) {
+static Access makeAccess(Site site, Step step, Mode mode) {
   return {step, site, static_cast<uint16_t>(Block::get().getThread().number),
-          Unit::Tma, isWrite};
+          Unit::Tma, mode};
 }
 
 /// What a transfer does not bring is zero.
@@ -103,11 +103,11 @@ void sim::tmaLoad(Site site, const void *map, int64_t address,
   for (const Chunk &chunk :
        cutIntoChunks(site, map, address, coordinates, rank))
     transfers.push_back(
-        {memory.accessShared(makeAccess(site, step, true), chunk.sharedAddress,
-                             kChunkBytes),
+        {memory.accessShared(makeAccess(site, step, Mode::Write),
+                             chunk.sharedAddress, kChunkBytes),
          chunk.bytesInside == 0
              ? nullptr
-             : memory.accessGlobal(makeAccess(site, step, false),
+             : memory.accessGlobal(makeAccess(site, step, Mode::Read),
                                    chunk.globalAddress, chunk.bytesInside),
          chunk.bytesInside});
 
@@ -139,10 +139,12 @@ void sim::tmaStore(Site site, const void *map, int64_t address,
     memory.requireShared(site, chunk.sharedAddress, kChunkBytes);
     if (chunk.bytesInside != 0)
       transfers.push_back(
-          {memory.accessGlobal(makeAccess(site, {stores.writes, number}, true),
-                               chunk.globalAddress, kChunkBytes),
-           memory.accessShared(makeAccess(site, {stores.reads, number}, false),
-                               chunk.sharedAddress, kChunkBytes),
+          {memory.accessGlobal(
+               makeAccess(site, {stores.writes, number}, Mode::Write),
+               chunk.globalAddress, kChunkBytes),
+           memory.accessShared(
+               makeAccess(site, {stores.reads, number}, Mode::Read),
+               chunk.sharedAddress, kChunkBytes),
            kChunkBytes});
   }
 

@@ -3,20 +3,14 @@
 #include "Groups.h"
 #include "Instructions.h"
 #include "Memory.h"
-#include "llvm/ADT/APFloat.h"
+#include "TensorCore.h"
 #include "llvm/Support/FormatVariadic.h"
-
-#include <cstring>
 
 using namespace mlir::tile;
 using namespace mlir::tile::sim;
 
-static constexpr int64_t kDepth = 16;
-static constexpr int64_t kRowsPerWarp = 16;
-static constexpr int64_t kMaxColumns = 256;
-/// A core matrix has 8 rows of 16 bytes, which are 8 elements.
-static constexpr int64_t kCore = 8;
-static constexpr int64_t kElementBytes = 2;
+static constexpr int64_t kCore = TensorCore::kCore;
+static constexpr int64_t kCoreBytes = TensorCore::kCoreBytes;
 
 namespace {
 /// A matrix descriptor. `position` counts along M for A, and along N for B.
@@ -33,20 +27,18 @@ public:
   bool runsAlongPosition() const { return isTransposed; }
 
   /// The ISA's "canonical layouts".
-  int64_t getAddress(int64_t position, int64_t k) const {
-    if (swizzleBytes == 0) {
-      auto [row, column] =
-          isTransposed ? std::pair(k, position) : std::pair(position, k);
-      return start + position / kCore * strideBytes + k / kCore * leadingBytes +
-             (row % kCore * kCore + column % kCore) * kElementBytes;
-    }
-    int64_t width = swizzleBytes / kElementBytes;
-    int64_t offset =
-        isTransposed ? position / width * leadingBytes +
-                           position % width * kElementBytes +
-                           k / kCore * strideBytes + k % kCore * swizzleBytes
-                     : position / kCore * strideBytes +
-                           position % kCore * swizzleBytes + k * kElementBytes;
+  int64_t getAddress(int64_t position, int64_t k, int64_t elementBytes) const {
+    auto [row, column] =
+        isTransposed ? std::pair(k, position) : std::pair(position, k);
+    int64_t byte = column * elementBytes;
+    if (swizzleBytes == 0)
+      return start + position / kCore * strideBytes +
+             k * elementBytes / kCoreBytes * leadingBytes +
+             row % kCore * kCoreBytes + byte % kCoreBytes;
+    int64_t offset = row / kCore * strideBytes + row % kCore * swizzleBytes;
+    offset += isTransposed
+                  ? byte / swizzleBytes * leadingBytes + byte % swizzleBytes
+                  : byte;
     return swizzle(start + offset, swizzleBytes);
   }
 
@@ -60,15 +52,6 @@ private:
   int64_t strideBytes;
   int64_t swizzleBytes;
   bool isTransposed;
-};
-
-/// Indexed by k, and then by position.
-using Operand = std::array<std::array<float, kMaxColumns>, kDepth>;
-
-/// Too large for the stack of every fiber.
-struct Operands {
-  Operand a;
-  Operand b;
 };
 
 struct Register {
@@ -100,7 +83,8 @@ struct Queues {
 };
 
 struct Lane {
-  float *registers;
+  uint32_t *registers;
+  uint32_t *registersOfA;
   std::pair<uint64_t, uint64_t> descriptors;
 };
 } // namespace
@@ -113,64 +97,35 @@ static Step getStep(Block &block, uint32_t number) {
   return {block.getPart<Queues>().agents[block.getThread().getWarp()], number};
 }
 
-static const std::vector<float> &getValues(bool isBF16) {
-  auto tabulate = [](const llvm::fltSemantics &type) {
-    std::vector<float> values(1 << 16);
-    for (size_t bits = 0; bits < values.size(); ++bits)
-      values[bits] =
-          llvm::APFloat(type, llvm::APInt(16, bits)).convertToFloat();
-    return values;
-  };
-  static const std::array tables = {tabulate(llvm::APFloat::IEEEhalf()),
-                                    tabulate(llvm::APFloat::BFloat())};
-  return tables[isBF16];
-}
-
 static void readOperand(const Access &access, const Descriptor &descriptor,
-                        int64_t first, int64_t count, bool isBF16,
-                        Operand &operand) {
+                        TensorCore::Side side, int64_t first, int64_t count) {
   Memory &memory = Memory::get();
-  const std::vector<float> &values = getValues(isBF16);
-  bool across = descriptor.runsAlongPosition();
-  for (int64_t k = 0; k < kDepth; k += across ? 1 : kCore)
+  TensorCore &core = TensorCore::get();
+  int64_t elementBytes = core.getElementBytes();
+  int64_t run = kCoreBytes / elementBytes;
+  bool isAcross = descriptor.runsAlongPosition();
+  for (int64_t k = 0; k < core.getDepth(); k += isAcross ? 1 : run)
     for (int64_t position = 0; position < count;
-         position += across ? kCore : 1) {
-      std::array<uint16_t, kCore> row{};
-      std::memcpy(
-          row.data(),
-          memory.accessShared(
-              access, descriptor.getAddress(first + position, k), sizeof(row)),
-          sizeof(row));
-      for (int64_t step = 0; step < kCore; ++step)
-        (across ? operand[k][position + step] : operand[k + step][position]) =
-            values[row[step]];
+         position += isAcross ? run : 1) {
+      int64_t address =
+          descriptor.getAddress(first + position, k, elementBytes);
+      core.setElements(
+          side, position, k, isAcross,
+          {memory.accessShared(access, address, kCoreBytes), kCoreBytes});
     }
 }
 
-/// Register j of lane t holds row t / 4 + 8 (j / 2 % 2) and column
-/// 8 (j / 4) + 2 (t % 4) + j % 2 of the warp's part.
-static void accumulate(const std::array<Lane *, kWarpSize> &lanes,
-                       const Operand &a, const Operand &b, int64_t n,
-                       bool scaleD) {
-  for (int64_t row = 0; row < kRowsPerWarp; ++row) {
-    auto element = [&](int64_t column) -> float & {
-      return lanes[row % 8 * 4 + column % 8 / 2]
-          ->registers[column / 8 * 4 + row / 8 * 2 + column % 2];
-    };
-    std::array<float, kMaxColumns> sums;
-    for (int64_t column = 0; column < n; ++column)
-      sums[column] = scaleD ? element(column) : 0;
-    for (int64_t k = 0; k < kDepth; ++k)
-      for (int64_t column = 0; column < n; ++column)
-        sums[column] += a[k][row] * b[k][column];
-    for (int64_t column = 0; column < n; ++column)
-      element(column) = sums[column];
-  }
+static TensorCore::Registers gather(const std::array<Lane *, kWarpSize> &lanes,
+                                    uint32_t *Lane::*member) {
+  TensorCore::Registers registers;
+  std::ranges::transform(lanes, registers.begin(), std::mem_fn(member));
+  return registers;
 }
 
-void sim::wgmma(Site site, float *registers, uint64_t descriptorA,
-                uint64_t descriptorB, int64_t n, int64_t isBF16,
-                int64_t transposeA, int64_t transposeB, int64_t scaleD) {
+void sim::wgmma(Site site, uint32_t *registers, uint32_t *registersOfA,
+                uint64_t descriptorA, uint64_t descriptorB, int64_t n,
+                int64_t factor, int64_t sum, int64_t transposeA,
+                int64_t transposeB, int64_t scaleD) {
   Block &block = Block::get();
   Thread &thread = block.getThread();
   ThreadState &state = getState(block);
@@ -181,7 +136,7 @@ void sim::wgmma(Site site, float *registers, uint64_t descriptorA,
   state.lastSite = site;
   Step step = getStep(block, state.groups.issue());
 
-  Lane own{registers, {descriptorA, descriptorB}};
+  Lane own{registers, registersOfA, {descriptorA, descriptorB}};
   block.converge(site, own, [&](const auto &lanes) {
     if (!std::ranges::all_of(lanes, [&](Lane *lane) {
           return lane->descriptors == own.descriptors;
@@ -191,13 +146,18 @@ void sim::wgmma(Site site, float *registers, uint64_t descriptorA,
           "divergence: the lanes of a warp give wgmma different descriptors");
     block.agreeInWarpgroup(site, {descriptorA, descriptorB});
     Access access{step, site, static_cast<uint16_t>(thread.number), Unit::Wgmma,
-                  /*isWrite=*/false};
-    auto &[a, b] = block.getPart<Operands>();
-    readOperand(access, {descriptorA, transposeA != 0},
-                thread.getWarp() % kWarpsPerGroup * kRowsPerWarp, kRowsPerWarp,
-                isBF16, a);
-    readOperand(access, {descriptorB, transposeB != 0}, 0, n, isBF16, b);
-    accumulate(lanes, a, b, n, scaleD);
+                  Mode::Read};
+    TensorCore &core = TensorCore::get();
+    core.start(static_cast<Number>(factor));
+    if (registersOfA)
+      core.setA(gather(lanes, &Lane::registersOfA));
+    else
+      readOperand(access, {descriptorA, transposeA != 0}, TensorCore::A,
+                  thread.getWarp() % kWarpsPerGroup * TensorCore::kRows,
+                  TensorCore::kRows);
+    readOperand(access, {descriptorB, transposeB != 0}, TensorCore::B, 0, n);
+    core.accumulate(gather(lanes, &Lane::registers), 0, n,
+                    static_cast<Number>(sum), scaleD);
     block.requireBeforeEnd(step, site, "wgmma");
   });
 }

@@ -49,10 +49,16 @@ json::Value tile::describeArguments(const Signature &signature) {
 }
 
 namespace {
+struct Workspaces {
+  DenseMap<Operation *, int64_t> numbers;
+  json::Array entries;
+};
+
 class LaunchDescriber {
 public:
-  LaunchDescriber(LaunchKernelOp launch, const Signature &signature)
-      : launch(launch), signature(signature) {}
+  LaunchDescriber(LaunchKernelOp launch, const Signature &signature,
+                  Workspaces &workspaces)
+      : launch(launch), signature(signature), workspaces(workspaces) {}
 
   FailureOr<json::Value> describe() {
     json::Array grid(llvm::map_range(
@@ -90,11 +96,32 @@ private:
   }
 
   json::Value describeName(Value value) {
+    if (auto workspace = value.getDefiningOp<WorkspaceOp>())
+      return nameWorkspace(workspace);
     auto argument = dyn_cast<BlockArgument>(value);
     if (!argument || argument.getOwner() != launch->getBlock() ||
         argument.getArgNumber() >= signature.size())
       return giveUp(value);
     return describeText(signature[argument.getArgNumber()].name);
+  }
+
+  /// Lists the workspace on its first use. No argument's name can clash, since
+  /// this one is a number.
+  json::Value nameWorkspace(WorkspaceOp workspace) {
+    if (!workspaces.numbers.contains(workspace)) {
+      MemRefType type = workspace.getType();
+      json::Array sizes;
+      auto dynamic = workspace.getDynamicSizes().begin();
+      for (int64_t size : type.getShape())
+        sizes.push_back(ShapedType::isStatic(size)
+                            ? json::Value(size)
+                            : describeScalar(*dynamic++));
+      workspaces.numbers[workspace] = std::ssize(workspaces.entries);
+      workspaces.entries.push_back(
+          json::Object{{"type", llvm::to_string(type.getElementType())},
+                       {"sizes", std::move(sizes)}});
+    }
+    return workspaces.numbers.at(workspace);
   }
 
   json::Value describeParameter(Value value) {
@@ -148,6 +175,7 @@ private:
 
   LaunchKernelOp launch;
   const Signature &signature;
+  Workspaces &workspaces;
   Value obstacle;
   int nodes = 0;
 };
@@ -164,9 +192,10 @@ FailureOr<std::string> tile::translateToLaunchJson(ModuleOp module) {
     if (failed(signature))
       return failure();
     json::Array launches;
+    Workspaces workspaces;
     for (LaunchKernelOp op : ops) {
       FailureOr<json::Value> launch =
-          LaunchDescriber(op, *signature).describe();
+          LaunchDescriber(op, *signature, workspaces).describe();
       if (failed(launch))
         return failure();
       launches.push_back(std::move(*launch));
@@ -174,6 +203,7 @@ FailureOr<std::string> tile::translateToLaunchJson(ModuleOp module) {
     functions.push_back(
         json::Object{{"name", describeText(function.getName())},
                      {"arguments", describeArguments(*signature)},
+                     {"workspaces", std::move(workspaces.entries)},
                      {"launches", std::move(launches)}});
   }
   if (functions.empty())

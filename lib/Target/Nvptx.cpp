@@ -5,6 +5,9 @@
 #include "Tile/Dialect/Tile.h"
 #include "Tile/Target/LLVMModule.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/ScopedPrinter.h"
@@ -33,6 +36,19 @@ static std::unique_ptr<llvm::TargetMachine> createMachine(const Chip &chip) {
       triple, chip.name, chip.isaFeature, options, std::nullopt));
 }
 
+/// MLIR cannot say of inline PTX that a whole warp must run it together, and
+/// LLVM would then feel free to copy it into the arms of a branch.
+static void markAlignedInstructions(llvm::Module &kernels) {
+  for (llvm::Function &kernel : kernels)
+    for (llvm::Instruction &instruction : llvm::instructions(kernel))
+      if (auto *call = dyn_cast<llvm::CallInst>(&instruction);
+          call && call->isInlineAsm() &&
+          cast<llvm::InlineAsm>(call->getCalledOperand())
+              ->getAsmString()
+              .contains(".aligned"))
+        call->setConvergent();
+}
+
 using Printer =
     function_ref<std::string(llvm::TargetMachine &, llvm::Module &)>;
 
@@ -50,6 +66,7 @@ static FailureOr<std::string> translate(ModuleOp module, Printer print) {
       translateFor(*machine, containers.front(), context);
   if (!kernels)
     return failure();
+  markAlignedInstructions(*kernels);
   // The passes have unrolled and vectorised already; ptxas does the rest.
   llvm::PipelineTuningOptions tuning;
   tuning.LoopUnrolling = tuning.LoopInterleaving = tuning.LoopVectorization =
@@ -77,10 +94,10 @@ FailureOr<std::string> tile::translateToPtx(ModuleOp module) {
       });
 }
 
-LogicalResult tile::serializeKernels(ModuleOp module) {
+LogicalResult tile::serializeKernels(ModuleOp module, bool mayAssemble) {
   if (module.getOps<gpu::GPUModuleOp>().empty())
     return success();
-  bool assembles = findPtxas().has_value();
+  bool assembles = mayAssemble && findPtxas().has_value();
   FailureOr<std::string> image =
       assembles ? translateToCubin(module) : translateToPtx(module);
   if (failed(image))

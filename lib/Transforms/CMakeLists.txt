@@ -8,16 +8,27 @@ tile_library(TileTransforms
     ExpandCopies.cpp
     ExpandMath.cpp
     ExpandRings.cpp
+    ExpandScans.cpp
+    ExpandShorthands.cpp
+    Fission.cpp
+    FoldViews.cpp
+    FragmentLayouts.cpp
     InferLayouts.cpp
+    NarrowFunctions.cpp
     PlaceWaits.cpp
     Prerequisites.cpp
+    Producers.cpp
     Rasterize.cpp
+    Reductions.cpp
     RegisterPlan.cpp
     Schedule.cpp
     SelectCopies.cpp
     SelectGemms.cpp
     SkewLoops.cpp
     Specialize.cpp
+    SplitGrid.cpp
+    SplitThreads.cpp
     StageStores.cpp
     Synchronize.cpp
+    WideFunctions.cpp
   LINK TileAnalysis)

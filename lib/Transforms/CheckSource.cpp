@@ -3,6 +3,7 @@
 #include "Tile/Analysis/Functions.h"
 #include "Tile/Dialect/Tile.h"
 #include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -21,13 +22,7 @@ static bool holdsCompilerChoice(Operation *op) {
   if (op->hasTrait<Unstable>() || op->hasAttr(kLeadAttr))
     return true;
   return TypeSwitch<Operation *, bool>(op)
-      .Case([](SharedOp tile) {
-        return tile.getOffset() || tile.getType().getLayout();
-      })
-      .Case([](FragmentOp tile) {
-        return static_cast<bool>(tile.getType().getLayout());
-      })
-      .Case([](ParallelOp loop) { return loop.getLayout().has_value(); })
+      .Case([](SharedOp tile) { return tile.getOffset().has_value(); })
       .Case([](GemmOp gemm) { return gemm.getInstruction().has_value(); })
       .Default(false);
 }
@@ -44,13 +39,25 @@ static bool hasLowering(Operation *op) {
          isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ConditionOp,
              scf::YieldOp, memref::DimOp, math::AbsFOp, math::AbsIOp,
              math::CeilOp, math::CopySignOp, math::FloorOp, math::FmaOp,
-             math::RoundEvenOp, math::SqrtOp, math::TruncOp>(op);
+             math::RoundEvenOp, math::RoundOp, math::SqrtOp, math::TruncOp,
+             math::IsFiniteOp, math::IsInfOp, math::IsNaNOp,
+             math::CountLeadingZerosOp, math::CountTrailingZerosOp,
+             math::CtPopOp>(op);
+}
+
+/// No chip has arithmetic on them.
+static bool canUseFloat8(Operation *op) {
+  if (isa<arith::TruncFOp>(op))
+    return !op->getOperand(0).getType().isF64();
+  return isa<TileDialect, scf::SCFDialect>(op->getDialect()) ||
+         isa<arith::BitcastOp, arith::ConstantOp, arith::ExtFOp,
+             arith::SelectOp>(op);
 }
 
 static bool isKernelType(Type type) {
   return isElementType(type) || isTensorType(type) || type.isIndex() ||
          type.isSignlessInteger(1) || type.isF64() ||
-         isa<SharedType, FragmentType>(type);
+         isa<SharedType, FragmentType, LocalType>(type);
 }
 
 static LogicalResult check(Operation *op) {
@@ -59,17 +66,23 @@ static LogicalResult check(Operation *op) {
                            "programs, and make these choices themselves");
   if (!op->getParentOfType<LaunchOp>())
     return success();
+  if (isa<SliceOp, ViewOp>(op) && hasLayout(op->getResultTypes().front()))
+    return op->emitOpError("takes no layout; give one to the allocation");
   if (!hasLowering(op))
     return op->emitOpError("cannot run in a kernel; the language reference "
                            "lists the ops that can");
   for (TypeRange types :
        {TypeRange(op->getOperands()), TypeRange(op->getResults())})
-    for (Type type : types)
+    for (Type type : types) {
       if (!isKernelType(type))
-        return op->emitOpError("uses ") << type
-                                        << "; scalars in a kernel are index, "
-                                           "i1, i8, i16, i32, i64, f16, "
-                                           "bf16, f32 or f64";
+        return op->emitOpError("uses ")
+               << type
+               << "; scalars in a kernel are index, i1, i8, i16, i32, i64, "
+                  "f8E4M3FN, f8E5M2, f16, bf16, f32 or f64";
+      if (isFloat8(type) && !canUseFloat8(op))
+        return op->emitOpError("cannot compute with ")
+               << type << "; convert to and from f32";
+    }
   return success();
 }
 

@@ -5,6 +5,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Runtime/Calls.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -15,6 +16,30 @@ Value tile::allocateShared(LaunchOp launch, Location loc,
                            SharedLayoutAttr layout) {
   auto b = OpBuilder::atBlockBegin(launch.getBody());
   return SharedOp::create(b, loc, SharedType::get(shape, elementType, layout));
+}
+
+Value tile::allocateFragment(LaunchOp launch, Location loc,
+                             ArrayRef<int64_t> shape, Type elementType,
+                             FragmentLayoutAttr layout) {
+  auto b = OpBuilder::atBlockBegin(launch.getBody());
+  return FragmentOp::create(b, loc,
+                            FragmentType::get(shape, elementType, layout));
+}
+
+Value tile::allocateSharedLike(Operation *user, Value tile) {
+  auto type = cast<ShapedType>(tile.getType());
+  return allocateShared(user->getParentOfType<LaunchOp>(), user->getLoc(),
+                        type.getShape(), type.getElementType());
+}
+
+void tile::moveOperandToShared(OpOperand &operand, StringRef reason) {
+  Builder b(operand.getOwner());
+  Value shared = allocateSharedLike(operand.getOwner(), operand.get());
+  CopyOp::create(b, operand.get(), shared);
+  operand.set(shared);
+  emitRemark(b.getLoc())
+      << "gemm copies its fragment operand to shared memory, because "
+      << reason;
 }
 
 SharedLayoutAttr tile::getPlainSharedLayout(ArrayRef<int64_t> shape,
@@ -63,25 +88,49 @@ ParallelOp tile::expandToLoop(CopyOp copy) {
       getIndicesOf(copy.getSource()), copy.getPadAttr());
   element =
       b.convertElements(element, copy.getDest().getType().getElementType());
-  StoreOp::create(b, element, copy.getDest(), getIndicesOf(copy.getDest()));
+  SmallVector<Value> at = getIndicesOf(copy.getDest());
+  if (std::optional<Combiner> combiner = copy.getAtomic())
+    AtomicOp::create(b, element.getType(), *combiner, element, copy.getDest(),
+                     at);
+  else
+    StoreOp::create(b, element, copy.getDest(), at);
   copy.erase();
   return loop;
 }
 
 ParallelOp tile::expandToLoop(FillOp fill) {
   tile::Builder b(fill);
-  auto loop = ParallelOp::create(b, fill.getTile().getType().getShape(),
-                                 FragmentLayoutAttr());
-  b.setInsertionPointToStart(loop.getBody());
-  StoreOp::create(b, fill.getValue(), fill.getTile(),
-                  loop.getBody()->getArguments());
+  ParallelOp loop =
+      b.parallel(fill.getTile().getType().getShape(), [&](ValueRange at) {
+        StoreOp::create(b, fill.getValue(), fill.getTile(), at);
+      });
   fill.erase();
   return loop;
 }
 
-static bool padsWithZeroBits(CopyOp copy) {
-  TypedAttr pad = copy.getPadAttr();
-  return !pad || pad == OpBuilder(copy).getZeroAttr(pad.getType());
+/// The layout of the loop for `op`, or null if its tiles have none.
+static FragmentLayoutAttr chooseLayout(Operation *op) {
+  SharedType shared;
+  for (Type type : op->getOperandTypes()) {
+    if (auto fragment = dyn_cast<FragmentType>(type))
+      return fragment.getLayout();
+    if (isa<SharedType>(type))
+      shared = cast<SharedType>(type);
+  }
+  if (!shared.getLayout())
+    return {};
+  return FragmentLayoutAttr::get(
+      op->getContext(), getCoalescedLayout(op->getParentOfType<LaunchOp>(),
+                                           shared.getShape(), {op}));
+}
+
+ParallelOp tile::expandWithLayout(Operation *copyOrFill) {
+  FragmentLayoutAttr layout = chooseLayout(copyOrFill);
+  auto copy = dyn_cast<CopyOp>(copyOrFill);
+  ParallelOp loop =
+      copy ? expandToLoop(copy) : expandToLoop(cast<FillOp>(copyOrFill));
+  loop.setLayoutAttr(layout);
+  return loop;
 }
 
 static Coordinates getTmaBox(CopyOp copy, const TmaUnit &tma) {
@@ -92,9 +141,7 @@ static Coordinates getTmaBox(CopyOp copy, const TmaUnit &tma) {
 
 std::string tile::findTmaObstacle(CopyOp copy) {
   const Chip &chip = getChip(copy);
-  if (!chip.tma)
-    return chip.name.str() + " has none";
-  const TmaUnit &tma = *chip.tma;
+  const TmaUnit &tma = chip.tma.value();
   MemRefType tensor = copy.getTensor().getType();
   auto tile = cast<SharedType>(copy.getTile().getType());
   int64_t elementBytes = getElementBytes(tensor);
@@ -102,16 +149,23 @@ std::string tile::findTmaObstacle(CopyOp copy) {
 
   if (tensor.getElementType() != tile.getElementType())
     return "it converts the element type";
-  if (!padsWithZeroBits(copy))
+  if (!isZeroBits(copy.getPadAttr()))
     return "its pad value is not zero";
   if (tensor.getRank() > tma.maxRank)
     return llvm::formatv("the tensor has more than {0} dimensions",
                          tma.maxRank);
   if (copy.getTensorDims().back() != tensor.getRank() - 1)
     return "the tile's rows do not run along the tensor's last dimension";
-  if (!isa<BlockArgument>(copy.getTensor()))
+  // A tensor map cannot be empty.
+  if (copy.getTensor().getDefiningOp<WorkspaceOp>()) {
+    if (llvm::any_of(tensor.getShape(), [](int64_t size) {
+          return size < 1 || size > kMaxMappedSize;
+        }))
+      return "the tensor is a workspace whose sizes are not known to suit it";
+  } else if (!isa<BlockArgument>(copy.getTensor())) {
     return "the tensor is a view, whose alignment is not known; pass it as an "
            "argument";
+  }
   // Row ends matter too: a store writes them in whole 16-byte units.
   if (getAlignment(copy.getTensor()) < tma.globalAlignment)
     return llvm::formatv("the tensor's rows may not start and end at multiples "
@@ -126,7 +180,10 @@ std::string tile::findTmaObstacle(CopyOp copy) {
   Coordinates box = getTmaBox(copy, tma);
   int64_t boxElements = llvm::product_of(box);
   const SharedLayout &layout = tile.getLayout().getValue();
+  int64_t swizzle = layout.getSwizzleBytes();
   if (box.back() % unit != 0 ||
+      (swizzle != 0 && box.back() * elementBytes != swizzle) ||
+      countOf(layout.getDigits()) != tile.getNumElements() ||
       (boxElements != tile.getNumElements() &&
        boxElements * elementBytes % layout.getAlignment() != 0))
     return "the tile cannot be cut into aligned boxes";
@@ -168,19 +225,18 @@ void tile::convertToTma(CopyOp copy) {
 
 bool tile::isMadeOfMatrices(Value fragment) {
   auto type = dyn_cast<FragmentType>(fragment.getType());
-  const std::optional<FragmentLayout> &atom =
-      getChip(fragment.getDefiningOp()).matrixStoreAtom;
-  if (!type || !atom || type.getRank() != 2)
+  if (!type || type.getRank() != 2)
     return false;
+  const FragmentLayout &atom = getChip(fragment.getDefiningOp()).matrixAtom;
   const FragmentLayout &layout = type.getLayout().getValue();
   return layout.fits(type.getShape()) && !layout.hasReplicas() &&
-         startsWith(layout.getRegisters(), atom->getRegisters()) &&
-         startsWith(layout.getThreads(), atom->getThreads());
+         startsWith(layout.getRegisters(), atom.getRegisters()) &&
+         startsWith(layout.getThreads(), atom.getThreads());
 }
 
 void tile::tryMatrixStore(CopyOp copy) {
   auto dest = dyn_cast<SharedType>(copy.getDest().getType());
-  if (!dest || getElementBytes(dest) != 2 ||
+  if (!dest || getElementBytes(dest) != 2 || !getChip(copy).hasMatrixStore ||
       !isMadeOfMatrices(copy.getSource()))
     return;
   // Each row of a matrix is one chunk of memory.

@@ -13,32 +13,10 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The layout of the loop for `op`, or null if its tiles have none.
-static FragmentLayoutAttr chooseLayout(LaunchOp launch, Operation *op) {
-  SharedType shared;
-  for (Type type : op->getOperandTypes()) {
-    if (auto fragment = dyn_cast<FragmentType>(type))
-      return fragment.getLayout();
-    if (isa<SharedType>(type))
-      shared = cast<SharedType>(type);
-  }
-  if (!shared.getLayout())
-    return {};
-  return FragmentLayoutAttr::get(
-      op->getContext(), getCoalescedLayout(launch, shared.getShape(), {op}));
-}
-
-template <typename Op>
-static void expandAll(LaunchOp launch) {
-  for (Op op : collect<Op>(launch)) {
-    FragmentLayoutAttr layout = chooseLayout(launch, op);
-    expandToLoop(op).setLayoutAttr(layout);
-  }
-}
-
 static LogicalResult expandCopies(LaunchOp launch) {
-  expandAll<CopyOp>(launch);
-  expandAll<FillOp>(launch);
+  for (Operation *op : collect<Operation *>(launch))
+    if (isa<CopyOp, FillOp>(op))
+      expandWithLayout(op);
   return success();
 }
 

@@ -1,5 +1,6 @@
 //===- ExpandRings.cpp - Give early loads a ring of versions --------------===//
 
+#include "Producers.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Passes.h"
@@ -15,17 +16,23 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-using Loads = SmallVector<TmaLoadOp>;
+using Loads = SmallVector<Operation *>;
 
-/// The statement that first uses what `load` brings, or null.
-static Operation *findConsumer(TmaLoadOp load) {
+/// The statement that first uses what `load` brings, or else the load itself.
+static Operation *findConsumer(Operation *load) {
+  Value tile = getLoadedTile(load)->get();
   auto usesTile = [&](Operation &op) {
-    return llvm::any_of(load.getTile().getUsers(),
+    return llvm::any_of(tile.getUsers(),
                         [&](Operation *user) { return op.isAncestor(user); });
   };
   auto later = llvm::make_range(++load->getIterator(), load->getBlock()->end());
   auto found = llvm::find_if(later, usesTile);
-  return found == later.end() ? nullptr : &*found;
+  if (found == later.end())
+    return load;
+  // A gemm's slices stand just before it.
+  while (isa<SliceOp>(found->getPrevNode()))
+    --found;
+  return &*found;
 }
 
 namespace {
@@ -34,12 +41,13 @@ public:
   explicit RingExpander(LaunchOp launch) : launch(launch) {}
 
   void expand(PipelinedOp loop) {
-    llvm::MapVector<Operation *, Loads> groups;
-    for (TmaLoadOp load : loop.getOps<TmaLoadOp>())
-      if (load->hasAttr(kLeadAttr))
-        groups[findConsumer(load)].push_back(load);
-    for (const auto &[consumer, loads] : groups)
-      expand(loop, loads, consumer);
+    llvm::MapVector<std::pair<Operation *, int>, Loads> groups;
+    for (Operation *load : collect<Operation *>(loop))
+      if (load->hasAttr(kLeadAttr) && getLoadedTile(load) &&
+          load->getParentOfType<PipelinedOp>() == loop)
+        groups[{findConsumer(load), isa<ParallelOp>(load)}].push_back(load);
+    for (const auto &[key, loads] : groups)
+      expand(loop, loads, key.first);
   }
 
 private:
@@ -51,32 +59,33 @@ private:
 
   void expand(PipelinedOp loop, const Loads &loads, Operation *consumer) {
     auto tiles = llvm::map_to_vector(
-        loads, [](TmaLoadOp load) -> Value { return load.getTile(); });
+        loads, [](Operation *load) { return getLoadedTile(load)->get(); });
     auto lead = loads.front()->getAttrOfType<IntegerAttr>(kLeadAttr);
-    Value ring = getRing(loop, tiles, lead.getInt() + 1);
+    Value ring =
+        getRing(loop, tiles, lead.getInt() + 1, isa<ParallelOp>(loads.front()));
 
     tile::Builder b(loads.back());
     auto produce = ProduceOp::create(b, ring);
     produce->setAttr(kLeadAttr, lead);
     Block &fill = produce.getRegion().emplaceBlock();
-    for (TmaLoadOp load : loads) {
+    for (Operation *load : loads) {
       load->removeAttr(kLeadAttr);
       load->moveBefore(&fill, fill.end());
-      load.getTileMutable().set(
-          fill.addArgument(load.getTile().getType(), load.getLoc()));
+      OpOperand &tile = *getLoadedTile(load);
+      tile.set(fill.addArgument(tile.get().getType(), load->getLoc()));
     }
 
-    if (consumer)
-      b.setInsertionPoint(consumer);
-    else
+    if (consumer == loads.front())
       b.setInsertionPointAfter(produce);
+    else
+      b.setInsertionPoint(consumer);
     auto consume = ConsumeOp::create(b, ValueRange(tiles).getTypes(), ring);
     Operation *last = consume;
     for (auto [tile, version] : llvm::zip_equal(tiles, consume.getTiles())) {
       tile.replaceUsesWithIf(version, [&](OpOperand &use) {
         return loop->isAncestor(use.getOwner());
       });
-      Operation *user = findLastUser(*loop.getBody(), version);
+      Operation *user = findLastUser(*consume->getBlock(), version);
       if (user && last->isBeforeInBlock(user))
         last = user;
     }
@@ -86,11 +95,13 @@ private:
 
   /// A ring is first in, first out, so loops can take turns with it unless one
   /// holds the other.
-  Value getRing(PipelinedOp loop, ArrayRef<Value> tiles, int64_t slots) {
+  Value getRing(PipelinedOp loop, ArrayRef<Value> tiles, int64_t slots,
+                bool isByThreads) {
     auto type = RingType::get(loop.getContext(), slots,
                               llvm::to_vector(ValueRange(tiles).getTypes()));
     for (Ring &known : rings)
       if (known.ring.getType() == type && known.tiles == tiles &&
+          isFilledByThreads(known.ring) == isByThreads &&
           llvm::none_of(known.loops, [&](Operation *other) {
             return loop->isAncestor(other);
           })) {
@@ -100,7 +111,7 @@ private:
     auto b = OpBuilder::atBlockBegin(launch.getBody());
     Location loc = b.getFusedLoc(
         llvm::map_to_vector(tiles, [](Value tile) { return tile.getLoc(); }));
-    rings.push_back({RingOp::create(b, loc, type, IntegerAttr()),
+    rings.push_back({RingOp::create(b, loc, type, isByThreads, IntegerAttr()),
                      llvm::to_vector(tiles),
                      {loop}});
     return rings.back().ring;

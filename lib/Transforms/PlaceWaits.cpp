@@ -1,6 +1,7 @@
 //===- PlaceWaits.cpp - Await asynchronous work late ----------------------===//
 
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Passes.h"
@@ -29,14 +30,24 @@ static SmallVector<Access> getAccessesAndReleases(Operation *op) {
   return accesses;
 }
 
+static bool continuesSum(Operation *earlier, Operation *later) {
+  auto first = cast<GemmOp>(earlier);
+  auto second = cast<GemmOp>(later);
+  return first.getAccumulator() == second.getAccumulator() &&
+         !second.getClear() &&
+         first.getInstructionAttr() == second.getInstructionAttr() &&
+         getInstruction(first)->k == getInstruction(second)->k;
+}
+
 /// Whether the asynchronous `work` must be done before `next` starts.
 static bool mustFinishBefore(Operation *work, Operation *next) {
   // The hardware orders gemms of one shape that add to one accumulator.
-  bool isChained =
-      isAsyncGemm(work) && isAsyncGemm(next) && !cast<GemmOp>(next).getClear();
+  Value chained;
+  if (isAsyncGemm(work) && isAsyncGemm(next) && continuesSum(work, next))
+    chained = cast<GemmOp>(work).getAccumulator();
   SmallVector<Access> later = getAccessesAndReleases(next);
   return llvm::any_of(getAccesses(work), [&](const Access &earlier) {
-    return !(isChained && earlier.memory.isFragment()) &&
+    return !(chained && earlier.memory.root == chained) &&
            llvm::any_of(later, [&](const Access &access) {
              return conflicts(earlier, access);
            });

@@ -2,7 +2,7 @@
 
 #include "Tile/Transforms/Prerequisites.h"
 
-#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -11,7 +11,7 @@ using namespace mlir::tile;
 
 static bool isSpecialized(Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
-      .Case<SharedOp, FragmentOp, ParallelOp>(
+      .Case<SharedOp, FragmentOp, LocalOp, SliceOp, ViewOp, ParallelOp>(
           [](auto sized) { return sized.getDynamicExtents().empty(); })
       .Case([](PipelinedOp loop) { return !loop.getDynamicStages(); })
       .Case([](LaunchOp launch) {
@@ -20,7 +20,7 @@ static bool isSpecialized(Operation *op) {
       .Default(true);
 }
 
-static bool hasLayout(Type type) {
+bool tile::hasLayout(Type type) {
   return TypeSwitch<Type, bool>(type)
       .Case<SharedType, FragmentType>(
           [](auto tile) { return static_cast<bool>(tile.getLayout()); })
@@ -33,7 +33,7 @@ static bool hasLayout(Type type) {
 static bool isLaidOut(Operation *op) {
   if (auto loop = dyn_cast<ParallelOp>(op))
     return loop.getLayout().has_value();
-  return llvm::all_of(op->getOperandTypes(), hasLayout) &&
+  return !isa<ReduceOp>(op) && llvm::all_of(op->getOperandTypes(), hasLayout) &&
          llvm::all_of(op->getResultTypes(), hasLayout);
 }
 
@@ -50,10 +50,36 @@ static bool isAwaited(Operation *op) {
       .Default(true);
 }
 
+StringRef tile::findExpandingPass(Operation *op) {
+  return TypeSwitch<Operation *, StringRef>(op)
+      .Case<ThreadsOp, LocalOp, SyncThreadsOp>(
+          [](auto) { return "tile-split-threads"; })
+      .Case([](SyncGridOp) { return "tile-split-grid"; })
+      .Case([](ViewOp) { return "tile-fold-views"; })
+      .Case([](SliceOp slice) {
+        return hasLayout(slice.getType()) || isReadInPlace(slice)
+                   ? ""
+                   : "tile-fold-views";
+      })
+      .Case([](Im2colOp) { return "tile-expand-shorthands"; })
+      .Case([](CopyOp copy) {
+        return copy.getAtomic() ? "tile-expand-shorthands" : "";
+      })
+      .Case([](PrintOp print) {
+        return llvm::any_of(print->getOperandTypes(), llvm::IsaPred<ShapedType>)
+                   ? "tile-expand-shorthands"
+                   : "";
+      })
+      .Default(StringRef());
+}
+
 /// The first pass up to `progress` that has not seen `op`, or nothing.
 static StringRef findMissingPass(Operation *op, Progress progress) {
   if (!isSpecialized(op))
     return "tile-specialize";
+  if (StringRef pass = findExpandingPass(op);
+      progress >= Progress::LaidOut && !pass.empty())
+    return pass;
   if (progress >= Progress::LaidOut && !isLaidOut(op))
     return "tile-infer-layouts";
   if (progress >= Progress::Allocated && isa<SharedOp, RingOp>(op) &&

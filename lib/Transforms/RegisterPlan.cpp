@@ -2,7 +2,7 @@
 
 #include "RegisterPlan.h"
 
-#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
 
 using namespace mlir;

@@ -1,8 +1,9 @@
 //===- Schedule.cpp - Decide which loads run ahead ------------------------===//
 
+#include "Copies.h"
+#include "Producers.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/LiveRanges.h"
-#include "Tile/Analysis/Scalars.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -18,38 +19,67 @@ using namespace mlir::tile;
 /// Why a load must stay in its place in `loop`, or nothing. The loop means the
 /// serial loop, so a load may start early, into a fresh version, only if:
 ///
-/// 1. it is asynchronous, and runs exactly once a trip;
-/// 2. nothing needs the tile's old value, earlier in the trip or afterwards;
-/// 3. its source and its indices will be the same by the time that it is due.
-static StringRef findObstacle(Operation *op, PipelinedOp loop) {
-  auto load = dyn_cast<TmaLoadOp>(op);
-  if (!load)
-    return "only TMA loads are asynchronous";
-  if (load->getParentOp() != loop)
-    return "it is under a condition or in an inner loop";
-  if (findFirstUser(*loop.getBody(), load.getTile()) != load)
+/// 1. it is asynchronous, and runs at most once a trip;
+/// 2. nothing needs the tile's old value, in the trip or afterwards;
+/// 3. its source, its indices and its conditions will be the same by the time
+///    that it is due.
+static StringRef findObstacle(Operation *load, PipelinedOp loop) {
+  OpOperand *loaded = getLoadedTile(load);
+  if (!loaded)
+    return "only a copy of a whole shared tile, in aligned runs of at least 4 "
+           "bytes, with no conversion and no pad value, is asynchronous";
+  if (load->getParentOfType<LoopLikeOpInterface>() != loop)
+    return "it is in an inner loop";
+  Value tile = loaded->get();
+  Block &block = *load->getBlock();
+  if (findFirstUser(block, tile) != load)
     return "the loop uses its tile earlier in the trip";
-  if (isLiveOut(load.getTile(), loop))
+  if (llvm::any_of(getTileUsers(tile), [&](Operation *user) {
+        return loop->isAncestor(user) && !block.findAncestorOpInBlock(*user);
+      }))
+    return "the loop also uses its tile outside its condition";
+  if (isLiveOut(tile, loop))
     return "its tile is read after the loop";
-  if (mayWrite(loop, Memory::of(load.getMap())))
+  switch (ProducerWork(loop).add(load)) {
+  case ProducerWork::Obstacle::None:
+    return {};
+  case ProducerWork::Obstacle::Source:
     return "the loop writes its source";
-  SetVector<Operation *> slice;
-  if (failed(collectTimelessSlice(load.getOrigin(), loop, slice)))
+  case ProducerWork::Obstacle::Indices:
     return "its indices depend on data that the loop may change";
-  return {};
+  case ProducerWork::Obstacle::Control:
+    return "its condition depends on data that the loop may change";
+  }
+  llvm_unreachable("there is no other");
 }
 
+/// Whether an author would expect `op` to run ahead.
 static bool loadsTile(Operation *op) {
   if (auto copy = dyn_cast<CopyOp>(op))
     return copy.getSource() == copy.getTensor();
-  return isa<TmaLoadOp>(op);
+  SmallVector<Access> accesses =
+      isa<ParallelOp, TmaLoadOp>(op) ? getAccesses(op) : SmallVector<Access>();
+  return llvm::any_of(accesses,
+                      [](const Access &access) {
+                        return !access.isWrite && access.memory.isTensor();
+                      }) &&
+         llvm::any_of(accesses, [](const Access &access) {
+           return access.isWrite && access.memory.root &&
+                  isa<SharedType>(access.memory.root.getType());
+         });
 }
 
 static LogicalResult schedule(LaunchOp launch) {
-  launch.walk([](Operation *op) {
+  for (Operation *op : collect<Operation *>(launch)) {
     auto loop = op->getParentOfType<PipelinedOp>();
     if (!loop || loop.getStages() == 0 || !loadsTile(op))
-      return;
+      continue;
+    // With one slot, threads would wait for their copies at once.
+    if (!isa<TmaLoadOp>(op) && loop.getStages() == 1)
+      continue;
+    if (auto copy = dyn_cast<CopyOp>(op);
+        copy && isa<SharedType>(copy.getDest().getType()))
+      op = expandWithLayout(copy);
     StringRef obstacle = findObstacle(op, loop);
     if (obstacle.empty())
       op->setAttr(kLeadAttr,
@@ -57,7 +87,7 @@ static LogicalResult schedule(LaunchOp launch) {
     else
       emitRemark(op->getLoc())
           << "copy does not run ahead, because " << obstacle;
-  });
+  }
   return success();
 }
 

@@ -19,7 +19,7 @@ static LogicalResult selectCopies(LaunchOp launch, bool useTma) {
       tryMatrixStore(copy);
       continue;
     }
-    if (!useTma || copy.getDisableTma() ||
+    if (!useTma || !getChip(launch).tma || copy.getDisableTma() ||
         !isa<SharedType>(copy.getTile().getType()))
       continue;
     std::string obstacle = findTmaObstacle(copy);

@@ -1,11 +1,15 @@
 //===- SelectGemms.cpp - Choose each gemm's instruction -------------------===//
 
 #include "Copies.h"
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/ScopedPrinter.h"
 
@@ -27,8 +31,10 @@ struct Split {
 };
 } // namespace
 
+/// The splits into that many parts, with the most rows first.
 static SmallVector<Split> listSplits(const MatrixInstruction &instruction,
-                                     GemmOp gemm, int64_t threads) {
+                                     GemmOp gemm, int64_t threads,
+                                     int64_t parts) {
   // ptxas cannot spill within one instruction's accumulator.
   int64_t room =
       getChip(gemm).getRegisterBudget(threads, 1) - kScratchRegisters;
@@ -37,75 +43,151 @@ static SmallVector<Split> listSplits(const MatrixInstruction &instruction,
                           room / instruction.atom.getRegisterCount() * minN);
 
   SmallVector<Split> splits;
-  int64_t groups = threads / instruction.getThreadCount();
-  for (int64_t rows = groups; rows >= 1; --rows) {
-    int64_t columns = groups / rows;
-    if (groups % rows != 0 || gemm.getM() % (rows * instruction.getM()) != 0 ||
+  for (int64_t rows = parts; rows >= 1; --rows) {
+    int64_t columns = parts / rows;
+    if (parts % rows != 0 || gemm.getM() % (rows * instruction.getM()) != 0 ||
         gemm.getN() % (columns * minN) != 0)
       continue;
     int64_t n = maxN;
-    while (gemm.getN() / columns % n != 0)
+    while (gemm.getN() / columns % n != 0 || !instruction.hasWidth(n))
       n -= minN;
     splits.push_back({rows, columns, n});
   }
   return splits;
 }
 
-static Split chooseSplit(ArrayRef<Split> splits, WarpPolicy policy) {
+static Split chooseSplit(const MatrixInstruction &instruction, GemmOp gemm,
+                         ArrayRef<Split> splits, WarpPolicy policy) {
   if (policy == WarpPolicy::FullRow)
     return splits.front();
   if (policy == WarpPolicy::FullCol)
     return splits.back();
-  // Every instruction reads its rows of A anew, so the widest reads least.
-  return *llvm::max_element(
-      splits, [](const Split &lhs, const Split &rhs) { return lhs.n < rhs.n; });
+  // An instruction that reads shared memory itself reads its rows of A anew
+  // each time. Otherwise a group loads the sides of its part once.
+  auto countReads = [&](const Split &split) {
+    return instruction.isAsync
+               ? gemm.getN() / split.n
+               : gemm.getM() / split.rows + gemm.getN() / split.columns;
+  };
+  return *llvm::min_element(splits, [&](const Split &lhs, const Split &rhs) {
+    return countReads(lhs) < countReads(rhs);
+  });
 }
 
-/// Why `instruction` cannot compute `gemm`, or nothing if it can.
-static std::string findObstacle(const MatrixInstruction &instruction,
-                                GemmOp gemm, int64_t threads) {
-  std::string type = llvm::to_string(gemm.getA().getType().getElementType());
-  if (!llvm::is_contained(instruction.operandTypes, type))
-    return "has no exact form for " + type;
-  if (threads % instruction.getThreadCount() != 0)
-    return llvm::formatv("needs a multiple of {0} threads",
-                         instruction.getThreadCount());
-  if (gemm.getK() % instruction.k != 0)
-    return llvm::formatv("needs K to be a multiple of {0}", instruction.k);
-  if (listSplits(instruction, gemm, threads).empty())
-    return llvm::formatv(
-        "needs a multiple of {0}x{1} elements for each {2} threads",
-        instruction.getM(), instruction.getMinN(),
-        instruction.getThreadCount());
+/// Null if no split covers the accumulator exactly.
+static InstructionAttr cover(const MatrixInstruction &instruction, GemmOp gemm,
+                             int64_t threads, WarpPolicy policy) {
+  // Spare warps repeat the work of others, which still beats scalar code. Spare
+  // warpgroups are better used by an instruction for warps.
+  int64_t groups = threads / instruction.getThreadCount();
+  for (int64_t parts = groups; parts >= (instruction.isAsync ? groups : 1);
+       --parts) {
+    SmallVector<Split> splits = listSplits(instruction, gemm, threads, parts);
+    if (groups % parts != 0 || splits.empty())
+      continue;
+    Split split = chooseSplit(instruction, gemm, splits, policy);
+    return InstructionAttr::get(gemm.getContext(), instruction.name, split.n,
+                                split.rows, split.columns, groups / parts);
+  }
   return {};
 }
 
-static void select(GemmOp gemm, int64_t threads, WarpPolicy policy) {
-  std::string reasons;
-  for (const MatrixInstruction &instruction :
-       getChip(gemm).matrixInstructions) {
-    std::string obstacle = findObstacle(instruction, gemm, threads);
-    if (obstacle.empty()) {
-      Split split = chooseSplit(listSplits(instruction, gemm, threads), policy);
-      return gemm.setInstructionAttr(
-          InstructionAttr::get(gemm.getContext(), instruction.name, split.n,
-                               split.rows, split.columns));
+/// Gives `gemm` the instruction of that name, or says why it cannot have it.
+static std::string tryInstruction(GemmOp gemm, StringRef name, int64_t threads,
+                                  WarpPolicy policy) {
+  gemm.removeInstructionAttr();
+  const MatrixInstruction *instruction = gemm.findInstruction(name);
+  if (!instruction)
+    return (gemm.getFactorType().isF32() ? "has no exact form for "
+                                         : "has no form for ") +
+           llvm::to_string(gemm.getFactorType());
+  if (threads % instruction->getThreadCount() != 0)
+    return llvm::formatv("needs a multiple of {0} threads",
+                         instruction->getThreadCount());
+  if (gemm.getK() % instruction->k != 0)
+    return llvm::formatv("needs K to be a multiple of {0}", instruction->k);
+  if (instruction->needsKMajor &&
+      (gemm.getTransposeA() || !gemm.getTransposeB()))
+    return llvm::formatv("needs {0} operands that are M x K and N x K",
+                         gemm.getFactorType());
+  InstructionAttr choice = cover(*instruction, gemm, threads, policy);
+  if (!choice)
+    return llvm::formatv("needs a multiple of {0}x{1} elements",
+                         instruction->getM(), instruction->getMinN())
+               .str() +
+           (instruction->isAsync ? llvm::formatv(" for each {0} threads",
+                                                 instruction->getThreadCount())
+                                       .str()
+                                 : "");
+
+  gemm.setInstructionAttr(choice);
+  for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
+    if (auto shared = dyn_cast<SharedType>(operand->get().getType());
+        instruction->isAsync && shared && shared.getLayout() &&
+        !fitsDescriptor(gemm, *operand)) {
+      gemm.removeInstructionAttr();
+      return "cannot read the layout that an operand is given";
     }
-    reasons += llvm::formatv("; {0} {1}", instruction.name, obstacle);
-  }
-  emitRemark(gemm.getLoc()) << "gemm uses scalar multiply-add" << reasons;
+  return {};
 }
 
-static void moveToShared(LaunchOp launch, OpOperand &operand) {
-  auto type = dyn_cast<FragmentType>(operand.get().getType());
-  if (!type)
-    return;
-  tile::Builder b(operand.getOwner());
-  Value shared = allocateShared(launch, b.getLoc(), type.getShape(),
-                                type.getElementType(), {});
-  CopyOp::create(b, operand.get(), shared);
-  operand.set(shared);
-  emitRemark(b.getLoc(), "gemm copies its fragment operand to shared memory");
+/// An accumulator has one layout, so its gemms have one kind of instruction.
+static void select(ArrayRef<GemmOp> gemms, int64_t threads, WarpPolicy policy) {
+  SetVector<StringRef> names;
+  for (const MatrixInstruction &each : getChip(gemms[0]).matrixInstructions)
+    names.insert(each.name);
+  auto countCovered = [&](StringRef name) {
+    return llvm::count_if(gemms, [&](GemmOp gemm) {
+      return tryInstruction(gemm, name, threads, policy).empty();
+    });
+  };
+  StringRef best = *llvm::max_element(names, [&](StringRef lhs, StringRef rhs) {
+    return countCovered(lhs) < countCovered(rhs);
+  });
+
+  for (GemmOp gemm : gemms) {
+    std::string reasons;
+    for (StringRef name : names) {
+      std::string obstacle = tryInstruction(gemm, name, threads, policy);
+      if (obstacle.empty() && name == best)
+        break;
+      gemm.removeInstructionAttr();
+      reasons += llvm::formatv(
+          "; {0} {1}", name,
+          obstacle.empty() ? "does not suit the accumulator's other gemms"
+                           : obstacle);
+    }
+    if (!reasons.empty())
+      emitRemark(gemm.getLoc())
+          << "gemm uses "
+          << (gemm.getInstruction() ? best : "scalar multiply-add") << reasons;
+  }
+}
+
+/// The fragments that are linked, by loops, copies and reductions, to one whose
+/// rows are reduced or are a gemm's A. Neither needs shared memory if each warp
+/// holds whole rows of them all.
+static DenseSet<Value> findRowwiseFragments(LaunchOp launch) {
+  llvm::EquivalenceClasses<Value> linked;
+  SmallVector<Value> seeds;
+  launch.walk([&](Operation *op) {
+    if (!isa<ParallelOp, CopyOp, ReduceOp, GemmOp>(op))
+      return;
+    Value first;
+    for (const Access &access : getAccesses(op))
+      if (access.memory.isFragment()) {
+        first = first ? first : access.memory.root;
+        linked.unionSets(first, access.memory.root);
+      }
+    if (auto reduce = dyn_cast<ReduceOp>(op); reduce && reduce.getDim() == 1)
+      seeds.push_back(reduce.getSource());
+    if (auto gemm = dyn_cast<GemmOp>(op); gemm && !gemm.getTransposeA())
+      seeds.push_back(gemm.getA());
+  });
+  DenseSet<Value> rowwise;
+  for (Value seed : seeds)
+    rowwise.insert_range(linked.members(seed));
+  return rowwise;
 }
 
 static void splitOffConditionalClear(GemmOp gemm) {
@@ -120,15 +202,25 @@ static void splitOffConditionalClear(GemmOp gemm) {
 }
 
 static LogicalResult selectGemms(LaunchOp launch) {
-  // An accumulator has one layout, so its first gemm's policy binds the rest.
-  DenseMap<Value, WarpPolicy> policies;
-  for (GemmOp gemm : collect<GemmOp>(launch)) {
-    moveToShared(launch, gemm.getAMutable());
-    moveToShared(launch, gemm.getBMutable());
-    splitOffConditionalClear(gemm);
-    policies.try_emplace(gemm.getAccumulator(),
-                         gemm.getPolicy().value_or(WarpPolicy::Square));
-    select(gemm, launch.getThreads(), policies.at(gemm.getAccumulator()));
+  DenseSet<Value> rowwise = findRowwiseFragments(launch);
+  llvm::MapVector<Value, SmallVector<GemmOp>> byAccumulator;
+  launch.walk([&](GemmOp gemm) {
+    byAccumulator[gemm.getAccumulator()].push_back(gemm);
+  });
+  for (auto &[accumulator, gemms] : byAccumulator) {
+    WarpPolicy policy = gemms.front().getPolicy().value_or(WarpPolicy::Square);
+    if (policy == WarpPolicy::Square && rowwise.contains(accumulator))
+      policy = WarpPolicy::FullRow;
+    select(gemms, launch.getThreads(), policy);
+    for (GemmOp gemm : gemms) {
+      for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
+        if (isa<FragmentType>(operand->get().getType()) &&
+            (!getOperandLayout(gemm, *operand) ||
+             operand->get() == accumulator))
+          moveOperandToShared(*operand,
+                              "its instruction cannot read it in registers");
+      splitOffConditionalClear(gemm);
+    }
   }
   return success();
 }

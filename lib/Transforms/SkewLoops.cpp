@@ -1,11 +1,11 @@
 //===- SkewLoops.cpp - Run a loop's own loads ahead -----------------------===//
 
-#include "Tile/Analysis/Scalars.h"
+#include "Producers.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SKEWLOOPSPASS
@@ -15,17 +15,15 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Emits `produce` as it would run when the loop's counter is `counter`, if the
+/// Emits `work` as it would run when the loop's counter is `counter`, if the
 /// loop gets that far.
-static void emitTrip(tile::Builder &b, PipelinedOp loop, ProduceOp produce,
-                     ArrayRef<Operation *> slice, Value counter) {
+static void emitTrip(tile::Builder &b, PipelinedOp loop,
+                     const ProducerWork &work, Value counter) {
   b.when(b.compare(arith::CmpIPredicate::slt, counter, loop.getUpperBound()),
          [&] {
            IRMapping mapping;
            mapping.map(loop.getInductionVar(), counter);
-           for (Operation *op : slice)
-             b.clone(*op, mapping);
-           b.clone(*produce, mapping);
+           work.clone(b, loop.getRegion(), mapping);
          });
 }
 
@@ -38,46 +36,57 @@ static bool startsWithFreshRing(PipelinedOp loop, Value ring) {
                       [&](Operation *user) { return loop->isAncestor(user); });
 }
 
-static LogicalResult runAhead(PipelinedOp loop, ProduceOp produce) {
-  auto lead = dyn_cast_if_present<IntegerAttr>(produce->removeAttr(kLeadAttr));
-  if (!lead || lead.getInt() == 0)
-    return success();
-  SetVector<Operation *> slice;
-  for (TmaLoadOp load : produce.getOps<TmaLoadOp>())
-    if (failed(collectTimelessSlice(load.getOrigin(), loop, slice)))
-      return load.emitOpError(
-          "cannot run ahead: the loop may change its indices");
+/// Moves producers of one lead and one kind of ring ahead.
+static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
+                              int64_t lead) {
+  ProducerWork work(loop);
+  SetVector<Value> copied;
+  for (ProduceOp produce : producers) {
+    if (work.add(produce) != ProducerWork::Obstacle::None)
+      return produce.emitOpError(
+          "cannot run ahead: the loop may change its source or its indices");
+    if (isFilledByThreads(produce.getRing()))
+      copied.insert(produce.getRing());
+    else
+      produce.setFresh(startsWithFreshRing(loop, produce.getRing()));
+  }
+  // Every trip commits a group, even an empty one, so that waits can count.
+  tile::Builder b(producers.front()->getLoc(), loop);
+  auto start = [&](Value counter) {
+    emitTrip(b, loop, work, counter);
+    if (!copied.empty())
+      CommitCopiesOp::create(b);
+  };
 
-  tile::Builder b(produce.getLoc(), loop);
-  Value trips = b.index(lead.getInt());
-  produce.setFresh(startsWithFreshRing(loop, produce.getRing()));
+  Value trips = b.index(lead);
   b.repeat(trips, [&](Value trip) {
-    emitTrip(b, loop, produce, slice.getArrayRef(),
-             b.add(loop.getLowerBound(), b.mul(trip, loop.getStep())));
+    start(b.add(loop.getLowerBound(), b.mul(trip, loop.getStep())));
   });
-  produce.setFresh(false);
+  for (ProduceOp produce : producers)
+    produce.setFresh(false);
   // The slot that the last trip released is free from the top of this one.
   b.setInsertionPointToStart(loop.getBody());
-  emitTrip(b, loop, produce, slice.getArrayRef(),
-           b.add(loop.getInductionVar(), b.mul(trips, loop.getStep())));
-  produce.erase();
+  if (!copied.empty())
+    AwaitCopiesOp::create(b, lead - 1, copied.getArrayRef());
+  start(b.add(loop.getInductionVar(), b.mul(trips, loop.getStep())));
+  for (ProduceOp produce : producers)
+    produce.erase();
   return success();
 }
 
 static LogicalResult skewLoops(LaunchOp launch) {
-  IRRewriter rewriter(launch.getContext());
   for (PipelinedOp loop : collect<PipelinedOp>(launch)) {
-    auto producers = llvm::to_vector(loop.getOps<ProduceOp>());
-    for (ProduceOp produce : producers)
-      if (failed(runAhead(loop, produce)))
+    llvm::MapVector<std::pair<int64_t, int>, SmallVector<ProduceOp>> groups;
+    for (ProduceOp produce : collect<ProduceOp>(loop))
+      if (auto lead =
+              dyn_cast_if_present<IntegerAttr>(produce->removeAttr(kLeadAttr));
+          lead && lead.getInt() != 0)
+        groups[{lead.getInt(), isFilledByThreads(produce.getRing())}].push_back(
+            produce);
+    for (const auto &[key, producers] : groups)
+      if (failed(runAhead(loop, producers, key.first)))
         return failure();
-    rewriter.setInsertionPoint(loop);
-    auto plain =
-        scf::ForOp::create(rewriter, loop.getLoc(), loop.getLowerBound(),
-                           loop.getUpperBound(), loop.getStep());
-    rewriter.inlineBlockBefore(loop.getBody(), plain.getBody()->getTerminator(),
-                               plain.getInductionVar());
-    loop.erase();
+    replaceByPlainLoop(loop);
   }
   return success();
 }

@@ -111,21 +111,21 @@ static LogicalResult absorb(Evaluator &evaluator, MutableOperandRange operands,
 
 template <typename Op>
 static LogicalResult specializeTile(Evaluator &evaluator, Op op) {
-  auto type = op.getType();
+  auto type = cast<ShapedType>(op.getType());
   SmallVector<int64_t> shape(type.getShape());
-  if (failed(absorb(evaluator, op.getDynamicExtentsMutable(), shape)))
+  // A type with a layout has no `?`, so a local array's rules are all there
+  // are.
+  if (failed(absorb(evaluator, op.getDynamicExtentsMutable(), shape)) ||
+      failed(LocalType::verify([&] { return op.emitOpError(); }, shape,
+                               type.getElementType())))
     return failure();
-  auto fixed = decltype(type)::getChecked(
-      [&] { return op.emitOpError(); }, op.getContext(), ArrayRef(shape),
-      type.getElementType(), type.getLayout());
-  if (fixed)
-    op->getResult(0).setType(fixed);
-  return success(static_cast<bool>(fixed));
+  op->getResult(0).setType(type.clone(shape));
+  return success();
 }
 
 static LogicalResult specialize(Evaluator &evaluator, Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<SharedOp, FragmentOp>(
+      .Case<SharedOp, FragmentOp, LocalOp, SliceOp, ViewOp>(
           [&](auto tile) { return specializeTile(evaluator, tile); })
       .Case([&](ParallelOp loop) {
         SmallVector<int64_t> extents(loop.getExtents());

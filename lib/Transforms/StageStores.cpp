@@ -1,4 +1,4 @@
-//===- StageStores.cpp - Store accumulators through TMA -------------------===//
+//===- StageStores.cpp - Store accumulators through shared memory ---------===//
 
 #include "Copies.h"
 #include "Tile/Analysis/Resources.h"
@@ -25,17 +25,21 @@ static void stage(LaunchOp launch, CopyOp store, bool reuseShared) {
   auto fill = CopyOp::create(b, fragment, staging);
   store.getSourceMutable().set(staging);
 
-  std::string obstacle = findTmaObstacle(store);
+  const Chip &chip = getChip(launch);
+  std::string obstacle = chip.tma ? findTmaObstacle(store) : "";
   if (obstacle.empty() &&
       planSharedMemory(launch, reuseShared).getTotalBytes() >
-          getChip(launch).sharedBytesPerBlock)
+          chip.sharedBytesPerBlock)
     obstacle = "shared memory has no room to stage it";
   if (obstacle.empty()) {
     tryMatrixStore(fill);
-    convertToTma(store);
+    if (chip.tma)
+      convertToTma(store);
     return;
   }
-  emitRemark(store.getLoc()) << "copy does not use TMA, because " << obstacle;
+  emitRemark(store.getLoc())
+      << (chip.tma ? "copy does not use TMA" : "copy stores from registers")
+      << ", because " << obstacle;
   store.getSourceMutable().set(fragment);
   fill.erase();
   staging.getDefiningOp()->erase();

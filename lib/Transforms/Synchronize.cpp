@@ -129,6 +129,20 @@ public:
     pass(BarrierOp::create(b, release.getLoc(), /*warp=*/true));
   }
 
+  /// Each thread has awaited its own copies. One barrier shows it the others',
+  /// and frees the slots that the last trip has read.
+  void publish(AwaitCopiesOp await) {
+    if (isa_and_present<BarrierOp, ProxyFenceOp>(await->getNextNode()))
+      return;
+    OpBuilder b(await->getBlock(), ++await->getIterator());
+    if (llvm::any_of(getAccesses(await->getParentOp()), [&](const Access &use) {
+          return use.proxy == Proxy::Async &&
+                 llvm::is_contained(await.getRings(), use.memory.root);
+        }))
+      pass(ProxyFenceOp::create(b, await.getLoc()));
+    pass(BarrierOp::create(b, await.getLoc()));
+  }
+
 private:
   static bool isShared(const Debt &debt) {
     return debt.access.memory.root && !debt.access.memory.isTensor();
@@ -183,7 +197,14 @@ static void visit(Operation *op, State &state) {
   };
   TypeSwitch<Operation *>(op)
       .Case<BarrierOp, ProxyFenceOp>([&](auto sync) { state.pass(sync); })
-      .Case([&](ConsumeOp consume) { state.consume(consume.getRing()); })
+      .Case([&](ConsumeOp consume) {
+        if (!isFilledByThreads(consume.getRing()))
+          state.consume(consume.getRing());
+      })
+      .Case([&](AwaitCopiesOp await) {
+        record();
+        state.publish(await);
+      })
       .Case([&](AwaitLoadOp) { record(); })
       .Case([&](AwaitGemmOp) {
         state.converge();
@@ -194,8 +215,18 @@ static void visit(Operation *op, State &state) {
           state.recordInOneLane(access);
       })
       .Case<TmaLoadOp, TmaStoreOp>([&](auto) { state.settle(op); })
-      .Case([&](ReleaseOp release) { state.handOver(release); })
-      .Case([&](ProduceOp produce) { state.settle(op, produce.getRing()); })
+      .Case([&](ReleaseOp release) {
+        if (!isFilledByThreads(release.getRing()))
+          state.handOver(release);
+      })
+      .Case([&](ProduceOp produce) {
+        if (!isFilledByThreads(produce.getRing()))
+          return state.settle(op, produce.getRing());
+        state.settle(op);
+        for (const Access &access : getAccesses(op))
+          if (!access.isWrite)
+            state.record(access);
+      })
       .Case<LoopLikeOpInterface>([&](auto) { visitLoop(op, state); })
       .Default([&](Operation *) {
         if (op->getNumRegions() != 0 && !isa<ParallelOp>(op))

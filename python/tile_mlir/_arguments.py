@@ -22,6 +22,8 @@ _DTYPES = {
     "f16": "float16",
     "bf16": "bfloat16",
     "f32": "float32",
+    "f8E4M3FN": "float8_e4m3fn",
+    "f8E5M2": "float8_e5m2",
 }
 _INTEGER_FORMATS = {"i1": "?", "i8": "b", "i16": "h", "i32": "i", "i64": "q"}
 _FLOAT_FORMATS = {"f16": "e", "bf16": "f", "f32": "f", "f64": "d"}

@@ -7,7 +7,7 @@ from typing import Any
 
 MAX_RANK = 8
 # In the order of the enum TileType.
-TYPES = ("i1", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64")
+TYPES = ("i1", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64", "f8E4M3FN", "f8E5M2")
 
 
 class TileError(RuntimeError):

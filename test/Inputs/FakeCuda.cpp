@@ -50,6 +50,8 @@ int cuDeviceGetName(char *name, int length) {
   return 0;
 }
 int cuDeviceGetAttribute(int *value, int attribute) {
+  if (attribute == 97)
+    return give(value, 227 * 1024);
   return give(value, attribute == 75 ? getSetting("FAKE_CUDA_MAJOR", 9) : 0);
 }
 
@@ -66,6 +68,14 @@ int cuMemFree_v2(void *memory) {
   std::free(memory);
   return 0;
 }
+int cuMemAllocAsync(void **memory, size_t bytes) {
+  std::cerr << "allocate " << bytes << "\n";
+  return cuMemAlloc_v2(memory, bytes);
+}
+int cuMemFreeAsync(void *memory) {
+  std::cerr << "free\n";
+  return cuMemFree_v2(memory);
+}
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) {
   std::memcpy(to, from, bytes);
   return 0;
@@ -75,8 +85,8 @@ int cuMemcpyDtoH_v2(void *to, const void *from, size_t bytes) {
 }
 
 int cuModuleLoadDataEx(void **module, const char *image) {
-  std::cerr << "load "
-            << (std::strstr(image, ".target sm_90a") ? "ptx" : "cubin") << "\n";
+  std::cerr << "load " << (std::strstr(image, ".target sm_") ? "ptx" : "cubin")
+            << "\n";
   return giveHandle(module);
 }
 int cuModuleGetFunction(const char **function, void *, const char *name) {

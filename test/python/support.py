@@ -22,7 +22,9 @@ _TYPED_OPS = [
     (r"tile\.copy %(\w+).* to %(\w+)", "{} to {}"),
     (r"tile\.gemm %(\w+), %(\w+) into %(\w+)", "{}, {} into {}"),
     (r"tile\.(?:load|fill) %(\w+)", "{}"),
-    (r"tile\.store %\w+, %(\w+)", "{}"),
+    (r"tile\.(?:store|atomic \w+) %\w+, %(\w+)", "{}"),
+    (r"tile\.reduce .*%(\w+) along \d into %(\w+)", "{} into {}"),
+    (r"tile\.(?:cumsum|im2col) %(\w+).*? to %(\w+)", "{} to {}"),
 ]
 
 
@@ -30,7 +32,8 @@ def program(arguments, body, *, grid=(1,), threads=128, launch="", **tiles):
     """One launch round `body`, whose tile ops need no types.
 
     `arguments` is like "A: 64x?xf16, n: index", and a tile is like a="shared<64x32xf16>". The body
-    may use %x, %y and %z, %stages, %zero, and constants such as %c64.
+    may use %x, %y and %z, %stages, %zero, and constants such as %c64. A slice, a view or a
+    local array ends in its type, as in "%s = tile.slice %a[%c0, %c8] shared<64x8xf16>".
     """
     types = {name: f"!tile.{type_}" for name, type_ in tiles.items()}
     parameters = []
@@ -43,6 +46,13 @@ def program(arguments, body, *, grid=(1,), threads=128, launch="", **tiles):
     ]
     for line in body.splitlines():
         suffix = ""
+        if match := re.search(r"%(\w+) = tile\.(local|slice|view)\b ?%?(\w*).* (\w+<.*>)$", line):
+            name, kind, source, type_ = match.groups()
+            types[name] = f"!tile.{type_}"
+            line = line.removesuffix(type_)
+            suffix = ": " + (
+                types[name] if kind == "local" else f"{types[source]} to {types[name]}"
+            )
         for pattern, form in _TYPED_OPS:
             if match := re.search(pattern, line):
                 suffix = " : " + form.format(*(types[name] for name in match.groups()))

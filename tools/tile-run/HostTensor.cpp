@@ -97,6 +97,10 @@ static const llvm::fltSemantics &getSemantics(int32_t type) {
     return APFloat::IEEEhalf();
   case TILE_BF16:
     return APFloat::BFloat();
+  case TILE_F8E4M3FN:
+    return APFloat::Float8E4M3FN();
+  case TILE_F8E5M2:
+    return APFloat::Float8E5M2();
   case TILE_F32:
     return APFloat::IEEEsingle();
   default:

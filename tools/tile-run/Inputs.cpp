@@ -82,10 +82,12 @@ public:
       std::string name = getSizeName(argument, dim);
       if (size != Argument::kAny)
         continue;
-      if (!known.contains(name))
+      if (known.contains(name))
+        size = known.at(name).value;
+      else if (StringRef(argument.defaults[dim]).getAsInteger(10, size) ||
+               size < 0)
         return makeError("size " + Twine(name) + " is not known; give --dim " +
                          name + "=<count>");
-      size = known.at(name).value;
     }
     return HostTensor::allocate(argument, sizes);
   }
@@ -147,6 +149,8 @@ tile::makeArguments(const Signature &signature, ArrayRef<std::string> inputs,
   for (auto [argument, tensor] : llvm::zip_equal(signature, tensors)) {
     std::string input = given->lookup(argument.name);
     if (input.empty() && argument.isScalar())
+      input = argument.defaults.front();
+    if (input.empty() && argument.isScalar())
       return makeError("'" + argument.name + "' has no value; give --input " +
                        argument.name + "=<number>");
     if (!input.empty())
@@ -162,7 +166,7 @@ tile::makeArguments(const Signature &signature, ArrayRef<std::string> inputs,
   // Every run sees the same numbers.
   std::mt19937 random; // NOLINT(bugprone-random-generator-seed)
   for (auto [argument, tensor] : llvm::zip_equal(signature, tensors)) {
-    if (given->contains(argument.name))
+    if (argument.isScalar() || given->contains(argument.name))
       continue;
     if (Error error = sizes.allocate(argument).moveInto(tensor))
       return error;

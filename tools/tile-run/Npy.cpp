@@ -13,11 +13,15 @@ using namespace mlir::tile;
 static constexpr StringLiteral kMagic = "\x93NUMPY";
 static constexpr size_t kHeaderAlignment = 64;
 
-/// NumPy's code for how a type is stored.
+/// NumPy lacks bf16 and the 8-bit floats, so they are stored as float32.
 static StringRef getCode(int32_t type) {
-  static constexpr std::array<StringLiteral, TILE_F64 + 1> codes = {
-      "b1", "i1", "i2", "i4", "i8", "f2", "f4", "f4", "f8"};
+  static constexpr std::array<StringLiteral, TILE_F8E5M2 + 1> codes = {
+      "b1", "i1", "i2", "i4", "i8", "f2", "f4", "f4", "f8", "f4", "f4"};
   return codes[type];
+}
+
+static bool isWidened(int32_t type) {
+  return getCode(type).back() - '0' != getTypeBytes(type);
 }
 
 /// Like "float16" for "f2".
@@ -91,7 +95,12 @@ llvm::Expected<HostTensor> tile::readNpy(StringRef path,
     return makeError(
         path +
         " is not a .npy file of plain numbers; write it with numpy.save");
-  bool isRaw = argument.type == TILE_BF16 && contents->code == "V2";
+  // This is how ml_dtypes saves them.
+  bool isRaw =
+      isWidened(argument.type) &&
+      contents->code == (argument.type == TILE_F8E5M2
+                             ? "f1"
+                             : "V" + llvm::itostr(getTypeBytes(argument.type)));
   if (!isRaw && contents->code != getCode(argument.type))
     return makeError(path + " holds " + getNumPyName(contents->code) +
                      ", but '" + argument.name + "' needs " +
@@ -114,7 +123,6 @@ llvm::Expected<HostTensor> tile::readNpy(StringRef path,
   if (!tensor)
     return tensor;
   const char *next = contents->data.data();
-  unsigned dropped = 8 * (bytes - getTypeBytes(argument.type));
   bool isExact = true;
   tensor->forEach(
       [&](int64_t offset) {
@@ -122,13 +130,18 @@ llvm::Expected<HostTensor> tile::readNpy(StringRef path,
         std::memcpy(&bits, std::exchange(next, next + bytes), bytes);
         if (contents->isBigEndian)
           bits = llvm::byteswap(bits) >> (64 - 8 * bytes);
-        isExact &= (bits & llvm::maskTrailingOnes<uint64_t>(dropped)) == 0;
-        tensor->setBits(offset, bits >> dropped);
+        if (isWidened(argument.type) && !isRaw) {
+          auto value = std::bit_cast<float>(static_cast<uint32_t>(bits));
+          bits = tensor->encode(value);
+          isExact &= std::isnan(value) || tensor->decode(bits) == value;
+        }
+        tensor->setBits(offset, bits);
       },
       contents->isColumnMajor);
   if (!isExact)
-    return makeError(path + " holds values that are not bf16, as '" +
-                     argument.name + "' needs; round them first");
+    return makeError(path + " holds values that are not " +
+                     getTypeName(argument.type) + ", as '" + argument.name +
+                     "' needs; round them first");
   return tensor;
 }
 
@@ -146,14 +159,15 @@ llvm::Error tile::writeNpy(StringRef path, const HostTensor &tensor) {
   header.back() = '\n';
 
   size_t bytes = code.back() - '0';
-  unsigned added = 8 * (bytes - getTypeBytes(tensor.get().type));
   llvm::Error error = llvm::writeToOutput(path, [&](raw_ostream &file) {
     file << kMagic << '\1' << '\0';
     llvm::support::endian::write(file, static_cast<uint16_t>(header.size()),
                                  llvm::endianness::little);
     file << header;
     tensor.forEach([&](int64_t offset) {
-      uint64_t bits = tensor.getBits(offset) << added;
+      uint64_t bits = tensor.getBits(offset);
+      if (isWidened(tensor.get().type))
+        bits = std::bit_cast<uint32_t>(static_cast<float>(tensor.decode(bits)));
       file.write(reinterpret_cast<const char *>(&bits), bytes);
     });
     return llvm::Error::success();

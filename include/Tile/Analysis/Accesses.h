@@ -32,8 +32,8 @@ struct Memory {
 };
 
 /// Whether two pieces may share a byte. Shared tiles do once they have been
-/// placed on one another. Distinct arguments never do, unless the module calls
-/// their function.
+/// placed on one another. Distinct workspaces never do, nor distinct arguments,
+/// unless the module calls their function.
 bool mayOverlap(Memory lhs, Memory rhs);
 
 /// The path by which an access reaches memory.
@@ -58,28 +58,6 @@ bool mayWrite(Operation *op, Memory memory);
 
 /// Whether `op` certainly replaces every element of `tile` without reading it.
 bool overwrites(Operation *op, Value tile);
-
-/// If a load or store spans its whole tile, each index being a different
-/// variable of the enclosing parallel loop: the number of each variable.
-std::optional<SmallVector<int>> getLoopDims(Operation *loadOrStore);
-
-/// The most elements of one fragment that a thread may hold, and the most
-/// iterations of a loop that uses them in place. Far fewer fit in registers;
-/// this bounds the size of the unrolled code.
-inline constexpr int64_t kMaxElementsPerThread = 1024;
-
-/// Whether a load or store of a fragment finds its element in the registers of
-/// every thread that runs it. A store must also reach every replica.
-bool isInOwnRegisters(Operation *loadOrStore);
-
-/// The array and the indices of a `tile.load` or a `tile.store`.
-OpOperand &getArrayOperand(Operation *loadOrStore);
-ValueRange getIndices(Operation *loadOrStore);
-
-/// The table entry for a gemm's instruction, or null for scalar multiply-add.
-const MatrixInstruction *getInstruction(GemmOp gemm);
-/// The layout in which a gemm's instruction holds the accumulator.
-FragmentLayout getAccumulatorLayout(GemmOp gemm);
 
 } // namespace mlir::tile
 

@@ -10,8 +10,10 @@ namespace mlir::tile {
 
 /// Whether tile-expand-math takes `op`.
 inline bool isExpandedFunction(Operation *op) {
-  return isa<math::ErfOp, math::ExpOp, math::Exp2Op, math::LogOp, math::Log2Op,
-             math::RsqrtOp, math::TanhOp>(op) &&
+  return isa<math::ErfOp, math::ExpOp, math::Exp2Op, math::ExpM1Op, math::LogOp,
+             math::Log2Op, math::Log10Op, math::Log1pOp, math::PowFOp,
+             math::RsqrtOp, math::SinOp, math::CosOp, math::TanOp,
+             math::TanhOp>(op) &&
          isa<Float16Type, BFloat16Type, Float32Type>(
              op->getResultTypes().front());
 }

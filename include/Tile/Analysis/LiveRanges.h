@@ -34,6 +34,9 @@ private:
 /// Whether what `loop` leaves in `tile` may be read outside the loop.
 bool isLiveOut(Value tile, Operation *loop);
 
+/// The ops that use `tile`, directly or through views.
+SmallVector<Operation *> getTileUsers(Value tile);
+
 /// The first op of `block` that uses `value`, itself or in its regions.
 Operation *findFirstUser(Block &block, Value value);
 Operation *findLastUser(Block &block, Value value);

@@ -3,6 +3,7 @@
 #ifndef TILE_ANALYSIS_SCALARS_H
 #define TILE_ANALYSIS_SCALARS_H
 
+#include "mlir/IR/BuiltinAttributeInterfaces.h"
 #include "mlir/IR/Value.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -17,20 +18,27 @@ int64_t getDivisor(Value value, int64_t limit, Value multiple = {});
 /// Whether `value` is provably not negative, taking it that nothing overflows.
 bool isNonNegative(Value value);
 
-/// Whether `value` provably lies in [0, `bound`).
-bool isBelow(Value value, int64_t bound);
+/// Whether `value` provably lies in [0, `limit`).
+bool isBelow(Value value, int64_t limit);
 
 /// How much `value` grows when the loop variable `variable` grows by one, if
-/// that is a constant.
-std::optional<int64_t> getSlope(Value value, BlockArgument variable);
+/// that is a constant within each aligned run of `length` of its values.
+std::optional<int64_t> getSlope(Value value, BlockArgument variable,
+                                int64_t length);
+
+/// Whether a pad value, which may be absent, has no bit set.
+bool isZeroBits(TypedAttr pad);
 
 /// What kernels may take a tensor's address and rows to be multiples of, in
 /// bytes. Above the element's size, it also means that rows are dense.
 int64_t getAlignment(Value tensor);
 
+/// Whether nothing in `scope` writes what `op` reads.
+bool readsConstantData(Operation *op, Operation *scope);
+
 /// Adds to `slice` the ops inside `scope` that compute `values`, producers
 /// first. Fails unless they would give the same values at any other time: they
-/// may use loop counters, and load only tensors that `scope` never writes.
+/// may use loop counters, and read only what `scope` never writes.
 LogicalResult collectTimelessSlice(ValueRange values, Operation *scope,
                                    SetVector<Operation *> &slice);
 

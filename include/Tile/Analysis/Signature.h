@@ -24,6 +24,9 @@ struct Argument {
   SmallVector<std::string> dims;
   /// Empty if the tensor is contiguous and row-major.
   SmallVector<int64_t> strides;
+  /// From `tile.defaults`: the text of a scalar's value, and of each size's, or
+  /// an empty string.
+  SmallVector<std::string> defaults;
   int64_t alignment = 1;
   bool isRead = false;
   bool isWritten = false;

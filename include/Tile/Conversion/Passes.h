@@ -14,6 +14,11 @@ namespace mlir::tile {
 /// Where convert-gpu-to-simulator lists the location of each site.
 inline constexpr llvm::StringLiteral kSimulatorSitesAttr = "sim.sites";
 
+/// What convert-tile-to-loops calls to report sums. Rounding.h has the meaning
+/// of their parameters.
+inline constexpr llvm::StringLiteral kGemmObserver = "tile_observe_gemm";
+inline constexpr llvm::StringLiteral kTermObserver = "tile_observe_term";
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "Tile/Conversion/Passes.h.inc"

@@ -32,7 +32,7 @@ def TileToGPUPass : Pass<"convert-tile-to-gpu", "::mlir::gpu::GPUModuleOp"> {
     does not depend on the vendor. A fragment becomes an array with constant
     indices, which LLVM keeps in registers. A parallel loop becomes each thread's
     iterations, with the widest loads and stores that are provably aligned. A
-    gemm with no instruction becomes multiply-adds.
+    gemm with no instruction becomes multiply-adds, and a reduction shuffles.
 
     The ops that remain see their tiles through casts.
 
@@ -45,19 +45,19 @@ def TileToGPUPass : Pass<"convert-tile-to-gpu", "::mlir::gpu::GPUModuleOp"> {
     scf.if %in_bounds -> vector<8xf16> { vector.load %A[%row, %column] ... }
     ```
   }];
-  let dependentDialects = ["::mlir::math::MathDialect",
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect",
                            "::mlir::memref::MemRefDialect",
                            "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect"];
 }
 
 def TileToNVGPUPass : Pass<"convert-tile-to-nvgpu", "::mlir::gpu::GPUModuleOp"> {
-  let summary = "Lower rings, roles, TMA and wgmma for NVIDIA chips";
+  let summary = "Lower rings, roles, copies and gemms for NVIDIA chips";
   let description = [{
-    Needs `convert-tile-to-gpu`. Uses `nvgpu` for mbarriers and TMA, and `nvvm`
-    for the rest: `nvgpu.warpgroup.mma` mishandles transposed operands, and waits
-    after every gemm. Of the tile dialect, only single instructions such as
-    `tile.pin` remain.
+    Needs `convert-tile-to-gpu`. Uses `nvgpu` for mbarriers, TMA, `cp.async`,
+    `ldmatrix` and `mma.sync`, and `nvvm` for the rest. Of the tile dialect, only
+    single instructions remain, such as `tile.wgmma`: `nvgpu.warpgroup.mma`
+    mishandles transposed operands, and waits after every gemm.
 
     ```
     %full = tile.consume %ring
@@ -67,7 +67,7 @@ def TileToNVGPUPass : Pass<"convert-tile-to-nvgpu", "::mlir::gpu::GPUModuleOp"> 
     ```
     nvgpu.mbarrier.try_wait.parity %full_barriers[%slot], %phase
     nvvm.wgmma.fence.aligned
-    nvvm.wgmma.mma_async ...
+    tile.wgmma ...
     nvvm.wgmma.commit.group.sync.aligned
     ```
   }];
@@ -96,7 +96,8 @@ def TileToNVVMPass : Pass<"convert-tile-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
     ```
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect",
-                           "::mlir::NVVM::NVVMDialect"];
+                           "::mlir::NVVM::NVVMDialect",
+                           "::mlir::cf::ControlFlowDialect"];
 }
 
 def TileToInlinePTXPass : Pass<"convert-tile-to-inline-ptx",
@@ -107,7 +108,7 @@ def TileToInlinePTXPass : Pass<"convert-tile-to-inline-ptx",
     tests and the simulator can see.
 
     ```
-    %y = tile.pin %x
+    %y = tile.pin %x : f32
     ```
     becomes
     ```
@@ -151,10 +152,10 @@ def TileToLoopsPass : Pass<"convert-tile-to-loops", "::mlir::ModuleOp"> {
     scf.for %x = 0 to %n { scf.if %in_bounds { memref.store %v, %A[%x] } }
     ```
   }];
-  let options = [Option<"observer", "observer", "std::string", "",
-      "A function to call before each gemm, with the addresses of its f32 "
-      "operands and accumulator, M, N, K and the block's sum of K so far">];
-  let dependentDialects = ["::mlir::func::FuncDialect", "::mlir::math::MathDialect",
+  let options = [Option<"observe", "observe", "bool", "false",
+      "Report each sum whose order is open to the functions of Rounding.h">];
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect",
+                           "::mlir::func::FuncDialect", "::mlir::gpu::GPUDialect",
                            "::mlir::memref::MemRefDialect",
                            "::mlir::scf::SCFDialect"];
 }
@@ -180,8 +181,7 @@ def AddEntryPointsPass : Pass<"tile-add-entry-points", "::mlir::ModuleOp"> {
 def TileToLLVMPass : Pass<"convert-tile-to-llvm", "::mlir::ModuleOp"> {
   let summary = "Lower host code to LLVM and calls of the runtime";
   let description = [{
-    Needs `convert-scf-to-cf`, and the kernels as a `gpu.binary`, which it embeds.
-    Fails if any op is left.
+    Needs the kernels as a `gpu.binary`, which it embeds. Fails if any op is left.
 
     ```
     tile.launch_kernel @kernels::@f_kernel grid(%n) ...
@@ -191,7 +191,8 @@ def TileToLLVMPass : Pass<"convert-tile-to-llvm", "::mlir::ModuleOp"> {
     llvm.call @tileLaunchKernel(%cache, %binary, %name, %n, %one, %one, ...)
     ```
   }];
-  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::arith::ArithDialect"];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect"];
 }
 
 #endif // TILE_CONVERSION_PASSES_TD

@@ -3,6 +3,7 @@
 #ifndef TILE_DIALECT_BUILDER_H
 #define TILE_DIALECT_BUILDER_H
 
+#include "Tile/Dialect/Tile.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
 
@@ -10,8 +11,11 @@
 
 namespace mlir::tile {
 
-/// Emits `arith` and `scf`, folding as it goes. Integer helpers take any
-/// integer or index type; division and `less` are unsigned.
+/// What upstream calls the combiner on `type`.
+arith::AtomicRMWKind getKind(Combiner combiner, Type type);
+
+/// Emits `arith`, `scf` and parallel loops, folding as it goes. Integer helpers
+/// take any integer or index type; division and `less` are unsigned.
 class Builder : public ImplicitLocOpBuilder {
 public:
   /// A value, or a number that takes the other operand's type.
@@ -56,12 +60,26 @@ public:
   }
   Value select(Value condition, Value ifTrue, Value ifFalse);
 
+  /// An element's number in row-major order, and back.
+  Value linearize(ValueRange indices, ArrayRef<int64_t> shape);
+  SmallVector<Value> delinearize(Value number, ArrayRef<int64_t> shape);
+
   /// Converts between `index` and an integer type, without a sign.
   Value castIndex(Value value, Type type);
   Value toIndex(Value value) { return castIndex(value, getIndexType()); }
   Value toI32(Value value) { return castIndex(value, getI32Type()); }
   /// Converts a scalar or a vector as `tile.copy` does.
   Value convertElements(Value value, Type elementType);
+  /// The same bits, as another scalar type of that width.
+  Value bitcast(Value value, Type type);
+
+  /// `lhs * rhs + addend`, rounded once if they are floats.
+  Value multiplyAdd(Value lhs, Value rhs, Value addend);
+  Value combine(Combiner combiner, Value lhs, Value rhs);
+  /// The value that `combine` leaves every other unchanged with.
+  Value identity(Combiner combiner, Type type);
+  /// An element of a reduction's source, ready to be combined in `type`.
+  Value prepareTerm(Value element, Type type, bool takesMagnitude);
 
   /// Emits `body` under `condition`.
   void when(Value condition, function_ref<void()> body);
@@ -71,10 +89,15 @@ public:
                           ValueRange otherwise);
   /// Emits a loop from 0 to `count`.
   void repeat(Value count, function_ref<void(Value)> body);
+  ParallelOp parallel(ArrayRef<int64_t> extents,
+                      function_ref<void(ValueRange)> body);
 
 private:
   Value materialize(Type type, Operand operand);
 };
+
+/// Replaces `loop` by the `scf.for` that it means.
+void replaceByPlainLoop(PipelinedOp loop);
 
 } // namespace mlir::tile
 

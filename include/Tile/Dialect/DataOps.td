@@ -6,10 +6,6 @@
 include "Tile/Dialect/TileTypes.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 
-class Tile_ElementOf<string array, string scalar> : TypesMatchWith<
-    scalar # " has the element type of " # array, array, scalar,
-    "::llvm::cast<::mlir::ShapedType>($_self).getElementType()">;
-
 def Tile_SharedOp : Tile_CollectiveOp<"shared"> {
   let summary = "Allocates a tile in shared memory";
   let description = [{
@@ -58,6 +54,8 @@ def Tile_FragmentOp : Tile_CollectiveOp<"fragment"> {
   }];
   let arguments = (ins Variadic<Index>:$dynamic_extents);
   let results = (outs Res<Tile_FragmentType, "", [MemAlloc]>:$tile);
+  let builders = [OpBuilder<(ins "Type":$type),
+      "build($_builder, $_state, type, ValueRange());">];
   let assemblyFormat =
       "(`(` $dynamic_extents^ `)`)? attr-dict `:` qualified(type($tile))";
   let hasVerifier = 1;
@@ -77,12 +75,13 @@ def Tile_CopyOp : Tile_CollectiveOp<"copy", [AttrSizedOperandSegments,
 
     | Conversion | Rule |
     |---|---|
-    | Float to float | Round to nearest, ties to even |
+    | Float to float | Round to nearest, ties to even. An 8-bit float saturates |
     | Integer to integer | Sign-extend or truncate |
     | Integer to float | Signed, rounded to f32 first |
     | Float to integer | Toward zero; undefined out of range |
 
-    `disable_tma` keeps the copy on ordinary loads and stores.
+    With `atomic`, each element is combined with the destination's as by
+    `tile.atomic`. `disable_tma` keeps the copy away from TMA.
 
     ```mlir
     func.func @example(%Q: memref<?x?x8x64xf16>, %b: index, %m: index, %h: index) {
@@ -100,14 +99,16 @@ def Tile_CopyOp : Tile_CollectiveOp<"copy", [AttrSizedOperandSegments,
                        Tile_AnyArray:$dest, Variadic<Index>:$dest_indices,
                        OptionalAttr<DenseI64ArrayAttr>:$along,
                        OptionalAttr<TypedAttrInterface>:$pad,
-                       UnitAttr:$disable_tma);
+                       UnitAttr:$disable_tma,
+                       OptionalAttr<Tile_Combiner>:$atomic);
   let builders = [OpBuilder<(ins "Value":$source, "Value":$dest), [{
     build($_builder, $_state, source, ValueRange(), dest, ValueRange(),
-          DenseI64ArrayAttr(), TypedAttr(), UnitAttr());
+          DenseI64ArrayAttr(), TypedAttr(), UnitAttr(), CombinerAttr());
   }]>];
   let assemblyFormat = [{
     $source (`[` $source_indices^ `]`)? `to` $dest (`[` $dest_indices^ `]`)?
-    (`along` $along^)? oilist(`pad` `(` $pad `)` | `disable_tma` $disable_tma)
+    (`along` $along^)? oilist(`pad` `(` $pad `)` | `disable_tma` $disable_tma
+                              | `atomic` `(` $atomic `)`)
     attr-dict `:` type($source) `to` type($dest)
   }];
   let extraClassDeclaration = [{
@@ -143,114 +144,42 @@ def Tile_FillOp : Tile_CollectiveOp<"fill", [Tile_ElementOf<"tile", "value">]> {
   let assemblyFormat = "$tile `,` $value attr-dict `:` type($tile)";
 }
 
-def Tile_GemmOp : Tile_CollectiveOp<"gemm", [
-    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
-  let summary = "Adds a matrix product to a fragment";
+def Tile_Im2colOp : Tile_CollectiveOp<"im2col", [AttrSizedOperandSegments]> {
+  let summary = "Copies the patches of a convolution to a tile";
   let description = [{
-    Adds `a` (M x K) times `b` (K x N) to `accumulator` (M x N). With
-    `transpose_a`, `a` is K x M; with `transpose_b`, `b` is N x K. `clear` drops
-    the accumulator's old value first, and `clear_if` does so on a condition.
+    `images` is N x H x W x C. Think of the matrix that has a row for each pixel of
+    the convolution's output, by image, row and column, and a column for each
+    position in the window, by row, column and channel. The op copies the region
+    of that matrix that starts at `row` and `column`. It gives zero in the padding
+    and outside the matrix.
 
-    | `a` and `b` | Accumulator | Runs on |
-    |---|---|---|
-    | f16 or bf16 | f32 | Tensor cores, if the shapes allow |
-    | f32 | f32 | Scalar multiply-add |
-
-    No operand is rounded. The order of the additions is unspecified. An operand
-    that is a fragment is copied to shared memory first.
-
-    `policy` says how warps would rather share the accumulator: `full_row` gives
-    each whole rows, `full_col` whole columns, and `square`, the default, leaves
-    it to the compiler. It changes speed only. The compiler adds `using` and
-    `async`; an asynchronous gemm is in flight until a `tile.await_gemm`.
+    Each pair is a height and a width. Windows, strides and dilations are positive.
 
     ```mlir
-    !a = !tile.shared<64x32xf16>
-    !b = !tile.shared<128x32xf16>
-    !sum = !tile.fragment<64x128xf32>
-    func.func @example(%blocks: index) {
+    !images = memref<?x?x?x64xf16>
+    !patches = !tile.shared<128x32xf16>
+    func.func @example(%X: !images, %blocks: index, %k: index) {
+      %c1 = arith.constant 1 : index
+      %c3 = arith.constant 3 : index
       tile.launch (%x) in (%blocks) threads(128) {
-        %a = tile.shared : !a
-        %b = tile.shared : !b
-        %sum = tile.fragment : !sum
-        tile.gemm %a, %b into %sum transpose_b clear policy(full_row)
-            : !a, !b into !sum
+        %a = tile.shared : !patches
+        tile.im2col %X[%x, %k] to %a window(%c3, %c3) strides(%c1, %c1)
+            dilations(%c1, %c1) padding(%c1, %c1) : !images to !patches
       }
       return
     }
     ```
   }];
-  let arguments = (ins Tile_AnyTile:$a, Tile_AnyTile:$b,
-                       Tile_FragmentType:$accumulator, Optional<I1>:$clear_if,
-                       UnitAttr:$transpose_a, UnitAttr:$transpose_b,
-                       UnitAttr:$clear, OptionalAttr<Tile_WarpPolicy>:$policy,
-                       OptionalAttr<Tile_InstructionAttr>:$instruction,
-                       UnitAttr:$async);
+  let arguments = (ins Arg<Tile_Tensor, "", [MemRead]>:$images,
+                       Index:$row, Index:$column,
+                       Arg<Tile_AnyTile, "", [MemWriteAt<0, FullEffect>]>:$dest,
+                       Variadic<Index>:$window, Variadic<Index>:$strides,
+                       Variadic<Index>:$dilations, Variadic<Index>:$padding);
   let assemblyFormat = [{
-    $a `,` $b `into` $accumulator
-    oilist(`transpose_a` $transpose_a | `transpose_b` $transpose_b
-           | `clear` $clear | `clear_if` `(` $clear_if `)`
-           | `policy` `(` $policy `)` | `using` `(` qualified($instruction) `)`
-           | `async` $async)
-    attr-dict `:` type($a) `,` type($b) `into` qualified(type($accumulator))
+    $images `[` $row `,` $column `]` `to` $dest `window` `(` $window `)`
+    `strides` `(` $strides `)` `dilations` `(` $dilations `)`
+    `padding` `(` $padding `)` attr-dict `:` type($images) `to` type($dest)
   }];
-  let extraClassDeclaration = [{
-    int64_t getM() { return getAccumulator().getType().getDimSize(0); }
-    int64_t getN() { return getAccumulator().getType().getDimSize(1); }
-    int64_t getK() { return getA().getType().getDimSize(getKDimOfA()); }
-    /// The dimension of each operand that is summed over.
-    int getKDimOfA() { return getTransposeA() ? 0 : 1; }
-    int getKDimOfB() { return getTransposeB() ? 1 : 0; }
-  }];
-  let hasVerifier = 1;
-  let hasCanonicalizeMethod = 1;
-}
-
-def Tile_LoadOp : Tile_Op<"load", [Tile_InKernel,
-                                   Tile_ElementOf<"array", "result">]> {
-  let summary = "Reads one element";
-  let description = [{
-    Reads an element of a tile or a tensor. Out of range, it gives `pad`, or zero.
-    Outside a parallel loop, every thread gets the same value.
-
-    ```mlir
-    func.func @example(%lengths: memref<?xi32>, %blocks: index) {
-      tile.launch (%x) in (%blocks) threads(128) {
-        %length = tile.load %lengths[%x] pad(-1 : i32) : memref<?xi32>
-      }
-      return
-    }
-    ```
-  }];
-  let arguments = (ins Arg<Tile_AnyArray, "", [MemRead]>:$array,
-                       Variadic<Index>:$indices,
-                       OptionalAttr<TypedAttrInterface>:$pad);
-  let results = (outs AnyType:$result);
-  let assemblyFormat =
-      "$array `[` $indices `]` (`pad` `(` $pad^ `)`)? attr-dict `:` type($array)";
-  let hasVerifier = 1;
-}
-
-def Tile_StoreOp : Tile_Op<"store", [Tile_InKernel,
-                                     Tile_ElementOf<"array", "value">]> {
-  let summary = "Writes one element";
-  let description = [{
-    Writes an element of a tile or a tensor. Out of range, it does nothing.
-    Outside a parallel loop, the block stores once.
-
-    ```mlir
-    func.func @example(%flags: memref<?xi32>, %blocks: index, %value: i32) {
-      tile.launch (%x) in (%blocks) threads(128) {
-        tile.store %value, %flags[%x] : memref<?xi32>
-      }
-      return
-    }
-    ```
-  }];
-  let arguments = (ins AnyType:$value, Arg<Tile_AnyArray, "", [MemWrite]>:$array,
-                       Variadic<Index>:$indices);
-  let assemblyFormat =
-      "$value `,` $array `[` $indices `]` attr-dict `:` type($array)";
   let hasVerifier = 1;
 }
 

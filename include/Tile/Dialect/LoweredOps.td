@@ -51,16 +51,51 @@ def Tile_NamedBarrierOp : Tile_Op<"named_barrier", [Tile_Unstable, Tile_Orders]>
   let assemblyFormat = "$id `threads` $threads attr-dict";
 }
 
-def Tile_PinOp : Tile_Op<"pin", [Tile_Unstable, Tile_Orders]> {
+def Tile_WgmmaOp : Tile_Op<"wgmma", [Tile_Unstable, Tile_Orders,
+                                     AllTypesMatch<["accumulator", "result"]>]> {
+  let summary = "One wgmma instruction";
+  let description = [{
+    **Unstable.** PTX's `wgmma.mma_async` of 64 x `n` elements, which `nvvm` has only
+    with A in shared memory. `a` is a descriptor, or four registers. The
+    accumulator is an `!llvm.struct` of 32-bit registers, which `clear` ignores. An
+    operand that is transposed runs along M or N in memory, and not along K.
+  }];
+  let arguments = (ins AnyType:$accumulator, Variadic<AnyTypeOf<[I32, I64]>>:$a,
+                       I64:$b, I64Attr:$n, TypeAttr:$factor, TypeAttr:$sum,
+                       UnitAttr:$transpose_a, UnitAttr:$transpose_b, UnitAttr:$clear);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    `(` $a `:` type($a) `)` `,` $b `into` $accumulator `n` $n $factor `to` $sum
+    oilist(`transpose_a` $transpose_a | `transpose_b` $transpose_b | `clear` $clear)
+    attr-dict `:` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_MmaSyncOp : Tile_Op<"mma_sync", [Tile_Unstable, Tile_Orders]> {
+  let summary = "One mma.sync instruction on a type that `nvgpu` lacks";
+  let description = [{
+    **Unstable.** PTX's `mma.sync` of 16 x 8 elements, from bf16 or an 8-bit float
+    to f32. It takes four registers of A, two of B and four of the accumulator.
+  }];
+  let arguments = (ins TypeAttr:$factor, I32:$a0, I32:$a1, I32:$a2, I32:$a3,
+                       I32:$b0, I32:$b1, F32:$c0, F32:$c1, F32:$c2, F32:$c3);
+  let results = (outs F32:$d0, F32:$d1, F32:$d2, F32:$d3);
+  let assemblyFormat = "$factor `(` operands `)` attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tile_PinOp : Tile_Op<"pin", [Tile_Unstable, Tile_Orders,
+                                 AllTypesMatch<["value", "result"]>]> {
   let summary = "Ties a register to a place in the program";
   let description = [{
     **Unstable.** Returns its operand and emits no instruction. LLVM does not know
     that a wgmma works on its accumulator between the fence and the wait.
     Arithmetic on either side cannot cross this op.
   }];
-  let arguments = (ins F32:$value);
-  let results = (outs F32:$result);
-  let assemblyFormat = "$value attr-dict";
+  let arguments = (ins AnyTypeOf<[F32, I32]>:$value);
+  let results = (outs AnyTypeOf<[F32, I32]>:$result);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
 }
 
 #endif // TILE_DIALECT_LOWEREDOPS_TD

@@ -12,6 +12,10 @@ def Tile_RingOp : Tile_UnstableOp<"ring"> {
     The ring keeps its own position for each of the three, so it carries on
     through any control flow. `at` is its byte offset in shared memory.
 
+    TMA fills a plain ring, whose ops wait as they must. Parallel loops fill one
+    that is `by_threads`, with asynchronous copies. Its ops only step through the
+    slots: `tile.await_copies` and barriers do the waiting.
+
     ```mlir
     !t = !tile.shared<64x64xf16>
     !ring = !tile.ring<2 x [!t]>
@@ -31,9 +35,11 @@ def Tile_RingOp : Tile_UnstableOp<"ring"> {
     }
     ```
   }];
-  let arguments = (ins OptionalAttr<Tile_ByteOffset>:$offset);
+  let arguments = (ins UnitAttr:$by_threads, OptionalAttr<Tile_ByteOffset>:$offset);
   let results = (outs Res<Tile_RingType, "", [MemAlloc]>:$ring);
-  let assemblyFormat = "(`at` $offset^)? attr-dict `:` qualified(type($ring))";
+  let assemblyFormat = [{
+    (`by_threads` $by_threads^)? (`at` $offset^)? attr-dict `:` qualified(type($ring))
+  }];
 }
 
 def Tile_ProduceOp : Tile_UnstableOp<"produce", [NoTerminator, SingleBlock,

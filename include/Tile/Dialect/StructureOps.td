@@ -31,6 +31,26 @@ def Tile_ParamOp : Tile_Op<"param", [Pure]> {
   let hasVerifier = 1;
 }
 
+def Tile_WorkspaceOp : Tile_Op<"workspace"> {
+  let summary = "Allocates a tensor for the launches of one call";
+  let description = [{
+    Host code. The tensor is dense, starts undefined, and lives to the end of the
+    region that holds the op. It takes one operand for each `?` size. On a GPU it
+    is allocated and freed in the order of the stream, so a graph can capture it.
+
+    ```mlir
+    func.func @example(%rows: index) {
+      %partial = tile.workspace(%rows) : memref<?x64xf32>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$dynamic_sizes);
+  let results = (outs Res<Tile_Tensor, "", [MemAlloc]>:$tensor);
+  let assemblyFormat = "(`(` $dynamic_sizes^ `)`)? attr-dict `:` type($tensor)";
+  let hasVerifier = 1;
+}
+
 def Tile_LaunchOp : Tile_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
                                        SingleBlock, RecursiveMemoryEffects,
                                        Tile_Orders]> {
@@ -41,7 +61,7 @@ def Tile_LaunchOp : Tile_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
     does nothing.
 
     A block runs its ops in order. Blocks run in any order, so no block may touch
-    an element that another one writes.
+    an element that another one writes, but by atomics or across a `tile.sync_grid`.
 
     `threads` is a whole number of warps. `rasterize(rows 8)` starts blocks in
     panels of 8 values of the second block index, so that blocks which run
@@ -77,12 +97,13 @@ def Tile_ParallelOp : Tile_CollectiveOp<"parallel", [NoTerminator, SingleBlock,
   let summary = "Runs independent iterations across the block's threads";
   let description = [{
     Runs the body once for each point of the extents. No iteration may touch an
-    element that another one writes. The body holds `tile.load`, `tile.store`,
-    scalar arithmetic and `scf` control flow.
+    element that another one writes, atomics aside. The body holds accesses of
+    single elements, scalar arithmetic and `scf` control flow. `layout` says which
+    thread should run each iteration, and changes speed only.
 
     A fragment stays in registers when it is indexed by the loop's own variables
-    over its whole extent. Any other use goes through shared memory, with a
-    remark.
+    over its whole extent. A load may leave variables out, and so broadcast. Any
+    other use goes through shared memory, with a remark.
 
     ```mlir
     func.func @example(%blocks: index) {

@@ -55,6 +55,28 @@ def Tile_AwaitGemmOp : Tile_UnstableOp<"await_gemm", [Tile_Orders]> {
   }];
 }
 
+def Tile_CommitCopiesOp : Tile_UnstableOp<"commit_copies", [Tile_Orders]> {
+  let summary = "Closes a group of asynchronous copies";
+  let description = [{
+    **Unstable.** Each thread's copies since its last commit become one group,
+    which may be empty.
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_AwaitCopiesOp : Tile_UnstableOp<"await_copies", [Tile_Orders]> {
+  let summary = "Waits for all but the latest groups of copies";
+  let description = [{
+    **Unstable.** Each thread waits until at most `pending` of its groups are in
+    flight. Other threads learn of it through a barrier, after which the next slot
+    of each of `rings` is full, and the one that was released last is free.
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$pending,
+                       Arg<Variadic<Tile_RingType>, "", [MemWrite]>:$rings);
+  let assemblyFormat =
+      "`pending` $pending (`fill` $rings^ `:` qualified(type($rings)))? attr-dict";
+}
+
 def Tile_BarrierOp : Tile_UnstableOp<"barrier", [Tile_Orders]> {
   let summary = "Orders the accesses of a role's threads";
   let description = [{

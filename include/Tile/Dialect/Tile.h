@@ -26,6 +26,10 @@ inline constexpr StringLiteral kSharedBytesAttr = "tile.shared_bytes";
 /// On a statement of a pipelined loop: how many trips early it may run.
 inline constexpr StringLiteral kLeadAttr = "tile.lead";
 
+/// On a function: values of its named sizes and scalar arguments, for tools to
+/// use where they are given none.
+inline constexpr StringLiteral kDefaultsAttr = "tile.defaults";
+
 /// On an argument: its name in messages and on command lines.
 inline constexpr StringLiteral kNameAttr = "tile.name";
 /// On a tensor argument: a name for each size. Equal names mean equal sizes.
@@ -41,10 +45,19 @@ inline constexpr StringLiteral kWrittenAttr = "tile.written";
 inline constexpr int64_t kMaxRank = 8;
 inline constexpr int64_t kMaxTileElements = int64_t{1} << 24;
 inline constexpr int64_t kMaxStages = 64;
+/// CUDA's printf takes 32 arguments.
+inline constexpr size_t kMaxPrintedValues = 31;
 
 /// Whether tiles and tensors can hold `type`.
 bool isElementType(Type type);
 bool isTensorType(Type type);
+inline bool isFloat8(Type type) {
+  return isa<Float8E4M3FNType, Float8E5M2Type>(type);
+}
+/// What reductions and cumulative sums into `array` compute in.
+Type getWorkingType(ShapedType array);
+/// Whether `ring` is filled by asynchronous copies of threads, and not by TMA.
+bool isFilledByThreads(Value ring);
 inline int64_t getElementBytes(Type array) {
   return cast<ShapedType>(array).getElementTypeBitWidth() / 8;
 }

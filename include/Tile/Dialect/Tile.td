@@ -3,11 +3,16 @@
 #ifndef TILE_DIALECT_TILE_TD
 #define TILE_DIALECT_TILE_TD
 
+include "Tile/Dialect/ComputeOps.td"
 include "Tile/Dialect/DataOps.td"
+include "Tile/Dialect/DebugOps.td"
+include "Tile/Dialect/ElementOps.td"
 include "Tile/Dialect/LoweredOps.td"
 include "Tile/Dialect/RingOps.td"
 include "Tile/Dialect/StructureOps.td"
 include "Tile/Dialect/SyncOps.td"
+include "Tile/Dialect/ThreadOps.td"
 include "Tile/Dialect/TransferOps.td"
+include "Tile/Dialect/ViewOps.td"
 
 #endif // TILE_DIALECT_TILE_TD

@@ -48,15 +48,17 @@ def Tile_InstructionAttr : Tile_Attr<"Instruction", "instruction"> {
   let summary = "The tensor-core instruction of a gemm, and its split";
   let description = [{
     Names an instruction of the chip's table and its width `n`. The groups of
-    threads that issue it cut the accumulator into `rows` x `columns` parts.
+    threads that issue it cut the accumulator into `rows` x `columns` parts. If
+    there are more groups than parts, `replicas` of them compute each.
 
     ```mlir
     #choice = #tile.instruction<"wgmma", n = 256, rows = 2, columns = 1>
     ```
   }];
   let parameters = (ins StringRefParameter<>:$name, "int64_t":$n,
-                        "int64_t":$rows, "int64_t":$columns);
-  let assemblyFormat = "`<` $name `,` struct($n, $rows, $columns) `>`";
+                        "int64_t":$rows, "int64_t":$columns,
+                        DefaultValuedParameter<"int64_t", "1">:$replicas);
+  let assemblyFormat = "`<` $name `,` struct($n, $rows, $columns, $replicas) `>`";
 }
 
 defvar Tile_ByteOffset = ConfinedAttr<I64Attr, [IntNonNegative]>;
@@ -75,7 +77,14 @@ def Tile_Approximation : Tile_Enum<"Approximation", "a function of the hardware"
   I32EnumAttrCase<"Exp2", 0, "exp2">,
   I32EnumAttrCase<"Log2", 1, "log2">,
   I32EnumAttrCase<"Rsqrt", 2, "rsqrt">,
-  I32EnumAttrCase<"Tanh", 3, "tanh">]>;
+  I32EnumAttrCase<"Tanh", 3, "tanh">,
+  I32EnumAttrCase<"Sin", 4, "sin">,
+  I32EnumAttrCase<"Cos", 5, "cos">]>;
+
+def Tile_Combiner : Tile_Enum<"Combiner", "how two elements become one", [
+  I32EnumAttrCase<"Add", 0, "add">,
+  I32EnumAttrCase<"Max", 1, "max">,
+  I32EnumAttrCase<"Min", 2, "min">]>;
 
 def Tile_PanelOrder : Tile_Enum<"PanelOrder", "what a panel of blocks spans", [
   I32EnumAttrCase<"Rows", 0, "rows">,

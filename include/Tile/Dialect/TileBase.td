@@ -17,7 +17,7 @@ def Tile_Dialect : Dialect {
     Ops marked **unstable** are made by the passes. They are verified and can be
     read and tested, but they may change and source programs may not use them.
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect"];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;

@@ -36,7 +36,7 @@ def Tile_SharedType : Tile_TileType<"Shared", "shared"> {
   let summary = "a tile in shared memory";
   let description = [{
     A mutable array that all threads of a block can reach. An extent of `?` comes
-    from `tile.param`. The compiler adds the layout.
+    from `tile.param`. The compiler adds the layout, unless the author has.
 
     ```mlir
     !tile = !tile.shared<128x?xf16>
@@ -48,11 +48,33 @@ def Tile_FragmentType : Tile_TileType<"Fragment", "fragment"> {
   let summary = "a tile in registers";
   let description = [{
     A mutable array whose elements are dealt out among the threads of a block.
-    An extent of `?` comes from `tile.param`. The compiler adds the layout.
+    An extent of `?` comes from `tile.param`. The compiler adds the layout, unless
+    the author has.
 
     ```mlir
     !tile = !tile.fragment<128x128xf32>
     ```
+  }];
+}
+
+def Tile_LocalType : Tile_Type<"Local", "local", [ShapedTypeInterface]> {
+  let summary = "an array of one thread";
+  let description = [{
+    See `tile.local`. An extent of `?` comes from `tile.param`.
+
+    ```mlir
+    !array = !tile.local<8xf32>
+    ```
+  }];
+  let parameters = (ins ArrayRefParameter<"int64_t">:$shape, "Type":$elementType);
+  let assemblyFormat = "`<` custom<Shape>($shape, $elementType) `>`";
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    bool hasRank() const { return true; }
+    ShapedType cloneWith(std::optional<ArrayRef<int64_t>> shape,
+                         Type elementType) const {
+      return get(getContext(), shape.value_or(getShape()), elementType);
+    }
   }];
 }
 
@@ -97,9 +119,16 @@ def Tile_AnyTile : AnyTypeOf<[Tile_SharedType, Tile_FragmentType], "a tile",
 
 def Tile_Tensor : Type<CPred<"::mlir::tile::isTensorType($_self)">,
     "a strided memref of rank 1 to 8, in the default memory space, of i8, i16, "
-    "i32, i64, f16, bf16 or f32", "::mlir::MemRefType">;
+    "i32, i64, f8E4M3FN, f8E5M2, f16, bf16 or f32", "::mlir::MemRefType">;
 
 def Tile_AnyArray : AnyTypeOf<[Tile_AnyTile, Tile_Tensor], "",
                               "::mlir::ShapedType">;
+
+def Tile_Addressable : AnyTypeOf<[Tile_AnyTile, Tile_Tensor, Tile_LocalType], "",
+                                 "::mlir::ShapedType">;
+
+class Tile_ElementOf<string array, string scalar> : TypesMatchWith<
+    scalar # " has the element type of " # array, array, scalar,
+    "::llvm::cast<::mlir::ShapedType>($_self).getElementType()">;
 
 #endif // TILE_DIALECT_TILETYPES_TD

@@ -56,6 +56,23 @@ def Tile_TmaStoreOp : Tile_UnstableOp<"tma_store"> {
   let hasVerifier = 1;
 }
 
+def Tile_AsyncCopyOp : Tile_UnstableOp<"async_copy", [AttrSizedOperandSegments]> {
+  let summary = "Starts one thread's copy of a few elements to shared memory";
+  let description = [{
+    **Unstable.** Copies `length` neighbours, which are 4, 8 or 16 aligned bytes,
+    or writes zeros unless `in_range`. It is in flight until its group is awaited.
+  }];
+  let arguments = (ins Arg<Tile_Tensor, "", [MemRead]>:$source,
+                       Variadic<Index>:$source_indices,
+                       Arg<MemRefRankOf<[AnyType], [1]>, "", [MemWrite]>:$dest,
+                       Variadic<Index>:$dest_indices, I1:$in_range, I64Attr:$length);
+  let assemblyFormat = [{
+    $source `[` $source_indices `]` `to` $dest `[` $dest_indices `]` `length` $length
+    `if` $in_range attr-dict `:` type($source) `to` type($dest)
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_StoreMatrixOp : Tile_UnstableOp<"store_matrix"> {
   let summary = "Copies a fragment to a shared tile in 8x8 matrices";
   let description = [{

@@ -1,13 +1,16 @@
 //===- Rounding.h - How far a GPU may differ from the reference -*- C++ -*-===//
 //
-// Every op but a gemm rounds as IEEE 754 says on every device, unless it has
-// fastmath flags. A gemm adds in any order, which cannot matter while each
-// partial sum is representable. The reference watches for that.
+// Every op rounds as IEEE 754 says on every device, unless it has fastmath
+// flags. But gemms, reductions and atomics add in any order, which cannot
+// matter while each partial sum is representable. The reference watches for
+// that.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef TILE_EXECUTION_ROUNDING_H
 #define TILE_EXECUTION_ROUNDING_H
+
+#include "llvm/ADT/DenseMap.h"
 
 #include <cstdint>
 
@@ -18,14 +21,34 @@ struct Rounding {
   /// whose finite elements have the root mean square `scale`.
   double getBound(double expected, double scale) const;
 
-  /// Notes a gemm of row-major matrices. `terms` is the block's sum of K.
+  /// Notes a gemm of row-major matrices. `terms` is the block's sum of K, and
+  /// `sumBits` the precision of the additions.
   void observeGemm(const float *a, const float *b, const float *sum, int64_t m,
-                   int64_t n, int64_t k, int64_t terms);
+                   int64_t n, int64_t k, int64_t terms, int64_t sumBits,
+                   bool isTf32);
+  /// Notes that the element at `address` has gone from `old` to `result`.
+  void observeTerm(uintptr_t address, float old, float term, float result,
+                   int64_t sumBits);
 
   bool isExact = true;
   /// The spacing above 1 of the narrowest float type that the program makes.
   double epsilon = 0;
   int64_t longestSum = 1;
+  /// The same spacing for sums that keep fewer bits than f32, if any.
+  double sumEpsilon = 0;
+
+private:
+  /// All terms so far are multiples of `quantum`, and their magnitudes add up
+  /// to `total`.
+  struct Sum {
+    float last = 0;
+    float quantum = 0;
+    double total = 0;
+    int64_t terms = 0;
+  };
+  void noteSum(double total, double quantum, int64_t terms, int64_t sumBits);
+
+  llvm::DenseMap<uintptr_t, Sum> sums;
 };
 
 } // namespace mlir::tile

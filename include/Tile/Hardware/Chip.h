@@ -12,26 +12,38 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace mlir::tile {
 
 /// A family of tensor-core instructions that differ only in their width.
 struct MatrixInstruction {
   StringRef name;
-  /// The operand types, as MLIR spells them.
-  SmallVector<StringRef, 2> operandTypes;
+  /// The types of the operands and of the accumulator, as MLIR spells them.
+  SmallVector<StringRef, 2> factorTypes;
+  SmallVector<StringRef, 2> sumTypes;
   int64_t k;
-  /// The widths are the multiples of the atom's, up to this.
+  /// The widths are the atom's, and the multiples of `stepN` up to `maxN`.
+  int64_t stepN;
   int64_t maxN;
   /// The accumulator of the narrowest instruction. Its threads are the group
   /// that issues one instruction together.
   FragmentLayout atom;
-  /// Whether it runs on while its threads do other work.
+  /// Its operands in registers, M x K and K x N, if it can take them there.
+  FragmentLayout operandA;
+  std::optional<FragmentLayout> operandB;
+  /// Whether it reads shared memory itself, through descriptors, and runs on
+  /// while its threads do other work.
   bool isAsync;
+  /// Whether operands in shared memory must run along K.
+  bool needsKMajor;
 
   int64_t getM() const { return atom.getSpan(0); }
   int64_t getMinN() const { return atom.getSpan(1); }
   int64_t getThreadCount() const { return atom.getThreadCount(); }
+  bool hasWidth(int64_t n) const {
+    return n == getMinN() || (n > 0 && n % stepN == 0 && n <= maxN);
+  }
 };
 
 /// The limits of the tensor memory accelerator.
@@ -56,12 +68,17 @@ struct Chip {
   StringRef isaFeature;
   /// Ten times the major compute capability plus the minor.
   int computeCapability;
+  /// Whether later chips can run its PTX.
+  bool isPortable;
 
   int64_t warpSize;
   int64_t maxThreadsPerBlock;
   int64_t maxThreadsPerSM;
   /// The widest load or store of one thread, in bytes.
   int64_t maxVectorBytes;
+  /// The narrowest copy from global to shared memory that a thread can start
+  /// and leave in flight, in bytes.
+  int64_t minAsyncCopyBytes;
   int64_t maxParameterBytes;
 
   int64_t sharedBytesPerBlock;
@@ -76,22 +93,35 @@ struct Chip {
   int64_t schedulersPerSM;
 
   /// Fastest first.
-  SmallVector<MatrixInstruction, 1> matrixInstructions;
-  /// The piece of 16-bit elements that a warp stores with one instruction.
-  std::optional<FragmentLayout> matrixStoreAtom;
+  std::vector<MatrixInstruction> matrixInstructions;
+  /// The piece that accumulators are made of, and whether a warp can store such
+  /// pieces of 16-bit elements with one instruction.
+  FragmentLayout matrixAtom;
+  bool hasMatrixStore;
   std::optional<TmaUnit> tma;
   std::optional<RegisterExchange> registerExchange;
 
   /// The most registers that a thread can start with.
   int64_t getRegisterBudget(int64_t threadsPerBlock, int64_t blocksPerSM) const;
-  const MatrixInstruction *findMatrixInstruction(StringRef mnemonic) const;
+  const MatrixInstruction *findMatrixInstruction(StringRef mnemonic,
+                                                 StringRef factorType,
+                                                 StringRef sumType) const;
+  /// Whether a GPU of that compute capability can run this chip's PTX.
+  bool runsOn(int capability) const {
+    return isPortable ? capability >= computeCapability
+                      : capability == computeCapability;
+  }
 };
 
+/// Oldest first.
 ArrayRef<Chip> getChips();
 /// The chip that is compiled for when none is named.
 const Chip &getDefaultChip();
 /// Looks a chip up by name, in any letter case. Null if there is none.
 const Chip *findChip(StringRef name);
+/// The chip to compile for a GPU: its own, or else the latest whose code it can
+/// run within its shared memory. Null if there is none.
+const Chip *findChipFor(int computeCapability, int64_t sharedBytesPerBlock);
 /// A message for a failed lookup that lists the known names.
 std::string describeUnknownChip(StringRef name);
 

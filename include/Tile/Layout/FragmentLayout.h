@@ -24,6 +24,9 @@ namespace mlir::tile {
 
 class FragmentLayout {
 public:
+  /// In a list of dimensions: one that stands for none of the layout's.
+  static constexpr int kNoDim = -2;
+
   FragmentLayout() = default;
   FragmentLayout(ArrayRef<Digit> registers, ArrayRef<Digit> threads)
       : registers(canonicalize(registers)), threads(canonicalize(threads)) {}
@@ -47,15 +50,29 @@ public:
   /// Whether every register of every thread lies inside `shape`.
   bool fits(ArrayRef<int64_t> shape) const;
 
+  /// Whether each thread holds whole lines along `dim`.
+  bool holdsLines(int dim) const { return spanOf(threads, dim) == 1; }
+  /// Whether every thread holds the same elements in both, in any registers.
+  bool isRenamingOf(const FragmentLayout &other) const;
+
   /// `count` copies side by side along `dim`, in further registers.
   FragmentLayout repeat(int dim, int64_t count) const;
   /// `count` copies side by side along `dim`, on further threads.
   FragmentLayout spread(int dim, int64_t count) const;
+  /// The same elements again, on `count` times as many threads.
+  FragmentLayout replicate(int64_t count) const;
 
   /// The layout whose dimension i is this one's `dims[i]`, such that each
   /// thread holds the projection of each of its elements. Threads that differ
   /// only along a dropped dimension become replicas.
   FragmentLayout project(ArrayRef<int> dims) const;
+
+  /// The bits of a lane's number that move along `dim`.
+  int64_t getLaneBits(int dim, int64_t warpSize) const;
+  /// What is left when each thread has combined its elements along `dim`, and
+  /// has then met the lanes that differ in those bits. They become replicas.
+  /// Along `dim` there is one position for each group that has not met.
+  FragmentLayout reduceInWarps(int dim, int64_t warpSize) const;
 
   bool operator==(const FragmentLayout &) const = default;
 

@@ -63,6 +63,10 @@ public:
     return swizzleBytes ? swizzleBytes - kChunkBytes : 0;
   }
 
+  /// The least step along `dim` that moves every element by the same bytes,
+  /// whatever the swizzle.
+  int64_t getPeriod(int dim, int64_t elementBytes) const;
+
   /// The extents of the largest leading piece that is a dense row-major box
   /// with no side above `maxSide`. Copies of it tile the layout.
   Coordinates getLeadingBox(int rank, int64_t maxSide) const;

@@ -87,8 +87,8 @@ void buildTilePipeline(OpPassManager &pm, const PipelineOptions &options,
 FailureOr<Stage> findNextStage(ModuleOp module, const PipelineOptions &options);
 
 /// Lowers the output of Stage::Source to serial loops. See
-/// convert-tile-to-loops for the observer.
-void buildReferencePipeline(OpPassManager &pm, StringRef observer = {});
+/// convert-tile-to-loops for `observe`.
+void buildReferencePipeline(OpPassManager &pm, bool observe = false);
 
 /// Adds entry points, and lowers host code or the reference to the LLVM
 /// dialect.

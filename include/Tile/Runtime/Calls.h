@@ -28,6 +28,14 @@ inline constexpr int64_t kMaxMappedSize = (int64_t{1} << 31) - 1024;
 /// False for a grid with no blocks, and, with a failure, for one with too many.
 bool hasBlocksToRun(const char *name, const int64_t *grid);
 
+/// Negative, with a failure, if a size is or the product overflows.
+int64_t getWorkspaceBytes(int64_t elementBytes, int64_t rank,
+                          const int64_t *sizes);
+/// Like `tileAllocate` and `tileFree`, for the reference and the simulator.
+/// Every bit is set, so that floats start as NaN.
+void *allocateOnHost(int64_t elementBytes, int64_t rank, const int64_t *sizes);
+void freeOnHost(void *data);
+
 extern "C" {
 
 void tileBegin(void *stream);
@@ -49,6 +57,14 @@ void tileCheckAlignment(const char *name, const TileTensor *tensor,
                         int64_t bytes);
 
 void tileCheckDivision(const char *where, int64_t isUndefined);
+void tileCheckAssertion(const char *where, const char *text, int64_t holds);
+/// Like printf, for `%%`, `%lld`, `%.9g` and `%.17g`. Each value takes a word.
+void tilePrint(const char *format, const int64_t *words);
+
+/// A workspace, allocated and freed in the order of the stream. Null on
+/// failure.
+void *tileAllocate(int64_t elementBytes, int64_t rank, const int64_t *sizes);
+void tileFree(void *data);
 
 /// The largest power of two, up to 16, that divides the tensor's address and
 /// the bytes of its rows and outer strides. It is the element's size unless the

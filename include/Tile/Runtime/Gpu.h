@@ -30,6 +30,7 @@ public:
   /// Ten times the major version plus the minor.
   int getComputeCapability() const;
   int64_t getL2Bytes() const;
+  int64_t getSharedBytesPerBlock() const;
 
   /// Aligned to 256 bytes.
   Handle allocate(int64_t bytes) const;

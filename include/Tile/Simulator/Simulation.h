@@ -25,6 +25,12 @@ inline constexpr int64_t kReservedSharedBytes = 1024;
 /// The number of an instruction in the kernels, which stands for its location.
 using Site = int32_t;
 
+/// What an access does. An update is atomic.
+enum class Mode : uint8_t { Read, Write, Update };
+
+/// The types that tensor cores multiply and add.
+enum class Number : uint8_t { F16, BF16, TF32, F32, E4M3, E5M2, S8, S32 };
+
 struct Fault {
   struct Remark {
     Site site;
@@ -66,8 +72,8 @@ struct Symbol {
   void *address;
 };
 
-/// What converted kernels call, and the simulator's own `tileLaunchKernel` and
-/// `tileEncodeTensorMap`.
+/// What converted kernels call, and the simulator's own forms of the runtime's
+/// functions that reach a GPU.
 std::vector<Symbol> getSymbols();
 
 } // namespace mlir::tile::sim

@@ -26,9 +26,9 @@ FailureOr<std::string> translateToCubin(ModuleOp module);
 /// /usr/local/cuda/bin.
 std::optional<std::string> findPtxas();
 
-/// Replaces the kernels by a `gpu.binary`: a cubin, or without ptxas PTX for
-/// the driver to compile.
-LogicalResult serializeKernels(ModuleOp module);
+/// Replaces the kernels by a `gpu.binary`: a cubin if that is allowed and
+/// there is a ptxas, and else PTX for the driver to compile.
+LogicalResult serializeKernels(ModuleOp module, bool mayAssemble);
 void replaceByBinary(gpu::GPUModuleOp kernels, StringRef image,
                      bool isAssembled);
 

@@ -7,6 +7,7 @@ include "mlir/Pass/PassBase.td"
 
 class Tile_Pass<string name> : Pass<"tile-" # name, "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::memref::MemRefDialect",
                            "::mlir::scf::SCFDialect", "::mlir::tile::TileDialect"];
 }
 
@@ -14,8 +15,8 @@ def CheckSourcePass : Tile_Pass<"check-source"> {
   let summary = "Refuse what the pipelines cannot take as source";
   let description = [{
     Changes nothing. Reports unstable ops, choices that are the compiler's to
-    make (layouts, offsets, instructions), and ops or types inside a launch that
-    have no lowering. Later passes rely on their absence.
+    make (offsets, instructions), and ops or types inside a launch that have no
+    lowering. Later passes rely on their absence.
   }];
 }
 
@@ -43,6 +44,80 @@ def SpecializePass : Tile_Pass<"specialize"> {
   ];
 }
 
+def SplitThreadsPass : Tile_Pass<"split-threads"> {
+  let summary = "Turn per-thread code into parallel loops";
+  let description = [{
+    Needs specialised source. Cuts each `tile.threads` at its barriers. Each piece
+    becomes a loop with one iteration on each thread, and each local array a
+    fragment with one row on each. A value that a later piece needs is computed
+    again, or else kept in such a fragment.
+
+    ```
+    tile.threads (%t) { A  tile.sync_threads  B }
+    ```
+    becomes
+    ```
+    tile.parallel (%t) in (128) layout(#fragment) { A }
+    tile.parallel (%t) in (128) layout(#fragment) { B }
+    ```
+  }];
+}
+
+def SplitGridPass : Tile_Pass<"split-grid"> {
+  let summary = "Turn grid barriers into the ends of kernels";
+  let description = [{
+    Needs split threads. Cuts each launch at its `tile.sync_grid`, and moves the
+    loops and branches round those to the host. Tiles and scalars that a later
+    piece needs cross in a workspace. Unlike a cooperative launch, that sets no
+    limit on the grid.
+
+    ```
+    tile.launch ... { A  tile.sync_grid  B }
+    ```
+    becomes
+    ```
+    tile.launch ... { A }
+    tile.launch ... { B }
+    ```
+  }];
+}
+
+def FoldViewsPass : Tile_Pass<"fold-views"> {
+  let summary = "Turn slices and views into arithmetic on indices";
+  let description = [{
+    Needs specialised source. Accesses of single elements go to the allocation
+    itself, and other ops work on a copy. Afterwards no op writes a tile that it
+    reads in another way, and a view is left only where a gemm can read it in
+    place: an aligned slice of a shared tile, just before that gemm.
+
+    ```
+    %s = tile.slice %t[%c8, %c0]
+    %x = tile.load %s[%i, %j]
+    ```
+    becomes
+    ```
+    %x = tile.load %t[%i + 8, %j]
+    ```
+  }];
+}
+
+def ExpandShorthandsPass : Tile_Pass<"expand-shorthands"> {
+  let summary = "Turn ops that have no instruction of their own into loops";
+  let description = [{
+    Needs specialised source. Expands `tile.im2col`, atomic copies and the printing
+    of tiles. An atomic outside any loop whose result is used runs in a loop of
+    one iteration, which hands the result on through shared memory.
+
+    ```
+    tile.copy %t to %C[%m, %n] atomic(add)
+    ```
+    becomes
+    ```
+    tile.parallel (%i, %j) in (64, 64) { ... tile.atomic add %x, %C[%m + %i, %n + %j] }
+    ```
+  }];
+}
+
 def AnnotateArgumentsPass : Tile_Pass<"annotate-arguments"> {
   let summary = "Record how kernels use each tensor, and what they assume";
   let description = [{
@@ -62,15 +137,35 @@ def AnnotateArgumentsPass : Tile_Pass<"annotate-arguments"> {
   }];
 }
 
+def ExpandScansPass : Tile_Pass<"expand-scans"> {
+  let summary = "Turn cumulative sums into loops over shared memory";
+  let description = [{
+    Needs folded views. If there are lines enough for the threads, each sums its
+    own. Otherwise the lines are cut into chunks, and each chunk starts from the
+    cumulative sum of the totals before it.
+
+    ```
+    tile.cumsum %x along 1 to %y
+    ```
+    becomes
+    ```
+    tile.copy %x to %work
+    tile.parallel (%i, %chunk) in (128, 1) { scf.for %j ... }
+    tile.copy %work to %y
+    ```
+  }];
+}
+
 def SelectGemmsPass : Tile_Pass<"select-gemms"> {
   let summary = "Choose each gemm's instruction and warp split";
   let description = [{
-    Gives a gemm the chip's first instruction that covers it exactly, and splits
-    the accumulator among the warps. Gemms with one accumulator get one split. A
-    gemm that no instruction covers is left to scalar multiply-add, with a remark.
+    Gives the gemms of each accumulator the chip's first instruction that covers
+    most of them exactly, and one split among the warps. Where rows are reduced or
+    feed another gemm, each warp keeps whole rows. A gemm that gets another than
+    the fastest instruction, or is left to scalar multiply-add, gets a remark.
 
-    Afterwards every operand is a shared tile, and `clear_if` has become a
-    conditional fill.
+    Afterwards an operand is a fragment only if its instruction takes it from
+    registers, and `clear_if` has become a conditional fill.
 
     ```
     tile.gemm %a, %b into %c
@@ -85,10 +180,11 @@ def SelectGemmsPass : Tile_Pass<"select-gemms"> {
 def InferLayoutsPass : Tile_Pass<"infer-layouts"> {
   let summary = "Give every tile and parallel loop a layout";
   let description = [{
-    Needs selected gemms. An accumulator takes its instruction's layout, which
-    spreads through parallel loops and copies to other fragments. The rest are
-    laid out for coalescing. Shared tiles get the widest swizzle that their gemms
-    allow.
+    Needs selected gemms. Layouts come from instructions and from the author, and
+    spread through parallel loops, copies and reductions to other fragments. The
+    rest are laid out for coalescing. Shared tiles get the widest swizzle that
+    their gemms allow. A reduction becomes `tile.warp_reduce`, and a loop that
+    combines the warps' results.
 
     Afterwards every load and store of a fragment finds its element in the
     executing thread's own registers. Where the layouts do not give that, the
@@ -129,8 +225,9 @@ def SchedulePass : Tile_Pass<"schedule"> {
   let summary = "Decide which loads of a pipelined loop run ahead";
   let description = [{
     Needs selected copies. Marks each load that may start early with the number of
-    trips. A copy from a tensor that must stay in place gets a remark with the
-    reason.
+    trips. A load is a `tile.tma_load`, or a parallel loop that only copies runs of
+    a tensor to a shared tile, which other copies become here. One that must stay
+    in place gets a remark with the reason.
 
     ```
     tile.pipelined %k = ... stages(3) {
@@ -191,6 +288,7 @@ def SkewLoopsPass : Tile_Pass<"skew-loops"> {
     Needs rings. Turns every pipelined loop into `scf.for`. A `tile.produce` that
     is still in it moves ahead by its lead, and every early trip is predicated.
     Those before the loop are `fresh` if nothing can have used the ring yet.
+    Asynchronous copies of threads form one group for each trip.
 
     ```
     tile.pipelined %k = 0 to %n { produce(%k) {tile.lead = 2}  consume }
@@ -204,12 +302,13 @@ def SkewLoopsPass : Tile_Pass<"skew-loops"> {
 }
 
 def StageStoresPass : Tile_Pass<"stage-stores"> {
-  let summary = "Store accumulators through shared memory and TMA";
+  let summary = "Store accumulators through shared memory";
   let description = [{
     Needs layouts; run it after rings, whose bytes it hopes to reuse. A thread
     holds only two neighbouring elements of an accumulator, so storing it directly
-    wastes most of each memory transaction. If TMA cannot take the store or the
-    staging tile does not fit, the copy stays, with a remark.
+    wastes most of each memory transaction. On a chip with no TMA, threads store
+    the staging tile. If TMA cannot take the store or the tile does not fit, the
+    copy stays, with a remark.
 
     ```
     tile.copy %sum to %C[%m, %n]
@@ -299,8 +398,8 @@ def RasterizePass : Tile_Pass<"rasterize"> {
 def ExpandMathPass : Tile_Pass<"expand-math"> {
   let summary = "Compute math functions without a vendor's library";
   let description = [{
-    Rewrites `math.exp`, `exp2`, `log`, `log2`, `rsqrt`, `tanh` and `erf` in
-    launches as polynomials in f32, which give the same bits on every device.
+    Rewrites the exponentials, logarithms, trigonometric functions and the like in
+    launches as polynomials, which give the same bits on every device.
     With the flag `afn`, a function uses the hardware's approximation instead.
 
     ```
@@ -314,8 +413,6 @@ def ExpandMathPass : Tile_Pass<"expand-math"> {
   }];
   let options = [Option<"approximate", "approximate", "bool", "true",
                         "Heed `afn`; the reference does not">];
-  let dependentDialects = ["::mlir::math::MathDialect",
-                           "::mlir::tile::TileDialect"];
 }
 
 def ExpandCopiesPass : Tile_Pass<"expand-copies"> {

@@ -11,6 +11,12 @@ namespace mlir::tile {
 /// How far a kernel has been lowered. Each includes those before it.
 enum class Progress : uint8_t { Specialized, LaidOut, Allocated, Awaited };
 
+/// False only for a tile, or a ring of tiles, that has no layout.
+bool hasLayout(Type type);
+
+/// The pass of the source stage that should have replaced `op`, or nothing.
+StringRef findExpandingPass(Operation *op);
+
 /// Reports, and names the missing pass, unless `kernel` has come that far.
 LogicalResult requireProgress(Operation *kernel, Progress progress);
 

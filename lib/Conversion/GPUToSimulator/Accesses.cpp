@@ -2,6 +2,7 @@
 
 #include "Calls.h"
 #include "Tile/Dialect/Tile.h"
+#include "Tile/Simulator/Simulation.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -15,25 +16,39 @@ static LLVM::AllocaOp findRegisters(Value address) {
   return address.getDefiningOp<LLVM::AllocaOp>();
 }
 
+/// Two f16 travel to and from a wgmma as one word.
+static Operation *findOrigin(Value value) {
+  while (isa_and_present<LLVM::BitcastOp, LLVM::ExtractElementOp>(
+      value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value.getDefiningOp();
+}
+
 static bool comesFromWgmma(Value value) {
-  auto element = value.getDefiningOp<LLVM::ExtractValueOp>();
-  return element &&
-         element.getContainer().getDefiningOp<NVVM::WgmmaMmaAsyncOp>();
+  auto element = dyn_cast_if_present<LLVM::ExtractValueOp>(findOrigin(value));
+  return element && element.getContainer().getDefiningOp<WgmmaOp>();
+}
+
+static bool onlyFeedsWgmma(Operation *op) {
+  return llvm::all_of(op->getUsers(), [](Operation *user) {
+    return isa<PinOp, LLVM::InsertValueOp>(user) ||
+           (isa<LLVM::BitcastOp, LLVM::InsertElementOp>(user) &&
+            onlyFeedsWgmma(user));
+  });
 }
 
 /// A pin, and the way into a wgmma, are no instructions of the thread.
 static bool emitsNoInstruction(Operation *access) {
   if (auto store = dyn_cast<LLVM::StoreOp>(access))
-    return store.getValue().getDefiningOp<PinOp>();
-  return llvm::all_of(access->getUsers(),
-                      llvm::IsaPred<PinOp, LLVM::InsertValueOp>);
+    return isa_and_present<PinOp>(findOrigin(store.getValue()));
+  return onlyFeedsWgmma(access);
 }
 
 template <typename Op>
-static void instrument(Op op, Value data,
+static void instrument(Op op, OpOperand &pointer, Value data, sim::Mode mode,
                        const DenseSet<Operation *> &accumulators,
                        SimulatorCalls &calls) {
-  Value address = op.getAddr();
+  Value address = pointer.get();
   if (LLVM::AllocaOp registers = findRegisters(address)) {
     if (accumulators.contains(registers) && !emitsNoInstruction(op))
       calls.emit(op, comesFromWgmma(data) ? "claimRegister" : "touchRegister",
@@ -45,12 +60,13 @@ static void instrument(Op op, Value data,
       cast<LLVM::LLVMPointerType>(address.getType()).getAddressSpace() ==
       static_cast<unsigned>(NVVM::NVVMMemorySpace::Shared);
   // The hardware demands natural alignment, and the host need not assume any.
-  op.getAddrMutable().set(calls.emit(
+  pointer.set(calls.emit(
       op, isShared ? "accessShared" : "accessGlobal",
       {address, bytes, static_cast<int64_t>(op.getAlignment().value_or(bytes)),
-       int64_t{std::is_same_v<Op, LLVM::StoreOp>}},
+       static_cast<int64_t>(mode)},
       LLVM::LLVMPointerType::get(op.getContext())));
-  op.setAlignment(1);
+  if (mode != sim::Mode::Update)
+    op.setAlignment(1);
 }
 
 void tile::instrumentAccesses(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
@@ -60,7 +76,14 @@ void tile::instrumentAccesses(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
       accumulators.insert(findRegisters(store.getAddr()));
   });
   for (LLVM::LoadOp load : collect<LLVM::LoadOp>(kernel))
-    instrument(load, load.getResult(), accumulators, calls);
+    instrument(load, load.getAddrMutable(), load.getResult(), sim::Mode::Read,
+               accumulators, calls);
   for (LLVM::StoreOp store : collect<LLVM::StoreOp>(kernel))
-    instrument(store, store.getValue(), accumulators, calls);
+    instrument(store, store.getAddrMutable(), store.getValue(),
+               sim::Mode::Write, accumulators, calls);
+  for (LLVM::AtomicRMWOp atomic : collect<LLVM::AtomicRMWOp>(kernel)) {
+    instrument(atomic, atomic.getPtrMutable(), atomic.getVal(),
+               sim::Mode::Update, accumulators, calls);
+    atomic.removeSyncscopeAttr();
+  }
 }

@@ -6,6 +6,7 @@
 #include "Tile/Simulator/Simulation.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -17,6 +18,37 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+/// The constant strings of printing and assertions stay as they are.
+static bool isText(LLVM::GlobalOp variable) {
+  return variable && variable.getConstant() && variable.getAddrSpace() == 0;
+}
+
+/// CUDA's own functions for printing and assertions.
+static bool isSystemCall(StringRef name) {
+  return name == "vprintf" || name == "__assertfail";
+}
+
+static void replaceSystemCalls(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
+  for (LLVM::CallOp call : collect<LLVM::CallOp>(kernel)) {
+    if (call.getCallee() == "vprintf")
+      calls.emit(call, "print", {call.getOperand(0), call.getOperand(1)});
+    else if (call.getCallee() == "__assertfail")
+      calls.emit(call, "failAssertion", {call.getOperand(0)});
+    else
+      continue;
+    call.erase();
+  }
+  // The values to print lie in an array that a loop would allocate anew.
+  for (LLVM::AllocaOp array : collect<LLVM::AllocaOp>(kernel))
+    if (std::optional<int64_t> count =
+            getConstantIntValue(array.getArraySize());
+        count && !array->getBlock()->isEntryBlock()) {
+      array.replaceAllUsesWith(
+          SimulatorCalls::allocate(array, array.getElemType(), *count));
+      array.erase();
+    }
+}
+
 /// Gives the kernel's shared variables their addresses, and returns the address
 /// of the dynamic shared memory, which follows them.
 static FailureOr<int64_t> placeSharedVariables(LLVM::LLVMFuncOp kernel) {
@@ -24,6 +56,9 @@ static FailureOr<int64_t> placeSharedVariables(LLVM::LLVMFuncOp kernel) {
   DenseMap<Operation *, uint64_t> addresses;
   uint64_t end = sim::kReservedSharedBytes;
   SmallVector<LLVM::AddressOfOp> uses = collect<LLVM::AddressOfOp>(kernel);
+  llvm::erase_if(uses, [&](LLVM::AddressOfOp use) {
+    return isText(use.getGlobal(symbols));
+  });
   for (bool isDynamic : {false, true})
     for (LLVM::AddressOfOp use : uses) {
       LLVM::GlobalOp variable = use.getGlobal(symbols);
@@ -108,7 +143,12 @@ static LogicalResult refuseHiddenEffects(LLVM::LLVMFuncOp kernel) {
             .Case<LLVM::LoadOp, LLVM::StoreOp>([](auto access) {
               return access.getOrdering() == LLVM::AtomicOrdering::not_atomic;
             })
-            .Case<LLVM::AllocaOp, LLVM::LLVMFuncOp>([](auto) { return true; })
+            .Case<LLVM::AllocaOp, LLVM::AtomicRMWOp, LLVM::LLVMFuncOp>(
+                [](auto) { return true; })
+            .Case([](LLVM::CallOp call) {
+              return isSystemCall(call.getCallee().value_or("")) &&
+                     call.getNumOperands() >= 2 && call->use_empty();
+            })
             .Default(isMemoryEffectFree);
     if (!isSeen && isa_and_present<LLVM::LLVMDialect>(op->getDialect()))
       return op->emitOpError(
@@ -122,6 +162,7 @@ static LogicalResult convert(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
   FailureOr<int64_t> dynamicStart = placeSharedVariables(kernel);
   if (failed(dynamicStart) || failed(refuseHiddenEffects(kernel)))
     return failure();
+  replaceSystemCalls(kernel, calls);
   instrumentAccesses(kernel, calls);
   if (failed(replaceInstructions(kernel, calls)))
     return failure();
@@ -140,13 +181,15 @@ struct GPUToSimulatorPass
     : tile::impl::GPUToSimulatorPassBase<GPUToSimulatorPass> {
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
-    SmallVector<Operation *> variables;
+    SmallVector<Operation *> replaced;
     SmallVector<LLVM::LLVMFuncOp> kernels;
     for (Operation &op : *module.getBody()) {
-      if (isa<LLVM::GlobalOp>(op)) {
-        variables.push_back(&op);
-      } else if (auto kernel = dyn_cast<LLVM::LLVMFuncOp>(op);
-                 kernel && !kernel.isExternal() && op.hasAttr("gpu.kernel")) {
+      auto kernel = dyn_cast<LLVM::LLVMFuncOp>(op);
+      if (isa<LLVM::GlobalOp>(op) ||
+          (kernel && isSystemCall(kernel.getName()))) {
+        if (!isText(dyn_cast<LLVM::GlobalOp>(op)))
+          replaced.push_back(&op);
+      } else if (kernel && !kernel.isExternal() && op.hasAttr("gpu.kernel")) {
         kernels.push_back(kernel);
       } else {
         op.emitOpError("is not a kernel in the llvm dialect; run "
@@ -159,8 +202,8 @@ struct GPUToSimulatorPass
     for (LLVM::LLVMFuncOp kernel : kernels)
       if (failed(convert(kernel, calls)))
         return signalPassFailure();
-    for (Operation *variable : variables)
-      variable->erase();
+    for (Operation *op : replaced)
+      op->erase();
     module->setAttr(kSimulatorSitesAttr, calls.getSites());
   }
 };

@@ -1,6 +1,7 @@
 //===- Instructions.cpp - NVVM ops as calls -------------------------------===//
 
 #include "Calls.h"
+#include "Products.h"
 #include "Tile/Dialect/Tile.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -22,7 +23,7 @@ public:
         .Case<ApproximateOp, ShflOp, FenceProxyOp, LdMatrixOp, StMatrixOp,
               MBarrierInitOp, MBarrierArriveOp, MBarrierArriveExpectTxOp,
               CpAsyncBulkTensorGlobalToSharedClusterOp,
-              CpAsyncBulkTensorSharedCTAToGlobalOp, WgmmaMmaAsyncOp>(
+              CpAsyncBulkTensorSharedCTAToGlobalOp>(
             [&](auto known) { return replace(known); })
         .Case([&](ThreadIdXOp) { return call(op, "threadId"); })
         .Case([&](BlockIdXOp) { return call(op, "blockId", {0}); })
@@ -54,6 +55,17 @@ public:
           return call(op, "bulkWait",
                       {wait.getGroup(), wait.getRead().has_value()});
         })
+        .Case([&](CpAsyncOp copy) {
+          return call(op, "copyAsync",
+                      {copy.getDst(), copy.getSrc(), copy.getSize(),
+                       valueOr(copy.getCpSize(), copy.getSize())});
+        })
+        .Case([&](CpAsyncCommitGroupOp) { return call(op, "copyCommit"); })
+        .Case([&](CpAsyncWaitGroupOp wait) {
+          return call(op, "copyWait", {wait.getN()});
+        })
+        .Case<MmaOp, MmaSyncOp, WgmmaOp>(
+            [&](auto product) { return products.replace(product); })
         .Case([&](WgmmaFenceAlignedOp) { return call(op, "wgmmaFence"); })
         .Case([&](WgmmaGroupSyncAlignedOp) { return call(op, "wgmmaCommit"); })
         .Case([&](WgmmaWaitGroupSyncOp wait) {
@@ -196,58 +208,8 @@ private:
                  std::ssize(op.getCoordinates())});
   }
 
-  /// A chain of wgmmas works in place on one copy of its registers.
-  Value getAccumulator(NVVM::WgmmaMmaAsyncOp op) {
-    Value input = op.getInouts();
-    if (auto previous = input.getDefiningOp<LLVM::LoadOp>();
-        previous && accumulators.contains(previous.getAddr()))
-      return input.hasOneUse() ? previous.getAddr() : Value();
-    SmallVector<Value> elements(
-        cast<LLVM::LLVMStructType>(input.getType()).getBody().size());
-    for (; auto insert = input.getDefiningOp<LLVM::InsertValueOp>();
-         input = insert.getContainer())
-      if (Value &element = elements[insert.getPosition().front()]; !element)
-        element = insert.getValue();
-    if (!isa_and_present<LLVM::UndefOp, LLVM::PoisonOp>(input.getDefiningOp()))
-      return {};
-    return *accumulators
-                .insert(SimulatorCalls::spill(
-                    op, Float32Type::get(op.getContext()), elements))
-                .first;
-  }
-
-  bool replace(NVVM::WgmmaMmaAsyncOp op) {
-    using namespace NVVM;
-    bool isBF16 = op.getTypeA() == WGMMATypes::bf16;
-    if ((!isBF16 && op.getTypeA() != WGMMATypes::f16) ||
-        op.getTypeD() != WGMMATypes::f32 ||
-        op.getScaleA() != WGMMAScaleIn::one ||
-        op.getScaleB() != WGMMAScaleIn::one)
-      return false;
-    Value registers = getAccumulator(op);
-    if (!registers)
-      return false;
-    calls.emit(op, "wgmma",
-               {registers, op.getDescriptorA(), op.getDescriptorB(),
-                op.getShape().getN(), isBF16, op.getLayoutA() == MMALayout::col,
-                op.getLayoutB() == MMALayout::row,
-                op.getScaleD() == WGMMAScaleOut::one});
-    ImplicitLocOpBuilder b(op.getLoc(), op);
-    for (Operation *user : llvm::make_early_inc_range(op->getUsers()))
-      if (auto element = dyn_cast<LLVM::ExtractValueOp>(user)) {
-        Value address = SimulatorCalls::getElementAddress(
-            b, registers, element.getPosition().front());
-        element.replaceAllUsesWith(
-            LLVM::LoadOp::create(b, element.getType(), address).getResult());
-        element.erase();
-      }
-    op.replaceAllUsesWith(
-        LLVM::LoadOp::create(b, op.getType(), registers).getResult());
-    return true;
-  }
-
   SimulatorCalls &calls;
-  DenseSet<Value> accumulators;
+  ProductReplacer products{calls};
 };
 } // namespace
 

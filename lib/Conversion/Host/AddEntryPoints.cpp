@@ -4,8 +4,6 @@
 #include "Tile/Analysis/Signature.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Tile.h"
-#include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
-#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile {
@@ -121,37 +119,17 @@ private:
   }
 
   Value unpackTensor(MemRefType type, Value source, Value data) {
-    auto field = [&](size_t array, int64_t dim) -> Value {
-      return LLVM::LoadOp::create(
-          b, b.getI64Type(), b.offset(source, array + dim * sizeof(int64_t)));
+    auto read = [&](size_t array) {
+      return llvm::map_to_vector(
+          llvm::seq(type.getRank()), [&](int64_t dim) -> Value {
+            return LLVM::LoadOp::create(
+                b, b.getI64Type(),
+                b.offset(source, array + dim * sizeof(int64_t)));
+          });
     };
-    auto [strides, offset] = type.getStridesAndOffset();
-    if (ShapedType::isDynamic(offset))
-      offset = 0;
-    Location loc = b.getLoc();
-    Value base = LLVM::GEPOp::create(
-        b, b.getPointerType(), type.getElementType(), data, b.i64(-offset));
-    auto descriptor = MemRefDescriptor::poison(
-        b, loc, LLVMTypeConverter(b.getContext()).convertType(type));
-    descriptor.setAllocatedPtr(b, loc, base);
-    descriptor.setAlignedPtr(b, loc, base);
-    descriptor.setOffset(b, loc, b.i64(offset));
-
-    // The checks ignore strides that do not matter, so the type has the say.
-    Value dense = b.i64(1);
-    for (int64_t dim = type.getRank() - 1; dim >= 0; --dim) {
-      Value size = field(offsetof(TileTensor, sizes), dim);
-      Value stride = dense;
-      if (!type.getLayout().isIdentity())
-        stride = ShapedType::isStatic(strides[dim])
-                     ? b.i64(strides[dim])
-                     : field(offsetof(TileTensor, strides), dim);
-      descriptor.setSize(b, loc, dim, size);
-      descriptor.setStride(b, loc, dim, stride);
-      dense = b.mul(dense, size);
-    }
-    return UnrealizedConversionCastOp::create(b, type, Value(descriptor))
-        .getResult(0);
+    SmallVector<Value> sizes = read(offsetof(TileTensor, sizes));
+    return b.describeTensor(type, data, sizes,
+                            read(offsetof(TileTensor, strides)));
   }
 
   func::FuncOp function;

@@ -2,6 +2,8 @@
 
 #include "RuntimeCalls.h"
 
+#include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/IR/BuiltinOps.h"
 
 using namespace mlir;
@@ -78,4 +80,32 @@ Value HostBuilder::offset(Value address, size_t bytes) {
   return LLVM::GEPOp::create(
       *this, getPointerType(), getI8Type(), address,
       ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(bytes)});
+}
+
+Value HostBuilder::describeTensor(MemRefType type, Value data, ValueRange sizes,
+                                  ValueRange strides) {
+  auto [known, offset] = type.getStridesAndOffset();
+  if (ShapedType::isDynamic(offset))
+    offset = 0;
+  Location loc = getLoc();
+  Value base = LLVM::GEPOp::create(*this, getPointerType(), getI8Type(), data,
+                                   i64(-offset * getElementBytes(type)));
+  auto descriptor = MemRefDescriptor::poison(
+      *this, loc, LLVMTypeConverter(getContext()).convertType(type));
+  descriptor.setAllocatedPtr(*this, loc, base);
+  descriptor.setAlignedPtr(*this, loc, base);
+  descriptor.setOffset(*this, loc, i64(offset));
+
+  Value dense = i64(1);
+  for (int64_t dim = type.getRank() - 1; dim >= 0; --dim) {
+    Value stride = dense;
+    if (!type.getLayout().isIdentity())
+      stride =
+          ShapedType::isStatic(known[dim]) ? i64(known[dim]) : strides[dim];
+    descriptor.setSize(*this, loc, dim, sizes[dim]);
+    descriptor.setStride(*this, loc, dim, stride);
+    dense = mul(dense, sizes[dim]);
+  }
+  return UnrealizedConversionCastOp::create(*this, type, Value(descriptor))
+      .getResult(0);
 }

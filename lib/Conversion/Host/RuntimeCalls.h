@@ -31,6 +31,11 @@ public:
   Value array(ArrayRef<int64_t> numbers);
   Value offset(Value address, size_t bytes);
 
+  /// A memref whose first element is at `data`, from i64 sizes and strides.
+  /// What the type says of the strides counts, so a dense one needs none.
+  Value describeTensor(MemRefType type, Value data, ValueRange sizes,
+                       ValueRange strides);
+
 private:
   ModuleOp getModule();
 };

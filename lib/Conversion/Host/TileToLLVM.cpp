@@ -1,5 +1,6 @@
 //===- TileToLLVM.cpp - Host code as calls of the runtime -----------------===//
 
+#include "../Debugging.h"
 #include "../ToLLVM.h"
 #include "RuntimeCalls.h"
 #include "Tile/Conversion/Passes.h"
@@ -7,6 +8,9 @@
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -54,6 +58,29 @@ public:
             b.constant(launch.getSharedBytesAttr()),
             b.constant(launch.getMinRegistersAttr()), b.array(parameters)});
     launch.erase();
+    return success();
+  }
+
+  LogicalResult lower(WorkspaceOp workspace) {
+    Block *block = workspace->getBlock();
+    if (!block->getParent()->hasOneBlock() || !block->mightHaveTerminator())
+      return workspace.emitOpError("must stand in a region of one block");
+    HostBuilder b(workspace);
+    MemRefType type = workspace.getType();
+    SmallVector<OpFoldResult> sizes =
+        getMixedValues(type.getShape(), workspace.getDynamicSizes(), b);
+    auto counts = llvm::map_to_vector(sizes, [&](OpFoldResult size) {
+      return convert(b, getValueOrCreateConstantIndexOp(b, b.getLoc(), size));
+    });
+    Value data = b.call("tileAllocate",
+                        {b.i64(getElementBytes(type)), b.i64(type.getRank()),
+                         b.array(counts)},
+                        b.getPointerType())
+                     .getResult();
+    workspace.replaceAllUsesWith(b.describeTensor(type, data, counts, {}));
+    workspace.erase();
+    b.setInsertionPoint(block->getTerminator());
+    b.call("tileFree", data);
     return success();
   }
 
@@ -111,7 +138,42 @@ private:
   const LLVMTypeConverter &converter;
   DenseMap<Operation *, Operation *> caches;
 };
+} // namespace
 
+/// Like "kernel.mlir:12".
+static std::string describePlace(Operation *op) {
+  auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return "an unknown place";
+  return llvm::formatv("{0}:{1}", place.getFilename().getValue(),
+                       place.getLine());
+}
+
+/// All but the host's own assertions come from the reference's kernels.
+static void lowerDebugOps(ModuleOp module) {
+  for (AssertOp assertion : collect<AssertOp>(module)) {
+    HostBuilder b(assertion);
+    emitDebugOp(b, assertion, assertion.getCondition());
+    assertion.erase();
+  }
+  for (gpu::PrintfOp print : collect<gpu::PrintfOp>(module)) {
+    HostBuilder b(print);
+    auto words = llvm::map_to_vector(print.getArgs(), [&](Value each) {
+      return b.bitcast(each, b.getI64Type());
+    });
+    b.call("tilePrint", {b.text(print.getFormat()), b.array(words)});
+    print.erase();
+  }
+  for (cf::AssertOp assertion : collect<cf::AssertOp>(module)) {
+    HostBuilder b(assertion);
+    b.call("tileCheckAssertion",
+           {b.text(describePlace(assertion)), b.text(assertion.getMsg()),
+            b.convertElements(assertion.getArg(), b.getI64Type())});
+    assertion.erase();
+  }
+}
+
+namespace {
 struct TileToLLVMPass : tile::impl::TileToLLVMPassBase<TileToLLVMPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
@@ -123,6 +185,10 @@ struct TileToLLVMPass : tile::impl::TileToLLVMPassBase<TileToLLVMPass> {
     for (Operation *op : collect<Operation *>(module))
       if (isa<TensorMapOp, gpu::BinaryOp>(op) && op->use_empty())
         op->erase();
+    for (WorkspaceOp workspace : collect<WorkspaceOp>(module))
+      if (failed(lowering.lower(workspace)))
+        return signalPassFailure();
+    lowerDebugOps(module);
 
     // LLVM has no use for the annotations, and would warn of them.
     for (auto function : module.getOps<FunctionOpInterface>())
@@ -130,20 +196,15 @@ struct TileToLLVMPass : tile::impl::TileToLLVMPassBase<TileToLLVMPass> {
         function.removeArgAttr(index, kNameAttr);
 
     ConversionTarget target(getContext());
-    if (failed(lowerToLLVM(module, converter, RewritePatternSet(&getContext()),
-                           target)))
+    RewritePatternSet patterns(&getContext());
+    populateSCFToControlFlowConversionPatterns(patterns);
+    if (failed(lowerToLLVM(module, converter, std::move(patterns), target)))
       return signalPassFailure();
     for (Operation *op : collect<Operation *>(module))
       guardDivision(op, [&](Value isUndefined) {
         HostBuilder b(op);
-        auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
-        std::string where =
-            place ? llvm::formatv("{0}:{1}", place.getFilename().getValue(),
-                                  place.getLine())
-                        .str()
-                  : "an unknown place";
         b.call("tileCheckDivision",
-               {b.text(where),
+               {b.text(describePlace(op)),
                 LLVM::ZExtOp::create(b, b.getI64Type(), isUndefined)});
       });
   }

@@ -3,41 +3,15 @@
 #include "Elements.h"
 
 #include "../Storage.h"
-#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Scalars.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
-#include <numeric>
-
 using namespace mlir;
 using namespace mlir::tile;
 
-int64_t tile::getRunLength(Operation *loadOrStore, BlockArgument variable,
-                           int64_t limit) {
-  Value array = getArrayOperand(loadOrStore).get();
-  ValueRange indices = getIndices(loadOrStore);
-  auto moves = [&](Value index) { return getSlope(index, variable) != 0; };
-  if (isa<FragmentType>(array.getType()) ||
-      getSlope(indices.back(), variable) != 1 ||
-      llvm::any_of(indices.drop_back(), moves))
-    return 1;
-
-  int64_t elementBytes = getElementBytes(array.getType());
-  int64_t length =
-      std::gcd(limit, getChip(loadOrStore).maxVectorBytes / elementBytes);
-  if (auto shared = dyn_cast<SharedType>(array.getType())) {
-    int last = static_cast<int>(shared.getRank()) - 1;
-    length = std::gcd(
-        length, runAlong(shared.getLayout().getValue().getDigits(), last));
-    length = std::gcd(length, shared.getShape().back());
-  } else {
-    length = std::gcd(length, getAlignment(array) / elementBytes);
-  }
-  return getDivisor(indices.back(), length, variable);
-}
-
-static Value emitGuard(tile::Builder &b, const Run &run) {
+Value tile::emitGuard(Builder &b, const Run &run) {
   Value array = getArrayOperand(run.origin).get();
   Value guard = b.boolean(true);
   for (auto [dim, size] :
@@ -63,7 +37,7 @@ static std::pair<Value, SmallVector<Value>> locate(tile::Builder &b,
     return {array, run.indices};
   auto coordinates = llvm::map_to_vector(
       run.indices, [&](Value index) { return b.toI32(index); });
-  Value bytes = emitSharedOffset(b, shared, coordinates);
+  Value bytes = emitSharedOffset(b, shared, coordinates, run.least);
   return {getStorage(b, array),
           {b.toIndex(b.div(bytes, getElementBytes(shared)))}};
 }
@@ -106,5 +80,25 @@ void tile::emitStore(Builder &b, const Run &run, ValueRange elements) {
     vector::StoreOp::create(
         b, vector::FromElementsOp::create(b, type, elements), memory, indices,
         /*nontemporal=*/false, getVectorAlignment(type));
+  });
+}
+
+Value tile::emitAtomic(Builder &b, const Run &run, Value operand) {
+  auto update = [&]() -> SmallVector<Value> {
+    auto [memory, indices] = locate(b, run);
+    arith::AtomicRMWKind kind =
+        getKind(cast<AtomicOp>(run.origin).getCombiner(), operand.getType());
+    return {memref::AtomicRMWOp::create(b, kind, operand, memory, indices)};
+  };
+  Value guard = emitGuard(b, run);
+  return b.when(guard, update, b.zero(operand.getType())).front();
+}
+
+void tile::emitAsyncCopy(Builder &b, const Run &from, const Run &to,
+                         int64_t length) {
+  b.when(emitGuard(b, to), [&] {
+    auto [memory, indices] = locate(b, to);
+    AsyncCopyOp::create(b, getArrayOperand(from.origin).get(), from.indices,
+                        memory, indices, emitGuard(b, from), length);
   });
 }

@@ -8,8 +8,8 @@
 
 namespace mlir::tile {
 
-/// One thread's share of a `tile.load` or `tile.store` of a tensor or a shared
-/// tile: neighbours along the last dimension, all in range or none.
+/// One thread's share of an access of a tensor or a shared tile: neighbours
+/// along the last dimension, all in range or none.
 struct Run {
   /// The op that it comes from, whose indices the analyses understand.
   Operation *origin;
@@ -17,15 +17,18 @@ struct Run {
   SmallVector<Value> indices;
   /// Whether the thread takes part at all.
   Value isActive;
+  /// What each index is known to be at least, if anything.
+  Coordinates least;
 };
 
-/// How many iterations along `variable`, at most `limit`, can form one run.
-/// The variable starts each at a multiple of `limit`.
-int64_t getRunLength(Operation *loadOrStore, BlockArgument variable,
-                     int64_t limit);
+/// Whether the thread takes part and the run is in range.
+Value emitGuard(Builder &b, const Run &run);
 
 SmallVector<Value> emitLoad(Builder &b, const Run &run, int64_t length);
 void emitStore(Builder &b, const Run &run, ValueRange elements);
+/// Gives the old element.
+Value emitAtomic(Builder &b, const Run &run, Value operand);
+void emitAsyncCopy(Builder &b, const Run &from, const Run &to, int64_t length);
 
 } // namespace mlir::tile
 

@@ -2,9 +2,12 @@
 
 #include "ParallelLoops.h"
 
+#include "../Debugging.h"
 #include "../Storage.h"
-#include "Elements.h"
-#include "Tile/Analysis/Accesses.h"
+#include "Registers.h"
+#include "Tile/Analysis/Elements.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -17,12 +20,14 @@ using namespace mlir::tile;
 /// then in flight together, and their temporaries still fit in registers.
 static constexpr int64_t kMaxBatch = 32;
 
-/// The largest batch whose members differ only in the leading digits.
+/// The largest batch whose members differ only in the leading digits, and that
+/// cuts no run of a load or a store.
 static int64_t chooseBatch(ArrayRef<Digit> registers) {
   int64_t batch = 1;
   for (const Digit &digit : registers) {
+    int64_t run = batch == 1 ? std::gcd(digit.extent, kMaxBatch) : 1;
     int64_t part = std::min(digit.extent, kMaxBatch / batch);
-    while (digit.extent % part != 0)
+    while (digit.extent % part != 0 || part % run != 0)
       --part;
     batch *= part;
     if (part != digit.extent)
@@ -46,13 +51,37 @@ static bool isHarmless(Operation &op) {
   return isPure(&op) && op.getNumRegions() == 0;
 }
 
+/// Registers have no addresses, so an array that a short loop indexes stays in
+/// them only if that loop is unrolled.
+static void unrollIfIndexingRegisters(scf::ForOp loop) {
+  constexpr int64_t kMaxTrips = 64;
+  std::optional<APInt> trips = loop.getStaticTripCount();
+  auto indexesRegisters = [](Operation *op) {
+    return WalkResult(
+        failure(isElementAccess(op) && usesFragment(op) && !spansTile(op)));
+  };
+  if (!trips || trips->ugt(kMaxTrips) ||
+      !loop.walk(indexesRegisters).wasInterrupted())
+    return;
+  MLIRContext *context = loop.getContext();
+  auto unroll = LLVM::LoopUnrollAttr::get(
+      context, {}, {}, {}, /*full=*/BoolAttr::get(context, true), {}, {}, {});
+  loop->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
+                                       context, {}, {}, {}, unroll, {}, {}, {},
+                                       {}, {}, {}, {}, {}, {}, {}, {}));
+}
+
 namespace {
 class Distributor {
 public:
   explicit Distributor(ParallelOp loop)
       : loop(loop), layout(loop.getLayoutAttr().getValue()),
         rank(static_cast<int>(loop.getExtents().size())),
-        batch(chooseBatch(layout.getRegisters())), b(loop) {}
+        batch(chooseBatch(layout.getRegisters())), b(loop) {
+    if (isa<ProduceOp>(loop->getParentOp()))
+      for (StoreOp store : loop.getOps<StoreOp>())
+        directCopy = DirectCopy::match(store);
+  }
 
   void run() {
     Value thread = emitThreadId(b);
@@ -122,28 +151,24 @@ private:
 
     for (Operation &op : *loop.getBody()) {
       b.setLoc(op.getLoc());
-      int64_t length = getRunLengthOf(op);
+      if (directCopy && &op == directCopy->load)
+        continue;
+      int64_t length = directCopy && isa<StoreOp>(op) ? directCopy->length
+                                                      : getRunLength(&op);
       for (int64_t at = 0; at < batch; at += length)
         emit(op, MutableArrayRef(iterations).slice(at, length));
     }
   }
 
-  int64_t getRunLengthOf(Operation &op) {
-    ArrayRef<Digit> registers = layout.getRegisters();
-    if (!isa<LoadOp, StoreOp>(op) || registers.empty())
-      return 1;
-    int dim = registers.front().dim;
-    int64_t limit = std::gcd(std::gcd(runAlong(registers, dim), batch),
-                             loop.getExtents()[dim]);
-    return getRunLength(&op, loop.getBody()->getArgument(dim), limit);
-  }
-
   /// Only loads and stores take more than one iteration at once.
   void emit(Operation &op, MutableArrayRef<Iteration> run) {
-    if (isa<LoadOp, StoreOp>(op))
-      return usesFragment(&op) ? emitRegisterAccess(op, run.front())
-                               : emitMemoryAccess(op, run);
+    if (isElementAccess(&op))
+      return emitAccess(op, run);
     Iteration &iteration = run.front();
+    if (isDebugOp(&op))
+      return b.when(b.bitAnd(iteration.isReal, isOwner), [&] {
+        emitDebugOp(b, &op, lookUp(op.getOperands(), iteration));
+      });
     if (isHarmless(op)) {
       b.clone(op, iteration.values);
       return;
@@ -171,7 +196,7 @@ private:
         iteration.values.map(argument, block->addArgument(argument.getType(),
                                                           argument.getLoc()));
       for (Operation &inner : from.front()) {
-        if (isa<LoadOp, StoreOp>(inner))
+        if (isElementAccess(&inner) || isDebugOp(&inner))
           emit(inner, iteration);
         else
           cloneWithAccesses(inner, iteration);
@@ -180,38 +205,47 @@ private:
     return copy;
   }
 
-  void emitRegisterAccess(Operation &op, Iteration &iteration) {
-    Value fragment = getArrayOperand(&op).get();
-    auto offset = llvm::map_to_vector(getIndices(&op), [&](Value variable) {
-      return iteration.offset[cast<BlockArgument>(variable).getArgNumber()];
+  static SmallVector<Value> lookUp(ValueRange values, Iteration &iteration) {
+    return llvm::map_to_vector(values, [&](Value value) {
+      return iteration.values.lookupOrDefault(value);
     });
-    const FragmentLayout &own =
-        cast<FragmentType>(fragment.getType()).getLayout().getValue();
-    int64_t number = encode(own.getRegisters(), offset);
-    Value storage = getStorage(b, fragment);
-    if (auto store = dyn_cast<StoreOp>(op))
-      writeRegister(b, iteration.values.lookupOrDefault(store.getValue()),
-                    storage, number);
-    else
-      iteration.values.map(op.getResult(0), readRegister(b, storage, number));
   }
 
-  void emitMemoryAccess(Operation &op, MutableArrayRef<Iteration> iterations) {
-    Iteration &first = iterations.front();
-    Run run{&op, {}, first.isReal};
-    for (Value index : getIndices(&op))
-      run.indices.push_back(first.values.lookupOrDefault(index));
+  static Run makeRun(Operation *access, Iteration &first, Value isActive) {
+    Run run{access, lookUp(getIndices(access), first), isActive, {}};
+    for (int dim : getLoopDims(access))
+      run.least.push_back(dim == FragmentLayout::kNoDim ? 0
+                                                        : first.offset[dim]);
+    return run;
+  }
 
-    if (auto store = dyn_cast<StoreOp>(op)) {
+  void emitAccess(Operation &op, MutableArrayRef<Iteration> iterations) {
+    Iteration &first = iterations.front();
+    Run run = makeRun(&op, first, first.isReal);
+    SmallVector<Value> stored;
+    if (!isa<LoadOp>(op))
+      for (Iteration &each : iterations)
+        stored.push_back(each.values.lookupOrDefault(op.getOperand(0)));
+
+    SmallVector<Value> results;
+    if (usesFragment(&op)) {
+      results = {
+          emitRegisterAccess(b, run, stored.empty() ? Value() : stored[0])};
+    } else if (isa<LoadOp>(op)) {
+      results = emitLoad(b, run, std::ssize(iterations));
+    } else {
       run.isActive = b.bitAnd(run.isActive, isOwner);
-      emitStore(b, run, llvm::map_to_vector(iterations, [&](Iteration &each) {
-                  return each.values.lookupOrDefault(store.getValue());
-                }));
-      return;
+      if (isa<AtomicOp>(op))
+        results = {emitAtomic(b, run, stored.front())};
+      else if (directCopy)
+        emitAsyncCopy(b, makeRun(directCopy->load, first, b.boolean(true)), run,
+                      directCopy->length);
+      else
+        emitStore(b, run, stored);
     }
-    for (auto [each, element] :
-         llvm::zip_equal(iterations, emitLoad(b, run, std::ssize(iterations))))
-      each.values.map(op.getResult(0), element);
+    if (!isa<StoreOp>(op))
+      for (auto [each, result] : llvm::zip_equal(iterations, results))
+        each.values.map(op.getResult(0), result);
   }
 
   ParallelOp loop;
@@ -221,10 +255,13 @@ private:
   tile::Builder b;
   /// Of the threads that repeat an iteration, this one writes memory.
   Value isOwner;
+  /// Set if the loop fills a slot of a ring, and so does not wait for its data.
+  std::optional<DirectCopy> directCopy;
 };
 } // namespace
 
 void tile::distribute(ParallelOp loop) {
+  loop.walk(unrollIfIndexingRegisters);
   Distributor(loop).run();
   loop.erase();
 }

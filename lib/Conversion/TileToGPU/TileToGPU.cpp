@@ -1,11 +1,14 @@
 //===- TileToGPU.cpp - Distribute a block's work to threads ---------------===//
 
+#include "../Debugging.h"
 #include "../Storage.h"
-#include "Elements.h"
 #include "ParallelLoops.h"
-#include "Tile/Analysis/Accesses.h"
+#include "Registers.h"
+#include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Gemms.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -24,45 +27,59 @@ using namespace mlir::tile;
 static void expandToMultiplyAdds(GemmOp gemm) {
   tile::Builder b(gemm);
   TypedValue<FragmentType> sum = gemm.getAccumulator();
-  Type f32 = sum.getType().getElementType();
+  Type type = getWorkingType(sum.getType());
   auto update = [&](function_ref<Value(Value, Value)> compute) {
-    auto loop = ParallelOp::create(b, sum.getType().getShape(),
-                                   sum.getType().getLayout());
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToStart(loop.getBody());
-    ValueRange at = loop.getBody()->getArguments();
-    StoreOp::create(b, compute(at[0], at[1]), sum, at);
+    b.parallel(sum.getType().getShape(), [&](ValueRange at) {
+       Value total =
+           b.convertElements(compute(at[0], at[1]), gemm.getSumType());
+       StoreOp::create(b, total, sum, at);
+     }).setLayoutAttr(sum.getType().getLayout());
   };
   auto load = [&](Value tile, Value row, Value column, bool transpose) {
     if (transpose)
       std::swap(row, column);
-    Type element = cast<ShapedType>(tile.getType()).getElementType();
-    return b.convertElements(
-        LoadOp::create(b, element, tile, ValueRange{row, column}, TypedAttr()),
-        f32);
+    return b.convertElements(LoadOp::create(b, tile, ValueRange{row, column}),
+                             type);
   };
 
   if (gemm.getClear())
-    update([&](Value, Value) { return b.zero(f32); });
+    update([&](Value, Value) { return b.zero(type); });
   b.repeat(b.index(gemm.getK()), [&](Value k) {
-    update([&](Value i, Value j) -> Value {
+    update([&](Value i, Value j) {
       Value left = load(gemm.getA(), i, k, gemm.getTransposeA());
       Value right = load(gemm.getB(), k, j, gemm.getTransposeB());
-      return math::FmaOp::create(b, left, right, load(sum, i, j, false));
+      return b.multiplyAdd(left, right, load(sum, i, j, false));
     });
   });
   gemm.erase();
 }
 
-/// Outside parallel loops every thread loads, and the first one stores.
-static void lowerUniformAccess(Operation *op) {
+/// Outside parallel loops every thread loads, and keeps its own registers. The
+/// first one does what the block does once.
+static void lowerUniform(Operation *op) {
   tile::Builder b(op);
-  if (auto store = dyn_cast<StoreOp>(op))
-    emitStore(b, {op, getIndices(op), b.equal(emitThreadId(b), 0)},
-              store.getValue());
-  else
-    op->replaceAllUsesWith(
-        emitLoad(b, {op, getIndices(op), b.boolean(true)}, 1));
+  auto isFirst = [&] { return b.equal(emitThreadId(b), 0); };
+  if (isDebugOp(op)) {
+    b.when(isFirst(), [&] { emitDebugOp(b, op, op->getOperands()); });
+    return op->erase();
+  }
+  Run run{op, getIndices(op), b.boolean(true),
+          Coordinates(getIndices(op).size(), 0)};
+  Value stored = isa<LoadOp>(op) ? Value() : op->getOperand(0);
+  Value result;
+  if (isa<FragmentType>(getArrayType(op))) {
+    result = emitRegisterAccess(b, run, stored);
+  } else if (!stored) {
+    result = emitLoad(b, run, 1).front();
+  } else {
+    run.isActive = isFirst();
+    if (isa<AtomicOp>(op))
+      emitAtomic(b, run, stored);
+    else
+      emitStore(b, run, stored);
+  }
+  if (result)
+    op->replaceAllUsesWith(ValueRange(result));
   op->erase();
 }
 
@@ -90,12 +107,17 @@ static StringRef findMissingPass(Operation *op) {
     return "tile-expand-copies";
   if (isa<PipelinedOp>(op))
     return "tile-skew-loops";
+  if (isa<CumsumOp>(op))
+    return "tile-expand-scans";
+  if (isa<AtomicOp>(op) && !op->use_empty() &&
+      !op->getParentOfType<ParallelOp>())
+    return "tile-expand-shorthands";
   if (auto gemm = dyn_cast<GemmOp>(op))
-    if (gemm.getClearIf() || !isa<SharedType>(gemm.getA().getType()) ||
-        !isa<SharedType>(gemm.getB().getType()))
-      return "tile-select-gemms";
-  if (isa<LoadOp, StoreOp>(op) &&
-      isa<FragmentType>(getArrayOperand(op).get().getType()) &&
+    for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
+      if (gemm.getClearIf() || (isa<FragmentType>(operand->get().getType()) &&
+                                !getOperandLayout(gemm, *operand)))
+        return "tile-select-gemms";
+  if (isElementAccess(op) && isa<FragmentType>(getArrayType(op)) &&
       !isInOwnRegisters(op))
     return "tile-infer-layouts";
   return {};
@@ -115,8 +137,10 @@ static LogicalResult convert(gpu::GPUFuncOp kernel) {
   for (ParallelOp loop : collect<ParallelOp>(kernel))
     distribute(loop);
   for (Operation *op : collect<Operation *>(kernel))
-    if (isa<LoadOp, StoreOp>(op))
-      lowerUniformAccess(op);
+    if (isElementAccess(op) || isDebugOp(op))
+      lowerUniform(op);
+  for (WarpReduceOp reduce : collect<WarpReduceOp>(kernel))
+    lowerWarpReduce(reduce);
 
   IRRewriter rewriter(kernel);
   for (BarrierOp barrier : collect<BarrierOp>(kernel))

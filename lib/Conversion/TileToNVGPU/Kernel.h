@@ -70,6 +70,13 @@ private:
 /// The address of a shared tile in its window, as an i32.
 Value emitSharedAddress(Builder &b, Value tile);
 
+/// Elements that are 32 bits together, as an i32.
+Value packWord(Builder &b, ValueRange elements);
+/// The word of a gemm's operand that starts at `position` along M or N, and at
+/// `k`, both relative to the thread's first element of the fragment.
+Value readOperandWord(Builder &b, Value fragment, int kDim, int64_t position,
+                      int64_t k);
+
 void lowerTensorMaps(Kernel &kernel);
 /// Emits the instructions of `load`. They report to `barrier`, and fill the
 /// tile that starts at the index `arenaOffset`.
@@ -78,6 +85,10 @@ void emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
 LogicalResult lowerTransfers(Kernel &kernel);
 void lowerRings(Kernel &kernel);
 LogicalResult lowerGemms(Kernel &kernel);
+void emitWgmmas(Kernel &kernel, GemmOp gemm);
+/// Keeps arithmetic on an accumulator of wgmmas from crossing this point.
+void pinAccumulator(Builder &b, Value fragment);
+void emitMmaSyncs(Kernel &kernel, GemmOp gemm);
 void lowerMatrixStores(Kernel &kernel);
 
 } // namespace mlir::tile

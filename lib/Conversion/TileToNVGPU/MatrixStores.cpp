@@ -4,7 +4,6 @@
 #include "Kernel.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -16,12 +15,11 @@ static constexpr int64_t kMaxMatrices = 4;
 
 static Value packPair(tile::Builder &b, StoreMatrixOp store, int64_t matrix) {
   Value storage = getStorage(b, store.getSource());
-  Value pair = vector::FromElementsOp::create(
-      b, VectorType::get(2, store.getSource().getType().getElementType()),
-      {readRegister(b, storage, 2 * matrix),
-       readRegister(b, storage, 2 * matrix + 1)});
-  pair = b.convertElements(pair, store.getDest().getType().getElementType());
-  return LLVM::BitcastOp::create(b, b.getI32Type(), pair);
+  Type type = store.getDest().getType().getElementType();
+  auto read = [&](int64_t number) {
+    return b.convertElements(readRegister(b, storage, number), type);
+  };
+  return packWord(b, {read(2 * matrix), read(2 * matrix + 1)});
 }
 
 static void lower(Kernel &kernel, StoreMatrixOp store) {

@@ -1,20 +1,79 @@
-//===- Rings.cpp - Rings as pairs of mbarriers ----------------------------===//
+//===- Rings.cpp - Rings, with mbarriers or groups of copies --------------===//
 
 #include "../Storage.h"
 #include "Kernel.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
+static Value emitNextSlot(tile::Builder &b, RingOp ring, Value slot) {
+  Value next = b.add(slot, 1);
+  Value wraps = b.equal(next, ring.getType().getSlots());
+  return b.select(wraps, b.i32(0), next);
+}
+
+static Value emitArenaOffset(tile::Builder &b, RingOp ring, Value slot,
+                             size_t tile) {
+  RingType type = ring.getType();
+  return b.add(b.mul(slot, getSharedBytes(type) / type.getSlots()),
+               ring.getOffsetAttr().getInt() + getOffsetInSlot(type, tile));
+}
+
+/// Makes `tiles` those of the index `slot`.
+static void bindSlot(tile::Builder &b, RingOp ring, Value slot,
+                     ValueRange tiles) {
+  for (auto [number, tile] : llvm::enumerate(tiles))
+    setStorage(b, tile,
+               viewArena(b, emitArenaOffset(b, ring, slot, number),
+                         getStorageType(tile.getType())));
+}
+
 namespace {
+/// The waits stand apart from a ring that threads fill, so it only counts.
+class CopiedRing {
+public:
+  CopiedRing(Kernel &kernel, RingOp op) : op(op) {
+    IntegerAttr zero = mlir::Builder(op.getContext()).getI32IntegerAttr(0);
+    producer = kernel.addVariable(zero);
+    consumer = kernel.addVariable(zero);
+  }
+
+  void lower(ProduceOp produce) {
+    tile::Builder b(produce);
+    bindSlot(b, op, advance(b, producer), produce.getBody()->getArguments());
+    b.getBlock()->getOperations().splice(b.getInsertionPoint(),
+                                         produce.getBody()->getOperations());
+  }
+
+  void lower(ConsumeOp consume) {
+    tile::Builder b(consume);
+    bindSlot(b, op, advance(b, consumer), consume.getTiles());
+  }
+
+  void lower(ReleaseOp) {}
+
+private:
+  Value advance(tile::Builder &b, const Variable &cursor) const {
+    Value slot = cursor.get(b);
+    cursor.set(b, emitNextSlot(b, op, slot));
+    return b.toIndex(slot);
+  }
+
+  RingOp op;
+  Variable producer;
+  Variable consumer;
+};
+
 /// Each slot has two barriers. A phase of `full` ends when the slot's bytes
 /// have landed, and one of `empty` when every consuming warp has released it.
-class Ring {
+class TmaRing {
 public:
-  Ring(Kernel &kernel, RingOp op)
+  TmaRing(Kernel &kernel, RingOp op)
       : kernel(kernel), op(op), slots(op.getType().getSlots()) {
     mlir::Builder b(op.getContext());
     auto users = op->getUsers();
@@ -50,7 +109,7 @@ public:
         landed.arriveExpecting(b, bytes);
         for (TmaLoadOp load : produce.getOps<TmaLoadOp>()) {
           unsigned tile = cast<BlockArgument>(load.getTile()).getArgNumber();
-          emitTmaLoad(b, load, emitArenaOffset(b, next.slot, tile), landed);
+          emitTmaLoad(b, load, emitArenaOffset(b, op, next.slot, tile), landed);
         }
       });
     });
@@ -61,11 +120,7 @@ public:
     Position next = advance(b, consumer);
     heldCount.set(b, b.add(heldCount.get(b), 1));
     Mbarrier{full, next.slot}.wait(b, next.parity);
-    for (OpResult tile : consume.getTiles())
-      setStorage(
-          b, tile,
-          viewArena(b, emitArenaOffset(b, next.slot, tile.getResultNumber()),
-                    getStorageType(tile.getType())));
+    bindSlot(b, op, next.slot, consume.getTiles());
   }
 
   void lower(ReleaseOp release) {
@@ -75,7 +130,7 @@ public:
     Value isDue = b.less(b.i32(release.getKeepAttr().getInt()), held);
     b.when(b.bitAnd(b.equal(kernel.getLane(), 0), isDue),
            [&] { Mbarrier{empty, b.toIndex(slot)}.arrive(b); });
-    oldestHeld.set(b, b.select(isDue, emitNextSlot(b, slot), slot));
+    oldestHeld.set(b, b.select(isDue, emitNextSlot(b, op, slot), slot));
     heldCount.set(b, b.select(isDue, b.sub(held, 1), held));
   }
 
@@ -89,25 +144,13 @@ private:
     Value parity;
   };
 
-  Value emitNextSlot(tile::Builder &b, Value slot) const {
-    Value next = b.add(slot, 1);
-    Value wraps = b.equal(next, slots);
-    return b.select(wraps, b.i32(0), next);
-  }
-
   /// Steps the cursor on, and gives where it stood.
   Position advance(tile::Builder &b, const Cursor &cursor) const {
     Value slot = cursor.slot.get(b);
     Value parity = cursor.parity.get(b);
-    cursor.slot.set(b, emitNextSlot(b, slot));
+    cursor.slot.set(b, emitNextSlot(b, op, slot));
     cursor.parity.set(b, b.bitXor(parity, b.equal(slot, slots - 1)));
     return {b.toIndex(slot), parity};
-  }
-
-  Value emitArenaOffset(tile::Builder &b, Value slot, unsigned tile) {
-    RingType type = op.getType();
-    return b.add(b.mul(slot, getSharedBytes(type) / slots),
-                 op.getOffsetAttr().getInt() + getOffsetInSlot(type, tile));
   }
 
   Kernel &kernel;
@@ -122,15 +165,43 @@ private:
 };
 } // namespace
 
+template <typename Ring>
+static void lowerRing(Kernel &kernel, RingOp op) {
+  Ring ring(kernel, op);
+  for (Operation *user : llvm::make_early_inc_range(op->getUsers()))
+    TypeSwitch<Operation *>(user).Case<ProduceOp, ConsumeOp, ReleaseOp>(
+        [&](auto step) {
+          ring.lower(step);
+          step.erase();
+        });
+  op.erase();
+}
+
+static void lowerAsyncCopy(AsyncCopyOp copy) {
+  tile::Builder b(copy);
+  int64_t length = copy.getLengthAttr().getInt();
+  Value present = b.index(length);
+  present = b.select(copy.getInRange(), present, b.index(0));
+  // Only the widest copy can pass by the L1 cache.
+  bool isWidest = length * getElementBytes(copy.getSource().getType()) ==
+                  getChip(copy).maxVectorBytes;
+  nvgpu::DeviceAsyncCopyOp::create(
+      b, nvgpu::DeviceAsyncTokenType::get(b.getContext()), copy.getDest(),
+      copy.getDestIndices(), copy.getSource(), copy.getSourceIndices(),
+      b.getIndexAttr(length), present, isWidest ? b.getUnitAttr() : UnitAttr());
+  copy.erase();
+}
+
 void tile::lowerRings(Kernel &kernel) {
-  for (RingOp op : collect<RingOp>(kernel.getFunction())) {
-    Ring ring(kernel, op);
-    for (Operation *user : llvm::make_early_inc_range(op->getUsers()))
-      TypeSwitch<Operation *>(user).Case<ProduceOp, ConsumeOp, ReleaseOp>(
-          [&](auto step) {
-            ring.lower(step);
-            step.erase();
-          });
-    op.erase();
-  }
+  gpu::GPUFuncOp function = kernel.getFunction();
+  for (AwaitCopiesOp await : collect<AwaitCopiesOp>(function))
+    IRRewriter(await).replaceOpWithNewOp<NVVM::CpAsyncWaitGroupOp>(
+        await, await.getPending());
+  for (CommitCopiesOp commit : collect<CommitCopiesOp>(function))
+    IRRewriter(commit).replaceOpWithNewOp<NVVM::CpAsyncCommitGroupOp>(commit);
+  for (RingOp op : collect<RingOp>(function))
+    (op.getByThreads() ? lowerRing<CopiedRing> : lowerRing<TmaRing>)(kernel,
+                                                                     op);
+  for (AsyncCopyOp copy : collect<AsyncCopyOp>(function))
+    lowerAsyncCopy(copy);
 }

@@ -1,5 +1,6 @@
 //===- TileToNVGPU.cpp - Lower roles and barriers for NVIDIA chips --------===//
 
+#include "../Storage.h"
 #include "Kernel.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
@@ -89,8 +90,10 @@ static LogicalResult checkInput(gpu::GPUFuncOp function) {
   if (failed(requireProgress(function, Progress::Awaited)))
     return failure();
   for (Operation *op : collect<Operation *>(function))
-    if (op->hasTrait<InKernel>() && !op->hasTrait<Unstable>() &&
-        !(isa<GemmOp>(op) && cast<GemmOp>(op).getAsync()))
+    if (op->hasTrait<InKernel>() &&
+        (!op->hasTrait<Unstable>() || isa<WarpReduceOp>(op)) &&
+        !isa<SliceOp>(op) &&
+        !(isa<GemmOp>(op) && cast<GemmOp>(op).getInstruction()))
       return op->emitOpError("needs --convert-tile-to-gpu to run first");
   if (!function.getKnownBlockSizeAttr())
     return function.emitOpError("needs a 'known_block_size'");
@@ -110,7 +113,7 @@ static LogicalResult convert(gpu::GPUFuncOp function) {
     return failure();
   lowerMatrixStores(kernel);
   lowerRings(kernel);
-  if (failed(lowerTransfers(kernel)))
+  if (failed(lowerSlices(function)) || failed(lowerTransfers(kernel)))
     return failure();
   for (BarrierOp barrier : collect<BarrierOp>(function))
     lowerBarrier(kernel, barrier);

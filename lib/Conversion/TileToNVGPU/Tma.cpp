@@ -96,14 +96,6 @@ void tile::emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
              });
 }
 
-/// Null unless the tile is a view of the arena.
-static Value getArenaOffset(Value tile) {
-  auto bridge = tile.getDefiningOp<UnrealizedConversionCastOp>();
-  auto view =
-      bridge ? bridge.getOperand(0).getDefiningOp<memref::ViewOp>() : nullptr;
-  return view ? view.getByteShift() : Value();
-}
-
 static void lowerSignal(Kernel &kernel, SignalOp signal) {
   Value group = kernel.addMbarriers(1, /*arrivals=*/1);
   Variable parity =

@@ -2,9 +2,11 @@
 
 #include "../Storage.h"
 #include "Kernel.h"
-#include "Tile/Analysis/Accesses.h"
-#include "Tile/Transforms/Prerequisites.h"
+#include "Tile/Analysis/Gemms.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <map>
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -12,32 +14,21 @@ using namespace mlir::tile;
 namespace {
 /// A shared tile as wgmma reads it: boxes that are one swizzle span wide. See
 /// "Matrix Descriptor Format" in the PTX ISA.
-class Operand {
+class Descriptors {
 public:
-  Operand(Value tile, int kDim)
-      : tile(tile), type(cast<SharedType>(tile.getType())), kDim(kDim) {}
-
-  bool isKMajor() const { return kDim == 1; }
-
-  /// Whether the layout is one that descriptors can express, for instructions
-  /// that start at multiples of `step` along M or N.
-  bool isReadable(int64_t step) const {
-    int64_t width = getSpan() / getElementBytes(type);
-    return type.getDimSize(1) % width == 0 &&
-           (isKMajor() || step % width == 0) &&
-           getLayout() == SharedLayout::boxed(type.getShape(), width,
-                                              getLayout().getSwizzleBytes());
-  }
-
-  /// Starts at the `part`-th group of `extent` positions along M or N.
-  void moveTo(tile::Builder &b, Value part, int64_t extent) {
+  /// They start at the `part`-th group of `extent` positions along M or N.
+  Descriptors(tile::Builder &b, Value tile, int kDim, Value part,
+              int64_t extent)
+      : type(cast<SharedType>(tile.getType())), kDim(kDim) {
     Value address = b.bitAnd(emitSharedAddress(b, tile), kAddressMask);
     start =
         b.add(b.div(address, kUnit), b.mul(part, getOffset(extent, 0) / kUnit));
   }
 
-  Value emitDescriptor(tile::Builder &b, int64_t position, int64_t k) const {
-    int64_t leadingBytes = type.getDimSize(0) * getSpan();
+  bool isKMajor() const { return kDim == 1; }
+
+  Value emit(tile::Builder &b, int64_t position, int64_t k) const {
+    int64_t leadingBytes = spanOf(getLayout().getDigits(), 0) * getSpan();
     int64_t strideBytes = SharedLayout::kSwizzleRows * getSpan();
     int64_t swizzle = getLayout().getSwizzleBytes();
     if (!isKMajor() && swizzle == 0)
@@ -67,129 +58,146 @@ private:
     return getLayout().getPlainOffset(at, getElementBytes(type));
   }
 
-  Value tile;
   SharedType type;
   int kDim;
   /// The address of the warpgroup's part, in units.
   Value start;
 };
 
+/// An accumulator as the 32-bit registers that wgmma takes.
+class Sums {
+public:
+  Sums(tile::Builder &b, Value fragment)
+      : b(b), storage(getStorage(b, fragment)),
+        type(cast<MemRefType>(storage.getType())),
+        perWord(4 / getElementBytes(type)) {}
+
+  Type getWordType() const {
+    return perWord == 1 ? type.getElementType() : b.getI32Type();
+  }
+  int64_t countWords(int64_t elements) const { return elements / perWord; }
+  int64_t countWords() const { return countWords(type.getNumElements()); }
+
+  Value read(int64_t word) const {
+    Value low = readRegister(b, storage, word * perWord);
+    return perWord == 1
+               ? low
+               : packWord(b, {low, readRegister(b, storage, word * 2 + 1)});
+  }
+
+  void write(Value value, int64_t word) const {
+    if (perWord == 1)
+      return writeRegister(b, value, storage, word);
+    Value pair = LLVM::BitcastOp::create(
+        b, VectorType::get(2, type.getElementType()), value);
+    for (int64_t half : {0, 1})
+      writeRegister(b, vector::ExtractOp::create(b, pair, half), storage,
+                    word * 2 + half);
+  }
+
+private:
+  tile::Builder &b;
+  Value storage;
+  MemRefType type;
+  int64_t perWord;
+};
+
 /// The registers that one instruction accumulates in.
 struct Piece {
   int64_t row;
   int64_t column;
-  int64_t firstRegister;
+  int64_t firstWord;
   Value registers;
 };
 } // namespace
 
-static void pin(tile::Builder &b, Value fragment) {
-  Value storage = getStorage(b, fragment);
-  for (int64_t number :
-       llvm::seq(cast<MemRefType>(storage.getType()).getNumElements()))
-    writeRegister(b, PinOp::create(b, readRegister(b, storage, number)),
-                  storage, number);
+void tile::pinAccumulator(Builder &b, Value fragment) {
+  Sums sums(b, fragment);
+  for (int64_t word : llvm::seq(sums.countWords()))
+    sums.write(PinOp::create(b, sums.read(word)), word);
 }
 
 static SmallVector<Piece> readPieces(tile::Builder &b, GemmOp gemm) {
   const MatrixInstruction &instruction = *getInstruction(gemm);
   InstructionAttr split = gemm.getInstructionAttr();
-  int64_t count = split.getN() / instruction.getMinN() *
-                  instruction.atom.getRegisterCount();
+  Sums sums(b, gemm.getAccumulator());
+  int64_t count = sums.countWords(split.getN() / instruction.getMinN() *
+                                  instruction.atom.getRegisterCount());
   auto type = LLVM::LLVMStructType::getLiteral(
-      b.getContext(), SmallVector<Type>(count, b.getF32Type()));
-  Value storage = getStorage(b, gemm.getAccumulator());
+      b.getContext(), SmallVector<Type>(count, sums.getWordType()));
 
   SmallVector<Piece> pieces;
   for (int64_t row = 0; row < gemm.getM() / split.getRows();
        row += instruction.getM())
     for (int64_t column = 0; column < gemm.getN() / split.getColumns();
          column += split.getN()) {
-      int64_t first =
-          encode(getAccumulatorLayout(gemm).getRegisters(), {row, column});
+      int64_t first = sums.countWords(
+          encode(getAccumulatorLayout(gemm).getRegisters(), {row, column}));
       Value registers = LLVM::UndefOp::create(b, type);
-      for (int64_t number = 0; number < count && !gemm.getClear(); ++number)
-        registers = LLVM::InsertValueOp::create(
-            b, registers, readRegister(b, storage, first + number), number);
+      for (int64_t word = 0; word < count && !gemm.getClear(); ++word)
+        registers = LLVM::InsertValueOp::create(b, registers,
+                                                sums.read(first + word), word);
       pieces.push_back({row, column, first, registers});
     }
   return pieces;
 }
 
 static void writePieces(tile::Builder &b, GemmOp gemm, ArrayRef<Piece> pieces) {
-  Value storage = getStorage(b, gemm.getAccumulator());
+  Sums sums(b, gemm.getAccumulator());
   for (const Piece &piece : pieces) {
     auto type = cast<LLVM::LLVMStructType>(piece.registers.getType());
-    for (int64_t number = 0; number < std::ssize(type.getBody()); ++number)
-      writeRegister(b, LLVM::ExtractValueOp::create(b, piece.registers, number),
-                    storage, piece.firstRegister + number);
+    for (int64_t word = 0; word < std::ssize(type.getBody()); ++word)
+      sums.write(LLVM::ExtractValueOp::create(b, piece.registers, word),
+                 piece.firstWord + word);
   }
 }
 
-static void emitInstruction(tile::Builder &b, GemmOp gemm, const Operand &left,
-                            const Operand &right, int64_t k, Piece &piece) {
-  using namespace NVVM;
+/// The four registers of each instruction's A, by its first row and k. They
+/// must be ready before the fence, as the accumulator must.
+using RegistersOfA = std::map<std::pair<int64_t, int64_t>, SmallVector<Value>>;
+
+static RegistersOfA readRegistersOfA(tile::Builder &b, GemmOp gemm) {
   const MatrixInstruction &instruction = *getInstruction(gemm);
-  auto shape =
-      MMAShapeAttr::get(b.getContext(), static_cast<int>(instruction.getM()),
-                        static_cast<int>(gemm.getInstructionAttr().getN()),
-                        static_cast<int>(instruction.k));
-  WGMMATypes input = gemm.getA().getType().getElementType().isF16()
-                         ? WGMMATypes::f16
-                         : WGMMATypes::bf16;
-  Value leftDescriptor = left.emitDescriptor(b, piece.row, k);
-  Value rightDescriptor = right.emitDescriptor(b, piece.column, k);
-  piece.registers = WgmmaMmaAsyncOp::create(
-      b, piece.registers.getType(), piece.registers, leftDescriptor,
-      rightDescriptor, shape, input, input, WGMMATypes::f32,
-      gemm.getClear() && k == 0 ? WGMMAScaleOut::zero : WGMMAScaleOut::one,
-      WGMMAScaleIn::one, WGMMAScaleIn::one,
-      left.isKMajor() ? MMALayout::row : MMALayout::col,
-      right.isKMajor() ? MMALayout::col : MMALayout::row,
-      /*satfinite=*/nullptr);
+  RegistersOfA registers;
+  for (int64_t row = 0; row < gemm.getM() / gemm.getInstructionAttr().getRows();
+       row += instruction.getM())
+    for (int64_t k = 0; k < gemm.getK(); k += instruction.k)
+      for (int64_t word : llvm::seq(4))
+        registers[{row, k}].push_back(PinOp::create(
+            b, readOperandWord(b, gemm.getA(), gemm.getKDimOfA(),
+                               row + word % 2 * 8,
+                               k + word / 2 * instruction.k / 2)));
+  return registers;
 }
 
-static LogicalResult lower(Kernel &kernel, GemmOp gemm) {
+void tile::emitWgmmas(Kernel &kernel, GemmOp gemm) {
   const MatrixInstruction &instruction = *getInstruction(gemm);
   InstructionAttr split = gemm.getInstructionAttr();
-  Operand left(gemm.getA(), gemm.getKDimOfA());
-  Operand right(gemm.getB(), gemm.getKDimOfB());
-  if (!left.isReadable(instruction.getM()) || !right.isReadable(split.getN()) ||
-      gemm.getAccumulator().getType().getLayout().getValue() !=
-          getAccumulatorLayout(gemm))
-    return gemm.emitOpError("has a tile whose layout wgmma cannot use");
-
-  tile::Builder b(gemm);
+  Builder b(gemm);
   Value group = b.div(kernel.getWarp(),
                       instruction.getThreadCount() / kernel.getWarpSize());
-  left.moveTo(b, b.rem(group, split.getRows()), gemm.getM() / split.getRows());
-  right.moveTo(b, b.div(group, split.getRows()),
-               gemm.getN() / split.getColumns());
+  std::optional<Descriptors> left;
+  if (isa<SharedType>(gemm.getA().getType()))
+    left.emplace(b, gemm.getA(), gemm.getKDimOfA(),
+                 b.rem(group, split.getRows()), gemm.getM() / split.getRows());
+  Descriptors right(b, gemm.getB(), gemm.getKDimOfB(),
+                    b.rem(b.div(group, split.getRows()), split.getColumns()),
+                    gemm.getN() / split.getColumns());
 
+  RegistersOfA registers = left ? RegistersOfA() : readRegistersOfA(b, gemm);
   if (!gemm.getClear())
-    pin(b, gemm.getAccumulator());
+    pinAccumulator(b, gemm.getAccumulator());
   SmallVector<Piece> pieces = readPieces(b, gemm);
   NVVM::WgmmaFenceAlignedOp::create(b);
   for (int64_t k = 0; k < gemm.getK(); k += instruction.k)
-    for (Piece &piece : pieces)
-      emitInstruction(b, gemm, left, right, k, piece);
+    for (Piece &piece : pieces) {
+      SmallVector<Value> a = left ? SmallVector{left->emit(b, piece.row, k)}
+                                  : registers[{piece.row, k}];
+      piece.registers = WgmmaOp::create(
+          b, piece.registers, a, right.emit(b, piece.column, k), split.getN(),
+          gemm.getFactorType(), gemm.getSumType(), left && !left->isKMajor(),
+          !right.isKMajor(), gemm.getClear() && k == 0);
+    }
   NVVM::WgmmaGroupSyncAlignedOp::create(b);
   writePieces(b, gemm, pieces);
-  gemm.erase();
-  return success();
-}
-
-LogicalResult tile::lowerGemms(Kernel &kernel) {
-  for (GemmOp gemm : collect<GemmOp>(kernel.getFunction()))
-    if (failed(lower(kernel, gemm)))
-      return failure();
-  for (AwaitGemmOp await : collect<AwaitGemmOp>(kernel.getFunction())) {
-    Builder b(await);
-    NVVM::WgmmaWaitGroupSyncOp::create(b, await.getPending());
-    for (Value retired : await.getRetired())
-      if (isa<FragmentType>(retired.getType()))
-        pin(b, retired);
-    await.erase();
-  }
-  return success();
 }

@@ -1,0 +1,56 @@
+//===- Elements.h - Which thread reaches which element ----------*- C++ -*-===//
+
+#ifndef TILE_ANALYSIS_ELEMENTS_H
+#define TILE_ANALYSIS_ELEMENTS_H
+
+#include "Tile/Dialect/Tile.h"
+
+namespace mlir::tile {
+
+inline bool isElementAccess(Operation *op) {
+  return isa<LoadOp, StoreOp, AtomicOp>(op);
+}
+OpOperand &getArrayOperand(Operation *access);
+MutableOperandRange getIndexOperands(Operation *access);
+inline ValueRange getIndices(Operation *access) {
+  return OperandRange(getIndexOperands(access));
+}
+inline ShapedType getArrayType(Operation *access) {
+  return cast<ShapedType>(getArrayOperand(access).get().getType());
+}
+
+/// For each index, the number of the enclosing parallel loop's variable that it
+/// is, if that runs over the whole dimension and is no earlier index. Any other
+/// index is *free*, and gets FragmentLayout::kNoDim.
+SmallVector<int> getLoopDims(Operation *access);
+/// Whether the loop's iterations reach every element of the tile through it.
+bool spansTile(Operation *access);
+/// Whether no two iterations can reach one element through it.
+bool usesEveryVariable(Operation *access);
+
+/// The most elements of one fragment that a thread may hold, and the most
+/// iterations of a loop that uses them in place. Far fewer fit in registers;
+/// this bounds the size of the unrolled code.
+inline constexpr int64_t kMaxElementsPerThread = 1024;
+
+/// Whether a load or store of a fragment finds its element in the registers of
+/// every thread that runs it. A store must also reach every replica.
+bool isInOwnRegisters(Operation *access);
+
+/// How many of a thread's iterations reach neighbours in a tensor or a shared
+/// tile through a load or store, aligned so that one instruction can move them.
+int64_t getRunLength(Operation *access);
+
+/// A store to a shared tile of what a load has just read from a tensor. The two
+/// can be one asynchronous copy, whose data passes no register.
+struct DirectCopy {
+  /// Nothing unless `store` is such, and its runs are long enough.
+  static std::optional<DirectCopy> match(StoreOp store);
+
+  LoadOp load;
+  int64_t length;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_ANALYSIS_ELEMENTS_H

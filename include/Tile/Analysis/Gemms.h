@@ -1,0 +1,32 @@
+//===- Gemms.h - What an instruction asks of its tiles ----------*- C++ -*-===//
+
+#ifndef TILE_ANALYSIS_GEMMS_H
+#define TILE_ANALYSIS_GEMMS_H
+
+#include "Tile/Dialect/Tile.h"
+
+namespace mlir::tile {
+
+/// The table entry for a gemm's instruction, or null for scalar multiply-add.
+const MatrixInstruction *getInstruction(GemmOp gemm);
+
+/// The layout in which a gemm's instruction holds the accumulator.
+FragmentLayout getAccumulatorLayout(GemmOp gemm);
+/// The same for `a` or `b`, if the instruction can take it from registers.
+std::optional<FragmentLayout> getOperandLayout(GemmOp gemm, OpOperand &operand);
+
+/// The columns of a shared operand at whose multiples instructions start.
+int64_t getColumnStep(GemmOp gemm, OpOperand &operand);
+/// Whether a descriptor can express the layout of a shared operand: boxes that
+/// are one swizzle span wide, none of which an instruction starts in the middle
+/// of along M or N.
+bool fitsDescriptor(GemmOp gemm, OpOperand &operand);
+
+/// Whether a slice or a view can stay: it is a matrix of an unannotated shared
+/// tile, provably inside it and at a corner of its boxes, and one gemm reads
+/// it.
+bool isReadInPlace(Operation *view);
+
+} // namespace mlir::tile
+
+#endif // TILE_ANALYSIS_GEMMS_H

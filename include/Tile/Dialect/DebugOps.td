@@ -1,0 +1,54 @@
+//===- DebugOps.td - Printing and assertions ---------------*- tablegen -*-===//
+
+#ifndef TILE_DIALECT_DEBUGOPS_TD
+#define TILE_DIALECT_DEBUGOPS_TD
+
+include "Tile/Dialect/TileTypes.td"
+
+def Tile_PrintOp : Tile_Op<"print", [Tile_InKernel,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Prints a line";
+  let description = [{
+    Writes the text and then up to 31 scalars to standard output, with spaces
+    between. It runs as often as a `tile.store` in its place would, and lines come
+    in any order. Given one tile, it prints a line for each element, with its
+    indices and its value.
+
+    ```mlir
+    func.func @example(%blocks: index, %scale: f32) {
+      tile.launch (%x) in (%blocks) threads(128) {
+        tile.print "block and scale:" (%x, %scale : index, f32)
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins StrAttr:$text,
+      Variadic<AnyTypeOf<[AnySignlessInteger, Index, AnyFloat, Tile_AnyTile]>>:$values);
+  let assemblyFormat = "$text (` ` `(` $values^ `:` type($values) `)`)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tile_AssertOp : Tile_Op<"assert", [Tile_Orders]> {
+  let summary = "Fails the call unless a condition holds";
+  let description = [{
+    In host code it costs kernels nothing: the call fails with the text and the
+    place, and launches no more. The simulator and the reference do the same
+    inside a launch. A GPU prints them and stops the kernel, after which its
+    context is unusable.
+
+    ```mlir
+    func.func @example(%blocks: index, %length: index) {
+      tile.launch (%x) in (%blocks) threads(128) {
+        %fits = arith.cmpi ult, %x, %length : index
+        tile.assert %fits, "too many blocks"
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$text);
+  let assemblyFormat = "$condition `,` $text attr-dict";
+}
+
+#endif // TILE_DIALECT_DEBUGOPS_TD

@@ -1,0 +1,99 @@
+//===- ElementOps.td - Accesses of one element -------------*- tablegen -*-===//
+
+#ifndef TILE_DIALECT_ELEMENTOPS_TD
+#define TILE_DIALECT_ELEMENTOPS_TD
+
+include "Tile/Dialect/TileTypes.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+
+def Tile_LoadOp : Tile_Op<"load", [Tile_InKernel,
+                                   Tile_ElementOf<"array", "result">]> {
+  let summary = "Reads one element";
+  let description = [{
+    Reads an element of a tile, a tensor or a local array.
+    Out of range, it gives `pad`, or zero. Outside a parallel loop and
+    `tile.threads`, every thread gets the same value.
+
+    ```mlir
+    func.func @example(%lengths: memref<?xi32>, %blocks: index) {
+      tile.launch (%x) in (%blocks) threads(128) {
+        %length = tile.load %lengths[%x] pad(-1 : i32) : memref<?xi32>
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Arg<Tile_Addressable, "", [MemRead]>:$array,
+                       Variadic<Index>:$indices,
+                       OptionalAttr<TypedAttrInterface>:$pad);
+  let results = (outs AnyType:$result);
+  let builders = [OpBuilder<(ins "Value":$array, "ValueRange":$indices), [{
+    build($_builder, $_state, cast<ShapedType>(array.getType()).getElementType(),
+          array, indices, TypedAttr());
+  }]>];
+  let assemblyFormat =
+      "$array `[` $indices `]` (`pad` `(` $pad^ `)`)? attr-dict `:` type($array)";
+  let hasVerifier = 1;
+}
+
+def Tile_StoreOp : Tile_Op<"store", [Tile_InKernel,
+                                     Tile_ElementOf<"array", "value">]> {
+  let summary = "Writes one element";
+  let description = [{
+    Writes an element of a tile, a tensor or a local array.
+    Out of range, it does nothing. Outside a parallel loop and `tile.threads`,
+    the block stores once.
+
+    ```mlir
+    func.func @example(%flags: memref<?xi32>, %blocks: index, %value: i32) {
+      tile.launch (%x) in (%blocks) threads(128) {
+        tile.store %value, %flags[%x] : memref<?xi32>
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins AnyType:$value, Arg<Tile_Addressable, "", [MemWrite]>:$array,
+                       Variadic<Index>:$indices);
+  let assemblyFormat =
+      "$value `,` $array `[` $indices `]` attr-dict `:` type($array)";
+  let hasVerifier = 1;
+}
+
+def Tile_AtomicOp : Tile_Op<"atomic", [Tile_InKernel,
+    Tile_ElementOf<"array", "value">, Tile_ElementOf<"array", "old">]> {
+  let summary = "Combines a value with one element, indivisibly";
+  let description = [{
+    Replaces an element of a tile or a tensor by its sum with `value`, or by the
+    larger or smaller of the two, and gives the old element. Out of range, it does
+    nothing and gives zero. It runs as often as a `tile.store` in its place would.
+
+    Any number of iterations and blocks may update one element so, in any order.
+    The op orders no other access. Integers are signed, and `max` and `min` treat
+    NaN as `tile.reduce` does. A sum of f32 may flush subnormals to zero. It takes
+    no 8-bit floats.
+
+    ```mlir
+    func.func @example(%counts: memref<?xi32>, %bins: memref<?xi32>, %blocks: index) {
+      %one = arith.constant 1 : i32
+      tile.launch (%x) in (%blocks) threads(128) {
+        tile.parallel (%i) in (256) {
+          %bin = tile.load %bins[%i] : memref<?xi32>
+          %at = arith.index_cast %bin : i32 to index
+          %old = tile.atomic add %one, %counts[%at] : memref<?xi32>
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Tile_Combiner:$combiner, AnyType:$value,
+                       Arg<Tile_AnyArray, "", [MemRead, MemWrite]>:$array,
+                       Variadic<Index>:$indices);
+  let results = (outs AnyType:$old);
+  let assemblyFormat =
+      "$combiner $value `,` $array `[` $indices `]` attr-dict `:` type($array)";
+  let hasVerifier = 1;
+}
+
+#endif // TILE_DIALECT_ELEMENTOPS_TD

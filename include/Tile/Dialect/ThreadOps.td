@@ -1,0 +1,105 @@
+//===- ThreadOps.td - Per-thread code and its barriers -----*- tablegen -*-===//
+
+#ifndef TILE_DIALECT_THREADOPS_TD
+#define TILE_DIALECT_THREADOPS_TD
+
+include "Tile/Dialect/TileTypes.td"
+
+def Tile_ThreadsOp : Tile_CollectiveOp<"threads", [NoTerminator, SingleBlock,
+                                                   RecursiveMemoryEffects]> {
+  let summary = "Runs code once on each thread";
+  let description = [{
+    Runs the body for each number from 0 to the launch's `threads`. Between two
+    barriers the threads run in any order, so none may touch an element that
+    another one writes, atomics aside.
+
+    The body's start and end are barriers, and so is each op in it that the whole
+    block runs, such as `tile.sync_threads`, `tile.copy` or `tile.parallel`. The
+    operands of such an op, and the bounds, conditions and carried values of the
+    `scf` ops round it, must be *uniform*: computed from values outside the body
+    and from loads of tiles and tensors at uniform indices.
+
+    ```mlir
+    func.func @example(%Y: memref<128xi32>, %blocks: index) {
+      %c127 = arith.constant 127 : index
+      tile.launch (%x) in (%blocks) threads(128) {
+        %slots = tile.shared : !tile.shared<128xi32>
+        tile.threads (%t) {
+          %own = arith.index_cast %t : index to i32
+          tile.store %own, %slots[%t] : !tile.shared<128xi32>
+          tile.sync_threads
+          %mirror = arith.subi %c127, %t : index
+          %other = tile.load %slots[%mirror] : !tile.shared<128xi32>
+          tile.store %other, %Y[%t] : memref<128xi32>
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let regions = (region SizedRegion<1>:$region);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}
+
+def Tile_LocalOp : Tile_Op<"local", [Tile_InKernel]> {
+  let summary = "Allocates an array for each thread";
+  let description = [{
+    Stands in a `tile.threads`, whose own loads and stores alone may use it. It
+    keeps its contents across barriers, and starts undefined. An array of one
+    element is a mutable scalar. It takes one compile-time operand for each `?`
+    extent.
+
+    ```mlir
+    func.func @example(%blocks: index, %value: f32) {
+      %c0 = arith.constant 0 : index
+      tile.launch (%x) in (%blocks) threads(128) {
+        tile.threads (%t) {
+          %sum = tile.local : !tile.local<1xf32>
+          tile.store %value, %sum[%c0] : !tile.local<1xf32>
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$dynamic_extents);
+  let results = (outs Res<Tile_LocalType, "", [MemAlloc]>:$array);
+  let assemblyFormat =
+      "(`(` $dynamic_extents^ `)`)? attr-dict `:` qualified(type($array))";
+  let hasVerifier = 1;
+}
+
+def Tile_SyncThreadsOp : Tile_CollectiveOp<"sync_threads", [Tile_Orders]> {
+  let summary = "Waits for every thread of the block";
+  let description = [{
+    A barrier of `tile.threads`. Elsewhere it does nothing, since a block runs its
+    ops in order anyway.
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_SyncGridOp : Tile_CollectiveOp<"sync_grid", [Tile_Orders]> {
+  let summary = "Waits for every block of the grid";
+  let description = [{
+    All that any block does before it happens before all that any does after it.
+    The grid may have any size: each side becomes a kernel of its own, and tiles
+    and scalars cross in a workspace. So the bounds, conditions and carried values
+    of the `scf` ops round it must be computed from the host's values alone.
+
+    ```mlir
+    func.func @example(%Y: memref<?xf32>, %blocks: index, %value: f32) {
+      %c0 = arith.constant 0 : index
+      tile.launch (%x) in (%blocks) threads(128) {
+        tile.store %value, %Y[%x] : memref<?xf32>
+        tile.sync_grid
+        %first = tile.load %Y[%c0] : memref<?xf32>
+      }
+      return
+    }
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+#endif // TILE_DIALECT_THREADOPS_TD

@@ -1,0 +1,94 @@
+//===- Gemms.cpp - What an instruction asks of its tiles ------------------===//
+
+#include "Tile/Analysis/Gemms.h"
+
+#include "Tile/Analysis/Scalars.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+const MatrixInstruction *tile::getInstruction(GemmOp gemm) {
+  InstructionAttr choice = gemm.getInstructionAttr();
+  return choice ? gemm.findInstruction(choice.getName()) : nullptr;
+}
+
+/// Repeats `atom` over one group's part of a matrix.
+static FragmentLayout cover(const FragmentLayout &atom, int64_t rows,
+                            int64_t columns) {
+  return atom.repeat(1, columns / atom.getSpan(1))
+      .repeat(0, rows / atom.getSpan(0));
+}
+
+FragmentLayout tile::getAccumulatorLayout(GemmOp gemm) {
+  InstructionAttr split = gemm.getInstructionAttr();
+  return cover(getInstruction(gemm)->atom, gemm.getM() / split.getRows(),
+               gemm.getN() / split.getColumns())
+      .spread(0, split.getRows())
+      .spread(1, split.getColumns())
+      .replicate(split.getReplicas());
+}
+
+std::optional<FragmentLayout> tile::getOperandLayout(GemmOp gemm,
+                                                     OpOperand &operand) {
+  const MatrixInstruction *instruction = getInstruction(gemm);
+  bool isA = &operand == &gemm.getAMutable();
+  if (!instruction || (!isA && !instruction->operandB))
+    return std::nullopt;
+  InstructionAttr split = gemm.getInstructionAttr();
+  int64_t rows = split.getRows();
+  int64_t columns = split.getColumns();
+  FragmentLayout layout =
+      isA ? cover(instruction->operandA, gemm.getM() / rows, gemm.getK())
+                .spread(0, rows)
+                .replicate(columns)
+          : cover(*instruction->operandB, gemm.getK(), gemm.getN() / columns)
+                .replicate(rows)
+                .spread(1, columns);
+  layout = layout.replicate(split.getReplicas());
+  bool isTransposed = isA ? gemm.getTransposeA() : gemm.getTransposeB();
+  return isTransposed ? layout.project({1, 0}) : layout;
+}
+
+int64_t tile::getColumnStep(GemmOp gemm, OpOperand &operand) {
+  if (gemm.getKDimOf(operand) == 1)
+    return gemm.getK();
+  return &operand == &gemm.getAMutable() ? getInstruction(gemm)->getM()
+                                         : gemm.getInstructionAttr().getN();
+}
+
+bool tile::fitsDescriptor(GemmOp gemm, OpOperand &operand) {
+  auto type = cast<SharedType>(operand.get().getType());
+  const SharedLayout &layout = type.getLayout().getValue();
+  int64_t swizzle = layout.getSwizzleBytes();
+  int64_t width =
+      std::max(swizzle, SharedLayout::kChunkBytes) / getElementBytes(type);
+  // A slice has the boxes of its whole tile.
+  int64_t rows = spanOf(layout.getDigits(), 0);
+  int64_t columns = spanOf(layout.getDigits(), 1);
+  return rows % SharedLayout::kSwizzleRows == 0 && columns % width == 0 &&
+         getColumnStep(gemm, operand) % width == 0 &&
+         layout == SharedLayout::boxed({rows, columns}, width, swizzle);
+}
+
+bool tile::isReadInPlace(Operation *view) {
+  auto slice = dyn_cast<SliceOp>(view);
+  if (!slice || !slice->hasOneUse() || !isa<GemmOp>(*slice->user_begin()) ||
+      !slice.getSource().getDefiningOp<SharedOp>())
+    return false;
+  auto whole = cast<SharedType>(slice.getSource().getType());
+  int64_t rank = whole.getRank();
+  if (whole.getLayout() || slice.getSourceDims().front() != rank - 2)
+    return false;
+
+  SmallVector<int64_t> extents(rank - 2, 1);
+  llvm::append_range(extents, slice.getType().getShape());
+  SmallVector<int64_t> units(rank - 2, 1);
+  units.append({SharedLayout::kSwizzleRows,
+                SharedLayout::kChunkBytes / getElementBytes(whole)});
+  for (auto [index, extent, size, unit] :
+       llvm::zip_equal(slice.getOrigin(), extents, whole.getShape(), units))
+    if (!isBelow(index, size - extent + 1) || size % unit != 0 ||
+        getDivisor(index, unit) != unit)
+      return false;
+  return true;
+}

@@ -1,0 +1,74 @@
+//===- Gemms.cpp - What the tensor cores' lowerings share -----------------===//
+
+#include "Tile/Analysis/Gemms.h"
+#include "../Storage.h"
+#include "Kernel.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+Value tile::packWord(Builder &b, ValueRange elements) {
+  if (elements.size() == 1)
+    return b.bitcast(elements.front(), b.getI32Type());
+  // LLVM has no 8-bit floats, but converts pairs of wider ones at once.
+  Type type = elements.size() == 4 ? b.getI8Type() : elements.front().getType();
+  auto parts = llvm::map_to_vector(
+      elements, [&](Value element) { return b.bitcast(element, type); });
+  return LLVM::BitcastOp::create(
+      b, b.getI32Type(),
+      vector::FromElementsOp::create(
+          b, VectorType::get(std::ssize(parts), type), parts));
+}
+
+Value tile::readOperandWord(Builder &b, Value fragment, int kDim,
+                            int64_t position, int64_t k) {
+  auto type = cast<FragmentType>(fragment.getType());
+  Value storage = getStorage(b, fragment);
+  Coordinates at(2, position);
+  SmallVector<Value> elements;
+  for (at[kDim] = k; at[kDim] < k + 4 / getElementBytes(type); ++at[kDim])
+    elements.push_back(readRegister(
+        b, storage, encode(type.getLayout().getValue().getRegisters(), at)));
+  return packWord(b, elements);
+}
+
+static bool hasUsableLayouts(GemmOp gemm) {
+  for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()}) {
+    auto fragment = dyn_cast<FragmentType>(operand->get().getType());
+    std::optional<FragmentLayout> wanted = getOperandLayout(gemm, *operand);
+    if (fragment
+            ? !wanted || !wanted->isRenamingOf(fragment.getLayout().getValue())
+            : getInstruction(gemm)->isAsync && !fitsDescriptor(gemm, *operand))
+      return false;
+  }
+  return gemm.getAccumulator().getType().getLayout().getValue() ==
+         getAccumulatorLayout(gemm);
+}
+
+LogicalResult tile::lowerGemms(Kernel &kernel) {
+  DenseSet<Value> accumulators;
+  for (GemmOp gemm : collect<GemmOp>(kernel.getFunction())) {
+    if (!hasUsableLayouts(gemm))
+      return gemm.emitOpError("has a tile whose layout ")
+             << getInstruction(gemm)->name << " cannot use";
+    if (gemm.getAsync()) {
+      accumulators.insert(gemm.getAccumulator());
+      emitWgmmas(kernel, gemm);
+    } else {
+      emitMmaSyncs(kernel, gemm);
+    }
+    gemm.erase();
+  }
+  for (AwaitGemmOp await : collect<AwaitGemmOp>(kernel.getFunction())) {
+    Builder b(await);
+    NVVM::WgmmaWaitGroupSyncOp::create(b, await.getPending());
+    for (Value retired : await.getRetired())
+      if (accumulators.contains(retired))
+        pinAccumulator(b, retired);
+    await.erase();
+  }
+  return success();
+}

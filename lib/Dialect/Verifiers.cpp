@@ -1,0 +1,70 @@
+//===- Verifiers.cpp - Checks that several ops share ----------------------===//
+
+#include "Verifiers.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+LogicalResult tile::verifyAlong(Operation *op, ArrayRef<int64_t> along,
+                                int64_t tileRank, int64_t tensorRank) {
+  if (tileRank > tensorRank)
+    return op->emitOpError("cannot fit a tile of rank ")
+           << tileRank << " in a " << (isa<SliceOp>(op) ? "tile" : "tensor")
+           << " of rank " << tensorRank;
+  if (std::ssize(along) != tileRank || along.front() < 0 ||
+      along.back() >= tensorRank ||
+      llvm::adjacent_find(along, std::greater_equal<>()) != along.end())
+    return op->emitOpError("needs 'along' to list ")
+           << tileRank << " dimensions below " << tensorRank
+           << " in rising order";
+  return success();
+}
+
+SmallVector<int64_t> tile::getDimsAlong(std::optional<ArrayRef<int64_t>> along,
+                                        ShapedType part, ShapedType whole) {
+  if (along)
+    return llvm::to_vector(*along);
+  return llvm::to_vector(
+      llvm::seq(whole.getRank() - part.getRank(), whole.getRank()));
+}
+
+LogicalResult tile::verifyNewTile(Operation *op, ValueRange dynamicExtents) {
+  auto type = cast<ShapedType>(op->getResult(0).getType());
+  if (dynamicExtents.size() != type.getNumDynamicDims())
+    return op->emitOpError("needs one operand for each '?' of ")
+           << type << ", found " << dynamicExtents.size();
+  for (Operation *user : op->getUsers()) {
+    // Casts join an outlined kernel's tiles to their storage.
+    if (user->hasTrait<InKernel>() || (isa<UnrealizedConversionCastOp>(user) &&
+                                       !op->getParentOfType<LaunchOp>()))
+      continue;
+    InFlightDiagnostic error = user->emitOpError(
+        "lets a tile escape; only 'tile' ops may use one, so copy it instead");
+    error.attachNote(op->getLoc()) << "the tile is allocated here";
+    return error;
+  }
+  return success();
+}
+
+LogicalResult tile::verifyIndices(Operation *op, ShapedType type,
+                                  ValueRange indices) {
+  if (std::ssize(indices) != type.getRank())
+    return op->emitOpError("needs ") << type.getRank() << " indices for "
+                                     << type << ", found " << indices.size();
+  return success();
+}
+
+LogicalResult tile::verifyPad(Operation *op, TypedAttr pad, ShapedType source) {
+  if (pad && (!isa<IntegerAttr, FloatAttr>(pad) ||
+              pad.getType() != source.getElementType()))
+    return op->emitOpError("needs a pad value of type ")
+           << source.getElementType() << ", found " << pad;
+  return success();
+}
+
+LogicalResult tile::verifyComputable(Operation *op, ShapedType type) {
+  if (isFloat8(type.getElementType()))
+    return op->emitOpError("cannot compute in ")
+           << type.getElementType() << "; use a wider type, and copy to it";
+  return success();
+}

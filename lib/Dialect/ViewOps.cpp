@@ -1,0 +1,42 @@
+//===- ViewOps.cpp - Other ways to see a tile -----------------------------===//
+
+#include "Verifiers.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static LogicalResult verifyKind(Operation *op, ShapedType source,
+                                ShapedType tile) {
+  if (source.getTypeID() != tile.getTypeID())
+    return op->emitOpError("needs two shared tiles or two fragments, found ")
+           << source << " and " << tile;
+  return success();
+}
+
+SmallVector<int64_t> SliceOp::getSourceDims() {
+  return getDimsAlong(getAlong(), getType(), getSource().getType());
+}
+
+LogicalResult SliceOp::verify() {
+  ShapedType source = getSource().getType();
+  if (source.getElementType() != getType().getElementType())
+    return emitOpError("keeps the element type; 'tile.view' changes it");
+  return failure(failed(verifyKind(*this, source, getType())) ||
+                 failed(verifyIndices(*this, source, getOrigin())) ||
+                 failed(verifyAlong(*this, getSourceDims(), getType().getRank(),
+                                    source.getRank())) ||
+                 failed(verifyNewTile(*this, getDynamicExtents())));
+}
+
+LogicalResult ViewOp::verify() {
+  ShapedType source = getSource().getType();
+  auto countBytes = [](ShapedType type) {
+    return type.getNumElements() * getElementBytes(type);
+  };
+  if (source.hasStaticShape() && getType().hasStaticShape() &&
+      countBytes(source) != countBytes(getType()))
+    return emitOpError("needs as many bytes as its source, which has ")
+           << countBytes(source) << ", found " << countBytes(getType());
+  return failure(failed(verifyKind(*this, source, getType())) ||
+                 failed(verifyNewTile(*this, getDynamicExtents())));
+}

@@ -14,7 +14,7 @@ examples = tests.parent / "examples"
 config.name = "Tile"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".test", ".py", ".c"]
-config.excludes = ["Inputs", "lit.cfg.py", "conftest.py", "generator.py", "support.py"]
+config.excludes = ["Inputs", "lit.cfg.py", "conftest.py", "generator", "support.py"]
 config.test_source_root = str(tests)
 config.test_exec_root = str(build / "test")
 

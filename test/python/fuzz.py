@@ -5,6 +5,7 @@ import argparse
 import faulthandler
 import multiprocessing
 import os
+import re
 import shlex
 import sys
 from collections import Counter
@@ -22,13 +23,29 @@ import tile_mlir
 TIME_LIMIT = 300
 # What the PTX shows of each path, so that fallbacks cannot pass for the whole compiler.
 PATHS = {
-    "wgmma": "wgmma.mma_async",
-    "scalar gemm": "fma.rn.f32",
-    "TMA load": "cp.async.bulk.tensor.2d.shared::cluster",
-    "TMA store": "cp.async.bulk.commit_group",
-    "stmatrix": "stmatrix",
-    "gemms across trips": "wgmma.wait_group.sync.aligned 1",
-    "register exchange": "setmaxnreg",
+    "wgmma": r"wgmma\.mma_async",
+    "wgmma with A in registers": r"wgmma\.mma_async\S* \{[^}]*\}, ?\{",
+    "mma.sync": r"mma\.sync",
+    "scalar gemm": r"fma\.rn\.f32",
+    "f16 gemm": r"mma\S*\.f32\.f16\.f16",
+    "f16 sums": r"mma\S*\.f16\.f16\.f16",
+    "bf16 gemm": r"mma\S*\.bf16\.bf16",
+    "e4m3 gemm": r"mma\S*\.e4m3\.e4m3",
+    "e5m2 gemm": r"mma\S*\.e5m2\.e5m2",
+    "i8 gemm": r"mma\S*\.s8\.s8",
+    "tf32 gemm": r"mma\S*\.tf32\.tf32",
+    "gemms across trips": r"wgmma\.wait_group\.sync\.aligned 1",
+    "TMA load": r"cp\.async\.bulk\.tensor\.\dd\.shared::cluster",
+    "TMA store": r"cp\.async\.bulk\.commit_group",
+    "cp.async": r"cp\.async\.c[ag]\.shared",
+    "ldmatrix": r"ldmatrix",
+    "stmatrix": r"stmatrix",
+    "register exchange": r"setmaxnreg",
+    "shuffle": r"shfl\.sync\.bfly",
+    "global atomic": r"\b(atom|red)\S*\.global",
+    "shared atomic": r"\b(atom|red)\S*\.shared",
+    "assertion": r"\btrap;",
+    "several kernels": r"\.entry .*\.entry ",
 }
 
 
@@ -50,6 +67,7 @@ def save(seed, device, folder):
         folder / "program.mlir",
         "--check",
         f"--device={device}",
+        f"--target={case.options['target']}",
         f"--seed={seed}",
     ]
     command += [f"--disable={name}" for name in case.options["disable"]]
@@ -77,7 +95,7 @@ def check(seed, devices, folder):
         return (
             f"seed {seed} fails on {device}: {error}\nto run it again: {save(seed, device, folder)}"
         )
-    return [name for name, text in PATHS.items() if text in ptx]
+    return [name for name, pattern in PATHS.items() if re.search(pattern, ptx)]
 
 
 def check_all(seeds, options):

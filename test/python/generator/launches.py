@@ -1,0 +1,67 @@
+"""The launches of a program, and the outline of each."""
+
+import math
+
+from . import control, copies
+from .kernel import Kernel
+
+GRIDS = [(1,), (2,), (3,), (1, 2), (2, 2), (2, 1, 2)]
+LOOPS = {"gemm": control.gemm_loop, "attention": control.attention_loop}
+
+
+def write_body(k, theme):
+    if theme == "mixed":
+        control.statements(k, 2, 4)
+        return
+    control.statements(k, 0, k.chance(0.4))
+    if k.chance(0.15):
+        with control.persistent(k):
+            store_results(k, LOOPS[theme](k))
+    else:
+        LOOPS[theme](k)
+    control.statements(k, 0, 2 if theme == "gemm" else 1)
+
+
+def store_results(k, total=None):
+    """Tiles that were written late are the likeliest to show a fault."""
+    defined = [tile for tile in k.tiles if tile in k.defined and tile.type == tile.root.type]
+    for tile in [total] if total else defined:
+        if k.bounds[tile] > 2 or k.chance(0.5 if len(defined) > 3 else 0.9):
+            copies.store(k, tile)
+
+
+def write_launch(program, theme, received, *, is_last):
+    """Gives a tensor for the next launch to read."""
+    grid = program.rng.choice(GRIDS)
+    k = Kernel(program, math.prod(grid))
+    names = ["%x", "%y", "%z"][: len(grid)]
+    block = "%c0"
+    for name, count in zip(names, grid, strict=True):
+        block = k.arith("addi", k.arith("muli", block, count), name)
+    k.emit(f"%block = arith.addi {block}, %c0 : index")
+    if received:
+        control.receive(k, received)
+    write_body(k, theme)
+    published = None if is_last else control.publish(k, copies.source(k, k.shape()))
+    store_results(k)
+    k.check_limits()
+
+    if k.chance(0.05):
+        program.lines.append(
+            f"{(fits := program.name('v'))} = arith.cmpi ult, %c0, {k.count(1)} : index"
+        )
+        program.lines.append(f'tile.assert {fits}, "no blocks"')
+    panels = k.pick(["", "rasterize(rows 1)", "rasterize(columns 2)"]) if grid[1:] else ""
+    counts = ", ".join(k.count(count) if k.chance(0.3) else f"%c{count}" for count in grid)
+    head = f"tile.launch ({', '.join(names)}) in ({counts}) threads({k.threads}) {panels} {{"
+    program.lines += [head, *k.allocations, *filter(None, k.lines), "}"]
+    return published
+
+
+def write_launches(program):
+    themes = [program.style.theme]
+    if program.rng.random() < 0.1:
+        themes.insert(program.rng.randint(0, 1), "mixed")
+    tensor = None
+    for number, theme in enumerate(themes, 1):
+        tensor = write_launch(program, theme, tensor, is_last=number == len(themes))

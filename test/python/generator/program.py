@@ -1,0 +1,103 @@
+"""The host function: its arguments, its constants and its text."""
+
+import itertools
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from .bounds import Bounds
+from .values import DTYPES, Value
+
+SHARED_KIB = {"sm_90a": 227, "sm_80": 163, "sm_86": 99, "sm_89": 99}
+# The types of a gemm's operands and of its sums.
+PRODUCTS = [
+    *[("f16", "f32")] * 5,
+    *[("bf16", "f32")] * 2,
+    ("f16", "f16"),
+    ("f8E4M3FN", "f32"),
+    ("f8E5M2", "f32"),
+    ("i8", "i32"),
+    ("tf32", "f32"),
+]
+
+
+@dataclass(frozen=True)
+class Style:
+    """What all drafts of a seed share, so that dropping some favours no choice."""
+
+    target: str
+    disabled: list
+    # From 0, which keeps to the fast paths, to 1.
+    oddness: float
+    product: tuple
+    # What the first launch is built round: "gemm", "attention" or "mixed".
+    theme: str
+
+    @classmethod
+    def draw(cls, rng):
+        optimizations = ["tma", "roles", "roles", "stage-stores", "reuse-shared"]
+        return cls(
+            target=rng.choices(list(SHARED_KIB), [60, 16, 10, 14])[0],
+            disabled=sorted({name for name in optimizations if rng.random() < 0.1}),
+            oddness=rng.choice([0, 0.3, 0.6, 1]),
+            product=rng.choice(PRODUCTS),
+            theme=rng.choices(["gemm", "attention", "mixed"], [45, 25, 30])[0],
+        )
+
+
+class Program:
+    def __init__(self, rng, style):
+        self.rng, self.style = rng, style
+        self.bounds = Bounds()
+        self.lines = []
+        # For each argument, its type and a function that makes its data.
+        self.arguments = {}
+        self.numbers = itertools.count()
+
+    def name(self, prefix):
+        return f"%{prefix}{next(self.numbers)}"
+
+    def index(self, number):
+        name = self.name("n")
+        self.arguments[name] = "index", lambda: number
+        return name
+
+    def tensor(self, shape, type_, low=-2, high=2, *, distinct=False):
+        """An argument that holds whole numbers from `low` to `high`."""
+        hidden = tuple(dim for dim in range(len(shape)) if self.rng.random() < 0.5)
+        tensor = Value(self.name("T"), type_, "tensor", tuple(shape), hidden=hidden)
+        seed = self.rng.getrandbits(32)
+
+        def make():
+            rng = np.random.default_rng(seed)
+            data = low + rng.choice(high - low + 1, shape, replace=not distinct)
+            return data.astype(DTYPES[type_])
+
+        self.arguments[tensor.name] = tensor.mlir, make
+        self.bounds.known[tensor] = max(-low, high)
+        return tensor
+
+    def workspace(self, shape, type_):
+        """It stands before the launch that is being written."""
+        hidden = tuple(dim for dim in range(len(shape)) if self.rng.random() < 0.3)
+        tensor = Value(self.name("W"), type_, "tensor", tuple(shape), hidden=hidden)
+        sizes = ", ".join(self.index(shape[dim]) for dim in hidden)
+        self.lines.append(f"{tensor} = tile.workspace{sizes and f'({sizes})'} : {tensor.mlir}")
+        return tensor
+
+    def inputs(self):
+        return {name[1:]: make() for name, (_, make) in self.arguments.items()}
+
+    def text(self):
+        """Index constants such as %c64 are declared here."""
+        numbers = sorted({int(n) for n in re.findall(r"%c(\d+)\b", "\n".join(self.lines))})
+        parameters = ", ".join(f"{name}: {type_}" for name, (type_, _) in self.arguments.items())
+        lines = [f"func.func @test({parameters}) {{"]
+        lines += [f"%c{number} = arith.constant {number} : index" for number in numbers]
+        depth, text = 0, ""
+        for line in [*lines, *self.lines, "return", "}"]:
+            depth -= line.startswith("}")
+            text += "  " * depth + " ".join(line.split()) + "\n"
+            depth += line.endswith("{")
+        return text

@@ -32,7 +32,7 @@ int main(void) {
   create("device", "tpu");
   // CHECK: error: unknown option 'colour'
   create("colour", "red");
-  // CHECK: fill.mlir:{{.*}} error: unknown target 'sm_10'; the known targets are sm_90a
+  // CHECK: fill.mlir:{{.*}} error: unknown target 'sm_10'; the known targets are sm_80, sm_86, sm_89, sm_90a, sm_100, sm_120
   create("target", "sm_10");
 
   int32_t value = 7;

@@ -30,7 +30,7 @@ module attributes {tile.target = 90} {}
 
 // -----
 
-// expected-error @+1 {{unknown target 'sm_10'; the known targets are sm_90a}}
+// expected-error @+1 {{unknown target 'sm_10'; the known targets are sm_80, sm_86, sm_89, sm_90a, sm_100, sm_120}}
 module attributes {tile.target = "sm_10"} {}
 
 // -----
@@ -97,3 +97,13 @@ func.func private @no_power_of_two(memref<?xf16> {tile.alignment = 12})
 
 // expected-error @+1 {{'tile.alignment' on argument 0 must be a power of two from 1 to 16}}
 func.func private @no_number(memref<?xi8> {tile.alignment = "16"})
+
+// -----
+
+// expected-error @+1 {{'tile.defaults' must map names to numbers}}
+func.func private @list_of_defaults() attributes {tile.defaults = [1]}
+
+// -----
+
+// expected-error @+1 {{'tile.defaults' must map names to numbers}}
+func.func private @text_as_default() attributes {tile.defaults = {M = "many"}}

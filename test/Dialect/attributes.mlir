@@ -24,6 +24,18 @@ module attributes {tile.target = "sm_90a"} {
     boxes = #tile.shared_layout<[64:d1*1, 128:d0*1, 2:d1*64], swizzle = 128>,
     plain = #tile.shared_layout<[8:d0*1, 3:d0*8], swizzle = 0>}
 
+  // CHECK-LABEL: @defaults
+  // CHECK-SAME: tile.defaults = {M = 512 : i64, scale = 5.000000e-01 : f64}
+  func.func private @defaults() attributes {tile.defaults = {M = 512, scale = 0.5}}
+
+  // One replica goes without saying.
+  // CHECK-LABEL: @replicas
+  // CHECK-SAME: one = #tile.instruction<"mma.sync", n = 8, rows = 1, columns = 2>,
+  // CHECK-SAME: two = #tile.instruction<"mma.sync", n = 8, rows = 1, columns = 2, replicas = 2>
+  func.func private @replicas() attributes {
+    one = #tile.instruction<"mma.sync", n = 8, rows = 1, columns = 2, replicas = 1>,
+    two = #tile.instruction<"mma.sync", n = 8, rows = 1, columns = 2, replicas = 2>}
+
   // The fields of an instruction may come in any order.
   // CHECK-LABEL: @instruction
   // CHECK-SAME: #tile.instruction<"wgmma", n = 256, rows = 2, columns = 1>

@@ -37,7 +37,7 @@ func.func @effects(%A: memref<?xf32>, %n: index, %value: f32) {
     %a = tile.shared : !s
     %sum = tile.fragment : !f
     %element = tile.load %A[%x] : memref<?xf32>
-    %pinned = tile.pin %value
+    %pinned = tile.pin %value : f32
     tile.await_gemm pending 0
     tile.proxy_fence
     tile.barrier

@@ -44,7 +44,7 @@ func.func @split(%n: index) {
 func.func @operand_type(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %t = tile.fragment : !t
-    // expected-error @+1 {{uses 'wgmma', which takes no 'f32'}}
+    // expected-error @+1 {{uses 'wgmma' for 'f32', which sm_90a does not have}}
     tile.gemm %t, %t into %t using(#choice) : !t, !t into !t
   }
   return

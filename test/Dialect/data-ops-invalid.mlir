@@ -376,3 +376,136 @@ func.func @tensor_without_strides(%A: !A, %n: index) {
   }
   return
 }
+
+// -----
+
+func.func @atomic_indices(%n: index, %T: memref<8x8xf32>, %v: f32) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{needs 2 indices for 'memref<8x8xf32>', found 1}}
+    %old = tile.atomic add %v, %T[%x] : memref<8x8xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @atomic_in_float8(%n: index, %T: memref<8xf8E5M2>, %v: f8E5M2) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{cannot compute in 'f8E5M2'; use a wider type, and copy to it}}
+    %old = tile.atomic max %v, %T[%x] : memref<8xf8E5M2>
+  }
+  return
+}
+
+// -----
+
+func.func @atomic_copy_in_float8(%n: index, %T: memref<8xf8E5M2>) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !tile.shared<8xf32>
+    // expected-error @+1 {{cannot compute in 'f8E5M2'; use a wider type, and copy to it}}
+    tile.copy %a to %T[%x] atomic(add) : !tile.shared<8xf32> to memref<8xf8E5M2>
+  }
+  return
+}
+
+// -----
+
+!X = memref<?x?x?xf16>
+!a = !tile.shared<8x8xf16>
+func.func @im2col_images(%n: index, %X: !X) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    // expected-error @+1 {{copies from a tensor of rank 4 to a tile of rank 2}}
+    tile.im2col %X[%x, %x] to %a window(%n, %n) strides(%n, %n) dilations(%n, %n)
+        padding(%n, %n) : !X to !a
+  }
+  return
+}
+
+// -----
+
+!X = memref<?x?x?x?xf16>
+!a = !tile.shared<8xf16>
+func.func @im2col_tile(%n: index, %X: !X) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    // expected-error @+1 {{copies from a tensor of rank 4 to a tile of rank 2}}
+    tile.im2col %X[%x, %x] to %a window(%n, %n) strides(%n, %n) dilations(%n, %n)
+        padding(%n, %n) : !X to !a
+  }
+  return
+}
+
+// -----
+
+!X = memref<?x?x?x?xf16>
+!a = !tile.shared<8x8xf16>
+func.func @im2col_pair(%n: index, %X: !X) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    // expected-error @+1 {{needs a height and a width in 'strides'}}
+    tile.im2col %X[%x, %x] to %a window(%n, %n) strides(%n) dilations(%n, %n)
+        padding(%n, %n) : !X to !a
+  }
+  return
+}
+
+// -----
+
+!X = memref<?x?x?x?xf16>
+!a = !tile.shared<8x8xf16>
+func.func @im2col_window(%n: index, %X: !X) {
+  tile.launch (%x) in (%n) threads(128) {
+    %bad = arith.constant 0 : index
+    %a = tile.shared : !a
+    // expected-error @+1 {{needs at least 1 in 'window', found 0}}
+    tile.im2col %X[%x, %x] to %a window(%n, %bad) strides(%n, %n) dilations(%n, %n)
+        padding(%n, %n) : !X to !a
+  }
+  return
+}
+
+// -----
+
+!X = memref<?x?x?x?xf16>
+!a = !tile.shared<8x8xf16>
+func.func @im2col_stride(%n: index, %X: !X) {
+  tile.launch (%x) in (%n) threads(128) {
+    %bad = arith.constant 0 : index
+    %a = tile.shared : !a
+    // expected-error @+1 {{needs at least 1 in 'strides', found 0}}
+    tile.im2col %X[%x, %x] to %a window(%n, %n) strides(%bad, %n) dilations(%n, %n)
+        padding(%n, %n) : !X to !a
+  }
+  return
+}
+
+// -----
+
+!X = memref<?x?x?x?xf16>
+!a = !tile.shared<8x8xf16>
+func.func @im2col_dilation(%n: index, %X: !X) {
+  tile.launch (%x) in (%n) threads(128) {
+    %bad = arith.constant 0 : index
+    %a = tile.shared : !a
+    // expected-error @+1 {{needs at least 1 in 'dilations', found 0}}
+    tile.im2col %X[%x, %x] to %a window(%n, %n) strides(%n, %n) dilations(%bad, %n)
+        padding(%n, %n) : !X to !a
+  }
+  return
+}
+
+// -----
+
+!X = memref<?x?x?x?xf16>
+!a = !tile.shared<8x8xf16>
+func.func @im2col_padding(%n: index, %X: !X) {
+  tile.launch (%x) in (%n) threads(128) {
+    %bad = arith.constant -1 : index
+    %a = tile.shared : !a
+    // expected-error @+1 {{needs at least 0 in 'padding', found -1}}
+    tile.im2col %X[%x, %x] to %a window(%n, %n) strides(%n, %n) dilations(%n, %n)
+        padding(%n, %bad) : !X to !a
+  }
+  return
+}

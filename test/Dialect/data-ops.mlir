@@ -148,3 +148,32 @@ func.func @load_and_store(%T: memref<?xi32>, %i: index, %j: index) {
   }
   return
 }
+
+// CHECK-LABEL: @atomics
+// CHECK-SAME: (%[[N:.*]]: index, %[[T:.*]]: memref<?xi32>, %[[V:.*]]: i32)
+func.func @atomics(%n: index, %T: memref<?xi32>, %v: i32) {
+  tile.launch (%x) in (%n) threads(128) {
+    // CHECK: %[[A:.*]] = tile.shared
+    %a = tile.shared : !tile.shared<8xi32>
+    // CHECK-NEXT: %[[OLD:.*]] = tile.atomic add %[[V]], %[[T]][%[[N]]] : memref<?xi32>
+    %old = tile.atomic add %v, %T[%n] : memref<?xi32>
+    // CHECK-NEXT: = tile.atomic min %[[OLD]], %[[A]][%[[N]]] {note} : !tile.shared<8xi32>
+    %older = tile.atomic min %old, %a[%n] {note} : !tile.shared<8xi32>
+    // CHECK-NEXT: tile.copy %[[A]] to %[[T]][%[[N]]] atomic(max) :
+    tile.copy %a to %T[%n] atomic(max) : !tile.shared<8xi32> to memref<?xi32>
+  }
+  return
+}
+
+// CHECK-LABEL: @im2col
+// CHECK-SAME: (%[[N:.*]]: index, %[[X:.*]]: memref<?x?x?x8xf16>, %[[H:.*]]: index, %[[W:.*]]: index)
+func.func @im2col(%n: index, %X: memref<?x?x?x8xf16>, %h: index, %w: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !tile.shared<16x8xf16>
+    // CHECK: tile.im2col %[[X]][%[[N]], %[[H]]] to %0 window(%[[H]], %[[W]]) strides(%[[W]], %[[H]])
+    // CHECK-SAME: dilations(%[[H]], %[[H]]) padding(%[[W]], %[[W]]) : memref<?x?x?x8xf16> to !tile.shared<16x8xf16>
+    tile.im2col %X[%n, %h] to %a window(%h, %w) strides(%w, %h) dilations(%h, %h) padding(%w, %w)
+        : memref<?x?x?x8xf16> to !tile.shared<16x8xf16>
+  }
+  return
+}

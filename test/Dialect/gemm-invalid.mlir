@@ -24,7 +24,7 @@ func.func @mixed_operands(%n: index) {
     %a = tile.shared : !a
     %b = tile.shared : !b
     %c = tile.fragment : !c
-    // expected-error @+1 {{needs operands that are both f16, bf16 or f32, found 'f16' and 'bf16'}}
+    // expected-error @+1 {{needs operands of one float type or i8, found 'f16' and 'bf16'}}
     tile.gemm %a, %b into %c : !a, !b into !c
   }
   return
@@ -32,15 +32,15 @@ func.func @mixed_operands(%n: index) {
 
 // -----
 
-!a = !tile.shared<64x16xi8>
-!b = !tile.shared<16x32xi8>
+!a = !tile.shared<64x16xi16>
+!b = !tile.shared<16x32xi16>
 !c = !tile.fragment<64x32xf32>
-func.func @integer_operands(%n: index) {
+func.func @wide_integer_operands(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !a
     %b = tile.shared : !b
     %c = tile.fragment : !c
-    // expected-error @+1 {{needs operands that are both f16, bf16 or f32, found 'i8' and 'i8'}}
+    // expected-error @+1 {{needs operands of one float type or i8, found 'i16' and 'i16'}}
     tile.gemm %a, %b into %c : !a, !b into !c
   }
   return
@@ -48,8 +48,8 @@ func.func @integer_operands(%n: index) {
 
 // -----
 
-!a = !tile.shared<64x16xf16>
-!b = !tile.shared<16x32xf16>
+!a = !tile.shared<64x16xbf16>
+!b = !tile.shared<16x32xbf16>
 !c = !tile.fragment<64x32xf16>
 func.func @narrow_accumulator(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
@@ -153,7 +153,7 @@ func.func @unknown_instruction(%n: index) {
     %a = tile.shared : !a
     %b = tile.shared : !b
     %c = tile.fragment : !c
-    // expected-error @+1 {{uses 'mfma', which sm_90a does not have}}
+    // expected-error @+1 {{uses 'mfma' for 'f16', which sm_90a does not have}}
     tile.gemm %a, %b into %c using(#choice) : !a, !b into !c
   }
   return
@@ -276,4 +276,108 @@ func.func @k_too_small(%n: index) {
     tile.gemm %a, %b into %c using(#choice) : !a, !b into !c
   }
   return
+}
+
+// -----
+
+!a = !tile.shared<32x32xi8>
+!c = !tile.fragment<32x32xf32>
+func.func @float_sum_of_integers(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %c = tile.fragment : !c
+    // expected-error @+1 {{needs an i32 accumulator, found 'f32'}}
+    tile.gemm %a, %a into %c : !a, !a into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<32x32xf16>
+!c = !tile.fragment<32x32xbf16>
+func.func @other_half(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %c = tile.fragment : !c
+    // expected-error @+1 {{needs an f32 or f16 accumulator, found 'bf16'}}
+    tile.gemm %a, %a into %c : !a, !a into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<32x32xf16>
+!c = !tile.fragment<32x32xf32>
+func.func @tf32_of_halves(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %c = tile.fragment : !c
+    // expected-error @+1 {{takes 'tf32' only with f32 operands, found 'f16'}}
+    tile.gemm %a, %a into %c tf32 : !a, !a into !c
+  }
+  return
+}
+
+// -----
+
+#mma = #tile.instruction<"mma.sync", n = 8, rows = 2, columns = 2, replicas = 0>
+!a = !tile.shared<32x32xf16>
+!c = !tile.fragment<32x32xf32>
+func.func @no_replicas(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %c = tile.fragment : !c
+    // expected-error @+1 {{is not covered exactly by}}
+    tile.gemm %a, %a into %c using(#mma) : !a, !a into !c
+  }
+  return
+}
+
+// -----
+
+#mma = #tile.instruction<"mma.sync", n = 8, rows = 2, columns = 2, replicas = 2>
+!a = !tile.shared<32x32xf16>
+!c = !tile.fragment<32x32xf32>
+func.func @too_many_replicas(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %c = tile.fragment : !c
+    // expected-error @+1 {{is laid out for 256 threads, but the launch has 128}}
+    tile.gemm %a, %a into %c using(#mma) : !a, !a into !c
+  }
+  return
+}
+
+// -----
+
+#mma = #tile.instruction<"mma.sync", n = 8, rows = 2, columns = 2>
+!a = !tile.shared<32x32xf16>
+!c = !tile.fragment<32x32xf32>
+func.func @async_mma_sync(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %c = tile.fragment : !c
+    // expected-error @+1 {{can only be 'async'}}
+    tile.gemm %a, %a into %c using(#mma) async : !a, !a into !c
+  }
+  return
+}
+
+// -----
+
+#mma = #tile.instruction<"mma.sync", n = 8, rows = 2, columns = 2>
+!a = !tile.shared<32x32xf8E5M2>
+!c = !tile.fragment<32x32xf32>
+module attributes {tile.target = "sm_80"} {
+  func.func @float8_on_ampere(%n: index) {
+    tile.launch (%x) in (%n) threads(128) {
+      %a = tile.shared : !a
+      %c = tile.fragment : !c
+      // expected-error @+1 {{uses 'mma.sync' for 'f8E5M2', which sm_80 does not have}}
+      tile.gemm %a, %a into %c using(#mma) : !a, !a into !c
+    }
+    return
+  }
 }

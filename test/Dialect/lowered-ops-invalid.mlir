@@ -37,7 +37,7 @@ func.func @unknown_module(%n: index) {
 // -----
 
 func.func @pin_type(%x: f16) {
-  // expected-error @+1 {{operand #0 must be 32-bit float, but got 'f16'}}
+  // expected-error @+1 {{operand #0 must be 32-bit float or 32-bit signless integer, but got 'f16'}}
   %y = "tile.pin"(%x) : (f16) -> f32
   return
 }
@@ -54,6 +54,69 @@ func.func @barrier_name() {
 
 func.func @approximated_function(%x: f32) {
   // expected-error @+1 {{expected string or keyword containing one of the following enum values}}
-  %y = tile.approximate sin %x
+  %y = tile.approximate tan %x
+  return
+}
+
+// -----
+
+!sum = !llvm.struct<(f32, f32, f32, f32)>
+func.func @wgmma_width(%d: i64, %sum: !sum) {
+  // expected-error @+1 {{has no form of width 12 from 'f16' to 'f32'}}
+  %new = tile.wgmma(%d : i64), %d into %sum n 12 f16 to f32 : !sum
+  return
+}
+
+// -----
+
+!sum = !llvm.struct<(f32, f32, f32, f32)>
+func.func @wgmma_types(%d: i64, %sum: !sum) {
+  // expected-error @+1 {{has no form of width 8 from 'bf16' to 'f16'}}
+  %new = tile.wgmma(%d : i64), %d into %sum n 8 bf16 to f16 : !sum
+  return
+}
+
+// -----
+
+!sum = !llvm.struct<(f32, f32, f32, f32)>
+func.func @wgmma_operand(%d: i64, %w: i32, %sum: !sum) {
+  // expected-error @+1 {{needs A as one i64 or four i32}}
+  %new = tile.wgmma(%w, %w : i32, i32), %d into %sum n 8 f16 to f32 : !sum
+  return
+}
+
+// -----
+
+!sum = !llvm.struct<(f32, f32, f32, f32)>
+func.func @wgmma_transposed_registers(%d: i64, %w: i32, %sum: !sum) {
+  // expected-error @+1 {{can only transpose 16-bit operands in shared memory}}
+  %new = tile.wgmma(%w, %w, %w, %w : i32, i32, i32, i32), %d into %sum n 8 f16 to f32
+      transpose_a : !sum
+  return
+}
+
+// -----
+
+!sum = !llvm.struct<(f32, f32, f32, f32)>
+func.func @wgmma_transposed_bytes(%d: i64, %sum: !sum) {
+  // expected-error @+1 {{can only transpose 16-bit operands in shared memory}}
+  %new = tile.wgmma(%d : i64), %d into %sum n 8 f8E5M2 to f32 transpose_b : !sum
+  return
+}
+
+// -----
+
+!sum = !llvm.struct<(f32, f32, f32, f32)>
+func.func @wgmma_accumulator(%d: i64, %sum: !sum) {
+  // expected-error @+1 {{needs an accumulator of 8 'f32'}}
+  %new = tile.wgmma(%d : i64), %d into %sum n 16 f16 to f32 : !sum
+  return
+}
+
+// -----
+
+func.func @mma_sync_type(%w: i32, %c: f32) {
+  // expected-error @+1 {{takes bf16 or an 8-bit float, found 'f16'}}
+  %product:4 = tile.mma_sync f16(%w, %w, %w, %w, %w, %w, %c, %c, %c, %c)
   return
 }

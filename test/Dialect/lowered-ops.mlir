@@ -3,19 +3,44 @@
 // RUN: tile-opt %s --emit-bytecode | tile-opt | FileCheck %s
 
 !map = !tile.tensor_map<8xf16, swizzle = 0>
+!sum = !llvm.struct<(f32, f32, f32, f32)>
+!pairs = !llvm.struct<(i32, i32)>
 
 gpu.module @kernels {
   // CHECK-LABEL: gpu.func @pin
   // CHECK-SAME: (%[[X:.*]]: f32)
   gpu.func @pin(%x: f32) kernel {
-    // CHECK-NEXT: %[[Y:.*]] = tile.pin %[[X]]{{$}}
-    // CHECK-NEXT: = tile.pin %[[Y]] {note}
-    %y = tile.pin %x
-    %z = tile.pin %y {note}
+    // CHECK-NEXT: %[[Y:.*]] = tile.pin %[[X]] : f32
+    // CHECK-NEXT: = tile.pin %[[Y]] {note} : f32
+    %y = tile.pin %x : f32
+    %z = tile.pin %y {note} : f32
     // CHECK-NEXT: = tile.approximate exp2 %[[X]]{{$}}
     %power = tile.approximate exp2 %x
     // CHECK-NEXT: tile.named_barrier 3 threads 64{{$}}
     tile.named_barrier 3 threads 64
+    gpu.return
+  }
+
+  // CHECK-LABEL: gpu.func @approximations
+  gpu.func @approximations(%x: f32) kernel {
+    // CHECK-NEXT: = tile.approximate sin %arg0{{$}}
+    %sine = tile.approximate sin %x
+    // CHECK-NEXT: = tile.approximate cos %arg0{{$}}
+    %cosine = tile.approximate cos %x
+    gpu.return
+  }
+
+  // CHECK-LABEL: gpu.func @products
+  // CHECK-SAME: (%[[D:.*]]: i64, %[[W:.*]]: i32, %[[C:.*]]: f32, %[[SUM:.*]]: !llvm.struct<(f32, f32, f32, f32)>, %[[PAIRS:.*]]: !llvm.struct<(i32, i32)>)
+  gpu.func @products(%d: i64, %w: i32, %c: f32, %sum: !sum, %pairs: !pairs) kernel {
+    // CHECK-NEXT: = tile.pin %[[W]] : i32
+    %pinned = tile.pin %w : i32
+    // CHECK-NEXT: = tile.wgmma(%[[D]] : i64), %[[D]] into %[[SUM]] n 8 bf16 to f32 transpose_a transpose_b clear : !llvm.struct<(f32, f32, f32, f32)>
+    %shared = tile.wgmma(%d : i64), %d into %sum n 8 bf16 to f32 clear transpose_b transpose_a : !sum
+    // CHECK-NEXT: = tile.wgmma(%[[W]], %[[W]], %[[W]], %[[W]] : i32, i32, i32, i32), %[[D]] into %[[PAIRS]] n 8 f16 to f16 : !llvm.struct<(i32, i32)>
+    %registers = tile.wgmma(%w, %w, %w, %w : i32, i32, i32, i32), %d into %pairs n 8 f16 to f16 : !pairs
+    // CHECK-NEXT: = tile.mma_sync f8E5M2(%[[W]], %[[W]], %[[W]], %[[W]], %[[W]], %[[W]], %[[C]], %[[C]], %[[C]], %[[C]]){{$}}
+    %product:4 = tile.mma_sync f8E5M2(%w, %w, %w, %w, %w, %w, %c, %c, %c, %c)
     gpu.return
   }
 }

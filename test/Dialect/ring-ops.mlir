@@ -65,3 +65,31 @@ func.func @roles(%n: index) {
   }
   return
 }
+
+!slot = !tile.shared<8xf32>
+!copied = !tile.ring<2 x [!slot]>
+
+// CHECK-LABEL: @by_threads
+func.func @by_threads(%n: index, %T: memref<?xf32>) {
+  tile.launch (%x) in (%n) threads(128) {
+    // CHECK: %[[RING:.*]] = tile.ring by_threads at 128 : !tile.ring<2 x [!tile.shared<8xf32>]>
+    %ring = tile.ring by_threads at 128 : !copied
+    // CHECK-NEXT: tile.produce %[[RING]]
+    // CHECK-NEXT: ^bb0
+    // CHECK-NEXT: tile.parallel
+    tile.produce %ring : !copied {
+    ^bb0(%empty: !slot):
+      tile.parallel (%i) in (8) {
+        %v = tile.load %T[%i] : memref<?xf32>
+        tile.store %v, %empty[%i] : !slot
+      }
+    }
+    // CHECK: tile.commit_copies{{$}}
+    tile.commit_copies
+    // CHECK-NEXT: tile.await_copies pending 1 fill %[[RING]] : !tile.ring<2 x [!tile.shared<8xf32>]>
+    tile.await_copies pending 1 fill %ring : !copied
+    // CHECK-NEXT: tile.await_copies pending 0{{$}}
+    tile.await_copies pending 0
+  }
+  return
+}

@@ -260,3 +260,27 @@ func.func @counter_is_no_index(%n: index) {
   }
   return
 }
+
+// -----
+
+func.func @strided_workspace() {
+  // expected-error @+1 {{allocates dense tensors only, found 'memref<8xf32, strided<[2]>>'}}
+  %W = tile.workspace : memref<8xf32, strided<[2]>>
+  return
+}
+
+// -----
+
+func.func @workspace_sizes(%n: index) {
+  // expected-error @+1 {{needs one operand for each '?' of 'memref<?x?xf32>', found 1}}
+  %W = tile.workspace(%n) : memref<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @returned_workspace() -> memref<8xf32> {
+  %W = tile.workspace : memref<8xf32>
+  // expected-error @+1 {{lets a workspace outlive its region}}
+  return %W : memref<8xf32>
+}

@@ -69,3 +69,13 @@ func.func @pipelined(%from: index, %to: index, %step: index, %n: index) {
   }
   return
 }
+
+// CHECK-LABEL: @workspace
+// CHECK-SAME: (%[[N:.*]]: index)
+func.func @workspace(%n: index) {
+  // CHECK-NEXT: = tile.workspace : memref<8xf32>
+  %fixed = tile.workspace : memref<8xf32>
+  // CHECK-NEXT: = tile.workspace(%[[N]]) {note} : memref<?x64xi8>
+  %open = tile.workspace(%n) {note} : memref<?x64xi8>
+  return
+}

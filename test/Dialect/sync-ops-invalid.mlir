@@ -49,3 +49,13 @@ func.func @retired_scalar(%n: index) {
   }
   return
 }
+
+// -----
+
+func.func @negative_copies(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{whose value is non-negative}}
+    tile.await_copies pending -1
+  }
+  return
+}

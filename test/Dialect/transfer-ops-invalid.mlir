@@ -141,3 +141,43 @@ func.func @matrix_type(%n: index) {
   }
   return
 }
+
+// -----
+
+func.func @async_conversion(%n: index, %T: memref<?xf16>, %S: memref<64xbf16>, %c: i1) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{cannot convert element types}}
+    tile.async_copy %T[%x] to %S[%x] length 8 if %c : memref<?xf16> to memref<64xbf16>
+  }
+  return
+}
+
+// -----
+
+func.func @async_length(%n: index, %T: memref<?xf16>, %S: memref<64xf16>, %c: i1) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{copies 4, 8 or 16 bytes}}
+    tile.async_copy %T[%x] to %S[%x] length 1 if %c : memref<?xf16> to memref<64xf16>
+  }
+  return
+}
+
+// -----
+
+func.func @async_source_indices(%n: index, %T: memref<?xf16>, %S: memref<64xf16>, %c: i1) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{needs 1 indices for 'memref<?xf16>', found 2}}
+    tile.async_copy %T[%x, %x] to %S[%x] length 8 if %c : memref<?xf16> to memref<64xf16>
+  }
+  return
+}
+
+// -----
+
+func.func @async_dest_indices(%n: index, %T: memref<?xf16>, %S: memref<64xf16>, %c: i1) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{needs 1 indices for 'memref<64xf16>', found 0}}
+    tile.async_copy %T[%x] to %S[] length 8 if %c : memref<?xf16> to memref<64xf16>
+  }
+  return
+}

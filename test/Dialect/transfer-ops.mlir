@@ -41,3 +41,13 @@ func.func @store_matrix(%n: index) {
   }
   return
 }
+
+// CHECK-LABEL: @async_copy
+// CHECK-SAME: (%[[N:.*]]: index, %[[T:.*]]: memref<?x?xf16>, %[[S:.*]]: memref<64xf16>, %[[C:.*]]: i1)
+func.func @async_copy(%n: index, %T: memref<?x?xf16>, %S: memref<64xf16>, %c: i1) {
+  tile.launch (%x) in (%n) threads(128) {
+    // CHECK: tile.async_copy %[[T]][%[[N]], %[[N]]] to %[[S]][%[[N]]] length 8 if %[[C]] : memref<?x?xf16> to memref<64xf16>
+    tile.async_copy %T[%n, %n] to %S[%n] length 8 if %c : memref<?x?xf16> to memref<64xf16>
+  }
+  return
+}

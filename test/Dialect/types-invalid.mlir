@@ -26,7 +26,7 @@
 
 // -----
 
-// expected-error @+1 {{a tile holds i8, i16, i32, i64, f16, bf16 or f32, not 'f64'}}
+// expected-error @+1 {{a tile holds i8, i16, i32, i64, f8E4M3FN, f8E5M2, f16, bf16 or f32, not 'f64'}}
 !t = !tile.shared<8xf64>
 
 // -----
@@ -89,3 +89,24 @@
 
 // expected-error @+1 {{a ring holds shared tiles}}
 !t = !tile.ring<2 x [!tile.fragment<8xf32>]>
+
+// -----
+
+// expected-error @+1 {{a tile holds i8, i16, i32, i64, f8E4M3FN, f8E5M2, f16, bf16 or f32, not 'index'}}
+func.func private @local_element(!tile.local<8xindex>)
+
+// -----
+
+// expected-error @+1 {{extents must be positive, found 0}}
+func.func private @empty_local(!tile.local<0xf32>)
+
+// -----
+
+// expected-error @+1 {{not 'f8E4M3FNUZ'}}
+func.func private @other_float8(!tile.shared<8xf8E4M3FNUZ>)
+
+// -----
+
+#layout = #tile.shared_layout<[48:d0*1], swizzle = 128>
+// expected-error @+1 {{a swizzled tile must fill whole spans of 128 bytes}}
+func.func private @part_of_a_span(!tile.shared<48xf16, #layout>)

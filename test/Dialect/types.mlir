@@ -21,6 +21,14 @@ func.func private @fragment(!tile.fragment<64x?xf32>, !tile.fragment<32xf32, #th
 func.func private @integers(!tile.shared<1xi8>, !tile.shared<1xi16>,
                             !tile.fragment<1xi32>, !tile.fragment<1xi64>)
 
+// CHECK-LABEL: @small_floats
+// CHECK-SAME: (!tile.shared<16xf8E4M3FN>, !tile.fragment<16xf8E5M2>)
+func.func private @small_floats(!tile.shared<16xf8E4M3FN>, !tile.fragment<16xf8E5M2>)
+
+// CHECK-LABEL: @local
+// CHECK-SAME: (!tile.local<1xf32>, !tile.local<4x?xi8>)
+func.func private @local(!tile.local<1xf32>, !tile.local<4x?xi8>)
+
 // The highest rank, and the most elements.
 // CHECK-LABEL: @largest
 // CHECK-SAME: (!tile.shared<8x8x8x8x8x8x8x8xi8>)

@@ -1,0 +1,118 @@
+// RUN: tile-opt %s --split-input-file --verify-diagnostics
+
+func.func @threads_on_the_host() {
+  // expected-error @+1 {{must be inside a 'tile.launch'}}
+  tile.threads (%t) {}
+  return
+}
+
+// -----
+
+func.func @nested_threads(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.threads (%t) {
+      // expected-error @+1 {{cannot be inside another}}
+      tile.threads (%u) {}
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @thread_of_another_type(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{needs one variable, of type index}}
+    "tile.threads"() ({
+    ^bb0(%t: i32):
+    }) : () -> ()
+  }
+  return
+}
+
+// -----
+
+func.func @threads_in_parallel_loop(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.parallel (%i) in (8) {
+      // expected-error @+1 {{is run by the whole block, so it cannot be inside a 'tile.parallel'}}
+      tile.threads (%t) {}
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @barrier_in_parallel_loop(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.parallel (%i) in (8) {
+      // expected-error @+1 {{is run by the whole block, so it cannot be inside a 'tile.parallel'}}
+      tile.sync_threads
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @grid_barrier_in_parallel_loop(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.parallel (%i) in (8) {
+      // expected-error @+1 {{is run by the whole block, so it cannot be inside a 'tile.parallel'}}
+      tile.sync_grid
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @local_of_no_thread(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{must be inside a 'tile.threads'}}
+    %own = tile.local : !tile.local<1xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @local_extents(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.threads (%t) {
+      // expected-error @+1 {{needs one operand for each '?' of '!tile.local<?xf32>', found 0}}
+      %own = tile.local : !tile.local<?xf32>
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @local_in_parallel_loop(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.threads (%t) {
+      %own = tile.local : !tile.local<8xf32>
+      tile.parallel (%i) in (8) {
+        // expected-error @+1 {{uses a thread's array in a 'tile.parallel', whose iterations belong to no thread}}
+        %v = tile.load %own[%i] : !tile.local<8xf32>
+      }
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @local_escapes(%n: index, %c: i1) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.threads (%t) {
+      // expected-note @+1 {{the tile is allocated here}}
+      %own = tile.local : !tile.local<8xf32>
+      // expected-error @+1 {{lets a tile escape}}
+      %either = arith.select %c, %own, %own : !tile.local<8xf32>
+    }
+  }
+  return
+}

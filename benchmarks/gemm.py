@@ -1,15 +1,14 @@
 """Times examples/gemm.mlir against cuBLAS. docs/figures.md gives the method."""
 
 import argparse
-from pathlib import Path
 from statistics import median
 
 import torch
-from timing import Call, get_ratio, make_input_sets, time_in_turns
+from timing import EXAMPLES, Call, describe_gpu, get_ratio, make_input_sets, time_in_turns
 
 import tile_mlir
 
-SOURCE = Path(__file__).parents[1] / "examples" / "gemm.mlir"
+SOURCE = EXAMPLES / "gemm.mlir"
 TILES = {
     "128x256x64": {"block_M": 128, "block_N": 256, "block_K": 64, "stages": 4, "threads": 256},
     "128x128x32": {"block_M": 128, "block_N": 128, "block_K": 32, "stages": 3, "threads": 128},
@@ -54,7 +53,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[1024, 2048, 4096, 8192])
     sizes = parser.parse_args().sizes
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, CUDA {torch.version.cuda}")
+    print(describe_gpu())
     print("| Tile | M = N = K | Tile, TFLOPS | cuBLAS, TFLOPS | Ratio | Control |")
     print("|---|---|---|---|---|---|")
     for name, parameters in TILES.items():

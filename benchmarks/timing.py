@@ -3,17 +3,24 @@
 A GPU at its power cap slows by 10 to 20%, so only contenders that take turns can be compared.
 """
 
+import math
 import statistics
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 import torch
 
 Call = Callable[..., object]
+EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
-def make_input_sets(*shapes: tuple[int, int]) -> list[list[torch.Tensor]]:
+def describe_gpu() -> str:
+    return f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, CUDA {torch.version.cuda}"
+
+
+def make_input_sets(*shapes: tuple[int, ...]) -> list[list[torch.Tensor]]:
     """Sets of normal f16 tensors, enough that the L2 cache cannot hold them."""
-    set_bytes = sum(2 * rows * columns for rows, columns in shapes)
+    set_bytes = sum(2 * math.prod(shape) for shape in shapes)
     cache_bytes = torch.cuda.get_device_properties().L2_cache_size
     return [
         [torch.randn(shape, device="cuda", dtype=torch.float16) for shape in shapes]

@@ -48,8 +48,8 @@ func.func @linear_attention(%Q: !heads {tile.dims = ["B", "H", "S", "D"]},
       tile.copy %Q[%b, %h, %s, %c0] to %q : !heads to !operand
       tile.copy %K[%b, %h, %s, %c0] to %k : !heads to !operand
       tile.copy %V[%b, %h, %s, %column] to %v : !heads to !operand
-      tile.gemm %q, %k into %scores transpose_b clear : !operand, !operand into !matrix
       tile.copy %state to %earlier : !matrix to !operand
+      tile.gemm %q, %k into %scores transpose_b clear : !operand, !operand into !matrix
       tile.parallel (%i, %j) in (%chunk, %chunk) {
         %score = tile.load %scores[%i, %j] : !matrix
         %is_seen = arith.cmpi ule, %j, %i : index

@@ -65,18 +65,19 @@ static Value emitNarrowed(tile::Builder &b, Value value, FloatType type) {
 
 void tile::expandFloat8Conversions(Operation *root) {
   for (Operation *op : collect<Operation *>(root)) {
-    if (!isa<arith::ExtFOp, arith::TruncFOp>(op))
+    if (!isa<arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp>(
+            op))
       continue;
     Builder b(op);
     Value from = op->getOperand(0);
     Type to = op->getResult(0).getType();
-    Value result;
-    if (isFloat8(from.getType()))
-      result = b.convertElements(emitWidened(b, from), to);
-    else if (isFloat8(to))
-      result = emitNarrowed(b, b.convertElements(from, b.getF32Type()),
-                            cast<FloatType>(to));
-    if (result)
-      IRRewriter(b).replaceOp(op, result);
+    if (isFloat8(from.getType())) {
+      IRRewriter(b).replaceOp(op, b.convertElements(emitWidened(b, from), to));
+    } else if (isFloat8(to)) {
+      Value wide = isa<arith::UIToFPOp>(op)
+                       ? arith::UIToFPOp::create(b, b.getF32Type(), from)
+                       : b.convertElements(from, b.getF32Type());
+      IRRewriter(b).replaceOp(op, emitNarrowed(b, wide, cast<FloatType>(to)));
+    }
   }
 }

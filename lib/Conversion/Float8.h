@@ -7,7 +7,7 @@
 
 namespace mlir::tile {
 
-/// LLVM has no 8-bit floats, so `arith.extf` and `arith.truncf` of scalars
+/// LLVM has no 8-bit floats, so conversions of scalars to and from them
 /// become arithmetic on their bits. They round to nearest, ties to even, and
 /// saturate at the largest finite value, as PTX's `cvt.rn.satfinite` does.
 void expandFloat8Conversions(Operation *root);

@@ -130,7 +130,16 @@ Value tile::emitEncode(Builder &b, ArrayRef<Digit> digits,
 }
 
 Value tile::emitSharedOffset(Builder &b, SharedType type,
-                             ValueRange coordinates, ArrayRef<int64_t> least) {
+                             ValueRange coordinates) {
+  const SharedLayout &layout = type.getLayout().getValue();
+  Value offset =
+      emitEncode(b, layout.getDigits(), coordinates, getElementBytes(type));
+  return b.bitXor(offset, b.bitAnd(b.div(offset, SharedLayout::kSwizzleRows),
+                                   layout.getSwizzleMask()));
+}
+
+Value tile::emitSharedIndex(Builder &b, SharedType type, ValueRange coordinates,
+                            ArrayRef<int64_t> least) {
   const SharedLayout &layout = type.getLayout().getValue();
   int64_t elementBytes = getElementBytes(type);
   SmallVector<Value> rest = coordinates;
@@ -140,8 +149,6 @@ Value tile::emitSharedOffset(Builder &b, SharedType type,
         amount - amount % layout.getPeriod(static_cast<int>(dim), elementBytes);
     rest[dim] = b.sub(rest[dim], known[dim]);
   }
-  Value offset = emitEncode(b, layout.getDigits(), rest, elementBytes);
-  offset = b.bitXor(offset, b.bitAnd(b.div(offset, SharedLayout::kSwizzleRows),
-                                     layout.getSwizzleMask()));
-  return b.add(offset, layout.getPlainOffset(known, elementBytes));
+  Value index = b.div(emitSharedOffset(b, type, rest), elementBytes);
+  return b.add(b.toIndex(index), encode(layout.getDigits(), known));
 }

@@ -38,11 +38,13 @@ SmallVector<Value> emitDecode(Builder &b, ArrayRef<Digit> digits, Value number,
 /// `encode` at run time, in i32, times `unit`.
 Value emitEncode(Builder &b, ArrayRef<Digit> digits, ValueRange coordinates,
                  int64_t unit);
-/// The offset in bytes of the element at the i32 `coordinates`, swizzled. If
-/// they are known to be at least `least`, most of that becomes a constant
-/// offset, so that a thread's accesses share a few addresses.
-Value emitSharedOffset(Builder &b, SharedType type, ValueRange coordinates,
-                       ArrayRef<int64_t> least = {});
+/// The offset in bytes of the element at the i32 `coordinates`, swizzled.
+Value emitSharedOffset(Builder &b, SharedType type, ValueRange coordinates);
+/// The same element's index in the storage. If the coordinates are known to be
+/// at least `least`, most of that becomes a constant term, so that a thread's
+/// accesses share a few address registers.
+Value emitSharedIndex(Builder &b, SharedType type, ValueRange coordinates,
+                      ArrayRef<int64_t> least);
 
 } // namespace mlir::tile
 

@@ -97,10 +97,12 @@ LogicalResult GemmOp::verify() {
 
   if (getClear() && getClearIf())
     return emitOpError("takes 'clear' or 'clear_if', not both");
-  if (getInstructionAttr())
-    return verifyInstruction(*this, getInstructionAttr());
-  if (getAsync())
-    return emitOpError("can only be 'async' when it is 'using' an instruction");
+  InstructionAttr choice = getInstructionAttr();
+  if (choice && failed(verifyInstruction(*this, choice)))
+    return failure();
+  if (getAsync() && !(choice && findInstruction(choice.getName())->isAsync))
+    return emitOpError(
+        "can only be 'async' when it is 'using' an instruction that is");
   return success();
 }
 

@@ -51,7 +51,7 @@ static bool canUseFloat8(Operation *op) {
     return !op->getOperand(0).getType().isF64();
   return isa<TileDialect, scf::SCFDialect>(op->getDialect()) ||
          isa<arith::BitcastOp, arith::ConstantOp, arith::ExtFOp,
-             arith::SelectOp>(op);
+             arith::SelectOp, arith::SIToFPOp, arith::UIToFPOp>(op);
 }
 
 static bool isKernelType(Type type) {

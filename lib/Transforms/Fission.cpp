@@ -151,7 +151,11 @@ LogicalResult Fission::run() {
     Region &region = piece->getRegion(0);
     Builder b(piece->getLoc(), &region.front().front());
     SetVector<Value> inputs;
-    getUsedValuesDefinedAbove(region, inputs);
+    region.walk([&](Operation *op) {
+      for (Value operand : op->getOperands())
+        if (!region.isAncestor(operand.getParentRegion()))
+          inputs.insert(operand);
+    });
     for (Value input : inputs)
       replaceAllUsesInRegionWith(input, import(b, piece, input), region);
   }

@@ -62,8 +62,10 @@ std::optional<RegisterPlan> tile::planRegisters(LaunchOp launch,
     int64_t comfortable = needed + needed / 8;
     if (budget >= comfortable)
       return RegisterPlan{};
-    if (std::optional<RegisterPlan> plan =
-            planExchange(launch, blocks, blocks > 1 ? comfortable : needed))
+    // The last resort may be tight: ptxas can make do with less scratch.
+    if (std::optional<RegisterPlan> plan = planExchange(
+            launch, blocks,
+            blocks > 1 ? comfortable : needed - chip.registerGranule))
       return plan;
     if (budget >= needed)
       return RegisterPlan{};

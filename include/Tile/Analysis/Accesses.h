@@ -20,7 +20,9 @@ struct Memory {
   /// Looks through views, tensor maps and the slots of rings.
   static Memory of(Value value);
 
-  bool isTensor() const { return root && isa<BaseMemRefType>(root.getType()); }
+  bool isTensor() const {
+    return root && isa<BaseMemRefType, TensorMapType>(root.getType());
+  }
   bool isFragment() const { return root && isa<FragmentType>(root.getType()); }
   bool isRing() const { return root && isa<RingType>(root.getType()); }
   bool operator==(const Memory &) const = default;

@@ -85,20 +85,40 @@ public:
 
   void run() {
     Value thread = emitThreadId(b);
-    SmallVector<Value> base = emitDecode(b, layout.getThreads(), thread, rank);
+    base = emitDecode(b, layout.getThreads(), thread, rank);
     isOwner = emitIsFirstReplica(thread);
 
     // Only constant indices keep a fragment in registers.
-    int64_t count = layout.getRegisterCount();
     auto needsUnrolling = [](Operation *op) {
       return WalkResult(failure(usesFragment(op)));
     };
-    if (count == batch || loop.walk(needsUnrolling).wasInterrupted()) {
-      for (int64_t first = 0; first < count; first += batch)
-        emitBatch(base, first);
-      return;
-    }
-    b.repeat(b.i32(count / batch), [&](Value trip) {
+    if (loop.walk(needsUnrolling).wasInterrupted())
+      return emitUnrolled();
+    Value isInterior =
+        directCopy ? emitIsInterior(b, directCopy->load) : Value();
+    if (!isInterior || layout.getRegisterCount() > kMaxElementsPerThread)
+      return emitRolled();
+
+    // Tensor cores idle while the warps start their copies, so all but the
+    // tiles at a tensor's edges take a path with no guards.
+    auto branch = scf::IfOp::create(b, isInterior, /*withElseRegion=*/true);
+    b.setInsertionPoint(branch.elseYield());
+    emitRolled();
+    b.setInsertionPoint(branch.thenYield());
+    isSourceInRange = true;
+    emitUnrolled();
+  }
+
+private:
+  void emitUnrolled() {
+    for (int64_t first = 0; first < layout.getRegisterCount(); first += batch)
+      emitBatch(base, first);
+  }
+
+  void emitRolled() {
+    if (layout.getRegisterCount() == batch)
+      return emitUnrolled();
+    b.repeat(b.i32(layout.getRegisterCount() / batch), [&](Value trip) {
       SmallVector<Value> start =
           emitDecode(b, layout.getRegisters(), b.mul(trip, batch), rank);
       for (auto [coordinate, offset] : llvm::zip_equal(start, base))
@@ -107,7 +127,6 @@ public:
     });
   }
 
-private:
   struct Iteration {
     /// Its place among the thread's own iterations.
     Coordinates offset;
@@ -128,11 +147,11 @@ private:
     return isFirst;
   }
 
-  Iteration begin(ValueRange base, int64_t number) {
+  Iteration begin(ValueRange start, int64_t number) {
     Iteration iteration{
         decode(layout.getRegisters(), number, rank), b.boolean(true), {}};
     for (int dim = 0; dim < rank; ++dim) {
-      Value coordinate = b.add(base[dim], iteration.offset[dim]);
+      Value coordinate = b.add(start[dim], iteration.offset[dim]);
       int64_t extent = loop.getExtents()[dim];
       if (layout.getSpan(dim) > extent)
         iteration.isReal =
@@ -143,11 +162,11 @@ private:
     return iteration;
   }
 
-  void emitBatch(ValueRange base, int64_t first) {
+  void emitBatch(ValueRange start, int64_t first) {
     std::vector<Iteration> iterations;
     iterations.reserve(batch);
     for (int64_t number = first; number < first + batch; ++number)
-      iterations.push_back(begin(base, number));
+      iterations.push_back(begin(start, number));
 
     for (Operation &op : *loop.getBody()) {
       b.setLoc(op.getLoc());
@@ -239,7 +258,7 @@ private:
         results = {emitAtomic(b, run, stored.front())};
       else if (directCopy)
         emitAsyncCopy(b, makeRun(directCopy->load, first, b.boolean(true)), run,
-                      directCopy->length);
+                      directCopy->length, isSourceInRange);
       else
         emitStore(b, run, stored);
     }
@@ -253,10 +272,13 @@ private:
   int rank;
   int64_t batch;
   tile::Builder b;
+  /// The thread's first iteration, in i32.
+  SmallVector<Value> base;
   /// Of the threads that repeat an iteration, this one writes memory.
   Value isOwner;
   /// Set if the loop fills a slot of a ring, and so does not wait for its data.
   std::optional<DirectCopy> directCopy;
+  bool isSourceInRange = false;
 };
 } // namespace
 

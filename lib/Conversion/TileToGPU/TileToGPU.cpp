@@ -84,12 +84,15 @@ static void lowerUniform(Operation *op) {
 }
 
 static void lowerAllocations(gpu::GPUFuncOp kernel) {
-  // LLVM promotes only the allocas of the entry block to registers.
+  // LLVM promotes only the allocas of the entry block to registers, so they all
+  // go first, before anything that may branch.
   tile::Builder b(&kernel.front().front());
   for (FragmentOp fragment : collect<FragmentOp>(kernel)) {
     b.setInsertionPointToStart(&kernel.front());
-    setStorage(b, fragment,
-               memref::AllocaOp::create(b, getStorageType(fragment.getType())));
+    Value storage =
+        memref::AllocaOp::create(b, getStorageType(fragment.getType()));
+    b.setInsertionPoint(fragment);
+    setStorage(b, fragment, storage);
     fragment.erase();
   }
   for (SharedOp tile : collect<SharedOp>(kernel)) {

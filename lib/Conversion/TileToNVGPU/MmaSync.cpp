@@ -63,9 +63,7 @@ private:
     at[kDim] = b.add(ownK, k);
     Coordinates least(2, position);
     least[kDim] = k;
-    Value bytes =
-        emitSharedOffset(b, cast<SharedType>(tile.getType()), at, least);
-    return b.toIndex(b.div(bytes, elementBytes));
+    return emitSharedIndex(b, cast<SharedType>(tile.getType()), at, least);
   }
 
   /// Eight lanes give the rows of each core.
@@ -76,9 +74,17 @@ private:
     Value &row = kDim == 1 ? across : along;
     row = b.add(row, b.rem(lane, kCore));
     Value index = locate(position, across, k, along);
+    Value storage = getStorage(b, tile);
+    auto type = cast<MemRefType>(storage.getType());
+    // Upstream cannot lower a vector of 8-bit floats.
+    if (isFloat8(type.getElementType())) {
+      type = getSharedMemRefType(type.getShape(), b.getI8Type());
+      storage =
+          UnrealizedConversionCastOp::create(b, type, storage).getResult(0);
+    }
     Value matrices = nvgpu::LdMatrixOp::create(
-        b, VectorType::get({cores, 2}, b.getF16Type()), getStorage(b, tile),
-        index, /*transpose=*/kDim == 0, cores);
+        b, VectorType::get({cores, 4 / elementBytes}, type.getElementType()),
+        storage, index, /*transpose=*/kDim == 0, cores);
     Words words;
     for (int64_t number : llvm::seq(cores))
       words.push_back(LLVM::BitcastOp::create(

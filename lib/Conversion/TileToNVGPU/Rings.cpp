@@ -6,6 +6,7 @@
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -180,8 +181,11 @@ static void lowerRing(Kernel &kernel, RingOp op) {
 static void lowerAsyncCopy(AsyncCopyOp copy) {
   tile::Builder b(copy);
   int64_t length = copy.getLengthAttr().getInt();
-  Value present = b.index(length);
-  present = b.select(copy.getInRange(), present, b.index(0));
+  Value present;
+  if (!matchPattern(copy.getInRange(), m_One())) {
+    present = b.index(length);
+    present = b.select(copy.getInRange(), present, b.index(0));
+  }
   // Only the widest copy can pass by the L1 cache.
   bool isWidest = length * getElementBytes(copy.getSource().getType()) ==
                   getChip(copy).maxVectorBytes;

@@ -23,7 +23,8 @@
 // CHECK-NEXT: tile.tma_load %{{.*}}[%[[AT]]]
 // CHECK-NEXT: }
 // CHECK-NEXT: }
-func.func @split(%map: !map, %n: index, %c: i1) {
+func.func @split(%M: !T, %n: index, %c: i1) {
+  %map = tile.tensor_map %M : !T -> !map
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring : !ring
     scf.for %i = %x to %n step %n {
@@ -53,7 +54,8 @@ func.func @split(%map: !map, %n: index, %c: i1) {
 // CHECK-NOT: tile.produce
 // CHECK: }, {
 // CHECK-NEXT: tile.produce %[[MOVES]]
-func.func @written_tensor(%T: !T, %input: !map, %n: index, %v: f32) {
+func.func @written_tensor(%T: !T, %M: !T, %n: index, %v: f32) {
+  %input = tile.tensor_map %M : !T -> !map
   %scratch = tile.tensor_map %T : !T -> !map
   tile.launch (%x) in (%n) threads(128) {
     // expected-remark @+1 {{no producer warp runs the loads, because the kernel writes the tensor}}
@@ -74,7 +76,8 @@ func.func @written_tensor(%T: !T, %input: !map, %n: index, %v: f32) {
 
 // CHECK-LABEL: @dependent_on_consumers
 // CHECK-NOT: tile.roles
-func.func @dependent_on_consumers(%map: !map, %n: index, %c: i1) {
+func.func @dependent_on_consumers(%M: !T, %n: index, %c: i1) {
+  %map = tile.tensor_map %M : !T -> !map
   tile.launch (%x) in (%n) threads(128) {
     // expected-remark @+1 {{because the indices depend on the work of other threads}}
     %indexed = tile.ring : !ring
@@ -180,5 +183,30 @@ func.func @registers(%n: index, %v: f32) {
 func.func @not_specialized(%n: index) {
   // expected-error @+1 {{needs --tile-specialize to run first}}
   tile.launch (%x) in (%n) threads(%n) {}
+  return
+}
+
+// -----
+
+#one = #tile.fragment_layout<registers = [], threads = [128:d0*1]>
+!T = memref<?xf32>
+!t = !tile.shared<128xf32, #tile.shared_layout<[128:d0*1], swizzle = 0>>
+!ring = !tile.ring<3 x [!t]>
+
+// All threads fill such a ring together.
+// CHECK-LABEL: @ring_of_threads
+// CHECK-NOT: tile.roles
+// CHECK: tile.produce
+func.func @ring_of_threads(%n: index, %T: !T) {
+  tile.launch (%x) in (%n) threads(128) {
+    %ring = tile.ring by_threads : !ring
+    tile.produce %ring : !ring {
+    ^bb0(%empty: !t):
+      tile.parallel (%i) in (128) layout(#one) {
+        %v = tile.load %T[%i] : !T
+        tile.store %v, %empty[%i] : !t
+      }
+    }
+  }
   return
 }

@@ -60,32 +60,31 @@ func.func @offset(%n: index) {
 
 // -----
 
-func.func @shared_layout(%n: index) {
+#one = #tile.fragment_layout<registers = [], threads = [128:d0*1]>
+
+// Layouts are the author's to give.
+// CHECK-LABEL: @layouts
+// CHECK: tile.shared : {{.*}} #shared>
+// CHECK: tile.fragment : {{.*}} #fragment>
+// CHECK: tile.parallel {{.*}} layout(#fragment)
+func.func @layouts(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{is partly lowered}}
     %a = tile.shared : !tile.shared<8xf32, #tile.shared_layout<[8:d0*1], swizzle = 0>>
+    %f = tile.fragment : !tile.fragment<128xf32, #one>
+    tile.parallel (%i) in (128) layout(#one) {}
   }
   return
 }
 
 // -----
 
-#layout = #tile.fragment_layout<registers = [], threads = [128:d0*1]>
-func.func @fragment_layout(%n: index) {
+!whole = !tile.shared<16xf32>
+!part = !tile.shared<8xf32, #tile.shared_layout<[8:d0*1], swizzle = 0>>
+func.func @layout_of_a_view(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{is partly lowered}}
-    %a = tile.fragment : !tile.fragment<128xf32, #layout>
-  }
-  return
-}
-
-// -----
-
-#layout = #tile.fragment_layout<registers = [], threads = [128:d0*1]>
-func.func @loop_layout(%n: index) {
-  tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{is partly lowered}}
-    tile.parallel (%i) in (128) layout(#layout) {}
+    %a = tile.shared : !whole
+    // expected-error @+1 {{takes no layout; give one to the allocation}}
+    %part = tile.slice %a[%x] : !whole to !part
   }
   return
 }
@@ -110,7 +109,7 @@ func.func @instruction(%n: index) {
 func.func @library_function(%v: f32, %n: index) {
   tile.launch (%x) in (%n) threads(128) {
     // expected-error @+1 {{cannot run in a kernel}}
-    %y = math.sin %v : f32
+    %y = math.asin %v : f32
   }
   return
 }
@@ -149,7 +148,7 @@ func.func @call(%n: index) {
 
 func.func @vector_result(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{uses 'vector<2xf32>'; scalars in a kernel are index, i1, i8, i16, i32, i64, f16, bf16, f32 or f64}}
+    // expected-error @+1 {{uses 'vector<2xf32>'; scalars in a kernel are index, i1, i8, i16, i32, i64, f8E4M3FN, f8E5M2, f16, bf16, f32 or f64}}
     %y = arith.constant dense<0.0> : vector<2xf32>
   }
   return
@@ -161,6 +160,39 @@ func.func @odd_operand(%v: i4, %n: index) {
   tile.launch (%x) in (%n) threads(128) {
     // expected-error @+1 {{uses 'i4'; scalars in a kernel are}}
     %y = arith.extsi %v : i4 to i32
+  }
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @float8_conversions
+// CHECK: arith.truncf
+// CHECK-NEXT: arith.extf
+func.func @float8_conversions(%n: index, %v: f32) {
+  tile.launch (%x) in (%n) threads(128) {
+    %small = arith.truncf %v : f32 to f8E5M2
+    %wide = arith.extf %small : f8E5M2 to f32
+  }
+  return
+}
+
+// -----
+
+func.func @float8_arithmetic(%n: index, %v: f8E5M2) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{cannot compute with 'f8E5M2'; convert to and from f32}}
+    %sum = arith.addf %v, %v : f8E5M2
+  }
+  return
+}
+
+// -----
+
+func.func @float8_from_double(%n: index, %v: f64) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{cannot compute with 'f8E4M3FN'; convert to and from f32}}
+    %small = arith.truncf %v : f64 to f8E4M3FN
   }
   return
 }

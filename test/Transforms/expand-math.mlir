@@ -23,3 +23,44 @@ func.func @functions(%n: index, %x: f32, %h: f16) {
   }
   return
 }
+
+// CHECK-LABEL: @approximations
+// EXACT-LABEL: @approximations
+// EXACT-NOT: {{tile.approximate|math.sin|math.cos|math.log10|math.powf|math.tan}}
+func.func @approximations(%n: index, %v: f32) {
+  tile.launch (%x) in (%n) threads(32) {
+    // CHECK: tile.approximate sin %arg1
+    %sine = math.sin %v fastmath<afn> : f32
+    // CHECK-NEXT: tile.approximate cos %arg1
+    %cosine = math.cos %v fastmath<afn> : f32
+    // CHECK-NEXT: %[[BITS:.*]] = tile.approximate log2 %arg1
+    // CHECK-NEXT: %[[SCALE:.*]] = arith.constant 3.010300e-01
+    // CHECK-NEXT: arith.mulf %[[BITS]], %[[SCALE]]
+    %digits = math.log10 %v fastmath<afn> : f32
+    // CHECK: %[[BITS:.*]] = tile.approximate log2
+    // CHECK-NEXT: %[[SCALED:.*]] = arith.mulf %[[BITS]], %arg1
+    // CHECK-NEXT: tile.approximate exp2 %[[SCALED]]
+    %power = math.powf %v, %v fastmath<afn> : f32
+    // The hardware has no tangent.
+    // CHECK-NOT: {{tile.approximate|math.tan}}
+    %tangent = math.tan %v fastmath<afn> : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @accurate
+// CHECK-NOT: {{tile.approximate|math.(sin|cos|tan|expm1|log1p|log10|powf)}}
+// CHECK: math.fma
+// CHECK-NOT: {{tile.approximate|math.(sin|cos|tan|expm1|log1p|log10|powf)}}
+func.func @accurate(%n: index, %v: f32) {
+  tile.launch (%x) in (%n) threads(32) {
+    %0 = math.sin %v : f32
+    %1 = math.cos %v : f32
+    %2 = math.tan %v : f32
+    %3 = math.expm1 %v : f32
+    %4 = math.log1p %v : f32
+    %5 = math.log10 %v : f32
+    %6 = math.powf %v, %v : f32
+  }
+  return
+}

@@ -131,3 +131,59 @@ func.func @not_specialized(%n: index) {
   tile.launch (%x) in (%n) threads(%n) {}
   return
 }
+
+// -----
+
+#one = #tile.fragment_layout<registers = [], threads = [128:d0*1]>
+!T = memref<?xf32>
+!t = !tile.shared<128xf32, #tile.shared_layout<[128:d0*1], swizzle = 0>>
+!map = !tile.tensor_map<128xf32, swizzle = 0>
+
+// Threads and TMA never fill one ring, even for one statement.
+// CHECK-LABEL: @threads_and_tma
+// CHECK-DAG: %[[COPIED:.*]] = tile.ring by_threads : !tile.ring<3 x
+// CHECK-DAG: %[[LOADED:.*]] = tile.ring : !tile.ring<3 x
+// CHECK: tile.produce %[[COPIED]] {tile.lead = 2 : i64}
+// CHECK-NEXT: ^bb0(%[[EMPTY:[a-z0-9_]+]]:
+// CHECK-NEXT: tile.parallel
+// CHECK-NEXT: tile.load
+// CHECK-NEXT: tile.store %{{.*}}, %[[EMPTY]]
+// CHECK: tile.produce %[[LOADED]]
+func.func @threads_and_tma(%n: index, %T: !T, %map: !map) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !t
+    %b = tile.shared : !t
+    tile.pipelined %k = %x to %n step %n stages(3) {
+      tile.parallel (%i) in (128) layout(#one) attributes {tile.lead = 2} {
+        %v = tile.load %T[%i] : !T
+        tile.store %v, %a[%i] : !t
+      }
+      tile.tma_load %map[%k] to %b along [0] {tile.lead = 2} : !map to !t
+      tile.copy %a to %b : !t to !t
+    }
+  }
+  return
+}
+
+// A slot is filled, taken and released under the condition of its load.
+// CHECK-LABEL: @condition
+// CHECK: scf.if
+// CHECK-NEXT: tile.produce
+// CHECK: tile.consume
+// CHECK-NEXT: tile.load
+// CHECK-NEXT: tile.release
+// CHECK-NEXT: }
+// CHECK-NEXT: }
+// CHECK-NEXT: }
+func.func @condition(%n: index, %map: !map, %c: i1) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !t
+    tile.pipelined %k = %x to %n step %n stages(2) {
+      scf.if %c {
+        tile.tma_load %map[%k] to %a along [0] {tile.lead = 1} : !map to !t
+        %v = tile.load %a[%x] : !t
+      }
+    }
+  }
+  return
+}

@@ -3,7 +3,9 @@
 #accumulator = #tile.fragment_layout<registers = [2:d1*1, 2:d0*8, 8:d1*8],
                                      threads = [4:d1*2, 8:d0*1, 4:d0*16]>
 #wgmma = #tile.instruction<"wgmma", n = 64, rows = 1, columns = 1>
+#mma = #tile.instruction<"mma.sync", n = 8, rows = 4, columns = 1>
 !T = memref<?x?xf16>
+!registers = !tile.fragment<64x64xf16, #accumulator>
 !s = !tile.shared<64x64xf16, #tile.shared_layout<[64:d1*1, 64:d0*1], swizzle = 128>>
 !sum = !tile.fragment<64x64xf32, #accumulator>
 !map = !tile.tensor_map<64x64xf16, swizzle = 128>
@@ -221,6 +223,34 @@ func.func @conditional_gemm(%n: index, %c: i1) {
         tile.gemm %a, %a into %sum using(#wgmma) : !s, !s into !sum
       }
     }
+  }
+  return
+}
+
+// CHECK-LABEL: @mma_sync
+// CHECK: tile.gemm
+// CHECK-NOT: {{async|await}}
+func.func @mma_sync(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared at 0 : !s
+    %sum = tile.fragment : !sum
+    tile.gemm %a, %a into %sum using(#mma) : !s, !s into !sum
+  }
+  return
+}
+
+// A gemm in flight still reads the registers of its A.
+// CHECK-LABEL: @operand_in_registers
+// CHECK: tile.gemm %[[A:[a-z0-9_]+]],
+// CHECK-NEXT: tile.await_gemm pending 0 retire %[[A]],
+// CHECK-NEXT: tile.fill %[[A]]
+func.func @operand_in_registers(%n: index, %v: f16) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.fragment : !registers
+    %b = tile.shared at 0 : !s
+    %sum = tile.fragment : !sum
+    tile.gemm %a, %b into %sum using(#wgmma) : !registers, !s into !sum
+    tile.fill %a, %v : !registers
   }
   return
 }

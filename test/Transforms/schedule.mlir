@@ -13,7 +13,8 @@
 // CHECK: stages(1)
 // CHECK-NEXT: tile.tma_load {{.*}} {tile.lead = 0 : i64}
 // CHECK: stages(0)
-func.func @stages(%T: !T, %map: !map, %n: index) {
+func.func @stages(%T: !T, %M: !T, %n: index) {
+  %map = tile.tensor_map %M : !T -> !map
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !t
     tile.pipelined %k = %x to %n step %n stages(3) {
@@ -30,30 +31,14 @@ func.func @stages(%T: !T, %map: !map, %n: index) {
   return
 }
 
-// CHECK-LABEL: @ordinary_copy
-func.func @ordinary_copy(%T: !T, %n: index) {
+// CHECK-LABEL: @inner_loop
+func.func @inner_loop(%n: index, %M: !T) {
+  %map = tile.tensor_map %M : !T -> !map
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !t
     tile.pipelined %k = %x to %n step %n stages(2) {
-      // expected-remark @+1 {{copy does not run ahead, because only TMA loads are asynchronous}}
-      tile.copy %T[%k] to %a : !T to !t
-      tile.copy %a to %T[%k] : !t to !T
-    }
-  }
-  return
-}
-
-// CHECK-LABEL: @not_once_a_trip
-func.func @not_once_a_trip(%map: !map, %n: index, %c: i1) {
-  tile.launch (%x) in (%n) threads(128) {
-    %a = tile.shared : !t
-    tile.pipelined %k = %x to %n step %n stages(2) {
-      scf.if %c {
-        // expected-remark @+1 {{because it is under a condition or in an inner loop}}
-        tile.tma_load %map[%k] to %a along [0] : !map to !t
-      }
       scf.for %i = %x to %n step %n {
-        // expected-remark @+1 {{because it is under a condition or in an inner loop}}
+        // expected-remark @+1 {{copy does not run ahead, because it is in an inner loop}}
         tile.tma_load %map[%i] to %a along [0] : !map to !t
       }
     }
@@ -61,8 +46,44 @@ func.func @not_once_a_trip(%map: !map, %n: index, %c: i1) {
   return
 }
 
+// A load under a condition runs ahead if the condition can, and holds every use of the tile.
+// CHECK-LABEL: @conditions
+// CHECK: scf.if
+// CHECK-NEXT: tile.tma_load {{.*}} {tile.lead = 1 : i64}
+// CHECK: tile.pipelined
+func.func @conditions(%n: index, %M: !T, %I: !I, %v: i32) {
+  %map = tile.tensor_map %M : !T -> !map
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !t
+    %b = tile.shared : !t
+    %c = tile.shared : !t
+    tile.pipelined %k = %x to %n step %n stages(2) {
+      %flag = tile.load %I[%k] : !I
+      %wanted = arith.cmpi ne, %flag, %v : i32
+      scf.if %wanted {
+        tile.tma_load %map[%k] to %a along [0] : !map to !t
+        %inside = tile.load %a[%x] : !t
+        // expected-remark @+1 {{because the loop also uses its tile outside its condition}}
+        tile.tma_load %map[%k] to %b along [0] : !map to !t
+      }
+      %outside = tile.load %b[%x] : !t
+    }
+    tile.pipelined %k = %x to %n step %n stages(2) {
+      %flag = tile.load %I[%k] : !I
+      %wanted = arith.cmpi ne, %flag, %v : i32
+      scf.if %wanted {
+        // expected-remark @+1 {{because its condition depends on data that the loop may change}}
+        tile.tma_load %map[%k] to %c along [0] : !map to !t
+      }
+      tile.store %v, %I[%n] : !I
+    }
+  }
+  return
+}
+
 // CHECK-LABEL: @value_of_the_last_trip
-func.func @value_of_the_last_trip(%map: !map, %n: index) {
+func.func @value_of_the_last_trip(%M: !T, %n: index) {
+  %map = tile.tensor_map %M : !T -> !map
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !t
     tile.pipelined %k = %x to %n step %n stages(2) {
@@ -78,7 +99,8 @@ func.func @value_of_the_last_trip(%map: !map, %n: index) {
 // CHECK-LABEL: @read_afterwards
 // CHECK: %[[DEAD:.*]] = tile.shared
 // CHECK: to %[[DEAD]] along [0] {tile.lead = 1 : i64}
-func.func @read_afterwards(%map: !map, %n: index, %v: f32) {
+func.func @read_afterwards(%M: !T, %n: index, %v: f32) {
+  %map = tile.tensor_map %M : !T -> !map
   tile.launch (%x) in (%n) threads(128) {
     %dead = tile.shared : !t
     %live = tile.shared : !t
@@ -97,7 +119,8 @@ func.func @read_afterwards(%map: !map, %n: index, %v: f32) {
 
 // The read stands before the loop, but an outer loop leads back to it.
 // CHECK-LABEL: @read_on_the_next_outer_trip
-func.func @read_on_the_next_outer_trip(%map: !map, %n: index) {
+func.func @read_on_the_next_outer_trip(%M: !T, %n: index) {
+  %map = tile.tensor_map %M : !T -> !map
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !t
     scf.for %i = %x to %n step %n {
@@ -129,7 +152,8 @@ func.func @written_source(%T: !T, %n: index, %v: f32) {
 // CHECK-LABEL: @loaded_index
 // CHECK: tile.tma_load {{.*}} {tile.lead = 1 : i64}
 // CHECK: tile.pipelined
-func.func @loaded_index(%I: !I, %map: !map, %n: index, %v: i32) {
+func.func @loaded_index(%I: !I, %M: !T, %n: index, %v: i32) {
+  %map = tile.tensor_map %M : !T -> !map
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !t
     tile.pipelined %k = %x to %n step %n stages(2) {
@@ -154,6 +178,77 @@ func.func @not_specialized(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     // expected-error @+1 {{needs --tile-specialize to run first}}
     tile.pipelined %k = %x to %n step %n stages(%n) {}
+  }
+  return
+}
+
+// -----
+
+#one = #tile.fragment_layout<registers = [], threads = [128:d0*1]>
+!T = memref<?xf32>
+!H = memref<?xf16>
+!t = !tile.shared<128xf32, #tile.shared_layout<[128:d0*1], swizzle = 0>>
+!h = !tile.shared<128xf16, #tile.shared_layout<[128:d0*1], swizzle = 0>>
+!f = !tile.fragment<128xf32, #one>
+
+// Without TMA, a load becomes a loop, which runs ahead if there is a second slot.
+// CHECK-LABEL: @ordinary_copy
+// CHECK: stages(3)
+// CHECK-NEXT: tile.parallel {{.*}} {tile.lead = 2 : i64}
+// CHECK: tile.load
+// CHECK-NEXT: tile.store
+// CHECK-NEXT: }
+// CHECK-NEXT: tile.copy
+// CHECK: stages(1)
+// CHECK-NEXT: tile.copy
+func.func @ordinary_copy(%n: index, %T: !T, %U: !T) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !t
+    tile.pipelined %k = %x to %n step %n stages(3) {
+      tile.copy %T[%k] to %a : !T to !t
+      tile.copy %a to %U[%k] : !t to !T
+    }
+    tile.pipelined %k = %x to %n step %n stages(1) {
+      tile.copy %T[%k] to %a : !T to !t
+    }
+  }
+  return
+}
+
+// An author's own loop is a load too.
+// CHECK-LABEL: @gather
+// CHECK: tile.parallel {{.*}} {tile.lead = 1 : i64}
+func.func @gather(%n: index, %T: !T) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !t
+    tile.pipelined %k = %x to %n step %n stages(2) {
+      tile.parallel (%i) in (128) layout(#one) {
+        %at = arith.muli %i, %k : index
+        %v = tile.load %T[%at] : !T
+        tile.store %v, %a[%i] : !t
+      }
+    }
+  }
+  return
+}
+
+// CHECK-LABEL: @synchronous_copies
+func.func @synchronous_copies(%n: index, %T: !T, %H: !H) {
+  tile.launch (%x) in (%n) threads(128) {
+    %converted = tile.shared : !t
+    %padded = tile.shared : !t
+    %narrow = tile.shared : !h
+    %registers = tile.fragment : !f
+    tile.pipelined %k = %x to %n step %n stages(2) {
+      // expected-remark @+1 {{copy does not run ahead, because only a copy of a whole shared tile, in aligned runs of at least 4 bytes, with no conversion and no pad value, is asynchronous}}
+      tile.copy %H[%k] to %converted : !H to !t
+      // expected-remark @+1 {{only a copy of a whole shared tile}}
+      tile.copy %T[%k] to %padded pad(1.0 : f32) : !T to !t
+      // expected-remark @+1 {{only a copy of a whole shared tile}}
+      tile.copy %H[%k] to %narrow : !H to !h
+      // expected-remark @+1 {{only a copy of a whole shared tile}}
+      tile.copy %T[%k] to %registers : !T to !f
+    }
   }
   return
 }

@@ -73,6 +73,7 @@ func.func @counter(%A: !A {tile.alignment = 16}, %n: index) {
 !columns = !tile.shared<64x64xf16, #tile.shared_layout<[64:d0*1, 64:d1*1], swizzle = 0>>
 !narrow = !tile.shared<64x4xf16, #tile.shared_layout<[4:d1*1, 64:d0*1], swizzle = 0>>
 !long = !tile.shared<264x8xf16, #tile.shared_layout<[8:d1*1, 264:d0*1], swizzle = 0>>
+!half_spans = !tile.shared<64x32xf16, #tile.shared_layout<[32:d1*1, 64:d0*1], swizzle = 128>>
 !sum = !tile.fragment<64x64xf32, #accumulator>
 !f = !tile.fragment<64x64xf32, #coalesced>
 
@@ -158,6 +159,23 @@ func.func @matrix_store(%n: index) {
   return
 }
 
+// A tensor map cannot be empty, and TMA swizzles only boxes that are as wide as the span.
+// CHECK-LABEL: @unsuitable_workspace_and_layout
+// CHECK-COUNT-2: tile.copy
+func.func @unsuitable_workspace_and_layout(%n: index, %A: !A {tile.alignment = 16}) {
+  %W = tile.workspace(%n) : memref<?x64xf16>
+  tile.launch (%x) in (%n) threads(128) {
+    %c0 = arith.constant 0 : index
+    %s = tile.shared : !s
+    %given = tile.shared : !half_spans
+    // expected-remark @+1 {{because the tensor is a workspace whose sizes are not known to suit it}}
+    tile.copy %W[%x, %c0] to %s : memref<?x64xf16> to !s
+    // expected-remark @+1 {{because the tile cannot be cut into aligned boxes}}
+    tile.copy %A[%x, %c0] to %given : !A to !half_spans
+  }
+  return
+}
+
 // -----
 
 func.func @no_layouts(%n: index) {
@@ -166,4 +184,28 @@ func.func @no_layouts(%n: index) {
     %a = tile.shared : !tile.shared<8xf32>
   }
   return
+}
+
+// -----
+
+#accumulator = #tile.fragment_layout<registers = [2:d1*1, 2:d0*8, 8:d1*8],
+                                     threads = [4:d1*2, 8:d0*1, 4:d0*16]>
+!A = memref<?x?xf16>
+!s = !tile.shared<64x64xf16, #tile.shared_layout<[64:d1*1, 64:d0*1], swizzle = 128>>
+!sum = !tile.fragment<64x64xf32, #accumulator>
+
+// A chip that has neither TMA nor matrix stores needs no remark about them.
+// CHECK-LABEL: @ampere
+// CHECK-COUNT-2: tile.copy
+module attributes {tile.target = "sm_80"} {
+  func.func @ampere(%n: index, %A: !A {tile.alignment = 16}) {
+    tile.launch (%x) in (%n) threads(128) {
+      %c0 = arith.constant 0 : index
+      %s = tile.shared : !s
+      %sum = tile.fragment : !sum
+      tile.copy %A[%x, %c0] to %s : !A to !s
+      tile.copy %sum to %s : !sum to !s
+    }
+    return
+  }
 }

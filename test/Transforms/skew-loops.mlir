@@ -62,6 +62,38 @@ func.func @no_lead(%map: !map, %n: index) {
   return
 }
 
+// An early trip works its own condition out.
+// CHECK-LABEL: @condition
+// CHECK: scf.for
+// CHECK: %[[EARLY:.*]] = arith.addi
+// CHECK: %[[WANTED:.*]] = arith.cmpi ne, %[[EARLY]],
+// CHECK-NEXT: scf.if %[[WANTED]]
+// CHECK-NEXT: tile.produce
+// CHECK: scf.for %[[K:[a-z0-9_]+]]
+// CHECK: %[[AHEAD:.*]] = arith.addi %[[K]],
+// CHECK: %[[WANTED:.*]] = arith.cmpi ne, %[[AHEAD]],
+// CHECK-NEXT: scf.if %[[WANTED]]
+// CHECK-NEXT: tile.produce
+// CHECK: %[[WANTED:.*]] = arith.cmpi ne, %[[K]],
+// CHECK-NEXT: scf.if %[[WANTED]]
+// CHECK-NEXT: tile.consume
+func.func @condition(%n: index, %map: !map) {
+  tile.launch (%x) in (%n) threads(128) {
+    %ring = tile.ring : !ring
+    tile.pipelined %k = %x to %n step %n stages(3) {
+      %wanted = arith.cmpi ne, %k, %x : index
+      scf.if %wanted {
+        tile.produce %ring {tile.lead = 2} : !ring {
+        ^bb0(%empty: !t):
+          tile.tma_load %map[%k] to %empty along [0] : !map to !t
+        }
+        %full = tile.consume %ring : !ring
+      }
+    }
+  }
+  return
+}
+
 // -----
 
 !t = !tile.shared<64xi32>
@@ -75,11 +107,12 @@ func.func @changing_index(%map: !map, %n: index) {
     tile.pipelined %k = %x to %n step %n stages(2) {
       %entry = tile.load %table[%k] : !t
       %at = arith.index_cast %entry : i32 to index
+      // expected-error @+1 {{cannot run ahead: the loop may change its source or its indices}}
       tile.produce %ring {tile.lead = 1} : !ring {
       ^bb0(%empty: !t):
-        // expected-error @+1 {{cannot run ahead: the loop may change its indices}}
         tile.tma_load %map[%at] to %empty along [0] : !map to !t
       }
+      tile.store %entry, %table[%n] : !t
     }
   }
   return
@@ -90,5 +123,52 @@ func.func @changing_index(%map: !map, %n: index) {
 func.func @not_specialized(%n: index) {
   // expected-error @+1 {{needs --tile-specialize to run first}}
   tile.launch (%x) in (%n) threads(%n) {}
+  return
+}
+
+// -----
+
+#one = #tile.fragment_layout<registers = [], threads = [128:d0*1]>
+!T = memref<?xf32>
+!t = !tile.shared<128xf32, #tile.shared_layout<[128:d0*1], swizzle = 0>>
+!ring = !tile.ring<3 x [!t]>
+
+// Every trip commits a group, even past the end, so the one that is due is always the last but one.
+// CHECK-LABEL: @groups_of_copies
+// CHECK: %[[RING:.*]] = tile.ring
+// CHECK: scf.for
+// CHECK: scf.if
+// CHECK-NEXT: tile.produce %[[RING]] :
+// CHECK: tile.store
+// CHECK-NEXT: }
+// CHECK-NEXT: }
+// CHECK-NEXT: }
+// CHECK-NEXT: tile.commit_copies
+// CHECK-NEXT: }
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: tile.await_copies pending 1 fill %[[RING]]
+// CHECK: scf.if
+// CHECK-NEXT: tile.produce %[[RING]] :
+// CHECK: tile.store
+// CHECK-NEXT: }
+// CHECK-NEXT: }
+// CHECK-NEXT: }
+// CHECK-NEXT: tile.commit_copies
+// CHECK-NEXT: tile.consume %[[RING]]
+func.func @groups_of_copies(%n: index, %T: !T) {
+  tile.launch (%x) in (%n) threads(128) {
+    %ring = tile.ring by_threads : !ring
+    tile.pipelined %k = %x to %n step %n stages(3) {
+      tile.produce %ring {tile.lead = 2} : !ring {
+      ^bb0(%empty: !t):
+        tile.parallel (%i) in (128) layout(#one) {
+          %v = tile.load %T[%i] : !T
+          tile.store %v, %empty[%i] : !t
+        }
+      }
+      %full = tile.consume %ring : !ring
+      tile.release %ring keep 0 : !ring
+    }
+  }
   return
 }

@@ -5,7 +5,7 @@
 // RUN: tile-opt %t/invalid.mlir --tile-specialize --split-input-file --verify-diagnostics
 
 // RUN: not tile-opt %t/program.mlir --tile-specialize="target=sm_10" 2>&1 | FileCheck %s --check-prefix=TARGET
-// TARGET: error: unknown target 'sm_10'; the known targets are sm_90a
+// TARGET: error: unknown target 'sm_10'; the known targets are sm_80, sm_86, sm_89, sm_90a, sm_100, sm_120
 
 // RUN: not tile-opt %t/program.mlir --tile-specialize="set=columns=8" 2>&1 | FileCheck %s --check-prefix=NAME
 // NAME: error: unknown parameter 'columns'; the program has rows, stages
@@ -53,6 +53,24 @@ func.func @counts(%n: index) {
 func.func @shared_name() -> index {
   %rows = tile.param "rows" = 64
   return %rows : index
+}
+
+// CHECK-LABEL: @local_and_views
+// DEFAULT: tile.slice %0[%{{.*}}] : !tile.shared<128xf32> to !tile.shared<64xf32>
+// DEFAULT-NEXT: tile.view %1 : !tile.shared<64xf32> to !tile.shared<2x64xf16>
+// DEFAULT: tile.local : !tile.local<64xf32>
+// SET: tile.local : !tile.local<96xf32>
+func.func @local_and_views(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %rows = tile.param "rows" = 64
+    %a = tile.shared : !tile.shared<128xf32>
+    %part = tile.slice %a[%x] (%rows) : !tile.shared<128xf32> to !tile.shared<?xf32>
+    %halves = tile.view %part(%rows) : !tile.shared<?xf32> to !tile.shared<2x?xf16>
+    tile.threads (%t) {
+      %own = tile.local(%rows) : !tile.local<?xf32>
+    }
+  }
+  return
 }
 
 // Tiles move to the top of their launch, in their order.

@@ -95,3 +95,35 @@ func.func @no_layouts(%n: index) {
   }
   return
 }
+
+// -----
+
+#accumulator = #tile.fragment_layout<registers = [2:d1*1, 2:d0*8, 8:d1*8],
+                                     threads = [4:d1*2, 8:d0*1, 4:d0*16]>
+!H = memref<?x?xf16>
+!sum = !tile.fragment<64x64xf32, #accumulator>
+!big = !tile.shared<98304xi8, #tile.shared_layout<[98304:d0*1], swizzle = 0>>
+
+// With no TMA and no matrix stores, threads fill and store the staging tile.
+// CHECK-LABEL: @no_tma
+// CHECK: %[[STAGING:.*]] = tile.shared : !tile.shared<64x64xf16
+// CHECK: %[[SUM:.*]] = tile.fragment
+// CHECK: tile.fill
+// CHECK-NEXT: tile.copy %[[SUM]] to %arg1
+// CHECK-NEXT: tile.load
+// CHECK-NEXT: tile.copy %[[SUM]] to %[[STAGING]] :
+// CHECK-NEXT: tile.copy %[[STAGING]] to %arg1
+module attributes {tile.target = "sm_86"} {
+  func.func @no_tma(%n: index, %H: !H, %v: i8) {
+    tile.launch (%x) in (%n) threads(128) {
+      %big = tile.shared : !big
+      %sum = tile.fragment : !sum
+      tile.fill %big, %v : !big
+      // expected-remark @+1 {{copy stores from registers, because shared memory has no room to stage it}}
+      tile.copy %sum to %H[%x, %x] : !sum to !H
+      %last = tile.load %big[%x] : !big
+      tile.copy %sum to %H[%x, %x] : !sum to !H
+    }
+    return
+  }
+}

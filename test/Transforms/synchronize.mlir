@@ -4,6 +4,7 @@
 #accumulator = #tile.fragment_layout<registers = [2:d1*1, 2:d0*8, 8:d1*8],
                                      threads = [4:d1*2, 8:d0*1, 4:d0*16]>
 #wgmma = #tile.instruction<"wgmma", n = 64, rows = 1, columns = 1>
+#mma = #tile.instruction<"mma.sync", n = 8, rows = 4, columns = 1>
 !T = memref<?x?xf16>
 !s = !tile.shared<64x64xf16, #tile.shared_layout<[64:d1*1, 64:d0*1], swizzle = 128>>
 !sum = !tile.fragment<64x64xf32, #accumulator>
@@ -289,6 +290,92 @@ func.func @ring_reuses_bytes(%map: !map, %n: index) {
     ^bb0(%empty: !s):
       tile.tma_load %map[%x, %x] to %empty along [0, 1] : !map to !s
     }
+  }
+  return
+}
+
+// One barrier shows each thread the copies of the others. The release needs none.
+// CHECK-LABEL: @copies_for_threads
+// CHECK: tile.await_copies
+// CHECK-NEXT: tile.barrier{{$}}
+// CHECK-NEXT: tile.consume
+func.func @copies_for_threads(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %ring = tile.ring by_threads at 0 : !ring
+    tile.await_copies pending 0 fill %ring : !ring
+    %full = tile.consume %ring : !ring
+    %v = tile.load %full[%x, %x] : !s
+    tile.release %ring keep 0 : !ring
+  }
+  return
+}
+
+// cp.async is an ordinary access, so wgmma needs a fence after it.
+// CHECK-LABEL: @copies_for_wgmma
+// CHECK: tile.await_copies
+// CHECK-NEXT: tile.proxy_fence{{$}}
+// CHECK-NEXT: tile.barrier{{$}}
+// CHECK-NEXT: tile.consume
+func.func @copies_for_wgmma(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %ring = tile.ring by_threads at 0 : !ring
+    %sum = tile.fragment : !sum
+    tile.await_copies pending 0 fill %ring : !ring
+    %full = tile.consume %ring : !ring
+    tile.gemm %full, %full into %sum using(#wgmma) async : !s, !s into !sum
+    tile.await_gemm pending 0 retire %full, %sum : !s, !sum
+    tile.release %ring keep 0 : !ring
+  }
+  return
+}
+
+// mma.sync gets its operands by ordinary loads, which need no fence.
+// CHECK-LABEL: @mma_sync
+// CHECK: tile.fill
+// CHECK-NEXT: tile.barrier
+// CHECK-NEXT: tile.gemm
+// CHECK-NEXT: tile.barrier
+// CHECK-NEXT: tile.fill
+func.func @mma_sync(%n: index, %v: f16) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared at 0 : !s
+    %sum = tile.fragment : !sum
+    tile.fill %a, %v : !s
+    tile.gemm %a, %a into %sum using(#mma) : !s, !s into !sum
+    tile.fill %a, %v : !s
+  }
+  return
+}
+
+// An atomic orders nothing by itself.
+// CHECK-LABEL: @atomic
+// CHECK: tile.fill
+// CHECK-NEXT: tile.barrier
+// CHECK-NEXT: tile.atomic
+// CHECK-NEXT: tile.barrier
+// CHECK-NEXT: tile.load
+func.func @atomic(%n: index, %v: f16) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared at 0 : !s
+    tile.fill %a, %v : !s
+    %old = tile.atomic add %v, %a[%x, %x] : !s
+    %new = tile.load %a[%x, %x] : !s
+  }
+  return
+}
+
+// A workspace overlaps nothing but itself.
+// CHECK-LABEL: @workspaces
+// CHECK: tile.store
+// CHECK-NEXT: tile.load
+// CHECK-NEXT: tile.barrier
+// CHECK-NEXT: tile.load
+func.func @workspaces(%n: index, %T: !T, %v: f16) {
+  %W = tile.workspace(%n, %n) : !T
+  tile.launch (%x) in (%n) threads(128) {
+    tile.store %v, %W[%x, %x] : !T
+    %other = tile.load %T[%x, %x] : !T
+    %same = tile.load %W[%x, %x] : !T
   }
   return
 }

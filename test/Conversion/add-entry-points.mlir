@@ -84,3 +84,10 @@ func.func @reversed(%A: memref<8xf32, strided<[-1], offset: 7>>) {
 func.func @one_name(%a: f32 {tile.name = "x"}, %b: f32 {tile.name = "x"}) {
   return
 }
+
+// -----
+
+// expected-error @+1 {{a scalar argument cannot be 'f8E5M2'; pass an f32}}
+func.func @float8_scalar(%v: f8E5M2) {
+  return
+}

@@ -6,11 +6,17 @@
 #long = #tile.fragment_layout<registers = [96:d0*32], threads = [32:d0*1]>
 #replicas = #tile.fragment_layout<registers = [], threads = [4:replica, 8:d0*1]>
 #matrix = #tile.fragment_layout<registers = [], threads = [4:d1*1, 8:d0*1]>
+#rows = #tile.fragment_layout<registers = [2:d1*1], threads = [4:d1*2, 8:d0*1]>
+#left = #tile.fragment_layout<registers = [], threads = [4:replica, 8:d0*1]>
+#private = #tile.fragment_layout<registers = [4:d1*1], threads = [32:d0*1]>
 !T = memref<?xf32>
 !f = !tile.fragment<64xf32, #two>
 !swizzled = !tile.shared<8x32xf32, #tile.shared_layout<[32:d1*1, 8:d0*1], swizzle = 128>>
 !operand = !tile.shared<8x8xf16, #tile.shared_layout<[8:d1*1, 8:d0*1], swizzle = 0>>
 !b = !tile.shared<8x4xf16, #tile.shared_layout<[4:d1*1, 8:d0*1], swizzle = 0>>
+!own = !tile.fragment<32x4xf32, #private>
+!slot = !tile.shared<128xf32, #tile.shared_layout<[128:d0*1], swizzle = 0>>
+!ring = !tile.ring<2 x [!slot]>
 !sum = !tile.fragment<8x4xf32, #matrix>
 
 // CHECK: memref.global @shared_arena : memref<0xi8, #gpu.address_space<workgroup>> {alignment = 1024 : i64}
@@ -169,6 +175,111 @@ gpu.module @kernels {
     }, {}
     gpu.return
   }
+
+  // A thread combines its own elements, and then meets the lanes of its row.
+  // CHECK-LABEL: @warp_reduce
+  // CHECK-COUNT-2: math.absf
+  // CHECK: %[[OWN:.*]] = arith.maximumf
+  // CHECK: %[[NEAR:[a-zA-Z0-9_]+]], %{{.*}} = gpu.shuffle xor %[[OWN]], %c1_i32
+  // CHECK-NEXT: %[[PAIR:.*]] = arith.maximumf %[[OWN]], %[[NEAR]]
+  // CHECK: gpu.shuffle xor %[[PAIR]], %c2_i32
+  // CHECK-NOT: gpu.shuffle
+  // CHECK: memref.store
+  gpu.func @warp_reduce() kernel {
+    %source = tile.fragment : !tile.fragment<8x8xf16, #rows>
+    %partial = tile.fragment : !tile.fragment<8x1xf32, #left>
+    tile.warp_reduce max abs %source along 1 to %partial
+        : !tile.fragment<8x8xf16, #rows> to !tile.fragment<8x1xf32, #left>
+    gpu.return
+  }
+
+  // Registers past the extent count as the identity. A shuffle moves half of an i64.
+  // CHECK-LABEL: @warp_reduce_overhang
+  // CHECK: %[[LARGEST:.*]] = arith.constant 9223372036854775807 : i64
+  // CHECK: arith.select %{{.*}}, %{{.*}}, %[[LARGEST]]
+  // CHECK-COUNT-4: gpu.shuffle xor {{.*}} : i32
+  // CHECK-NOT: gpu.shuffle
+  gpu.func @warp_reduce_overhang() kernel {
+    %source = tile.fragment : !tile.fragment<8x7xi64, #rows>
+    %partial = tile.fragment : !tile.fragment<8x1xi64, #left>
+    tile.warp_reduce min %source along 1 to %partial
+        : !tile.fragment<8x7xi64, #rows> to !tile.fragment<8x1xi64, #left>
+    gpu.return
+  }
+
+  // Of the threads that repeat an iteration, the first updates, prints and asserts.
+  // CHECK-LABEL: @once_for_each_iteration
+  // CHECK: %[[OWNER:.*]] = arith.cmpi eq
+  // CHECK: scf.if %[[OWNER]]
+  // CHECK-NEXT: memref.atomic_rmw addf
+  // CHECK: scf.if %[[OWNER]]
+  // CHECK: gpu.printf "100%% of %lld %.9g\0A"
+  // CHECK: scf.if %[[OWNER]]
+  // CHECK-NEXT: cf.assert %arg2, "holds"
+  gpu.func @once_for_each_iteration(%T: memref<8xf32>, %v: f32, %c: i1) kernel {
+    tile.parallel (%i) in (8) layout(#replicas) {
+      %old = tile.atomic add %v, %T[%i] : memref<8xf32>
+      tile.print "100% of" (%i, %v : index, f32)
+      tile.assert %c, "holds"
+    }
+    gpu.return
+  }
+
+  // Integers are signed.
+  // CHECK-LABEL: @once_for_the_block
+  // CHECK: %[[FIRST:.*]] = arith.cmpi eq, %{{.*}}, %c0
+  // CHECK-NEXT: scf.if %[[FIRST]]
+  // CHECK-NEXT: gpu.printf "once\0A"
+  // CHECK: arith.cmpi eq
+  // CHECK: scf.if
+  // CHECK-NEXT: memref.atomic_rmw maxs
+  gpu.func @once_for_the_block(%T: memref<8xi32>, %v: i32, %i: index) kernel {
+    tile.print "once"
+    %old = tile.atomic max %v, %T[%i] : memref<8xi32>
+    gpu.return
+  }
+
+  // A free index into a thread's own row is guarded, and its loop is unrolled to keep the row in registers.
+  // CHECK-LABEL: @indexed_registers
+  // CHECK: %[[OWN:.*]] = memref.alloca() : memref<4xf32>
+  // CHECK: scf.for
+  // CHECK: %[[INSIDE:.*]] = arith.cmpi ult, %{{.*}}, %c4
+  // CHECK: scf.if %[[INSIDE]]
+  // CHECK-NEXT: memref.store %arg0, %[[OWN]]
+  // CHECK: } {loop_annotation =
+  gpu.func @indexed_registers(%v: f32) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c5 = arith.constant 5 : index
+    %own = tile.fragment : !own
+    tile.parallel (%t) in (32) layout(#one) {
+      scf.for %k = %c0 to %c5 step %c1 {
+        tile.store %v, %own[%t, %k] : !own
+      }
+    }
+    gpu.return
+  }
+
+  // A loop that fills a slot does not wait for its data. Only a tile at the edge of the tensor
+  // checks each copy.
+  // CHECK-LABEL: @async_copy
+  // CHECK: tile.produce
+  // CHECK-NOT: vector.load
+  // CHECK: tile.async_copy %arg0[%{{.*}}] to %{{.*}} length 4 if %true
+  // CHECK-NEXT: } else {
+  // CHECK: tile.async_copy %arg0[%{{.*}}] to %{{.*}} length 4 if %{{[0-9]+}} :
+  // CHECK-NOT: vector.store
+  gpu.func @async_copy(%T: !T {tile.alignment = 16}) kernel {
+    %ring = tile.ring by_threads at 0 : !ring
+    tile.produce %ring : !ring {
+    ^bb0(%empty: !slot):
+      tile.parallel (%i) in (128) layout(#runs) {
+        %v = tile.load %T[%i] : !T
+        tile.store %v, %empty[%i] : !slot
+      }
+    }
+    gpu.return
+  }
 }
 
 // -----
@@ -227,6 +338,43 @@ gpu.module @kernels {
     %sum = tile.fragment : !f
     // expected-error @+1 {{needs --tile-select-gemms to run first}}
     tile.gemm %a, %a into %sum : !f, !f into !f
+    gpu.return
+  }
+}
+
+// -----
+
+!s = !tile.shared<8xf32, #tile.shared_layout<[8:d0*1], swizzle = 0>>
+
+gpu.module @kernels {
+  gpu.func @scan() kernel {
+    %a = tile.shared at 0 : !s
+    // expected-error @+1 {{needs --tile-expand-scans to run first}}
+    tile.cumsum %a along 0 to %a : !s to !s
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @result_of_one_thread(%T: memref<8xf32>, %v: f32, %i: index) kernel {
+    // expected-error @+1 {{needs --tile-expand-shorthands to run first}}
+    %old = tile.atomic add %v, %T[%i] : memref<8xf32>
+    tile.store %old, %T[%i] : memref<8xf32>
+    gpu.return
+  }
+}
+
+// -----
+
+!f = !tile.fragment<1xf32, #tile.fragment_layout<registers = [], threads = [32:replica]>>
+
+gpu.module @kernels {
+  gpu.func @reduction() kernel {
+    %f = tile.fragment : !f
+    // expected-error @+1 {{needs --tile-infer-layouts to run first}}
+    tile.reduce add %f along 0 into %f : !f into !f
     gpu.return
   }
 }

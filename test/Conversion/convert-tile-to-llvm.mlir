@@ -60,3 +60,43 @@ func.func @op_left(%n: index) {
   tile.launch (%x) in (%n) threads(128) {}
   return
 }
+
+// -----
+
+// A workspace is freed at the end of its region.
+// CHECK-LABEL: llvm.func @workspace
+// CHECK: %[[DATA:.*]] = llvm.call @tileAllocate
+// CHECK: llvm.call @use
+// CHECK-NEXT: llvm.call @tileFree(%[[DATA]])
+// CHECK-NEXT: llvm.br
+func.func @workspace(%n: index, %c: i1) {
+  scf.if %c {
+    %W = tile.workspace(%n) : memref<?x4xf32>
+    func.call @use() : () -> ()
+  }
+  return
+}
+func.func private @use()
+
+// -----
+
+// CHECK-DAG: llvm.mlir.global {{.*}} @[[$TEXT:.*]]("too few rows\00")
+// CHECK-DAG: llvm.mlir.global {{.*}} @[[$PLACE:.*]]("{{.*}}convert-tile-to-llvm.mlir{{.*}}:{{[0-9]+}}\00")
+// CHECK-LABEL: llvm.func @assertion
+// CHECK-DAG: %[[PLACE:.*]] = llvm.mlir.addressof @[[$PLACE]] :
+// CHECK-DAG: %[[TEXT:.*]] = llvm.mlir.addressof @[[$TEXT]] :
+// CHECK: llvm.call @tileCheckAssertion(%[[PLACE]], %[[TEXT]],
+func.func @assertion(%c: i1) {
+  tile.assert %c, "too few rows"
+  return
+}
+
+// -----
+
+func.func @workspace_among_blocks() {
+  // expected-error @+1 {{must stand in a region of one block}}
+  %W = tile.workspace : memref<4xf32>
+  cf.br ^end
+^end:
+  return
+}

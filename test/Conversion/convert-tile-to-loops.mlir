@@ -1,6 +1,6 @@
 // RUN: tile-opt %s --convert-tile-to-loops --split-input-file --verify-diagnostics \
 // RUN:   | FileCheck %s --implicit-check-not=tile. --implicit-check-not=call
-// RUN: tile-opt %s --convert-tile-to-loops="observer=observe" --split-input-file \
+// RUN: tile-opt %s --convert-tile-to-loops=observe --split-input-file \
 // RUN:   --verify-diagnostics | FileCheck %s --check-prefix=OBSERVED
 
 // The first block index runs fastest, as on the hardware.
@@ -85,11 +85,11 @@ func.func @bounds(%T: memref<?xi32>, %n: index) {
 // CHECK-NEXT: %[[NEW:.*]] = math.fma %[[L]], %[[R]], %[[OLD]]
 // CHECK-NEXT: memref.store %[[NEW]], %[[SUM]][%[[I]], %[[J]]]
 
-// OBSERVED: func.func private @observe(index, index, index, index, index, index, index)
+// OBSERVED: func.func private @tile_observe_gemm(index, index, index, index, index, index, index, index, index)
 // OBSERVED-LABEL: @gemm
 // OBSERVED: %[[TERMS:.*]] = arith.addi %{{.*}}, %c4
 // OBSERVED-COUNT-3: memref.extract_aligned_pointer_as_index
-// OBSERVED: call @observe({{.*}}, %c2{{.*}}, %c3{{.*}}, %c4{{.*}}, %[[TERMS]])
+// OBSERVED: call @tile_observe_gemm({{.*}}, %c2{{.*}}, %c3{{.*}}, %c4{{.*}}, %[[TERMS]], %c24{{.*}}, %c0{{.*}})
 // OBSERVED: math.fma
 func.func @gemm(%n: index, %first: i1) {
   tile.launch (%x) in (%n) threads(128) {
@@ -97,6 +97,69 @@ func.func @gemm(%n: index, %first: i1) {
     %b = tile.shared : !b
     %sum = tile.fragment : !sum
     tile.gemm %a, %b into %sum transpose_a clear_if(%first) : !a, !b into !sum
+  }
+  return
+}
+
+// Halves are summed in f32, from the old value on, and rounded once.
+// CHECK-LABEL: @reduce
+// CHECK: %[[TOTAL:.*]] = memref.alloc() : memref<f32>
+// CHECK: %[[OLD:.*]] = arith.extf
+// CHECK-NEXT: memref.store %[[OLD]], %[[TOTAL]][]
+// CHECK: scf.for %{{.*}} to %c2
+// CHECK: math.absf
+// CHECK: arith.addf {{.*}} : f32
+// CHECK-NEXT: memref.store %{{.*}}, %[[TOTAL]][]
+// CHECK-NEXT: }
+// CHECK-NEXT: memref.load %[[TOTAL]][]
+// CHECK-NEXT: arith.truncf
+// OBSERVED-LABEL: @reduce
+// OBSERVED: arith.addf
+// OBSERVED: call @tile_observe_term
+func.func @reduce(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %rows = tile.shared : !tile.shared<4xf16>
+    tile.reduce add abs %a along 1 into %rows : !a into !tile.shared<4xf16>
+  }
+  return
+}
+
+// CHECK-LABEL: @cumsum
+// CHECK: %[[TOTAL:.*]] = memref.alloc() : memref<i32>
+// CHECK: %[[AT:.*]] = arith.subi %c7
+// CHECK-NEXT: memref.load %[[A:.*]][%[[AT]]]
+// CHECK: arith.addi
+// CHECK: %[[SUM:.*]] = memref.load %[[TOTAL]][]
+// CHECK-NEXT: memref.store %[[SUM]], %[[A]][%[[AT]]]
+// Sums of integers are exact in any order.
+// OBSERVED-LABEL: @cumsum
+// OBSERVED-NOT: call
+func.func @cumsum(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !tile.shared<8xi32>
+    tile.cumsum %a along 0 to %a reverse : !tile.shared<8xi32> to !tile.shared<8xi32>
+  }
+  return
+}
+
+// Out of range, an atomic gives zero.
+// CHECK-LABEL: @atomic
+// CHECK: %[[ZERO:.*]] = arith.constant 0 : i32
+// CHECK: %[[RESULT:.*]] = scf.if
+// CHECK-NEXT: %[[OLD:.*]] = memref.load %arg1
+// CHECK-NEXT: %[[NEW:.*]] = arith.minsi %[[OLD]], %arg2
+// CHECK-NEXT: memref.store %[[NEW]], %arg1
+// CHECK-NEXT: scf.yield %[[OLD]]
+// CHECK-NEXT: else
+// CHECK-NEXT: scf.yield %[[ZERO]]
+// CHECK: gpu.printf "old %lld\0A"
+// CHECK-NEXT: cf.assert %arg3, "holds"
+func.func @atomic(%n: index, %T: memref<?xi32>, %v: i32, %c: i1) {
+  tile.launch (%x) in (%n) threads(128) {
+    %old = tile.atomic min %v, %T[%x] : memref<?xi32>
+    tile.print "old" (%old : i32)
+    tile.assert %c, "holds"
   }
   return
 }
@@ -127,5 +190,15 @@ func.func @unstable_op(%n: index) {
 func.func @not_specialized(%n: index) {
   // expected-error @+1 {{needs --tile-specialize to run first}}
   tile.launch (%x) in (%n) threads(%n) {}
+  return
+}
+
+// -----
+
+func.func @threads_left(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{needs --tile-split-threads to run first}}
+    tile.threads (%t) {}
+  }
   return
 }

@@ -8,6 +8,12 @@
 !b = !tile.shared<32x8xf16, #tile.shared_layout<[8:d1*1, 32:d0*1], swizzle = 0>>
 !at = !tile.shared<16x64xbf16, #tile.shared_layout<[64:d1*1, 16:d0*1], swizzle = 128>>
 !bt = !tile.shared<8x16xbf16, #tile.shared_layout<[16:d1*1, 8:d0*1], swizzle = 32>>
+!registers = !tile.fragment<64x32xf16, #tile.fragment_layout<registers = [2:d1*1, 2:d0*8, 4:d1*8],
+                                                             threads = [4:d1*2, 8:d0*1, 4:d0*16]>>
+!halves = !tile.fragment<64x8xf16, #accumulator>
+!integers = !tile.fragment<64x8xi32, #accumulator>
+!left = !tile.shared<64x32xi8, #tile.shared_layout<[32:d1*1, 64:d0*1], swizzle = 32>>
+!right = !tile.shared<8x32xi8, #tile.shared_layout<[32:d1*1, 8:d0*1], swizzle = 32>>
 
 gpu.module @kernels {
   // One instruction for each 16 of K. The accumulator is pinned before the fence and after the
@@ -16,8 +22,8 @@ gpu.module @kernels {
   // CHECK-COUNT-4: tile.pin
   // CHECK: nvvm.wgmma.fence.aligned
   // CHECK: arith.constant [[#%d,0x2000000000 - 0x8000000000000000]] : i64
-  // CHECK: %[[FIRST:.*]] = nvvm.wgmma.mma_async {{.*}} <m = 64, n = 8, k = 16>, D[<f32>, <one>], A[<f16>, <one>, <row>], B[<f16>, <one>, <row>]
-  // CHECK: nvvm.wgmma.mma_async %{{.*}}, %{{.*}}, %[[FIRST]],
+  // CHECK: %[[FIRST:.*]] = tile.wgmma(%{{.*}} : i64), {{.*}} n 8 f16 to f32 transpose_b :
+  // CHECK: tile.wgmma{{.*}} into %[[FIRST]] n 8
   // CHECK-NEXT: nvvm.wgmma.commit.group.sync.aligned
   // CHECK: nvvm.wgmma.wait.group.sync.aligned 1
   // CHECK-NEXT: nvvm.wgmma.wait.group.sync.aligned 0
@@ -33,20 +39,51 @@ gpu.module @kernels {
   // Only the first instruction drops the old value, which is never read.
   // CHECK-LABEL: @clear
   // CHECK-NOT: memref.load
-  // CHECK: nvvm.wgmma.mma_async {{.*}} D[<f32>, <zero>]
-  // CHECK: nvvm.wgmma.mma_async {{.*}} D[<f32>, <one>]
+  // CHECK: tile.wgmma{{.*}} transpose_b clear :
+  // CHECK: tile.wgmma{{.*}} transpose_b :
   gpu.func @clear(%a: !a, %b: !b, %sum: !sum) kernel
       attributes {known_block_size = array<i32: 128, 1, 1>} {
     tile.gemm %a, %b into %sum clear using(#wgmma) async : !a, !b into !sum
     gpu.return
   }
 
+  // To the instruction, a B of N x K is the one that is not transposed.
   // CHECK-LABEL: @transposed
   // CHECK: arith.constant [[#%d,0x4000004000000000]] : i64
-  // CHECK: nvvm.wgmma.mma_async {{.*}} A[<bf16>, <one>, <col>], B[<bf16>, <one>, <col>]
+  // CHECK: tile.wgmma{{.*}} bf16 to f32 transpose_a :
   gpu.func @transposed(%a: !at, %b: !bt, %sum: !sum) kernel
       attributes {known_block_size = array<i32: 128, 1, 1>} {
     tile.gemm %a, %b into %sum transpose_a transpose_b using(#wgmma) async : !at, !bt into !sum
+    gpu.return
+  }
+
+  // The words of A are packed before the fence.
+  // CHECK-LABEL: @a_in_registers
+  // CHECK-COUNT-8: llvm.bitcast %{{.*}} : vector<2xf16> to i32
+  // CHECK: nvvm.wgmma.fence.aligned
+  // CHECK-COUNT-2: tile.wgmma({{.*}} : i32, i32, i32, i32)
+  gpu.func @a_in_registers(%a: !registers, %b: !b, %sum: !sum) kernel
+      attributes {known_block_size = array<i32: 128, 1, 1>} {
+    tile.gemm %a, %b into %sum using(#wgmma) async : !registers, !b into !sum
+    gpu.return
+  }
+
+  // Two sums share a register.
+  // CHECK-LABEL: @half_sums
+  // CHECK: tile.wgmma{{.*}} f16 to f16 transpose_b : !llvm.struct<(i32, i32)>
+  gpu.func @half_sums(%a: !a, %b: !b, %sum: !halves) kernel
+      attributes {known_block_size = array<i32: 128, 1, 1>} {
+    tile.gemm %a, %b into %sum using(#wgmma) async : !a, !b into !halves
+    gpu.return
+  }
+
+  // One instruction sums over 32 bytes.
+  // CHECK-LABEL: @bytes
+  // CHECK: tile.wgmma{{.*}} i8 to i32 : !llvm.struct<(i32, i32, i32, i32)>
+  // CHECK-NEXT: nvvm.wgmma.commit
+  gpu.func @bytes(%a: !left, %b: !right, %sum: !integers) kernel
+      attributes {known_block_size = array<i32: 128, 1, 1>} {
+    tile.gemm %a, %b into %sum transpose_b using(#wgmma) async : !left, !right into !integers
     gpu.return
   }
 }

@@ -161,9 +161,9 @@ gpu.module @transfers {
 !storage = memref<1536xf16, #gpu.address_space<workgroup>>
 
 gpu.module @matrix_stores {
-  // Six matrices take an instruction of four and one of two, converted in pairs.
+  // Six matrices take an instruction of four and one of two, packed in pairs.
   // CHECK-LABEL: @store_matrix
-  // CHECK-COUNT-4: arith.truncf %{{.*}} : vector<2xf32> to vector<2xf16>
+  // CHECK-COUNT-4: llvm.bitcast %{{.*}} : vector<2xf16> to i32
   // CHECK: nvvm.stmatrix {{.*}} : !llvm.ptr<3>, i32, i32, i32, i32{{$}}
   // CHECK: nvvm.stmatrix {{.*}} : !llvm.ptr<3>, i32, i32{{$}}
   // CHECK-NEXT: gpu.return
@@ -172,6 +172,87 @@ gpu.module @matrix_stores {
     %f = builtin.unrealized_conversion_cast %registers : memref<12xf32> to !f
     %s = builtin.unrealized_conversion_cast %storage : !storage to !s
     tile.store_matrix %f to %s : !f to !s
+    gpu.return
+  }
+}
+
+// -----
+
+!T = memref<?xf16>
+!storage = memref<64xf16, #gpu.address_space<workgroup>>
+!s = !tile.shared<64xf16, #tile.shared_layout<[64:d0*1], swizzle = 0>>
+!ring = !tile.ring<3 x [!s]>
+
+gpu.module @kernels {
+  // Out of range, a copy reads no element. Only the widest can pass by the L1 cache.
+  // CHECK-LABEL: @async_copies
+  // CHECK: %[[PRESENT:.*]] = arith.select %arg3, %c8{{.*}}, %c0
+  // CHECK-NEXT: nvgpu.device_async_copy %arg0[%arg2], %arg1[%arg2], 8, %[[PRESENT]] {bypassL1} :
+  // CHECK: nvgpu.device_async_copy %arg0[%arg2], %arg1[%arg2], 2, %{{[a-z0-9_]+}} :
+  // CHECK-NEXT: nvvm.cp.async.commit.group
+  // CHECK-NEXT: nvvm.cp.async.wait.group 1
+  gpu.func @async_copies(%T: !T, %S: !storage, %i: index, %inside: i1) kernel
+      attributes {known_block_size = array<i32: 128, 1, 1>} {
+    tile.async_copy %T[%i] to %S[%i] length 8 if %inside : !T to !storage
+    tile.async_copy %T[%i] to %S[%i] length 2 if %inside : !T to !storage
+    tile.commit_copies
+    tile.await_copies pending 1
+    gpu.return
+  }
+
+  // A ring that threads fill has no mbarriers. It only counts its slots.
+  // CHECK-LABEL: @ring_of_threads
+  // CHECK-NOT: mbarrier
+  // CHECK: %[[SLOT:.*]] = memref.load %[[CURSOR:.*]][]
+  // CHECK: %[[NEXT:.*]] = arith.addi %[[SLOT]], %c1
+  // CHECK: %[[WRAPS:.*]] = arith.cmpi eq, %[[NEXT]], %c3
+  // CHECK: %[[NEW:.*]] = arith.select %[[WRAPS]], %c0{{.*}}, %[[NEXT]]
+  // CHECK-NEXT: memref.store %[[NEW]], %[[CURSOR]][]
+  // CHECK-NOT: mbarrier
+  // CHECK: gpu.return
+  gpu.func @ring_of_threads() kernel
+      attributes {known_block_size = array<i32: 128, 1, 1>} {
+    %ring = tile.ring by_threads at 0 : !ring
+    %full = tile.consume %ring : !ring
+    tile.release %ring keep 0 : !ring
+    gpu.return
+  }
+}
+
+// -----
+
+!arena = memref<0xi8, #gpu.address_space<workgroup>>
+!storage = memref<1024xf16, #gpu.address_space<workgroup>>
+!whole = !tile.shared<16x64xf16, #tile.shared_layout<[64:d1*1, 16:d0*1], swizzle = 0>>
+!part = !tile.shared<8x64xf16, #tile.shared_layout<[64:d1*1, 16:d0*1], swizzle = 0>>
+
+gpu.module @kernels {
+  // A slice starts further on in the arena.
+  // CHECK-LABEL: @slice
+  // CHECK: %[[BYTES:.*]] = arith.muli %{{.*}}, %c128
+  // CHECK: %[[SHIFT:.*]] = arith.index_cast{{.*}} %[[BYTES]]
+  // CHECK-NEXT: %[[AT:.*]] = arith.addi %arg1, %[[SHIFT]]
+  // CHECK: memref.view %{{.*}}[%[[AT]]]
+  gpu.func @slice(%arena: !arena, %at: index, %row: index) kernel
+      attributes {known_block_size = array<i32: 128, 1, 1>} {
+    %c0 = arith.constant 0 : index
+    %view = memref.view %arena[%at][] : !arena to !storage
+    %whole = builtin.unrealized_conversion_cast %view : !storage to !whole
+    %part = tile.slice %whole[%row, %c0] : !whole to !part
+    gpu.return
+  }
+}
+
+// -----
+
+!whole = !tile.shared<16x64xf16, #tile.shared_layout<[64:d1*1, 16:d0*1], swizzle = 0>>
+!part = !tile.shared<8x64xf16, #tile.shared_layout<[64:d1*1, 16:d0*1], swizzle = 0>>
+
+gpu.module @kernels {
+  gpu.func @slice_of_a_parameter(%whole: !whole, %i: index) kernel
+      attributes {known_block_size = array<i32: 128, 1, 1>} {
+    // expected-error @+1 {{needs a shared tile that the kernel allocates}}
+    %part = tile.slice %whole[%i, %i] : !whole to !part
     gpu.return
   }
 }

@@ -3,7 +3,7 @@
 !map = !nvgpu.tensormap.descriptor<tensor = memref<8x64xf16, #gpu.address_space<workgroup>>,
     swizzle = swizzle_128b, l2promo = l2promo_128b, oob = zero, interleave = none>
 
-// CHECK: gpu.module @kernels [#nvvm.target<chip = "sm_90a", features = "+ptx80">]
+// CHECK: gpu.module @kernels [#nvvm.target<chip = "sm_90a", features = "+ptx84">]
 gpu.module @kernels {
   // A tensor is a bare pointer, and a tensor map is passed by value.
   // CHECK-LABEL: llvm.func @parameters
@@ -27,6 +27,35 @@ gpu.module @kernels {
     %most = arith.maxnumf %whole, %v : f32
     gpu.return
   }
+
+  // An atomic orders no other access, and is seen only on its device.
+  // CHECK-LABEL: @atomic
+  // CHECK: llvm.atomicrmw fadd {{.*}} syncscope("device") monotonic
+  gpu.func @atomic(%A: memref<8xf32>, %i: index, %v: f32) kernel {
+    %old = memref.atomic_rmw addf %v, %A[%i] : (f32, memref<8xf32>) -> f32
+    gpu.return
+  }
+
+  // LLVM has no 8-bit floats. An f8E5M2 is the upper half of an f16.
+  // CHECK-LABEL: @float8
+  // CHECK-SAME: (%[[BYTE:.*]]: i8)
+  // CHECK: %[[BITS:.*]] = llvm.zext %[[BYTE]] : i8 to i16
+  // CHECK: %[[HIGH:.*]] = llvm.shl %[[BITS]],
+  // CHECK-NEXT: %[[HALF:.*]] = llvm.bitcast %[[HIGH]] : i16 to f16
+  // CHECK-NEXT: llvm.fpext %[[HALF]] : f16 to f32
+  gpu.func @float8(%v: f8E5M2) kernel {
+    %wide = arith.extf %v : f8E5M2 to f32
+    gpu.return
+  }
+
+  // CHECK-LABEL: @debugging
+  // CHECK: llvm.call @vprintf
+  // CHECK: llvm.call @__assertfail
+  gpu.func @debugging(%c: i1) kernel {
+    gpu.printf "text"
+    cf.assert %c, "holds"
+    gpu.return
+  }
 }
 
 // -----
@@ -45,7 +74,14 @@ gpu.module @kernels {
   gpu.func @cast_left(%bits: i32) kernel {
     // expected-error @+1 {{is left after lowering to LLVM}}
     %v = builtin.unrealized_conversion_cast %bits : i32 to f32
-    %pinned = tile.pin %v
+    %pinned = tile.pin %v : f32
     gpu.return
   }
+}
+
+// -----
+
+// CHECK: gpu.module @ampere [#nvvm.target<chip = "sm_80", features = "+ptx80">]
+module attributes {tile.target = "sm_80"} {
+  gpu.module @ampere {}
 }

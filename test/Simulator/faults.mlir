@@ -12,8 +12,13 @@
 // RUN: %{run} odd_column 2>&1 | FileCheck %s --check-prefix=COLUMN
 // RUN: %{run} store_left_running 2>&1 | FileCheck %s --check-prefix=END
 // RUN: %{run} never_released 2>&1 | FileCheck %s --check-prefix=DEADLOCK
+// RUN: %{run} copies_not_awaited 2>&1 | FileCheck %s --check-prefix=COPIES
+// RUN: %{run} copies_of_other_threads 2>&1 | FileCheck %s --check-prefix=OTHERS
+// RUN: %{run} atomic_and_load 2>&1 | FileCheck %s --check-prefix=ATOMIC-LOAD
 
 #wgmma = #tile.instruction<"wgmma", n = 64, rows = 1, columns = 1>
+#runs = #tile.fragment_layout<registers = [8:d1*1, 4:d0*16], threads = [8:d1*8, 16:d0*1]>
+#each = #tile.fragment_layout<registers = [], threads = [128:d0*1]>
 !T = memref<64x64xf16>
 !map = !tile.tensor_map<64x64xf16, swizzle = 128>
 !s = !tile.shared<64x64xf16, #tile.shared_layout<[64:d1*1, 64:d0*1], swizzle = 128>>
@@ -160,6 +165,72 @@ func.func @never_released(%A: !T) {
           tile.tma_load %map[%x, %x] to %empty along [0, 1] : !map to !s
         }
       }
+    }
+  }
+  return
+}
+
+func.func @copies_not_awaited(%A: !T, %C: !T) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  tile.launch (%x) in (%c1) threads(128) attributes {tile.shared_bytes = 8192} {
+    %ring = tile.ring by_threads at 0 : !ring
+    %sum = tile.fragment : !sum
+    tile.produce %ring : !ring {
+    ^bb0(%empty: !s):
+      tile.parallel (%i, %j) in (64, 64) layout(#runs) {
+        %v = tile.load %A[%i, %j] : !T
+        // COPIES: faults.mlir:[[@LINE+9]]:5: error: in flight: thread {{[0-9]+}} reads shared address
+        // COPIES: faults.mlir:[[@LINE+1]]:9: note: a cp.async of thread {{[0-9]+}} writes it here
+        tile.store %v, %empty[%i, %j] : !s
+      }
+    }
+    tile.commit_copies
+    tile.await_copies pending 1 fill %ring : !ring
+    tile.barrier
+    %full = tile.consume %ring : !ring
+    tile.copy %full to %sum : !s to !sum
+    tile.copy %sum to %C[%c0, %c0] : !sum to !T
+  }
+  return
+}
+
+func.func @copies_of_other_threads(%A: !T, %C: !T) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  tile.launch (%x) in (%c1) threads(128) attributes {tile.shared_bytes = 8192} {
+    %ring = tile.ring by_threads at 0 : !ring
+    %sum = tile.fragment : !sum
+    // Whichever comes first, the read or the copy, it finds the bytes written.
+    %before = tile.shared at 0 : !s
+    tile.copy %A[%c0, %c0] to %before : !T to !s
+    tile.barrier
+    tile.produce %ring : !ring {
+    ^bb0(%empty: !s):
+      tile.parallel (%i, %j) in (64, 64) layout(#runs) {
+        %v = tile.load %A[%i, %j] : !T
+        // OTHERS-DAG: faults.mlir:[[@LINE+8]]:5: {{error: (in flight|race): |note: }}thread {{[0-9]+}} reads
+        // OTHERS-DAG: faults.mlir:[[@LINE+1]]:9: {{.*}}a cp.async of thread {{[0-9]+}} writes
+        tile.store %v, %empty[%i, %j] : !s
+      }
+    }
+    tile.commit_copies
+    tile.await_copies pending 0 fill %ring : !ring
+    %full = tile.consume %ring : !ring
+    tile.copy %full to %sum : !s to !sum
+    tile.copy %sum to %C[%c0, %c0] : !sum to !T
+  }
+  return
+}
+
+func.func @atomic_and_load(%Y: memref<128xi32>) {
+  %c1 = arith.constant 1 : index
+  tile.launch (%x) in (%c1) threads(128) attributes {tile.shared_bytes = 0} {
+    tile.parallel (%i) in (128) layout(#each) {
+      // ATOMIC-LOAD-DAG: faults.mlir:[[@LINE+2]]:12: {{error: race: |note: }}thread {{[0-9]+}} reads
+      // ATOMIC-LOAD-DAG: faults.mlir:[[@LINE+2]]:14: {{error: race: |note: }}thread {{[0-9]+}} updates
+      %v = tile.load %Y[%i] : memref<128xi32>
+      %old = tile.atomic add %v, %Y[%x] : memref<128xi32>
     }
   }
   return

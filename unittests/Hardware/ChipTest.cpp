@@ -43,3 +43,35 @@ TEST(Chip, RegisterBudgetsOfHopper) {
   EXPECT_EQ(hopper->getRegisterBudget(256, 2), 128);
   EXPECT_EQ(hopper->getRegisterBudget(1024, 2), 32);
 }
+
+TEST(Chip, EachGpuGetsItsOwnChip) {
+  for (const Chip &chip : getChips())
+    EXPECT_EQ(findChipFor(chip.computeCapability, chip.sharedBytesPerBlock),
+              &chip);
+}
+
+TEST(Chip, AnyGpuGetsTheLatestChipThatItCanRun) {
+  for (int capability = 70; capability <= 130; ++capability)
+    for (int64_t kiB : {64, 99, 100, 163, 226, 227}) {
+      const Chip *latest = nullptr;
+      for (const Chip &chip : getChips()) {
+        // Only a name with a suffix is tied to one compute capability.
+        bool runs = chip.name.ends_with("a")
+                        ? capability == chip.computeCapability
+                        : capability >= chip.computeCapability;
+        if (runs && chip.sharedBytesPerBlock <= kiB * 1024 &&
+            (!latest || chip.computeCapability > latest->computeCapability))
+          latest = &chip;
+      }
+      ASSERT_EQ(findChipFor(capability, kiB * 1024), latest)
+          << capability << " with " << kiB << " KiB";
+    }
+}
+
+TEST(Chip, ChipsForGpusThatHaveNoneOfTheirOwn) {
+  constexpr int64_t kKiB = 1024;
+  EXPECT_EQ(findChipFor(75, 64 * kKiB), nullptr);
+  EXPECT_EQ(findChipFor(87, 163 * kKiB), findChip("sm_86"));
+  EXPECT_EQ(findChipFor(103, 227 * kKiB), findChip("sm_100"));
+  EXPECT_EQ(findChipFor(121, 99 * kKiB), findChip("sm_120"));
+}

@@ -5,6 +5,8 @@
 #include "Enumeration.h"
 #include "gtest/gtest.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::test;
@@ -125,6 +127,100 @@ TEST(FragmentLayout, RepeatAndSpread) {
       ASSERT_EQ(getHoldings(layout.repeat(dim, kCopies)), repeated);
       ASSERT_EQ(getHoldings(layout.spread(dim, kCopies)), spread);
     }
+}
+
+TEST(FragmentLayout, Replicate) {
+  for (const FragmentLayout &layout : getValidLayouts())
+    for (int64_t count : {1, 3}) {
+      Holdings expected;
+      for (int64_t copy = 0; copy < count; ++copy)
+        llvm::append_range(expected, getHoldings(layout));
+      ASSERT_EQ(getHoldings(layout.replicate(count)), expected)
+          << describe(layout);
+    }
+}
+
+TEST(FragmentLayout, IsRenamingOf) {
+  const std::vector<FragmentLayout> &layouts = getValidLayouts();
+  std::vector<Holdings> sets;
+  for (const FragmentLayout &layout : layouts) {
+    Holdings &holdings = sets.emplace_back(getHoldings(layout));
+    llvm::transform(holdings, holdings.begin(), sorted);
+  }
+  for (size_t lhs = 0; lhs < layouts.size(); ++lhs)
+    for (size_t rhs = 0; rhs < layouts.size(); ++rhs)
+      ASSERT_EQ(layouts[lhs].isRenamingOf(layouts[rhs]), sets[lhs] == sets[rhs])
+          << describe(layouts[lhs]) << " and " << describe(layouts[rhs]);
+}
+
+/// Each bit of a lane's number which, when it flips, takes every thread to
+/// another one that holds the same lines along `dim`, a fixed distance on.
+static int64_t findLaneBits(const FragmentLayout &layout, int dim,
+                            int64_t warpSize) {
+  Points bases = decodeAll(layout.getThreads());
+  int64_t count = std::ssize(bases);
+  int64_t bits = 0;
+  for (int64_t bit = 1; bit < warpSize && count % (2 * bit) == 0; bit *= 2) {
+    Point step = {};
+    step[dim] = bases[bit][dim];
+    bool moves = step[dim] != 0;
+    for (int64_t thread = 0; thread < count; ++thread)
+      if ((thread & bit) == 0)
+        moves = moves && bases[thread | bit] == add(bases[thread], step);
+    bits |= moves ? bit : 0;
+  }
+  return bits;
+}
+
+TEST(FragmentLayout, GetLaneBits) {
+  for (const FragmentLayout &layout : getValidLayouts())
+    for (int dim : {0, 1})
+      for (int64_t warpSize : {2, 4, 32})
+        ASSERT_EQ(layout.getLaneBits(dim, warpSize),
+                  findLaneBits(layout, dim, warpSize))
+            << describe(layout) << " along " << dim << " in " << warpSize;
+}
+
+/// Whatever thread holds a position of the partial result has met the same
+/// elements, and the positions of a line have met each of its elements once.
+static void checkReduction(const FragmentLayout &layout, int dim,
+                           int64_t warpSize) {
+  SCOPED_TRACE(describe(layout) + " along " + std::to_string(dim) + " in " +
+               std::to_string(warpSize));
+  Holdings source = getHoldings(layout);
+  Holdings partial = getHoldings(layout.reduceInWarps(dim, warpSize));
+  ASSERT_EQ(partial.size(), source.size());
+  int64_t bits = layout.getLaneBits(dim, warpSize);
+
+  std::map<Point, Points> terms;
+  for (int64_t thread = 0; thread < std::ssize(source); ++thread)
+    for (const Point &position : partial[thread]) {
+      Points met;
+      for (int64_t other = 0; other < std::ssize(source); ++other)
+        for (const Point &element : source[other])
+          if ((other & ~bits) == (thread & ~bits) &&
+              element[1 - dim] == position[1 - dim])
+            met.push_back(element);
+      met = sorted(met);
+      ASSERT_FALSE(met.empty());
+      ASSERT_EQ(terms.try_emplace(position, met).first->second, met);
+    }
+
+  Points positions;
+  Points all;
+  for (const auto &[position, met] : terms) {
+    positions.push_back(position);
+    llvm::append_range(all, met);
+  }
+  ASSERT_TRUE(fillsTileAround(positions, {1, 1}));
+  ASSERT_EQ(sorted(all), distinct(join(source)));
+}
+
+TEST(FragmentLayout, ReduceInWarps) {
+  for (const FragmentLayout &layout : getValidLayouts())
+    for (int dim : {0, 1})
+      for (int64_t warpSize : {2, 4, 32})
+        ASSERT_NO_FATAL_FAILURE(checkReduction(layout, dim, warpSize));
 }
 
 TEST(FragmentLayout, ProjectGivesEachThreadItsProjectionsOnce) {

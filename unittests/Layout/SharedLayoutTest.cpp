@@ -6,6 +6,8 @@
 #include "llvm/ADT/Sequence.h"
 #include "gtest/gtest.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::test;
@@ -117,6 +119,52 @@ TEST(SharedLayout, AlignmentIsTheFewestLinesAfterWhichTheSwizzleRepeats) {
       period += SharedLayout::kLineBytes;
     EXPECT_EQ(layout.getAlignment(), period);
   }
+}
+
+/// Whether `step` along `dim` moves all elements that stay in the tile alike.
+static bool movesAlike(const SharedLayout &layout, int dim, int64_t step,
+                       int64_t elementBytes) {
+  std::map<Point, int64_t> offsets;
+  int64_t plain = 0;
+  for (const Point &point : decodeAll(layout.getDigits())) {
+    offsets[point] = swizzle(layout, plain);
+    plain += elementBytes;
+  }
+  Point move = {};
+  move[dim] = step;
+  std::set<int64_t> distances;
+  for (const auto &[point, offset] : offsets)
+    if (auto moved = offsets.find(add(point, move)); moved != offsets.end())
+      distances.insert(moved->second - offset);
+  return distances.size() <= 1;
+}
+
+TEST(SharedLayout, APeriodMovesEveryElementAlike) {
+  for (const Digits &digits : listDigits(3)) {
+    if (!fillsTileAround(decodeAll(digits), {1, 1}))
+      continue;
+    for (int64_t span : {0, 32, 128})
+      for (int dim : {0, 1}) {
+        SharedLayout layout(digits, span);
+        ASSERT_TRUE(movesAlike(layout, dim, layout.getPeriod(dim, 16), 16))
+            << describe(digits) << " along " << dim << " in spans of " << span;
+      }
+  }
+}
+
+TEST(SharedLayout, ThePeriodOfBoxesIsTheLeastSuchStep) {
+  for (int64_t span : {16, 32, 64, 128})
+    for (int64_t bytes : {2, 4})
+      for (int dim : {0, 1}) {
+        int64_t width = span / bytes;
+        SharedLayout layout =
+            SharedLayout::swizzled({24, 3 * width}, bytes, width);
+        int64_t least = 1;
+        while (!movesAlike(layout, dim, least, bytes))
+          ++least;
+        ASSERT_EQ(layout.getPeriod(dim, bytes), least)
+            << describe(layout.getDigits()) << " along " << dim;
+      }
 }
 
 TEST(SharedLayout, LeadingBoxIsTheLargestThatTilesTheLayout) {

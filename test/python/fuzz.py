@@ -21,12 +21,12 @@ import tile_mlir
 
 # Seconds for one program, after which its worker ends.
 TIME_LIMIT = 300
-# What the PTX shows of each path, so that fallbacks cannot pass for the whole compiler.
+# What the PTX or the remarks show of each path, so that fallbacks cannot pass for the compiler.
 PATHS = {
     "wgmma": r"wgmma\.mma_async",
     "wgmma with A in registers": r"wgmma\.mma_async\S* \{[^}]*\}, ?\{",
     "mma.sync": r"mma\.sync",
-    "scalar gemm": r"fma\.rn\.f32",
+    "scalar gemm": r"gemm uses scalar multiply-add",
     "f16 gemm": r"mma\S*\.f32\.f16\.f16",
     "f16 sums": r"mma\S*\.f16\.f16\.f16",
     "bf16 gemm": r"mma\S*\.bf16\.bf16",
@@ -44,7 +44,7 @@ PATHS = {
     "shuffle": r"shfl\.sync\.bfly",
     "global atomic": r"\b(atom|red)\S*\.global",
     "shared atomic": r"\b(atom|red)\S*\.shared",
-    "assertion": r"\btrap;",
+    "assertion": r"__assertfail",
     "several kernels": r"\.entry .*\.entry ",
 }
 
@@ -90,12 +90,12 @@ def check(seed, devices, folder):
             found = run(case, device, seed)[1]
             if wrong := [name for name in expected if found[name] != expected[name]]:
                 raise tile_mlir.TileError(f"the bits of {', '.join(wrong)} differ")
-        ptx = " ".join(kernel.ptx.split())
+        shown = " ".join((kernel.ptx + kernel.remarks).split())
     except tile_mlir.TileError as error:
         return (
             f"seed {seed} fails on {device}: {error}\nto run it again: {save(seed, device, folder)}"
         )
-    return [name for name, pattern in PATHS.items() if re.search(pattern, ptx)]
+    return [name for name, pattern in PATHS.items() if re.search(pattern, shown)]
 
 
 def check_all(seeds, options):

@@ -24,7 +24,7 @@ class Case:
 def generate(seed):
     """The same case for a seed on every machine."""
     rng = random.Random(seed)
-    style = Style.draw(rng)
+    style = Style.draw(rng, seed)
     while True:
         program = Program(rng, style)
         try:

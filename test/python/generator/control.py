@@ -68,7 +68,7 @@ def gemm_loop(k):
     total = gemms.start_accumulator(k, (k.m, k.n)) if k.chance(0.9) else None
     with counted(k, pipelined=k.chance(0.9)):
         statements(k, 0, k.odd(1))
-        gemms.guarded_gemm(k, total)
+        (gemms.guarded_gemm if k.varies(0.2) else gemms.gemm)(k, total)
         statements(k, 0, 2 * k.odd(0.7))
     return total
 
@@ -155,7 +155,7 @@ def statements(k, fewest, most):
         sums.atomic_copy: 2,
         sums.histogram: 1.5,
         sums.fetch: 1.5,
-        check: 0.5,
+        check: 1.5,
     }
     if len(k.counters) < MAX_DEPTH:
         weights |= {branch: 2, loop: 2, gemm_loop: 1}

@@ -1,7 +1,5 @@
 """Products, alone or chained as in attention."""
 
-from contextlib import nullcontext
-
 from . import copies, elements, scalars, sums, tiles
 from .bounds import EXACT, LARGEST, at_most, holding
 from .conditions import condition
@@ -42,8 +40,8 @@ def operand(k, shape, *, is_b, avoid=()):
     # wgmma transposes only 16-bit operands.
     transposed = k.chance(0.3) if width(type_) == 2 or k.odd(0.5) else is_b
     shape = shape[::-1] if transposed else shape
-    space = "fragment" if k.odd(0.1) or (not is_b and k.chance(0.1)) else "shared"
-    if space == "shared" and k.chance(0.12):
+    space = "fragment" if k.odd(0.1) or (not is_b and k.varies(0.1)) else "shared"
+    if space == "shared" and k.varies(0.12):
         whole = tiles.choose(k, tiles.enlarged(k, shape), [type_], space)
         copies.load(k, whole, largest)
         return tiles.slice_of(k, whole, shape), transposed
@@ -54,7 +52,7 @@ def operand(k, shape, *, is_b, avoid=()):
         elements.elementwise(k, tile, limit=2 * largest)
     else:
         others = [elements.gather, elements.gather, elements.unpack, copies.im2col]
-        (k.pick(others) if k.chance(0.2) else copies.load)(k, tile, largest)
+        (k.pick(others) if k.varies(0.2) else copies.load)(k, tile, largest)
     return tile, transposed
 
 
@@ -65,9 +63,9 @@ def multiply(k, first, second, total, *, clear=False):
     if not clear and k.odd(0.1):
         flags.append(f"clear_if({condition(k)[0]})")
     flags.append("tf32" * (k.product[0] == "tf32"))
-    if k.chance(0.5 if k.style.theme == "gemm" else 0.1):
+    if k.chance(0.1 if k.style.theme == "attention" else 0.5):
         flags.append(k.pick(["policy(full_row)", "policy(full_col)", "policy(square)"]))
-    k.scratch(a, b, total if total.source or total.layout else b)
+    k.scratch(a, b, *[total] * bool(total.source or total.layout))
     types = f"{a.mlir}, {b.mlir} into {total.mlir}"
     k.define(total, f"tile.gemm {a}, {b} into {total} {' '.join(flags)} : {types}")
     depth, limit = a.shape[not transpose_a], sum_limit(k)
@@ -88,7 +86,7 @@ def gemm(k, total=None):
 def guarded_gemm(k, total):
     """The loads stand under the condition too, as in a block-sparse product."""
     test, by_host = condition(k)
-    with k.nested(f"scf.if {test}", by_host=by_host) if k.chance(0.2) else nullcontext():
+    with k.nested(f"scf.if {test}", by_host=by_host):
         gemm(k, total)
 
 
@@ -99,8 +97,8 @@ class Attention:
         self.k = k
         self.queries = operand(k, (k.m, k.k), is_b=False)
         self.output = start_accumulator(k, (k.m, k.k))
-        types = ["i32" if k.product[1] == "i32" else "f32"]
-        self.largest, self.total = (tiles.allocate(k, (k.m,), types[0], "fragment") for _ in "mt")
+        type_ = "i32" if k.product[1] == "i32" else "f32"
+        self.largest, self.total = (tiles.allocate(k, (k.m,), type_, "fragment") for _ in "mt")
         copies.fill(k, self.largest)
         copies.fill(k, self.total)
 

@@ -57,7 +57,11 @@ class Kernel:
             self.k = -(-self.k // unit) * unit
             if self.style.theme == "attention":
                 self.m, self.n = self.threads // 2, -(-self.n // unit) * unit
-        at_most(self.m * max(self.n, self.k), self.pick([32, 32, 64, 128]) * self.threads)
+        # Large accumulators are slow to compile, but only they make warps exchange registers.
+        registers = self.pick([32, 32, 64, 128])
+        if self.style.theme == "textbook" and self.chance(0.5):
+            self.m, self.n, registers = self.threads // 2, self.pick([64, 128, 192, 256]), 128
+        at_most(self.m * max(self.n, self.k), registers * self.threads)
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -65,6 +69,10 @@ class Kernel:
     def odd(self, probability):
         """Whether to leave a fast path. Programs with little oddness keep to all of them."""
         return self.chance(probability * self.style.oddness)
+
+    def varies(self, probability):
+        """Whether to depart from the textbook's loop, though perhaps on a fast path."""
+        return self.style.theme != "textbook" and self.chance(probability)
 
     def shape(self):
         m, n, k = self.m, self.n, self.k

@@ -6,19 +6,19 @@ from . import control, copies
 from .kernel import Kernel
 
 GRIDS = [(1,), (2,), (3,), (1, 2), (2, 2), (2, 1, 2)]
-LOOPS = {"gemm": control.gemm_loop, "attention": control.attention_loop}
 
 
 def write_body(k, theme):
     if theme == "mixed":
         control.statements(k, 2, 4)
         return
-    control.statements(k, 0, k.chance(0.4))
+    loop = control.attention_loop if theme == "attention" else control.gemm_loop
+    control.statements(k, 0, k.varies(0.4))
     if k.chance(0.15):
         with control.persistent(k):
-            store_results(k, LOOPS[theme](k))
+            store_results(k, loop(k))
     else:
-        LOOPS[theme](k)
+        loop(k)
     control.statements(k, 0, 2 if theme == "gemm" else 1)
 
 

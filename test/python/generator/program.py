@@ -10,9 +10,9 @@ from .bounds import Bounds
 from .values import DTYPES, Value
 
 SHARED_KIB = {"sm_90a": 227, "sm_80": 163, "sm_86": 99, "sm_89": 99}
-# The types of a gemm's operands and of its sums.
+# The types of a gemm's operands and of its sums. Seeds take turns, so a short run has them all.
 PRODUCTS = [
-    *[("f16", "f32")] * 5,
+    *[("f16", "f32")] * 4,
     *[("bf16", "f32")] * 2,
     ("f16", "f16"),
     ("f8E4M3FN", "f32"),
@@ -31,18 +31,19 @@ class Style:
     # From 0, which keeps to the fast paths, to 1.
     oddness: float
     product: tuple
-    # What the first launch is built round: "gemm", "attention" or "mixed".
+    # What the first launch is built round: "textbook", "gemm", "attention" or "mixed".
     theme: str
 
     @classmethod
-    def draw(cls, rng):
+    def draw(cls, rng, seed):
         optimizations = ["tma", "roles", "roles", "stage-stores", "reuse-shared"]
+        theme = rng.choices(["textbook", "gemm", "attention", "mixed"], [18, 30, 22, 30])[0]
         return cls(
             target=rng.choices(list(SHARED_KIB), [60, 16, 10, 14])[0],
             disabled=sorted({name for name in optimizations if rng.random() < 0.1}),
-            oddness=rng.choice([0, 0.3, 0.6, 1]),
-            product=rng.choice(PRODUCTS),
-            theme=rng.choices(["gemm", "attention", "mixed"], [45, 25, 30])[0],
+            oddness=rng.choice([0, 0.1] if theme == "textbook" else [0, 0.3, 0.6, 1, 1]),
+            product=PRODUCTS[seed % len(PRODUCTS)],
+            theme=theme,
         )
 
 

@@ -1,6 +1,8 @@
 import functools
 
+import numpy as np
 import pytest
+from support import SCHEDULES, poison
 
 import tile_mlir
 
@@ -8,6 +10,35 @@ import tile_mlir
 def pytest_addoption(parser):
     parser.addoption("--device", default="sim", help="where the numerical tests run")
     parser.addoption("--target", default="sm_90a", help="the chip that they are compiled for")
+
+
+def repeats_another_schedule(item):
+    options = item.callspec.params.get("options") if hasattr(item, "callspec") else None
+    if not any(options is each for each in SCHEDULES.values()):
+        return False
+    # The reference runs the serial loop, and only Hopper has TMA and a producer warp to disable.
+    if item.config.getoption("--device") == "cpu":
+        return options is not SCHEDULES["2"]
+    is_portable = item.config.getoption("--target") != "sm_90a"
+    return is_portable and options.get("disable") in ("tma", "roles")
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if not repeats_another_schedule(item)]
+
+
+@pytest.fixture(autouse=True)
+def poisoned_outputs(monkeypatch):
+    """An array that a call allocates could otherwise hold an earlier call's right answer."""
+    allocate = tile_mlir._kernel.allocate
+
+    def allocate_poisoned(*arguments):
+        output = allocate(*arguments)
+        if isinstance(output, np.ndarray):
+            output[...] = poison(dtype=output.dtype)
+        return output
+
+    monkeypatch.setattr(tile_mlir._kernel, "allocate", allocate_poisoned)
 
 
 @pytest.fixture

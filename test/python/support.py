@@ -4,19 +4,38 @@ import re
 import subprocess
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+DTYPES = {
+    "i8": np.int8,
+    "i16": np.int16,
+    "i32": np.int32,
+    "i64": np.int64,
+    "f8E4M3FN": ml_dtypes.float8_e4m3fn,
+    "f8E5M2": ml_dtypes.float8_e5m2,
+    "f16": np.float16,
+    "bf16": ml_dtypes.bfloat16,
+    "f32": np.float32,
+}
 
+each_space = pytest.mark.parametrize("space", ["shared", "fragment"])
 # A result may depend on neither the stages nor the optimisations.
-each_schedule = pytest.mark.parametrize(
-    "options",
-    [{"stages": stages} for stages in range(5)]
+SCHEDULES = {
+    "-".join(map(str, options.values())): options
+    for options in [{"stages": stages} for stages in range(5)]
     + [{"stages": stages, "disable": "roles"} for stages in (1, 3)]
-    + [{"stages": 2, "disable": name} for name in ("tma", "reuse-shared", "stage-stores")],
-    ids=lambda options: "-".join(map(str, options.values())),
-)
+    + [{"stages": 2, "disable": name} for name in ("tma", "reuse-shared", "stage-stores")]
+}
+
+
+def schedules(*names):
+    return pytest.mark.parametrize("options", [SCHEDULES[name] for name in names], ids=names)
+
+
+each_schedule = schedules(*SCHEDULES)
 
 _TYPED_OPS = [
     (r"tile\.copy %(\w+).* to %(\w+)", "{} to {}"),
@@ -28,18 +47,20 @@ _TYPED_OPS = [
 ]
 
 
-def program(arguments, body, *, grid=(1,), threads=128, launch="", **tiles):
+def program(arguments, body, *, grid=(1,), threads=128, launch="", host="", **tiles):
     """One launch round `body`, whose tile ops need no types.
 
     `arguments` is like "A: 64x?xf16, n: index", and a tile is like a="shared<64x32xf16>". The body
     may use %x, %y and %z, %stages, %zero, and constants such as %c64. A slice, a view or a
-    local array ends in its type, as in "%s = tile.slice %a[%c0, %c8] shared<64x8xf16>".
+    local array ends in its type, as in "%s = tile.slice %a[%c0, %c8] shared<64x8xf16>". `host` is
+    code before the launch, and the body may use its workspaces.
     """
     types = {name: f"!tile.{type_}" for name, type_ in tiles.items()}
     parameters = []
     for name, type_ in re.findall(r"(\w+): (.+?)(?=, (?!offset: \?)\w+: |$)", arguments):
         types[name] = f"memref<{type_}>" if re.match(r"[\d?]", type_) else type_
         parameters.append(f"%{name}: {types[name]}")
+    types.update(re.findall(r"%(\w+) = tile\.workspace.* : (memref<.*>)", host))
 
     lines = [
         f"%{name} = tile.{type_.split('<')[0]} : {types[name]}" for name, type_ in tiles.items()
@@ -60,7 +81,7 @@ def program(arguments, body, *, grid=(1,), threads=128, launch="", **tiles):
 
     blocks = ", ".join(f"%{name}" for name in "xyz"[: len(grid)])
     counts = ", ".join(count if isinstance(count, str) else f"%c{count}" for count in grid)
-    kernel = f"tile.launch ({blocks}) in ({counts}) threads({threads}) {launch} {{\n"
+    kernel = f"{host}tile.launch ({blocks}) in ({counts}) threads({threads}) {launch} {{\n"
     kernel += "\n".join(lines) + "\n}"
     constants = [
         f"%c{number} = arith.constant {number} : index"
@@ -95,7 +116,20 @@ def integers(*shape, dtype=np.float16, seed=0):
 
 
 def poison(*shape, dtype=np.float32):
-    return np.full(shape, np.nan if np.issubdtype(dtype, np.floating) else 99, dtype)
+    return np.full(shape, 99 if np.issubdtype(dtype, np.integer) else np.nan, dtype)
+
+
+def numbered(*shape, dtype=np.float32):
+    """No two elements are alike, so any that is misplaced shows."""
+    return np.arange(1, np.prod(shape) + 1).reshape(shape).astype(dtype)
+
+
+def spell(shape, type_):
+    return "x".join([*map(str, shape), type_])
+
+
+def origin(shape):
+    return ", ".join(["%c0"] * len(shape))
 
 
 def matmul(a, b):
@@ -106,14 +140,34 @@ def assert_same(found, expected):
     np.testing.assert_array_equal(found, np.asarray(expected).astype(found.dtype), strict=True)
 
 
-def assert_paths(kernel, options, *, ahead=True):
-    """That no fallback passes for a test of TMA, wgmma or the producer."""
-    ptx = kernel.ptx
-    assert "wgmma.mma_async" in ptx
-    assert ("cp.async.bulk.tensor" in ptx) == (options.get("disable") != "tma")
-    if ahead and options.get("disable") != "tma":
-        assert "does not run ahead" not in kernel.remarks
-        assert "no producer warp" not in kernel.remarks
+def is_hopper(kernel):
+    return ".target sm_90a" in kernel.ptx
+
+
+def gemm_instructions(kernel):
+    return set(re.findall(r"\b(wgmma|mma\.sync)\.", kernel.ptx))
+
+
+def assert_loads(kernel, options, *, ahead=True, staying=0):
+    """That no fallback passes for a test of TMA, cp.async or the producer.
+
+    With `ahead`, all loads but `staying` of them must run ahead, as far as the stages let them.
+    """
+    uses_tma = is_hopper(kernel) and options.get("disable") != "tma"
+    assert ("cp.async.bulk.tensor" in kernel.ptx) == uses_tma
+    if not ahead:
+        return
+    has_ring = options.get("stages", 0) > 1
+    assert kernel.remarks.count("does not run ahead") == (staying if has_ring else 0)
+    assert "no producer warp" not in kernel.remarks
+    if has_ring and not uses_tma:
+        assert "cp.async.wait_group" in kernel.ptx
+
+
+def assert_paths(kernel, options, **loads):
+    """As `assert_loads`, and that gemms have the chip's best instruction."""
+    assert ("wgmma" if is_hopper(kernel) else "mma.sync") in gemm_instructions(kernel)
+    assert_loads(kernel, options, **loads)
 
 
 def lower(source, stages):

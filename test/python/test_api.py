@@ -97,7 +97,7 @@ def test_scalars(build, type_, value, expected):
         ({"block": 64}, "unknown parameter 'block'; the program has block_M, block_N"),
         ({"block_M": 1.5}, "parameter 'block_M' needs a whole number"),
         ({"block_M": 0}, r"gemm.mlir:\d+:\d+: error: .*extents must be positive"),
-        ({"target": "sm_1"}, "the known targets are sm_90a"),
+        ({"target": "sm_1"}, "the known targets are sm_80, sm_86, sm_89, sm_90a"),
         ({"disable": "everything"}, "'disable' must be one of tma, roles"),
         ({"stages": 9}, "bytes of shared memory"),
     ],

@@ -225,8 +225,13 @@ def test_register_pool():
         ("nvvm.setmaxregister decrease 40", "needs the kernel's minnctapersm"),
         ("nvvm.cluster.arrive", "the simulator does not model"),
         (
-            "%old = memref.atomic_rmw addi %tid, %data[%t] : (i32, !data) -> i32",
-            "the simulator does not model",
+            """%old = memref.atomic_rmw addi %tid, %data[%c0] : (i32, !data) -> i32
+            scf.if %first { memref.store %tid, %data[%c0] : !data }""",
+            "race: thread .* global memory",
+        ),
+        (
+            "%old = memref.atomic_rmw addi %tid, %shared[%t] : (i32, !shared) -> i32",
+            "unwritten: ",
         ),
         (
             init(1) + "llvm.store %tid, %bar : i32, !llvm.ptr<3>",

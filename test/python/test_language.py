@@ -1,22 +1,23 @@
 # RUN: %pytest %s
 # RUN: %pytest %s --device=cpu
+# RUN: %pytest %s --target=sm_80 -k "gemm or tensor_cores or policy"
 """What copies, gemms and parallel loops compute, on every path."""
 
 import itertools
 
 import numpy as np
 import pytest
-from support import assert_same, integers, matmul, poison, program
-
-DTYPES = {
-    "i8": np.int8,
-    "i16": np.int16,
-    "i32": np.int32,
-    "i64": np.int64,
-    "f16": np.float16,
-    "f32": np.float32,
-}
-each_space = pytest.mark.parametrize("space", ["shared", "fragment"])
+from support import (
+    DTYPES,
+    assert_same,
+    each_space,
+    gemm_instructions,
+    integers,
+    is_hopper,
+    matmul,
+    poison,
+    program,
+)
 
 
 def gemm_program(m, n, k, *, type_="f16", transposes="", flags="", threads=128):
@@ -60,7 +61,8 @@ def check_gemm(kernel, m, n, k, transposes=""):
 )
 def test_tensor_cores_read_every_layout(build, transposes, type_, m, n, k):
     kernel = build(gemm_program(m, n, k, type_=type_, transposes=transposes))
-    assert f"k16.f32.{type_}.{type_}" in kernel.ptx
+    form = "k16" if is_hopper(kernel) else "m16n8k16.row.col"
+    assert f"{form}.f32.{type_}.{type_}" in kernel.ptx
     check_gemm(kernel, m, n, k, transposes)
 
 
@@ -71,7 +73,7 @@ def test_warp_policy_changes_only_the_split(build, transposes, policy, n):
         256, 192, 32, transposes=transposes, flags=f"policy({policy})", threads=512
     )
     kernel = build(source)
-    assert f"m64n{n}k16" in kernel.ptx
+    assert (f"m64n{n}k16" if is_hopper(kernel) else "m16n8k16") in kernel.ptx
     check_gemm(kernel, 256, 192, 32, transposes)
 
 
@@ -79,9 +81,19 @@ def test_warp_policy_changes_only_the_split(build, transposes, policy, n):
 @pytest.mark.parametrize(("type_", "m", "n", "k"), [("f32", 64, 64, 16), ("bf16", 9, 17, 5)])
 def test_scalar_gemm(build, transposes, type_, m, n, k):
     kernel = build(gemm_program(m, n, k, type_=type_, transposes=transposes))
-    assert "wgmma" not in kernel.ptx
+    assert not gemm_instructions(kernel)
     assert "scalar multiply-add" in kernel.remarks
     check_gemm(kernel, m, n, k, transposes)
+
+
+@pytest.mark.parametrize(
+    ("m", "n", "k", "threads"), [(8, 16, 64, 256), (64, 64, 8, 128), (64, 64, 24, 128)]
+)
+def test_gemm_too_small_for_an_instruction(build, m, n, k, threads):
+    kernel = build(gemm_program(m, n, k, threads=threads))
+    assert not gemm_instructions(kernel)
+    assert "scalar multiply-add" in kernel.remarks
+    check_gemm(kernel, m, n, k)
 
 
 def test_f32_gemm_does_not_round_its_operands(build):
@@ -92,7 +104,7 @@ def test_f32_gemm_does_not_round_its_operands(build):
 
 
 @each_space
-@pytest.mark.parametrize("type_", DTYPES)
+@pytest.mark.parametrize("type_", ["i8", "i16", "i32", "i64", "f16", "f32"])
 @pytest.mark.parametrize("shape", [(40, 64), (33, 48), (5, 7), (300, 16), (8, 320)], ids=str)
 def test_copy_pads_and_drops_at_every_edge(build, space, type_, shape):
     rows, columns = shape
@@ -266,17 +278,12 @@ def test_barriers_order_partial_overwrites(build):
           %value = tile.load %X[%i, %j]
           tile.store %value, %t[%i, %j]
         }
-        tile.parallel (%j) in (128) {
-          %total = scf.for %i = %c0 to %c64 step %c1 iter_args(%partial = %zero) -> f32 {
-            %term = tile.load %t[%i, %j]
-            %next = arith.addf %partial, %term : f32
-            scf.yield %next : f32
-          }
-          tile.store %total, %Y[%j]
-        }
+        tile.reduce add %t along 0 into %sums clear
+        tile.copy %sums to %Y[%c0]
     """
     x = integers(64, 128, dtype=np.float32)
-    kernel = build(program("X: 64x128xf32, Y: 128xf32", body, threads=512, t="shared<64x128xf32>"))
+    tiles = {"t": "shared<64x128xf32>", "sums": "fragment<128xf32>"}
+    kernel = build(program("X: 64x128xf32, Y: 128xf32", body, threads=512, **tiles))
     assert_same(kernel(x), x[:40].sum(0))
 
 
@@ -307,6 +314,7 @@ def test_small_tile_does_not_misalign_the_next(build, width, count):
     shape = f"128x{width}xf16"
     arguments = f"S: {count}xi32, X: {shape}, T: {count}xi32, Y: {shape}"
     kernel = build(program(arguments, body, small=f"shared<{count}xi32>", t=f"shared<{shape}>"))
+    assert ("cp.async.bulk.tensor" in kernel.ptx) == is_hopper(kernel)
     x = integers(128, width)
     small, y = kernel(np.full(count, 7, np.int32), x)
     assert_same(small, [7] * count)

@@ -1,5 +1,6 @@
 # RUN: %pytest %s
 # RUN: %pytest %s --device=cpu
+# RUN: %pytest %s --target=sm_80
 """Values that cross threads: sums, maxima and broadcasts count each element once."""
 
 import numpy as np
@@ -7,44 +8,65 @@ import pytest
 from support import assert_paths, assert_same, each_schedule, integers, matmul, program
 
 
-def fold(op, count, load, start="%zero"):
-    """Combines `load` for %n from 0 to `count`, into %total."""
-    return f"""
-        %total = scf.for %n = %c0 to %c{count} step %c1 iter_args(%partial = {start}) -> f32 {{
-          %term = tile.load {load}
-          %next = arith.{op} %partial, %term : f32
-          scf.yield %next : f32
-        }}
+def reduce_vector(build, kind, x):
+    body = f"""
+        tile.copy %X[%c0] to %f
+        tile.reduce {kind} %f along 0 into %total clear
+        tile.copy %total to %Y[%c0]
     """
-
-
-def fold_vector(build, op, x):
-    body = f"tile.copy %X[%c0] to %f\n{fold(op, len(x), '%f[%n]')}\ntile.store %total, %Y[%c0]"
-    return build(program(f"X: {len(x)}xf32, Y: 1xf32", body, f=f"fragment<{len(x)}xf32>"))(x)
+    tiles = {"f": f"fragment<{len(x)}xf32>", "total": "fragment<1xf32>"}
+    return build(program(f"X: {len(x)}xf32, Y: 1xf32", body, **tiles))(x)
 
 
 def test_sum_of_fewer_elements_than_threads(build):
-    assert_same(fold_vector(build, "addf", np.arange(1, 9, dtype=np.float32)), [36])
+    assert_same(reduce_vector(build, "add", np.arange(1, 9, dtype=np.float32)), [36])
+
+
+def test_maximum_with_a_nan(build):
+    x = np.arange(64, dtype=np.float32)
+    x[20] = np.nan
+    assert_same(reduce_vector(build, "max", x), [np.nan])
 
 
 @pytest.mark.parametrize(("op", "expected"), [("maximumf", np.nan), ("maxnumf", 63)])
-def test_maximum_with_a_nan(build, op, expected):
+def test_serial_maximum_with_a_nan(build, op, expected):
+    body = f"""
+        tile.copy %X[%c0] to %f
+        %total = scf.for %n = %c0 to %c64 step %c1 iter_args(%partial = %zero) -> f32 {{
+          %term = tile.load %f[%n]
+          %next = arith.{op} %partial, %term : f32
+          scf.yield %next : f32
+        }}
+        tile.store %total, %Y[%c0]
+    """
     x = np.arange(64, dtype=np.float32)
     x[20] = np.nan
-    assert_same(fold_vector(build, op, x), [expected])
+    assert_same(build(program("X: 64xf32, Y: 1xf32", body, f="fragment<64xf32>"))(x), [expected])
+
+
+def test_row_sums_are_added_atomically_once(build):
+    body = """
+        %one = arith.constant 1.0 : f32
+        tile.fill %t, %one
+        tile.reduce add %t along 1 into %sums clear
+        tile.parallel (%i) in (32) {
+          %sum = tile.load %sums[%i]
+          %old = tile.atomic add %sum, %Y[%c0, %i]
+        }
+        tile.copy %sums to %Y[%c1, %c0] atomic(add)
+    """
+    y = np.zeros((2, 32), np.float32)
+    build(program("Y: 2x32xf32", body, t="fragment<32x32xf32>", sums="fragment<32xf32>"))(y)
+    assert_same(y, np.full((2, 32), 32))
 
 
 def test_row_sums_add_to_their_destination(build):
-    body = f"""
+    body = """
         %one = arith.constant 1.0 : f32
         %five = arith.constant 5.0 : f32
         tile.fill %t, %one
         tile.fill %sums, %five
-        tile.parallel (%i) in (16) {{
-          %old = tile.load %sums[%i]
-          {fold("addf", 64, "%t[%i, %n]", "%old")}
-          tile.store %total, %sums[%i]
-        }}
+        tile.reduce add %t along 1 into %sums
         tile.copy %sums to %Y[%x]
     """
     source = program(
@@ -91,18 +113,14 @@ def test_a_value_is_not_loaded_again_after_a_store(build):
 
 @each_schedule
 def test_row_maxima_across_warps_in_a_loop(build, options):
-    body = f"""
+    body = """
         tile.copy %Q[%c0, %c0] to %q
         tile.fill %largest, %zero
-        tile.pipelined %first = %c0 to %c320 step %c64 stages(%stages) {{
+        tile.pipelined %first = %c0 to %c320 step %c64 stages(%stages) {
           tile.copy %K[%first, %c0] to %k
           tile.gemm %q, %k into %s transpose_b clear policy(full_col)
-          tile.parallel (%i) in (64) {{
-            %old = tile.load %largest[%i]
-            {fold("maximumf", 64, "%s[%i, %n]", "%old")}
-            tile.store %total, %largest[%i]
-          }}
-        }}
+          tile.reduce max %s along 1 into %largest
+        }
         tile.copy %largest to %Y[%c0]
     """
     source = program(
@@ -116,6 +134,7 @@ def test_row_maxima_across_warps_in_a_loop(build, options):
     )
     kernel = build(source, **options)
     assert_paths(kernel, options)
+    assert "shfl.sync" in kernel.ptx
     q, k = integers(64, 32), integers(320, 32)
     assert_same(kernel(q, k), matmul(q, k.T).max(1))
 
@@ -191,36 +210,32 @@ def test_accumulators_with_different_splits(build):
 @pytest.mark.parametrize("stages", [0, 2])
 def test_attention_ignores_keys_past_the_end(build, stages):
     """The padding scores 0, whose weight would be 1 without the mask."""
-    body = f"""
+    body = """
         tile.copy %Q[%c0, %c0] to %q
         tile.fill %o, %zero
         tile.fill %sums, %zero
-        tile.pipelined %first = %c0 to %c100 step %c64 stages(%stages) {{
+        tile.pipelined %first = %c0 to %c100 step %c64 stages(%stages) {
           tile.copy %K[%first, %c0] to %k
           tile.copy %V[%first, %c0] to %v
           tile.gemm %q, %k into %s transpose_b clear
-          tile.parallel (%i, %j) in (64, 64) {{
+          tile.parallel (%i, %j) in (64, 64) {
             %key = arith.addi %first, %j : index
             %exists = arith.cmpi ult, %key, %c100 : index
             %score = tile.load %s[%i, %j]
             %power = math.exp %score : f32
             %weight = arith.select %exists, %power, %zero : f32
             tile.store %weight, %s[%i, %j]
-          }}
-          tile.parallel (%i) in (64) {{
-            %old = tile.load %sums[%i]
-            {fold("addf", 64, "%s[%i, %n]", "%old")}
-            tile.store %total, %sums[%i]
-          }}
+          }
+          tile.reduce add %s along 1 into %sums
           tile.copy %s to %p
           tile.gemm %p, %v into %o
-        }}
-        tile.parallel (%i, %j) in (64, 32) {{
+        }
+        tile.parallel (%i, %j) in (64, 32) {
           %weighted = tile.load %o[%i, %j]
           %sum = tile.load %sums[%i]
           %mean = arith.divf %weighted, %sum : f32
           tile.store %mean, %O[%i, %j]
-        }}
+        }
     """
     source = program(
         "Q: 64x32xf16, K: 100x32xf16, V: 100x32xf16, O: 64x32xf32",

@@ -1,10 +1,20 @@
 # RUN: %pytest %s
 # RUN: %pytest %s --device=cpu
+# RUN: %pytest %s --target=sm_80
 """A pipelined loop means the serial loop, whatever runs ahead and whoever runs it."""
 
 import numpy as np
 import pytest
-from support import assert_paths, assert_same, each_schedule, integers, matmul, poison, program
+from support import (
+    assert_loads,
+    assert_paths,
+    assert_same,
+    each_schedule,
+    integers,
+    matmul,
+    poison,
+    program,
+)
 
 from tile_mlir import TileError
 
@@ -56,9 +66,26 @@ def test_operand_computed_by_a_parallel_loop(build, options):
         tile.gemm %a, %b into %sum
     """
     kernel = build(program(GEMM, summing(loop(body)), **TILES), **options)
-    assert_paths(kernel, options)
+    assert_paths(kernel, options, staying=1)
     for _ in range(3):
         assert_same(result(kernel, A, B), 2 * matmul(A, B))
+
+
+@each_schedule
+def test_operand_copied_by_a_parallel_loop(build, options):
+    body = """
+        tile.copy %A[%c0, %k] to %a
+        tile.parallel (%i, %j) in (32, 64) {
+          %row = arith.addi %k, %i : index
+          %value = tile.load %B[%row, %j]
+          tile.store %value, %b[%i, %j]
+        }
+        tile.gemm %a, %b into %sum
+    """
+    kernel = build(program(GEMM, summing(loop(body)), **TILES), **options)
+    assert_paths(kernel, options)
+    assert ("cp.async.wait_group" in kernel.ptx) == (options["stages"] > 1)
+    assert_same(result(kernel, A, B[:300]), matmul(A[:, :300], B[:300]))
 
 
 @each_schedule
@@ -185,6 +212,7 @@ def test_mask_guards_the_trip(build, options):
         scf.if %wanted {{ {STEP} }}
     """
     kernel = build(program("Mask: 10xi8, " + GEMM, summing(loop(body)), **TILES), **options)
+    assert_paths(kernel, options)
     mask = np.array([1, 0, 0, 1, 1, 1, 0, 1, 0, 0], np.int8)
     assert_same(result(kernel, mask, A, B), matmul(A * np.repeat(mask, 32), B))
 
@@ -245,7 +273,9 @@ def test_ring_of_tiny_tiles(build, options):
         }
     """
     x = np.arange(160, dtype=np.float32)
-    assert_same(build(program("X: 160xf32, Y: 160xf32", body, t="shared<16xf32>"), **options)(x), x)
+    kernel = build(program("X: 160xf32, Y: 160xf32", body, t="shared<16xf32>"), **options)
+    assert_loads(kernel, options)
+    assert_same(kernel(x), x)
 
 
 @each_schedule
@@ -253,6 +283,11 @@ def test_result_passes_through_global_scratch(build, options):
     body = summing(
         loop(STEP, end="%c64")
         + """
+        tile.parallel (%i, %j) in (64, 64) {
+          %product = tile.load %sum[%i, %j]
+          %positive = arith.maximumf %product, %zero : f32
+          tile.store %positive, %sum[%i, %j]
+        }
         tile.copy %sum to %Scratch[%c0, %c0]
         tile.fill %sum, %zero
         """
@@ -260,10 +295,10 @@ def test_result_passes_through_global_scratch(build, options):
     )
     kernel = build(program("Scratch: 64x64xf16, " + GEMM, body, **TILES), **options)
     found = result(kernel, poison(64, 64, dtype=np.float16), A, B)
-    assert_same(found, matmul(matmul(A[:, :64], B[:64]), B[:64]))
+    assert_same(found, matmul(np.maximum(matmul(A[:, :64], B[:64]), 0), B[:64]))
 
 
-def test_stages_that_do_not_fit(build):
+def test_stages_that_do_not_fit(build, target):
     body = "tile.copy %Q[%c0, %c0] to %q\n" + loop("""
         tile.copy %K[%k, %c0] to %keys
         tile.gemm %q, %keys into %s transpose_b clear
@@ -272,7 +307,8 @@ def test_stages_that_do_not_fit(build):
     """)
     tiles = dict.fromkeys(["q", "keys", "values"], "shared<128x256xf16>")
     source = program("Q: ?x256xf16, K: ?x256xf16", body, s="fragment<128x128xf32>", **tiles)
-    with pytest.raises(TileError, match="but the limit on sm_90a is 232448") as raised:
+    limit = {"sm_80": 166912, "sm_90a": 232448}[target]
+    with pytest.raises(TileError, match=f"but the limit on {target} is {limit}") as raised:
         build(source, stages=3, device="sim")
     assert str(raised.value).count("note: 128x256xf16 in 3 stages takes 196608 bytes") == 2
     assert "note: 128x256xf16 takes 65536 bytes" in str(raised.value)

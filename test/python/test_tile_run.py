@@ -81,7 +81,6 @@ def test_file_cut_short(tmp_path):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("", "size M is not known; give --dim M=<count>"),
         ("--dim Q=4", "--dim names 'Q', but the program has M, K, N"),
         ("--dim M", "--dim needs name=value"),
         ("--dim M=-1", "--dim M needs a count"),
@@ -100,6 +99,11 @@ def test_refusals(flags, message):
     text = tile_run(GEMM, *flags.split(), status=1)
     assert message in text
     assert "passed" not in text
+
+
+def test_size_that_nothing_gives():
+    source = program("Y: ?xf32", "tile.store %zero, %Y[%c0]")
+    assert "is not known; give --dim Y.0=<count>" in tile_run(source=source, status=1)
 
 
 def test_scalars_and_strides():

@@ -16,6 +16,12 @@ EXACT = {
     "exp": np.exp,
     "log2": np.log2,
     "log": np.log,
+    "expm1": np.expm1,
+    "log1p": np.log1p,
+    "log10": np.log10,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
     "rsqrt": lambda x: 1 / np.sqrt(x),
     "tanh": np.tanh,
     "erf": np.vectorize(math.erf),
@@ -28,38 +34,39 @@ INPUTS = np.concatenate(
         np.arange(0, 2**32, 21_473, dtype=np.uint64).astype(np.uint32).view(np.float32),
         np.linspace(-4.5, 4.5, 200_001, dtype=np.float32),
         np.linspace(-152, 130, 100_001, dtype=np.float32),
+        # Where reducing an angle cancels the most bits.
+        (np.arange(1, 2000) * (np.pi / 2)).astype(np.float32),
+        np.array([16367173 * 2.0**72, 10741887 * 2.0**11], np.float32),
+        (10.0 ** np.arange(-45, 39)).astype(np.float32),
     ]
 )
 
 
-def apply(build, name, x, flags="", **options):
+def apply(build, name, *operands, flags="", **options):
+    x = operands[0]
     type_ = f"f{8 * x.itemsize}"
     body = f"""
         %first = arith.muli %x, %c16384 : index
         tile.parallel (%i) in (16384) {{
           %at = arith.addi %first, %i : index
-          %value = tile.load %X[%at]
-          %result = math.{name} %value {flags} : {type_}
+          %a = tile.load %A[%at]
+          %b = tile.load %B[%at]
+          %result = math.{name} {", ".join(["%a", "%b"][: len(operands)])} {flags} : {type_}
           tile.store %result, %Y[%at]
         }}
     """
-    y = np.empty_like(x)
-    source = program(f"n: index, X: ?x{type_}, Y: ?x{type_}", body, grid=("%n",))
+    y = np.full_like(x, 99)
+    source = program(f"n: index, A: ?x{type_}, B: ?x{type_}, Y: ?x{type_}", body, grid=("%n",))
     kernel = build(source, **options)
-    kernel(-(-len(x) // 16384), x, y)
+    kernel(-(-len(x) // 16384), x, operands[-1], y)
     return kernel, y
 
 
-@pytest.mark.parametrize(
-    ("name", "ulps"),
-    [("exp2", 1.5), ("exp", 1.5), ("log2", 2), ("log", 2), ("rsqrt", 1.5), ("tanh", 2), ("erf", 2)],
-)
-def test_accurate(build, name, ulps):
-    kernel, found = apply(build, name, INPUTS)
+def check_accuracy(build, name, operands, exact, ulps):
+    kernel, found = apply(build, name, *operands)
     assert "call" not in kernel.ptx
-    assert_same(found, apply(build, name, INPUTS, device="cpu")[1])
+    assert_same(found, apply(build, name, *operands, device="cpu")[1])
 
-    exact = EXACT[name](INPUTS.astype(np.float64))
     rounded = exact.astype(np.float32)
     ordinary = np.isfinite(rounded)
     assert_same(found[~ordinary], rounded[~ordinary])
@@ -69,23 +76,82 @@ def test_accurate(build, name, ulps):
 
 
 @pytest.mark.parametrize(
+    ("name", "ulps"),
+    [
+        *[(name, 1) for name in ("expm1", "log1p", "log10", "sin", "cos", "tan")],
+        *[(name, 1.5) for name in ("exp2", "exp", "rsqrt")],
+        *[(name, 2) for name in ("log2", "log", "tanh", "erf")],
+    ],
+)
+def test_accurate(build, name, ulps):
+    check_accuracy(build, name, [INPUTS], EXACT[name](INPUTS.astype(np.float64)), ulps)
+
+
+def powers(bases):
+    """Exponents that spread the results over all of f32 and a little past it, and whole ones."""
+    random = np.random.default_rng(0)
+    spread = random.uniform(-155, 133, len(bases)) / np.log2(abs(bases))
+    return np.where(bases < 0, np.rint(spread), spread).astype(np.float32)
+
+
+def special_pairs():
+    sizes = [0, 0.5, 1, 2, 3, 2.5, 2**23 + 1, 2**24, 2**31, 1e30, np.inf, np.nan]
+    values = np.array(sizes + [-float(size) for size in sizes], np.float32)
+    return [each.ravel() for each in np.meshgrid(values, values)]
+
+
+def test_accurate_power(build):
+    bases = np.concatenate([INPUTS[::4], 1 + np.arange(-500, 500, dtype=np.float32) * 2**-23])
+    x, y = np.concatenate([special_pairs(), [bases, powers(bases)]], axis=1)
+    # A signalling NaN is no special case of C's.
+    x[np.isnan(x)] = np.nan
+    check_accuracy(build, "powf", [x, y], np.power(x.astype(np.float64), y), 1)
+
+
+@pytest.mark.parametrize(
     ("name", "instruction", "relative", "absolute"),
     [
         ("exp2", "ex2.approx.ftz", 2**-22, 2**-126),
         ("exp", "ex2.approx.ftz", 2**-17, 2**-126),
         ("log2", "lg2.approx.ftz", 2**-22, 2**-22),
         ("log", "lg2.approx.ftz", 2**-22, 2**-22),
+        ("log10", "lg2.approx.ftz", 2**-22, 2**-22),
         ("rsqrt", "rsqrt.approx.ftz", 2**-22, 0),
         ("tanh", "tanh.approx", 2**-10, 0),
     ],
 )
 def test_approximate(build, name, instruction, relative, absolute):
     x = INPUTS[~(abs(INPUTS) < 2**-126)]
-    kernel, found = apply(build, name, x, "fastmath<afn>")
+    kernel, found = apply(build, name, x, flags="fastmath<afn>")
     assert instruction in kernel.ptx
     exact = EXACT[name](x.astype(np.float64))
     exact[np.isinf(exact.astype(np.float32))] *= np.inf
     np.testing.assert_allclose(found, exact, rtol=relative, atol=absolute)
+
+
+@pytest.mark.parametrize("name", ["sin", "cos"])
+def test_approximate_within_a_turn(build, name):
+    x = np.linspace(-2 * np.pi, 2 * np.pi, 100_001, dtype=np.float32)
+    kernel, found = apply(build, name, x, flags="fastmath<afn>")
+    assert f"{name}.approx" in kernel.ptx
+    np.testing.assert_allclose(found, EXACT[name](x.astype(np.float64)), rtol=0, atol=2**-20.5)
+
+
+def test_approximate_power(build):
+    """The logarithm's error is multiplied by the exponent."""
+    bases = INPUTS[np.isfinite(INPUTS) & (abs(INPUTS) >= 2**-126)][::4]
+    x, y = np.concatenate([special_pairs(), [bases, powers(bases)]], axis=1)
+    kernel, found = apply(build, "powf", x, y, flags="fastmath<afn>")
+    assert "lg2.approx.ftz" in kernel.ptx
+    assert "ex2.approx.ftz" in kernel.ptx
+
+    exact = np.power(x.astype(np.float64), y)
+    special = ~np.isfinite(x) | ~np.isfinite(y) | (x == 0) | (y == 0) | (x == 1) | np.isnan(exact)
+    assert_same(found[special], exact[special])
+    bounded = ~special & (abs(exact) > 2**-125) & (abs(exact) < 2**127) & (abs(y) < 2**16)
+    x, y, found, exact = (each[bounded] for each in (x, y, found, exact))
+    bound = 2**-22 * (1 + abs(y) + abs(np.log2(abs(exact))))
+    assert (abs(found / exact - 1) / bound).max() <= 1
 
 
 @pytest.mark.parametrize("name", EXACT)

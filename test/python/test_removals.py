@@ -1,10 +1,10 @@
 # RUN: %pytest %s
-"""Every barrier, wait and fence of a compiled GEMM is needed, and the simulator can tell."""
+"""Every barrier, wait and fence of a compiled kernel is needed, and the simulator can tell."""
 
 import re
 
 import pytest
-from support import EXAMPLES, assert_same, integers, lower, matmul
+from support import EXAMPLES, assert_same, integers, lower, matmul, program
 
 import tile_mlir
 
@@ -15,25 +15,13 @@ FAULT = re.compile(
 SMALL = "set=block_M=64,block_N=64,block_K=32,threads=128"
 
 
-@pytest.mark.parametrize(
-    ("options", "count"),
-    [
-        ("", 13),
-        (f"{SMALL},stages=3", 13),
-        (f"{SMALL},stages=1", 12),
-        (f"{SMALL},stages=3 disable=roles", 12),
-        (f"{SMALL},stages=2 disable=tma", 6),
-    ],
-    ids=["default", "one-warpgroup", "one-stage", "no-roles", "no-tma"],
-)
-def test_every_removal_is_caught(options, count):
-    lines = lower((EXAMPLES / "gemm.mlir").read_text(), f"until=nvvm {options}").splitlines()
-    a, b = integers(64, 384), integers(384, 64)
+def check_removals(source, options, inputs, expected, count):
+    lines = lower(source, f"until=nvvm {options}").splitlines()
 
     def run(kept):
-        return tile_mlir.loads("\n".join(kept), device="sim")(a, b)
+        return tile_mlir.loads("\n".join(kept), device="sim")(*inputs)
 
-    assert_same(run(lines), matmul(a, b))
+    assert_same(run(lines), expected)
     removals = [number for number, line in enumerate(lines) if ORDERING.match(line)]
     survivors = []
     for number in removals:
@@ -45,3 +33,43 @@ def test_every_removal_is_caught(options, count):
                 raise
     assert not survivors
     assert len(removals) == count
+
+
+@pytest.mark.parametrize(
+    ("options", "count"),
+    [
+        ("", 13),
+        (f"{SMALL},stages=3", 13),
+        (f"{SMALL},stages=1", 12),
+        (f"{SMALL},stages=3 disable=roles", 12),
+        (f"{SMALL},stages=2 disable=tma", 8),
+    ],
+    ids=["default", "one-warpgroup", "one-stage", "no-roles", "no-tma"],
+)
+def test_every_removal_is_caught(options, count):
+    a, b = integers(64, 384), integers(384, 64)
+    check_removals((EXAMPLES / "gemm.mlir").read_text(), options, (a, b), matmul(a, b), count)
+
+
+@pytest.mark.parametrize(("stages", "count"), [(3, 6), (1, 4)])
+def test_every_removal_on_ampere_is_caught(stages, count):
+    """The last of 13 trips reads the first slot, whose memory the epilogue takes over."""
+    a, b = integers(64, 416), integers(416, 64)
+    options = f"{SMALL},stages={stages} target=sm_80"
+    check_removals((EXAMPLES / "gemm.mlir").read_text(), options, (a, b), matmul(a, b), count)
+
+
+def test_every_removal_from_a_reduction_across_warps_is_caught():
+    body = """
+        tile.fill %sums, %zero
+        scf.for %row = %c0 to %c96 step %c32 {
+          tile.copy %X[%row, %c0] to %t
+          tile.reduce add %t along 0 into %sums
+        }
+        tile.copy %sums to %Y[%c0]
+    """
+    source = program(
+        "X: 96x32xf32, Y: 32xf32", body, t="fragment<32x32xf32>", sums="fragment<32xf32>"
+    )
+    x = integers(96, 32, dtype="float32")
+    check_removals(source, "", (x,), x.sum(0), 2)

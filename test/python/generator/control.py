@@ -59,8 +59,30 @@ def persistent(k):
         k.emit(f"scf.yield {k.arith('addi', counter, 1)} : index")
 
 
+@contextmanager
+def carrying(k):
+    """An `scf.for` that carries an index, as a walk along a list does."""
+    trips, by_host = k.pick([0, 1, 2, 3, 3]), k.chance(0.5)
+    counter, carried = k.program.name("k"), k.program.name("w")
+    head = f"{k.program.name('v')} = scf.for {counter} = %c0 to {k.count(trips)} step %c1"
+    head += f" iter_args({carried} = {k.count(k.pick([0, 1]))}) -> index"
+    with k.nested(head, trips=trips, counter=carried, by_host=by_host):
+        yield
+        if by_host:
+            following = k.arith("addi", carried, counter)
+        else:
+            following = scalars.look_up(k, k.program.tensor([8], "i32", 0, 7), carried)
+        k.emit(f"scf.yield {following} : index")
+
+
+def any_loop(k):
+    if k.chance(0.35):
+        return k.pick([persistent, carrying])(k)
+    return counted(k, pipelined=k.chance(0.6))
+
+
 def loop(k):
-    with persistent(k) if k.chance(0.2) else counted(k, pipelined=k.chance(0.6)):
+    with any_loop(k):
         statements(k, 1, 3)
 
 
@@ -82,7 +104,7 @@ def attention_loop(k):
 
 
 def per_thread(k):
-    thread, tiles_before = k.program.name("thread"), list(k.tiles)
+    thread = k.program.name("thread")
     k.is_per_thread = True
     with k.scope(f"tile.threads ({thread})"):
         body = Threads(k, thread)
@@ -90,12 +112,11 @@ def per_thread(k):
             body.phase()
             statements(k, 0, 1)
         if k.chance(0.4):
-            with persistent(k) if k.chance(0.3) else counted(k, pipelined=k.chance(0.4)):
+            with any_loop(k):
                 statements(k, 0, 1)
                 body.phase()
         body.phase(is_last=True)
     k.is_per_thread = False
-    k.tiles = [tile for tile in k.tiles if tile in tiles_before or not tile.source]
 
 
 def publish(k, tile):

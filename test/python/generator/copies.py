@@ -8,8 +8,8 @@ from .values import INTEGERS, STORABLE, literal, width
 
 
 def new_tensor(k, shape, type_, *, written=False, largest=2):
-    """It is about twice as large as a tile of that shape, and often ragged."""
-    sizes = [max(1, int(extent * k.pick([0.6, 1, 2, 2.5, 3]))) for extent in shape]
+    """It is up to three times as large as a tile of that shape, and often ragged."""
+    sizes = [max(1, int(extent * k.pick([0.6, 1, 1.5, 2, 2.5, 3, 3]))) for extent in shape]
     if not k.odd(0.2):
         sizes[-1] = -(-sizes[-1] // 16) * 16
     return k.program.tensor([k.blocks] * written + sizes, type_, -largest, largest)
@@ -58,7 +58,7 @@ def _copy_region(k, shape, type_, **kind):
 
 def load_from(k, tensor, corner, tile, flags=""):
     k.reserve_stages(tile)
-    k.scratch(*[tile] * bool(tile.source))
+    k.scratch(in_place=[tile])
     k.define(
         tile, f"tile.copy {tensor.at(corner)} to {tile} {flags} : {tensor.mlir} to {tile.mlir}"
     )
@@ -66,7 +66,7 @@ def load_from(k, tensor, corner, tile, flags=""):
 
 
 def store_to(k, tile, tensor, corner, flags=""):
-    k.scratch(*[tile] * bool(tile.source))
+    k.scratch(in_place=[tile])
     k.emit(f"tile.copy {tile} to {tensor.at(corner)} {flags} : {tile.mlir} to {tensor.mlir}")
 
 
@@ -79,12 +79,17 @@ def load(k, tile=None, largest=2):
     load_from(k, tensor, corner, tile, flags)
 
 
-def store(k, tile=None):
+def store(k, tile=None, *, whole=False):
+    """Unless it is `whole`, some or all of the tile may miss the tensor."""
     tile = tile or source(k, k.shape())
     type_ = tile.type
     if k.chance(0.5 if tile.space == "fragment" else 0.1):
         type_ = k.pick(holding(STORABLE if k.odd(0.5) else ["f16", "bf16"], k.bounds[tile]))
-    tensor, corner, along = _copy_region(k, tile.shape, type_, written=True)
+    if whole:
+        tensor = k.program.tensor([k.blocks, *tile.shape], type_)
+        corner, along = ["%block", *["%c0"] * len(tile.shape)], ""
+    else:
+        tensor, corner, along = _copy_region(k, tile.shape, type_, written=True)
     store_to(k, tile, tensor, corner, along)
     k.bounds.copy(tile, tensor, partly=True)
 
@@ -92,7 +97,7 @@ def store(k, tile=None):
 def fill(k, tile=None):
     tile = tile or tiles.choose(k, k.shape())
     number = scalars.constant(k, k.rng.randint(-2, 2), tile.type)
-    k.scratch(*[tile] * bool(tile.source))
+    k.scratch(in_place=[tile])
     k.define(tile, f"tile.fill {tile}, {number} : {tile.mlir}")
     k.bounds.copy(number, tile)
 

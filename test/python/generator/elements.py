@@ -65,8 +65,8 @@ def _shifted(k, at, corner):
 def gather(k, tile=None, largest=2):
     """Loads a tile in a loop: plainly, under a mask, or by a table of rows or columns."""
     tile = tile or tiles.choose(k, k.shape())
-    tensor, corner = copies.region(k, tile.shape, tile.type, largest=largest)
-    dim = -1 if k.odd(0.3) else 0
+    tensor, corner = copies.region(k, tile.shape, tile.type, written=k.odd(0.2), largest=largest)
+    dim = -1 if k.odd(0.3) else -len(tile.shape)
     table = k.program.tensor([tensor.shape[dim]], k.pick(["i32", "i64"]), -1, tensor.shape[dim])
     form = k.pick(["plain", "mask", "table", "table"])
     end = k.count(k.rng.randint(0, tensor.shape[dim])) if form == "mask" else None

@@ -65,7 +65,7 @@ def multiply(k, first, second, total, *, clear=False):
     flags.append("tf32" * (k.product[0] == "tf32"))
     if k.chance(0.1 if k.style.theme == "attention" else 0.5):
         flags.append(k.pick(["policy(full_row)", "policy(full_col)", "policy(square)"]))
-    k.scratch(a, b, *[total] * bool(total.source or total.layout))
+    k.scratch(a, b, *[total] * bool(total.layout), in_place=[total])
     types = f"{a.mlir}, {b.mlir} into {total.mlir}"
     k.define(total, f"tile.gemm {a}, {b} into {total} {' '.join(flags)} : {types}")
     depth, limit = a.shape[not transpose_a], sum_limit(k)

@@ -23,6 +23,8 @@ class Kernel:
         self.lines, self.allocations = [], []
         # The tiles, slices and views in scope, and those that have been written whole.
         self.tiles, self.defined = [], set()
+        # Those that end with the region that is being written.
+        self.scoped = []
         # Tensors that come round again, by their use, rank and type.
         self.tensors = {}
         self.counters = []
@@ -32,7 +34,7 @@ class Kernel:
         self.is_per_thread = False
         # The compiler refuses atomics on a tile that is written through a narrower view.
         self.updated, self.narrowed = set(), set()
-        self.shared_bytes, self.scratch_bytes = 0, []
+        self.shared_bytes, self.scratches = 0, []
 
     def choose_sizes(self):
         """Those of the gemms. Other tiles borrow them, so that statements meet."""
@@ -102,21 +104,23 @@ class Kernel:
 
     @contextmanager
     def scope(self, head):
+        outer, self.scoped = self.scoped, []
         self.emit(head + " {")
         yield
         self.emit("}")
+        self.tiles = [tile for tile in self.tiles if tile not in self.scoped]
+        self.scoped = outer
 
     @contextmanager
     def nested(self, head, *, trips=1, counter="%block", by_host=False):
         """The region may not run, so what it defines stays undefined after it."""
-        defined, tiles, outer = set(self.defined), list(self.tiles), self.is_host_control
+        defined, outer = set(self.defined), self.is_host_control
         self.is_host_control &= by_host
         self.counters.append(counter)
         with self.scope(head), self.bounds.region(max(1, trips)):
             yield
         self.counters.pop()
         self.defined, self.is_host_control = defined, outer
-        self.tiles = [tile for tile in self.tiles if tile in tiles or not tile.source]
 
     # -- Tiles
 
@@ -135,14 +139,19 @@ class Kernel:
         if tile.space == "shared":
             self.reserve(tile.root.bytes * (2 if tile.root.layout else 1), self.stages)
 
-    def scratch(self, *tiles, extra=0):
-        """What one statement may take: a detour of each fragment, and a copy of each view."""
-        sizes = [tile.root.bytes for tile in tiles if tile.space in ("fragment", "local")]
-        sizes += [tile.bytes for tile in tiles if tile.source]
-        self.scratch_bytes.append(sum(size + ALIGNMENT for size in [*sizes, extra] if size))
+    def scratch(self, *tiles, in_place=(), extra=0):
+        """A statement may take a detour for `tiles`, and for those `in_place` if they are views."""
+        self.scratches.append((tiles, in_place, extra))
+
+    def count_scratch(self, tiles, in_place, extra):
+        # A tile that is ever written through a narrower view is a view everywhere.
+        views = [tile for tile in (*tiles, *in_place) if tile.source or tile in self.narrowed]
+        detours = [tile.root for tile in (*tiles, *views) if tile.space == "fragment"]
+        sizes = [tile.bytes for tile in (*views, *detours)]
+        return sum(size + ALIGNMENT for size in [*sizes, extra] if size)
 
     def check_limits(self):
-        scratch = sorted(self.scratch_bytes)
+        scratch = sorted(self.count_scratch(*statement) for statement in self.scratches)
         if "reuse-shared" not in self.style.disabled:
             scratch = scratch[-OVERLAP:]
         at_most(self.shared_bytes + sum(scratch), (SHARED_KIB[self.style.target] - 2) * 1024)

@@ -14,8 +14,8 @@ def write_body(k, theme):
         return
     loop = control.attention_loop if theme == "attention" else control.gemm_loop
     control.statements(k, 0, k.varies(0.4))
-    if k.chance(0.15):
-        with control.persistent(k):
+    if k.chance(0.2):
+        with k.pick([control.persistent, control.any_loop])(k):
             store_results(k, loop(k))
     else:
         loop(k)
@@ -27,7 +27,7 @@ def store_results(k, total=None):
     defined = [tile for tile in k.tiles if tile in k.defined and tile.type == tile.root.type]
     for tile in [total] if total else defined:
         if k.bounds[tile] > 2 or k.chance(0.5 if len(defined) > 3 else 0.9):
-            copies.store(k, tile)
+            copies.store(k, tile, whole=k.chance(0.7))
 
 
 def write_launch(program, theme, received, *, is_last):

@@ -17,7 +17,12 @@ def allocate(k, shape, type_, space=None):
         else:
             tile.layout = fragment_layout(k, shape)
     k.reserve(size, space == "shared")
-    k.allocations.append(f"{tile} = tile.{space} : {tile.mlir}")
+    line = f"{tile} = tile.{space} : {tile.mlir}"
+    if k.varies(0.2):
+        k.emit(line)
+        k.scoped.append(tile)
+    else:
+        k.allocations.append(line)
     k.tiles.append(tile)
     return tile
 
@@ -46,6 +51,7 @@ def _derive(k, source, shape, type_, text):
     tile = Value(k.program.name("s"), type_, source.space, shape, source)
     k.emit(f"{tile} = {text} : {source.mlir} to {tile.mlir}")
     k.tiles.append(tile)
+    k.scoped.append(tile)
     return tile
 
 

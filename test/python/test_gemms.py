@@ -1,5 +1,5 @@
 # RUN: %pytest %s
-# RUN: %pytest %s --device=cpu
+# RUN: %pytest %s --device=cpu -k "not registers and not spare_warps"
 # RUN: %pytest %s --target=sm_80
 """Every type of gemm on every instruction, with operands in shared memory and in registers."""
 

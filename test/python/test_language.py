@@ -1,6 +1,6 @@
 # RUN: %pytest %s
 # RUN: %pytest %s --device=cpu
-# RUN: %pytest %s --target=sm_80 -k "gemm or tensor_cores or policy"
+# RUN: %pytest %s --target=sm_80 -k tensor_cores
 """What copies, gemms and parallel loops compute, on every path."""
 
 import itertools

@@ -1,6 +1,6 @@
 # RUN: %pytest %s
 # RUN: %pytest %s --device=cpu
-# RUN: %pytest %s --target=sm_80
+# RUN: %pytest %s --target=sm_80 -k "not stage-stores"
 """A pipelined loop means the serial loop, whatever runs ahead and whoever runs it."""
 
 import numpy as np

@@ -3,7 +3,6 @@
 import itertools
 import os
 from statistics import median
-from typing import Any
 
 import torch
 import triton
@@ -31,7 +30,13 @@ SHARED_BYTES = 163 * 1024
 
 @triton.jit  # type: ignore[untyped-decorator]
 def multiply(
-    a: Any, b: Any, c: Any, size: tl.constexpr, m: tl.constexpr, n: tl.constexpr, k: tl.constexpr
+    a: tl.tensor,
+    b: tl.tensor,
+    c: tl.tensor,
+    size: tl.constexpr,
+    m: tl.constexpr,
+    n: tl.constexpr,
+    k: tl.constexpr,
 ) -> None:
     """Blocks start in panels of 8 rows of tiles. The size is a multiple of every tile."""
     panel, number = tl.program_id(0) // (8 * size // n), tl.program_id(0) % (8 * size // n)

@@ -26,6 +26,7 @@ func.func @flash_attention(%Q: !heads {tile.dims = ["B", "H", "S", "D"]},
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
   %c3 = arith.constant 3 : index
+  %none = arith.constant 0 : i32
   %zero = arith.constant 0.0 : f32
   %one = arith.constant 1.0 : f32
   %log2e = arith.constant 1.44269504 : f32
@@ -87,8 +88,11 @@ func.func @flash_attention(%Q: !heads {tile.dims = ["B", "H", "S", "D"]},
           %next = arith.addi %m_next, %i : index
           %sees = arith.select %is_causal, %next, %T : index
           %keys = arith.minui %sees, %T : index
-          %left = arith.subi %keys, %n : index
-          %is_hidden = arith.cmpi sge, %j, %left : index
+          %key = arith.addi %n, %j : index
+          // An index takes two registers, and the loop has few to spare.
+          %gap = arith.subi %key, %keys : index
+          %short_gap = arith.index_cast %gap : index to i32
+          %is_hidden = arith.cmpi sge, %short_gap, %none : i32
           %score = tile.load %scores[%i, %j] : !matrix
           %masked = arith.select %is_hidden, %minus_infinity, %score : f32
           tile.store %masked, %scores[%i, %j] : !matrix

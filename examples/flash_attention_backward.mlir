@@ -94,13 +94,18 @@ func.func @flash_attention_backward(
       tile.copy %dO[%b, %h, %m, %c0] to %do : !heads to !operand
       tile.gemm %k, %q into %p transpose_b clear : !operand, !operand into !matrix
       tile.gemm %v, %do into %dp transpose_b clear : !operand, !operand into !matrix
+
+      // Query j of this step sees the block's keys up to %lead + j.
+      %distance = arith.subi %m, %first : index
+      %near = arith.minui %distance, %block_N : index
+      %lead = arith.select %is_causal, %near, %block_N : index
       tile.parallel (%i, %j) in (%block_N, %block_M) {
         %key = arith.addi %n, %i : index
         %query = arith.addi %m, %j : index
-        %next = arith.addi %query, %c1 : index
-        %sees = arith.select %is_causal, %next, %T : index
-        %keys = arith.minui %sees, %T : index
-        %is_seen = arith.cmpi ult, %key, %keys : index
+        %last = arith.addi %lead, %j : index
+        %is_past = arith.cmpi ule, %i, %last : index
+        %is_key = arith.cmpi ult, %key, %T : index
+        %is_seen = arith.andi %is_past, %is_key : i1
 
         %score = tile.load %p[%i, %j] : !matrix
         %log_sum_exp = tile.load %L[%b, %h, %query] : !statistics

@@ -38,6 +38,14 @@ static float truncateToBF16(Wide wide) {
       static_cast<uint32_t>(value.bitcastToAPInt().getZExtValue()));
 }
 
+/// LLVM also widens a bf16 just to move it, so a signalling NaN must come back
+/// with the same bits.
+static float truncateFloatToBF16(float wide) {
+  auto bits = std::bit_cast<uint32_t>(wide);
+  return bits % 0x10000 == 0 ? std::bit_cast<float>(bits >> 16)
+                             : truncateToBF16(wide);
+}
+
 static llvm::Error defineRuntime(orc::LLJIT &jit, bool isReference,
                                  bool isSimulated) {
   orc::SymbolMap symbols;
@@ -61,7 +69,7 @@ static llvm::Error defineRuntime(orc::LLJIT &jit, bool isReference,
   add("tileFree", isReference ? freeOnHost : tileFree);
   add(kGemmObserver, observeGemm);
   add(kTermObserver, observeTerm);
-  add("__truncsfbf2", truncateToBF16<float>);
+  add("__truncsfbf2", truncateFloatToBF16);
   add("__truncdfbf2", truncateToBF16<double>);
   if (isSimulated)
     for (const sim::Symbol &symbol : sim::getSymbols())

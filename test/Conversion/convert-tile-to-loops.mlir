@@ -1,11 +1,15 @@
 // RUN: tile-opt %s --convert-tile-to-loops --split-input-file --verify-diagnostics \
-// RUN:   | FileCheck %s --implicit-check-not=tile. --implicit-check-not=call
+// RUN:   | FileCheck %s --implicit-check-not='{{tile\.}}' --implicit-check-not=observe
 // RUN: tile-opt %s --convert-tile-to-loops=observe --split-input-file \
 // RUN:   --verify-diagnostics | FileCheck %s --check-prefix=OBSERVED
 
 // The first block index runs fastest, as on the hardware.
 // CHECK-LABEL: @loops
 // CHECK-SAME: (%[[W:.*]]: index, %[[H:.*]]: index)
+// A call that has failed, as for want of a workspace, launches nothing more.
+// CHECK: %[[STATUS:.*]] = llvm.call @tileGetStatus()
+// CHECK: %[[FINE:.*]] = arith.cmpi eq, %[[STATUS]], %c0
+// CHECK: scf.if %[[FINE]]
 // CHECK: scf.for %[[Y:[a-z0-9_]+]] = %{{.*}} to %[[H]]
 // CHECK-NEXT: scf.for %[[X:[a-z0-9_]+]] = %{{.*}} to %[[W]]
 // CHECK-NEXT: scf.for %[[K:[a-z0-9_]+]] = %[[X]] to %[[Y]] step %[[W]]
@@ -134,7 +138,7 @@ func.func @reduce(%n: index) {
 // CHECK-NEXT: memref.store %[[SUM]], %[[A]][%[[AT]]]
 // Sums of integers are exact in any order.
 // OBSERVED-LABEL: @cumsum
-// OBSERVED-NOT: call
+// OBSERVED-NOT: call @tile_observe
 func.func @cumsum(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !tile.shared<8xi32>

@@ -45,7 +45,8 @@ def TileToGPUPass : Pass<"convert-tile-to-gpu", "::mlir::gpu::GPUModuleOp"> {
     scf.if %in_bounds -> vector<8xf16> { vector.load %A[%row, %column] ... }
     ```
   }];
-  let dependentDialects = ["::mlir::cf::ControlFlowDialect",
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+                           "::mlir::cf::ControlFlowDialect",
                            "::mlir::memref::MemRefDialect",
                            "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect"];
@@ -143,6 +144,7 @@ def TileToLoopsPass : Pass<"convert-tile-to-loops", "::mlir::ModuleOp"> {
   let description = [{
     Needs specialised source with expanded copies. The result defines what a
     program means. Every block starts with its tiles poisoned, floats with NaN.
+    Like a GPU's, a launch does nothing once `tileGetStatus` says the call has failed.
 
     ```
     tile.launch (%x) in (%n) threads(128) { tile.store %v, %A[%x] }
@@ -154,7 +156,7 @@ def TileToLoopsPass : Pass<"convert-tile-to-loops", "::mlir::ModuleOp"> {
   }];
   let options = [Option<"observe", "observe", "bool", "false",
       "Report each sum whose order is open to the functions of Rounding.h">];
-  let dependentDialects = ["::mlir::cf::ControlFlowDialect",
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::cf::ControlFlowDialect",
                            "::mlir::func::FuncDialect", "::mlir::gpu::GPUDialect",
                            "::mlir::memref::MemRefDialect",
                            "::mlir::scf::SCFDialect"];

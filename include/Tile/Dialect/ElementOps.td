@@ -71,7 +71,8 @@ def Tile_AtomicOp : Tile_Op<"atomic", [Tile_InKernel,
     Any number of iterations and blocks may update one element so, in any order.
     The op orders no other access. Integers are signed, and `max` and `min` treat
     NaN as `tile.reduce` does. A sum of f32 may flush subnormals to zero. It takes
-    no 8-bit floats.
+    no 8-bit floats. A tile must be allocated in the type of the update, and not be
+    written through a view of a narrower type.
 
     ```mlir
     func.func @example(%counts: memref<?xi32>, %bins: memref<?xi32>, %blocks: index) {

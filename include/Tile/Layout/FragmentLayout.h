@@ -50,8 +50,6 @@ public:
   /// Whether every register of every thread lies inside `shape`.
   bool fits(ArrayRef<int64_t> shape) const;
 
-  /// Whether each thread holds whole lines along `dim`.
-  bool holdsLines(int dim) const { return spanOf(threads, dim) == 1; }
   /// Whether every thread holds the same elements in both, in any registers.
   bool isRenamingOf(const FragmentLayout &other) const;
 

@@ -36,7 +36,7 @@ public:
       if (!argument.isScalar())
         b.call("tileCheckAlignment",
                {name(index), tensor(index), b.i64(argument.alignment)});
-    b.when(b.equal(getStatus(), 0), [&] {
+    b.when(b.equal(b.getStatus(), 0), [&] {
       auto values =
           llvm::map_to_vector(function.getArguments(),
                               [&](BlockArgument each) { return unpack(each); });
@@ -57,11 +57,8 @@ private:
     return body;
   }
 
-  Value getStatus() {
-    return b.call("tileGetStatus", {}, b.getI64Type()).getResult();
-  }
   void returnStatus() {
-    func::ReturnOp::create(b, b.convertElements(getStatus(), b.getI32Type()));
+    func::ReturnOp::create(b, b.convertElements(b.getStatus(), b.getI32Type()));
   }
 
   Value name(size_t index) { return b.text(signature[index].name); }

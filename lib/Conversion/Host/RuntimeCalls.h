@@ -19,6 +19,10 @@ public:
 
   /// Calls a function of Tile/Runtime/Calls.h, declaring it if need be.
   LLVM::CallOp call(StringRef function, ValueRange arguments, Type result = {});
+  /// Zero unless the current call has failed.
+  Value getStatus() {
+    return call("tileGetStatus", {}, getI64Type()).getResult();
+  }
 
   /// Adds a global whose name starts with `name`, and gives its address.
   Value global(StringRef name, Type type, Attribute value, bool isConstant);

@@ -3,7 +3,7 @@
 #include "Serializer.h"
 
 #include "../Debugging.h"
-#include "Tile/Analysis/Accesses.h"
+#include "../Host/RuntimeCalls.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -111,27 +111,12 @@ void Serializer::emit(Builder &b, ParallelOp loop) {
            [&](ValueRange at) { inlineBody(b, loop, at); });
 }
 
-/// A workspace that could not be allocated has failed the call, and is null.
-static Value emitHasWorkspaces(tile::Builder &b, LaunchOp launch) {
-  SetVector<Value> workspaces;
-  for (const Access &access : getAccesses(launch))
-    if (access.memory.root && access.memory.root.getDefiningOp<WorkspaceOp>())
-      workspaces.insert(access.memory.root);
-  Value hasAll = b.boolean(true);
-  for (Value workspace : workspaces) {
-    Value address =
-        memref::ExtractAlignedPointerAsIndexOp::create(b, workspace);
-    hasAll = b.bitAnd(b.compare(arith::CmpIPredicate::ne, address, 0), hasAll);
-  }
-  return hasAll;
-}
-
 void Serializer::emit(Builder &b, LaunchOp) {
   for (SliceOp slice : collect<SliceOp>(launch))
     slice.erase();
   for (Value tile : buffers.keys())
     tile.getDefiningOp()->erase();
-  b.when(emitHasWorkspaces(b, launch), [&] {
+  b.when(b.equal(HostBuilder(launch).getStatus(), 0), [&] {
     emitNest(b, llvm::to_vector(llvm::reverse(launch.getGrid())),
              [&](ValueRange at) {
                inlineBody(b, launch, llvm::to_vector(llvm::reverse(at)));

@@ -12,6 +12,13 @@ const MatrixInstruction *tile::getInstruction(GemmOp gemm) {
   return choice ? gemm.findInstruction(choice.getName()) : nullptr;
 }
 
+GemmOp tile::findBusyGemm(Block &block) {
+  for (GemmOp gemm : block.getOps<GemmOp>())
+    if (getInstruction(gemm) && !getInstruction(gemm)->isAsync)
+      return gemm;
+  return {};
+}
+
 /// Repeats `atom` over one group's part of a matrix.
 static FragmentLayout cover(const FragmentLayout &atom, int64_t rows,
                             int64_t columns) {

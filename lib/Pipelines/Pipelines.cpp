@@ -50,6 +50,8 @@ static void decide(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createAllocateSharedPass({reuse}));
   pm.addPass(createPlaceWaitsPass());
   pm.addPass(createSynchronizePass());
+  if (options.allows(Optimization::PeelLoops))
+    pm.addPass(createPeelLoopsPass());
   pm.addPass(createRasterizePass());
 }
 

@@ -15,7 +15,8 @@ tile_library(TileTransforms
     FragmentLayouts.cpp
     InferLayouts.cpp
     NarrowFunctions.cpp
-    PlaceWaits.cpp
+    PeelLoops.cpp
+  PlaceWaits.cpp
     Prerequisites.cpp
     Producers.cpp
     Rasterize.cpp

@@ -1,6 +1,7 @@
 //===- SkewLoops.cpp - Run a loop's own loads ahead -----------------------===//
 
 #include "Producers.h"
+#include "Tile/Analysis/Gemms.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
@@ -59,16 +60,22 @@ static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
   };
 
   Value trips = b.index(lead);
+  Value distance = b.mul(trips, loop.getStep());
   b.repeat(trips, [&](Value trip) {
     start(b.add(loop.getLowerBound(), b.mul(trip, loop.getStep())));
   });
   for (ProduceOp produce : producers)
-    produce.setFresh(false);
+    produce.setFresh(!copied.empty());
   // The slot that the last trip released is free from the top of this one.
   b.setInsertionPointToStart(loop.getBody());
-  if (!copied.empty())
+  if (!copied.empty()) {
     AwaitCopiesOp::create(b, lead - 1, copied.getArrayRef());
-  start(b.add(loop.getInductionVar(), b.mul(trips, loop.getStep())));
+    // The warps leave the barrier together, so tensor cores would idle while
+    // they start copies. Those that have a whole trip to spare start later.
+    if (GemmOp gemm = findBusyGemm(*loop.getBody()); gemm && lead > 1)
+      b.setInsertionPointAfter(gemm);
+  }
+  start(b.add(loop.getInductionVar(), distance));
   for (ProduceOp produce : producers)
     produce.erase();
   return success();

@@ -222,7 +222,7 @@ static void visit(Operation *op, State &state) {
       .Case([&](ProduceOp produce) {
         if (!isFilledByThreads(produce.getRing()))
           return state.settle(op, produce.getRing());
-        state.settle(op);
+        state.settle(op, produce.getFresh() ? produce.getRing() : Value());
         for (const Access &access : getAccesses(op))
           if (!access.isWrite)
             state.record(access);

@@ -260,13 +260,10 @@ gpu.module @kernels {
     gpu.return
   }
 
-  // A loop that fills a slot does not wait for its data. Only a tile at the edge of the tensor
-  // checks each copy.
+  // A loop that fills a slot does not wait for its data.
   // CHECK-LABEL: @async_copy
   // CHECK: tile.produce
   // CHECK-NOT: vector.load
-  // CHECK: tile.async_copy %arg0[%{{.*}}] to %{{.*}} length 4 if %true
-  // CHECK-NEXT: } else {
   // CHECK: tile.async_copy %arg0[%{{.*}}] to %{{.*}} length 4 if %{{[0-9]+}} :
   // CHECK-NOT: vector.store
   gpu.func @async_copy(%T: !T {tile.alignment = 16}) kernel {

@@ -8,6 +8,7 @@
 // CHECK-LABEL: @lead
 // CHECK-SAME: %[[FROM:[a-z0-9_]+]]: index, %[[TO:[a-z0-9_]+]]: index, %[[STEP:[a-z0-9_]+]]: index)
 // CHECK: %[[LEAD:.*]] = arith.constant 2 : index
+// CHECK: %[[REACH:.*]] = arith.muli %[[STEP]], %[[LEAD]]
 // CHECK: scf.for %[[TRIP:[a-z0-9_]+]] = %c0{{.*}} to %[[LEAD]] step %c1
 // CHECK-NEXT: %[[DISTANCE:.*]] = arith.muli %[[TRIP]], %[[STEP]]
 // CHECK-NEXT: %[[EARLY:.*]] = arith.addi %[[FROM]], %[[DISTANCE]]
@@ -18,8 +19,7 @@
 // CHECK: tile.tma_load %{{.*}}[%[[AT]]]
 
 // CHECK: scf.for %[[K:[a-z0-9_]+]] = %[[FROM]] to %[[TO]] step %[[STEP]]
-// CHECK-NEXT: %[[DISTANCE:.*]] = arith.muli %[[STEP]], %[[LEAD]]
-// CHECK-NEXT: %[[AHEAD:.*]] = arith.addi %[[K]], %[[DISTANCE]]
+// CHECK-NEXT: %[[AHEAD:.*]] = arith.addi %[[K]], %[[REACH]]
 // CHECK-NEXT: %[[RUNS:.*]] = arith.cmpi slt, %[[AHEAD]], %[[TO]]
 // CHECK-NEXT: scf.if %[[RUNS]]
 // CHECK-NEXT: %[[AT:.*]] = arith.subi %[[TO]], %[[AHEAD]]
@@ -148,7 +148,7 @@ func.func @not_specialized(%n: index) {
 // CHECK-NEXT: scf.for
 // CHECK-NEXT: tile.await_copies pending 1 fill %[[RING]]
 // CHECK: scf.if
-// CHECK-NEXT: tile.produce %[[RING]] :
+// CHECK-NEXT: tile.produce %[[RING]] fresh :
 // CHECK: tile.store
 // CHECK-NEXT: }
 // CHECK-NEXT: }
@@ -167,6 +167,43 @@ func.func @groups_of_copies(%n: index, %T: !T) {
         }
       }
       %full = tile.consume %ring : !ring
+      tile.release %ring keep 0 : !ring
+    }
+  }
+  return
+}
+
+// -----
+
+#mma = #tile.instruction<"mma.sync", n = 8, rows = 1, columns = 1>
+!t = !tile.shared<16x16xf16>
+!sum = !tile.fragment<16x16xf32>
+!ring = !tile.ring<3 x [!t]>
+
+// Copies with a trip to spare start after the gemm, and others before it.
+// CHECK-LABEL: @copies_and_gemm
+// CHECK: tile.await_copies pending 1
+// CHECK: tile.gemm
+// CHECK: tile.produce
+// CHECK: tile.commit_copies
+// CHECK-NEXT: tile.release
+// CHECK: tile.await_copies pending 0
+// CHECK: tile.produce
+// CHECK: tile.gemm
+func.func @copies_and_gemm(%n: index) {
+  tile.launch (%x) in (%n) threads(32) {
+    %ring = tile.ring by_threads : !ring
+    %sum = tile.fragment : !sum
+    tile.pipelined %k = %x to %n step %n stages(3) {
+      tile.produce %ring {tile.lead = 2} : !ring { ^bb0(%empty: !t): }
+      %full = tile.consume %ring : !ring
+      tile.gemm %full, %full into %sum using(#mma) : !t, !t into !sum
+      tile.release %ring keep 0 : !ring
+    }
+    tile.pipelined %k = %x to %n step %n stages(2) {
+      tile.produce %ring {tile.lead = 1} : !ring { ^bb0(%empty: !t): }
+      %full = tile.consume %ring : !ring
+      tile.gemm %full, %full into %sum using(#mma) : !t, !t into !sum
       tile.release %ring keep 0 : !ring
     }
   }

@@ -310,6 +310,35 @@ func.func @copies_for_threads(%n: index) {
   return
 }
 
+// A fresh slot is not the one that the threads read. Any other may be.
+// CHECK-LABEL: @fresh_slot
+// CHECK: tile.load
+// CHECK-NEXT: tile.produce %{{.*}} fresh
+// CHECK: tile.barrier
+// CHECK-NEXT: tile.produce
+func.func @fresh_slot(%n: index, %T: !T) {
+  tile.launch (%x) in (%n) threads(128) {
+    %ring = tile.ring by_threads at 0 : !ring
+    %full = tile.consume %ring : !ring
+    %v = tile.load %full[%x, %x] : !s
+    tile.produce %ring fresh : !ring {
+    ^bb0(%empty: !s):
+      tile.parallel (%i, %j) in (64, 64) layout(#accumulator) {
+        %w = tile.load %T[%i, %j] : !T
+        tile.store %w, %empty[%i, %j] : !s
+      }
+    }
+    tile.produce %ring : !ring {
+    ^bb0(%empty: !s):
+      tile.parallel (%i, %j) in (64, 64) layout(#accumulator) {
+        %w = tile.load %T[%i, %j] : !T
+        tile.store %w, %empty[%i, %j] : !s
+      }
+    }
+  }
+  return
+}
+
 // cp.async is an ordinary access, so wgmma needs a fence after it.
 // CHECK-LABEL: @copies_for_wgmma
 // CHECK: tile.await_copies

@@ -51,7 +51,7 @@ def test_every_removal_is_caught(options, count):
     check_removals((EXAMPLES / "gemm.mlir").read_text(), options, (a, b), matmul(a, b), count)
 
 
-@pytest.mark.parametrize(("stages", "count"), [(3, 6), (1, 4)])
+@pytest.mark.parametrize(("stages", "count"), [(3, 9), (1, 4)])
 def test_every_removal_on_ampere_is_caught(stages, count):
     """The last of 13 trips reads the first slot, whose memory the epilogue takes over."""
     a, b = integers(64, 416), integers(416, 64)

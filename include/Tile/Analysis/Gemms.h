@@ -10,6 +10,10 @@ namespace mlir::tile {
 /// The table entry for a gemm's instruction, or null for scalar multiply-add.
 const MatrixInstruction *getInstruction(GemmOp gemm);
 
+/// The first gemm of `block` whose threads are busy issuing matrix instructions
+/// for as long as it runs.
+GemmOp findBusyGemm(Block &block);
+
 /// The layout in which a gemm's instruction holds the accumulator.
 FragmentLayout getAccumulatorLayout(GemmOp gemm);
 /// The same for `a` or `b`, if the instruction can take it from registers.

@@ -47,7 +47,7 @@ def Tile_ProduceOp : Tile_UnstableOp<"produce", [NoTerminator, SingleBlock,
   let summary = "Fills the next slot of a ring";
   let description = [{
     **Unstable.** Waits until the next slot is free, starts the loads of its body
-    on the slot's tiles, and commits the slot. A `fresh` slot has never been used,
+    on the slot's tiles, and commits the slot. A `fresh` slot is known to be free,
     so it is not waited for.
   }];
   let arguments = (ins Tile_RingType:$ring, UnitAttr:$fresh);

@@ -16,15 +16,23 @@
 namespace mlir::tile {
 
 /// What can be switched off. None of it changes a result.
-enum class Optimization : uint8_t { Tma, Roles, StageStores, ReuseShared };
+enum class Optimization : uint8_t {
+  Tma,
+  Roles,
+  StageStores,
+  ReuseShared,
+  PeelLoops
+};
 
-inline constexpr std::array<llvm::cl::OptionEnumValue, 4> kOptimizations = {{
+inline constexpr std::array<llvm::cl::OptionEnumValue, 5> kOptimizations = {{
     clEnumValN(Optimization::Tma, "tma", "Copies by TMA"),
     clEnumValN(Optimization::Roles, "roles", "The producer warp"),
     clEnumValN(Optimization::StageStores, "stage-stores",
                "The epilogue through shared memory"),
     clEnumValN(Optimization::ReuseShared, "reuse-shared",
                "Tiles that share bytes"),
+    clEnumValN(Optimization::PeelLoops, "peel-loops",
+               "A second loop for the trips that load nothing"),
 }};
 
 /// A table of names as the values of a command line's option.

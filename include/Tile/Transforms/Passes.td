@@ -288,7 +288,8 @@ def SkewLoopsPass : Tile_Pass<"skew-loops"> {
     Needs rings. Turns every pipelined loop into `scf.for`. A `tile.produce` that
     is still in it moves ahead by its lead, and every early trip is predicated.
     Those before the loop are `fresh` if nothing can have used the ring yet.
-    Asynchronous copies of threads form one group for each trip.
+    Asynchronous copies of threads form one group for each trip. If they lead by
+    more than one trip, they start after the trip's first gemm on `mma.sync`.
 
     ```
     tile.pipelined %k = 0 to %n { produce(%k) {tile.lead = 2}  consume }
@@ -379,6 +380,25 @@ def SynchronizePass : Tile_Pass<"synchronize"> {
     tile.proxy_fence
     tile.barrier
     tile.gemm %a, %b into %c using(...) async
+    ```
+  }];
+}
+
+def PeelLoopsPass : Tile_Pass<"peel-loops"> {
+  let summary = "Take the trips that load nothing out of a skewed loop";
+  let description = [{
+    Needs barriers, so that the second copy of the body changes no live range.
+    Splits a loop whose threads both fill a ring and issue matrix instructions.
+    The first part has no branch round its loads, so the assembler can spread them
+    among those instructions.
+
+    ```
+    scf.for %k = 0 to 8 { gemm  scf.if %k + 2 < 8 { produce } }
+    ```
+    becomes
+    ```
+    scf.for %k = 0 to 6 { gemm  produce }
+    scf.for %k = 6 to 8 { gemm }
     ```
   }];
 }

@@ -28,32 +28,6 @@ Value tile::emitGuard(Builder &b, const Run &run) {
   return b.select(run.isActive, guard, b.boolean(false));
 }
 
-Value tile::emitIsInterior(Builder &b, LoadOp load) {
-  auto loop = load->getParentOfType<ParallelOp>();
-  Run first{load, {}, b.boolean(true), {}};
-  Run last = first;
-  for (Value index : load.getIndices()) {
-    SmallVector<Value> terms = {index};
-    if (auto sum = index.getDefiningOp<arith::AddIOp>())
-      terms = {sum.getLhs(), sum.getRhs()};
-    Value origin = b.index(0);
-    int64_t reach = 0;
-    for (Value term : terms) {
-      auto variable = dyn_cast<BlockArgument>(term);
-      if (term.getParentBlock() != loop.getBody())
-        origin = b.add(term, origin);
-      else if (variable)
-        reach += loop.getExtents()[variable.getArgNumber()] - 1;
-      else
-        return {};
-    }
-    first.indices.push_back(origin);
-    last.indices.push_back(b.add(origin, reach));
-  }
-  Value isFirstInRange = emitGuard(b, first);
-  return b.bitAnd(isFirstInRange, emitGuard(b, last));
-}
-
 /// The memref that holds the run, and the run's indices in it.
 static std::pair<Value, SmallVector<Value>> locate(tile::Builder &b,
                                                    const Run &run) {
@@ -120,10 +94,10 @@ Value tile::emitAtomic(Builder &b, const Run &run, Value operand) {
 }
 
 void tile::emitAsyncCopy(Builder &b, const Run &from, const Run &to,
-                         int64_t length, bool isSourceInRange) {
+                         int64_t length) {
   b.when(emitGuard(b, to), [&] {
     auto [memory, indices] = locate(b, to);
-    Value isInRange = isSourceInRange ? b.boolean(true) : emitGuard(b, from);
+    Value isInRange = emitGuard(b, from);
     AsyncCopyOp::create(b, getArrayOperand(from.origin).get(), from.indices,
                         memory, indices, isInRange, length);
   });

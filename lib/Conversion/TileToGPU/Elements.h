@@ -23,17 +23,12 @@ struct Run {
 
 /// Whether the thread takes part and the run is in range.
 Value emitGuard(Builder &b, const Run &run);
-/// Whether `load` is in range for every iteration of its parallel loop. Null
-/// unless each index is a value from outside the loop, a variable, or their
-/// sum.
-Value emitIsInterior(Builder &b, LoadOp load);
 
 SmallVector<Value> emitLoad(Builder &b, const Run &run, int64_t length);
 void emitStore(Builder &b, const Run &run, ValueRange elements);
 /// Gives the old element.
 Value emitAtomic(Builder &b, const Run &run, Value operand);
-void emitAsyncCopy(Builder &b, const Run &from, const Run &to, int64_t length,
-                   bool isSourceInRange);
+void emitAsyncCopy(Builder &b, const Run &from, const Run &to, int64_t length);
 
 } // namespace mlir::tile
 

@@ -92,21 +92,13 @@ public:
     auto needsUnrolling = [](Operation *op) {
       return WalkResult(failure(usesFragment(op)));
     };
-    if (loop.walk(needsUnrolling).wasInterrupted())
-      return emitUnrolled();
-    Value isInterior =
-        directCopy ? emitIsInterior(b, directCopy->load) : Value();
-    if (!isInterior || layout.getRegisterCount() > kMaxElementsPerThread)
-      return emitRolled();
-
-    // Tensor cores idle while the warps start their copies, so all but the
-    // tiles at a tensor's edges take a path with no guards.
-    auto branch = scf::IfOp::create(b, isInterior, /*withElseRegion=*/true);
-    b.setInsertionPoint(branch.elseYield());
-    emitRolled();
-    b.setInsertionPoint(branch.thenYield());
-    isSourceInRange = true;
-    emitUnrolled();
+    // Copies in a loop of their own could not mingle with a gemm's
+    // instructions.
+    if (loop.walk(needsUnrolling).wasInterrupted() ||
+        (directCopy && layout.getRegisterCount() <= kMaxElementsPerThread))
+      emitUnrolled();
+    else
+      emitRolled();
   }
 
 private:
@@ -258,7 +250,7 @@ private:
         results = {emitAtomic(b, run, stored.front())};
       else if (directCopy)
         emitAsyncCopy(b, makeRun(directCopy->load, first, b.boolean(true)), run,
-                      directCopy->length, isSourceInRange);
+                      directCopy->length);
       else
         emitStore(b, run, stored);
     }
@@ -278,7 +270,6 @@ private:
   Value isOwner;
   /// Set if the loop fills a slot of a ring, and so does not wait for its data.
   std::optional<DirectCopy> directCopy;
-  bool isSourceInRange = false;
 };
 } // namespace
 

@@ -36,7 +36,7 @@ class Style:
 
     @classmethod
     def draw(cls, rng, seed):
-        optimizations = ["tma", "roles", "roles", "stage-stores", "reuse-shared"]
+        optimizations = ["tma", "roles", "roles", "stage-stores", "reuse-shared", "peel-loops"]
         theme = rng.choices(["textbook", "gemm", "attention", "mixed"], [18, 30, 22, 30])[0]
         return cls(
             target=rng.choices(list(SHARED_KIB), [60, 16, 10, 14])[0],

@@ -59,10 +59,11 @@ class Kernel:
             self.k = -(-self.k // unit) * unit
             if self.style.theme == "attention":
                 self.m, self.n = self.threads // 2, -(-self.n // unit) * unit
-        # Large accumulators are slow to compile, but only they make warps exchange registers.
         registers = self.pick([32, 32, 64, 128])
         if self.style.theme == "textbook" and self.chance(0.5):
             self.m, self.n, registers = self.threads // 2, self.pick([64, 128, 192, 256]), 128
+        if self.style.is_large:
+            self.threads, self.m, self.n, registers = 256, 128, 256, 128
         at_most(self.m * max(self.n, self.k), registers * self.threads)
 
     def chance(self, probability):

@@ -33,17 +33,23 @@ class Style:
     product: tuple
     # What the first launch is built round: "textbook", "gemm", "attention" or "mixed".
     theme: str
+    # Whether its accumulator is large enough for warps to exchange registers. That is slow to
+    # compile, so only every so many seeds get one.
+    is_large: bool
 
     @classmethod
     def draw(cls, rng, seed):
         optimizations = ["tma", "roles", "roles", "stage-stores", "reuse-shared", "peel-loops"]
         theme = rng.choices(["textbook", "gemm", "attention", "mixed"], [18, 30, 22, 30])[0]
+        is_large = seed % 25 == 0
+        theme = "textbook" if is_large else theme
         return cls(
-            target=rng.choices(list(SHARED_KIB), [60, 16, 10, 14])[0],
+            target="sm_90a" if is_large else rng.choices(list(SHARED_KIB), [60, 16, 10, 14])[0],
             disabled=sorted({name for name in optimizations if rng.random() < 0.1}),
             oddness=rng.choice([0, 0.1] if theme == "textbook" else [0, 0.3, 0.6, 1, 1]),
             product=PRODUCTS[seed % len(PRODUCTS)],
             theme=theme,
+            is_large=is_large,
         )
 
 

@@ -2,7 +2,7 @@
 
 #include "Tile/Analysis/Scalars.h"
 
-#include "Tile/Analysis/Accesses.h"
+#include "Tile/Dialect/Tile.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -16,8 +16,7 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The loop that `value` is the counter of, if its bounds are operands.
-static LoopLikeOpInterface getCountedLoop(Value value) {
+LoopLikeOpInterface tile::getCountedLoop(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
   if (!argument)
     return {};
@@ -27,6 +26,8 @@ static LoopLikeOpInterface getCountedLoop(Value value) {
              ? loop
              : nullptr;
 }
+
+/// The loop that `value` is the counter of, if its bounds are operands.
 
 namespace {
 /// Derives a fact about a value from the facts about others, once for each.
@@ -247,46 +248,4 @@ int64_t tile::getAlignment(Value tensor) {
               argument.getArgNumber(), kAlignmentAttr))
         return bytes.getInt();
   return getElementBytes(tensor.getType());
-}
-
-bool tile::readsConstantData(Operation *op, Operation *scope) {
-  return llvm::all_of(getAccesses(op), [&](const Access &access) {
-    // Another role has neither the launch's registers nor its barriers.
-    return access.isWrite ||
-           (!mayWrite(scope, access.memory) &&
-            (access.memory.isTensor() || !isa<LaunchOp>(scope)));
-  });
-}
-
-/// Whether running `op` once more would go unnoticed.
-static bool hasOnlyReads(Operation *op) {
-  auto effects = getEffectsRecursively(op);
-  return effects && llvm::all_of(*effects, [](const auto &effect) {
-           return isa<MemoryEffects::Read>(effect.getEffect());
-         });
-}
-
-LogicalResult tile::collectTimelessSlice(ValueRange values, Operation *scope,
-                                         SetVector<Operation *> &slice) {
-  for (Value value : values) {
-    if (!scope->isAncestor(value.getParentBlock()->getParentOp()))
-      continue;
-    Operation *op = value.getDefiningOp();
-    if (!op) {
-      if (value.getParentBlock()->getParentOp() != scope &&
-          !getCountedLoop(value))
-        return failure();
-      continue;
-    }
-    if (slice.contains(op))
-      continue;
-    if (!hasOnlyReads(op) || !readsConstantData(op, scope))
-      return failure();
-    SetVector<Value> inputs(llvm::from_range, op->getOperands());
-    getUsedValuesDefinedAbove(op->getRegions(), inputs);
-    if (failed(collectTimelessSlice(inputs.getArrayRef(), scope, slice)))
-      return failure();
-    slice.insert(op);
-  }
-  return success();
 }

@@ -93,15 +93,38 @@ LogicalResult ParamOp::verify() {
 // WorkspaceOp
 //===----------------------------------------------------------------------===//
 
+/// The terminator of the workspace's own block, if it may be given a view of
+/// the workspace. Any tensor that a user makes may be one.
+static Operation *findEscape(WorkspaceOp workspace) {
+  SetVector<Value> views;
+  auto add = [&](ValueRange values) {
+    views.insert_range(llvm::make_filter_range(values, [](Value each) {
+      return isa<BaseMemRefType>(each.getType());
+    }));
+  };
+  add(workspace->getResults());
+  for (size_t next = 0; next < views.size(); ++next)
+    for (Operation *user : views[next].getUsers()) {
+      if (user->hasTrait<OpTrait::IsTerminator>()) {
+        if (user->getParentRegion() == workspace->getParentRegion())
+          return user;
+        user = user->getParentOp();
+      }
+      add(user->getResults());
+      for (Region &region : user->getRegions())
+        add(region.getArguments());
+    }
+  return nullptr;
+}
+
 LogicalResult WorkspaceOp::verify() {
   if (!getType().getLayout().isIdentity())
     return emitOpError("allocates dense tensors only, found ") << getType();
   if (getDynamicSizes().size() != getType().getNumDynamicDims())
     return emitOpError("needs one operand for each '?' of ")
            << getType() << ", found " << getDynamicSizes().size();
-  for (Operation *user : (*this)->getUsers())
-    if (user->hasTrait<OpTrait::IsTerminator>())
-      return user->emitOpError("lets a workspace outlive its region");
+  if (Operation *exit = findEscape(*this))
+    return exit->emitOpError("lets a workspace outlive its region");
   return success();
 }
 

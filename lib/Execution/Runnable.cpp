@@ -4,6 +4,7 @@
 
 #include "Tile/Analysis/Functions.h"
 #include "Tile/Dialect/Tile.h"
+#include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -48,6 +49,12 @@ LogicalResult tile::checkHostCode(func::FuncOp function) {
               return op->emitOpError(
                   "can split a dimension into only one dynamic size; use "
                   "'memref.reinterpret_cast'");
+        if (isa<math::ErfOp, math::ErfcOp, math::CbrtOp, math::AcoshOp,
+                math::AsinhOp, math::AtanhOp, math::IPowIOp>(op))
+          return op->emitOpError(
+              "cannot run in host code, since LLVM has no intrinsic for it");
+        if (failed(checkFloat8Use(op)))
+          return failure();
         bool isKnown = !isa<memref::GetGlobalOp>(op) &&
                        llvm::is_contained({"tile", "func", "arith", "math",
                                            "scf", "affine", "memref"},

@@ -19,6 +19,7 @@ using namespace mlir::tile;
 
 static void prepareSource(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createCheckSourcePass());
+  pm.addPass(createClampFloat8Pass());
   pm.addPass(createSpecializePass(
       {options.target, llvm::to_vector(options.settings)}));
   // This makes loop bounds constants, which slices are proved aligned with.

@@ -1,9 +1,12 @@
 tile_library(TileTransforms
   SOURCES
     AllocateShared.cpp
+    Allocations.cpp
     AnnotateArguments.cpp
     AssignRoles.cpp
+    BulkCopies.cpp
     CheckSource.cpp
+    ClampFloat8.cpp
     Copies.cpp
     ExpandCopies.cpp
     ExpandMath.cpp

@@ -45,15 +45,6 @@ static bool hasLowering(Operation *op) {
              math::CtPopOp>(op);
 }
 
-/// No chip has arithmetic on them.
-static bool canUseFloat8(Operation *op) {
-  if (isa<arith::TruncFOp>(op))
-    return !op->getOperand(0).getType().isF64();
-  return isa<TileDialect, scf::SCFDialect>(op->getDialect()) ||
-         isa<arith::BitcastOp, arith::ConstantOp, arith::ExtFOp,
-             arith::SelectOp, arith::SIToFPOp, arith::UIToFPOp>(op);
-}
-
 static bool isKernelType(Type type) {
   return isElementType(type) || isTensorType(type) || type.isIndex() ||
          type.isSignlessInteger(1) || type.isF64() ||
@@ -68,6 +59,8 @@ static LogicalResult check(Operation *op) {
     return success();
   if (isa<SliceOp, ViewOp>(op) && hasLayout(op->getResultTypes().front()))
     return op->emitOpError("takes no layout; give one to the allocation");
+  if (isFunction(op) && op->getResultTypes().front().isF64())
+    return op->emitOpError("takes f32, f16 or bf16 in a kernel, found 'f64'");
   if (!hasLowering(op))
     return op->emitOpError("cannot run in a kernel; the language reference "
                            "lists the ops that can");
@@ -79,11 +72,8 @@ static LogicalResult check(Operation *op) {
                << type
                << "; scalars in a kernel are index, i1, i8, i16, i32, i64, "
                   "f8E4M3FN, f8E5M2, f16, bf16, f32 or f64";
-      if (isFloat8(type) && !canUseFloat8(op))
-        return op->emitOpError("cannot compute with ")
-               << type << "; convert to and from f32";
     }
-  return success();
+  return checkFloat8Use(op);
 }
 
 namespace {

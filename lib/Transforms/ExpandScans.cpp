@@ -1,6 +1,6 @@
 //===- ExpandScans.cpp - Cumulative sums as loops -------------------------===//
 
-#include "Copies.h"
+#include "Allocations.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"

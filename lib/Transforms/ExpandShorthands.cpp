@@ -1,5 +1,6 @@
 //===- ExpandShorthands.cpp - Ops with no instruction, as loops -----------===//
 
+#include "Allocations.h"
 #include "Copies.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Passes.h"
@@ -96,7 +97,7 @@ static void shareResult(LaunchOp launch, AtomicOp atomic) {
 static LogicalResult expandShorthands(LaunchOp launch) {
   for (Operation *op : collect<Operation *>(launch)) {
     if (isa<ThreadsOp>(op))
-      return op->emitOpError("needs --tile-split-threads to run first");
+      return reportMissingPass(op, "tile-split-threads");
     if (auto im2col = dyn_cast<Im2colOp>(op))
       expand(im2col);
     else if (auto print = dyn_cast<PrintOp>(op))

@@ -1,5 +1,6 @@
 //===- FoldViews.cpp - Slices and views as arithmetic on indices ----------===//
 
+#include "Allocations.h"
 #include "Copies.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
@@ -88,9 +89,10 @@ static bool keepInPlace(GemmOp gemm, OpOperand &operand) {
   if (isReadInPlace(own))
     return true;
   if (isa<SharedType>(operand.get().getType()))
-    emitRemark(gemm.getLoc(),
-               "gemm reads a copy of its operand, because that is no slice "
-               "whose corner is provably aligned and inside its tile");
+    emitRemark(
+        gemm.getLoc(),
+        "gemm reads a copy of its operand, because that is no provably aligned "
+        "slice inside a tile that has no given layout, and is no view itself");
   return false;
 }
 
@@ -101,7 +103,8 @@ static void detachFromViews(LaunchOp launch, Operation *op) {
   }
   if (auto copy = dyn_cast<CopyOp>(op)) {
     if (Memory::of(copy.getSource()) == Memory::of(copy.getDest()))
-      workOnCopy(launch, copy.getSourceMutable(), true, false);
+      workOnCopy(launch, copy.getSourceMutable(), /*isRead=*/true,
+                 /*isWritten=*/false);
     expandToLoop(copy);
     return;
   }

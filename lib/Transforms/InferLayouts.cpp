@@ -1,5 +1,6 @@
 //===- InferLayouts.cpp - Give every tile and loop a layout ---------------===//
 
+#include "Allocations.h"
 #include "Copies.h"
 #include "FragmentLayouts.h"
 #include "Reductions.h"
@@ -164,16 +165,16 @@ static void prepare(LaunchOp launch) {
 static LogicalResult inferLayouts(LaunchOp launch) {
   for (Operation *op : collect<Operation *>(launch))
     if (StringRef pass = findExpandingPass(op); !pass.empty())
-      return op->emitOpError("needs --") << pass << " to run first";
+      return reportMissingPass(op, pass);
   prepare(launch);
   chooseFragmentLayouts(launch);
   for (FragmentOp fragment : collect<FragmentOp>(launch)) {
     int64_t count =
         fragment.getType().getLayout().getValue().getRegisterCount();
     if (count > kMaxElementsPerThread)
-      return fragment.emitOpError("gives each thread ")
-             << count << " elements, but the limit is " << kMaxElementsPerThread
-             << "; use a smaller tile or more threads";
+      return emitError(fragment.getLoc(), "this gives each thread ")
+             << count << " elements in registers, but the limit is "
+             << kMaxElementsPerThread << "; use a smaller tile or more threads";
   }
   for (ReduceOp reduce : collect<ReduceOp>(launch))
     splitReduction(reduce);

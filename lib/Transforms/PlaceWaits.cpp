@@ -213,7 +213,7 @@ private:
 static LogicalResult placeWaits(LaunchOp launch) {
   for (Operation *op : collect<Operation *>(launch)) {
     if (isa<PipelinedOp>(op))
-      return op->emitOpError("needs --tile-skew-loops to run first");
+      return reportMissingPass(op, "tile-skew-loops");
     if (isa<AwaitLoadOp, AwaitStoreOp, AwaitGemmOp>(op))
       return op->emitOpError(
           "is a wait already, so --tile-place-waits cannot run");

@@ -4,6 +4,8 @@
 
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -90,12 +92,16 @@ static StringRef findMissingPass(Operation *op, Progress progress) {
   return {};
 }
 
+LogicalResult tile::reportMissingPass(Operation *op, StringRef pass) {
+  return op->emitOpError("needs --") << pass << " to run first";
+}
+
 LogicalResult tile::requireProgress(Operation *kernel, Progress progress) {
   WalkResult result = kernel->walk([&](Operation *op) -> WalkResult {
     StringRef pass = findMissingPass(op, progress);
     if (pass.empty())
       return success();
-    return op->emitOpError("needs --") << pass << " to run first";
+    return reportMissingPass(op, pass);
   });
   return failure(result.wasInterrupted());
 }
@@ -106,5 +112,22 @@ tile::forEachLaunch(ModuleOp module, Progress progress,
   for (LaunchOp launch : collect<LaunchOp>(module))
     if (failed(requireProgress(launch, progress)) || failed(transform(launch)))
       return failure();
+  return success();
+}
+
+/// No chip has arithmetic on them.
+static bool canUseFloat8(Operation *op) {
+  if (isa<arith::TruncFOp>(op))
+    return !op->getOperand(0).getType().isF64();
+  return isa<TileDialect, scf::SCFDialect>(op->getDialect()) ||
+         isa<arith::BitcastOp, arith::ConstantOp, arith::ExtFOp,
+             arith::SelectOp, arith::SIToFPOp, arith::UIToFPOp>(op);
+}
+
+LogicalResult tile::checkFloat8Use(Operation *op) {
+  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
+    if (isFloat8(value.getType()) && !canUseFloat8(op))
+      return op->emitOpError("cannot compute with ")
+             << value.getType() << "; convert to and from f32";
   return success();
 }

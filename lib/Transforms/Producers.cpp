@@ -11,6 +11,52 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+/// Whether nothing in `scope` writes what `op` reads.
+static bool readsConstantData(Operation *op, Operation *scope) {
+  return llvm::all_of(getAccesses(op), [&](const Access &access) {
+    // Another role has neither the launch's registers nor its barriers.
+    return access.isWrite ||
+           (!mayWrite(scope, access.memory) &&
+            (access.memory.isTensor() || !isa<LaunchOp>(scope)));
+  });
+}
+
+/// Whether running `op` once more would go unnoticed.
+static bool hasOnlyReads(Operation *op) {
+  auto effects = getEffectsRecursively(op);
+  return effects && llvm::all_of(*effects, [](const auto &effect) {
+           return isa<MemoryEffects::Read>(effect.getEffect());
+         });
+}
+
+/// Adds to `slice` the ops inside `scope` that compute `values`, producers
+/// first. Fails unless they would give the same values at any other time: they
+/// may use loop counters, and read only what `scope` never writes.
+static LogicalResult collectTimelessSlice(ValueRange values, Operation *scope,
+                                          SetVector<Operation *> &slice) {
+  for (Value value : values) {
+    if (!scope->isAncestor(value.getParentBlock()->getParentOp()))
+      continue;
+    Operation *op = value.getDefiningOp();
+    if (!op) {
+      if (value.getParentBlock()->getParentOp() != scope &&
+          !getCountedLoop(value))
+        return failure();
+      continue;
+    }
+    if (slice.contains(op))
+      continue;
+    if (!hasOnlyReads(op) || !readsConstantData(op, scope))
+      return failure();
+    SetVector<Value> inputs(llvm::from_range, op->getOperands());
+    getUsedValuesDefinedAbove(op->getRegions(), inputs);
+    if (failed(collectTimelessSlice(inputs.getArrayRef(), scope, slice)))
+      return failure();
+    slice.insert(op);
+  }
+  return success();
+}
+
 /// The operands that decide how often the regions of `op` run, if none of its
 /// regions has a say in that.
 static std::optional<ValueRange> getControl(Operation *op) {

@@ -2,6 +2,7 @@
 
 #include "Reductions.h"
 
+#include "Allocations.h"
 #include "Copies.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Dialect/Builder.h"

@@ -1,6 +1,6 @@
 //===- SelectCopies.cpp - Choose each copy's instruction ------------------===//
 
-#include "Copies.h"
+#include "BulkCopies.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

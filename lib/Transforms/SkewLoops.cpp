@@ -6,6 +6,7 @@
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::tile {
@@ -16,16 +17,36 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Emits `work` as it would run when the loop's counter is `counter`, if the
-/// loop gets that far.
+/// Any longer step ends a loop as surely, and this one times a lead cannot
+/// overflow.
+static constexpr int64_t kLongestStep = int64_t{1} << 56;
+
+namespace {
+/// How far the counter moves in some trips.
+struct Distance {
+  Distance(tile::Builder &b, PipelinedOp loop, Value trips)
+      : exact(b.mul(trips, loop.getStep())), bounded(exact) {
+    if (getConstantIntValue(loop.getStep()).value_or(INT64_MAX) > kLongestStep)
+      bounded = b.mul(trips, b.min(loop.getStep(), kLongestStep));
+  }
+  Value exact;
+  Value bounded;
+};
+} // namespace
+
+/// Emits `work` as it would run that far after `counter`, if the loop gets
+/// there.
 static void emitTrip(tile::Builder &b, PipelinedOp loop,
-                     const ProducerWork &work, Value counter) {
-  b.when(b.compare(arith::CmpIPredicate::slt, counter, loop.getUpperBound()),
-         [&] {
-           IRMapping mapping;
-           mapping.map(loop.getInductionVar(), counter);
-           work.clone(b, loop.getRegion(), mapping);
-         });
+                     const ProducerWork &work, Value counter,
+                     const Distance &distance) {
+  Value runs =
+      b.compare(arith::CmpIPredicate::slt, b.add(counter, distance.bounded),
+                loop.getUpperBound());
+  b.when(runs, [&] {
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(), b.add(counter, distance.exact));
+    work.clone(b, loop.getRegion(), mapping);
+  });
 }
 
 static bool startsWithFreshRing(PipelinedOp loop, Value ring) {
@@ -53,16 +74,16 @@ static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
   }
   // Every trip commits a group, even an empty one, so that waits can count.
   tile::Builder b(producers.front()->getLoc(), loop);
-  auto start = [&](Value counter) {
-    emitTrip(b, loop, work, counter);
+  auto start = [&](Value counter, const Distance &distance) {
+    emitTrip(b, loop, work, counter, distance);
     if (!copied.empty())
       CommitCopiesOp::create(b);
   };
 
   Value trips = b.index(lead);
-  Value distance = b.mul(trips, loop.getStep());
+  Distance ahead(b, loop, trips);
   b.repeat(trips, [&](Value trip) {
-    start(b.add(loop.getLowerBound(), b.mul(trip, loop.getStep())));
+    start(loop.getLowerBound(), Distance(b, loop, trip));
   });
   for (ProduceOp produce : producers)
     produce.setFresh(!copied.empty());
@@ -75,7 +96,7 @@ static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
     if (GemmOp gemm = findBusyGemm(*loop.getBody()); gemm && lead > 1)
       b.setInsertionPointAfter(gemm);
   }
-  start(b.add(loop.getInductionVar(), distance));
+  start(loop.getInductionVar(), ahead);
   for (ProduceOp produce : producers)
     produce.erase();
   return success();

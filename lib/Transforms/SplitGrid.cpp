@@ -2,10 +2,12 @@
 
 #include "Fission.h"
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Functions.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SPLITGRIDPASS
@@ -30,7 +32,9 @@ private:
   bool isBarrier(Operation *op) const override { return isa<SyncGridOp>(op); }
   bool canRunOutside(Operation *op) const override {
     return isa<arith::ArithDialect, scf::SCFDialect>(op->getDialect()) ||
-           isa<memref::DimOp>(op);
+           isa<memref::DimOp>(op) ||
+           (isa<math::MathDialect>(op->getDialect()) &&
+            !isExpandedFunction(op));
   }
   StringRef explainObstacle() const override { return "only the kernel knows"; }
 
@@ -117,16 +121,31 @@ private:
 };
 } // namespace
 
+/// Control flow that moves to the host must not run for a grid with no blocks.
+static void guardAgainstEmptyGrid(LaunchOp launch) {
+  tile::Builder b(launch);
+  Value hasBlocks = b.boolean(true);
+  for (Value count : launch.getGrid())
+    hasBlocks =
+        b.bitAnd(b.compare(arith::CmpIPredicate::sgt, count, 0), hasBlocks);
+  if (!matchPattern(hasBlocks, m_One()))
+    launch->moveBefore(scf::IfOp::create(b, hasBlocks).thenYield());
+}
+
 static LogicalResult splitGrid(LaunchOp launch) {
   SmallVector<SyncGridOp> barriers = collect<SyncGridOp>(launch);
   if (barriers.empty())
     return success();
   if (SmallVector<ThreadsOp> left = collect<ThreadsOp>(launch); !left.empty())
-    return left.front().emitOpError("needs --tile-split-threads to run first");
+    return reportMissingPass(left.front(), "tile-split-threads");
   // The host has no pipelined loops, and no load may run ahead of a barrier.
   for (PipelinedOp loop : collect<PipelinedOp>(launch))
     if (!collect<SyncGridOp>(loop).empty())
       replaceByPlainLoop(loop);
+  if (llvm::any_of(barriers, [&](SyncGridOp barrier) {
+        return barrier->getParentOp() != launch;
+      }))
+    guardAgainstEmptyGrid(launch);
   if (failed(GridFission(launch).run()))
     return failure();
   for (SyncGridOp barrier : barriers)

@@ -1,6 +1,6 @@
 //===- SplitThreads.cpp - Per-thread code as parallel loops ---------------===//
 
-#include "Copies.h"
+#include "Allocations.h"
 #include "Fission.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Transforms/Passes.h"

@@ -1,5 +1,7 @@
 //===- StageStores.cpp - Store accumulators through shared memory ---------===//
 
+#include "Allocations.h"
+#include "BulkCopies.h"
 #include "Copies.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Builder.h"

@@ -284,3 +284,23 @@ func.func @returned_workspace() -> memref<8xf32> {
   // expected-error @+1 {{lets a workspace outlive its region}}
   return %W : memref<8xf32>
 }
+
+// -----
+
+func.func @view_of_workspace(%c: i1, %Y: memref<?xf32>) {
+  %chosen = scf.if %c -> memref<?xf32> {
+    %W = tile.workspace : memref<4xf32>
+    %view = memref.cast %W : memref<4xf32> to memref<?xf32>
+    %inner = scf.if %c -> memref<?xf32> {
+      // This one stays inside the workspace's region.
+      scf.yield %view : memref<?xf32>
+    } else {
+      scf.yield %Y : memref<?xf32>
+    }
+    // expected-error @+1 {{lets a workspace outlive its region}}
+    scf.yield %inner : memref<?xf32>
+  } else {
+    scf.yield %Y : memref<?xf32>
+  }
+  return
+}

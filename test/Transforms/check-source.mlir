@@ -196,3 +196,13 @@ func.func @float8_from_double(%n: index, %v: f64) {
   }
   return
 }
+
+// -----
+
+func.func @wide_function(%n: index, %v: f64) {
+  tile.launch (%x) in (%n) threads(32) {
+    // expected-error @+1 {{takes f32, f16 or bf16 in a kernel, found 'f64'}}
+    %y = math.exp %v : f64
+  }
+  return
+}

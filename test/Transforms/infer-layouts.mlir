@@ -382,7 +382,7 @@ func.func @long_loop(%n: index) {
 
 func.func @huge_fragment(%n: index) {
   tile.launch (%x) in (%n) threads(32) {
-    // expected-error @+1 {{gives each thread 2048 elements, but the limit is 1024; use a smaller tile or more threads}}
+    // expected-error @+1 {{gives each thread 2048 elements in registers, but the limit is 1024; use a smaller tile or more threads}}
     %f = tile.fragment : !tile.fragment<256x256xf32>
   }
   return

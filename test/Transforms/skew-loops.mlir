@@ -9,19 +9,22 @@
 // CHECK-SAME: %[[FROM:[a-z0-9_]+]]: index, %[[TO:[a-z0-9_]+]]: index, %[[STEP:[a-z0-9_]+]]: index)
 // CHECK: %[[LEAD:.*]] = arith.constant 2 : index
 // CHECK: %[[REACH:.*]] = arith.muli %[[STEP]], %[[LEAD]]
+// CHECK: %[[SHORT:.*]] = arith.minsi %[[STEP]], %c72057594037927936
+// CHECK: %[[BOUNDED:.*]] = arith.muli %[[SHORT]], %[[LEAD]]
 // CHECK: scf.for %[[TRIP:[a-z0-9_]+]] = %c0{{.*}} to %[[LEAD]] step %c1
 // CHECK-NEXT: %[[DISTANCE:.*]] = arith.muli %[[TRIP]], %[[STEP]]
-// CHECK-NEXT: %[[EARLY:.*]] = arith.addi %[[FROM]], %[[DISTANCE]]
-// CHECK-NEXT: %[[RUNS:.*]] = arith.cmpi slt, %[[EARLY]], %[[TO]]
+// CHECK: %[[RUNS:.*]] = arith.cmpi slt, %{{.*}}, %[[TO]]
 // CHECK-NEXT: scf.if %[[RUNS]]
+// CHECK-NEXT: %[[EARLY:.*]] = arith.addi %[[FROM]], %[[DISTANCE]]
 // CHECK-NEXT: %[[AT:.*]] = arith.subi %[[TO]], %[[EARLY]]
 // CHECK-NEXT: tile.produce %{{[a-z0-9_]+}} fresh :
 // CHECK: tile.tma_load %{{.*}}[%[[AT]]]
 
 // CHECK: scf.for %[[K:[a-z0-9_]+]] = %[[FROM]] to %[[TO]] step %[[STEP]]
-// CHECK-NEXT: %[[AHEAD:.*]] = arith.addi %[[K]], %[[REACH]]
-// CHECK-NEXT: %[[RUNS:.*]] = arith.cmpi slt, %[[AHEAD]], %[[TO]]
+// CHECK-NEXT: %[[TESTED:.*]] = arith.addi %[[K]], %[[BOUNDED]]
+// CHECK-NEXT: %[[RUNS:.*]] = arith.cmpi slt, %[[TESTED]], %[[TO]]
 // CHECK-NEXT: scf.if %[[RUNS]]
+// CHECK-NEXT: %[[AHEAD:.*]] = arith.addi %[[K]], %[[REACH]]
 // CHECK-NEXT: %[[AT:.*]] = arith.subi %[[TO]], %[[AHEAD]]
 // CHECK-NEXT: tile.produce %{{[a-z0-9_]+}} :
 // CHECK: tile.tma_load %{{.*}}[%[[AT]]]
@@ -65,11 +68,13 @@ func.func @no_lead(%map: !map, %n: index) {
 // An early trip works its own condition out.
 // CHECK-LABEL: @condition
 // CHECK: scf.for
+// CHECK: scf.if
 // CHECK: %[[EARLY:.*]] = arith.addi
 // CHECK: %[[WANTED:.*]] = arith.cmpi ne, %[[EARLY]],
 // CHECK-NEXT: scf.if %[[WANTED]]
 // CHECK-NEXT: tile.produce
 // CHECK: scf.for %[[K:[a-z0-9_]+]]
+// CHECK: scf.if
 // CHECK: %[[AHEAD:.*]] = arith.addi %[[K]],
 // CHECK: %[[WANTED:.*]] = arith.cmpi ne, %[[AHEAD]],
 // CHECK-NEXT: scf.if %[[WANTED]]
@@ -138,7 +143,7 @@ func.func @not_specialized(%n: index) {
 // CHECK: %[[RING:.*]] = tile.ring
 // CHECK: scf.for
 // CHECK: scf.if
-// CHECK-NEXT: tile.produce %[[RING]] :
+// CHECK: tile.produce %[[RING]] :
 // CHECK: tile.store
 // CHECK-NEXT: }
 // CHECK-NEXT: }
@@ -148,7 +153,7 @@ func.func @not_specialized(%n: index) {
 // CHECK-NEXT: scf.for
 // CHECK-NEXT: tile.await_copies pending 1 fill %[[RING]]
 // CHECK: scf.if
-// CHECK-NEXT: tile.produce %[[RING]] fresh :
+// CHECK: tile.produce %[[RING]] fresh :
 // CHECK: tile.store
 // CHECK-NEXT: }
 // CHECK-NEXT: }

@@ -85,9 +85,12 @@ func.func @dead_tile(%n: index, %v: f32) {
 
 // A loop round a barrier moves to the host, and an empty piece launches nothing.
 // CHECK-LABEL: @loop
+// CHECK: %[[HAS_BLOCKS:.*]] = arith.cmpi sgt
+// CHECK-NEXT: scf.if %[[HAS_BLOCKS]]
 // CHECK-NEXT: scf.for %[[K:[a-z0-9_]+]]
 // CHECK-NEXT: tile.launch
 // CHECK-NEXT: tile.store %{{.*}}[%[[K]]]
+// CHECK-NEXT: }
 // CHECK-NEXT: }
 // CHECK-NEXT: }
 // CHECK-NEXT: return

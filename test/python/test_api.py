@@ -136,6 +136,19 @@ def test_choosing_a_function(build):
             "'memref.load' op cannot run in host code",
         ),
         (
+            "func.func @f(%x: f32) { %y = math.erf %x : f32 \n %z = arith.cmpf oeq, %x, %y : f32 \n"
+            'tile.assert %z, "equal" \n return }',
+            "'math.erf' op cannot run in host code, since LLVM has no intrinsic",
+        ),
+        (
+            """func.func @f(%x: f32) {
+              %y = arith.truncf %x : f32 to f8E5M2
+              %z = arith.addf %y, %y : f8E5M2
+              return
+            }""",
+            "'arith.addf' op cannot compute with 'f8E5M2'",
+        ),
+        (
             """memref.global @g : memref<4xf32> = uninitialized
             func.func @f() { %g = memref.get_global @g : memref<4xf32> \n return }""",
             "'memref.get_global' op cannot run in host code",

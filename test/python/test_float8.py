@@ -94,3 +94,19 @@ def test_copy_keeps_the_bits_and_pads(build, narrow):
     x = every_value(narrow)
     expected = np.concatenate([x, np.full(16, -1.5, x.dtype)])
     assert_same(kernel(x).view(np.uint8), expected.view(np.uint8))
+
+
+def test_conversions_saturate_even_when_folded(build, narrow):
+    """Upstream would fold the first to NaN or infinity, and the second to its source."""
+    body = f"""
+        %million = arith.constant 1000000 : i32
+        %large = arith.sitofp %million : i32 to {narrow}
+        tile.store %large, %Y[%c0]
+        %x0 = tile.load %X[%c0]
+        %wide = arith.extf %x0 : f8E5M2 to f32
+        %back = arith.truncf %wide : f32 to {narrow}
+        tile.store %back, %Y[%c1]
+    """
+    kernel = build(program(f"X: 1xf8E5M2, Y: 2x{narrow}", body))
+    largest = ml_dtypes.finfo(DTYPES[narrow]).max
+    assert list(kernel(np.array([-np.inf], ml_dtypes.float8_e5m2))) == [largest, -largest]

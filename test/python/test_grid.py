@@ -187,3 +187,29 @@ def test_workspaces_in_a_host_loop(build):
     x = numbered(4, 8)
     width, row, column = np.indices((9, 4, 8))
     assert_same(build(source)(x), x * (row < 3) * (column < width))
+
+
+@pytest.mark.parametrize(("blocks", "trips"), [(0, 0), (2, 3), (4, 2)])
+def test_the_host_computes_trips_only_for_a_grid_with_blocks(build, blocks, trips):
+    source = """
+      func.func @test(%blocks: index, %Y: memref<1xi32>) {
+        %c0 = arith.constant 0 : index
+        %c1 = arith.constant 1 : index
+        %c16 = arith.constant 16 : index
+        %one = arith.constant 1 : i32
+        tile.launch (%x) in (%blocks) threads(128) {
+          %share = arith.divui %c16, %blocks : index
+          %bits = arith.index_cast %share : index to i32
+          %log = math.cttz %bits : i32
+          %trips = arith.index_cast %log : i32 to index
+          scf.for %k = %c0 to %trips step %c1 {
+            %old = tile.atomic add %one, %Y[%c0] : memref<1xi32>
+            tile.sync_grid
+          }
+        }
+        return
+      }
+    """
+    y = np.int32([0])
+    build(source)(blocks, y)
+    assert y[0] == blocks * trips

@@ -197,3 +197,19 @@ def test_loaded_tiles_feed_several_gemms_and_registers(build, options):
     assert "shared memory" not in kernel.remarks
     expected = matmul(matmul(PRODUCTS, B.mT), B) + PRODUCTS
     assert_same(kernel(np.int32([0]), A, B), expected.sum(0))
+
+
+def test_a_step_that_overflows_when_looked_ahead(build, options):
+    body = f"""
+        tile.fill %sum, %zero
+        tile.pipelined %k = %c1 to %c8 step %n stages(%stages) {{ {step("%k")} }}
+        tile.copy %sum to %C[%c0, %c0]
+    """
+    source = program(
+        "n: index, A: 8x64x16xf16, B: 8x16x32xf16, C: 64x32xf32",
+        body,
+        a="shared<64x16xf16>",
+        b="shared<16x32xf16>",
+        sum="fragment<64x32xf32>",
+    )
+    assert_same(build(source, **options)(2**62, A, B), PRODUCTS[1])

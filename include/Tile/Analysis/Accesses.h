@@ -24,7 +24,6 @@ struct Memory {
     return root && isa<BaseMemRefType, TensorMapType>(root.getType());
   }
   bool isFragment() const { return root && isa<FragmentType>(root.getType()); }
-  bool isRing() const { return root && isa<RingType>(root.getType()); }
   bool operator==(const Memory &) const = default;
 
   /// A tile, a ring or a tensor. Null stands for all memory.

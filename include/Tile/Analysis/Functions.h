@@ -8,14 +8,18 @@
 
 namespace mlir::tile {
 
-/// Whether tile-expand-math takes `op`.
-inline bool isExpandedFunction(Operation *op) {
+/// Whether `op` is one of the language's functions, in any type.
+inline bool isFunction(Operation *op) {
   return isa<math::ErfOp, math::ExpOp, math::Exp2Op, math::ExpM1Op, math::LogOp,
              math::Log2Op, math::Log10Op, math::Log1pOp, math::PowFOp,
              math::RsqrtOp, math::SinOp, math::CosOp, math::TanOp,
-             math::TanhOp>(op) &&
-         isa<Float16Type, BFloat16Type, Float32Type>(
-             op->getResultTypes().front());
+             math::TanhOp>(op);
+}
+
+/// Whether tile-expand-math takes `op`.
+inline bool isExpandedFunction(Operation *op) {
+  return isFunction(op) && isa<Float16Type, BFloat16Type, Float32Type>(
+                               op->getResultTypes().front());
 }
 
 /// Whether such a function may be the hardware's approximation.

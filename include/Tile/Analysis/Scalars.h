@@ -5,11 +5,14 @@
 
 #include "mlir/IR/BuiltinAttributeInterfaces.h"
 #include "mlir/IR/Value.h"
-#include "llvm/ADT/SetVector.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 #include <optional>
 
 namespace mlir::tile {
+
+/// The `scf.for` or pipelined loop whose counter `value` is, if any.
+LoopLikeOpInterface getCountedLoop(Value value);
 
 /// The largest power of two, up to `limit`, that provably divides `value`.
 /// `multiple`, if given, is taken to be a multiple of `limit`.
@@ -32,15 +35,6 @@ bool isZeroBits(TypedAttr pad);
 /// What kernels may take a tensor's address and rows to be multiples of, in
 /// bytes. Above the element's size, it also means that rows are dense.
 int64_t getAlignment(Value tensor);
-
-/// Whether nothing in `scope` writes what `op` reads.
-bool readsConstantData(Operation *op, Operation *scope);
-
-/// Adds to `slice` the ops inside `scope` that compute `values`, producers
-/// first. Fails unless they would give the same values at any other time: they
-/// may use loop counters, and read only what `scope` never writes.
-LogicalResult collectTimelessSlice(ValueRange values, Operation *scope,
-                                   SetVector<Operation *> &slice);
 
 } // namespace mlir::tile
 

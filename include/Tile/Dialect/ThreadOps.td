@@ -17,7 +17,8 @@ def Tile_ThreadsOp : Tile_CollectiveOp<"threads", [NoTerminator, SingleBlock,
     block runs, such as `tile.sync_threads`, `tile.copy` or `tile.parallel`. The
     operands of such an op, and the bounds, conditions and carried values of the
     `scf` ops round it, must be *uniform*: computed from values outside the body
-    and from loads of tiles and tensors at uniform indices.
+    and from loads of tiles and tensors at uniform indices, in no loop or branch
+    that writes anything.
 
     ```mlir
     func.func @example(%Y: memref<128xi32>, %blocks: index) {

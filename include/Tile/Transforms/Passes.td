@@ -20,6 +20,25 @@ def CheckSourcePass : Tile_Pass<"check-source"> {
   }];
 }
 
+def ClampFloat8Pass : Tile_Pass<"clamp-float8"> {
+  let summary = "Make conversions to 8-bit floats saturate";
+  let description = [{
+    Runs before anything folds. In a function with a launch, such a conversion
+    gives the largest finite value for anything greater. Upstream's folders would
+    give an infinity or NaN, so the value is clamped first.
+
+    ```
+    %y = arith.truncf %x : f32 to f8E4M3FN
+    ```
+    becomes
+    ```
+    %low = arith.minimumf %x, 448.0
+    %clamped = arith.maximumf %low, -448.0
+    %y = arith.truncf %clamped : f32 to f8E4M3FN
+    ```
+  }];
+}
+
 def SpecializePass : Tile_Pass<"specialize"> {
   let summary = "Fix the target and the parameters";
   let description = [{

@@ -17,12 +17,17 @@ bool hasLayout(Type type);
 /// The pass of the source stage that should have replaced `op`, or nothing.
 StringRef findExpandingPass(Operation *op);
 
+LogicalResult reportMissingPass(Operation *op, StringRef pass);
+
 /// Reports, and names the missing pass, unless `kernel` has come that far.
 LogicalResult requireProgress(Operation *kernel, Progress progress);
 
 /// Runs `transform` on every launch, after checking its progress.
 LogicalResult forEachLaunch(ModuleOp module, Progress progress,
                             function_ref<LogicalResult(LaunchOp)> transform);
+
+/// Refuses arithmetic on 8-bit floats, in host code or in a kernel.
+LogicalResult checkFloat8Use(Operation *op);
 
 /// The ops of one kind under `root`, inner ones first, for loops that change
 /// the IR.

@@ -132,7 +132,7 @@ static LogicalResult convert(gpu::GPUFuncOp kernel) {
     return failure();
   for (Operation *op : collect<Operation *>(kernel))
     if (StringRef pass = findMissingPass(op); !pass.empty())
-      return op->emitOpError("needs --") << pass << " to run first";
+      return reportMissingPass(op, pass);
 
   lowerAllocations(kernel);
   for (GemmOp gemm : collect<GemmOp>(kernel))

@@ -28,7 +28,7 @@ struct TileToLoopsPass : tile::impl::TileToLoopsPassBase<TileToLoopsPass> {
         StringRef pass = isa<CopyOp, FillOp>(op) ? "tile-expand-copies"
                                                  : findExpandingPass(op);
         if (!pass.empty())
-          return op->emitOpError("needs --") << pass << " to run first";
+          return reportMissingPass(op, pass);
         if (op->hasTrait<Unstable>())
           return op->emitOpError("has no serial meaning");
       }

@@ -94,7 +94,7 @@ static LogicalResult checkInput(gpu::GPUFuncOp function) {
         (!op->hasTrait<Unstable>() || isa<WarpReduceOp>(op)) &&
         !isa<SliceOp>(op) &&
         !(isa<GemmOp>(op) && cast<GemmOp>(op).getInstruction()))
-      return op->emitOpError("needs --convert-tile-to-gpu to run first");
+      return reportMissingPass(op, "convert-tile-to-gpu");
   if (!function.getKnownBlockSizeAttr())
     return function.emitOpError("needs a 'known_block_size'");
   return success();

@@ -1,0 +1,21 @@
+//===- Allocations.h - Tiles that the compiler adds -------------*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_ALLOCATIONS_H
+#define TILE_LIB_TRANSFORMS_ALLOCATIONS_H
+
+#include "Tile/Dialect/Tile.h"
+
+namespace mlir::tile {
+
+/// Allocates a shared tile at the top of `launch`.
+Value allocateShared(LaunchOp launch, Location loc, ArrayRef<int64_t> shape,
+                     Type elementType, SharedLayoutAttr layout = {});
+/// The same for a fragment.
+Value allocateFragment(LaunchOp launch, Location loc, ArrayRef<int64_t> shape,
+                       Type elementType, FragmentLayoutAttr layout = {});
+/// A shared tile of the shape and type of `tile`, in the launch of `user`.
+Value allocateSharedLike(Operation *user, Value tile);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_ALLOCATIONS_H

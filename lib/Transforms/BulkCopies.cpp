@@ -1,0 +1,126 @@
+//===- BulkCopies.cpp - Copies that have an instruction -------------------===//
+
+#include "BulkCopies.h"
+
+#include "Tile/Analysis/Scalars.h"
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Runtime/Calls.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static Coordinates getTmaBox(CopyOp copy, const TmaUnit &tma) {
+  auto tile = cast<SharedType>(copy.getTile().getType());
+  return tile.getLayout().getValue().getLeadingBox(
+      static_cast<int>(tile.getRank()), tma.maxBoxSide);
+}
+
+std::string tile::findTmaObstacle(CopyOp copy) {
+  const Chip &chip = getChip(copy);
+  const TmaUnit &tma = chip.tma.value();
+  MemRefType tensor = copy.getTensor().getType();
+  auto tile = cast<SharedType>(copy.getTile().getType());
+  int64_t elementBytes = getElementBytes(tensor);
+  int64_t unit = tma.globalAlignment / elementBytes;
+
+  if (tensor.getElementType() != tile.getElementType())
+    return "it converts the element type";
+  if (!isZeroBits(copy.getPadAttr()))
+    return "its pad value is not zero";
+  if (tensor.getRank() > tma.maxRank)
+    return llvm::formatv("the tensor has more than {0} dimensions",
+                         tma.maxRank);
+  if (copy.getTensorDims().back() != tensor.getRank() - 1)
+    return "the tile's rows do not run along the tensor's last dimension";
+  // A tensor map cannot be empty.
+  if (copy.getTensor().getDefiningOp<WorkspaceOp>()) {
+    if (llvm::any_of(tensor.getShape(), [](int64_t size) {
+          return size < 1 || size > kMaxMappedSize;
+        }))
+      return "the tensor is a workspace whose sizes are not known to suit it";
+  } else if (!isa<BlockArgument>(copy.getTensor())) {
+    return "the tensor is a view, whose alignment is not known; pass it as an "
+           "argument";
+  }
+  // Row ends matter too: a store writes them in whole 16-byte units.
+  if (getAlignment(copy.getTensor()) < tma.globalAlignment)
+    return llvm::formatv("the tensor's rows may not start and end at multiples "
+                         "of {0} bytes",
+                         tma.globalAlignment);
+  if (getDivisor(copy.getOrigin().back(), unit) < unit)
+    return llvm::formatv("its first column may not be a multiple of {0}", unit);
+  if (copy.getDest() == copy.getTensor() &&
+      !llvm::all_of(copy.getOrigin(), isNonNegative))
+    return "it may store at a negative index";
+
+  Coordinates box = getTmaBox(copy, tma);
+  int64_t boxElements = llvm::product_of(box);
+  const SharedLayout &layout = tile.getLayout().getValue();
+  int64_t swizzle = layout.getSwizzleBytes();
+  if (box.back() % unit != 0 ||
+      (swizzle != 0 && box.back() * elementBytes != swizzle) ||
+      countOf(layout.getDigits()) != tile.getNumElements() ||
+      (boxElements != tile.getNumElements() &&
+       boxElements * elementBytes % layout.getAlignment() != 0))
+    return "the tile cannot be cut into aligned boxes";
+  return {};
+}
+
+static Value getTensorMap(CopyOp copy) {
+  MemRefType tensor = copy.getTensor().getType();
+  SmallVector<int64_t> box(tensor.getRank(), 1);
+  Coordinates sides = getTmaBox(copy, getChip(copy).tma.value());
+  for (auto [dim, side] : llvm::zip_equal(copy.getTensorDims(), sides))
+    box[dim] = side;
+  auto tile = cast<SharedType>(copy.getTile().getType());
+  auto type =
+      TensorMapType::get(copy.getContext(), box, tensor.getElementType(),
+                         tile.getLayout().getValue().getSwizzleBytes());
+
+  auto launch = copy->getParentOfType<LaunchOp>();
+  for (Operation *op = launch->getPrevNode(); isa_and_present<TensorMapOp>(op);
+       op = op->getPrevNode())
+    if (op->getOperand(0) == copy.getTensor() &&
+        op->getResultTypes()[0] == type)
+      return op->getResult(0);
+  OpBuilder b(launch);
+  return TensorMapOp::create(b, copy.getLoc(), type, copy.getTensor());
+}
+
+void tile::convertToTma(CopyOp copy) {
+  tile::Builder b(copy);
+  Value map = getTensorMap(copy);
+  if (copy.getSource() == copy.getTensor())
+    TmaLoadOp::create(b, map, copy.getOrigin(), copy.getTile(),
+                      copy.getTensorDims(), /*signal=*/Value());
+  else
+    TmaStoreOp::create(b, copy.getTile(), map, copy.getOrigin(),
+                       copy.getTensorDims());
+  copy.erase();
+}
+
+bool tile::isMadeOfMatrices(Value fragment) {
+  auto type = dyn_cast<FragmentType>(fragment.getType());
+  if (!type || type.getRank() != 2)
+    return false;
+  const FragmentLayout &atom = getChip(fragment.getDefiningOp()).matrixAtom;
+  const FragmentLayout &layout = type.getLayout().getValue();
+  return layout.fits(type.getShape()) && !layout.hasReplicas() &&
+         startsWith(layout.getRegisters(), atom.getRegisters()) &&
+         startsWith(layout.getThreads(), atom.getThreads());
+}
+
+void tile::tryMatrixStore(CopyOp copy) {
+  auto dest = dyn_cast<SharedType>(copy.getDest().getType());
+  if (!dest || getElementBytes(dest) != 2 || !getChip(copy).hasMatrixStore ||
+      !isMadeOfMatrices(copy.getSource()))
+    return;
+  // Each row of a matrix is one chunk of memory.
+  int64_t run = runAlong(dest.getLayout().getValue().getDigits(), 1);
+  if (run * getElementBytes(dest) % SharedLayout::kChunkBytes != 0)
+    return;
+  tile::Builder b(copy);
+  StoreMatrixOp::create(b, copy.getSource(), copy.getDest());
+  copy.erase();
+}

@@ -81,7 +81,7 @@ def main() -> None:
         for call in candidates.values():
             check(call, *sets[0])
         seconds = time_in_turns(candidates, sets, rounds=7)
-        name = min(candidates, key=lambda each: median(seconds[each]))  # noqa: B023
+        name = min(candidates, key=lambda each: median(seconds[each]))
         best[make] = (name, candidates[name])
 
     peer = best[make_triton][1]

@@ -5,6 +5,8 @@
 #include "Tile/Dialect/Tile.h"
 #include "Tile/Target/LLVMModule.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
@@ -36,17 +38,35 @@ static std::unique_ptr<llvm::TargetMachine> createMachine(const Chip &chip) {
       triple, chip.name, chip.isaFeature, options, std::nullopt));
 }
 
+static bool isInlinePtxWith(const llvm::Instruction &instruction,
+                            StringRef text) {
+  const auto *call = dyn_cast<llvm::CallInst>(&instruction);
+  return call && call->isInlineAsm() &&
+         cast<llvm::InlineAsm>(call->getCalledOperand())
+             ->getAsmString()
+             .contains(text);
+}
+
 /// MLIR cannot say of inline PTX that a whole warp must run it together, and
 /// LLVM would then feel free to copy it into the arms of a branch.
-static void markAlignedInstructions(llvm::Module &kernels) {
-  for (llvm::Function &kernel : kernels)
-    for (llvm::Instruction &instruction : llvm::instructions(kernel))
-      if (auto *call = dyn_cast<llvm::CallInst>(&instruction);
-          call && call->isInlineAsm() &&
-          cast<llvm::InlineAsm>(call->getCalledOperand())
-              ->getAsmString()
-              .contains(".aligned"))
-        call->setConvergent();
+static void markAlignedInstructions(llvm::Function &kernel) {
+  for (llvm::Instruction &instruction : llvm::instructions(kernel))
+    if (isInlinePtxWith(instruction, ".aligned"))
+      cast<llvm::CallInst>(instruction).setConvergent();
+}
+
+/// When ptxas 12.8 to 13.0 unrolls a loop, it may take what one trip has
+/// computed from a wgmma's result for the next trip's too.
+static void keepWgmmaLoopsRolled(llvm::Function &kernel) {
+  if (kernel.isDeclaration())
+    return;
+  llvm::DominatorTree dominators(kernel);
+  llvm::LoopInfo loops(dominators);
+  for (llvm::Instruction &instruction : llvm::instructions(kernel))
+    if (isInlinePtxWith(instruction, "wgmma.mma_async"))
+      for (llvm::Loop *loop = loops.getLoopFor(instruction.getParent()); loop;
+           loop = loop->getParentLoop())
+        loop->setLoopAlreadyUnrolled();
 }
 
 using Printer =
@@ -55,7 +75,8 @@ using Printer =
 static FailureOr<std::string> translate(ModuleOp module, Printer print) {
   auto containers = llvm::to_vector(module.getOps<gpu::GPUModuleOp>());
   if (containers.empty())
-    return emitError(module.getLoc(), "there is no 'tile.launch' to compile");
+    return emitError(module.getLoc(), "there is no 'tile.launch' to compile, "
+                                      "or none that has an effect");
   if (containers.size() > 1)
     return containers[1].emitOpError(
         "is a second module of kernels, but one file holds only one");
@@ -66,12 +87,13 @@ static FailureOr<std::string> translate(ModuleOp module, Printer print) {
       translateFor(*machine, containers.front(), context);
   if (!kernels)
     return failure();
-  markAlignedInstructions(*kernels);
+  llvm::for_each(*kernels, markAlignedInstructions);
   // The passes have unrolled and vectorised already; ptxas does the rest.
   llvm::PipelineTuningOptions tuning;
   tuning.LoopUnrolling = tuning.LoopInterleaving = tuning.LoopVectorization =
       false;
   optimizeFor(*machine, *kernels, tuning);
+  llvm::for_each(*kernels, keepWgmmaLoopsRolled);
   return print(*machine, *kernels);
 }
 

@@ -36,6 +36,13 @@ static Value emitAccurate(MathBuilder &b, Operation *op, ValueRange operands) {
       .Default([&](Operation *) { return b.erf(x); });
 }
 
+/// The hardware's error grows with the angle, so this brings it within ±π.
+static Value emitLeastAngle(MathBuilder &b, Value x) {
+  constexpr double kTurn = 2 * std::numbers::pi;
+  return b.fma(math::RoundEvenOp::create(b, b.product(x, 1 / kTurn)), -kTurn,
+               x);
+}
+
 static Value emitApproximate(MathBuilder &b, Operation *op,
                              ValueRange operands) {
   using enum Approximation;
@@ -56,8 +63,8 @@ static Value emitApproximate(MathBuilder &b, Operation *op,
             x, y, use(Exp2, b.product(use(Log2, b.magnitude(x)), y)));
       })
       .Case([&](math::RsqrtOp) { return use(Rsqrt, x); })
-      .Case([&](math::SinOp) { return use(Sin, x); })
-      .Case([&](math::CosOp) { return use(Cos, x); })
+      .Case([&](math::SinOp) { return use(Sin, emitLeastAngle(b, x)); })
+      .Case([&](math::CosOp) { return use(Cos, emitLeastAngle(b, x)); })
       .Case([&](math::TanhOp) { return use(Tanh, x); })
       .Default([&](Operation *) { return emitAccurate(b, op, operands); });
 }

@@ -29,7 +29,9 @@ func.func @functions(%n: index, %x: f32, %h: f16) {
 // EXACT-NOT: {{tile.approximate|math.sin|math.cos|math.log10|math.powf|math.tan}}
 func.func @approximations(%n: index, %v: f32) {
   tile.launch (%x) in (%n) threads(32) {
-    // CHECK: tile.approximate sin %arg1
+    // CHECK: %[[TURNS:.*]] = math.roundeven
+    // CHECK: %[[ANGLE:.*]] = math.fma %[[TURNS]], %{{.*}}, %arg1
+    // CHECK: tile.approximate sin %[[ANGLE]]
     %sine = math.sin %v fastmath<afn> : f32
     // CHECK-NEXT: tile.approximate cos %arg1
     %cosine = math.cos %v fastmath<afn> : f32

@@ -99,7 +99,10 @@ def check(seed, devices, folder):
 
 
 def check_all(seeds, options):
-    """A worker that dies takes the pool along, so the seed that is due is then tried alone."""
+    """Any failure ends the workers, since a GPU's fault would fail all that one ran after it.
+
+    A worker that dies takes the pool along, so the seed that is due is then tried alone.
+    """
     devices = options.device or ["sim"]
     work = partial(check, devices=devices, folder=options.save)
     context = multiprocessing.get_context("spawn")
@@ -111,6 +114,9 @@ def check_all(seeds, options):
                 for result in pool.map(work, seeds[:1] if alone else list(seeds)):
                     seeds.pop(0)
                     yield result
+                    if isinstance(result, str):
+                        pool.shutdown(cancel_futures=True)
+                        break
                 alone = False
             except BrokenProcessPool:
                 if alone:

@@ -1,5 +1,7 @@
 # RUN: %pytest %s
 # RUN: %pytest %s --device=cpu
+import functools
+
 import numpy as np
 import pytest
 from support import (
@@ -20,9 +22,16 @@ def check_gemm(kernel, m, n, k):
     assert_same(c, matmul(a, b))
 
 
+@pytest.fixture
+def build_gemm(build, target):
+    """Four stages of the example's own tiles fit only Hopper."""
+    sizes = {} if target == "sm_90a" else {"block_N": 128, "block_K": 32}
+    return functools.partial(build, (EXAMPLES / "gemm.mlir").read_text(), **sizes)
+
+
 @each_schedule
-def test_gemm_with_every_number_of_trips(build, options):
-    kernel = build((EXAMPLES / "gemm.mlir").read_text(), **options)
+def test_gemm_with_every_number_of_trips(build_gemm, options):
+    kernel = build_gemm(**options)
     assert_paths(kernel, options)
     for trips in range(1, 10):
         check_gemm(kernel, 200, 520, 64 * trips - 8)
@@ -32,8 +41,8 @@ def test_gemm_with_every_number_of_trips(build, options):
     "sizes",
     [(1, 8, 8), (512, 1024, 0), (0, 8, 8), (8, 0, 8), (77, 131, 511), (130, 260, 66), (1, 1, 1)],
 )
-def test_gemm_at_odd_sizes(build, sizes):
-    check_gemm(build((EXAMPLES / "gemm.mlir").read_text()), *sizes)
+def test_gemm_at_odd_sizes(build_gemm, sizes):
+    check_gemm(build_gemm(), *sizes)
 
 
 @pytest.mark.parametrize(

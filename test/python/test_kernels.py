@@ -2,7 +2,7 @@
 # RUN: %pytest %s --target=sm_80
 """The examples beyond plain GEMMs, on normal data, against what they say they compute.
 
-The formulas run in f64 on PyTorch where that is installed, as on a GPU's machine, and else on NumPy.
+The formulas run in f64 on PyTorch where that is installed, and else on NumPy.
 """
 
 import importlib.util

@@ -162,5 +162,5 @@ def test_every_f16_is_within_one_ulp(build, name):
 
 
 def test_f64_is_refused(build):
-    with pytest.raises(TileError, match=r"'math\.exp' op cannot run in a kernel"):
+    with pytest.raises(TileError, match=r"'math\.exp' op takes f32, f16 or bf16 in a kernel"):
         build(program("v: f64", "%y = math.exp %v : f64"))

@@ -4,7 +4,7 @@
 """Loads that run ahead under conditions, at addresses from data and inside other loops."""
 
 import numpy as np
-from support import assert_paths, assert_same, integers, matmul, program, schedules
+from support import assert_paths, assert_same, integers, is_hopper, matmul, program, schedules
 
 pytestmark = schedules("2", "4", "3-roles", "2-tma")
 
@@ -195,6 +195,8 @@ def test_loaded_tiles_feed_several_gemms_and_registers(build, options):
     kernel = summing(build, options, loop(body), **tiles)
     assert_paths(kernel, options)
     assert "shared memory" not in kernel.remarks
+    # ptxas miscompiles this loop if it may unroll it.
+    assert ('.pragma "nounroll"' in kernel.ptx) == is_hopper(kernel)
     expected = matmul(matmul(PRODUCTS, B.mT), B) + PRODUCTS
     assert_same(kernel(np.int32([0]), A, B), expected.sum(0))
 

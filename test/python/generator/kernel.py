@@ -1,9 +1,10 @@
 """The state of one launch while its body is written."""
 
 import math
+import re
 from contextlib import contextmanager
 
-from .bounds import at_most
+from .bounds import UnfitError, at_most
 from .program import SHARED_KIB
 from .values import Value
 
@@ -157,6 +158,9 @@ class Kernel:
             scratch = scratch[-OVERLAP:]
         at_most(self.shared_bytes + sum(scratch), (SHARED_KIB[self.style.target] - 2) * 1024)
         at_most(len(self.updated & self.narrowed), 0)
+        # A launch that writes no tensor is compiled to nothing.
+        if not any(re.search(r"to memref|tile.(store|atomic).*memref", x) for x in self.lines):
+            raise UnfitError
         # A copy may take a tensor map among the 4096 bytes of parameters.
         copies = sum("tile.copy" in line and "memref" in line for line in self.lines)
         at_most(128 * copies + 48 * len(self.program.arguments), 4096)

@@ -24,10 +24,10 @@ def measure(*, causal: bool) -> str:
         with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
             scaled_dot_product_attention(q, k, v, is_causal=causal)
 
-    *inputs, o = sets[0]
-    own(*inputs, o.fill_(torch.nan))
+    q, k, v, o = sets[0]
+    own(q, k, v, o.fill_(torch.nan))
     for batch, found in enumerate(o):
-        wide = [tensor[batch].double() for tensor in inputs]
+        wide = [tensor[batch].double() for tensor in (q, k, v)]
         exact = scaled_dot_product_attention(*wide, is_causal=causal)
         torch.testing.assert_close(found.double(), exact, rtol=2**-9, atol=2**-10)
 

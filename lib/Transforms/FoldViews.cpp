@@ -120,7 +120,7 @@ static void detachFromViews(LaunchOp launch, Operation *op) {
     bool isWritten = has(MemoryEffects::Write::get());
     auto gemm = dyn_cast<GemmOp>(op);
     if (isView(operand.get()) &&
-        !(gemm && !isWritten && keepInPlace(gemm, operand)))
+        (!gemm || isWritten || !keepInPlace(gemm, operand)))
       workOnCopy(launch, operand, has(MemoryEffects::Read::get()), isWritten);
   }
 }

@@ -32,6 +32,7 @@ install_system_packages() {
     need libmlir-22-dev test -e $llvm/lib/cmake/mlir/MLIRConfig.cmake
     need mlir-22-tools test -e $llvm/bin/mlir-tblgen
     need llvm-22-dev test -e $llvm/lib/cmake/llvm/LLVMConfig.cmake
+    need liblld-22-dev test -e $llvm/lib/liblldELF.a
     need llvm-22-tools test -e $llvm/bin/FileCheck
     MLIR_DIR=$llvm/lib/cmake/mlir
   elif [[ ! -e $MLIR_DIR/MLIRConfig.cmake ]]; then

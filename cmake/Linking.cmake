@@ -12,6 +12,16 @@ target_link_libraries(TileUpstreamStatic INTERFACE
 target_link_options(TileUpstreamStatic INTERFACE
   -s -static-libstdc++ LINKER:--gc-sections,--as-needed)
 
+# lld registers every back end for LTO, which would double the size of each file.
+set(unused ${LLVM_TARGETS_TO_BUILD})
+list(REMOVE_ITEM unused AMDGPU NVPTX ${LLVM_NATIVE_ARCH})
+foreach(backend ${unused})
+  foreach(part Target TargetInfo TargetMC AsmPrinter AsmParser)
+    target_link_options(TileUpstreamStatic INTERFACE
+      LINKER:--defsym=LLVMInitialize${backend}${part}=LLVMInitializeNVPTXTargetInfo)
+  endforeach()
+endforeach()
+
 add_library(TileUpstream INTERFACE)
 if(TARGET MLIR AND TARGET LLVM)
   target_link_libraries(TileUpstream INTERFACE MLIR LLVM)

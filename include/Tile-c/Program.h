@@ -34,15 +34,15 @@ void tileProgramDestroy(TileProgram *program);
 
 /* These give text that is valid until this thread asks for more. */
 
-/* JSON with the program's "function", "device" and "arguments". */
+/* JSON with the program's "function", "target", "device" and "arguments". */
 const char *tileProgramDescribe(TileProgram *program);
 /* What the compiler has had to say, such as why it left a fast path. */
 const char *tileProgramGetRemarks(TileProgram *program);
-/* The kernels for well-aligned arguments. */
-const char *tileProgramGetPtx(TileProgram *program);
+/* The kernels for well-aligned arguments, as PTX or AMDGCN. */
+const char *tileProgramGetAssembly(TileProgram *program);
 
-/* Queues the program on a CUDA stream of the primary context of GPU number
-   `gpu`, where the tensors lie. A CUDA graph can capture the call. */
+/* Queues the program on a CUDA or HIP stream of the primary context of GPU
+   number `gpu`, where the tensors lie. A graph can capture the call. */
 int32_t tileProgramLaunch(TileProgram *program, const TileTensor *arguments,
                           size_t argumentCount, int32_t gpu, void *stream);
 /* Runs the program to its end on tensors in host memory. */

@@ -23,7 +23,9 @@ typedef enum TileType { /* NOLINT(performance-enum-size): this is C */
                         TILE_F32,
                         TILE_F64,
                         TILE_F8E4M3FN,
-                        TILE_F8E5M2
+                        TILE_F8E5M2,
+                        TILE_F8E4M3FNUZ,
+                        TILE_F8E5M2FNUZ
 } TileType;
 
 /* One argument. A scalar has rank 0, and always lies in host memory. */

@@ -79,56 +79,92 @@ bool tile::isInOwnRegisters(Operation *access) {
   return needed.isRenamingOf(own);
 }
 
-/// The most neighbours that the array's layout or alignment lets go together.
-static int64_t getLongestRun(Value array, const Chip &chip) {
-  int64_t elementBytes = getElementBytes(array.getType());
-  auto shared = dyn_cast<SharedType>(array.getType());
+/// The dimension along which an array's elements are neighbours, and the most
+/// of them that its layout or alignment lets go together.
+static std::pair<int, int64_t> getLongestRun(Value array, const Chip &chip) {
+  auto type = cast<ShapedType>(array.getType());
+  int64_t elementBytes = getElementBytes(type);
+  int dim = static_cast<int>(type.getRank()) - 1;
+  auto shared = dyn_cast<SharedType>(type);
   if (!shared)
-    return getAlignment(array) / elementBytes;
-  int last = static_cast<int>(shared.getRank()) - 1;
-  return std::gcd(
-      std::gcd(chip.maxVectorBytes / elementBytes, shared.getShape().back()),
-      runAlong(shared.getLayout().getValue().getDigits(), last));
+    return {dim, getAlignment(array) / elementBytes};
+  ArrayRef<Digit> digits = shared.getLayout().getValue().getDigits();
+  if (!digits.empty())
+    dim = digits.front().dim;
+  return {dim, std::gcd(std::gcd(chip.maxVectorBytes / elementBytes,
+                                 type.getDimSize(dim)),
+                        runAlong(digits, dim))};
 }
 
-int64_t tile::getRunLength(Operation *access) {
-  auto loop = dyn_cast<ParallelOp>(access->getParentOp());
-  if (!loop || !isa<LoadOp, StoreOp>(access) ||
-      isa<FragmentType>(getArrayType(access)))
-    return 1;
-  ArrayRef<Digit> registers = loop.getLayoutAttr().getValue().getRegisters();
-  if (registers.empty())
-    return 1;
-  int dim = registers.front().dim;
-  BlockArgument variable = loop.getBody()->getArgument(dim);
+/// The length of the runs that the first values of a register digit make.
+static int64_t getRunLength(Operation *access, ParallelOp loop,
+                            const Digit &digit) {
+  auto [dim, longest] =
+      getLongestRun(getArrayOperand(access).get(), getChip(access));
+  BlockArgument variable = loop.getBody()->getArgument(digit.dim);
   ValueRange indices = getIndices(access);
-
   int64_t length =
-      std::gcd(std::gcd(runAlong(registers, dim), loop.getExtents()[dim]),
-               getLongestRun(getArrayOperand(access).get(), getChip(access)));
+      std::gcd(std::gcd(digit.extent, loop.getExtents()[digit.dim]), longest);
   for (; length > 1; length /= 2) {
-    auto stays = [&](Value index) {
-      return getSlope(index, variable, length) == 0;
+    auto hasItsSlope = [&](int each) {
+      return getSlope(indices[each], variable, length) == (each == dim ? 1 : 0);
     };
-    if (getSlope(indices.back(), variable, length) == 1 &&
-        getDivisor(indices.back(), length, variable) == length &&
-        llvm::all_of(indices.drop_back(), stays))
+    if (llvm::all_of(llvm::seq<int>(indices.size()), hasItsSlope) &&
+        getDivisor(indices[dim], length, variable) == length)
       break;
   }
   return length;
 }
 
+RunShape RunShape::of(Operation *access) {
+  auto loop = dyn_cast<ParallelOp>(access->getParentOp());
+  if (!loop || !isa<LoadOp, StoreOp>(access) ||
+      isa<FragmentType>(getArrayType(access)))
+    return {};
+  int64_t step = 1;
+  for (const Digit &digit : loop.getLayoutAttr().getValue().getRegisters()) {
+    int64_t length = digit.stride == 1 ? getRunLength(access, loop, digit) : 1;
+    if (length > 1)
+      return {length, step};
+    step *= digit.extent;
+  }
+  return {};
+}
+
+/// Whether the runs of each warp's lanes follow one another in the tile.
+static bool fillsByWarps(StoreOp store, int64_t length) {
+  auto loop = dyn_cast<ParallelOp>(store->getParentOp());
+  if (!loop || !llvm::equal(getIndices(store), loop.getBody()->getArguments()))
+    return false;
+  const FragmentLayout &layout = loop.getLayoutAttr().getValue();
+  Digits registers(layout.getRegisters());
+  Digits threads(layout.getThreads());
+  Digits piece = take(registers, length);
+  piece.append(take(threads, getChip(store).warpSize));
+  auto tile = cast<SharedType>(getArrayType(store));
+  return layout.fits(tile.getShape()) && !layout.hasReplicas() &&
+         spansTile(store) &&
+         startsWith(tile.getLayout().getValue().getDigits(),
+                    canonicalize(piece));
+}
+
 std::optional<DirectCopy> DirectCopy::match(StoreOp store) {
+  const std::optional<AsyncCopyUnit> &unit = getChip(store).asyncCopy;
   auto load = store.getValue().getDefiningOp<LoadOp>();
-  if (!load || !load->hasOneUse() || load->getBlock() != store->getBlock() ||
+  if (!unit || !load || !load->hasOneUse() ||
+      load->getBlock() != store->getBlock() ||
       !isa<MemRefType>(getArrayType(load)) ||
       !isa<SharedType>(getArrayType(store)) || !isZeroBits(load.getPadAttr()))
     return std::nullopt;
-  int64_t length = std::min(getRunLength(load), getRunLength(store));
+  RunShape from = RunShape::of(load);
+  RunShape to = RunShape::of(store);
+  int64_t length =
+      from.step == 1 && to.step == 1 ? std::min(from.length, to.length) : 1;
   bool hasDenseRows =
       length > 1 || cast<MemRefType>(getArrayType(load)).isLastDimUnitStride();
-  if (!hasDenseRows || length * getElementBytes(getArrayType(load)) <
-                           getChip(store).minAsyncCopyBytes)
+  if (!hasDenseRows ||
+      length * getElementBytes(getArrayType(load)) < unit->minBytes ||
+      (unit->fillsByWarps && !fillsByWarps(store, length)))
     return std::nullopt;
   return DirectCopy{load, length};
 }

@@ -4,6 +4,8 @@
 
 #include "Tile/Analysis/Scalars.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -54,6 +56,21 @@ std::optional<FragmentLayout> tile::getOperandLayout(GemmOp gemm,
   layout = layout.replicate(split.getReplicas());
   bool isTransposed = isA ? gemm.getTransposeA() : gemm.getTransposeB();
   return isTransposed ? layout.project({1, 0}) : layout;
+}
+
+FragmentLayout tile::getOrderAlongK(GemmOp gemm, int kDim) {
+  const MatrixInstruction &instruction = *getInstruction(gemm);
+  int64_t groups = instruction.getThreadCount() / instruction.getM();
+  int64_t run = runAlong(instruction.operandA.getRegisters(), 1);
+  if (isa<SharedType>(gemm.getA().getType()) &&
+      isa<SharedType>(gemm.getB().getType()))
+    run = std::gcd(gemm.getK() / groups,
+                   getChip(gemm).maxVectorBytes /
+                       getElementBytes(gemm.getA().getType()));
+  return FragmentLayout()
+      .repeat(kDim, run)
+      .spread(kDim, groups)
+      .repeat(kDim, gemm.getK() / (run * groups));
 }
 
 int64_t tile::getColumnStep(GemmOp gemm, OpOperand &operand) {

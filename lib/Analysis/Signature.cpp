@@ -14,7 +14,7 @@ static_assert(kMaxRank == TILE_MAX_RANK);
 
 std::optional<TileType> tile::getTileType(Type type) {
   mlir::Builder b(type.getContext());
-  const std::array<Type, TILE_F8E5M2 + 1> types = {
+  const std::array<Type, TILE_F8E5M2FNUZ + 1> types = {
       b.getI1Type(),
       b.getI8Type(),
       b.getI16Type(),
@@ -25,7 +25,9 @@ std::optional<TileType> tile::getTileType(Type type) {
       b.getF32Type(),
       b.getF64Type(),
       b.getType<Float8E4M3FNType>(),
-      b.getType<Float8E5M2Type>()};
+      b.getType<Float8E5M2Type>(),
+      b.getType<Float8E4M3FNUZType>(),
+      b.getType<Float8E5M2FNUZType>()};
   const auto *found = llvm::find(types, type.isIndex() ? b.getI64Type() : type);
   if (found == types.end())
     return std::nullopt;

@@ -74,6 +74,7 @@ const char *tileProgramDescribe(TileProgram *program) {
   const Program &own = *unwrap(program);
   return keep(llvm::to_string(llvm::json::Value(llvm::json::Object{
       {"function", describeText(own.getFunctionName())},
+      {"target", own.getTarget()},
       {"device", kDevices[llvm::to_underlying(own.getDevice())].Name},
       {"device_note", describeText(own.getDeviceNote())},
       {"arguments", describeArguments(own.getSignature())}})));
@@ -83,9 +84,9 @@ const char *tileProgramGetRemarks(TileProgram *program) {
   return keep(unwrap(program)->getRemarks());
 }
 
-const char *tileProgramGetPtx(TileProgram *program) {
-  llvm::Expected<std::string> ptx = unwrap(program)->getPtx();
-  return report(ptx.takeError()) == 0 ? keep(std::move(*ptx)) : nullptr;
+const char *tileProgramGetAssembly(TileProgram *program) {
+  llvm::Expected<std::string> text = unwrap(program)->getAssembly();
+  return report(text.takeError()) == 0 ? keep(std::move(*text)) : nullptr;
 }
 
 int32_t tileProgramLaunch(TileProgram *program, const TileTensor *arguments,

@@ -1,16 +1,19 @@
 tile_library(TileConversion
   SOURCES
     Debugging.cpp
+    Distributed.cpp
     Float8.cpp
     GPUToSimulator/Accesses.cpp
     GPUToSimulator/Calls.cpp
     GPUToSimulator/GPUToSimulator.cpp
     GPUToSimulator/Instructions.cpp
     GPUToSimulator/Products.cpp
+    GPUToSimulator/Waves.cpp
     Host/AddEntryPoints.cpp
     Host/RuntimeCalls.cpp
     Host/TileToLLVM.cpp
     OutlineKernels.cpp
+    Slots.cpp
     Storage.cpp
     TileToGPU/Elements.cpp
     TileToGPU/ParallelLoops.cpp
@@ -29,5 +32,12 @@ tile_library(TileConversion
     TileToNVGPU/Tma.cpp
     TileToNVGPU/Wgmma.cpp
     TileToNVVM.cpp
+    TileToROCDL/Lanes.cpp
+    TileToROCDL/Loads.cpp
+    TileToROCDL/MatrixCores.cpp
+    TileToROCDL/Reports.cpp
+    TileToROCDL/TileToAMDGCN.cpp
+    TileToROCDL/TileToAMDGPU.cpp
+    TileToROCDL/TileToROCDL.cpp
     ToLLVM.cpp
   LINK TileTransforms)

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -35,4 +36,12 @@ void tile::emitDebugOp(Builder &b, Operation *op, ValueRange operands) {
     format += values.back().getType().isF64() ? real : " %lld";
   }
   gpu::PrintfOp::create(b, format + "\n", values);
+}
+
+std::string tile::describePlace(Operation *op) {
+  auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return "an unknown place";
+  return llvm::formatv("{0}:{1}", place.getFilename().getValue(),
+                       place.getLine());
 }

@@ -12,9 +12,36 @@ using namespace mlir::tile;
 static constexpr int64_t kNaN = 0x7F;
 static constexpr int64_t kSign = 0x80;
 
+/// These have no -0 and no infinity, and the bits of -0 are their one NaN.
+static bool isFnuz(Type type) {
+  return isa<Float8E4M3FNUZType, Float8E5M2FNUZType>(type);
+}
+
+/// Its bits, at the low end of an f32's exponent, are too small by the
+/// difference of the biases.
+static Value emitWidenedFnuz(tile::Builder &b, Value value) {
+  const llvm::fltSemantics &semantics =
+      cast<FloatType>(value.getType()).getFloatSemantics();
+  Value bits = arith::ExtUIOp::create(b, b.getI32Type(),
+                                      b.bitcast(value, b.getI8Type()));
+  Value size = b.apply<arith::ShLIOp>(
+      b.bitAnd(bits, kSign - 1),
+      int64_t{24} - APFloat::semanticsPrecision(semantics));
+  Value sign = b.apply<arith::ShLIOp>(b.bitAnd(bits, kSign), 24);
+  Value small = b.bitcast(b.add(size, sign), b.getF32Type());
+  float scale =
+      std::ldexp(1.0F, 126 + APFloat::semanticsMinExponent(semantics));
+  Value wide =
+      arith::MulFOp::create(b, small, b.constant(b.getF32FloatAttr(scale)));
+  Value isNaN = b.equal(bits, kSign);
+  return b.select(isNaN, b.constant(b.getF32FloatAttr(NAN)), wide);
+}
+
 /// An f8E5M2 is the upper half of an f16. An f8E4M3FN is one too, a bit further
 /// right and with a bias that is 8 less, except for its one NaN.
 static Value emitWidened(tile::Builder &b, Value value) {
+  if (isFnuz(value.getType()))
+    return emitWidenedFnuz(b, value);
   Value bits = arith::ExtUIOp::create(b, b.getI16Type(),
                                       b.bitcast(value, b.getI8Type()));
   auto asHalf = [&](Value half) {
@@ -57,9 +84,12 @@ static Value emitNarrowed(tile::Builder &b, Value value, FloatType type) {
 
   Value isSubnormal = b.less(size, getBits(std::ldexp(1.0F, minExponent)));
   Value result = b.select(isSubnormal, subnormal, normal);
-  result = b.add(result, b.bitAnd(b.apply<arith::ShRUIOp>(bits, 24), kSign));
+  Value sign = b.bitAnd(b.apply<arith::ShRUIOp>(bits, 24), kSign);
+  if (isFnuz(type))
+    sign = b.mul(sign, b.min(result, 1));
+  result = b.add(result, sign);
   Value isNumber = b.less(unlimited, getBits(INFINITY) + 1);
-  result = b.select(isNumber, result, b.i32(kNaN));
+  result = b.select(isNumber, result, b.i32(isFnuz(type) ? kSign : kNaN));
   return b.bitcast(b.convertElements(result, b.getI8Type()), type);
 }
 

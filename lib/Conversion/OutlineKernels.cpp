@@ -1,5 +1,6 @@
 //===- OutlineKernels.cpp - Move launches to kernel functions -------------===//
 
+#include "Debugging.h"
 #include "Tile/Analysis/Scalars.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Builder.h"
@@ -108,6 +109,11 @@ private:
         inKernel.map(value, addParameter(value, value.getType()));
     for (Value map : llvm::make_filter_range(captured, isMap))
       inKernel.map(map, addParameter(map, map.getType()));
+    if (!getChip(launch).hasSystemCalls &&
+        llvm::any_of(collect<Operation *>(launch), isDebugOp)) {
+      MemRefType type = LogOp::getLogType(b.getContext());
+      addParameter(LogOp::create(host, type), type);
+    }
   }
 
   /// Puts a tensor together from its address and further parameters.

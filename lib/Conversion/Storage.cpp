@@ -6,6 +6,7 @@
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -90,6 +91,28 @@ LogicalResult tile::lowerSlices(Operation *kernel) {
   return success();
 }
 
+Value tile::emitVector(Builder &b, ValueRange elements) {
+  return vector::FromElementsOp::create(
+      b, VectorType::get(std::ssize(elements), elements.front().getType()),
+      elements);
+}
+
+SmallVector<Value> tile::emitElements(Builder &b, Value run) {
+  if (!isa<VectorType>(run.getType()))
+    return {run};
+  return vector::ToElementsOp::create(b, run).getElements();
+}
+
+Value tile::loadRun(Builder &b, Value memory, ValueRange indices,
+                    int64_t length) {
+  if (length == 1)
+    return memref::LoadOp::create(b, memory, indices);
+  auto type = cast<MemRefType>(memory.getType());
+  return vector::LoadOp::create(
+      b, VectorType::get(length, type.getElementType()), memory, indices,
+      /*nontemporal=*/false, llvm::Align(length * getElementBytes(type)));
+}
+
 Value tile::readRegister(Builder &b, Value storage, int64_t number) {
   return memref::LoadOp::create(b, storage, b.index(number));
 }
@@ -97,6 +120,14 @@ Value tile::readRegister(Builder &b, Value storage, int64_t number) {
 void tile::writeRegister(Builder &b, Value value, Value storage,
                          int64_t number) {
   memref::StoreOp::create(b, value, storage, b.index(number));
+}
+
+void tile::writeRegisters(Builder &b, ValueRange values, Value storage,
+                          int64_t first) {
+  if (values.size() == 1)
+    return writeRegister(b, values.front(), storage, first);
+  Value all = emitVector(b, values);
+  vector::StoreOp::create(b, all, storage, b.index(first));
 }
 
 Value tile::emitThreadId(Builder &b) {

@@ -27,8 +27,17 @@ Value getArenaOffset(Value tile);
 /// Gives each slice its storage, once their sources have theirs.
 LogicalResult lowerSlices(Operation *kernel);
 
+Value emitVector(Builder &b, ValueRange elements);
+/// The elements of a vector, or a scalar itself.
+SmallVector<Value> emitElements(Builder &b, Value run);
+/// Loads neighbours that are aligned to their size: a vector, or one scalar.
+Value loadRun(Builder &b, Value memory, ValueRange indices, int64_t length);
+
 Value readRegister(Builder &b, Value storage, int64_t number);
 void writeRegister(Builder &b, Value value, Value storage, int64_t number);
+/// Writes several registers as one vector, in which LLVM then keeps them.
+void writeRegisters(Builder &b, ValueRange values, Value storage,
+                    int64_t first);
 
 /// The thread's number in its block, as an i32.
 Value emitThreadId(Builder &b);

@@ -134,6 +134,8 @@ namespace {
 struct TileToInlinePTXPass
     : tile::impl::TileToInlinePTXPassBase<TileToInlinePTXPass> {
   void runOnOperation() override {
+    if (getChip(getOperation()).vendor != Vendor::Nvidia)
+      return;
     IRRewriter rewriter(&getContext());
     for (NamedBarrierOp barrier : collect<NamedBarrierOp>(getOperation())) {
       rewriter.setInsertionPoint(barrier);

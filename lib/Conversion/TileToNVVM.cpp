@@ -36,6 +36,8 @@ namespace {
 struct TileToNVVMPass : tile::impl::TileToNVVMPassBase<TileToNVVMPass> {
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
+    if (getChip(module).vendor != Vendor::Nvidia)
+      return;
     SmallVector<std::pair<StringAttr, unsigned>> tensorMaps;
     for (auto kernel : module.getOps<gpu::GPUFuncOp>())
       for (BlockArgument parameter : kernel.getArguments())
@@ -47,15 +49,11 @@ struct TileToNVVMPass : tile::impl::TileToNVVMPassBase<TileToNVVMPass> {
       return signalPassFailure();
     for (auto [name, parameter] : tensorMaps)
       passByValue(module.lookupSymbol<LLVM::LLVMFuncOp>(name), parameter);
-    // Upstream's would order all other accesses, across the whole system.
-    module.walk([](LLVM::AtomicRMWOp atomic) {
-      atomic.setOrdering(LLVM::AtomicOrdering::monotonic);
-      atomic.setSyncscope("device");
-    });
+    relaxAtomics(module, "device");
     const Chip &chip = getChip(module);
     Attribute target = NVVM::NVVMTargetAttr::get(&getContext(), /*optLevel=*/2,
                                                  "nvptx64-nvidia-cuda",
-                                                 chip.name, chip.isaFeature);
+                                                 chip.name, chip.features);
     module.setTargetsAttr(ArrayAttr::get(&getContext(), target));
   }
 

@@ -42,6 +42,13 @@ LogicalResult tile::lowerToLLVM(Operation *root, LLVMTypeConverter &converter,
   return success();
 }
 
+void tile::relaxAtomics(Operation *root, StringRef scope) {
+  root->walk([&](LLVM::AtomicRMWOp atomic) {
+    atomic.setOrdering(LLVM::AtomicOrdering::monotonic);
+    atomic.setSyncscope(scope);
+  });
+}
+
 void tile::guardDivision(Operation *op, function_ref<void(Value)> report) {
   if (!isa<LLVM::SDivOp, LLVM::UDivOp, LLVM::SRemOp, LLVM::URemOp>(op))
     return;

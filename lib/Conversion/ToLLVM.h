@@ -13,6 +13,10 @@ namespace mlir::tile {
 LogicalResult lowerToLLVM(Operation *root, LLVMTypeConverter &converter,
                           RewritePatternSet patterns, ConversionTarget &target);
 
+/// Upstream's atomics order all other accesses, across the whole system. This
+/// makes them order nothing, within LLVM's `scope` of one GPU.
+void relaxAtomics(Operation *root, StringRef scope);
+
 /// A CPU traps on an integer division by zero, or one that overflows. If `op`
 /// could be one, it then divides by 1, and `report` gets the i1 that says so.
 void guardDivision(Operation *op, function_ref<void(Value)> report);

@@ -1,6 +1,7 @@
 //===- LoweredOps.cpp - Ops that outlive the tiles ------------------------===//
 
 #include "Tile/Dialect/Tile.h"
+#include "Tile/Runtime/Log.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "llvm/Support/ScopedPrinter.h"
 
@@ -21,6 +22,20 @@ LogicalResult LaunchKernelOp::verifySymbolUses(SymbolTableCollection &symbols) {
       !symbols.lookupNearestSymbolFrom(*this, module))
     return emitOpError("needs a kernel of a module or binary, found ")
            << getKernel();
+  return success();
+}
+
+MemRefType LogOp::getLogType(MLIRContext *context) {
+  return MemRefType::get(log::kWords, IntegerType::get(context, 64));
+}
+
+LogicalResult LogOp::verify() {
+  if (getType() != getLogType(getContext()))
+    return emitOpError("must give ") << getLogType(getContext());
+  if (!getLog().hasOneUse() ||
+      *getLog().user_begin() != (*this)->getNextNode() ||
+      !isa<LaunchKernelOp>((*this)->getNextNode()))
+    return emitOpError("must stand just before the one launch that takes it");
   return success();
 }
 
@@ -52,7 +67,7 @@ LogicalResult WgmmaOp::verify() {
 }
 
 LogicalResult MmaSyncOp::verify() {
-  if (!getFactor().isBF16() && !isFloat8(getFactor()))
-    return emitOpError("takes bf16 or an 8-bit float, found ") << getFactor();
+  if (!isa<BFloat16Type, Float8E4M3FNType, Float8E5M2Type>(getFactor()))
+    return emitOpError("takes bf16, f8E4M3FN or f8E5M2, found ") << getFactor();
   return success();
 }

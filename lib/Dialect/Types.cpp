@@ -72,6 +72,7 @@ LogicalResult LocalType::verify(function_ref<InFlightDiagnostic()> emitError,
                                 ArrayRef<int64_t> shape, Type elementType) {
   if (!isElementType(elementType))
     return emitError() << "a tile holds i8, i16, i32, i64, f8E4M3FN, f8E5M2, "
+                          "their FNUZ forms, "
                           "f16, bf16 or f32, not "
                        << elementType;
   return verifyExtents(emitError, shape);

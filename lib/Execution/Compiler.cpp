@@ -5,8 +5,9 @@
 #include "Runnable.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Pipelines/Source.h"
-#include "Tile/Target/Nvptx.h"
+#include "Tile/Target/Kernels.h"
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -62,6 +63,12 @@ LogicalResult Compiler::lower(ModuleOp module, Stage last) {
   });
 }
 
+static const Chip *findOwnChip(const GpuFacts &gpu) {
+  return gpu.architecture.empty()
+             ? findChipFor(gpu.computeCapability, gpu.sharedBytesPerBlock)
+             : findChip(gpu.architecture);
+}
+
 llvm::Error Compiler::load(std::string &functionName, Signature &signature,
                            const Gpu *gpu) {
   return diagnose([&] {
@@ -70,9 +77,7 @@ llvm::Error Compiler::load(std::string &functionName, Signature &signature,
     if (!specialized || failed(keepOnly(*specialized, functionName)))
       return failure();
     func::FuncOp function = getFunction(*specialized);
-    if (const Chip *own = gpu ? findChipFor(gpu->getComputeCapability(),
-                                            gpu->getSharedBytesPerBlock())
-                              : nullptr;
+    if (const Chip *own = gpu ? findOwnChip(gpu->getFacts()) : nullptr;
         own && !(*specialized)->hasAttr(kTargetAttr))
       (*specialized)
           ->setAttr(kTargetAttr, StringAttr::get(&context, own->name));
@@ -82,8 +87,8 @@ llvm::Error Compiler::load(std::string &functionName, Signature &signature,
         failed(lower(*specialized, Stage::Source)))
       return failure();
     options.settings.clear();
-    mayAssemble =
-        !gpu || gpu->getComputeCapability() == getTarget().computeCapability;
+    mayAssemble = !gpu || gpu->getFacts().computeCapability ==
+                              getTarget().computeCapability;
     functionName = function.getName();
     FailureOr<Signature> found = tile::getSignature(function);
     signature = found.value_or(Signature());
@@ -98,16 +103,16 @@ std::string Compiler::getRemarks() {
   return remarks;
 }
 
-llvm::Expected<std::string> Compiler::getPtx() {
-  FailureOr<std::string> ptx = failure();
+llvm::Expected<std::string> Compiler::getAssembly() {
+  FailureOr<std::string> text = failure();
   if (llvm::Error error = diagnose([&] {
         OwningOpRef<ModuleOp> module = specialized->clone();
         if (succeeded(lower(*module, Stage::Llvm)))
-          ptx = translateToPtx(*module);
-        return LogicalResult(ptx);
+          text = translateToAssembly(*module);
+        return LogicalResult(text);
       }))
     return error;
-  return *ptx;
+  return *text;
 }
 
 LogicalResult Compiler::lowerHostCode(ModuleOp module) {
@@ -129,7 +134,8 @@ std::unique_ptr<Executable> Compiler::compileForSimulator(ModuleOp module) {
   auto convert = [](OpPassManager &pm) {
     pm.addNestedPass<gpu::GPUModuleOp>(createGPUToSimulatorPass());
   };
-  if (failed(lower(module, Stage::Nvvm)) || failed(runPasses(module, convert)))
+  if (failed(lower(module, Stage::Instructions)) ||
+      failed(runPasses(module, convert)))
     return nullptr;
   OwningOpRef<Operation *> kernels;
   for (auto each :
@@ -216,4 +222,18 @@ llvm::Error Compiler::report(const Executable &executable,
       error.attachNote(executable.getLocation(note.site)) << note.text;
     return error;
   });
+}
+
+void Compiler::remarkOnBanks(const Executable &executable,
+                             const std::map<sim::Site, sim::BankUse> &uses) {
+  llvm::MapVector<Location, sim::BankUse> byLine;
+  for (auto [site, use] : uses)
+    byLine[executable.getLocation(site)] += use;
+  llvm::cantFail(diagnose([&] {
+    for (auto [loc, use] : byLine)
+      emitRemark(loc) << "warps access shared memory " << use.accesses
+                      << " times here, and lose " << use.conflicts
+                      << " cycles to bank conflicts";
+    return success();
+  }));
 }

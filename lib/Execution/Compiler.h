@@ -41,7 +41,7 @@ public:
   Rounding getRounding() const;
   std::string getRemarks();
 
-  llvm::Expected<std::string> getPtx();
+  llvm::Expected<std::string> getAssembly();
   /// Null if it has not been compiled yet.
   const Executable *findVariant(const Variant &variant);
   llvm::Expected<const Executable &> getVariant(const Variant &variant);
@@ -51,6 +51,8 @@ public:
   /// source.
   llvm::Error report(const Executable &executable, const sim::Fault &fault,
                      StringRef where);
+  void remarkOnBanks(const Executable &executable,
+                     const std::map<sim::Site, sim::BankUse> &uses);
 
 private:
   llvm::Error diagnose(function_ref<LogicalResult()> work);

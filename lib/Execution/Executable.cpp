@@ -54,6 +54,9 @@ static llvm::Error defineRuntime(orc::LLJIT &jit, bool isReference,
                                           llvm::JITSymbolFlags::Exported};
   };
   add("tileBegin", tileBegin);
+  add("tileSelectVendor", tileSelectVendor);
+  add("tileOpenLog", tileOpenLog);
+  add("tileCloseLog", tileCloseLog);
   add("tileGetStatus", tileGetStatus);
   add("tileCheckTensor", tileCheckTensor);
   add("tileCheckEqualSizes", tileCheckEqualSizes);

@@ -16,14 +16,40 @@ using llvm::Expected;
 
 /// Null, with the reason in the runtime's status, unless it can run `chip`'s
 /// code.
-static std::unique_ptr<Gpu> openGpu(int ordinal, const Chip &chip) {
+static std::unique_ptr<Gpu> openGpu(Vendor vendor, int ordinal,
+                                    const Chip &chip) {
   tileBegin(nullptr);
-  std::unique_ptr<Gpu> gpu = Gpu::open(ordinal);
-  if (!gpu || chip.runsOn(gpu->getComputeCapability()))
+  std::unique_ptr<Gpu> gpu = Gpu::open(vendor, ordinal);
+  if (!gpu)
+    return nullptr;
+  const GpuFacts &facts = gpu->getFacts();
+  if (facts.architecture == chip.name || chip.runsOn(facts.computeCapability))
     return gpu;
-  fail(llvm::formatv(
-      "the {0} has compute capability {1:F1}, so it cannot run code for {2}",
-      gpu->getName(), gpu->getComputeCapability() / 10.0, chip.name));
+  std::string kind = vendor == Vendor::Amd
+                         ? "is a " + facts.architecture
+                         : llvm::formatv("has compute capability {0:F1}",
+                                         facts.computeCapability / 10.0)
+                               .str();
+  fail(llvm::formatv("the {0} {1}, so it cannot run code for {2}", facts.name,
+                     kind, chip.name));
+  return nullptr;
+}
+
+static std::unique_ptr<Gpu> openGpu(int ordinal, const Chip &chip) {
+  return openGpu(chip.vendor, ordinal, chip);
+}
+
+static Device getDeviceOf(Vendor vendor) {
+  return vendor == Vendor::Amd ? Device::Hip : Device::Cuda;
+}
+
+/// The GPU whose chip is the target if none is named.
+static std::unique_ptr<Gpu> openFirstGpu(Device device) {
+  tileBegin(nullptr);
+  for (Vendor vendor : {Vendor::Nvidia, Vendor::Amd})
+    if (device == Device::Auto || device == getDeviceOf(vendor))
+      if (std::unique_ptr<Gpu> gpu = Gpu::open(vendor, 0))
+        return gpu;
   return nullptr;
 }
 
@@ -66,10 +92,7 @@ Expected<std::unique_ptr<Program>> Program::create(llvm::MemoryBufferRef source,
   program->compiler = std::make_unique<Compiler>(source, options.pipeline);
   program->functionName = options.function;
   program->options = std::move(options);
-  tileBegin(nullptr);
-  bool mayUseGpu = program->getDevice() == Device::Auto ||
-                   program->getDevice() == Device::Cuda;
-  std::unique_ptr<Gpu> gpu = mayUseGpu ? Gpu::open(0) : nullptr;
+  std::unique_ptr<Gpu> gpu = openFirstGpu(program->getDevice());
   if (Error error = program->compiler->load(program->functionName,
                                             program->signature, gpu.get()))
     return error;
@@ -84,11 +107,16 @@ Error Program::chooseDevice() {
   if (options.device == Device::Cpu)
     return compiler->getReference(/*isObserved=*/false).takeError();
   if (options.device != Device::Sim) {
-    std::unique_ptr<Gpu> gpu = openGpu(0, compiler->getTarget());
-    if (!gpu && options.device == Device::Cuda)
+    const Chip &chip = compiler->getTarget();
+    Vendor vendor =
+        options.device == Device::Hip ? Vendor::Amd : Vendor::Nvidia;
+    if (options.device == Device::Auto)
+      vendor = chip.vendor;
+    std::unique_ptr<Gpu> gpu = openGpu(vendor, 0, chip);
+    if (!gpu && options.device != Device::Auto)
       return takeRuntimeError();
-    options.device = gpu ? Device::Cuda : Device::Sim;
-    deviceNote = gpu ? gpu->getName() : tileGetLastError();
+    options.device = gpu ? getDeviceOf(vendor) : Device::Sim;
+    deviceNote = gpu ? gpu->getFacts().name : tileGetLastError();
   }
   return compiler
       ->getVariant(getBestVariant(signature, options.device == Device::Sim))
@@ -96,7 +124,8 @@ Error Program::chooseDevice() {
 }
 
 std::string Program::getRemarks() { return compiler->getRemarks(); }
-Expected<std::string> Program::getPtx() { return compiler->getPtx(); }
+StringRef Program::getTarget() const { return compiler->getTarget().name; }
+Expected<std::string> Program::getAssembly() { return compiler->getAssembly(); }
 
 static Error checkCount(const Signature &signature,
                         Program::Arguments arguments) {
@@ -158,7 +187,8 @@ Error Program::simulate(Arguments arguments) {
       chooseVariant(arguments, /*isSimulated=*/true);
   if (!variant)
     return variant.takeError();
-  sim::Simulation simulation;
+  sim::Simulation simulation(getTarget());
+  simulation.countsBankConflicts = options.countsBankConflicts;
   simulation.seed = options.seed;
   simulation.findKernel = [&](const char *name) {
     return variant->findKernel(name);
@@ -169,6 +199,7 @@ Error Program::simulate(Arguments arguments) {
           {tensor, getSpanBytes(tensor), argument.isWritten});
 
   Error error = variant->run(arguments.data(), nullptr);
+  compiler->remarkOnBanks(*variant, simulation.bankUses);
   if (!simulation.fault)
     return error;
   consumeError(std::move(error));
@@ -221,7 +252,7 @@ Expected<double> Program::timeOnGpu(Arguments arguments) {
   for (const TileTensor &argument : arguments)
     bytes += getSpanBytes(argument);
   std::vector<GpuArguments> sets(
-      std::min(kMaxSets, 1 + 2 * gpu->getL2Bytes() / bytes));
+      std::min(kMaxSets, 1 + 2 * gpu->getFacts().l2Bytes / bytes));
   for (GpuArguments &set : sets)
     if (!set.upload(*gpu, arguments))
       return takeRuntimeError();

@@ -37,7 +37,7 @@ LogicalResult tile::keepOnly(ModuleOp module, StringRef name) {
 LogicalResult tile::checkHostCode(func::FuncOp function) {
   WalkResult result = function.getBody().walk<WalkOrder::PreOrder>(
       [](Operation *op) -> WalkResult {
-        if (isa<LaunchOp, LaunchKernelOp, WorkspaceOp, AssertOp>(op))
+        if (isa<LaunchOp, LaunchKernelOp, WorkspaceOp, LogOp, AssertOp>(op))
           return WalkResult::skip();
         // Upstream's lowering crashes on these.
         if (auto expand = dyn_cast<memref::ExpandShapeOp>(op))

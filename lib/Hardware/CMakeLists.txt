@@ -1,4 +1,6 @@
 tile_library(TileHardware NO_PRECOMPILE
   SOURCES
+    AmdChips.cpp
     Chip.cpp
+    NvidiaChips.cpp
   LINK TileLayout)

@@ -2,104 +2,13 @@
 
 #include "Tile/Hardware/Chip.h"
 
+#include "Tables.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace mlir;
 using namespace mlir::tile;
-
-// The figures are from the PTX ISA, and from the CUDA programming guide's table
-// of compute capabilities.
-
-/// A warp's 8 rows of 16 bytes. Four lanes share a row, 4 bytes each.
-static FragmentLayout getCoreMatrix(int64_t elementBytes) {
-  return FragmentLayout().repeat(1, 4 / elementBytes).spread(1, 4).spread(0, 8);
-}
-
-/// The forms m16n8k8, m16n8k16 and m16n8k32, whose K is 32 bytes.
-static MatrixInstruction makeMmaSync(SmallVector<StringRef, 2> factorTypes,
-                                     SmallVector<StringRef, 2> sumTypes,
-                                     int64_t factorBytes) {
-  FragmentLayout core = getCoreMatrix(factorBytes);
-  return {.name = "mma.sync",
-          .factorTypes = std::move(factorTypes),
-          .sumTypes = std::move(sumTypes),
-          .k = 32 / factorBytes,
-          .stepN = 8,
-          .maxN = 8,
-          .atom = getCoreMatrix(2).repeat(0, 2),
-          .operandA = core.repeat(0, 2).repeat(1, 2),
-          .operandB = core.repeat(1, 2).project({1, 0}),
-          .isAsync = false,
-          .needsKMajor = false};
-}
-
-/// Four warps, each with the rows of one mma.sync.
-static MatrixInstruction makeWgmma(MatrixInstruction warp) {
-  MatrixInstruction group = std::move(warp);
-  group.name = "wgmma";
-  group.stepN = group.factorTypes.front() == "i8" ? 16 : 8;
-  group.maxN = 256;
-  group.atom = group.atom.spread(0, 4);
-  group.operandA = group.operandA.spread(0, 4);
-  group.operandB = std::nullopt;
-  group.isAsync = true;
-  group.needsKMajor = group.k != 16;
-  return group;
-}
-
-/// A chip with cp.async, ldmatrix and mma.sync, and no more.
-static Chip makePortable(StringRef name, StringRef isaFeature, int capability,
-                         int64_t threadsPerSM, int64_t sharedKiBPerSM) {
-  constexpr int kFirstWithFloat8 = 89;
-  Chip chip{
-      .name = name,
-      .isaFeature = isaFeature,
-      .computeCapability = capability,
-      .isPortable = true,
-      .warpSize = 32,
-      .maxThreadsPerBlock = 1024,
-      .maxThreadsPerSM = threadsPerSM,
-      .maxVectorBytes = 16,
-      .minAsyncCopyBytes = 4,
-      .maxParameterBytes = 4096,
-      .sharedBytesPerBlock = (sharedKiBPerSM - 1) * 1024,
-      .sharedBytesPerSM = sharedKiBPerSM * 1024,
-      .reservedSharedBytesPerBlock = 1024,
-      .registersPerSM = 65536,
-      .maxRegistersPerThread = 255,
-      .registerGranule = 8,
-      .schedulersPerSM = 4,
-      .matrixInstructions = {makeMmaSync({"f16"}, {"f32", "f16"}, 2),
-                             makeMmaSync({"bf16"}, {"f32"}, 2),
-                             makeMmaSync({"tf32"}, {"f32"}, 4),
-                             makeMmaSync({"i8"}, {"i32"}, 1)},
-      .matrixAtom = getCoreMatrix(2),
-      .hasMatrixStore = false,
-      .tma = std::nullopt,
-      .registerExchange = std::nullopt,
-  };
-  if (capability >= kFirstWithFloat8)
-    chip.matrixInstructions.push_back(
-        makeMmaSync({"f8E4M3FN", "f8E5M2"}, {"f32"}, 1));
-  return chip;
-}
-
-static Chip makeHopper() {
-  // 8.4 is the first ISA with mma.sync on 8-bit floats.
-  Chip chip = makePortable("sm_90a", "+ptx84", 90, 2048, 228);
-  chip.isPortable = false;
-  auto wgmmas = llvm::map_to_vector<0>(chip.matrixInstructions, makeWgmma);
-  chip.matrixInstructions.insert(chip.matrixInstructions.begin(),
-                                 wgmmas.begin(), wgmmas.end());
-  chip.hasMatrixStore = true;
-  chip.tma = TmaUnit{.maxRank = 5, .maxBoxSide = 256, .globalAlignment = 16};
-  chip.registerExchange =
-      RegisterExchange{.groupThreads = 128, .producerRegisters = {40, 24}};
-  return chip;
-}
 
 int64_t Chip::getRegisterBudget(int64_t threadsPerBlock,
                                 int64_t blocksPerSM) const {
@@ -122,13 +31,11 @@ const MatrixInstruction *Chip::findMatrixInstruction(StringRef mnemonic,
 }
 
 ArrayRef<Chip> tile::getChips() {
-  static const std::array chips = {
-      makePortable("sm_80", "+ptx80", 80, 2048, 164),
-      makePortable("sm_86", "+ptx80", 86, 1536, 100),
-      makePortable("sm_89", "+ptx84", 89, 1536, 100),
-      makeHopper(),
-      makePortable("sm_100", "+ptx86", 100, 2048, 228),
-      makePortable("sm_120", "+ptx87", 120, 1536, 100)};
+  static const std::vector<Chip> chips = [] {
+    std::vector<Chip> all = makeNvidiaChips();
+    llvm::append_range(all, makeAmdChips());
+    return all;
+  }();
   return chips;
 }
 

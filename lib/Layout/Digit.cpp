@@ -5,6 +5,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -91,4 +93,16 @@ bool tile::startsWith(ArrayRef<Digit> digits, ArrayRef<Digit> prefix) {
          digits[last].dim == prefix[last].dim &&
          digits[last].stride == prefix[last].stride &&
          digits[last].extent % prefix[last].extent == 0;
+}
+
+Digits tile::take(Digits &digits, int64_t count) {
+  Digits taken;
+  for (Digit &digit : digits) {
+    int64_t part = std::gcd(digit.extent, count);
+    taken.push_back({part, digit.dim, digit.stride});
+    digit = {digit.extent / part, digit.dim, digit.stride * part};
+    count /= part;
+  }
+  digits = canonicalize(digits);
+  return canonicalize(taken);
 }

@@ -71,16 +71,20 @@ static void addStage(OpPassManager &pm, const PipelineOptions &options,
     pm.addPass(createExpandCopiesPass());
     pm.addPass(createOutlineKernelsPass());
     return onKernels(createTileToGPUPass());
-  case Stage::Nvgpu:
+  // The module may name its own chip, so each vendor's passes are there.
+  case Stage::Vendor:
     onKernels(createTileToNVGPUPass());
+    onKernels(createTileToAMDGPUPass());
     return onKernels(createCSEPass());
-  case Stage::Nvvm:
+  case Stage::Instructions:
     onKernels(createConvertNVGPUToNVVMPass());
     onKernels(createSCFToControlFlowPass());
-    return onKernels(createTileToNVVMPass());
+    onKernels(createTileToNVVMPass());
+    return onKernels(createTileToROCDLPass());
   case Stage::Llvm:
     onKernels(createTileToInlinePTXPass());
-    return onKernels(createConvertNVVMToLLVMPass());
+    onKernels(createConvertNVVMToLLVMPass());
+    return onKernels(createTileToAMDGCNPass());
   }
 }
 
@@ -110,7 +114,7 @@ FailureOr<Stage> tile::findNextStage(ModuleOp module,
                           << getChip(module).name;
   auto refuse = [](gpu::GPUFuncOp kernel) -> WalkResult {
     return kernel.emitOpError("is only partly lowered; give source, or run "
-                              "--tile-pipeline at least until nvvm");
+                              "--tile-pipeline at least until nvvm or rocdl");
   };
   if (module.walk(refuse).wasInterrupted())
     return failure();
@@ -131,13 +135,15 @@ void tile::buildHostPipeline(OpPassManager &pm) {
 }
 
 namespace {
-constexpr std::array<llvm::cl::OptionEnumValue, 6> kStages = {{
+constexpr std::array<llvm::cl::OptionEnumValue, 8> kStages = {{
     clEnumValN(Stage::Source, "source", "Specialised source"),
     clEnumValN(Stage::Tile, "tile", "Tile ops, with every decision made"),
     clEnumValN(Stage::Gpu, "gpu", "Kernels, distributed to threads"),
-    clEnumValN(Stage::Nvgpu, "nvgpu", "Kernels in nvgpu and nvvm"),
-    clEnumValN(Stage::Nvvm, "nvvm", "Kernels in llvm and nvvm"),
-    clEnumValN(Stage::Llvm, "llvm", "The same, with inline PTX"),
+    clEnumValN(Stage::Vendor, "nvgpu", "Kernels in the vendor's dialects"),
+    clEnumValN(Stage::Vendor, "amdgpu", "The same stage"),
+    clEnumValN(Stage::Instructions, "nvvm", "An op for every instruction"),
+    clEnumValN(Stage::Instructions, "rocdl", "The same stage"),
+    clEnumValN(Stage::Llvm, "llvm", "Kernels as LLVM's back end takes them"),
 }};
 
 /// A list option of a pass does not hand a table of values on to its parser.

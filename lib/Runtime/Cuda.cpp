@@ -1,37 +1,165 @@
-//===- Cuda.cpp - The CUDA driver, opened at run time ---------------------===//
+//===- Cuda.cpp - NVIDIA's driver -----------------------------------------===//
 
-#include "Cuda.h"
-
+#include "Driver.h"
+#include "Tile/Runtime/Calls.h"
 #include "Tile/Runtime/Status.h"
+
+#include <bit>
+#include <map>
+#include <mutex>
 
 using namespace mlir;
 using namespace mlir::tile;
 
-const Cuda &Cuda::getInstance() {
-  static const Cuda driver;
-  return driver;
-}
+namespace {
+class Cuda final : public Driver {
+public:
+  static const Cuda *get() {
+    static const Cuda cuda;
+    return cuda.isUsable("there is no CUDA driver (libcuda.so.1)",
+                         "Tile needs one for CUDA 12.0 or later")
+               ? &cuda
+               : nullptr;
+  }
 
-const Cuda *Cuda::get() {
-  const Cuda &driver = getInstance();
-  if (!driver.library) {
-    fail("there is no CUDA driver (libcuda.so.1)");
+  std::optional<GpuFacts> describe(int ordinal) const override {
+    int device = 0;
+    std::array<char, 256> name{};
+    if (!deviceGet(&device, ordinal) ||
+        !deviceGetName(name.data(), name.size() - 1, device))
+      return std::nullopt;
+    auto ask = [&](int attribute) {
+      int value = 0;
+      deviceGetAttribute(&value, attribute, device);
+      return value;
+    };
+    return GpuFacts{
+        .name = name.data(),
+        .architecture = "",
+        .computeCapability = 10 * ask(kDeviceComputeCapabilityMajor) +
+                             ask(kDeviceComputeCapabilityMinor),
+        .l2Bytes = ask(kDeviceL2CacheSize),
+        .sharedBytesPerBlock = ask(kDeviceMaxSharedMemoryPerBlockOptin)};
+  }
+
+  std::optional<int> enter(int ordinal) const override {
+    void *context = getPrimaryContext(ordinal);
+    return context && ctxPushCurrent(context) ? std::optional(0) : std::nullopt;
+  }
+
+  void leave(int) const override {
+    void *context = nullptr;
+    ctxPopCurrent.raw(&context);
+  }
+
+  std::optional<uint64_t> getContextId() const override {
+    unsigned long long id = 0;
+    return ctxGetId(nullptr, &id) ? std::optional(id) : std::nullopt;
+  }
+
+  void *loadModule(const void *binary) const override {
+    std::array<char, 4096> log{};
+    std::array options = {kJitErrorLogBuffer, kJitErrorLogBufferSizeBytes};
+    std::array values = {static_cast<void *>(log.data()),
+                         std::bit_cast<void *>(log.size() - 1)};
+    void *module = nullptr;
+    int result = moduleLoadData.raw(&module, binary, options.size(),
+                                    options.data(), values.data());
+    if (result != 0 && log.front() != '\0')
+      fail(std::string("the driver cannot load the kernels: ") + log.data());
+    return check(moduleLoadData.name, result) ? module : nullptr;
+  }
+
+  void *findKernel(void *module, const char *name, int64_t sharedBytes,
+                   int64_t minRegisters) const override {
+    void *kernel = nullptr;
+    int registers = 0;
+    if (!moduleGetFunction(&kernel, module, name) ||
+        !funcGetAttribute(&registers, kFunctionNumRegs, kernel) ||
+        !funcSetAttribute(kernel, kFunctionMaxDynamicSharedSizeBytes,
+                          static_cast<int>(sharedBytes)))
+      return nullptr;
+    if (registers >= minRegisters)
+      return kernel;
+    fail(std::string(name) + " would hang: its roles share out " +
+         std::to_string(minRegisters) +
+         " registers a thread, but it was assembled with " +
+         std::to_string(registers) + "; disable roles");
     return nullptr;
   }
-  if (driver.missing) {
-    fail(std::string("the CUDA driver lacks ") + driver.missing +
-         "; Tile needs one for CUDA 12.0 or later");
-    return nullptr;
-  }
-  static const int initialized = driver.init.raw(0);
-  return checkCuda(driver.init.name, initialized) ? &driver : nullptr;
-}
 
-bool tile::checkCuda(const char *call, int result) {
-  if (result == 0)
-    return true;
-  const char *text = nullptr;
-  Cuda::getInstance().getErrorString.raw(result, &text);
-  return fail(std::string(call) + " failed with CUDA error " +
-              std::to_string(result) + (text ? std::string(": ") + text : ""));
+  static constexpr int kL2Promotion128B = 2;
+  Function<TileTensorMap *, int, uint32_t, void *, const uint64_t *,
+           const uint64_t *, const uint32_t *, const uint32_t *, int, int, int,
+           int>
+      tensorMapEncodeTiled{this, "cuTensorMapEncodeTiled"};
+
+private:
+  Cuda()
+      : Driver(Vendor::Nvidia, dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL)) {}
+
+  /// Retains the context once and for good, as the CUDA runtime does.
+  void *getPrimaryContext(int ordinal) const {
+    static std::mutex mutex;
+    static std::map<int, void *> contexts;
+    std::scoped_lock lock(mutex);
+    void *&context = contexts[ordinal];
+    if (int device = 0; !context && deviceGet(&device, ordinal))
+      primaryCtxRetain(&context, device);
+    return context;
+  }
+
+  static constexpr int kDeviceL2CacheSize = 38;
+  static constexpr int kDeviceComputeCapabilityMajor = 75;
+  static constexpr int kDeviceComputeCapabilityMinor = 76;
+  static constexpr int kDeviceMaxSharedMemoryPerBlockOptin = 97;
+  static constexpr int kFunctionNumRegs = 4;
+  static constexpr int kFunctionMaxDynamicSharedSizeBytes = 8;
+  static constexpr int kJitErrorLogBuffer = 5;
+  static constexpr int kJitErrorLogBufferSizeBytes = 6;
+
+  Function<int *, int> deviceGet{this, "cuDeviceGet"};
+  Function<char *, int, int> deviceGetName{this, "cuDeviceGetName"};
+  Function<int *, int, int> deviceGetAttribute{this, "cuDeviceGetAttribute"};
+  Function<void **, int> primaryCtxRetain{this, "cuDevicePrimaryCtxRetain"};
+  Function<void *> ctxPushCurrent{this, "cuCtxPushCurrent_v2"};
+  Function<void **> ctxPopCurrent{this, "cuCtxPopCurrent_v2"};
+  Function<void *, unsigned long long *> ctxGetId{this, "cuCtxGetId"};
+  Function<void **, const void *, unsigned, int *, void **> moduleLoadData{
+      this, "cuModuleLoadDataEx"};
+  Function<int *, int, void *> funcGetAttribute{this, "cuFuncGetAttribute"};
+  Function<void *, int, int> funcSetAttribute{this, "cuFuncSetAttribute"};
+};
+} // namespace
+
+const Driver *tile::getCuda() { return Cuda::get(); }
+
+void tile::tileEncodeTensorMap(TileTensorMap *map, void *data,
+                               int64_t elementBytes, int64_t rank,
+                               const int64_t *sizes, const int64_t *strides,
+                               const int64_t *box, int64_t swizzleBytes) {
+  const Cuda *cuda = Cuda::get();
+  if (hasFailed())
+    return;
+  // The driver lists the innermost dimension first, and omits its stride.
+  std::array<uint64_t, TILE_MAX_RANK> dims{};
+  std::array<uint64_t, TILE_MAX_RANK> strideBytes{};
+  std::array<uint32_t, TILE_MAX_RANK> boxDims{};
+  std::array<uint32_t, TILE_MAX_RANK> steps{};
+  for (int64_t dim = 0; dim < rank; ++dim) {
+    int64_t own = rank - 1 - dim;
+    dims[dim] = sizes[own];
+    strideBytes[dim] = strides[own] * elementBytes;
+    boxDims[dim] = box[own];
+    steps[dim] = 1;
+  }
+  // Only the size matters: UINT8, UINT16, UINT32 and UINT64 are 0, 1, 2 and 4.
+  int dataType = static_cast<int>(elementBytes / 2);
+  // Swizzles of 32, 64 and 128 bytes are 1, 2 and 3.
+  auto swizzle = static_cast<int>(
+      std::bit_width(static_cast<uint64_t>(swizzleBytes / 32)));
+  cuda->tensorMapEncodeTiled(map, dataType, rank, data, dims.data(),
+                             &strideBytes[1], boxDims.data(), steps.data(),
+                             /*interleave=*/0, swizzle, Cuda::kL2Promotion128B,
+                             /*oobFill=*/0);
 }

@@ -9,6 +9,7 @@ using namespace mlir;
 namespace {
 struct Call {
   void *stream = nullptr;
+  tile::Vendor vendor = tile::Vendor::Nvidia;
   std::string error;
 };
 } // namespace
@@ -23,6 +24,11 @@ bool tile::fail(std::string message) {
 
 bool tile::hasFailed() { return !current.error.empty(); }
 void *tile::getCurrentStream() { return current.stream; }
+tile::Vendor tile::getCurrentVendor() { return current.vendor; }
+
+void tile::tileSelectVendor(int64_t vendor) {
+  current.vendor = static_cast<Vendor>(vendor);
+}
 
 void tile::tileBegin(void *stream) {
   current.stream = stream;

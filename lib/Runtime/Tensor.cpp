@@ -17,7 +17,7 @@ struct TypeInfo {
 } // namespace
 
 static TypeInfo getInfo(int64_t type) {
-  static constexpr std::array<TypeInfo, TILE_F8E5M2 + 1> types = {
+  static constexpr std::array<TypeInfo, TILE_F8E5M2FNUZ + 1> types = {
       {{"i1", 1},
        {"i8", 1},
        {"i16", 2},
@@ -28,7 +28,9 @@ static TypeInfo getInfo(int64_t type) {
        {"f32", 4},
        {"f64", 8},
        {"f8E4M3FN", 1},
-       {"f8E5M2", 1}}};
+       {"f8E5M2", 1},
+       {"f8E4M3FNUZ", 1},
+       {"f8E5M2FNUZ", 1}}};
   return type >= 0 && type < std::ssize(types) ? types[type]
                                                : TypeInfo{"an unknown type", 1};
 }

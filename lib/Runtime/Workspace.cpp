@@ -1,6 +1,7 @@
 //===- Workspace.cpp - Memory for the launches of one call ----------------===//
 
-#include "Cuda.h"
+#include "Driver.h"
+#include "Tile/Runtime/Calls.h"
 #include "Tile/Runtime/Status.h"
 #include "Tile/Runtime/Tensor.h"
 
@@ -42,14 +43,15 @@ void tile::freeOnHost(void *data) { std::free(data); }
 void *tile::tileAllocate(int64_t elementBytes, int64_t rank,
                          const int64_t *sizes) {
   int64_t bytes = getWorkspaceBytes(elementBytes, rank, sizes);
-  const Cuda *cuda = Cuda::get();
+  const Driver *driver = Driver::getCurrent();
   void *data = nullptr;
   if (!hasFailed())
-    cuda->memAllocAsync(&data, std::max<int64_t>(bytes, 1), getCurrentStream());
+    driver->memAllocAsync(&data, std::max<int64_t>(bytes, 1),
+                          getCurrentStream());
   return data;
 }
 
 void tile::tileFree(void *data) {
   if (data)
-    Cuda::get()->memFreeAsync(data, getCurrentStream());
+    Driver::getCurrent()->memFreeAsync(data, getCurrentStream());
 }

@@ -16,10 +16,12 @@ Block::Block(const Launch &launch, std::array<int64_t, 3> index, Fibers &fibers,
              uint64_t seed)
     : launch(launch), index(index), fibers(fibers), random(seed),
       stickiness(4 * draw(3)), threads(launch.threads),
-      statuses(launch.threads), meetings(launch.threads / kWarpSize),
+      statuses(launch.threads),
+      meetings(launch.threads / launch.machine.warpSize),
       agentCount(launch.threads) {
   for (auto [number, thread] : llvm::enumerate(threads)) {
     thread.number = number;
+    thread.warpSize = getWarpSize();
     thread.known.done.learn(Step{thread.number, 1});
   }
   for (Meeting &meeting : meetings)
@@ -47,9 +49,9 @@ std::optional<Fault> Block::run(const std::function<void()> &kernel) {
 
 bool Block::runWarp(size_t warp) {
   bool hasRun = false;
-  size_t first = draw(kWarpSize);
-  for (size_t lane = 0; lane < kWarpSize && !fault; ++lane) {
-    size_t number = warp * kWarpSize + (first + lane) % kWarpSize;
+  size_t first = draw(getWarpSize());
+  for (size_t lane = 0; lane < getWarpSize() && !fault; ++lane) {
+    size_t number = warp * getWarpSize() + (first + lane) % getWarpSize();
     Status &status = statuses[number];
     if (status.hasEnded || (status.isReady && !status.isReady()))
       continue;
@@ -110,11 +112,11 @@ void Block::convergeUntyped(
          {{meeting.site, "other lanes are here"}});
   meeting.site = site;
   meeting.lanes[running->getLane()] = own;
-  if (++meeting.arrivals == kWarpSize) {
+  if (++meeting.arrivals == getWarpSize()) {
     for (Thread &lane : llvm::MutableArrayRef(threads).slice(
-             size_t{running->getWarp()} * kWarpSize, kWarpSize))
+             size_t{running->getWarp()} * getWarpSize(), getWarpSize()))
       lane.known.done.learn(getNextConvergence());
-    action(meeting.lanes);
+    action({meeting.lanes.data(), getWarpSize()});
     meeting.arrivals = 0;
     ++meeting.generation;
     return;

@@ -10,6 +10,7 @@
 
 #include "Fibers.h"
 #include "History.h"
+#include "Machine.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/Twine.h"
@@ -19,13 +20,15 @@
 
 namespace mlir::tile::sim {
 
+/// Of NVIDIA's instructions. Code for every vendor asks the block.
 inline constexpr unsigned kWarpSize = 32;
+inline constexpr unsigned kMaxWarpSize = 64;
 inline constexpr unsigned kWarpsPerGroup = 4;
 inline constexpr int64_t kMaxThreads = 1024;
 
 struct Thread {
-  unsigned getWarp() const { return number / kWarpSize; }
-  unsigned getLane() const { return number % kWarpSize; }
+  unsigned getWarp() const { return number / warpSize; }
+  unsigned getLane() const { return number % warpSize; }
   Step getStep() const { return {number, known.done.get(number)}; }
   /// Hands on all that the thread knows. What it does next is a new step.
   void publishTo(Knowledge &other) {
@@ -38,10 +41,12 @@ struct Thread {
   }
 
   unsigned number = 0;
+  unsigned warpSize = 0;
   Knowledge known;
 };
 
 struct Launch {
+  const Machine &machine;
   int64_t threads;
   int64_t dynamicSharedBytes;
 };
@@ -57,6 +62,8 @@ public:
   std::optional<Fault> run(const std::function<void()> &kernel);
 
   const Launch &getLaunch() const { return launch; }
+  const Machine &getMachine() const { return launch.machine; }
+  unsigned getWarpSize() const { return launch.machine.warpSize; }
   int64_t getIndex(int64_t dim) const { return index[dim]; }
   Thread &getThread() { return *running; }
   Thread &getThread(unsigned number) { return threads[number]; }
@@ -93,10 +100,10 @@ public:
   template <typename T, typename Action>
   void converge(Site site, T &own, Action action) {
     convergeUntyped(site, &own, [&](llvm::ArrayRef<void *> untyped) {
-      std::array<T *, kWarpSize> lanes;
+      std::array<T *, kMaxWarpSize> lanes;
       std::ranges::transform(untyped, lanes.begin(),
                              [](void *each) { return static_cast<T *>(each); });
-      action(lanes);
+      action(llvm::ArrayRef<T *>(lanes.data(), untyped.size()));
     });
   }
 
@@ -140,7 +147,7 @@ private:
     Site site = 0;
     unsigned arrivals = 0;
     uint32_t generation = 0;
-    std::array<void *, kWarpSize> lanes{};
+    std::array<void *, kMaxWarpSize> lanes{};
   };
   struct Warpgroup {
     std::vector<std::pair<Site, std::array<uint64_t, 2>>> instructions;

@@ -2,16 +2,21 @@ tile_library(TileSimulator NO_PRECOMPILE
   SOURCES
     Approximations.cpp
     AsyncCopies.cpp
+    Banks.cpp
     Block.cpp
     Fibers.cpp
     History.cpp
+    Machine.cpp
     Matrices.cpp
+    MatrixCore.cpp
     Mbarriers.cpp
     Memory.cpp
+    Numbers.cpp
     Simulation.cpp
     TensorCore.cpp
     TensorMap.cpp
     Threads.cpp
     Tma.cpp
+    Waves.cpp
     Wgmma.cpp
   LINK TileRuntime Boost::context)

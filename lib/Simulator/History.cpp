@@ -9,15 +9,18 @@ using namespace mlir::tile::sim;
 static unsigned bit(Mode mode) { return 1U << static_cast<unsigned>(mode); }
 
 const Access *History::findConflict(const Access &access, Mask bytes,
-                                    const Knowledge &known, Space space) const {
+                                    const Knowledge &known, Space space,
+                                    bool needsFences) const {
   auto find = [&](const auto &records) -> const Access * {
     for (const Record &earlier : records) {
-      bool crossesProxy =
-          !earlier.access.usesAsyncProxy() && access.usesAsyncProxy();
+      bool needsFence =
+          needsFences
+              ? earlier.access.step.agent != access.step.agent
+              : !earlier.access.usesAsyncProxy() && access.usesAsyncProxy();
       bool commutes =
           access.mode != Mode::Write && access.mode == earlier.access.mode;
       if ((earlier.bytes & bytes) != 0 && !commutes &&
-          !(crossesProxy ? known.getFenced(space) : known.done)
+          !(needsFence ? known.getFenced(space) : known.done)
                .knows(earlier.access.step))
         return &earlier.access;
     }

@@ -9,7 +9,7 @@
 
 namespace mlir::tile::sim {
 
-/// What makes an access. A copy is a thread's cp.async.
+/// What makes an access. A copy is a thread's cp.async, or its load to LDS.
 enum class Unit : uint8_t { Thread, Copy, Tma, Wgmma };
 
 struct Access {
@@ -36,8 +36,10 @@ public:
   bool isWritten(Mask bytes) const { return (written & bytes) == bytes; }
 
   /// An earlier access that `access` conflicts with and is not ordered after.
+  /// With `needsFences`, a barrier alone orders no agent after another.
   const Access *findConflict(const Access &access, Mask bytes,
-                             const Knowledge &known, Space space) const;
+                             const Knowledge &known, Space space,
+                             bool needsFences) const;
   void record(const Access &access, Mask bytes);
 
 private:

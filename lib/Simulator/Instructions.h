@@ -1,6 +1,6 @@
 //===- Instructions.h - What converted kernels call -------------*- C++ -*-===//
 //
-// Each function stands for the PTX instruction of its name.
+// Each function stands for the PTX or AMDGCN instruction of its name.
 // convert-gpu-to-simulator widens every integer to 64 bits, and passes shared
 // addresses as integers.
 //
@@ -51,6 +51,7 @@ void copyWait(Site site, int64_t pending);
 // Memory.cpp
 void *accessShared(Site site, int64_t address, int64_t bytes, int64_t alignment,
                    int64_t mode);
+/// An access of no bytes is one of a constant.
 void *accessGlobal(Site site, void *address, int64_t bytes, int64_t alignment,
                    int64_t mode);
 void fenceProxy(Site site, int64_t coversShared, int64_t coversGlobal);
@@ -58,6 +59,11 @@ void fenceProxy(Site site, int64_t coversShared, int64_t coversGlobal);
 // Matrices.cpp
 void moveMatrices(Site site, int64_t address, uint32_t *registers,
                   int64_t count, int64_t transpose, int64_t isStore);
+
+// MatrixCore.cpp
+/// A 16x16 MFMA or WMMA, which adds to `sum`.
+void multiplyInMatrixCore(Site site, const std::byte *a, const std::byte *b,
+                          uint32_t *sum, int64_t k, int64_t factor);
 
 // Mbarriers.cpp
 void mbarrierInit(Site site, int64_t address, int64_t count);
@@ -77,6 +83,13 @@ void tmaStore(Site site, const void *map, int64_t address,
               const int64_t *coordinates, int64_t rank);
 void bulkCommit(Site site);
 void bulkWait(Site site, int64_t pending, int64_t onlyReads);
+
+// Waves.cpp
+int64_t moveByDpp(Site site, int64_t value, int64_t control);
+int64_t swizzleLanes(Site site, int64_t value, int64_t pattern);
+int64_t permuteBackward(Site site, int64_t address, int64_t value);
+void loadToLds(Site site, int64_t to, uintptr_t from, int64_t bytes,
+               int64_t sourceBytes);
 
 // Wgmma.cpp
 void wgmmaFence(Site site);

@@ -63,7 +63,8 @@ struct Knowledge {
   }
 
   Clock done;
-  /// Of those, the steps that a proxy fence has followed, for each space.
+  /// Of those, the steps that a proxy fence, or on AMD a release, has followed,
+  /// for each space.
   std::array<Clock, 2> fenced;
 };
 

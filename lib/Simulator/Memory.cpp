@@ -2,6 +2,7 @@
 
 #include "Memory.h"
 
+#include "Banks.h"
 #include "Instructions.h"
 #include "Tile/Runtime/Tensor.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -42,7 +43,7 @@ static std::string describe(const Access &access) {
                          verb);
   return llvm::formatv(
       "{0}thread {1} {2}",
-      std::array{"", "a cp.async of ",
+      std::array{"", "an asynchronous copy of ",
                  "a TMA copy of "}[static_cast<size_t>(access.unit)],
       access.thread, verb);
 }
@@ -57,7 +58,11 @@ void Memory::reportConflict(const Access &access, const Access &earlier,
     block.fail(access.site, llvm::Twine(kind) + ": " + what + reason,
                {{earlier.site, describe(earlier) + " it here"}});
   };
-  if (block.getThread().known.done.knows(earlier.step))
+  bool hasBarrier = block.getThread().known.done.knows(earlier.step);
+  if (hasBarrier && block.getMachine().isAmd())
+    report("missing fence", ", but no barrier since another access has fences "
+                            "for that memory");
+  if (hasBarrier)
     report("missing proxy fence", ", but no fence.proxy.async stands between "
                                   "an ordinary access and this one");
   if (earlier.unit != Unit::Thread)
@@ -76,8 +81,8 @@ void Memory::check(const Access &access, Space space, uint64_t address,
     uint64_t count = std::min(History::kBytes - offset, end - address);
     auto mask = static_cast<History::Mask>(((1U << count) - 1) << offset);
     History &history = lookup(address / History::kBytes);
-    if (const Access *earlier =
-            history.findConflict(access, mask, known, space))
+    if (const Access *earlier = history.findConflict(
+            access, mask, known, space, block.getMachine().isAmd()))
       reportConflict(access, *earlier, space, address);
     if (space == Space::Shared && access.mode != Mode::Write &&
         !history.isWritten(mask))
@@ -103,6 +108,9 @@ std::byte *Memory::accessShared(const Access &access, int64_t address,
         {{next->second, "it is initialised here"}});
   check(access, Space::Shared, address, bytes,
         [&](uint64_t cell) -> History & { return sharedHistory[cell]; });
+  if (countsBankConflicts && !access.usesAsyncProxy())
+    block.getPart<Banks>().record(access.site, address, bytes,
+                                  access.mode != Mode::Read);
   return &shared[address];
 }
 
@@ -167,6 +175,8 @@ void *sim::accessShared(Site site, int64_t address, int64_t bytes,
 void *sim::accessGlobal(Site site, void *address, int64_t bytes,
                         int64_t alignment, int64_t mode) {
   Memory &memory = Memory::get();
+  if (bytes == 0)
+    return address;
   auto number = reinterpret_cast<uintptr_t>(address);
   memory.requireAligned(site, "a global address", number, alignment);
   return memory.accessGlobal(

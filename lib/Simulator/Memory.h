@@ -11,8 +11,6 @@ namespace mlir::tile::sim {
 /// The running thread makes or starts each access. A fault ends the simulation.
 class Memory {
 public:
-  static constexpr int64_t kWindowBytes = int64_t{228} * 1024;
-
   static Memory &get() { return Block::get().getPart<Memory>(); }
 
   void setSharedEnd(int64_t end);
@@ -38,6 +36,7 @@ private:
                                    Space space, uint64_t address) const;
 
   Block &block = Block::get();
+  bool countsBankConflicts = Simulation::get().countsBankConflicts;
   std::vector<std::byte> shared;
   std::vector<History> sharedHistory;
   std::map<int64_t, Site> mbarriers;

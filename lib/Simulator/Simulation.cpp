@@ -2,9 +2,11 @@
 
 #include "Tile/Simulator/Simulation.h"
 
+#include "Banks.h"
 #include "Block.h"
 #include "Instructions.h"
 #include "TensorMap.h"
+#include "Tile/Runtime/Log.h"
 #include "Tile/Runtime/Status.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -13,7 +15,10 @@ using namespace mlir::tile::sim;
 
 static thread_local Simulation *current = nullptr;
 
-Simulation::Simulation() { current = this; }
+Simulation::Simulation(std::string_view target)
+    : machine(Machine::get(target)) {
+  current = this;
+}
 Simulation::~Simulation() { current = nullptr; }
 Simulation &Simulation::get() { return *current; }
 
@@ -21,26 +26,27 @@ Simulation &Simulation::get() { return *current; }
 static void launchKernel(void **, const void *, const char *name,
                          const int64_t *grid, int64_t threads,
                          int64_t sharedBytes, int64_t, void **parameters) {
-  if (hasFailed() || !hasBlocksToRun(name, grid))
+  if (hasFailed() || !hasBlocksToRun(name, grid, threads))
     return;
   Simulation &simulation = Simulation::get();
   KernelEntry entry = simulation.findKernel(name);
   if (!entry || threads < 1 || threads > kMaxThreads ||
-      threads % kWarpSize != 0 || sharedBytes < 0) {
+      threads % simulation.machine.warpSize != 0 || sharedBytes < 0) {
     fail(llvm::formatv(
         "there is no kernel {0} for {1} threads and {2} bytes of shared memory",
         name, threads, sharedBytes));
     return;
   }
 
-  Launch launch{threads, sharedBytes};
+  Launch launch{simulation.machine, threads, sharedBytes};
   Fibers fibers(threads);
   std::mt19937_64 seeds(simulation.seed);
   for (int64_t number = 0; number < grid[0] * grid[1] * grid[2]; ++number) {
     std::array index = {number % grid[0], number / grid[0] % grid[1],
                         number / grid[0] / grid[1]};
-    simulation.fault =
-        Block(launch, index, fibers, seeds()).run([&] { entry(parameters); });
+    Block block(launch, index, fibers, seeds());
+    simulation.fault = block.run([&] { entry(parameters); });
+    block.getPart<Banks>().finish();
     if (simulation.fault) {
       fail(llvm::formatv("in block ({0}, {1}, {2}) of {3}, with seed {4}",
                          index[0], index[1], index[2], name, simulation.seed));
@@ -67,6 +73,20 @@ static void freeWorkspace(void *data) {
   freeOnHost(data);
 }
 
+static void *openLog() {
+  auto *words = static_cast<int64_t *>(
+      allocateWorkspace(sizeof(int64_t), 1, &mlir::tile::log::kWords));
+  if (words)
+    std::fill_n(words, mlir::tile::log::kWords, 0);
+  return words;
+}
+
+static void closeLog(int64_t *words) {
+  if (words)
+    mlir::tile::log::read(words);
+  freeWorkspace(words);
+}
+
 std::vector<Symbol> sim::getSymbols() {
   auto symbol = [](const char *name, auto *function) {
     return Symbol{name, reinterpret_cast<void *>(function)};
@@ -76,6 +96,8 @@ std::vector<Symbol> sim::getSymbols() {
       symbol("tileEncodeTensorMap", encodeTensorMap),
       symbol("tileAllocate", allocateWorkspace),
       symbol("tileFree", freeWorkspace),
+      symbol("tileOpenLog", openLog),
+      symbol("tileCloseLog", closeLog),
       symbol("sim.start", start),
       symbol("sim.threadId", threadId),
       symbol("sim.blockId", blockId),
@@ -115,5 +137,10 @@ std::vector<Symbol> sim::getSymbols() {
       symbol("sim.wgmmaWait", wgmmaWait),
       symbol("sim.claimRegister", claimRegister),
       symbol("sim.touchRegister", touchRegister),
+      symbol("sim.moveByDpp", moveByDpp),
+      symbol("sim.swizzleLanes", swizzleLanes),
+      symbol("sim.permuteBackward", permuteBackward),
+      symbol("sim.loadToLds", loadToLds),
+      symbol("sim.multiplyInMatrixCore", multiplyInMatrixCore),
   };
 }

@@ -11,40 +11,6 @@ using namespace mlir::tile;
 using namespace mlir::tile::sim;
 using llvm::APFloat;
 
-static std::vector<float> tabulate(const llvm::fltSemantics &type) {
-  unsigned width = APFloat::semanticsSizeInBits(type);
-  std::vector<float> values(size_t{1} << width);
-  for (size_t bits = 0; bits < values.size(); ++bits)
-    values[bits] = APFloat(type, llvm::APInt(width, bits)).convertToFloat();
-  return values;
-}
-
-static float decode(Number type, uint32_t bits) {
-  static const std::array tables = {tabulate(APFloat::IEEEhalf()),
-                                    tabulate(APFloat::Float8E4M3FN()),
-                                    tabulate(APFloat::Float8E5M2())};
-  switch (type) {
-  case Number::F16:
-    return tables[0][bits];
-  case Number::E4M3:
-    return tables[1][bits];
-  case Number::E5M2:
-    return tables[2][bits];
-  case Number::BF16:
-    return std::bit_cast<float>(bits << 16);
-  case Number::TF32:
-    return std::bit_cast<float>(bits >> 13 << 13);
-  default:
-    return static_cast<int8_t>(bits);
-  }
-}
-
-int64_t TensorCore::getElementBytes() const {
-  if (factor == Number::TF32)
-    return 4;
-  return factor == Number::F16 || factor == Number::BF16 ? 2 : 1;
-}
-
 void TensorCore::setElements(Side side, int64_t position, int64_t k,
                              bool isAcross, std::span<const std::byte> bytes) {
   size_t size = getElementBytes();

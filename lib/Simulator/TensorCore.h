@@ -4,6 +4,7 @@
 #define TILE_LIB_SIMULATOR_TENSORCORE_H
 
 #include "Block.h"
+#include "Numbers.h"
 
 #include <span>
 
@@ -18,12 +19,12 @@ public:
   static constexpr int64_t kCore = 8;
   static constexpr int64_t kCoreBytes = 16;
   enum Side : uint8_t { A, B };
-  using Registers = std::array<uint32_t *, kWarpSize>;
+  using Registers = llvm::ArrayRef<uint32_t *>;
 
   static TensorCore &get() { return Block::get().getPart<TensorCore>(); }
 
   void start(Number factorType) { factor = factorType; }
-  int64_t getElementBytes() const;
+  int64_t getElementBytes() const { return getBytes(factor); }
   int64_t getDepth() const { return 2 * kCoreBytes / getElementBytes(); }
 
   /// Takes `bytes` as elements from that place on, along K or else across it.

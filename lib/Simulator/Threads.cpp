@@ -47,12 +47,12 @@ void sim::start(Site site, int64_t dynamicSharedStart, int64_t maxThreads,
   Block &block = Block::get();
   const Launch &launch = block.getLaunch();
   int64_t end = dynamicSharedStart + launch.dynamicSharedBytes;
-  if (end > Memory::kWindowBytes)
+  int64_t limit = block.getMachine().sharedKiB * 1024;
+  if (end - kReservedSharedBytes > limit)
     block.fail(site,
                llvm::formatv("out of range: the launch needs {0} bytes of "
                              "shared memory, but a block has {1}",
-                             end - kReservedSharedBytes,
-                             Memory::kWindowBytes - kReservedSharedBytes));
+                             end - kReservedSharedBytes, limit));
   if (launch.threads > maxThreads)
     block.fail(site, llvm::formatv("out of range: the launch has {0} threads, "
                                    "but the kernel allows {1}",
@@ -131,7 +131,7 @@ void sim::barrier(Site site, int64_t name, int64_t threads) {
   Block &block = Block::get();
   auto &barriers = block.getPart<NamedBarriers>().barriers;
   if (name < 0 || name >= std::ssize(barriers) || threads < 0 ||
-      threads % kWarpSize != 0)
+      threads % block.getWarpSize() != 0)
     block.fail(
         site,
         llvm::formatv("out of range: there is no barrier {0} for {1} threads",
@@ -156,8 +156,8 @@ void sim::barrier(Site site, int64_t name, int64_t threads) {
   // The hardware counts warps, so a warp's lanes arrive together.
   uint64_t generation = 0;
   block.converge(site, generation, [&](const auto &lanes) {
-    unsigned first = block.getThread().getWarp() * kWarpSize;
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    unsigned first = block.getThread().getWarp() * block.getWarpSize();
+    for (unsigned lane = 0; lane < lanes.size(); ++lane) {
       *lanes[lane] = own.generation;
       own.arrivals.push_back(&block.getThread(first + lane));
     }

@@ -115,9 +115,9 @@ static void readOperand(const Access &access, const Descriptor &descriptor,
     }
 }
 
-static TensorCore::Registers gather(const std::array<Lane *, kWarpSize> &lanes,
-                                    uint32_t *Lane::*member) {
-  TensorCore::Registers registers;
+static std::array<uint32_t *, kWarpSize> gather(llvm::ArrayRef<Lane *> lanes,
+                                                uint32_t *Lane::*member) {
+  std::array<uint32_t *, kWarpSize> registers;
   std::ranges::transform(lanes, registers.begin(), std::mem_fn(member));
   return registers;
 }

@@ -130,6 +130,9 @@ private:
                           {"argument", describeName(map.getTensor())},
                           {"box", json::Array(map.getType().getBox())},
                           {"swizzle", map.getType().getSwizzle()}};
+    if (auto log = value.getDefiningOp<LogOp>())
+      return json::Object{{"kind", "log"},
+                          {"words", log.getType().getNumElements()}};
     if (isa<MemRefType>(value.getType()))
       return json::Object{{"kind", "pointer"},
                           {"argument", describeName(value)}};

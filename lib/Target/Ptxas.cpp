@@ -1,9 +1,9 @@
 //===- Ptxas.cpp - Assembling PTX with the CUDA toolkit -------------------===//
 
+#include "Folder.h"
 #include "Tile/Dialect/Tile.h"
 #include "Tile/Target/Nvptx.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Process.h"
@@ -43,33 +43,22 @@ static void remarkOnLostSpeed(ModuleOp module, StringRef log) {
   }
 }
 
-static std::string readFile(StringRef path) {
-  auto buffer = llvm::MemoryBuffer::getFile(path);
-  return buffer ? (*buffer)->getBuffer().str() : "";
-}
-
 FailureOr<std::string> tile::translateToCubin(ModuleOp module) {
   Location loc = module.getLoc();
+  FailureOr<std::string> ptx = translateToPtx(module);
+  if (failed(ptx))
+    return failure();
   std::optional<std::string> ptxas = findPtxas();
   if (!ptxas)
     return emitError(loc, "a cubin needs the CUDA toolkit's ptxas; put it on "
                           "PATH or name it in TILE_PTXAS");
-  FailureOr<std::string> ptx = translateToPtx(module);
-  if (failed(ptx))
-    return failure();
 
-  SmallString<128> folder;
-  if (std::error_code error = sys::fs::createUniqueDirectory("tile", folder))
-    return emitError(loc) << "cannot make a temporary folder: "
-                          << error.message();
-  llvm::scope_exit cleanUp(
-      [&] { std::ignore = sys::fs::remove_directories(folder); });
-  std::string input = (folder + "/kernels.ptx").str();
-  std::string output = (folder + "/kernels.cubin").str();
-  std::string log = (folder + "/log").str();
-  if (std::error_code error = sys::writeFileWithEncoding(input, *ptx))
-    return emitError(loc) << "cannot write " << input << ": "
-                          << error.message();
+  Folder folder(loc);
+  if (failed(folder.create()) || failed(folder.write("kernels.ptx", *ptx)))
+    return failure();
+  std::string input = folder.getPath("kernels.ptx");
+  std::string output = folder.getPath("kernels.cubin");
+  std::string log = folder.getPath("log");
 
   std::string problem;
   int status = sys::ExecuteAndWait(
@@ -77,9 +66,10 @@ FailureOr<std::string> tile::translateToCubin(ModuleOp module) {
       {*ptxas, "-v", "--gpu-name", getChip(module).name, input, "-o", output},
       /*Env=*/std::nullopt, {"", log, log}, /*SecondsToWait=*/0,
       /*MemoryLimit=*/0, &problem);
-  std::string cubin = readFile(output);
+  std::string cubin = folder.read("kernels.cubin");
   if (status != 0 || cubin.empty())
-    return emitError(loc) << *ptxas << " failed: " << problem << readFile(log);
-  remarkOnLostSpeed(module, readFile(log));
+    return emitError(loc) << *ptxas << " failed: " << problem
+                          << folder.read("log");
+  remarkOnLostSpeed(module, folder.read("log"));
   return cubin;
 }

@@ -104,11 +104,11 @@ bool tile::isMadeOfMatrices(Value fragment) {
   auto type = dyn_cast<FragmentType>(fragment.getType());
   if (!type || type.getRank() != 2)
     return false;
-  const FragmentLayout &atom = getChip(fragment.getDefiningOp()).matrixAtom;
+  const auto &atom = getChip(fragment.getDefiningOp()).matrixAtom;
   const FragmentLayout &layout = type.getLayout().getValue();
-  return layout.fits(type.getShape()) && !layout.hasReplicas() &&
-         startsWith(layout.getRegisters(), atom.getRegisters()) &&
-         startsWith(layout.getThreads(), atom.getThreads());
+  return atom && layout.fits(type.getShape()) && !layout.hasReplicas() &&
+         startsWith(layout.getRegisters(), atom->getRegisters()) &&
+         startsWith(layout.getThreads(), atom->getThreads());
 }
 
 void tile::tryMatrixStore(CopyOp copy) {

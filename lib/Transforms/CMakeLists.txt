@@ -18,8 +18,9 @@ tile_library(TileTransforms
     FragmentLayouts.cpp
     InferLayouts.cpp
     NarrowFunctions.cpp
+    PackedOperands.cpp
     PeelLoops.cpp
-  PlaceWaits.cpp
+    PlaceWaits.cpp
     Prerequisites.cpp
     Producers.cpp
     Rasterize.cpp
@@ -33,6 +34,7 @@ tile_library(TileTransforms
     SplitGrid.cpp
     SplitThreads.cpp
     StageStores.cpp
+    Staging.cpp
     Synchronize.cpp
     WideFunctions.cpp
   LINK TileAnalysis)

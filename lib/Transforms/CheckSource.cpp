@@ -71,7 +71,7 @@ static LogicalResult check(Operation *op) {
         return op->emitOpError("uses ")
                << type
                << "; scalars in a kernel are index, i1, i8, i16, i32, i64, "
-                  "f8E4M3FN, f8E5M2, f16, bf16, f32 or f64";
+                  "f8E4M3FN, f8E5M2, their FNUZ forms, f16, bf16, f32 or f64";
     }
   return checkFloat8Use(op);
 }

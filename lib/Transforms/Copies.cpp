@@ -3,6 +3,7 @@
 #include "Copies.h"
 
 #include "Allocations.h"
+#include "PackedOperands.h"
 #include "Tile/Dialect/Builder.h"
 
 using namespace mlir;
@@ -95,9 +96,11 @@ static FragmentLayoutAttr chooseLayout(Operation *op) {
   }
   if (!shared.getLayout())
     return {};
+  auto launch = op->getParentOfType<LaunchOp>();
   return FragmentLayoutAttr::get(
-      op->getContext(), getCoalescedLayout(op->getParentOfType<LaunchOp>(),
-                                           shared.getShape(), {op}));
+      op->getContext(),
+      getPackingLayout(shared, launch)
+          .value_or(getCoalescedLayout(launch, shared.getShape(), {op})));
 }
 
 ParallelOp tile::expandWithLayout(Operation *copyOrFill) {

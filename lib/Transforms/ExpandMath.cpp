@@ -65,7 +65,9 @@ static Value emitApproximate(MathBuilder &b, Operation *op,
       .Case([&](math::RsqrtOp) { return use(Rsqrt, x); })
       .Case([&](math::SinOp) { return use(Sin, emitLeastAngle(b, x)); })
       .Case([&](math::CosOp) { return use(Cos, emitLeastAngle(b, x)); })
-      .Case([&](math::TanhOp) { return use(Tanh, x); })
+      .Case([&](math::TanhOp) {
+        return getChip(op).hasApproximateTanh ? use(Tanh, x) : b.tanh(x);
+      })
       .Default([&](Operation *) { return emitAccurate(b, op, operands); });
 }
 

@@ -3,6 +3,7 @@
 #include "Allocations.h"
 #include "Copies.h"
 #include "FragmentLayouts.h"
+#include "PackedOperands.h"
 #include "Reductions.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
@@ -134,7 +135,9 @@ static void layOut(SharedOp tile) {
   int64_t step = findColumnStep(tile);
   if (step == 0)
     return setLayout(
-        tile, getPlainSharedLayout(shape, type.getElementType()).getValue());
+        tile,
+        getPackedLayout(tile).value_or(
+            getPlainSharedLayout(shape, type.getElementType()).getValue()));
 
   step = std::gcd(step, shape.back());
   setLayout(tile, SharedLayout::swizzled(shape, getElementBytes(type), step));

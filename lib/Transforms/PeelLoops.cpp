@@ -35,16 +35,19 @@ static SmallVector<scf::IfOp> findLookAheads(scf::ForOp loop, Value distance) {
       });
 }
 
-/// Null unless the loop's threads both fill a ring and issue matrix
+/// Null unless the loop's threads both load ahead and issue matrix
 /// instructions, which is when the order of their instructions matters.
 static Value chooseDistance(scf::ForOp loop) {
   if (loop.getNumResults() != 0 || loop.getUnsignedCmp() ||
       !findBusyGemm(*loop.getBody()))
     return {};
+  auto isByThreads = [](ProduceOp produce) {
+    return isFilledByThreads(produce.getRing());
+  };
   for (scf::IfOp branch : loop.getOps<scf::IfOp>())
-    for (ProduceOp produce : branch.thenBlock()->getOps<ProduceOp>())
-      if (isFilledByThreads(produce.getRing()))
-        return matchLookAhead(branch, loop);
+    if (branch->hasAttr(kLeadAttr) ||
+        llvm::any_of(branch.thenBlock()->getOps<ProduceOp>(), isByThreads))
+      return matchLookAhead(branch, loop);
   return {};
 }
 

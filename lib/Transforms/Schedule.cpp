@@ -2,11 +2,15 @@
 
 #include "Copies.h"
 #include "Producers.h"
+#include "Staging.h"
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Analysis/Resources.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SCHEDULEPASS
@@ -16,6 +20,21 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+/// What `loop` may change of the things that `load` depends on, or nothing.
+static StringRef findChangingInput(Operation *load, PipelinedOp loop) {
+  switch (ProducerWork(loop).add(load)) {
+  case ProducerWork::Obstacle::None:
+    return {};
+  case ProducerWork::Obstacle::Source:
+    return "the loop writes its source";
+  case ProducerWork::Obstacle::Indices:
+    return "its indices depend on data that the loop may change";
+  case ProducerWork::Obstacle::Control:
+    return "its condition depends on data that the loop may change";
+  }
+  llvm_unreachable("there is no other");
+}
+
 /// Why a load must stay in its place in `loop`, or nothing. The loop means the
 /// serial loop, so a load may start early, into a fresh version, only if:
 ///
@@ -23,7 +42,7 @@ using namespace mlir::tile;
 /// 2. nothing needs the tile's old value, in the trip or afterwards;
 /// 3. its source, its indices and its conditions will be the same by the time
 ///    that it is due.
-static StringRef findObstacle(Operation *load, PipelinedOp loop) {
+static StringRef findObstacleToRing(Operation *load, PipelinedOp loop) {
   OpOperand *loaded = getLoadedTile(load);
   if (!loaded)
     return "only a copy of a whole shared tile, in aligned runs of at least 4 "
@@ -40,17 +59,44 @@ static StringRef findObstacle(Operation *load, PipelinedOp loop) {
     return "the loop also uses its tile outside its condition";
   if (isLiveOut(tile, loop))
     return "its tile is read after the loop";
-  switch (ProducerWork(loop).add(load)) {
-  case ProducerWork::Obstacle::None:
-    return {};
-  case ProducerWork::Obstacle::Source:
-    return "the loop writes its source";
-  case ProducerWork::Obstacle::Indices:
-    return "its indices depend on data that the loop may change";
-  case ProducerWork::Obstacle::Control:
-    return "its condition depends on data that the loop may change";
+  return findChangingInput(load, loop);
+}
+
+/// Why a load cannot start a trip early, into registers, or nothing. Its stores
+/// stay in place, so of the rules above only the last applies.
+static StringRef findObstacleToStaging(Operation *load, PipelinedOp loop,
+                                       int64_t spareRegisters) {
+  if (!isLoader(load))
+    return "it does more than fill shared tiles from tensors";
+  if (load->getParentOfType<LoopLikeOpInterface>() != loop)
+    return "it is in an inner loop";
+  auto loader = cast<ParallelOp>(load);
+  if (countStagingRegisters(loader) > spareRegisters ||
+      loader.getLayoutAttr().getValue().getRegisterCount() >
+          kMaxElementsPerThread)
+    return "there are too few registers to hold it";
+  return findChangingInput(load, loop);
+}
+
+/// On a chip that has both ways: any barrier there waits for the asynchronous
+/// copies, so they pay only if the trip needs none but their own.
+static bool prefersRings(PipelinedOp loop, ArrayRef<Operation *> loads) {
+  auto launch = loop->getParentOfType<LaunchOp>();
+  int64_t bytes = planSharedMemory(launch, /*reuse=*/false).getTotalBytes();
+  DenseSet<Value> tiles;
+  for (Operation *load : loads) {
+    if (!findObstacleToRing(load, loop).empty())
+      return false;
+    Value tile = getLoadedTile(load)->get();
+    tiles.insert(tile);
+    // The second slot, and the padding of both.
+    bytes += getSharedBytes(tile.getType()) + 2 * kArenaAlignment;
   }
-  llvm_unreachable("there is no other");
+  return bytes <= getChip(loop).sharedBytesPerBlock &&
+         llvm::all_of(getAccesses(loop), [&](const Access &access) {
+           return !access.isWrite || access.memory.isFragment() ||
+                  tiles.contains(access.memory.root);
+         });
 }
 
 /// Whether an author would expect `op` to run ahead.
@@ -69,7 +115,11 @@ static bool loadsTile(Operation *op) {
          });
 }
 
-static LogicalResult schedule(LaunchOp launch) {
+using LoadsByLoop = llvm::MapVector<PipelinedOp, SmallVector<Operation *>>;
+
+/// The loads that are meant to run ahead, with copies as parallel loops.
+static LoadsByLoop collectLoads(LaunchOp launch) {
+  LoadsByLoop loads;
   for (Operation *op : collect<Operation *>(launch)) {
     auto loop = op->getParentOfType<PipelinedOp>();
     if (!loop || loop.getStages() == 0 || !loadsTile(op))
@@ -77,16 +127,38 @@ static LogicalResult schedule(LaunchOp launch) {
     // With one slot, threads would wait for their copies at once.
     if (!isa<TmaLoadOp>(op) && loop.getStages() == 1)
       continue;
-    if (auto copy = dyn_cast<CopyOp>(op);
-        copy && isa<SharedType>(copy.getDest().getType()))
-      op = expandWithLayout(copy);
-    StringRef obstacle = findObstacle(op, loop);
-    if (obstacle.empty())
-      op->setAttr(kLeadAttr,
-                  OpBuilder(op).getI64IntegerAttr(loop.getStages() - 1));
-    else
-      emitRemark(op->getLoc())
-          << "copy does not run ahead, because " << obstacle;
+    auto copy = dyn_cast<CopyOp>(op);
+    loads[loop].push_back(copy && isa<SharedType>(copy.getDest().getType())
+                              ? expandWithLayout(copy)
+                              : op);
+  }
+  return loads;
+}
+
+static LogicalResult schedule(LaunchOp launch) {
+  const Chip &chip = getChip(launch);
+  for (const auto &[key, loads] : collectLoads(launch)) {
+    PipelinedOp loop = key;
+    bool usesRings = !chip.stagesInRegisters || prefersRings(loop, loads);
+    // Neither registers nor a wait for all copies leave room for a second trip.
+    int64_t lead = chip.stagesInRegisters ? 1 : loop.getStages() - 1;
+    int64_t spareRegisters = chip.getRegisterBudget(launch.getThreads(), 1) -
+                             estimateRegisters(launch);
+    for (Operation *load : loads) {
+      StringRef obstacle =
+          usesRings ? findObstacleToRing(load, loop)
+                    : findObstacleToStaging(load, loop, spareRegisters);
+      if (!obstacle.empty()) {
+        emitRemark(load->getLoc())
+            << "copy does not run ahead, because " << obstacle;
+        continue;
+      }
+      if (!usesRings) {
+        spareRegisters -= countStagingRegisters(cast<ParallelOp>(load));
+        load = splitOffLoads(cast<ParallelOp>(load));
+      }
+      load->setAttr(kLeadAttr, OpBuilder(load).getI64IntegerAttr(lead));
+    }
   }
   return success();
 }

@@ -1,7 +1,9 @@
 //===- SkewLoops.cpp - Run a loop's own loads ahead -----------------------===//
 
 #include "Producers.h"
+#include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
@@ -58,6 +60,11 @@ static bool startsWithFreshRing(PipelinedOp loop, Value ring) {
                       [&](Operation *user) { return loop->isAncestor(user); });
 }
 
+static LogicalResult refuseToRunAhead(Operation *load) {
+  return load->emitOpError(
+      "cannot run ahead: the loop may change its source or its indices");
+}
+
 /// Moves producers of one lead and one kind of ring ahead.
 static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
                               int64_t lead) {
@@ -65,8 +72,7 @@ static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
   SetVector<Value> copied;
   for (ProduceOp produce : producers) {
     if (work.add(produce) != ProducerWork::Obstacle::None)
-      return produce.emitOpError(
-          "cannot run ahead: the loop may change its source or its indices");
+      return refuseToRunAhead(produce);
     if (isFilledByThreads(produce.getRing()))
       copied.insert(produce.getRing());
     else
@@ -102,6 +108,49 @@ static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
   return success();
 }
 
+/// Starts the next trip's `load` as soon as this trip has emptied the fragments
+/// that it fills.
+static LogicalResult runAheadInRegisters(PipelinedOp loop, ParallelOp load,
+                                         const Distance &trip) {
+  ProducerWork work(loop);
+  if (work.add(load) != ProducerWork::Obstacle::None)
+    return refuseToRunAhead(load);
+  tile::Builder b(load.getLoc(), loop);
+  emitTrip(b, loop, work, loop.getLowerBound(), Distance(b, loop, b.index(0)));
+
+  Block &body = *loop.getBody();
+  Operation *last = body.findAncestorOpInBlock(*load);
+  for (StoreOp store : load.getOps<StoreOp>())
+    if (Operation *user = findLastUser(body, store.getArray());
+        last->isBeforeInBlock(user))
+      last = user;
+  b.setInsertionPointAfter(last);
+  emitTrip(b, loop, work, loop.getInductionVar(), trip);
+  std::prev(b.getInsertionPoint())
+      ->setAttr(kLeadAttr, load->getAttr(kLeadAttr));
+  load.erase();
+  return success();
+}
+
+static LogicalResult skewStagedLoads(PipelinedOp loop) {
+  SmallVector<ParallelOp> loads = collect<ParallelOp>(loop);
+  llvm::erase_if(loads,
+                 [](ParallelOp each) { return !each->hasAttr(kLeadAttr); });
+  if (loads.empty())
+    return success();
+  tile::Builder b(loop);
+  Distance trip(b, loop, b.index(1));
+  for (ParallelOp load : loads) {
+    if (!llvm::all_of(getAccesses(load), [](const Access &access) {
+          return access.isWrite == access.memory.isFragment();
+        }))
+      return reportMissingPass(load, "tile-expand-rings");
+    if (failed(runAheadInRegisters(loop, load, trip)))
+      return failure();
+  }
+  return success();
+}
+
 static LogicalResult skewLoops(LaunchOp launch) {
   for (PipelinedOp loop : collect<PipelinedOp>(launch)) {
     llvm::MapVector<std::pair<int64_t, int>, SmallVector<ProduceOp>> groups;
@@ -114,6 +163,8 @@ static LogicalResult skewLoops(LaunchOp launch) {
     for (const auto &[key, producers] : groups)
       if (failed(runAhead(loop, producers, key.first)))
         return failure();
+    if (failed(skewStagedLoads(loop)))
+      return failure();
     replaceByPlainLoop(loop);
   }
   return success();

@@ -74,6 +74,8 @@ public:
   void pass(BarrierOp barrier) {
     converge();
     llvm::erase_if(debts, [&](const Debt &debt) {
+      if (barrier.getShared() && !isShared(debt))
+        return false;
       return barrier.getWarp() ? debt.kind == Debt::WarpBarrier
                                : debt.kind != Debt::Fence;
     });
@@ -102,11 +104,12 @@ public:
     if (due.empty())
       return;
     OpBuilder b(op);
+    bool isAllShared = llvm::all_of(due, isShared);
     llvm::erase_if(due,
                    [](const Debt &debt) { return debt.kind != Debt::Fence; });
     if (!due.empty())
       pass(ProxyFenceOp::create(b, op->getLoc(), !llvm::all_of(due, isShared)));
-    pass(BarrierOp::create(b, op->getLoc()));
+    addBarrier(b, op, isAllShared);
   }
 
   /// One lane signs a slot off for its warp, and TMA writes the slot next.
@@ -140,10 +143,15 @@ public:
                  llvm::is_contained(await.getRings(), use.memory.root);
         }))
       pass(ProxyFenceOp::create(b, await.getLoc()));
-    pass(BarrierOp::create(b, await.getLoc()));
+    addBarrier(b, await, /*isAllShared=*/true);
   }
 
 private:
+  void addBarrier(OpBuilder &b, Operation *cause, bool isAllShared) {
+    pass(BarrierOp::create(b, cause->getLoc(), /*warp=*/false,
+                           isAllShared && getChip(cause).hasSharedBarrier));
+  }
+
   static bool isShared(const Debt &debt) {
     return debt.access.memory.root && !debt.access.memory.isTensor();
   }

@@ -24,6 +24,8 @@ _DTYPES = {
     "f32": "float32",
     "f8E4M3FN": "float8_e4m3fn",
     "f8E5M2": "float8_e5m2",
+    "f8E4M3FNUZ": "float8_e4m3fnuz",
+    "f8E5M2FNUZ": "float8_e5m2fnuz",
 }
 _INTEGER_FORMATS = {"i1": "?", "i8": "b", "i16": "h", "i32": "i", "i64": "q"}
 _FLOAT_FORMATS = {"f16": "e", "bf16": "f", "f32": "f", "f64": "d"}

@@ -7,7 +7,8 @@ from typing import Any
 
 MAX_RANK = 8
 # In the order of the enum TileType.
-TYPES = ("i1", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64", "f8E4M3FN", "f8E5M2")
+_FLOAT8_TYPES = ("f8E4M3FN", "f8E5M2", "f8E4M3FNUZ", "f8E5M2FNUZ")
+TYPES = ("i1", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64", *_FLOAT8_TYPES)
 
 
 class TileError(RuntimeError):
@@ -54,7 +55,7 @@ create = _declare(
 destroy = _declare("tileProgramDestroy", None, c_void_p)
 describe = _declare("tileProgramDescribe", c_char_p, c_void_p)
 get_remarks = _declare("tileProgramGetRemarks", c_char_p, c_void_p)
-get_ptx = _declare("tileProgramGetPtx", c_char_p, c_void_p)
+get_assembly = _declare("tileProgramGetAssembly", c_char_p, c_void_p)
 launch = _declare(
     "tileProgramLaunch", c_int32, c_void_p, POINTER(Tensor), c_size_t, c_int32, c_void_p
 )

@@ -22,7 +22,7 @@ class Kernel:
     Call it with the function's arguments. Tensors at the end that it only writes may be left
     out; it then allocates and returns them.
 
-    CUDA tensors are queued on PyTorch's current stream. NumPy arrays and CPU tensors are run on
+    GPU tensors are queued on PyTorch's current stream. NumPy arrays and CPU tensors are run on
     `device`, and are finished when the call returns.
     """
 
@@ -36,6 +36,7 @@ class Kernel:
         self._arguments = [Argument(**entry) for entry in description["arguments"]]
         self._device_note: str = description["device_note"]
         self.name: str = description["function"]
+        self.target: str = description["target"]
         self.device: str = description["device"]
 
     @property
@@ -44,9 +45,16 @@ class Kernel:
         return str(_capi.get_remarks(self._handle))
 
     @property
+    def assembly(self) -> str:
+        """The kernels for well-aligned arguments, as PTX or AMDGCN."""
+        return str(_capi.get_assembly(self._handle))
+
+    @property
     def ptx(self) -> str:
-        """The kernels for well-aligned arguments."""
-        return str(_capi.get_ptx(self._handle))
+        """The assembly, if the target is NVIDIA's."""
+        if not self.target.startswith("sm_"):
+            raise TileError(f"error: {self.target} has no PTX; ask for the assembly")
+        return self.assembly
 
     def __call__(self, *values: Any) -> Any:
         missing = self._arguments[len(values) :]
@@ -93,7 +101,7 @@ class Kernel:
             if self.device == "sim" and self._device_note:
                 warnings.warn(f"running the simulator: {self._device_note}", stacklevel=3)
             _capi.run(self._handle, packed, len(packed))
-        elif self.device != "cuda" and not self._device_note:
+        elif self.device not in ("cuda", "hip") and not self._device_note:
             raise TileError(
                 f"error: the device is '{self.device}', so the tensors must be on the host"
             )
@@ -116,9 +124,9 @@ def loads(
 ) -> Kernel:
     """Compiles MLIR text or bytecode, which messages call `name`.
 
-    `device` is "auto", "cuda", "sim" or "cpu", and defaults to $TILE_DEVICE; `target` defaults
-    to $TILE_TARGET. `disable` names optimisations to leave out, and `seed` picks the simulator's
-    schedule. Every other keyword sets the `tile.param` of its name.
+    `device` is "auto", "cuda", "hip", "sim" or "cpu", and defaults to $TILE_DEVICE; `target`
+    defaults to $TILE_TARGET. `disable` names optimisations to leave out, and `seed` picks the
+    simulator's schedule. Every other keyword sets the `tile.param` of its name.
     """
     chosen = {
         "function": function,

@@ -122,6 +122,8 @@ int cuTensorMapEncodeTiled(void *map, int type, uint32_t rank, void *data,
 }
 
 int cuStreamCreate(void **stream) { return giveHandle(stream); }
+int cuStreamSynchronize() { return 0; }
+int cuMemsetD8Async() { return 0; }
 int cuStreamDestroy_v2() { return 0; }
 int cuStreamBeginCapture_v2() { return 0; }
 int cuStreamEndCapture(void *, void **graph) { return giveHandle(graph); }

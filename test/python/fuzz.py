@@ -1,4 +1,6 @@
 # RUN: %python %s --count 100 --jobs 2 --save %t
+# RUN: %python %s --count 55 --jobs 2 --save %t --target gfx942 --target gfx1100 \
+# RUN:   --target gfx90a --target gfx950 --target gfx1201
 """Runs generated programs, and demands the reference's bits of each device."""
 
 import argparse
@@ -16,13 +18,14 @@ from pathlib import Path
 
 import numpy as np
 from generator import generate
+from generator.program import SHARED_KIB
 
 import tile_mlir
 
 # Seconds for one program, after which its worker ends.
 TIME_LIMIT = 300
-# What the PTX or the remarks show of each path, so that fallbacks cannot pass for the compiler.
-PATHS = {
+# What the assembly or the remarks show of each path, lest fallbacks pass for the compiler.
+NVIDIA_PATHS = {
     "wgmma": r"wgmma\.mma_async",
     "wgmma with A in registers": r"wgmma\.mma_async\S* \{[^}]*\}, ?\{",
     "mma.sync": r"mma\.sync",
@@ -47,6 +50,27 @@ PATHS = {
     "assertion": r"__assertfail",
     "several kernels": r"\.entry .*\.entry ",
 }
+AMD_PATHS = {
+    "scalar gemm": r"gemm uses scalar multiply-add",
+    "f16 gemm": r"v_(mfma|wmma)\w+[\d_]f16",
+    "bf16 gemm": r"v_(mfma|wmma)\w+bf16",
+    "i8 gemm": r"v_(mfma|wmma)_i32",
+    "16-byte load": r"global_load_(dwordx4|b128)",
+    "16-byte read of LDS": r"ds_(read|load)_b128",
+    "shuffle": r"_dpp|ds_swizzle|ds_bpermute",
+    "global atomic": r"global_atomic",
+    "shared atomic": r"ds_(add|max|min|cmpst)",
+    "several kernels": r"\.amdhsa_kernel .*\.amdhsa_kernel ",
+}
+
+
+def get_paths(target):
+    return AMD_PATHS if target and target.startswith("gfx") else NVIDIA_PATHS
+
+
+def make_case(seed, options):
+    """The seeds take turns with the targets that are named."""
+    return generate(seed, options.target and options.target[seed % len(options.target)])
 
 
 def run(case, device, seed):
@@ -56,10 +80,10 @@ def run(case, device, seed):
     return kernel, {name: np.asarray(value).tobytes() for name, value in values.items()}
 
 
-def save(seed, device, folder):
+def save(seed, device, options):
     """Writes the program and its inputs, and gives the command that runs them."""
-    case = generate(seed)
-    folder = folder.resolve() / str(seed)
+    case = make_case(seed, options)
+    folder = options.save.resolve() / str(seed)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "program.mlir").write_text(case.source)
     command = [
@@ -79,23 +103,21 @@ def save(seed, device, folder):
     return f"sh {shlex.quote(str(folder / 'run.sh'))}"
 
 
-def check(seed, devices, folder):
+def check(seed, options):
     """What went wrong, or else the paths that the program took."""
     faulthandler.dump_traceback_later(TIME_LIMIT, exit=True)
-    case = generate(seed)
+    case = make_case(seed, options)
     device = "cpu"
     try:
         kernel, expected = run(case, device, seed)
-        for device in devices:
+        for device in options.device:
             found = run(case, device, seed)[1]
             if wrong := [name for name in expected if found[name] != expected[name]]:
                 raise tile_mlir.TileError(f"the bits of {', '.join(wrong)} differ")
-        shown = " ".join((kernel.ptx + kernel.remarks).split())
+        shown = " ".join((kernel.assembly + kernel.remarks).split())
     except tile_mlir.TileError as error:
-        return (
-            f"seed {seed} fails on {device}: {error}\nto run it again: {save(seed, device, folder)}"
-        )
-    return [name for name, pattern in PATHS.items() if re.search(pattern, shown)]
+        return f"seed {seed} fails on {device}: {error}\nto run it again: {save(seed, device, options)}"
+    return [name for name, pattern in get_paths(kernel.target).items() if re.search(pattern, shown)]
 
 
 def check_all(seeds, options):
@@ -103,8 +125,7 @@ def check_all(seeds, options):
 
     A worker that dies takes the pool along, so the seed that is due is then tried alone.
     """
-    devices = options.device or ["sim"]
-    work = partial(check, devices=devices, folder=options.save)
+    work = partial(check, options=options)
     context = multiprocessing.get_context("spawn")
     seeds = list(seeds)
     alone = False
@@ -121,7 +142,7 @@ def check_all(seeds, options):
             except BrokenProcessPool:
                 if alone:
                     seed = seeds.pop(0)
-                    command = save(seed, devices[-1], options.save)
+                    command = save(seed, options.device[-1], options)
                     yield f"seed {seed} crashes or hangs\nto run it again: {command}"
                 alone = not alone
 
@@ -131,14 +152,16 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument(
-        "--device", action="append", choices=["sim", "cuda"], help="may be repeated"
+        "--device", action="append", choices=["sim", "cuda", "hip"], help="may be repeated"
     )
+    parser.add_argument("--target", action="append", choices=SHARED_KIB, help="may be repeated")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--save", type=Path, default=Path("build/fuzz"), help="for those that fail")
     options = parser.parse_args()
+    options.device = options.device or ["sim"]
 
     failures = 0
-    paths = Counter(dict.fromkeys(PATHS, 0))
+    paths = Counter({name: 0 for target in options.target or [None] for name in get_paths(target)})
     for result in check_all(range(options.first, options.first + options.count), options):
         if isinstance(result, str):
             failures += 1

@@ -16,6 +16,8 @@ DTYPES = {
     "i64": np.int64,
     "f8E4M3FN": ml_dtypes.float8_e4m3fn,
     "f8E5M2": ml_dtypes.float8_e5m2,
+    "f8E4M3FNUZ": ml_dtypes.float8_e4m3fnuz,
+    "f8E5M2FNUZ": ml_dtypes.float8_e5m2fnuz,
     "f16": np.float16,
     "bf16": ml_dtypes.bfloat16,
     "f32": np.float32,
@@ -80,7 +82,7 @@ def program(arguments, body, *, grid=(1,), threads=128, launch="", host="", **ti
         lines.append(line + suffix)
 
     blocks = ", ".join(f"%{name}" for name in "xyz"[: len(grid)])
-    counts = ", ".join(count if isinstance(count, str) else f"%c{count}" for count in grid)
+    counts = ", ".join(each if isinstance(each, str) else f"%c{each}" for each in grid)
     kernel = f"{host}tile.launch ({blocks}) in ({counts}) threads({threads}) {launch} {{\n"
     kernel += "\n".join(lines) + "\n}"
     constants = [
@@ -103,10 +105,10 @@ def resized(example, **shapes):
     """An example whose tensors have static sizes, with other ones."""
     text = (EXAMPLES / example).read_text()
     for name, (rows, columns) in shapes.items():
-        text, count = re.subn(
+        text, changes = re.subn(
             rf"!{name} = memref<\d+x\d+", f"!{name} = memref<{rows}x{columns}", text
         )
-        assert count == 1
+        assert changes == 1
     return text
 
 
@@ -141,11 +143,43 @@ def assert_same(found, expected):
 
 
 def is_hopper(kernel):
-    return ".target sm_90a" in kernel.ptx
+    return kernel.target == "sm_90a"
+
+
+def is_amd(kernel):
+    return kernel.target.startswith("gfx")
+
+
+# How each vendor's assembly shows a feature.
+_FEATURES = {
+    "assertion": ("__assertfail", "global_atomic_add_(x2|u64)"),
+    "atomic": (r"\b(atom|red)\.", r"global_atomic|ds_(add|max|min|cmpst)"),
+    "comparison": ("setp", "v_cmp"),
+    "kernel": (r"\.entry", r"\.amdhsa_kernel"),
+    "shuffle": (r"shfl\.sync", "_dpp|ds_swizzle|ds_bpermute"),
+}
+
+
+def count(kernel, feature):
+    return len(re.findall(_FEATURES[feature][is_amd(kernel)], kernel.assembly))
 
 
 def gemm_instructions(kernel):
-    return set(re.findall(r"\b(wgmma|mma\.sync)\.", kernel.ptx))
+    return set(re.findall(r"(?:\b|v_)(wgmma|mma\.sync|mfma|wmma)[._]", kernel.assembly))
+
+
+def warp_instruction(kernel):
+    """What the chip multiplies with, in a single warp."""
+    if not is_amd(kernel):
+        return "mma.sync"
+    return "mfma" if kernel.target.startswith("gfx9") else "wmma"
+
+
+def runs_ahead(kernel):
+    """Whether threads load for a later trip. On AMD every loader that does not has a remark."""
+    if is_amd(kernel):
+        return "does not run ahead" not in kernel.remarks
+    return "cp.async.wait_group" in kernel.ptx
 
 
 def assert_loads(kernel, options, *, ahead=True, staying=0):
@@ -154,19 +188,21 @@ def assert_loads(kernel, options, *, ahead=True, staying=0):
     With `ahead`, all loads but `staying` of them must run ahead, as far as the stages let them.
     """
     uses_tma = is_hopper(kernel) and options.get("disable") != "tma"
-    assert ("cp.async.bulk.tensor" in kernel.ptx) == uses_tma
+    assert ("cp.async.bulk.tensor" in kernel.assembly) == uses_tma
     if not ahead:
         return
     has_ring = options.get("stages", 0) > 1
-    assert kernel.remarks.count("does not run ahead") == (staying if has_ring else 0)
+    stay = kernel.remarks.count("does not run ahead")
+    # Registers can take a load that a ring cannot.
+    assert stay <= staying if is_amd(kernel) else stay == (staying if has_ring else 0)
     assert "no producer warp" not in kernel.remarks
-    if has_ring and not uses_tma:
+    if has_ring and not uses_tma and not is_amd(kernel):
         assert "cp.async.wait_group" in kernel.ptx
 
 
 def assert_paths(kernel, options, **loads):
     """As `assert_loads`, and that gemms have the chip's best instruction."""
-    assert ("wgmma" if is_hopper(kernel) else "mma.sync") in gemm_instructions(kernel)
+    assert ("wgmma" if is_hopper(kernel) else warp_instruction(kernel)) in gemm_instructions(kernel)
     assert_loads(kernel, options, **loads)
 
 

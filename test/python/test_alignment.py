@@ -10,6 +10,7 @@ from support import (
     assert_same,
     gemm_instructions,
     integers,
+    is_amd,
     matmul,
     poison,
     program,
@@ -47,7 +48,7 @@ def test_gemm_on_views(build, type_, sum_type):
     )
     kernel = build(source)
     assert gemm_instructions(kernel)
-    assert "cp.async" in kernel.ptx
+    assert is_amd(kernel) or "cp.async" in kernel.ptx
     # In the last two, aligned rows end in the middle of a vector.
     for depth, offset, gap in [
         (144, 1, 0),

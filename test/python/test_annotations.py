@@ -3,7 +3,17 @@
 """A layout that the author gives changes speed only."""
 
 import pytest
-from support import assert_same, gemm_instructions, integers, is_hopper, matmul, numbered, program
+from support import (
+    assert_same,
+    count,
+    gemm_instructions,
+    integers,
+    is_hopper,
+    matmul,
+    numbered,
+    program,
+    warp_instruction,
+)
 
 
 def fragment(registers, threads):
@@ -44,7 +54,7 @@ def test_fragment_is_converted_reduced_and_added_once(build, layout):
         sums="fragment<32xf32>",
     )
     kernel = build(source)
-    assert "atom." in kernel.ptx or "red." in kernel.ptx
+    assert count(kernel, "atomic")
     assert ("goes through shared memory" in kernel.remarks) == (layout != FRAGMENTS["rows"])
     x, y = numbered(64, 32), numbered(64, 32)
     assert_same(kernel(x, y), x.sum(0))
@@ -96,7 +106,7 @@ def check_product(build, a, sum_type="fragment<64x32xf32>"):
 def test_shared_operand(build, name):
     kernel = check_product(build, f"shared<64x32xf16, #tile.shared_layout<{SHARED[name]}>>")
     has_descriptor = is_hopper(kernel) and name in ("swizzled", "narrow-boxes")
-    assert gemm_instructions(kernel) == {"wgmma" if has_descriptor else "mma.sync"}
+    assert gemm_instructions(kernel) == {"wgmma" if has_descriptor else warp_instruction(kernel)}
 
 
 @each_fragment

@@ -8,6 +8,7 @@ import pytest
 from support import (
     DTYPES,
     assert_same,
+    count,
     each_space,
     gemm_instructions,
     integers,
@@ -39,7 +40,7 @@ def test_histogram_of_every_type(build, kind, type_):
         f"Bins: 2x200xi32, X: 2x200x{type_}, Start: 40x{type_}, All: 40x{type_}, Each: 2x40x{type_}"
     )
     kernel = build(program(arguments, body, grid=(2,), threads=96, t=f"shared<40x{type_}>"))
-    assert "atom." in kernel.ptx or "red." in kernel.ptx
+    assert count(kernel, "atomic")
     random = np.random.default_rng(0)
     bins, x = random.integers(-2, 43, (2, 200), np.int32), random.integers(-12, 12, (2, 200))
     start = random.integers(-12, 12, 40)

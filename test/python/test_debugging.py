@@ -6,7 +6,7 @@ import ctypes
 
 import numpy as np
 import pytest
-from support import assert_same, each_space, numbered, poison, program
+from support import assert_same, count, each_space, numbered, poison, program
 
 from tile_mlir import TileError
 
@@ -82,7 +82,7 @@ CHECKED = """
 
 def test_spare_threads_do_not_assert(build):
     kernel = build(program("X: 100xf32, Y: 100xf32", CHECKED))
-    assert "__assertfail" in kernel.ptx
+    assert count(kernel, "assertion")
     assert_same(kernel(numbered(100)), numbered(100))
 
 
@@ -104,7 +104,7 @@ def test_failure_in_host_code_launches_nothing(build):
     host = '%W = tile.workspace : memref<4xf32>\ntile.assert %allowed, "not allowed"\n'
     body = "tile.store %zero, %W[%c0]\n%v = tile.load %W[%c0]\ntile.store %v, %Y[%c0]"
     kernel = build(program("allowed: i1, Y: 1xf32", body, host=host))
-    assert "__assertfail" not in kernel.ptx
+    assert not count(kernel, "assertion")
     y = poison(1)
     with pytest.raises(TileError, match="not allowed"):
         kernel(False, y)

@@ -9,7 +9,7 @@ import pytest
 from support import DTYPES, assert_same, program
 
 pytestmark = [
-    pytest.mark.parametrize("narrow", ["f8E4M3FN", "f8E5M2"]),
+    pytest.mark.parametrize("narrow", ["f8E4M3FN", "f8E5M2", "f8E4M3FNUZ", "f8E5M2FNUZ"]),
     pytest.mark.filterwarnings("ignore::RuntimeWarning"),
 ]
 

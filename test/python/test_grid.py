@@ -8,6 +8,7 @@ import pytest
 from support import (
     assert_paths,
     assert_same,
+    count,
     each_space,
     integers,
     matmul,
@@ -35,7 +36,7 @@ def test_scalars_cross_a_barrier(build, launch):
     """
     arguments = "limit: f32, X: 2x3x4xf32, Y: 2x3x4xf32"
     kernel = build(program(arguments, body, grid=(4, 3, 2), threads=64, launch=launch))
-    assert kernel.ptx.count(".entry") == 2
+    assert count(kernel, "kernel") == 2
     x = numbered(2, 3, 4)
     assert_same(kernel(9, x.copy()), np.where(x > 9, -x[1, 2][x.astype(int) % 4], x))
 

@@ -7,10 +7,18 @@ The formulas run in f64 on PyTorch where that is installed, and else on NumPy.
 
 import importlib.util
 
-import ml_dtypes
 import numpy as np
 import pytest
-from support import EXAMPLES, assert_same, poison
+from support import (
+    DTYPES,
+    EXAMPLES,
+    assert_same,
+    gemm_instructions,
+    is_amd,
+    is_hopper,
+    poison,
+    warp_instruction,
+)
 
 from tile_mlir import TileError
 
@@ -21,16 +29,24 @@ SMALLER = {
     "flash_attention": {"block_M": 128, "block_N": 64, "threads": 128},
     "mla_decode": {"block_H": 32, "block_N": 32, "threads": 128},
 }
+# What fits 64 KiB of LDS, and an RDNA thread's registers.
+SMALLER_ON_AMD = {
+    "flash_attention": {"block_M": 64, "block_N": 64, "threads": 256},
+    "mla_decode": {"block_H": 16, "block_N": 32, "threads": 256},
+}
 
 
 @pytest.fixture
 def load(build, target):
-    def load_example(name, **parameters):
-        smaller = {} if target == "sm_90a" else SMALLER.get(name, {})
-        kernel = build((EXAMPLES / f"{name}.mlir").read_text(), **smaller | parameters)
-        assert not kernel.remarks
+    def load_example(name, float8="f8E4M3FN", **parameters):
+        sizes = SMALLER_ON_AMD if target.startswith("gfx") else SMALLER
+        smaller = {} if target == "sm_90a" else sizes.get(name, {})
+        source = (EXAMPLES / f"{name}.mlir").read_text().replace("f8E4M3FN", float8)
+        kernel = build(source, **smaller | parameters)
         if "norm" not in name and name != "softmax":
-            assert ("wgmma.mma_async" if target == "sm_90a" else "mma.sync") in kernel.ptx
+            best = "wgmma" if is_hopper(kernel) else warp_instruction(kernel)
+            assert gemm_instructions(kernel) == {best}
+        assert not kernel.remarks
         return kernel
 
     return load_example
@@ -115,10 +131,13 @@ def test_mla_decode(load):
 
 
 def test_gemm_fp8(load, target):
-    a, b = (normal(rows, 400, dtype=ml_dtypes.float8_e4m3fn) for rows in (200, 264))
+    if target in ("gfx90a", "gfx1100"):
+        pytest.skip("the chip multiplies no 8-bit floats")
+    float8 = "f8E4M3FNUZ" if target == "gfx942" else "f8E4M3FN"
+    a, b = (normal(rows, 400, dtype=DTYPES[float8]) for rows in (200, 264))
     scale_a, scale_b = normal(200, 4, dtype=np.float32), normal(3, 4, dtype=np.float32)
     # The first chips with 8-bit floats take the path of sm_80.
-    c = load("gemm_fp8", **{"sm_80": {"target": "sm_89", "stages": 2}}.get(target, {}))(
+    c = load("gemm_fp8", float8, **{"sm_80": {"target": "sm_89", "stages": 2}}.get(target, {}))(
         a, b, scale_a, scale_b
     )
     scale_a = np.repeat(scale_a, 128, axis=1)[:, :400]
@@ -179,7 +198,7 @@ def test_conv2d(load, window, stride, dilation, padding):
     ).reshape(-1, 72)
     y = poison(*exact.shape, dtype=np.float16)
     kernel = load("conv2d", window=window, stride=stride, dilation=dilation, padding=padding)
-    assert "cp.async.cg" in kernel.ptx
+    assert is_amd(kernel) or "cp.async.cg" in kernel.ptx
     kernel(x, filters.reshape(-1, 72), y)
     assert_close(y, exact)
 

@@ -10,6 +10,7 @@ import pytest
 from support import (
     DTYPES,
     assert_same,
+    count,
     each_space,
     gemm_instructions,
     integers,
@@ -228,7 +229,7 @@ def test_transposed_use_of_a_fragment(build):
     kernel = build(program("X: 48x48xf32, Y: 48x48xf32", body, f="fragment<48x48xf32>"))
     x = integers(48, 48, dtype=np.float32)
     assert_same(kernel(x), x - x.T)
-    assert kernel.ptx
+    assert kernel.assembly
     assert "goes through shared memory" in kernel.remarks
 
 
@@ -314,7 +315,7 @@ def test_small_tile_does_not_misalign_the_next(build, width, count):
     shape = f"128x{width}xf16"
     arguments = f"S: {count}xi32, X: {shape}, T: {count}xi32, Y: {shape}"
     kernel = build(program(arguments, body, small=f"shared<{count}xi32>", t=f"shared<{shape}>"))
-    assert ("cp.async.bulk.tensor" in kernel.ptx) == is_hopper(kernel)
+    assert ("cp.async.bulk.tensor" in kernel.assembly) == is_hopper(kernel)
     x = integers(128, width)
     small, y = kernel(np.full(count, 7, np.int32), x)
     assert_same(small, [7] * count)
@@ -397,7 +398,7 @@ def test_spare_threads_do_not_divide(build, op):
         }}
     """
     kernel = build(program("A: 100xi32, B: 100xi32, C: 100xi32", body))
-    assert "setp" in kernel.ptx
+    assert count(kernel, "comparison")
     a, b = np.arange(100, dtype=np.int32), np.arange(100, dtype=np.int32) % 7 + 1
     assert_same(kernel(a, b), {"rem": a % b, "cei": -(-a // b)}.get(op[:3], a // b))
 
@@ -414,7 +415,7 @@ def test_long_loop_over_a_short_fragment(build, shape):
     """
     arguments = f"X: {columns}xf32, Y: {rows}x{columns}xf32"
     kernel = build(program(arguments, body, f=f"fragment<{columns}xf32>"))
-    assert len(kernel.ptx) < 100_000
+    assert len(kernel.assembly) < 100_000
     x = np.arange(columns, dtype=np.float32)
     assert_same(kernel(x), np.broadcast_to(x, shape))
 
@@ -441,7 +442,7 @@ def test_launch_in_a_host_loop_on_a_chosen_view(build):
       }
     """
     kernel = build(source)
-    assert kernel.ptx.count(".entry") == 2
+    assert count(kernel, "kernel") == 2
     a, b = integers(8, 8, dtype=np.float32), integers(8, 8, dtype=np.float32, seed=1)
     assert_same(kernel(True, a, b), a.T)
     assert_same(kernel(False, a, b), b.T)

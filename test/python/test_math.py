@@ -2,6 +2,7 @@
 """The error bounds of docs/language.md, against NumPy in f64."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -64,7 +65,7 @@ def apply(build, name, *operands, flags="", **options):
 
 def check_accuracy(build, name, operands, exact, ulps):
     kernel, found = apply(build, name, *operands)
-    assert "call" not in kernel.ptx
+    assert not re.search("call|swappc", kernel.assembly)
     assert_same(found, apply(build, name, *operands, device="cpu")[1])
 
     rounded = exact.astype(np.float32)

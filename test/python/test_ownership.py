@@ -5,7 +5,7 @@
 
 import numpy as np
 import pytest
-from support import assert_paths, assert_same, each_schedule, integers, matmul, program
+from support import assert_paths, assert_same, count, each_schedule, integers, matmul, program
 
 
 def reduce_vector(build, kind, x):
@@ -134,7 +134,7 @@ def test_row_maxima_across_warps_in_a_loop(build, options):
     )
     kernel = build(source, **options)
     assert_paths(kernel, options)
-    assert "shfl.sync" in kernel.ptx
+    assert count(kernel, "shuffle")
     q, k = integers(64, 32), integers(320, 32)
     assert_same(kernel(q, k), matmul(q, k.T).max(1))
 

@@ -10,6 +10,7 @@ import pytest
 from support import (
     DTYPES,
     assert_same,
+    count,
     each_space,
     gemm_instructions,
     integers,
@@ -57,7 +58,7 @@ def varied(*shape, low=-100, high=100, dtype=np.float32):
 def test_every_kind(build, kind, type_):
     """The columns cross registers, lanes and warps. Some have one sign, where 0 is no identity."""
     kernel = build(reduction(kind, (32, 32), 0, (32,), types=(type_, type_)))
-    assert "shfl.sync" in kernel.ptx
+    assert count(kernel, "shuffle")
     x = varied(32, 32, dtype=DTYPES[type_])
     x[:, :4] -= 200
     x[:, -4:] += 200
@@ -195,7 +196,7 @@ def test_accumulator_is_reduced_and_the_result_broadcast(build, rows, threads, p
     )
     kernel = build(source)
     assert gemm_instructions(kernel)
-    assert "shfl.sync" in kernel.ptx
+    assert count(kernel, "shuffle")
     assert "goes through shared memory" not in kernel.remarks
     a, b = integers(rows, 32), integers(32, 16)
     gaps = matmul(a, b) - matmul(a, b).max(dim, keepdims=True)

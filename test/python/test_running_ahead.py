@@ -4,7 +4,16 @@
 """Loads that run ahead under conditions, at addresses from data and inside other loops."""
 
 import numpy as np
-from support import assert_paths, assert_same, integers, is_hopper, matmul, program, schedules
+from support import (
+    assert_paths,
+    assert_same,
+    integers,
+    is_hopper,
+    matmul,
+    program,
+    runs_ahead,
+    schedules,
+)
 
 pytestmark = schedules("2", "4", "3-roles", "2-tma")
 
@@ -105,7 +114,7 @@ def test_address_that_the_loop_changes(build, options):
         tile.store %next, %Table[%c0]
     """
     kernel = summing(build, options, loop(body, end="%c5"))
-    assert kernel.ptx
+    assert kernel.assembly
     assert kernel.remarks.count("its indices depend on data that the loop may change") == 2
     check(kernel, [3, 7, 1, 5, 0, 2, 0, 4], [3, 5, 2, 1, 7])
 
@@ -122,7 +131,7 @@ def test_gathered_rows(build, options):
     """
     kernel = summing(build, options, loop(body))
     assert_paths(kernel, options)
-    assert "cp.async.wait_group" in kernel.ptx
+    assert runs_ahead(kernel)
     rows = np.random.default_rng(0).integers(-4, 68, 64, np.int32)
     assert_same(kernel(rows, A, B), np.pad(PRODUCTS.sum(0), ((0, 8), (0, 0)))[rows])
 
@@ -196,7 +205,7 @@ def test_loaded_tiles_feed_several_gemms_and_registers(build, options):
     assert_paths(kernel, options)
     assert "shared memory" not in kernel.remarks
     # ptxas miscompiles this loop if it may unroll it.
-    assert ('.pragma "nounroll"' in kernel.ptx) == is_hopper(kernel)
+    assert ('.pragma "nounroll"' in kernel.assembly) == is_hopper(kernel)
     expected = matmul(matmul(PRODUCTS, B.mT), B) + PRODUCTS
     assert_same(kernel(np.int32([0]), A, B), expected.sum(0))
 

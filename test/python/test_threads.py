@@ -15,6 +15,7 @@ from support import (
     numbered,
     poison,
     program,
+    warp_instruction,
 )
 
 
@@ -208,7 +209,7 @@ def test_values_of_every_type_cross_a_gemm(build):
     """
     tiles = {"a": "shared<16x16xf16>", "sum": "fragment<16x16xf32>"}
     kernel = build(program("nothing: f16, X: 16x8xf16, Y: 16x8xf32", body, **tiles))
-    assert gemm_instructions(kernel) == {"mma.sync"}
+    assert gemm_instructions(kernel) == {warp_instruction(kernel)}
     x = integers(16, 8)
     product = matmul(np.tile(x, 2), np.tile(x, 2))
     assert_same(kernel(0, x), np.where(x > 0, product[x.astype(int), np.arange(16)[:, None]], x))

@@ -17,6 +17,7 @@ from support import (
     origin,
     program,
     spell,
+    warp_instruction,
 )
 
 READS_COPY = "gemm reads a copy of its operand"
@@ -169,7 +170,7 @@ def test_gemm_on_slices_anywhere(build, space):
     """
     tiles = {"t": f"{space}<32x32xf16>", "sums": "fragment<32x32xf32>"}
     kernel = build(program("top: index, left: index, X: 32x32xf16, C: 32x32xf32", body, **tiles))
-    assert gemm_instructions(kernel) == {"mma.sync"}
+    assert gemm_instructions(kernel) == {warp_instruction(kernel)}
     assert (READS_COPY in kernel.remarks) == (space == "shared")
     x = integers(32, 32)
     for corner in CORNERS:

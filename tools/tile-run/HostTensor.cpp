@@ -101,6 +101,10 @@ static const llvm::fltSemantics &getSemantics(int32_t type) {
     return APFloat::Float8E4M3FN();
   case TILE_F8E5M2:
     return APFloat::Float8E5M2();
+  case TILE_F8E4M3FNUZ:
+    return APFloat::Float8E4M3FNUZ();
+  case TILE_F8E5M2FNUZ:
+    return APFloat::Float8E5M2FNUZ();
   case TILE_F32:
     return APFloat::IEEEsingle();
   default:

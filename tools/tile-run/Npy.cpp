@@ -15,8 +15,9 @@ static constexpr size_t kHeaderAlignment = 64;
 
 /// NumPy lacks bf16 and the 8-bit floats, so they are stored as float32.
 static StringRef getCode(int32_t type) {
-  static constexpr std::array<StringLiteral, TILE_F8E5M2 + 1> codes = {
-      "b1", "i1", "i2", "i4", "i8", "f2", "f4", "f4", "f8", "f4", "f4"};
+  static constexpr std::array<StringLiteral, TILE_F8E5M2FNUZ + 1> codes = {
+      "b1", "i1", "i2", "i4", "i8", "f2", "f4",
+      "f4", "f8", "f4", "f4", "f4", "f4"};
   return codes[type];
 }
 

@@ -28,6 +28,10 @@ struct Flags : CompileFlags {
   cl::opt<uint64_t> seed{
       "seed", cl::desc("How the simulator interleaves warps and copies"),
       cl::cat(category)};
+  cl::opt<bool> banks{
+      "bank-conflicts",
+      cl::desc("Have the simulator count conflicts in shared memory"),
+      cl::cat(category)};
   cl::opt<bool> check{"check",
                       cl::desc("Compare the results with the reference"),
                       cl::cat(category)};
@@ -59,6 +63,9 @@ public:
         expected.push_back(orExit(tensor.clone()));
 
     announceDevice();
+    if (flags.banks && !isOn(Device::Sim))
+      orExit(makeError(
+          "only the simulator counts bank conflicts; add --device=sim"));
     Error error = program.run(view(tensors));
     llvm::errs() << program.getRemarks();
     orExit(std::move(error));
@@ -92,7 +99,7 @@ private:
     StringRef note = program.getDeviceNote();
     if (isOn(Device::Sim) && !note.empty())
       llvm::outs() << "no GPU to run on: " << note << "\n";
-    if (!isOn(Device::Cuda))
+    if (isOn(Device::Sim) || isOn(Device::Cpu))
       note = isOn(Device::Sim) ? "the simulator" : "the CPU reference";
     llvm::outs() << "running " << program.getFunctionName() << " on " << note
                  << "\n";
@@ -119,9 +126,9 @@ private:
     if (isOn(Device::Sim))
       orExit(makeError("nothing was timed: the simulator has no clock"));
     std::vector<HostTensor> tensors = make(Filling::Normal);
-    if (isOn(Device::Cuda)) {
+    if (!isOn(Device::Cpu)) {
       llvm::outs() << llvm::formatv(
-          "time: {0:F2} us, the median of replays of a CUDA graph\n",
+          "time: {0:F2} us, the median of replays of a graph\n",
           1e6 * orExit(program.timeOnGpu(view(tensors))));
       return;
     }
@@ -151,7 +158,8 @@ int main(int argc, char **argv) {
   if (!source)
     orExit(makeError("cannot read " + flags.path + ": " +
                      source.getError().message()));
-  std::unique_ptr<Program> program = orExit(Program::create(
-      **source, {flags.get(), flags.device, flags.function, flags.seed}));
+  std::unique_ptr<Program> program = orExit(
+      Program::create(**source, {flags.get(), flags.device, flags.function,
+                                 flags.seed, flags.banks}));
   Runner(flags, *program).run();
 }

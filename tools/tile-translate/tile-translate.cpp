@@ -3,7 +3,9 @@
 #include "../CompileFlags.h"
 
 #include "Tile/Pipelines/Source.h"
+#include "Tile/Target/Amdgcn.h"
 #include "Tile/Target/Description.h"
+#include "Tile/Target/Kernels.h"
 #include "Tile/Target/Nvptx.h"
 #include "mlir/Tools/mlir-translate/MlirTranslateMain.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
@@ -51,6 +53,10 @@ int main(int argc, char **argv) {
   addTranslation(flags, "tile-to-cubin",
                  "Compile the kernels to a cubin, through ptxas",
                  translateToCubin);
+  addTranslation(flags, "tile-to-amdgcn",
+                 "Compile the kernels to AMD's assembly", translateToAmdgcn);
+  addTranslation(flags, "tile-to-hsaco",
+                 "Compile the kernels to an AMD code object", translateToHsaco);
   addTranslation(flags, "tile-to-llvmir", "Compile the kernels to LLVM IR",
                  translateToLLVMIR);
   addTranslation(flags, "tile-to-launch-json",

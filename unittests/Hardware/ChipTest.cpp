@@ -47,7 +47,7 @@ TEST(Chip, RegisterBudgetsOfHopper) {
 TEST(Chip, EachGpuGetsItsOwnChip) {
   for (const Chip &chip : getChips())
     EXPECT_EQ(findChipFor(chip.computeCapability, chip.sharedBytesPerBlock),
-              &chip);
+              chip.vendor == Vendor::Nvidia ? &chip : nullptr);
 }
 
 TEST(Chip, AnyGpuGetsTheLatestChipThatItCanRun) {
@@ -59,7 +59,8 @@ TEST(Chip, AnyGpuGetsTheLatestChipThatItCanRun) {
         bool runs = chip.name.ends_with("a")
                         ? capability == chip.computeCapability
                         : capability >= chip.computeCapability;
-        if (runs && chip.sharedBytesPerBlock <= kiB * 1024 &&
+        if (runs && chip.vendor == Vendor::Nvidia &&
+            chip.sharedBytesPerBlock <= kiB * 1024 &&
             (!latest || chip.computeCapability > latest->computeCapability))
           latest = &chip;
       }

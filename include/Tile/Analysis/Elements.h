@@ -37,9 +37,15 @@ inline constexpr int64_t kMaxElementsPerThread = 1024;
 /// every thread that runs it. A store must also reach every replica.
 bool isInOwnRegisters(Operation *access);
 
-/// How many of a thread's iterations reach neighbours in a tensor or a shared
-/// tile through a load or store, aligned so that one instruction can move them.
-int64_t getRunLength(Operation *access);
+/// Which of a thread's iterations reach neighbours in memory through a load or
+/// a store, aligned so that one instruction can move them.
+struct RunShape {
+  static RunShape of(Operation *access);
+
+  int64_t length = 1;
+  /// From one of those iterations to the next.
+  int64_t step = 1;
+};
 
 /// A store to a shared tile of what a load has just read from a tensor. The two
 /// can be one asynchronous copy, whose data passes no register.

@@ -19,6 +19,12 @@ FragmentLayout getAccumulatorLayout(GemmOp gemm);
 /// The same for `a` or `b`, if the instruction can take it from registers.
 std::optional<FragmentLayout> getOperandLayout(GemmOp gemm, OpOperand &operand);
 
+/// How the lanes that share a position along M or N share out K, where an
+/// instruction leaves that free. A fragment among the operands decides it, and
+/// otherwise each lane takes runs that are as long as one load. K is dimension
+/// `kDim` of the result.
+FragmentLayout getOrderAlongK(GemmOp gemm, int kDim);
+
 /// The columns of a shared operand at whose multiples instructions start.
 int64_t getColumnStep(GemmOp gemm, OpOperand &operand);
 /// Whether a descriptor can express the layout of a shared operand: boxes that

@@ -10,7 +10,7 @@ def OutlineKernelsPass : Pass<"tile-outline-kernels", "::mlir::ModuleOp"> {
   let description = [{
     Needs placed tiles and waits. All kernels go to one `gpu.module`. A kernel's
     parameters are its pointers, then the sizes and strides that their types
-    leave open, then scalars, then tensor maps.
+    leave open, then scalars, then tensor maps or a `tile.log`.
 
     ```
     tile.launch (%x) in (%n) threads(128) { ... %A ... }
@@ -55,7 +55,8 @@ def TileToGPUPass : Pass<"convert-tile-to-gpu", "::mlir::gpu::GPUModuleOp"> {
 def TileToNVGPUPass : Pass<"convert-tile-to-nvgpu", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Lower rings, roles, copies and gemms for NVIDIA chips";
   let description = [{
-    Needs `convert-tile-to-gpu`. Uses `nvgpu` for mbarriers, TMA, `cp.async`,
+    Needs `convert-tile-to-gpu`, and like the next two leaves other vendors' kernels
+    alone. Uses `nvgpu` for mbarriers, TMA, `cp.async`,
     `ldmatrix` and `mma.sync`, and `nvvm` for the rest. Of the tile dialect, only
     single instructions remain, such as `tile.wgmma`: `nvgpu.warpgroup.mma`
     mishandles transposed operands, and waits after every gemm.
@@ -119,11 +120,76 @@ def TileToInlinePTXPass : Pass<"convert-tile-to-inline-ptx",
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
 
+def TileToAMDGPUPass : Pass<"convert-tile-to-amdgpu", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Lower gemms, barriers, shuffles and loads for AMD chips";
+  let description = [{
+    Needs `convert-tile-to-gpu`, and like the next two leaves other vendors' kernels
+    alone. Gemms become MFMA or WMMA, with the widest reads of LDS that the layouts
+    allow. Loads of tensors lose their branches, and printing and assertions write
+    to the kernel's log.
+
+    ```
+    tile.barrier shared
+    tile.gemm %a, %b into %sum using<"mfma", ...>
+    ```
+    becomes
+    ```
+    amdgpu.lds_barrier
+    %row = vector.load %a[...] : vector<8xf16>
+    amdgpu.mfma 16x16x16 %column * %row + %sum
+    ```
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+                           "::mlir::ROCDL::ROCDLDialect",
+                           "::mlir::amdgpu::AMDGPUDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+def TileToROCDLPass : Pass<"convert-tile-to-rocdl", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Finish the kernels in the LLVM and ROCDL dialects";
+  let description = [{
+    Needs `convert-tile-to-amdgpu` and `convert-scf-to-cf`. It differs from
+    `convert-gpu-to-rocdl` in that it calls nothing of the device libraries, so that
+    a code object needs no ROCm, and fails if any op is left but `tile.approximate`.
+
+    ```
+    gpu.func @k(%A: memref<0xf16>) kernel { amdgpu.mfma 16x16x16 ... }
+    ```
+    becomes
+    ```
+    llvm.func @k(%A: !llvm.ptr) attributes {rocdl.kernel} { rocdl.mfma.f32.16x16x16f16 ... }
+    ```
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+                           "::mlir::ROCDL::ROCDLDialect",
+                           "::mlir::cf::ControlFlowDialect"];
+}
+
+def TileToAMDGCNPass : Pass<"convert-tile-to-amdgcn", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Write the intrinsics, address spaces and alias scopes of AMD's back end";
+  let description = [{
+    Needs `convert-tile-to-rocdl`. It adds what the simulator has no use for.
+
+    ```
+    %array = llvm.alloca %n x f32 : (i64) -> !llvm.ptr
+    %y = tile.approximate exp2 %x
+    ```
+    becomes
+    ```
+    %array = llvm.alloca %n x f32 : (i64) -> !llvm.ptr<5>
+    %y = llvm.call_intrinsic "llvm.amdgcn.exp2"(%x)
+    ```
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
 def GPUToSimulatorPass : Pass<"convert-gpu-to-simulator",
                               "::mlir::gpu::GPUModuleOp"> {
   let summary = "Turn kernels into CPU code that calls the simulator";
   let description = [{
-    Needs `convert-tile-to-nvvm`, and no inline PTX yet. Each instruction becomes
+    Needs `convert-tile-to-nvvm` or `convert-tile-to-rocdl`, and no later pass. Each instruction becomes
     a call, and each load and store of memory asks the simulator for its address.
     A call's first argument is its place in `sim.sites`, the module's list of
     locations. A kernel takes an array with the address of each parameter.

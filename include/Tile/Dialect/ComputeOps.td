@@ -17,7 +17,7 @@ def Tile_GemmOp : Tile_CollectiveOp<"gemm", [
     |---|---|---|
     | f16 | f32 or f16 | Tensor cores, if the shapes allow |
     | bf16 | f32 | The same |
-    | f8E4M3FN or f8E5M2 | f32 | The same, on chips that have the type |
+    | An 8-bit float | f32 | The same, on chips that have the type |
     | i8, signed | i32, which must not overflow | Tensor cores, if the shapes allow |
     | f32 with `tf32` | f32 | The same |
     | f32 | f32 | Scalar multiply-add |

@@ -30,6 +30,19 @@ def Tile_LaunchKernelOp : Tile_Op<"launch_kernel", [
   let hasVerifier = 1;
 }
 
+def Tile_LogOp : Tile_Op<"log", [Tile_Unstable]> {
+  let summary = "Makes a log for one launch";
+  let description = [{
+    **Unstable.** Host code. A kernel that prints or asserts takes it as its last
+    parameter, on a chip that has no system calls. The host waits for that launch,
+    and then prints the log and reports a failed assertion.
+  }];
+  let results = (outs Res<MemRefRankOf<[I64], [1]>, "", [MemAlloc]>:$log);
+  let assemblyFormat = "attr-dict `:` type($log)";
+  let extraClassDeclaration = "static MemRefType getLogType(MLIRContext *context);";
+  let hasVerifier = 1;
+}
+
 def Tile_ApproximateOp : Tile_Op<"approximate", [Pure, Tile_Unstable]> {
   let summary = "A function as the hardware approximates it";
   let description = [{

@@ -81,10 +81,11 @@ def Tile_BarrierOp : Tile_UnstableOp<"barrier", [Tile_Orders]> {
   let summary = "Orders the accesses of a role's threads";
   let description = [{
     **Unstable.** Waits for all threads of the enclosing role, or of the block if
-    it has no roles. With `warp`, each warp waits only for its own lanes.
+    it has no roles. With `warp`, each warp waits only for its own lanes. With
+    `shared`, accesses of tensors stay unordered, and so may stay in flight.
   }];
-  let arguments = (ins UnitAttr:$warp);
-  let assemblyFormat = "(`warp` $warp^)? attr-dict";
+  let arguments = (ins UnitAttr:$warp, UnitAttr:$shared);
+  let assemblyFormat = "(`warp` $warp^)? (`shared` $shared^)? attr-dict";
 }
 
 def Tile_ProxyFenceOp : Tile_UnstableOp<"proxy_fence", [Tile_Orders]> {

@@ -52,7 +52,8 @@ inline constexpr size_t kMaxPrintedValues = 31;
 bool isElementType(Type type);
 bool isTensorType(Type type);
 inline bool isFloat8(Type type) {
-  return isa<Float8E4M3FNType, Float8E5M2Type>(type);
+  return isa<Float8E4M3FNType, Float8E5M2Type, Float8E4M3FNUZType,
+             Float8E5M2FNUZType>(type);
 }
 /// What reductions and cumulative sums into `array` compute in.
 Type getWorkingType(ShapedType array);

@@ -119,7 +119,7 @@ def Tile_AnyTile : AnyTypeOf<[Tile_SharedType, Tile_FragmentType], "a tile",
 
 def Tile_Tensor : Type<CPred<"::mlir::tile::isTensorType($_self)">,
     "a strided memref of rank 1 to 8, in the default memory space, of i8, i16, "
-    "i32, i64, f8E4M3FN, f8E5M2, f16, bf16 or f32", "::mlir::MemRefType">;
+    "i32, i64, f8E4M3FN, f8E5M2, their FNUZ forms, f16, bf16 or f32", "::mlir::MemRefType">;
 
 def Tile_AnyArray : AnyTypeOf<[Tile_AnyTile, Tile_Tensor], "",
                               "::mlir::ShapedType">;

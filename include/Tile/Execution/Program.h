@@ -15,15 +15,17 @@ enum class Device : uint8_t {
   /// The first GPU if it can run the target's code, and else the simulator.
   Auto,
   Cuda,
+  Hip,
   Sim,
   /// The reference.
   Cpu,
 };
 
-inline constexpr std::array<llvm::cl::OptionEnumValue, 4> kDevices = {{
+inline constexpr std::array<llvm::cl::OptionEnumValue, 5> kDevices = {{
     clEnumValN(Device::Auto, "auto",
                "A GPU if there is one, else the simulator"),
     clEnumValN(Device::Cuda, "cuda", "An NVIDIA GPU"),
+    clEnumValN(Device::Hip, "hip", "An AMD GPU"),
     clEnumValN(Device::Sim, "sim",
                "The lowered kernels, simulated and checked on the CPU"),
     clEnumValN(Device::Cpu, "cpu", "The reference"),
@@ -36,6 +38,8 @@ struct ProgramOptions {
   std::string function;
   /// Decides how the simulator interleaves warps and copies.
   uint64_t seed = 0;
+  /// Whether the simulator adds remarks on the use of shared memory's banks.
+  bool countsBankConflicts = false;
 };
 
 /// Errors are whole messages, with source locations where they have any.
@@ -56,7 +60,10 @@ public:
   /// The GPU's name, or why Auto has chosen the simulator.
   StringRef getDeviceNote() const { return deviceNote; }
   std::string getRemarks();
-  llvm::Expected<std::string> getPtx();
+  /// The name of the chip that it is compiled for.
+  StringRef getTarget() const;
+  /// PTX or AMDGCN, for well-aligned arguments.
+  llvm::Expected<std::string> getAssembly();
 
   /// Queues the program on `stream`, for tensors on GPU number `gpu`.
   llvm::Error launch(Arguments arguments, int gpu, void *stream);

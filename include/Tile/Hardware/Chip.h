@@ -8,6 +8,7 @@
 #define TILE_HARDWARE_CHIP_H
 
 #include "Tile/Layout/FragmentLayout.h"
+#include "Tile/Runtime/Vendor.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <optional>
@@ -37,6 +38,9 @@ struct MatrixInstruction {
   bool isAsync;
   /// Whether operands in shared memory must run along K.
   bool needsKMajor;
+  /// Whether each lane must be given all of K, though in `operandA` and
+  /// `operandB` it holds only a part.
+  bool repeatsOperands = false;
 
   int64_t getM() const { return atom.getSpan(0); }
   int64_t getMinN() const { return atom.getSpan(1); }
@@ -44,6 +48,15 @@ struct MatrixInstruction {
   bool hasWidth(int64_t n) const {
     return n == getMinN() || (n > 0 && n % stepN == 0 && n <= maxN);
   }
+};
+
+/// Copies from global to shared memory that a thread starts and leaves in
+/// flight.
+struct AsyncCopyUnit {
+  int64_t minBytes;
+  /// Whether a warp has one shared address, from which its lanes' bytes follow
+  /// one another. Such copies have no groups, so a wait is for all of them.
+  bool fillsByWarps;
 };
 
 /// The limits of the tensor memory accelerator.
@@ -64,9 +77,10 @@ struct RegisterExchange {
 
 struct Chip {
   StringRef name;
-  /// The LLVM feature that selects the oldest ISA version with all we emit.
-  StringRef isaFeature;
-  /// Ten times the major compute capability plus the minor.
+  Vendor vendor;
+  /// LLVM's features: the oldest PTX ISA with all we emit, or a wave's size.
+  StringRef features;
+  /// Ten times the major compute capability plus the minor. 0 for AMD.
   int computeCapability;
   /// Whether later chips can run its PTX.
   bool isPortable;
@@ -76,9 +90,6 @@ struct Chip {
   int64_t maxThreadsPerSM;
   /// The widest load or store of one thread, in bytes.
   int64_t maxVectorBytes;
-  /// The narrowest copy from global to shared memory that a thread can start
-  /// and leave in flight, in bytes.
-  int64_t minAsyncCopyBytes;
   int64_t maxParameterBytes;
 
   int64_t sharedBytesPerBlock;
@@ -94,10 +105,22 @@ struct Chip {
 
   /// Fastest first.
   std::vector<MatrixInstruction> matrixInstructions;
-  /// The piece that accumulators are made of, and whether a warp can store such
-  /// pieces of 16-bit elements with one instruction.
-  FragmentLayout matrixAtom;
+  /// The piece that accumulators are made of, if its rows are too short to
+  /// store from registers, and whether a warp can store such pieces of 16-bit
+  /// elements with one instruction.
+  std::optional<FragmentLayout> matrixAtom;
   bool hasMatrixStore;
+  /// Whether a gemm's operand is best stored with K innermost, because no load
+  /// transposes it.
+  bool packsOperands;
+  /// Whether loads may run ahead in registers, where no asynchronous copy pays.
+  bool stagesInRegisters;
+  /// Whether a barrier is cheaper if it leaves global memory unordered.
+  bool hasSharedBarrier;
+  bool hasApproximateTanh;
+  /// Whether a kernel can print and fail assertions with no library.
+  bool hasSystemCalls;
+  std::optional<AsyncCopyUnit> asyncCopy;
   std::optional<TmaUnit> tma;
   std::optional<RegisterExchange> registerExchange;
 
@@ -106,21 +129,22 @@ struct Chip {
   const MatrixInstruction *findMatrixInstruction(StringRef mnemonic,
                                                  StringRef factorType,
                                                  StringRef sumType) const;
-  /// Whether a GPU of that compute capability can run this chip's PTX.
+  /// Whether an NVIDIA GPU of that compute capability can run this chip's code.
   bool runsOn(int capability) const {
-    return isPortable ? capability >= computeCapability
-                      : capability == computeCapability;
+    return vendor == Vendor::Nvidia &&
+           (isPortable ? capability >= computeCapability
+                       : capability == computeCapability);
   }
 };
 
-/// Oldest first.
+/// NVIDIA's and then AMD's, oldest first.
 ArrayRef<Chip> getChips();
 /// The chip that is compiled for when none is named.
 const Chip &getDefaultChip();
 /// Looks a chip up by name, in any letter case. Null if there is none.
 const Chip *findChip(StringRef name);
-/// The chip to compile for a GPU: its own, or else the latest whose code it can
-/// run within its shared memory. Null if there is none.
+/// The chip to compile for an NVIDIA GPU: its own, or else the latest whose
+/// code it can run within its shared memory. Null if there is none.
 const Chip *findChipFor(int computeCapability, int64_t sharedBytesPerBlock);
 /// A message for a failed lookup that lists the known names.
 std::string describeUnknownChip(StringRef name);

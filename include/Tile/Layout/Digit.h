@@ -67,6 +67,10 @@ bool coversOnce(ArrayRef<Digit> digits, ArrayRef<int64_t> shape);
 /// The length of the aligned runs of numbers that are neighbours along `dim`.
 int64_t runAlong(ArrayRef<Digit> digits, int dim);
 
+/// Takes from the front of `digits` those that write `count` numbers, or else a
+/// divisor of that. A digit is cut where need be, and its upper part stays.
+Digits take(Digits &digits, int64_t count);
+
 /// Whether `digits` decodes the first numbers as `prefix` does, and every later
 /// group of as many as a shifted copy of them.
 bool startsWith(ArrayRef<Digit> digits, ArrayRef<Digit> prefix);

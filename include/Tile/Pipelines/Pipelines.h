@@ -80,10 +80,11 @@ enum class Stage : uint8_t {
   Tile,
   /// Outlined, and distributed to threads where no vendor's op is needed.
   Gpu,
-  Nvgpu,
-  /// Kernels in the LLVM and NVVM dialects, with an op for every instruction.
-  Nvvm,
-  /// Some instructions have become inline PTX. Host code is not lowered.
+  /// In `nvgpu` or `amdgpu`.
+  Vendor,
+  /// Kernels in `llvm` and `nvvm` or `rocdl`, with an op for every instruction.
+  Instructions,
+  /// Some have become inline PTX or intrinsics. Host code is not lowered.
   Llvm,
 };
 

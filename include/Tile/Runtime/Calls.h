@@ -26,7 +26,7 @@ namespace mlir::tile {
 inline constexpr int64_t kMaxMappedSize = (int64_t{1} << 31) - 1024;
 
 /// False for a grid with no blocks, and, with a failure, for one with too many.
-bool hasBlocksToRun(const char *name, const int64_t *grid);
+bool hasBlocksToRun(const char *name, const int64_t *grid, int64_t threads);
 
 /// Negative, with a failure, if a size is or the product overflows.
 int64_t getWorkspaceBytes(int64_t elementBytes, int64_t rank,
@@ -39,6 +39,8 @@ void freeOnHost(void *data);
 extern "C" {
 
 void tileBegin(void *stream);
+/// Which Vendor's driver the rest of the call uses.
+void tileSelectVendor(int64_t vendor);
 int64_t tileGetStatus();
 
 /// A negative size or stride stands for any. No strides mean dense rows.
@@ -61,6 +63,11 @@ void tileCheckAssertion(const char *where, const char *text, int64_t holds);
 /// Like printf, for `%%`, `%lld`, `%.9g` and `%.17g`. Each value takes a word.
 void tilePrint(const char *format, const int64_t *words);
 
+/// An empty log for one launch, as Log.h describes it. Null on failure.
+void *tileOpenLog();
+/// Waits for the stream, then reads the log and frees it.
+void tileCloseLog(void *words);
+
 /// A workspace, allocated and freed in the order of the stream. Null on
 /// failure.
 void *tileAllocate(int64_t elementBytes, int64_t rank, const int64_t *sizes);
@@ -78,7 +85,8 @@ void tileEncodeTensorMap(TileTensorMap *map, void *data, int64_t elementBytes,
                          const int64_t *strides, const int64_t *box,
                          int64_t swizzleBytes);
 
-/// `binary` is a cubin or PTX. `cache` belongs to it, and starts as null.
+/// `binary` is a cubin, PTX or an HSACO. `cache` belongs to it, and starts as
+/// null.
 void tileLaunchKernel(void **cache, const void *binary, const char *name,
                       const int64_t *grid, int64_t threads, int64_t sharedBytes,
                       int64_t minRegisters, void **parameters);

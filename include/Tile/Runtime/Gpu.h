@@ -8,6 +8,8 @@
 #ifndef TILE_RUNTIME_GPU_H
 #define TILE_RUNTIME_GPU_H
 
+#include "Tile/Runtime/Vendor.h"
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -16,21 +18,27 @@
 
 namespace mlir::tile {
 
+struct GpuFacts {
+  std::string name;
+  /// Like "gfx942". Empty for NVIDIA.
+  std::string architecture;
+  /// Ten times the major version plus the minor. 0 for AMD.
+  int computeCapability;
+  int64_t l2Bytes;
+  int64_t sharedBytesPerBlock;
+};
+
 /// While it lives, the GPU's primary context is current on this thread.
 class Gpu {
 public:
-  using Handle = std::unique_ptr<void, void (*)(void *)>;
+  using Handle = std::unique_ptr<void, int (*)(void *)>;
 
-  static std::unique_ptr<Gpu> open(int ordinal);
+  static std::unique_ptr<Gpu> open(Vendor vendor, int ordinal);
   ~Gpu();
   Gpu(const Gpu &) = delete;
   Gpu &operator=(const Gpu &) = delete;
 
-  std::string getName() const;
-  /// Ten times the major version plus the minor.
-  int getComputeCapability() const;
-  int64_t getL2Bytes() const;
-  int64_t getSharedBytesPerBlock() const;
+  const GpuFacts &getFacts() const { return facts; }
 
   /// Aligned to 256 bytes.
   Handle allocate(int64_t bytes) const;
@@ -44,11 +52,12 @@ public:
                            int rounds) const;
 
 private:
-  Gpu(const class Cuda &cuda, int device) : cuda(cuda), device(device) {}
-  int getAttribute(int attribute) const;
+  Gpu(const class Driver &driver, const GpuFacts &facts, int previous)
+      : driver(driver), facts(facts), previous(previous) {}
 
-  const Cuda &cuda;
-  int device;
+  const Driver &driver;
+  const GpuFacts &facts;
+  int previous;
 };
 
 } // namespace mlir::tile

@@ -3,6 +3,8 @@
 #ifndef TILE_RUNTIME_STATUS_H
 #define TILE_RUNTIME_STATUS_H
 
+#include "Tile/Runtime/Vendor.h"
+
 #include <string>
 
 namespace mlir::tile {
@@ -12,6 +14,7 @@ bool fail(std::string message);
 bool hasFailed();
 /// The stream that `tileBegin` was given.
 void *getCurrentStream();
+Vendor getCurrentVendor();
 
 } // namespace mlir::tile
 

@@ -1,7 +1,8 @@
 //===- Simulation.h - Running lowered kernels on the CPU --------*- C++ -*-===//
 //
-// The simulator is written from the PTX ISA, and shares no layout or descriptor
-// code with the compiler that it checks. docs/simulator.md gives its rules.
+// The simulator is written from the PTX ISA and AMD's instruction set guides,
+// and shares no layout or descriptor code with the compiler that it checks.
+// docs/simulator.md gives its rules.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,6 +13,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,7 +21,7 @@
 
 namespace mlir::tile::sim {
 
-/// The start of the shared window belongs to the system.
+/// The start of the shared window belongs to the system, and on AMD to nobody.
 inline constexpr int64_t kReservedSharedBytes = 1024;
 
 /// The number of an instruction in the kernels, which stands for its location.
@@ -28,7 +30,8 @@ using Site = int32_t;
 /// What an access does. An update is atomic.
 enum class Mode : uint8_t { Read, Write, Update };
 
-/// The types that tensor cores multiply and add.
+/// The types that tensor cores multiply and add. The 8-bit floats are the kind
+/// that the chip has.
 enum class Number : uint8_t { F16, BF16, TF32, F32, E4M3, E5M2, S8, S32 };
 
 struct Fault {
@@ -48,23 +51,40 @@ struct GlobalTensor {
   bool isWritten;
 };
 
+/// What one instruction has asked of shared memory.
+struct BankUse {
+  BankUse &operator+=(const BankUse &other) {
+    accesses += other.accesses;
+    conflicts += other.conflicts;
+    return *this;
+  }
+
+  /// Of whole warps.
+  int64_t accesses = 0;
+  /// The cycles beyond those that they would take at best.
+  int64_t conflicts = 0;
+};
+
 using KernelEntry = void (*)(void **parameters);
 
 /// While it lives, the host code of this thread launches on the simulator.
 class Simulation {
 public:
-  Simulation();
+  explicit Simulation(std::string_view target);
   ~Simulation();
   Simulation(const Simulation &) = delete;
   Simulation &operator=(const Simulation &) = delete;
   static Simulation &get();
 
+  const struct Machine &machine;
   /// Decides how warps interleave and when copies land.
   uint64_t seed = 0;
   std::vector<GlobalTensor> memory;
   std::function<KernelEntry(const char *name)> findKernel;
   /// The first, which also fails the host's call.
   std::optional<Fault> fault;
+  bool countsBankConflicts = false;
+  std::map<Site, BankUse> bankUses;
 };
 
 struct Symbol {

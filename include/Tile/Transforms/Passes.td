@@ -252,6 +252,14 @@ def SchedulePass : Tile_Pass<"schedule"> {
     tile.pipelined %k = ... stages(3) {
       tile.tma_load %map[%m, %k] to %a along [0, 1] {tile.lead = 2}
     ```
+
+    On AMD a loader splits in two. Its loads go to fragments and lead by one trip,
+    and its stores stay.
+
+    ```
+    tile.parallel ... { %x = tile.load %A[...]  tile.store %x, %staged[...] } {tile.lead = 1}
+    tile.parallel ... { %x = tile.load %staged[...]  tile.store %x, %a[...] }
+    ```
   }];
 }
 
@@ -309,6 +317,8 @@ def SkewLoopsPass : Tile_Pass<"skew-loops"> {
     Those before the loop are `fresh` if nothing can have used the ring yet.
     Asynchronous copies of threads form one group for each trip. If they lead by
     more than one trip, they start after the trip's first gemm on `mma.sync`.
+    A load into fragments starts once the trip before has read them, under a branch
+    that takes over its `tile.lead`.
 
     ```
     tile.pipelined %k = 0 to %n { produce(%k) {tile.lead = 2}  consume }
@@ -407,7 +417,7 @@ def PeelLoopsPass : Tile_Pass<"peel-loops"> {
   let summary = "Take the trips that load nothing out of a skewed loop";
   let description = [{
     Needs barriers, so that the second copy of the body changes no live range.
-    Splits a loop whose threads both fill a ring and issue matrix instructions.
+    Splits a loop whose threads both load ahead and issue matrix instructions.
     The first part has no branch round its loads, so the assembler can spread them
     among those instructions.
 

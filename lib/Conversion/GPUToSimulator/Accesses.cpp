@@ -44,6 +44,19 @@ static bool emitsNoInstruction(Operation *access) {
   return onlyFeedsWgmma(access);
 }
 
+SimulatorCalls::Operand tile::countTensorBytes(Operation *load, Value address,
+                                               int64_t bytes) {
+  auto choice = address.getDefiningOp<LLVM::SelectOp>();
+  if (!choice || !choice.getFalseValue().getDefiningOp<LLVM::AddressOfOp>())
+    return bytes;
+  OpBuilder b(load);
+  Value all = SimulatorCalls::widen(b, load->getLoc(), bytes);
+  Value none = SimulatorCalls::widen(b, load->getLoc(), int64_t{0});
+  return LLVM::SelectOp::create(b, load->getLoc(), choice.getCondition(), all,
+                                none)
+      .getResult();
+}
+
 template <typename Op>
 static void instrument(Op op, OpOperand &pointer, Value data, sim::Mode mode,
                        const DenseSet<Operation *> &accumulators,
@@ -62,7 +75,9 @@ static void instrument(Op op, OpOperand &pointer, Value data, sim::Mode mode,
   // The hardware demands natural alignment, and the host need not assume any.
   pointer.set(calls.emit(
       op, isShared ? "accessShared" : "accessGlobal",
-      {address, bytes, static_cast<int64_t>(op.getAlignment().value_or(bytes)),
+      {address,
+       mode == sim::Mode::Read ? countTensorBytes(op, address, bytes) : bytes,
+       static_cast<int64_t>(op.getAlignment().value_or(bytes)),
        static_cast<int64_t>(mode)},
       LLVM::LLVMPointerType::get(op.getContext())));
   if (mode != sim::Mode::Update)

@@ -47,6 +47,16 @@ Value SimulatorCalls::emit(Operation *op, StringRef function,
              : value;
 }
 
+bool SimulatorCalls::replace(Operation *op, StringRef function,
+                             ArrayRef<Operand> operands) {
+  if (op->getNumResults() == 0)
+    emit(op, function, operands);
+  else
+    op->getResult(0).replaceAllUsesWith(
+        emit(op, function, operands, op->getResultTypes().front()));
+  return true;
+}
+
 Value SimulatorCalls::allocate(Operation *op, Type element, int64_t count) {
   auto b =
       OpBuilder::atBlockBegin(&op->getParentOfType<LLVM::LLVMFuncOp>().front());

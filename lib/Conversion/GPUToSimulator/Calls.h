@@ -25,6 +25,9 @@ public:
   Value emit(Operation *op, StringRef function, ArrayRef<Operand> operands = {},
              Type result = {});
 
+  /// The same, and gives the op's users the call's result. Always true.
+  bool replace(Operation *op, StringRef function, ArrayRef<Operand> operands);
+
   /// Space for `count` elements in the frame of the kernel that holds `op`.
   static Value allocate(Operation *op, Type element, int64_t count);
   static Value getElementAddress(OpBuilder &b, Value array, int64_t index);
@@ -47,7 +50,17 @@ private:
 /// register that a wgmma accumulates in.
 void instrumentAccesses(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls);
 
-/// Replaces the ops of `nvvm` and `tile`, and refuses those that it cannot.
+/// How many bytes a load at `address` reads of tensors: none, if a select has
+/// chosen a constant.
+SimulatorCalls::Operand countTensorBytes(Operation *load, Value address,
+                                         int64_t bytes);
+
+/// Emits the calls for an op of `rocdl` and takes over its uses. False if the
+/// simulator does not model it.
+bool replaceWaveInstruction(Operation *op, SimulatorCalls &calls);
+
+/// Replaces the ops of `nvvm`, `rocdl` and `tile`, and refuses those that it
+/// cannot.
 LogicalResult replaceInstructions(LLVM::LLVMFuncOp kernel,
                                   SimulatorCalls &calls);
 

@@ -18,8 +18,8 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The constant strings of printing and assertions stay as they are.
-static bool isText(LLVM::GlobalOp variable) {
+/// Constants, such as the strings of printing and assertions, stay as they are.
+static bool isConstant(LLVM::GlobalOp variable) {
   return variable && variable.getConstant() && variable.getAddrSpace() == 0;
 }
 
@@ -57,7 +57,7 @@ static FailureOr<int64_t> placeSharedVariables(LLVM::LLVMFuncOp kernel) {
   uint64_t end = sim::kReservedSharedBytes;
   SmallVector<LLVM::AddressOfOp> uses = collect<LLVM::AddressOfOp>(kernel);
   llvm::erase_if(uses, [&](LLVM::AddressOfOp use) {
-    return isText(use.getGlobal(symbols));
+    return isConstant(use.getGlobal(symbols));
   });
   for (bool isDynamic : {false, true})
     for (LLVM::AddressOfOp use : uses) {
@@ -89,6 +89,9 @@ static void announceStart(LLVM::LLVMFuncOp kernel, int64_t dynamicStart,
                           SimulatorCalls &calls) {
   auto maxThreads = kernel->getAttrOfType<DenseI32ArrayAttr>(
       NVVM::NVVMDialect::getMaxntidAttrName());
+  if (!maxThreads)
+    maxThreads =
+        kernel->getAttrOfType<DenseI32ArrayAttr>("rocdl.reqd_work_group_size");
   auto minBlocks = kernel->getAttrOfType<IntegerAttr>(
       NVVM::NVVMDialect::getMinctasmAttrName());
   auto b = OpBuilder::atBlockBegin(&kernel.front());
@@ -137,14 +140,14 @@ static LogicalResult refuseHiddenEffects(LLVM::LLVMFuncOp kernel) {
   for (Operation *op : collect<Operation *>(kernel)) {
     if (isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp>(op))
       return op->emitOpError("hides its instruction from the simulator; stop "
-                             "the pipeline with until=nvvm");
+                             "the pipeline with until=nvvm or until=rocdl");
     bool isSeen =
         TypeSwitch<Operation *, bool>(op)
             .Case<LLVM::LoadOp, LLVM::StoreOp>([](auto access) {
               return access.getOrdering() == LLVM::AtomicOrdering::not_atomic;
             })
-            .Case<LLVM::AllocaOp, LLVM::AtomicRMWOp, LLVM::LLVMFuncOp>(
-                [](auto) { return true; })
+            .Case<LLVM::AllocaOp, LLVM::AtomicRMWOp, LLVM::FenceOp,
+                  LLVM::LLVMFuncOp>([](auto) { return true; })
             .Case([](LLVM::CallOp call) {
               return isSystemCall(call.getCallee().value_or("")) &&
                      call.getNumOperands() >= 2 && call->use_empty();
@@ -187,7 +190,7 @@ struct GPUToSimulatorPass
       auto kernel = dyn_cast<LLVM::LLVMFuncOp>(op);
       if (isa<LLVM::GlobalOp>(op) ||
           (kernel && isSystemCall(kernel.getName()))) {
-        if (!isText(dyn_cast<LLVM::GlobalOp>(op)))
+        if (!isConstant(dyn_cast<LLVM::GlobalOp>(op)))
           replaced.push_back(&op);
       } else if (kernel && !kernel.isExternal() && op.hasAttr("gpu.kernel")) {
         kernels.push_back(kernel);

@@ -76,19 +76,15 @@ public:
           pin.replaceAllUsesWith(pin.getValue());
           return true;
         })
-        .Default(false);
+        .Default(
+            [&](Operation *) { return replaceWaveInstruction(op, calls); });
   }
 
 private:
   using Operands = ArrayRef<SimulatorCalls::Operand>;
 
   bool call(Operation *op, StringRef function, Operands operands = {}) {
-    if (op->getNumResults() == 0)
-      calls.emit(op, function, operands);
-    else
-      op->getResult(0).replaceAllUsesWith(
-          calls.emit(op, function, operands, op->getResultTypes().front()));
-    return true;
+    return calls.replace(op, function, operands);
   }
 
   static bool isShared(Value address) {
@@ -226,5 +222,8 @@ LogicalResult tile::replaceInstructions(LLVM::LLVMFuncOp kernel,
                              "simulator does not model");
     op->erase();
   }
+  // Those beside a barrier have become part of it.
+  for (LLVM::FenceOp fence : collect<LLVM::FenceOp>(kernel))
+    fence.erase();
   return success();
 }

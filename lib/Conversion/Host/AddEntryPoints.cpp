@@ -31,6 +31,8 @@ public:
   void addEntry() {
     Block *body = begin("_entry", {b.getPointerType(), b.getPointerType()});
     b.call("tileBegin", body->getArgument(0));
+    b.call("tileSelectVendor",
+           b.i64(llvm::to_underlying(getChip(function).vendor)));
     checkArguments();
     for (auto [index, argument] : llvm::enumerate(signature))
       if (!argument.isScalar())

@@ -13,7 +13,6 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILETOLLVMPASS
@@ -140,13 +139,14 @@ private:
 };
 } // namespace
 
-/// Like "kernel.mlir:12".
-static std::string describePlace(Operation *op) {
-  auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
-  if (!place)
-    return "an unknown place";
-  return llvm::formatv("{0}:{1}", place.getFilename().getValue(),
-                       place.getLine());
+static void lowerLog(LogOp log) {
+  HostBuilder b(log);
+  Value data = b.call("tileOpenLog", {}, b.getPointerType()).getResult();
+  log.replaceAllUsesWith(b.describeTensor(
+      log.getType(), data, b.i64(log.getType().getNumElements()), {}));
+  b.setInsertionPointAfter(log->getNextNode());
+  b.call("tileCloseLog", data);
+  log.erase();
 }
 
 /// All but the host's own assertions come from the reference's kernels.
@@ -179,6 +179,7 @@ struct TileToLLVMPass : tile::impl::TileToLLVMPassBase<TileToLLVMPass> {
     ModuleOp module = getOperation();
     LLVMTypeConverter converter(&getContext());
     HostLowering lowering(converter);
+    llvm::for_each(collect<LogOp>(module), lowerLog);
     for (LaunchKernelOp launch : collect<LaunchKernelOp>(module))
       if (failed(lowering.lower(launch)))
         return signalPassFailure();

@@ -41,10 +41,6 @@ static std::pair<Value, SmallVector<Value>> locate(tile::Builder &b,
           {emitSharedIndex(b, shared, coordinates, run.least)}};
 }
 
-static llvm::Align getVectorAlignment(VectorType type) {
-  return llvm::Align(type.getNumElements() * getElementBytes(type));
-}
-
 SmallVector<Value> tile::emitLoad(Builder &b, const Run &run, int64_t length) {
   auto load = cast<LoadOp>(run.origin);
   TypedAttr pad = load.getPad().value_or(b.getZeroAttr(load.getType()));
@@ -54,17 +50,10 @@ SmallVector<Value> tile::emitLoad(Builder &b, const Run &run, int64_t length) {
 
   auto read = [&]() -> SmallVector<Value> {
     auto [memory, indices] = locate(b, run);
-    if (length == 1)
-      return {memref::LoadOp::create(b, memory, indices)};
-    return {vector::LoadOp::create(b, vectorType, memory, indices,
-                                   /*nontemporal=*/false,
-                                   getVectorAlignment(vectorType))};
+    return {loadRun(b, memory, indices, length)};
   };
   Value guard = emitGuard(b, run);
-  Value value = b.when(guard, read, b.constant(pad)).front();
-  if (length == 1)
-    return {value};
-  return vector::ToElementsOp::create(b, value).getElements();
+  return emitElements(b, b.when(guard, read, b.constant(pad)).front());
 }
 
 void tile::emitStore(Builder &b, const Run &run, ValueRange elements) {
@@ -74,11 +63,9 @@ void tile::emitStore(Builder &b, const Run &run, ValueRange elements) {
       memref::StoreOp::create(b, elements.front(), memory, indices);
       return;
     }
-    auto type =
-        VectorType::get(std::ssize(elements), elements.front().getType());
     vector::StoreOp::create(
-        b, vector::FromElementsOp::create(b, type, elements), memory, indices,
-        /*nontemporal=*/false, getVectorAlignment(type));
+        b, emitVector(b, elements), memory, indices, /*nontemporal=*/false,
+        llvm::Align(elements.size() * getElementBytes(memory.getType())));
   });
 }
 

@@ -85,6 +85,8 @@ public:
 
   void run() {
     Value thread = emitThreadId(b);
+    if (directCopy && getChip(loop).asyncCopy->fillsByWarps)
+      thread = emitSwizzledThread(thread);
     base = emitDecode(b, layout.getThreads(), thread, rank);
     isOwner = emitIsFirstReplica(thread);
 
@@ -127,6 +129,15 @@ private:
     IRMapping values;
   };
 
+  /// A lane's chunk lands at the lane's own place, so it takes the chunk that
+  /// the swizzle puts there.
+  Value emitSwizzledThread(Value thread) {
+    auto tile = cast<SharedType>(getArrayType(*directCopy->load->user_begin()));
+    int64_t mask = tile.getLayout().getValue().getSwizzleMask();
+    return b.bitXor(thread, b.bitAnd(b.div(thread, SharedLayout::kSwizzleRows),
+                                     mask / SharedLayout::kChunkBytes));
+  }
+
   Value emitIsFirstReplica(Value thread) {
     Value isFirst = b.boolean(true);
     int64_t weight = 1;
@@ -164,18 +175,48 @@ private:
       b.setLoc(op.getLoc());
       if (directCopy && &op == directCopy->load)
         continue;
-      int64_t length = directCopy && isa<StoreOp>(op) ? directCopy->length
-                                                      : getRunLength(&op);
-      for (int64_t at = 0; at < batch; at += length)
-        emit(op, MutableArrayRef(iterations).slice(at, length));
+      auto [length, step] = chooseRun(&op);
+      for (int64_t at = 0; at < batch; ++at)
+        if (at / step % length == 0)
+          emit(op, llvm::map_to_vector(llvm::seq(length), [&](int64_t number) {
+                 return &iterations[at + number * step];
+               }));
     }
   }
 
+  RunShape chooseRun(Operation *op) {
+    if (directCopy && isa<StoreOp>(op))
+      return {directCopy->length};
+    if (LoadOp load = findLoadToKeepWhole(op))
+      return chooseRun(load);
+    RunShape run = RunShape::of(op);
+    if (batch % run.step != 0)
+      return {};
+    return {std::gcd(run.length, batch / run.step), run.step};
+  }
+
+  /// If `op` puts a loaded run in neighbouring registers, it does so at once.
+  /// LLVM would otherwise wait for the run just to take it apart.
+  LoadOp findLoadToKeepWhole(Operation *op) {
+    auto store = dyn_cast<StoreOp>(op);
+    if (!store || !getChip(op).stagesInRegisters)
+      return {};
+    auto fragment = dyn_cast<FragmentType>(getArrayType(op));
+    auto load = store.getValue().getDefiningOp<LoadOp>();
+    return fragment && load && load->getBlock() == op->getBlock() &&
+                   fragment.getLayout().getValue() == layout &&
+                   llvm::equal(getIndices(op),
+                               loop.getBody()->getArguments()) &&
+                   spansTile(op) && RunShape::of(load).step == 1
+               ? load
+               : LoadOp();
+  }
+
   /// Only loads and stores take more than one iteration at once.
-  void emit(Operation &op, MutableArrayRef<Iteration> run) {
+  void emit(Operation &op, ArrayRef<Iteration *> run) {
     if (isElementAccess(&op))
       return emitAccess(op, run);
-    Iteration &iteration = run.front();
+    Iteration &iteration = *run.front();
     if (isDebugOp(&op))
       return b.when(b.bitAnd(iteration.isReal, isOwner), [&] {
         emitDebugOp(b, &op, lookUp(op.getOperands(), iteration));
@@ -208,7 +249,7 @@ private:
                                                           argument.getLoc()));
       for (Operation &inner : from.front()) {
         if (isElementAccess(&inner) || isDebugOp(&inner))
-          emit(inner, iteration);
+          emit(inner, &iteration);
         else
           cloneWithAccesses(inner, iteration);
       }
@@ -230,18 +271,17 @@ private:
     return run;
   }
 
-  void emitAccess(Operation &op, MutableArrayRef<Iteration> iterations) {
-    Iteration &first = iterations.front();
+  void emitAccess(Operation &op, ArrayRef<Iteration *> iterations) {
+    Iteration &first = *iterations.front();
     Run run = makeRun(&op, first, first.isReal);
     SmallVector<Value> stored;
     if (!isa<LoadOp>(op))
-      for (Iteration &each : iterations)
-        stored.push_back(each.values.lookupOrDefault(op.getOperand(0)));
+      for (Iteration *each : iterations)
+        stored.push_back(each->values.lookupOrDefault(op.getOperand(0)));
 
     SmallVector<Value> results;
     if (usesFragment(&op)) {
-      results = {
-          emitRegisterAccess(b, run, stored.empty() ? Value() : stored[0])};
+      results = {emitRegisterAccess(b, run, stored)};
     } else if (isa<LoadOp>(op)) {
       results = emitLoad(b, run, std::ssize(iterations));
     } else {
@@ -256,7 +296,7 @@ private:
     }
     if (!isa<StoreOp>(op))
       for (auto [each, result] : llvm::zip_equal(iterations, results))
-        each.values.map(op.getResult(0), result);
+        each->values.map(op.getResult(0), result);
   }
 
   ParallelOp loop;

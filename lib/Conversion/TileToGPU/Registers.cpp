@@ -14,16 +14,16 @@ static const FragmentLayout &getLayout(Value fragment) {
   return cast<FragmentType>(fragment.getType()).getLayout().getValue();
 }
 
-Value tile::emitRegisterAccess(Builder &b, const Run &run, Value stored) {
+Value tile::emitRegisterAccess(Builder &b, const Run &run, ValueRange stored) {
   Value fragment = getArrayOperand(run.origin).get();
   Value storage = getStorage(b, fragment);
   ArrayRef<Digit> registers = getLayout(fragment).getRegisters();
   // The registers past a tile's extents are there, so they need no guard.
   if (spansTile(run.origin)) {
     int64_t number = encode(registers, run.least);
-    if (!stored)
+    if (stored.empty())
       return readRegister(b, storage, number);
-    writeRegister(b, stored, storage, number);
+    writeRegisters(b, stored, storage, number);
     return {};
   }
 
@@ -34,8 +34,10 @@ Value tile::emitRegisterAccess(Builder &b, const Run &run, Value stored) {
                                                : b.i32(offset));
   Value number = b.toIndex(emitEncode(b, registers, at, 1));
   Value guard = emitGuard(b, run);
-  if (stored) {
-    b.when(guard, [&] { memref::StoreOp::create(b, stored, storage, number); });
+  if (!stored.empty()) {
+    b.when(guard, [&] {
+      memref::StoreOp::create(b, stored.front(), storage, number);
+    });
     return {};
   }
   auto load = cast<LoadOp>(run.origin);

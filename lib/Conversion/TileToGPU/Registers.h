@@ -9,7 +9,7 @@ namespace mlir::tile {
 
 /// Emits a load or a store that `isInOwnRegisters`, and gives what it loads.
 /// `least` holds each bound index, relative to the thread's first element.
-Value emitRegisterAccess(Builder &b, const Run &run, Value stored = {});
+Value emitRegisterAccess(Builder &b, const Run &run, ValueRange stored = {});
 
 /// Replaces `reduce` by arithmetic on registers, and shuffles.
 void lowerWarpReduce(WarpReduceOp reduce);

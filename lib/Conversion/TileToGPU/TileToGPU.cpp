@@ -66,16 +66,16 @@ static void lowerUniform(Operation *op) {
   }
   Run run{op, getIndices(op), b.boolean(true),
           Coordinates(getIndices(op).size(), 0)};
-  Value stored = isa<LoadOp>(op) ? Value() : op->getOperand(0);
+  ValueRange stored = op->getOperands().take_front(isa<LoadOp>(op) ? 0 : 1);
   Value result;
   if (isa<FragmentType>(getArrayType(op))) {
     result = emitRegisterAccess(b, run, stored);
-  } else if (!stored) {
+  } else if (stored.empty()) {
     result = emitLoad(b, run, 1).front();
   } else {
     run.isActive = isFirst();
     if (isa<AtomicOp>(op))
-      emitAtomic(b, run, stored);
+      emitAtomic(b, run, stored.front());
     else
       emitStore(b, run, stored);
   }
@@ -148,7 +148,8 @@ static LogicalResult convert(gpu::GPUFuncOp kernel) {
 
   IRRewriter rewriter(kernel);
   for (BarrierOp barrier : collect<BarrierOp>(kernel))
-    if (!barrier.getWarp() && !barrier->getParentOfType<RolesOp>()) {
+    if (!barrier.getWarp() && !barrier.getShared() &&
+        !barrier->getParentOfType<RolesOp>()) {
       rewriter.setInsertionPoint(barrier);
       rewriter.replaceOpWithNewOp<gpu::BarrierOp>(barrier);
     }

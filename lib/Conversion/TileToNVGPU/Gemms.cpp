@@ -17,10 +17,7 @@ Value tile::packWord(Builder &b, ValueRange elements) {
   Type type = elements.size() == 4 ? b.getI8Type() : elements.front().getType();
   auto parts = llvm::map_to_vector(
       elements, [&](Value element) { return b.bitcast(element, type); });
-  return LLVM::BitcastOp::create(
-      b, b.getI32Type(),
-      vector::FromElementsOp::create(
-          b, VectorType::get(std::ssize(parts), type), parts));
+  return LLVM::BitcastOp::create(b, b.getI32Type(), emitVector(b, parts));
 }
 
 Value tile::readOperandWord(Builder &b, Value fragment, int kDim,
@@ -35,25 +32,9 @@ Value tile::readOperandWord(Builder &b, Value fragment, int kDim,
   return packWord(b, elements);
 }
 
-static bool hasUsableLayouts(GemmOp gemm) {
-  for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()}) {
-    auto fragment = dyn_cast<FragmentType>(operand->get().getType());
-    std::optional<FragmentLayout> wanted = getOperandLayout(gemm, *operand);
-    if (fragment
-            ? !wanted || !wanted->isRenamingOf(fragment.getLayout().getValue())
-            : getInstruction(gemm)->isAsync && !fitsDescriptor(gemm, *operand))
-      return false;
-  }
-  return gemm.getAccumulator().getType().getLayout().getValue() ==
-         getAccumulatorLayout(gemm);
-}
-
-LogicalResult tile::lowerGemms(Kernel &kernel) {
+void tile::lowerGemms(Kernel &kernel) {
   DenseSet<Value> accumulators;
   for (GemmOp gemm : collect<GemmOp>(kernel.getFunction())) {
-    if (!hasUsableLayouts(gemm))
-      return gemm.emitOpError("has a tile whose layout ")
-             << getInstruction(gemm)->name << " cannot use";
     if (gemm.getAsync()) {
       accumulators.insert(gemm.getAccumulator());
       emitWgmmas(kernel, gemm);
@@ -70,5 +51,4 @@ LogicalResult tile::lowerGemms(Kernel &kernel) {
         pinAccumulator(b, retired);
     await.erase();
   }
-  return success();
 }

@@ -13,14 +13,6 @@ using namespace mlir::tile;
 /// How long a waiting thread may sleep before it tries again.
 static constexpr int64_t kWaitNanoseconds = 10'000'000;
 
-Value Variable::get(Builder &b) const {
-  return memref::LoadOp::create(b, cell, ValueRange());
-}
-
-void Variable::set(Builder &b, Value value) const {
-  memref::StoreOp::create(b, value, cell, ValueRange());
-}
-
 void Mbarrier::wait(Builder &b, Value parity) const {
   nvgpu::MBarrierTryWaitParityOp::create(b, group, parity,
                                          b.index(kWaitNanoseconds), index);
@@ -61,13 +53,6 @@ Team Kernel::getTeam(Operation *op) const {
     op = op->getParentOp();
   unsigned role = op->getParentRegion()->getRegionNumber();
   return {role, roles.getFirstThread(role), roles.getThreads()[role]};
-}
-
-Variable Kernel::addVariable(TypedAttr initial) {
-  Variable variable{memref::AllocaOp::create(
-      prologue, MemRefType::get({}, initial.getType()))};
-  variable.set(prologue, prologue.constant(initial));
-  return variable;
 }
 
 Value Kernel::addMbarriers(int64_t count, int64_t arrivals) {

@@ -3,19 +3,12 @@
 #ifndef TILE_LIB_CONVERSION_TILETONVGPU_KERNEL_H
 #define TILE_LIB_CONVERSION_TILETONVGPU_KERNEL_H
 
+#include "../Slots.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Tile.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 namespace mlir::tile {
-
-/// A per-thread variable, which LLVM keeps in a register.
-struct Variable {
-  Value get(Builder &b) const;
-  void set(Builder &b, Value value) const;
-
-  Value cell;
-};
 
 /// One mbarrier of a group.
 struct Mbarrier {
@@ -48,7 +41,10 @@ public:
   Value getLane() const { return lane; }
   Team getTeam(Operation *op) const;
 
-  Variable addVariable(TypedAttr initial);
+  Builder &getPrologue() { return prologue; }
+  Variable addVariable(TypedAttr initial) {
+    return Variable::create(prologue, initial);
+  }
   /// A group of mbarriers whose phases each take `arrivals` arrivals.
   Value addMbarriers(int64_t count, int64_t arrivals);
   /// Emits code that one thread runs before any uses an mbarrier.
@@ -84,7 +80,7 @@ void emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
                  Mbarrier barrier);
 LogicalResult lowerTransfers(Kernel &kernel);
 void lowerRings(Kernel &kernel);
-LogicalResult lowerGemms(Kernel &kernel);
+void lowerGemms(Kernel &kernel);
 void emitWgmmas(Kernel &kernel, GemmOp gemm);
 /// Keeps arithmetic on an accumulator of wgmmas from crossing this point.
 void pinAccumulator(Builder &b, Value fragment);

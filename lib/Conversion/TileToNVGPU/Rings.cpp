@@ -12,64 +12,7 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-static Value emitNextSlot(tile::Builder &b, RingOp ring, Value slot) {
-  Value next = b.add(slot, 1);
-  Value wraps = b.equal(next, ring.getType().getSlots());
-  return b.select(wraps, b.i32(0), next);
-}
-
-static Value emitArenaOffset(tile::Builder &b, RingOp ring, Value slot,
-                             size_t tile) {
-  RingType type = ring.getType();
-  return b.add(b.mul(slot, getSharedBytes(type) / type.getSlots()),
-               ring.getOffsetAttr().getInt() + getOffsetInSlot(type, tile));
-}
-
-/// Makes `tiles` those of the index `slot`.
-static void bindSlot(tile::Builder &b, RingOp ring, Value slot,
-                     ValueRange tiles) {
-  for (auto [number, tile] : llvm::enumerate(tiles))
-    setStorage(b, tile,
-               viewArena(b, emitArenaOffset(b, ring, slot, number),
-                         getStorageType(tile.getType())));
-}
-
 namespace {
-/// The waits stand apart from a ring that threads fill, so it only counts.
-class CopiedRing {
-public:
-  CopiedRing(Kernel &kernel, RingOp op) : op(op) {
-    IntegerAttr zero = mlir::Builder(op.getContext()).getI32IntegerAttr(0);
-    producer = kernel.addVariable(zero);
-    consumer = kernel.addVariable(zero);
-  }
-
-  void lower(ProduceOp produce) {
-    tile::Builder b(produce);
-    bindSlot(b, op, advance(b, producer), produce.getBody()->getArguments());
-    b.getBlock()->getOperations().splice(b.getInsertionPoint(),
-                                         produce.getBody()->getOperations());
-  }
-
-  void lower(ConsumeOp consume) {
-    tile::Builder b(consume);
-    bindSlot(b, op, advance(b, consumer), consume.getTiles());
-  }
-
-  void lower(ReleaseOp) {}
-
-private:
-  Value advance(tile::Builder &b, const Variable &cursor) const {
-    Value slot = cursor.get(b);
-    cursor.set(b, emitNextSlot(b, op, slot));
-    return b.toIndex(slot);
-  }
-
-  RingOp op;
-  Variable producer;
-  Variable consumer;
-};
-
 /// Each slot has two barriers. A phase of `full` ends when the slot's bytes
 /// have landed, and one of `empty` when every consuming warp has released it.
 class TmaRing {
@@ -166,9 +109,8 @@ private:
 };
 } // namespace
 
-template <typename Ring>
-static void lowerRing(Kernel &kernel, RingOp op) {
-  Ring ring(kernel, op);
+static void lowerTmaRing(Kernel &kernel, RingOp op) {
+  TmaRing ring(kernel, op);
   for (Operation *user : llvm::make_early_inc_range(op->getUsers()))
     TypeSwitch<Operation *>(user).Case<ProduceOp, ConsumeOp, ReleaseOp>(
         [&](auto step) {
@@ -203,9 +145,12 @@ void tile::lowerRings(Kernel &kernel) {
         await, await.getPending());
   for (CommitCopiesOp commit : collect<CommitCopiesOp>(function))
     IRRewriter(commit).replaceOpWithNewOp<NVVM::CpAsyncCommitGroupOp>(commit);
-  for (RingOp op : collect<RingOp>(function))
-    (op.getByThreads() ? lowerRing<CopiedRing> : lowerRing<TmaRing>)(kernel,
-                                                                     op);
+  for (RingOp op : collect<RingOp>(function)) {
+    if (op.getByThreads())
+      lowerCopiedRing(kernel.getPrologue(), op);
+    else
+      lowerTmaRing(kernel, op);
+  }
   for (AsyncCopyOp copy : collect<AsyncCopyOp>(function))
     lowerAsyncCopy(copy);
 }

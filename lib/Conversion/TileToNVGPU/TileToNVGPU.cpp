@@ -1,5 +1,6 @@
 //===- TileToNVGPU.cpp - Lower roles and barriers for NVIDIA chips --------===//
 
+#include "../Distributed.h"
 #include "../Storage.h"
 #include "Kernel.h"
 #include "Tile/Conversion/Passes.h"
@@ -86,31 +87,14 @@ static void lowerRoles(Kernel &kernel, RolesOp roles) {
   roles.erase();
 }
 
-static LogicalResult checkInput(gpu::GPUFuncOp function) {
-  if (failed(requireProgress(function, Progress::Awaited)))
-    return failure();
-  for (Operation *op : collect<Operation *>(function))
-    if (op->hasTrait<InKernel>() &&
-        (!op->hasTrait<Unstable>() || isa<WarpReduceOp>(op)) &&
-        !isa<SliceOp>(op) &&
-        !(isa<GemmOp>(op) && cast<GemmOp>(op).getInstruction()))
-      return reportMissingPass(op, "convert-tile-to-gpu");
-  if (!function.getKnownBlockSizeAttr())
-    return function.emitOpError("needs a 'known_block_size'");
-  return success();
-}
-
 static LogicalResult convert(gpu::GPUFuncOp function) {
   if (llvm::none_of(collect<Operation *>(function),
                     [](Operation *op) { return op->hasTrait<InKernel>(); }))
     return success();
-  if (failed(checkInput(function)))
-    return failure();
   Kernel kernel(function);
   lowerTensorMaps(kernel);
   // Waits name the rings that they retire, so they go first.
-  if (failed(lowerGemms(kernel)))
-    return failure();
+  lowerGemms(kernel);
   lowerMatrixStores(kernel);
   lowerRings(kernel);
   if (failed(lowerSlices(function)) || failed(lowerTransfers(kernel)))
@@ -121,18 +105,14 @@ static LogicalResult convert(gpu::GPUFuncOp function) {
     lowerFence(fence);
   for (RolesOp roles : collect<RolesOp>(function))
     lowerRoles(kernel, roles);
-  for (auto bridge : collect<UnrealizedConversionCastOp>(function))
-    if (bridge->use_empty())
-      bridge.erase();
   return success();
 }
 
 namespace {
 struct TileToNVGPUPass : tile::impl::TileToNVGPUPassBase<TileToNVGPUPass> {
   void runOnOperation() override {
-    for (gpu::GPUFuncOp function : collect<gpu::GPUFuncOp>(getOperation()))
-      if (failed(convert(function)))
-        return signalPassFailure();
+    if (failed(forEachKernel(getOperation(), Vendor::Nvidia, convert)))
+      signalPassFailure();
   }
 };
 } // namespace

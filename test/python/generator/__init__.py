@@ -21,10 +21,10 @@ class Case:
     arguments: dict
 
 
-def generate(seed):
-    """The same case for a seed on every machine."""
+def generate(seed, target=None):
+    """The same case for a seed on every machine. Without a target, it picks one of NVIDIA's."""
     rng = random.Random(seed)
-    style = Style.draw(rng, seed)
+    style = Style.draw(rng, seed, target)
     while True:
         program = Program(rng, style)
         try:

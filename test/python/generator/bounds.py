@@ -8,6 +8,8 @@ from .values import INTEGERS, width
 # Every whole number up to this is exact in the type.
 EXACT = {"f8E5M2": 8, "f8E4M3FN": 16, "bf16": 256, "f16": 2048, "f32": 2**24}
 LARGEST = {"f8E4M3FN": 448, "f8E5M2": 57344, "f16": 65504, "bf16": 2**100, "f32": 2**100}
+EXACT |= {"f8E5M2FNUZ": 8, "f8E4M3FNUZ": 16}
+LARGEST |= {"f8E4M3FNUZ": 240, "f8E5M2FNUZ": 57344}
 LARGEST |= {type_: 2 ** (8 * width(type_) - 1) - 1 for type_ in INTEGERS}
 
 

@@ -51,21 +51,27 @@ class Kernel:
             self.k = self.pick([16, 32, 32, 48, 64])
         else:
             warps = self.pick([1, 2, 3, 4, 4, 4, 8])
-            self.threads = 32 * warps
+            self.threads = self.style.warp_size * warps
             self.m = 16 * self.pick([1, 2, 4, warps, warps, 2 * warps])
             self.n = self.pick([8, 16, 24, 32, 48, 64, 128])
             self.k = self.pick([16, 32, 32, 48, 64])
+        self.threads += -self.threads % self.style.warp_size
         if not self.odd(0.3):
+            if self.style.is_amd:
+                self.n += -self.n % 16
             unit = 32 if "8" in self.product[0] else 16
             self.k = -(-self.k // unit) * unit
             if self.style.theme == "attention":
-                self.m, self.n = self.threads // 2, -(-self.n // unit) * unit
+                self.m, self.n = self.rows_for_warps(), -(-self.n // unit) * unit
         registers = self.pick([32, 32, 64, 128])
         if self.style.theme == "textbook" and self.chance(0.5):
-            self.m, self.n, registers = self.threads // 2, self.pick([64, 128, 192, 256]), 128
+            self.m, self.n, registers = self.rows_for_warps(), self.pick([64, 128, 192, 256]), 128
         if self.style.is_large:
             self.threads, self.m, self.n, registers = 256, 128, 256, 128
         at_most(self.m * max(self.n, self.k), registers * self.threads)
+
+    def rows_for_warps(self):
+        return 16 * self.threads // self.style.warp_size
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -138,7 +144,8 @@ class Kernel:
         self.shared_bytes += count * math.ceil(size / ALIGNMENT) * ALIGNMENT
 
     def reserve_stages(self, tile):
-        if tile.space == "shared":
+        """On AMD the stages take registers, or what shared memory is spare."""
+        if tile.space == "shared" and not self.style.is_amd:
             self.reserve(tile.root.bytes * (2 if tile.root.layout else 1), self.stages)
 
     def scratch(self, *tiles, in_place=(), extra=0):

@@ -9,7 +9,9 @@ import numpy as np
 from .bounds import Bounds
 from .values import DTYPES, Value
 
+NVIDIA_SHARES = {"sm_90a": 60, "sm_80": 16, "sm_86": 10, "sm_89": 14}
 SHARED_KIB = {"sm_90a": 227, "sm_80": 163, "sm_86": 99, "sm_89": 99}
+SHARED_KIB |= {"gfx90a": 64, "gfx942": 64, "gfx950": 160, "gfx1100": 64, "gfx1201": 64}
 # The types of a gemm's operands and of its sums. Seeds take turns, so a short run has them all.
 PRODUCTS = [
     *[("f16", "f32")] * 4,
@@ -20,6 +22,7 @@ PRODUCTS = [
     ("i8", "i32"),
     ("tf32", "f32"),
 ]
+FNUZ = {"f8E4M3FN": "f8E4M3FNUZ", "f8E5M2": "f8E5M2FNUZ"}
 
 
 @dataclass(frozen=True)
@@ -37,17 +40,30 @@ class Style:
     # compile, so only every so many seeds get one.
     is_large: bool
 
+    @property
+    def is_amd(self):
+        return self.target.startswith("gfx")
+
+    @property
+    def warp_size(self):
+        return 64 if self.target.startswith("gfx9") else 32
+
     @classmethod
-    def draw(cls, rng, seed):
+    def draw(cls, rng, seed, target):
         optimizations = ["tma", "roles", "roles", "stage-stores", "reuse-shared", "peel-loops"]
         theme = rng.choices(["textbook", "gemm", "attention", "mixed"], [18, 30, 22, 30])[0]
         is_large = seed % 25 == 0
         theme = "textbook" if is_large else theme
+        if not target:
+            target = (
+                "sm_90a" if is_large else rng.choices(*zip(*NVIDIA_SHARES.items(), strict=True))[0]
+            )
+        factor, total = PRODUCTS[seed % len(PRODUCTS)]
         return cls(
-            target="sm_90a" if is_large else rng.choices(list(SHARED_KIB), [60, 16, 10, 14])[0],
+            target=target,
             disabled=sorted({name for name in optimizations if rng.random() < 0.1}),
             oddness=rng.choice([0, 0.1] if theme == "textbook" else [0, 0.3, 0.6, 1, 1]),
-            product=PRODUCTS[seed % len(PRODUCTS)],
+            product=(FNUZ.get(factor, factor) if target == "gfx942" else factor, total),
             theme=theme,
             is_large=is_large,
         )

@@ -1,0 +1,31 @@
+//===- Kernels.h - Compiled kernels, for any chip ---------------*- C++ -*-===//
+//
+// Each translation, here and in the vendors' headers, takes the module that the
+// tile pipeline has produced, and reports its failures as diagnostics.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_TARGET_KERNELS_H
+#define TILE_TARGET_KERNELS_H
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/BuiltinOps.h"
+
+#include <string>
+
+namespace mlir::tile {
+
+/// The optimised LLVM IR that the assembly is generated from.
+FailureOr<std::string> translateToLLVMIR(ModuleOp module);
+/// PTX or AMDGCN.
+FailureOr<std::string> translateToAssembly(ModuleOp module);
+
+/// Replaces the kernels by a `gpu.binary`. NVIDIA's is a cubin if that is
+/// allowed and there is a ptxas, and else PTX for the driver to compile.
+LogicalResult serializeKernels(ModuleOp module, bool mayAssemble);
+void replaceByBinary(gpu::GPUModuleOp kernels, StringRef image,
+                     bool isAssembled);
+
+} // namespace mlir::tile
+
+#endif // TILE_TARGET_KERNELS_H

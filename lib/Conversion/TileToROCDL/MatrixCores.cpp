@@ -1,0 +1,229 @@
+//===- MatrixCores.cpp - Gemms by MFMA and WMMA ---------------------------===//
+
+#include "../Storage.h"
+#include "Lowerings.h"
+#include "Tile/Analysis/Gemms.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+using Elements = SmallVector<Value>;
+
+/// The side of every instruction.
+static constexpr int64_t kSide = 16;
+
+namespace {
+/// A wave's part of A or B, as blocks of 16 positions along M or N.
+class Operand {
+public:
+  Operand(tile::Builder &b, GemmOp gemm, OpOperand &operand, Value part,
+          int64_t extent)
+      : b(b), instruction(*getInstruction(gemm)), tile(operand.get()),
+        kDim(gemm.getKDimOf(operand)), order(getOrderAlongK(gemm, kDim)),
+        blocks(extent / kSide) {
+    bool isA = &operand == &gemm.getAMutable();
+    const FragmentLayout &atom =
+        isA ? instruction.operandA : *instruction.operandB;
+    Value lane = emitLane(b);
+    position = b.add(b.mul(part, extent),
+                     emitDecode(b, atom.getThreads(), lane, 2)[isA ? 0 : 1]);
+    group = b.div(lane, kSide);
+  }
+
+  /// How many of a lane's elements one load brings.
+  int64_t getRunLength() const {
+    auto shared = dyn_cast<SharedType>(tile.getType());
+    if (!shared)
+      return 1;
+    int64_t length = SharedLayout::kChunkBytes / getElementBytes(shared);
+    for (;; length /= 2) {
+      Digits own(order.getRegisters());
+      Digits run = take(own, length);
+      if (startsWith(shared.getLayout().getValue().getDigits(), run))
+        return countOf(run);
+    }
+  }
+
+  /// What the instructions take, by step and block, for `steps` steps along K
+  /// that start with the lane's element `first`.
+  SmallVector<Elements> load(int64_t first, int64_t steps) {
+    int64_t each = instruction.operandA.getRegisterCount();
+    SmallVector<Elements> vectors(steps);
+    for (int64_t block : llvm::seq(blocks)) {
+      SmallVector<Elements, 2> parts = read(block, first, steps * each);
+      for (int64_t step : llvm::seq(steps)) {
+        Elements elements;
+        for (ArrayRef<Value> part : parts)
+          llvm::append_range(elements, part.slice(step * each, each));
+        vectors[step].push_back(elements.size() == 1 ? elements.front()
+                                                     : emitVector(b, elements));
+      }
+    }
+    return vectors;
+  }
+
+  int64_t countLoads(int64_t elements) const {
+    if (!isa<SharedType>(tile.getType()))
+      return 0;
+    return blocks * elements / getRunLength() *
+           (instruction.repeatsOperands ? 2 : 1);
+  }
+
+private:
+  /// The lane's own elements, or those of both half-waves.
+  SmallVector<Elements, 2> read(int64_t block, int64_t first, int64_t count) {
+    if (isa<FragmentType>(tile.getType())) {
+      Elements own = readRegisters(block, first, count);
+      if (instruction.repeatsOperands)
+        return shareBetweenHalves(own);
+      return {own};
+    }
+    if (instruction.repeatsOperands)
+      return {readShared(block, b.i32(0), first, count),
+              readShared(block, b.i32(1), first, count)};
+    return {readShared(block, group, first, count)};
+  }
+
+  /// Where the lane's element lies, apart from the lane's own offset.
+  Coordinates locate(int64_t block, int64_t element) const {
+    Coordinates at = decode(order.getRegisters(), element, 2);
+    at[1 - kDim] = block * kSide;
+    return at;
+  }
+
+  Elements readShared(int64_t block, Value ofGroup, int64_t first,
+                      int64_t count) {
+    SmallVector<Value> own = emitDecode(b, order.getThreads(), ofGroup, 2);
+    own[1 - kDim] = position;
+    int64_t length = getRunLength();
+    Elements elements;
+    for (int64_t element = first; element < first + count; element += length) {
+      Coordinates least = locate(block, element);
+      Value index = emitSharedIndex(
+          b, cast<SharedType>(tile.getType()),
+          {b.add(own[0], least[0]), b.add(own[1], least[1])}, least);
+      elements.append(
+          emitElements(b, loadRun(b, getStorage(b, tile), index, length)));
+    }
+    return elements;
+  }
+
+  Elements readRegisters(int64_t block, int64_t first, int64_t count) {
+    ArrayRef<Digit> registers = cast<FragmentType>(tile.getType())
+                                    .getLayout()
+                                    .getValue()
+                                    .getRegisters();
+    Elements elements;
+    for (int64_t element = first; element < first + count; ++element)
+      elements.push_back(readRegister(
+          b, getStorage(b, tile), encode(registers, locate(block, element))));
+    return elements;
+  }
+
+  SmallVector<Elements, 2> shareBetweenHalves(const Elements &own) {
+    Value packed = emitVector(b, own);
+    auto type = cast<VectorType>(packed.getType());
+    auto words = VectorType::get(
+        type.getNumElements() * getElementBytes(type) / 4, b.getI32Type());
+    Value isLow = b.equal(group, 0);
+    std::array<Elements, 2> halves;
+    for (Value word :
+         emitElements(b, vector::BitCastOp::create(b, words, packed))) {
+      Value other = emitLaneExchange(b, word, kSide);
+      halves[0].push_back(b.select(isLow, word, other));
+      halves[1].push_back(b.select(isLow, other, word));
+    }
+    return llvm::map_to_vector<2>(halves, [&](const Elements &half) {
+      return emitElements(
+          b, vector::BitCastOp::create(b, type, emitVector(b, half)));
+    });
+  }
+
+  tile::Builder &b;
+  const MatrixInstruction &instruction;
+  Value tile;
+  int kDim;
+  FragmentLayout order;
+  int64_t blocks;
+  /// The lane's place along M or N in the first block.
+  Value position;
+  /// Which of the lanes at that place it is.
+  Value group;
+};
+} // namespace
+
+/// The instruction's first operand is B, so its result is the sum transposed.
+static Value multiply(tile::Builder &b, GemmOp gemm, Value left, Value right,
+                      Value sum) {
+  const MatrixInstruction &instruction = *getInstruction(gemm);
+  if (instruction.name == "wmma")
+    return amdgpu::WMMAOp::create(b, kSide, kSide, instruction.k, right, left,
+                                  sum);
+  auto mfma = amdgpu::MFMAOp::create(b, kSide, kSide, instruction.k,
+                                     /*blocks=*/1, right, left, sum);
+  mfma.setReducePrecision(gemm.getTf32() &&
+                          !llvm::is_contained(instruction.factorTypes, "f32"));
+  return mfma;
+}
+
+/// Asks LLVM to spread `loads` reads of LDS among the last `products` matrix
+/// instructions, which hide their latency.
+static void interleave(tile::Builder &b, int64_t loads, int64_t products) {
+  constexpr uint32_t kMatrixMask = 0x8;
+  constexpr uint32_t kLdsReadMask = 0x100;
+  int64_t turns = std::min(loads, products);
+  for (int64_t turn = 0; turn < turns; ++turn) {
+    ROCDL::SchedGroupBarrier::create(b, kLdsReadMask, loads / turns, 0);
+    ROCDL::SchedGroupBarrier::create(b, kMatrixMask, products / turns, 0);
+  }
+}
+
+void tile::emitMatrixInstructions(GemmOp gemm) {
+  Builder b(gemm);
+  const MatrixInstruction &instruction = *getInstruction(gemm);
+  InstructionAttr split = gemm.getInstructionAttr();
+  Value wave = b.div(emitThreadId(b), instruction.getThreadCount());
+  Operand left(b, gemm, gemm.getAMutable(), b.rem(wave, split.getRows()),
+               gemm.getM() / split.getRows());
+  Operand right(b, gemm, gemm.getBMutable(),
+                b.rem(b.div(wave, split.getRows()), split.getColumns()),
+                gemm.getN() / split.getColumns());
+
+  // The accumulator's registers go instruction by instruction, row by row.
+  Value storage = getStorage(b, gemm.getAccumulator());
+  Type working = getWorkingType(gemm.getAccumulator().getType());
+  int64_t width = instruction.atom.getRegisterCount();
+  auto stored = VectorType::get(width, gemm.getSumType());
+  SmallVector<Value> sums;
+  for (int64_t first = 0; first < getAccumulatorLayout(gemm).getRegisterCount();
+       first += width)
+    sums.push_back(b.convertElements(
+        gemm.getClear()
+            ? b.zero(stored)
+            : vector::LoadOp::create(b, stored, storage, b.index(first)),
+        working));
+
+  int64_t each = instruction.operandA.getRegisterCount();
+  int64_t batch = std::max({each, left.getRunLength(), right.getRunLength()});
+  for (int64_t first = 0; first < gemm.getK() / instruction.k * each;
+       first += batch) {
+    SmallVector<Elements> lefts = left.load(first, batch / each);
+    SmallVector<Elements> rights = right.load(first, batch / each);
+    for (auto [rows, columns] : llvm::zip_equal(lefts, rights)) {
+      Value *sum = sums.data();
+      for (Value row : rows)
+        for (Value column : columns) {
+          *sum = multiply(b, gemm, row, column, *sum);
+          ++sum;
+        }
+    }
+  }
+  for (auto [number, sum] : llvm::enumerate(sums)) {
+    Value narrow = b.convertElements(sum, gemm.getSumType());
+    vector::StoreOp::create(b, narrow, storage,
+                            b.index(static_cast<int64_t>(number) * width));
+  }
+}

@@ -1,0 +1,35 @@
+//===- Driver.cpp - A GPU's driver, opened at run time --------------------===//
+
+#include "Driver.h"
+
+#include "Tile/Runtime/Status.h"
+
+using namespace mlir::tile;
+
+const Driver *Driver::get(Vendor vendor) {
+  return vendor == Vendor::Amd ? getHip() : getCuda();
+}
+
+const Driver *Driver::getCurrent() { return get(getCurrentVendor()); }
+
+static std::string getName(Vendor vendor) {
+  return vendor == Vendor::Amd ? "HIP" : "CUDA";
+}
+
+bool Driver::isUsable(const char *absence, const char *age) const {
+  if (!library)
+    return fail(absence);
+  if (missing)
+    return fail("the " + getName(vendor) + " driver lacks " + missing + "; " +
+                age);
+  return check(init.name, initialized);
+}
+
+bool Driver::check(const char *call, int result) const {
+  if (result == 0)
+    return true;
+  const char *text = nullptr;
+  getErrorString.raw(result, &text);
+  return fail(call + (" failed with " + getName(vendor)) + " error " +
+              std::to_string(result) + (text ? std::string(": ") + text : ""));
+}

@@ -1,0 +1,128 @@
+//===- Driver.h - A GPU's driver, opened at run time ------------*- C++ -*-===//
+//
+// The declarations follow the references of the CUDA driver API and of HIP, so
+// that building needs no toolkit. Handles and device addresses are all
+// pointer-sized. What the two have in common stands here.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_RUNTIME_DRIVER_H
+#define TILE_LIB_RUNTIME_DRIVER_H
+
+#include "Tile/Runtime/Gpu.h"
+
+#include <dlfcn.h>
+#include <optional>
+
+namespace mlir::tile {
+
+/// A function that fails returns false, null or nothing, and records why.
+class Driver {
+  Vendor vendor;
+  void *library;
+  /// The first function that the library lacks.
+  const char *missing = nullptr;
+
+protected:
+  template <typename... Args>
+  struct Function {
+    Function(Driver *driver, const char *name) : driver(driver), name(name) {
+      if (driver->library)
+        raw = reinterpret_cast<decltype(raw)>(dlsym(driver->library, name));
+      if (!raw && !driver->missing)
+        driver->missing = name;
+    }
+    Function(Driver *driver, const char *inCuda, const char *inHip)
+        : Function(driver, driver->vendor == Vendor::Amd ? inHip : inCuda) {}
+
+    bool operator()(Args... args) const {
+      return driver->check(name, raw(args...));
+    }
+
+    const Driver *driver;
+    const char *name;
+    int (*raw)(Args...) = nullptr;
+  };
+
+  Driver(Vendor vendor, void *library) : vendor(vendor), library(library) {}
+  /// Whether it is all there, and initialised. `absence` and `age` say why not.
+  bool isUsable(const char *absence, const char *age) const;
+  /// Records a failure unless `result` is 0.
+  bool check(const char *call, int result) const;
+
+public:
+  static const Driver *get(Vendor vendor);
+  /// That of the vendor which the current call has selected.
+  static const Driver *getCurrent();
+  virtual ~Driver() = default;
+
+  virtual std::optional<GpuFacts> describe(int ordinal) const = 0;
+  /// Makes a GPU current on this thread, and gives what `leave` takes to undo
+  /// that.
+  virtual std::optional<int> enter(int ordinal) const = 0;
+  virtual void leave(int previous) const = 0;
+  /// A number for the place where modules are now loaded, which no other place
+  /// ever has.
+  virtual std::optional<uint64_t> getContextId() const = 0;
+  virtual void *loadModule(const void *binary) const = 0;
+  virtual void *findKernel(void *module, const char *name, int64_t sharedBytes,
+                           int64_t minRegisters) const = 0;
+
+  static constexpr int kCaptureModeThreadLocal = 1;
+
+  Function<unsigned> init{this, "cuInit", "hipInit"};
+  Function<int, const char **> getErrorString{this, "cuGetErrorString",
+                                              "hipDrvGetErrorString"};
+  Function<> synchronize{this, "cuCtxSynchronize", "hipDeviceSynchronize"};
+
+  Function<void **, size_t> memAlloc{this, "cuMemAlloc_v2", "hipMalloc"};
+  Function<void *> memFree{this, "cuMemFree_v2", "hipFree"};
+  Function<void **, size_t, void *> memAllocAsync{this, "cuMemAllocAsync",
+                                                  "hipMallocAsync"};
+  Function<void *, void *> memFreeAsync{this, "cuMemFreeAsync", "hipFreeAsync"};
+  Function<void *, unsigned char, size_t, void *> memsetAsync{
+      this, "cuMemsetD8Async", "hipMemsetD8Async"};
+  Function<void *, const void *, size_t> memcpyHtoD{this, "cuMemcpyHtoD_v2",
+                                                    "hipMemcpyHtoD"};
+  Function<void *, const void *, size_t> memcpyDtoH{this, "cuMemcpyDtoH_v2",
+                                                    "hipMemcpyDtoH"};
+
+  Function<void **, void *, const char *> moduleGetFunction{
+      this, "cuModuleGetFunction", "hipModuleGetFunction"};
+  Function<void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+           unsigned, void *, void **, void **>
+      launchKernel{this, "cuLaunchKernel", "hipModuleLaunchKernel"};
+
+  Function<void **, unsigned> streamCreate{this, "cuStreamCreate",
+                                           "hipStreamCreateWithFlags"};
+  Function<void *> streamDestroy{this, "cuStreamDestroy_v2",
+                                 "hipStreamDestroy"};
+  Function<void *> streamSynchronize{this, "cuStreamSynchronize",
+                                     "hipStreamSynchronize"};
+  Function<void *, int> streamBeginCapture{this, "cuStreamBeginCapture_v2",
+                                           "hipStreamBeginCapture"};
+  Function<void *, void **> streamEndCapture{this, "cuStreamEndCapture",
+                                             "hipStreamEndCapture"};
+  Function<void **, void *, unsigned long long> graphInstantiate{
+      this, "cuGraphInstantiateWithFlags", "hipGraphInstantiateWithFlags"};
+  Function<void *, void *> graphLaunch{this, "cuGraphLaunch", "hipGraphLaunch"};
+  Function<void *> graphDestroy{this, "cuGraphDestroy", "hipGraphDestroy"};
+  Function<void *> graphExecDestroy{this, "cuGraphExecDestroy",
+                                    "hipGraphExecDestroy"};
+  Function<void **, unsigned> eventCreate{this, "cuEventCreate",
+                                          "hipEventCreateWithFlags"};
+  Function<void *> eventDestroy{this, "cuEventDestroy_v2", "hipEventDestroy"};
+  Function<void *, void *> eventRecord{this, "cuEventRecord", "hipEventRecord"};
+  Function<float *, void *, void *> eventElapsedTime{this, "cuEventElapsedTime",
+                                                     "hipEventElapsedTime"};
+
+private:
+  const int initialized = missing ? 0 : init.raw(0);
+};
+
+const Driver *getCuda();
+const Driver *getHip();
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_RUNTIME_DRIVER_H

@@ -1,0 +1,120 @@
+//===- BackEnd.cpp - LLVM's part in compiling kernels ---------------------===//
+
+#include "BackEnd.h"
+
+#include "Tile/Dialect/Tile.h"
+#include "Tile/Target/LLVMModule.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/ScopedPrinter.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static std::unique_ptr<llvm::TargetMachine>
+createMachine(const BackEnd &backEnd, const Chip &chip) {
+  llvm::Triple triple(backEnd.triple);
+  std::string error;
+  // A multiply and an add round twice, as in the reference, unless their
+  // fastmath flags say otherwise.
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  return std::unique_ptr<llvm::TargetMachine>(
+      llvm::TargetRegistry::lookupTarget(triple, error)
+          ->createTargetMachine(triple, chip.name, chip.features, options,
+                                std::nullopt));
+}
+
+namespace {
+/// Without one, LLVM ends the process on an error.
+struct Reporter : llvm::DiagnosticHandler {
+  static constexpr StringLiteral kResources = "kernel-resource-usage";
+
+  explicit Reporter(gpu::GPUModuleOp kernels) : kernels(kernels) {}
+
+  bool isAnyRemarkEnabled() const override { return true; }
+  bool isAnalysisRemarkEnabled(StringRef pass) const override {
+    return pass == kResources;
+  }
+
+  bool handleDiagnostics(const llvm::DiagnosticInfo &info) override {
+    if (const auto *remark =
+            dyn_cast<llvm::DiagnosticInfoOptimizationBase>(&info))
+      remarkOnSpills(*remark);
+    if (info.getSeverity() != llvm::DS_Error)
+      return true;
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    llvm::DiagnosticPrinterRawOStream printer(stream);
+    info.print(printer);
+    emitError(kernels.getLoc()) << "LLVM cannot compile the kernels: " << text;
+    return true;
+  }
+
+  void remarkOnSpills(const llvm::DiagnosticInfoOptimizationBase &remark) {
+    for (const auto &argument : remark.getArgs())
+      if (argument.Key == "ScratchSize" && argument.Val != "0")
+        emitRemark(
+            kernels.lookupSymbol(remark.getFunction().getName())->getLoc())
+            << "the kernel spills to scratch memory: " << argument.Val
+            << " bytes a thread";
+  }
+
+  gpu::GPUModuleOp kernels;
+};
+} // namespace
+
+static FailureOr<gpu::GPUModuleOp> findKernels(ModuleOp module, Vendor vendor) {
+  const Chip &chip = getChip(module);
+  if (chip.vendor != vendor)
+    return emitError(module.getLoc())
+           << "the target is " << chip.name << ", but that output needs one of "
+           << (vendor == Vendor::Amd ? "AMD's, such as gfx942"
+                                     : "NVIDIA's, such as sm_90a");
+  auto containers = llvm::to_vector(module.getOps<gpu::GPUModuleOp>());
+  if (containers.empty())
+    return emitError(module.getLoc(), "there is no 'tile.launch' to compile, "
+                                      "or none that has an effect");
+  if (containers.size() > 1)
+    return containers[1].emitOpError(
+        "is a second module of kernels, but one file holds only one");
+  return containers.front();
+}
+
+FailureOr<std::string>
+tile::compile(ModuleOp module, Vendor vendor,
+              std::optional<llvm::CodeGenFileType> type) {
+  FailureOr<gpu::GPUModuleOp> container = findKernels(module, vendor);
+  if (failed(container))
+    return failure();
+  const BackEnd &backEnd = vendor == Vendor::Amd ? getAmdgcn() : getNvptx();
+  auto machine = createMachine(backEnd, getChip(module));
+  llvm::LLVMContext context;
+  context.setDiagnosticHandler(std::make_unique<Reporter>(*container));
+  std::unique_ptr<llvm::Module> kernels =
+      translateFor(*machine, *container, context);
+  if (!kernels)
+    return failure();
+
+  backEnd.beforeOptimizing(*kernels);
+  // The passes have unrolled and vectorised already.
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopUnrolling = tuning.LoopInterleaving = tuning.LoopVectorization =
+      false;
+  optimizeFor(*machine, *kernels, tuning);
+  backEnd.afterOptimizing(*kernels);
+  if (!type)
+    return llvm::to_string(*kernels);
+
+  SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  llvm::legacy::PassManager passes;
+  machine->addPassesToEmitFile(passes, stream, nullptr, *type);
+  passes.run(*kernels);
+  if (context.getDiagHandlerPtr()->HasErrors)
+    return failure();
+  return std::string(bytes);
+}

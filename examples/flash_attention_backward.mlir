@@ -120,15 +120,25 @@ func.func @flash_attention_backward(
         %delta = tile.load %Delta[%b, %h, %query] : !statistics
         %centred = arith.subf %gradient, %delta : f32
         %weighted = arith.mulf %weight, %centred : f32
-        %scaled = arith.mulf %weighted, %scale : f32
-        %short = arith.truncf %scaled : f32 to f16
+        // Its scale comes after the products, where it cannot make an f16 subnormal.
+        %short = arith.truncf %weighted : f32 to f16
         tile.store %short, %ds[%i, %j] : !halves
       }
       tile.gemm %p_halves, %do into %dv : !halves, !operand into !matrix
       tile.gemm %ds, %q into %dk : !halves, !operand into !matrix
       tile.copy %ds to %ds_shared : !halves to !operand
       tile.gemm %ds_shared, %k into %dq transpose_a clear : !operand, !operand into !matrix
+      tile.parallel (%i, %j) in (%block_M, %block_D) {
+        %sum = tile.load %dq[%i, %j] : !matrix
+        %scaled = arith.mulf %sum, %scale : f32
+        tile.store %scaled, %dq[%i, %j] : !matrix
+      }
       tile.copy %dq to %dQ[%b, %h, %m, %c0] atomic(add) : !matrix to !sums
+    }
+    tile.parallel (%i, %j) in (%block_N, %block_D) {
+      %sum = tile.load %dk[%i, %j] : !matrix
+      %scaled = arith.mulf %sum, %scale : f32
+      tile.store %scaled, %dk[%i, %j] : !matrix
     }
     tile.copy %dk to %dK[%b, %h, %n, %c0] : !matrix to !heads
     tile.copy %dv to %dV[%b, %h, %n, %c0] : !matrix to !heads

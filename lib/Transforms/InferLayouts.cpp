@@ -183,6 +183,7 @@ static LogicalResult inferLayouts(LaunchOp launch) {
     splitReduction(reduce);
   resolveConflicts(launch);
   launch.walk(layOut);
+  launch.walk(remarkOnUnpackedOperands);
   return success();
 }
 

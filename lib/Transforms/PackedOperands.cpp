@@ -24,12 +24,30 @@ static SharedLayout pack(GemmOp gemm, SharedType type) {
 std::optional<SharedLayout> tile::getPackedLayout(SharedOp tile) {
   if (!getChip(tile).packsOperands)
     return std::nullopt;
+  GemmOp first;
   for (GemmOp gemm : collect<GemmOp>(tile->getParentOp()))
-    for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
-      if (operand->get() == tile && getInstruction(gemm) &&
-          gemm.getKDimOf(*operand) == 0)
-        return pack(gemm, tile.getType());
-  return std::nullopt;
+    for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()}) {
+      if (operand->get() != tile || !getInstruction(gemm))
+        continue;
+      if (gemm.getKDimOf(*operand) == 1)
+        return std::nullopt;
+      first = first ? first : gemm;
+    }
+  if (!first)
+    return std::nullopt;
+  return pack(first, tile.getType());
+}
+
+void tile::remarkOnUnpackedOperands(GemmOp gemm) {
+  if (!getChip(gemm).packsOperands || !getInstruction(gemm))
+    return;
+  for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
+    if (auto type = dyn_cast<SharedType>(operand->get().getType());
+        type && type.getLayout().getValue().getDigits().front().dim !=
+                    gemm.getKDimOf(*operand))
+      emitRemark(gemm.getLoc())
+          << "gemm reads an operand element by element, because its tile is "
+             "also read the other way, is sliced, or has a given layout";
 }
 
 std::optional<FragmentLayout> tile::getPackingLayout(SharedType tile,

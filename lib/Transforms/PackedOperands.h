@@ -20,8 +20,11 @@
 namespace mlir::tile {
 
 /// The packed layout for the first gemm that reads `tile` with K as its rows.
-/// Nothing unless there is one, and the chip wants that.
+/// Nothing unless all its gemms do, and the chip wants that.
 std::optional<SharedLayout> getPackedLayout(SharedOp tile);
+
+/// Says so if the chip wants an operand along K, and it is not.
+void remarkOnUnpackedOperands(GemmOp gemm);
 
 /// The layout in which threads copy a row-major matrix to a tile whose columns
 /// are packed. Nothing for any other tile, or if it does not divide among them.

@@ -116,7 +116,8 @@ def check(seed, options):
                 raise tile_mlir.TileError(f"the bits of {', '.join(wrong)} differ")
         shown = " ".join((kernel.assembly + kernel.remarks).split())
     except tile_mlir.TileError as error:
-        return f"seed {seed} fails on {device}: {error}\nto run it again: {save(seed, device, options)}"
+        command = save(seed, device, options)
+        return f"seed {seed} fails on {device}: {error}\nto run it again: {command}"
     return [name for name, pattern in get_paths(kernel.target).items() if re.search(pattern, shown)]
 
 

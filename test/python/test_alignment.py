@@ -1,5 +1,6 @@
 # RUN: %pytest %s
 # RUN: %pytest %s --target=sm_80
+# RUN: %pytest %s --target=gfx1100
 """Tensors whose addresses and rows are too odd for TMA, cp.async or wide accesses."""
 
 import numpy as np
@@ -14,6 +15,7 @@ from support import (
     matmul,
     poison,
     program,
+    runs_ahead,
 )
 
 
@@ -85,8 +87,9 @@ def test_loads_from_any_column(build, step):
         }}
     """
     kernel = build(program("X: 8x32xf16, Y: 9x8x32xf16", body, t="shared<8x32xf16>"))
-    assert ("cp.async.wait_group" in kernel.ptx or "mbarrier.try_wait" in kernel.ptx) == (step > 1)
-    assert ("does not run ahead" in kernel.remarks) == (step == 1)
+    is_ahead = step > 1 or is_amd(kernel)
+    assert (runs_ahead(kernel) or "mbarrier.try_wait" in kernel.assembly) == is_ahead
+    assert ("does not run ahead" not in kernel.remarks) == is_ahead
     x = np.arange(1, 257, dtype=np.float16).reshape(8, 32)
     padded = np.pad(x, ((0, 0), (2 * step, 64)))
     assert_same(kernel(x), [padded[:, k * step :][:, :32] for k in range(9)])

@@ -1,5 +1,6 @@
 # RUN: %pytest %s
 # RUN: %pytest %s --device=cpu
+# RUN: %pytest %s --target=gfx942
 """What kernels print, and assertions that hold and that fail."""
 
 import ctypes

@@ -1,6 +1,8 @@
 # RUN: %pytest %s
-# RUN: %pytest %s --device=cpu -k "not registers and not spare_warps"
-# RUN: %pytest %s --target=sm_80
+# RUN: %pytest %s --device=cpu -k "not registers and not spare_warps and not amd"
+# RUN: %pytest %s --target=sm_80 -k "not amd"
+# RUN: %pytest %s --target=gfx942 -k "accumulator and not several or signed or transposes"
+# RUN: %pytest %s --target=gfx1100 -k "accumulator and not several or signed or transposes"
 """Every type of gemm on every instruction, with operands in shared memory and in registers."""
 
 import numpy as np
@@ -10,10 +12,12 @@ from support import (
     assert_same,
     gemm_instructions,
     integers,
+    is_amd,
     is_hopper,
     matmul,
     program,
     spell,
+    warp_instruction,
 )
 
 # Each pair of operand and accumulator, and how PTX ends the name of its instruction.
@@ -25,6 +29,17 @@ FORMS = {
     ("i8", "i32"): "s32.s8.s8",
     ("f8E4M3FN", "f32"): "f32.e4m3.e4m3",
     ("f8E5M2", "f32"): "f32.e5m2.e5m2",
+}
+# The least K of each type that an AMD chip multiplies.
+AMD_DEPTHS = {
+    chip: {"f16": 16, "bf16": 16} | depths
+    for chip, depths in {
+        "gfx90a": {"i8": 16, "f32": 4, "tf32": 4},
+        "gfx942": {"i8": 32, "f32": 4, "tf32": 8, "f8E4M3FNUZ": 32, "f8E5M2FNUZ": 32},
+        "gfx950": {"i8": 32, "f32": 4, "tf32": 4, "f8E4M3FN": 32, "f8E5M2": 32},
+        "gfx1100": {"i8": 16},
+        "gfx1201": {"i8": 16, "f8E4M3FN": 16, "f8E5M2": 16},
+    }.items()
 }
 each_form = pytest.mark.parametrize("types", FORMS, ids="-".join)
 COPIES_OPERAND = "copies its fragment operand"
@@ -66,13 +81,21 @@ class Gemm:
         self.kernel(a, b, c)
         return c
 
+    def find_amd_instruction(self):
+        m, n, k = self.sizes
+        depth = AMD_DEPTHS[self.kernel.target].get(self.types[0])
+        fits = depth and m % 16 == n % 16 == k % depth == 0
+        return warp_instruction(self.kernel) if fits else None
+
     def check(self, instruction):
         """`instruction` is the best that Hopper can use, or None."""
-        if not is_hopper(self.kernel) and instruction:
-            lacks_type = self.element.startswith("f8") and ".target sm_89" not in self.kernel.ptx
+        if is_amd(self.kernel):
+            instruction = self.find_amd_instruction()
+        elif not is_hopper(self.kernel) and instruction:
+            lacks_type = self.element.startswith("f8") and self.kernel.target != "sm_89"
             instruction = None if lacks_type else "mma.sync"
         assert gemm_instructions(self.kernel) == {instruction} - {None}
-        assert (FORMS[self.types] in self.kernel.ptx) == bool(instruction)
+        assert is_amd(self.kernel) or (FORMS[self.types] in self.kernel.ptx) == bool(instruction)
         m, n, k = self.sizes
         a, b, c = integers(m, k), integers(k, n, seed=1), integers(m, n, seed=2)
         assert_same(self(a, b, c), matmul(a, b) + c)
@@ -179,21 +202,21 @@ def test_cast_accumulator_is_the_next_operand(build, type_, rows, threads):
         tile.copy %o to %O[%c0, %c0]
     """
     source = program(
-        f"Q: {rows}x16xf16, K: 32x16xf16, V: 24x32x{type_}, O: {rows}x24xf32",
+        f"Q: {rows}x16xf16, K: 32x16xf16, V: 48x32x{type_}, O: {rows}x48xf32",
         body,
         threads=threads,
         q=f"shared<{rows}x16xf16>",
         k="shared<32x16xf16>",
-        v=f"shared<24x32x{type_}>",
+        v=f"shared<48x32x{type_}>",
         s=f"fragment<{rows}x32xf32>",
         p=f"fragment<{rows}x32x{type_}>",
-        o=f"fragment<{rows}x24xf32>",
+        o=f"fragment<{rows}x48xf32>",
     )
     kernel = build(source)
     assert gemm_instructions(kernel)
     if type_.endswith("f16"):
         assert "shared memory" not in kernel.remarks
-    q, k, v = np.sign(integers(rows, 16)), np.sign(integers(32, 16)), integers(24, 32)
+    q, k, v = np.sign(integers(rows, 16)), np.sign(integers(32, 16)), integers(48, 32)
     assert_same(kernel(q, k, v.astype(DTYPES[type_])), matmul(matmul(q, k.T), v.T))
 
 
@@ -259,3 +282,39 @@ def test_other_portable_chips(build, chip, type_):
     gemm = Gemm(lambda source: build(source, target=chip), (type_, "f32"), (64, 32, 64))
     assert f".target {chip}" in gemm.kernel.ptx
     assert gemm.check("mma.sync")
+
+
+@pytest.mark.parametrize(
+    ("chip", "type_"), [(chip, type_) for chip, depths in AMD_DEPTHS.items() for type_ in depths]
+)
+def test_every_instruction_of_amd(build, device, chip, type_):
+    """With the least K and a long one, from shared tiles either way round and from registers."""
+    if device not in ("sim", "cpu"):
+        pytest.skip("it names its own chips")
+    types, least = (type_, "i32" if type_ == "i8" else "f32"), AMD_DEPTHS[chip][type_]
+    for k, transposes, fragments in [(3 * least, "a", ""), (128, "b", ""), (64, "", "ab")]:
+        gemm = Gemm(
+            lambda source: build(source, target=chip),
+            types,
+            (32, 64, k),
+            transposes=transposes,
+            fragments=fragments,
+        )
+        assert gemm.check(None)
+        assert COPIES_OPERAND not in gemm.kernel.remarks
+
+
+@pytest.mark.parametrize("chip", AMD_DEPTHS)
+def test_f32_with_a_transposed_and_b_in_registers_on_amd(build, device, chip):
+    if device not in ("sim", "cpu"):
+        pytest.skip("it names its own chips")
+    gemm = Gemm(
+        lambda source: build(source, target=chip),
+        ("f32", "f32"),
+        (64, 32, 16),
+        transposes="a",
+        fragments="b",
+    )
+    assert bool(gemm.check(None)) == chip.startswith("gfx9")
+    a = np.full((64, 16), 1 + 2**-16) + np.arange(16)
+    assert_same(gemm(a, np.eye(16, 32), np.zeros((64, 32)))[:, :16], a)

@@ -1,4 +1,5 @@
 # RUN: %pytest %s
+# RUN: %pytest %s --target=gfx942 -k approximate
 """The error bounds of docs/language.md, against NumPy in f64."""
 
 import math
@@ -6,7 +7,7 @@ import re
 
 import numpy as np
 import pytest
-from support import assert_same, program
+from support import assert_same, is_amd, program
 
 from tile_mlir import TileError
 
@@ -63,9 +64,17 @@ def apply(build, name, *operands, flags="", **options):
     return kernel, y
 
 
+def approximates(kernel, instruction):
+    """With that PTX instruction, or AMD's like. AMD has no tanh, and computes it in full."""
+    if not is_amd(kernel):
+        return instruction in kernel.ptx
+    likes = {"ex2": "exp", "lg2": "log", "rsqrt": "rsq", "sin": "sin", "cos": "cos", "tanh": "fma"}
+    return f"v_{likes[instruction.split('.')[0]]}_f32" in kernel.assembly
+
+
 def check_accuracy(build, name, operands, exact, ulps):
     kernel, found = apply(build, name, *operands)
-    assert not re.search("call|swappc", kernel.assembly)
+    assert not re.search(r"\bcall\b|swappc", kernel.assembly)
     assert_same(found, apply(build, name, *operands, device="cpu")[1])
 
     rounded = exact.astype(np.float32)
@@ -124,7 +133,7 @@ def test_accurate_power(build):
 def test_approximate(build, name, instruction, relative, absolute):
     x = INPUTS[~(abs(INPUTS) < 2**-126)]
     kernel, found = apply(build, name, x, flags="fastmath<afn>")
-    assert instruction in kernel.ptx
+    assert approximates(kernel, instruction)
     exact = EXACT[name](x.astype(np.float64))
     exact[np.isinf(exact.astype(np.float32))] *= np.inf
     np.testing.assert_allclose(found, exact, rtol=relative, atol=absolute)
@@ -134,7 +143,7 @@ def test_approximate(build, name, instruction, relative, absolute):
 def test_approximate_within_a_turn(build, name):
     x = np.linspace(-2 * np.pi, 2 * np.pi, 100_001, dtype=np.float32)
     kernel, found = apply(build, name, x, flags="fastmath<afn>")
-    assert f"{name}.approx" in kernel.ptx
+    assert approximates(kernel, f"{name}.approx")
     np.testing.assert_allclose(found, EXACT[name](x.astype(np.float64)), rtol=0, atol=2**-20.5)
 
 
@@ -143,8 +152,8 @@ def test_approximate_power(build):
     bases = INPUTS[np.isfinite(INPUTS) & (abs(INPUTS) >= 2**-126)][::4]
     x, y = np.concatenate([special_pairs(), [bases, powers(bases)]], axis=1)
     kernel, found = apply(build, "powf", x, y, flags="fastmath<afn>")
-    assert "lg2.approx.ftz" in kernel.ptx
-    assert "ex2.approx.ftz" in kernel.ptx
+    assert approximates(kernel, "lg2.approx.ftz")
+    assert approximates(kernel, "ex2.approx.ftz")
 
     exact = np.power(x.astype(np.float64), y)
     special = ~np.isfinite(x) | ~np.isfinite(y) | (x == 0) | (y == 0) | (x == 1) | np.isnan(exact)

@@ -1,6 +1,7 @@
 # RUN: %pytest %s
 # RUN: %pytest %s --device=cpu
 # RUN: %pytest %s --target=sm_80
+# RUN: %pytest %s --target=gfx942 -k "not different_splits"
 """Values that cross threads: sums, maxima and broadcasts count each element once."""
 
 import numpy as np

@@ -1,6 +1,7 @@
 # RUN: %pytest %s
 # RUN: %pytest %s --device=cpu
 # RUN: %pytest %s --target=sm_80 -k "not stage-stores"
+# RUN: %pytest %s --target=gfx942 -k "not stage-stores"
 """A pipelined loop means the serial loop, whatever runs ahead and whoever runs it."""
 
 import numpy as np
@@ -11,9 +12,11 @@ from support import (
     assert_same,
     each_schedule,
     integers,
+    is_amd,
     matmul,
     poison,
     program,
+    runs_ahead,
 )
 
 from tile_mlir import TileError
@@ -84,7 +87,7 @@ def test_operand_copied_by_a_parallel_loop(build, options):
     """
     kernel = build(program(GEMM, summing(loop(body)), **TILES), **options)
     assert_paths(kernel, options)
-    assert ("cp.async.wait_group" in kernel.ptx) == (options["stages"] > 1)
+    assert is_amd(kernel) or runs_ahead(kernel) == (options["stages"] > 1)
     assert_same(result(kernel, A, B[:300]), matmul(A[:, :300], B[:300]))
 
 
@@ -299,6 +302,8 @@ def test_result_passes_through_global_scratch(build, options):
 
 
 def test_stages_that_do_not_fit(build, target):
+    if target.startswith("gfx"):
+        pytest.skip("the stages are in registers")
     body = "tile.copy %Q[%c0, %c0] to %q\n" + loop("""
         tile.copy %K[%k, %c0] to %keys
         tile.gemm %q, %keys into %s transpose_b clear

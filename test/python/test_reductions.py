@@ -1,6 +1,7 @@
 # RUN: %pytest %s
 # RUN: %pytest %s --device=cpu
 # RUN: %pytest %s --target=sm_80 -k accumulator
+# RUN: %pytest %s --target=gfx942 -k accumulator
 """Reductions and running sums, wherever their elements lie."""
 
 import itertools

@@ -1,6 +1,7 @@
 # RUN: %pytest %s
 # RUN: %pytest %s --device=cpu
 # RUN: %pytest %s --target=sm_80 -k gemm
+# RUN: %pytest %s --target=gfx942 -k gemm
 """Slices, reshapes and bit views share the elements of their tile."""
 
 import numpy as np

@@ -47,44 +47,34 @@ public:
     }
   }
 
-  /// What the instructions take, by step and block, for `steps` steps along K
-  /// that start with the lane's element `first`.
-  SmallVector<Elements> load(int64_t first, int64_t steps) {
-    int64_t each = instruction.operandA.getRegisterCount();
-    SmallVector<Elements> vectors(steps);
-    for (int64_t block : llvm::seq(blocks)) {
-      SmallVector<Elements, 2> parts = read(block, first, steps * each);
-      for (int64_t step : llvm::seq(steps)) {
-        Elements elements;
-        for (ArrayRef<Value> part : parts)
-          llvm::append_range(elements, part.slice(step * each, each));
-        vectors[step].push_back(elements.size() == 1 ? elements.front()
-                                                     : emitVector(b, elements));
-      }
-    }
-    return vectors;
-  }
+  int64_t countBlocks() const { return blocks; }
 
-  int64_t countLoads(int64_t elements) const {
-    if (!isa<SharedType>(tile.getType()))
-      return 0;
-    return blocks * elements / getRunLength() *
-           (instruction.repeatsOperands ? 2 : 1);
+  /// What the instructions take of one block, for each of `steps` steps along K
+  /// that start with the lane's element `first`.
+  Elements load(int64_t block, int64_t first, int64_t steps) {
+    int64_t each = instruction.operandA.getRegisterCount();
+    SmallVector<Elements, 2> parts = read(block, first, steps * each);
+    return llvm::map_to_vector(llvm::seq(steps), [&](int64_t step) {
+      Elements elements;
+      for (ArrayRef<Value> part : parts)
+        llvm::append_range(elements, part.slice(step * each, each));
+      return elements.size() == 1 ? elements.front() : emitVector(b, elements);
+    });
   }
 
 private:
   /// The lane's own elements, or those of both half-waves.
   SmallVector<Elements, 2> read(int64_t block, int64_t first, int64_t count) {
-    if (isa<FragmentType>(tile.getType())) {
-      Elements own = readRegisters(block, first, count);
-      if (instruction.repeatsOperands)
-        return shareBetweenHalves(own);
-      return {own};
-    }
-    if (instruction.repeatsOperands)
+    // Narrow reads cost more than taking the other half's elements from it.
+    if (instruction.repeatsOperands && getRunLength() > 1)
       return {readShared(block, b.i32(0), first, count),
               readShared(block, b.i32(1), first, count)};
-    return {readShared(block, group, first, count)};
+    Elements own = isa<FragmentType>(tile.getType())
+                       ? readRegisters(block, first, count)
+                       : readShared(block, group, first, count);
+    if (instruction.repeatsOperands)
+      return shareBetweenHalves(own);
+    return {own};
   }
 
   /// Where the lane's element lies, apart from the lane's own offset.
@@ -169,15 +159,55 @@ static Value multiply(tile::Builder &b, GemmOp gemm, Value left, Value right,
   return mfma;
 }
 
-/// Asks LLVM to spread `loads` reads of LDS among the last `products` matrix
-/// instructions, which hide their latency.
-static void interleave(tile::Builder &b, int64_t loads, int64_t products) {
-  constexpr uint32_t kMatrixMask = 0x8;
-  constexpr uint32_t kLdsReadMask = 0x100;
-  int64_t turns = std::min(loads, products);
-  for (int64_t turn = 0; turn < turns; ++turn) {
-    ROCDL::SchedGroupBarrier::create(b, kLdsReadMask, loads / turns, 0);
-    ROCDL::SchedGroupBarrier::create(b, kMatrixMask, products / turns, 0);
+/// Left alone, LLVM either waits for each read of LDS at once, or starts so
+/// many that it spills. This lets only arithmetic and global accesses move
+/// past.
+static void holdOrder(tile::Builder &b) {
+  using enum amdgpu::sched_barrier_opt_enum;
+  amdgpu::SchedBarrierOp::create(b, valu | salu | all_vmem | vmem_read |
+                                        vmem_write | transcendental);
+}
+
+/// Goes along K in batches that one load of each operand serves. In a batch all
+/// of A stays in registers, and B passes by one block a turn.
+static void accumulate(tile::Builder &b, GemmOp gemm, Operand &left,
+                       Operand &right, MutableArrayRef<Value> sums) {
+  // The turns by which reads run ahead of the instructions that take them.
+  constexpr int64_t kLead = 2;
+  const MatrixInstruction &instruction = *getInstruction(gemm);
+  int64_t each = instruction.operandA.getRegisterCount();
+  int64_t batch = std::max({each, left.getRunLength(), right.getRunLength()});
+  int64_t steps = batch / each;
+  int64_t columns = right.countBlocks();
+  int64_t turns = gemm.getK() / instruction.k / steps * columns;
+
+  SmallVector<SmallVector<Elements>> lefts;
+  SmallVector<Elements> rights;
+  auto load = [&](int64_t turn) {
+    int64_t first = turn / columns * batch;
+    if (turn % columns == 0)
+      lefts.push_back(
+          llvm::map_to_vector(llvm::seq(left.countBlocks()), [&](int64_t row) {
+            return left.load(row, first, steps);
+          }));
+    rights.push_back(right.load(turn % columns, first, steps));
+  };
+  // To run ahead into the next batch is to hold two of A.
+  int64_t bytesOfA = left.countBlocks() * batch *
+                     getElementBytes(gemm.getA().getType()) *
+                     (instruction.repeatsOperands ? 2 : 1);
+  bool hasRoom = bytesOfA / 4 <= getChip(gemm).maxRegistersPerThread / 16;
+  for (int64_t turn : llvm::seq(turns)) {
+    int64_t end = hasRoom ? turns : (turn / columns + 1) * columns;
+    while (std::ssize(rights) < std::min(turn + 1 + kLead, end))
+      load(std::ssize(rights));
+    holdOrder(b);
+    for (int64_t step : llvm::seq(steps))
+      for (int64_t row : llvm::seq(left.countBlocks())) {
+        Value &sum = sums[row * columns + turn % columns];
+        sum = multiply(b, gemm, lefts[turn / columns][row][step],
+                       rights[turn][step], sum);
+      }
   }
 }
 
@@ -206,21 +236,7 @@ void tile::emitMatrixInstructions(GemmOp gemm) {
             : vector::LoadOp::create(b, stored, storage, b.index(first)),
         working));
 
-  int64_t each = instruction.operandA.getRegisterCount();
-  int64_t batch = std::max({each, left.getRunLength(), right.getRunLength()});
-  for (int64_t first = 0; first < gemm.getK() / instruction.k * each;
-       first += batch) {
-    SmallVector<Elements> lefts = left.load(first, batch / each);
-    SmallVector<Elements> rights = right.load(first, batch / each);
-    for (auto [rows, columns] : llvm::zip_equal(lefts, rights)) {
-      Value *sum = sums.data();
-      for (Value row : rows)
-        for (Value column : columns) {
-          *sum = multiply(b, gemm, row, column, *sum);
-          ++sum;
-        }
-    }
-  }
+  accumulate(b, gemm, left, right, sums);
   for (auto [number, sum] : llvm::enumerate(sums)) {
     Value narrow = b.convertElements(sum, gemm.getSumType());
     vector::StoreOp::create(b, narrow, storage,

@@ -55,9 +55,8 @@ class Style:
         is_large = seed % 25 == 0
         theme = "textbook" if is_large else theme
         if not target:
-            target = (
-                "sm_90a" if is_large else rng.choices(*zip(*NVIDIA_SHARES.items(), strict=True))[0]
-            )
+            shares = NVIDIA_SHARES.values()
+            target = "sm_90a" if is_large else rng.choices(list(NVIDIA_SHARES), shares)[0]
         factor, total = PRODUCTS[seed % len(PRODUCTS)]
         return cls(
             target=target,

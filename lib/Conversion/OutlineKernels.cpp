@@ -73,6 +73,9 @@ public:
         SymbolRefAttr::get(SymbolTable::getSymbolName(kernels.getOp()),
                            {FlatSymbolRefAttr::get(kernel)});
     auto bytes = launch->getAttrOfType<IntegerAttr>(kSharedBytesAttr);
+    // AMD's kernels declare it themselves.
+    if (bytes && getChip(launch).vendor == Vendor::Amd)
+      kernel->setAttr(kSharedBytesAttr, std::exchange(bytes, nullptr));
     LaunchKernelOp::create(host, symbol, launch.getGrid(), arguments,
                            countThreads(), bytes ? bytes.getInt() : 0,
                            countRegistersAtStart());

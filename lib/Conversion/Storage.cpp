@@ -11,8 +11,6 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-static constexpr StringLiteral kArenaName = "shared_arena";
-
 MemRefType tile::getSharedMemRefType(ArrayRef<int64_t> shape,
                                      Type elementType) {
   return MemRefType::get(

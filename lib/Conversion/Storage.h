@@ -14,6 +14,8 @@
 
 namespace mlir::tile {
 
+inline constexpr StringLiteral kArenaName = "shared_arena";
+
 MemRefType getStorageType(Type tile);
 Value getStorage(Builder &b, Value tile);
 /// Makes every user of `tile` see `storage`.

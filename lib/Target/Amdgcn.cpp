@@ -21,8 +21,11 @@ const BackEnd &tile::getAmdgcn() {
     LLVMInitializeAMDGPUTarget();
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUAsmPrinter();
-    return BackEnd{"amdgcn-amd-amdhsa", setCodeObjectVersion,
-                   [](llvm::Module &) {}};
+    // Unless fragments are split first, each becomes one vector that must fill
+    // neighbouring registers.
+    return BackEnd{"amdgcn-amd-amdhsa",
+                   "function(instcombine<no-verify-fixpoint>,sroa)",
+                   setCodeObjectVersion, [](llvm::Module &) {}};
   }();
   return backEnd;
 }

@@ -104,7 +104,7 @@ tile::compile(ModuleOp module, Vendor vendor,
   llvm::PipelineTuningOptions tuning;
   tuning.LoopUnrolling = tuning.LoopInterleaving = tuning.LoopVectorization =
       false;
-  optimizeFor(*machine, *kernels, tuning);
+  optimizeFor(*machine, *kernels, tuning, backEnd.firstPasses);
   backEnd.afterOptimizing(*kernels);
   if (!type)
     return llvm::to_string(*kernels);

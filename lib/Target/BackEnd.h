@@ -13,6 +13,7 @@ namespace mlir::tile {
 /// What a vendor's LLVM back end needs.
 struct BackEnd {
   StringRef triple;
+  StringRef firstPasses;
   void (*beforeOptimizing)(llvm::Module &);
   void (*afterOptimizing)(llvm::Module &);
 };

@@ -21,7 +21,8 @@ std::unique_ptr<llvm::Module> tile::translateFor(llvm::TargetMachine &machine,
 }
 
 void tile::optimizeFor(llvm::TargetMachine &machine, llvm::Module &module,
-                       const llvm::PipelineTuningOptions &tuning) {
+                       const llvm::PipelineTuningOptions &tuning,
+                       StringRef firstPasses) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
@@ -32,6 +33,10 @@ void tile::optimizeFor(llvm::TargetMachine &machine, llvm::Module &module,
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
-  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2)
-      .run(module, modules);
+  llvm::ModulePassManager passes;
+  if (!firstPasses.empty())
+    llvm::cantFail(builder.parsePassPipeline(passes, firstPasses));
+  passes.addPass(
+      builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2));
+  passes.run(module, modules);
 }

@@ -50,7 +50,7 @@ const BackEnd &tile::getNvptx() {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
-    return BackEnd{"nvptx64-nvidia-cuda",
+    return BackEnd{"nvptx64-nvidia-cuda", "",
                    [](llvm::Module &kernels) {
                      llvm::for_each(kernels, markAlignedInstructions);
                    },

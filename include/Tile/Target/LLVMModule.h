@@ -15,8 +15,10 @@ std::unique_ptr<llvm::Module> translateFor(llvm::TargetMachine &machine,
                                            Operation *module,
                                            llvm::LLVMContext &context);
 
+/// Runs -O2, after any `firstPasses` as `opt` spells them.
 void optimizeFor(llvm::TargetMachine &machine, llvm::Module &module,
-                 const llvm::PipelineTuningOptions &tuning);
+                 const llvm::PipelineTuningOptions &tuning,
+                 StringRef firstPasses = {});
 
 } // namespace mlir::tile
 

@@ -172,8 +172,6 @@ static void holdOrder(tile::Builder &b) {
 /// of A stays in registers, and B passes by one block a turn.
 static void accumulate(tile::Builder &b, GemmOp gemm, Operand &left,
                        Operand &right, MutableArrayRef<Value> sums) {
-  // The turns by which reads run ahead of the instructions that take them.
-  constexpr int64_t kLead = 2;
   const MatrixInstruction &instruction = *getInstruction(gemm);
   int64_t each = instruction.operandA.getRegisterCount();
   int64_t batch = std::max({each, left.getRunLength(), right.getRunLength()});
@@ -192,14 +190,15 @@ static void accumulate(tile::Builder &b, GemmOp gemm, Operand &left,
           }));
     rights.push_back(right.load(turn % columns, first, steps));
   };
-  // To run ahead into the next batch is to hold two of A.
+  // Reads run two turns ahead of the instructions that take them. That holds
+  // two batches of A, so with little room they run one turn, within a batch.
   int64_t bytesOfA = left.countBlocks() * batch *
                      getElementBytes(gemm.getA().getType()) *
                      (instruction.repeatsOperands ? 2 : 1);
   bool hasRoom = bytesOfA / 4 <= getChip(gemm).maxRegistersPerThread / 16;
   for (int64_t turn : llvm::seq(turns)) {
     int64_t end = hasRoom ? turns : (turn / columns + 1) * columns;
-    while (std::ssize(rights) < std::min(turn + 1 + kLead, end))
+    while (std::ssize(rights) < std::min(turn + (hasRoom ? 3 : 2), end))
       load(std::ssize(rights));
     holdOrder(b);
     for (int64_t step : llvm::seq(steps))

@@ -4,6 +4,7 @@
 #include "../Slots.h"
 #include "../Storage.h"
 #include "Lowerings.h"
+#include "Tile/Analysis/Resources.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
@@ -47,6 +48,27 @@ static void lowerSynchronization(Operation *op) {
   op->erase();
 }
 
+/// With an arena of a fixed size LLVM knows its address, which then folds into
+/// each access, and how many waves share a compute unit's registers.
+static void fixArena(gpu::GPUFuncOp kernel) {
+  auto bytes =
+      dyn_cast_if_present<IntegerAttr>(kernel->removeAttr(kSharedBytesAttr));
+  if (!bytes || bytes.getInt() == 0)
+    return;
+  OpBuilder b(kernel);
+  std::string name = (kernel.getName() + ".arena").str();
+  MemRefType type = getSharedMemRefType(bytes.getInt(), b.getI8Type());
+  memref::GlobalOp::create(b, kernel.getLoc(), name, b.getStringAttr("private"),
+                           type, /*initial_value=*/b.getUnitAttr(),
+                           /*constant=*/false,
+                           b.getI64IntegerAttr(kArenaAlignment));
+  kernel.walk([&](memref::GetGlobalOp arena) {
+    if (arena.getName() == kArenaName)
+      IRRewriter(arena).replaceOpWithNewOp<memref::GetGlobalOp>(arena, type,
+                                                                name);
+  });
+}
+
 static LogicalResult convert(gpu::GPUFuncOp kernel) {
   for (Operation *op : collect<Operation *>(kernel))
     if (!isSupported(op))
@@ -64,6 +86,7 @@ static LogicalResult convert(gpu::GPUFuncOp kernel) {
   if (failed(lowerSlices(kernel)))
     return failure();
   lowerLoads(kernel);
+  fixArena(kernel);
   return success(succeeded(lowerShuffles(kernel)) &&
                  succeeded(lowerReports(kernel)));
 }

@@ -1,7 +1,7 @@
 # How Tile's code is compiled.
 
-# Every target compiles with these same flags, so that all can share one
-# precompiled header.
+# Every target compiles with these same flags, so that all can share the
+# precompiled headers.
 add_library(TileFlags INTERFACE)
 target_include_directories(TileFlags INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(TileFlags SYSTEM INTERFACE
@@ -13,16 +13,19 @@ target_compile_options(TileFlags INTERFACE
   # ccache can only reuse a precompiled header that holds no time stamp.
   "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
-# tile_library(<name> [PRECOMPILE <header> | NO_PRECOMPILE]
+# tile_library(<name> [PRECOMPILE <header> | NO_PRECOMPILE | LOWERING]
 #              SOURCES <file>... [LINK <library>...])
 #
-# Without either option the library reuses TilePrecompiled's header.
+# With no option the library reuses TilePrecompiled's header, and with LOWERING
+# that of TilePrecompiledLowering.
 function(tile_library name)
-  cmake_parse_arguments(ARG "NO_PRECOMPILE" "PRECOMPILE" "SOURCES;LINK" ${ARGN})
+  cmake_parse_arguments(ARG "NO_PRECOMPILE;LOWERING" "PRECOMPILE" "SOURCES;LINK" ${ARGN})
   add_library(${name} STATIC ${ARG_SOURCES})
   target_link_libraries(${name} PUBLIC TileFlags ${ARG_LINK})
   if(ARG_PRECOMPILE)
     target_precompile_headers(${name} PRIVATE ${ARG_PRECOMPILE})
+  elseif(ARG_LOWERING)
+    target_precompile_headers(${name} REUSE_FROM TilePrecompiledLowering)
   elseif(NOT ARG_NO_PRECOMPILE)
     target_precompile_headers(${name} REUSE_FROM TilePrecompiled)
   endif()

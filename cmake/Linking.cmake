@@ -12,15 +12,17 @@ target_link_libraries(TileUpstreamStatic INTERFACE
 target_link_options(TileUpstreamStatic INTERFACE
   -s -static-libstdc++ LINKER:--gc-sections,--as-needed)
 
-# lld registers every back end for LTO, which would double the size of each file.
-set(unused ${LLVM_TARGETS_TO_BUILD})
-list(REMOVE_ITEM unused AMDGPU NVPTX ${LLVM_NATIVE_ARCH})
-foreach(backend ${unused})
-  foreach(part Target TargetInfo TargetMC AsmPrinter AsmParser)
-    target_link_options(TileUpstreamStatic INTERFACE
-      LINKER:--defsym=LLVMInitialize${backend}${part}=LLVMInitializeNVPTXTargetInfo)
-  endforeach()
+# lld names every back end, and Polly, for link-time optimisation, which Tile never asks of it.
+# They would double the size of each file, so their entry points lead to a harmless function.
+set(backends ${LLVM_TARGETS_TO_BUILD})
+list(REMOVE_ITEM backends AMDGPU NVPTX ${LLVM_NATIVE_ARCH})
+set(unused _Z18getPollyPluginInfov)
+foreach(part Target TargetInfo TargetMC AsmPrinter AsmParser)
+  list(TRANSFORM backends REPLACE ".+" "LLVMInitialize\\0${part}" OUTPUT_VARIABLE symbols)
+  list(APPEND unused ${symbols})
 endforeach()
+list(TRANSFORM unused REPLACE ".+" "LINKER:--defsym=\\0=LLVMInitializeNVPTXTargetInfo")
+target_link_options(TileUpstreamStatic INTERFACE ${unused})
 
 add_library(TileUpstream INTERFACE)
 if(TARGET MLIR AND TARGET LLVM)

@@ -4,6 +4,9 @@ file(GENERATE OUTPUT Precompiled.cpp CONTENT "")
 tile_library(TilePrecompiled PRECOMPILE Precompiled.h
   SOURCES ${CMAKE_CURRENT_BINARY_DIR}/Precompiled.cpp)
 add_dependencies(TilePrecompiled TileGenerated)
+tile_library(TilePrecompiledLowering PRECOMPILE PrecompiledLowering.h
+  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/Precompiled.cpp)
+add_dependencies(TilePrecompiledLowering TileGenerated)
 
 add_subdirectory(Layout)
 add_subdirectory(Runtime)

@@ -10,6 +10,7 @@ import lit.formats
 tests = Path(__file__).parent
 build = Path(config.build_dir)
 examples = tests.parent / "examples"
+hip_include = Path(os.environ.get("ROCM_PATH", "/opt/rocm")) / "include"
 
 config.name = "Tile"
 config.test_format = lit.formats.ShTest()
@@ -18,7 +19,7 @@ config.excludes = ["Inputs", "lit.cfg.py", "conftest.py", "generator", "support.
 config.test_source_root = str(tests)
 config.test_exec_root = str(build / "test")
 
-for name in ("CUDA_HOME", "CUDA_VISIBLE_DEVICES", "HOME", "TILE_PTXAS"):
+for name in ("CUDA_HOME", "CUDA_VISIBLE_DEVICES", "HOME", "TILE_AMD_LAYOUTS", "TILE_PTXAS"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 folders = [build / "bin", build / "test", config.llvm_tools_dir, os.environ["PATH"]]
@@ -31,6 +32,9 @@ config.substitutions += [
     ("%examples", str(examples)),
     ("%build", str(build)),
     ("%fake_cuda", f"LD_LIBRARY_PATH={build / 'test' / 'fake-cuda'}"),
+    ("%fake_hip", f"LD_LIBRARY_PATH={build / 'test' / 'fake-hip'}"),
+    ("%hip_include", str(hip_include)),
+    ("%cxx", config.cxx),
 ]
 
 
@@ -47,3 +51,5 @@ if not says(b"no GPU to run on", "tile-run"):
     config.available_features.add("gpu")
 if importlib.util.find_spec("torch"):
     config.available_features.add("torch")
+if (hip_include / "hip" / "hip_runtime_api.h").exists():
+    config.available_features.add("hip-headers")

@@ -1,10 +1,11 @@
 find_package(GTest REQUIRED)
 
 add_executable(tile-unittests
+  Hardware/AmdLayoutsTest.cpp
   Hardware/ChipTest.cpp
   Layout/DigitTest.cpp
   Layout/FragmentLayoutTest.cpp
   Layout/SharedLayoutTest.cpp)
-target_link_libraries(tile-unittests PRIVATE TileHardware TileUpstream GTest::gtest_main)
+target_link_libraries(tile-unittests PRIVATE TileHardware TileSimulator TileUpstream GTest::gtest_main)
 set_target_properties(tile-unittests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)

@@ -1,4 +1,4 @@
-tile_library(TileConversion
+tile_library(TileConversion LOWERING
   SOURCES
     Debugging.cpp
     Distributed.cpp

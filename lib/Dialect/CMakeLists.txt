@@ -1,4 +1,4 @@
-tile_library(TileDialect PRECOMPILE Precompiled.h
+tile_library(TileDialect
   SOURCES
     Attributes.cpp
     Builder.cpp

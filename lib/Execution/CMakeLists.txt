@@ -1,4 +1,4 @@
-tile_library(TileExecution
+tile_library(TileExecution LOWERING
   SOURCES
     Compiler.cpp
     Executable.cpp

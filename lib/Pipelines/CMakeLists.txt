@@ -1,4 +1,4 @@
-tile_library(TilePipelines
+tile_library(TilePipelines LOWERING
   SOURCES
     Pipelines.cpp
     Source.cpp

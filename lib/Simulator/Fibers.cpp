@@ -2,6 +2,8 @@
 
 #include "Fibers.h"
 
+#include "llvm/Support/Process.h"
+
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 
@@ -12,6 +14,16 @@ namespace context = boost::context;
 static constexpr size_t kStackBytes = size_t{4} << 20;
 
 namespace {
+/// Boost's own traits use static thread-local storage in Debian's archive, and
+/// `dlopen` has too little of that for a library of this size.
+struct StackTraits {
+  // NOLINTNEXTLINE(readability-identifier-naming): Boost names it.
+  static size_t page_size() {
+    return llvm::sys::Process::getPageSizeEstimate();
+  }
+};
+using Stacks = context::basic_protected_fixedsize_stack<StackTraits>;
+
 /// Lends a stack that outlives the fiber.
 struct Loan {
   context::stack_context allocate() const { return stack; }
@@ -25,10 +37,9 @@ struct Fibers::Fiber {
   // NOLINTNEXTLINE(modernize-use-equals-default): the union forbids it.
   Fiber() : self() {}
   /// Destroying `self` would unwind it.
-  ~Fiber() { context::protected_fixedsize_stack().deallocate(stack); }
+  ~Fiber() { Stacks(kStackBytes).deallocate(stack); }
 
-  context::stack_context stack =
-      context::protected_fixedsize_stack(kStackBytes).allocate();
+  context::stack_context stack = Stacks(kStackBytes).allocate();
   union {
     context::fiber self;
   };

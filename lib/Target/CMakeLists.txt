@@ -1,4 +1,4 @@
-tile_library(TileTarget
+tile_library(TileTarget LOWERING
   SOURCES
     Amdgcn.cpp
     BackEnd.cpp

@@ -28,7 +28,7 @@ static void report(int32_t status) {
 }
 
 int main(void) {
-  // CHECK: error: 'device' must be one of auto, cuda, sim, cpu; found 'tpu'
+  // CHECK: error: 'device' must be one of auto, cuda, hip, sim, cpu; found 'tpu'
   create("device", "tpu");
   // CHECK: error: unknown option 'colour'
   create("colour", "red");

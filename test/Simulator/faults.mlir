@@ -181,7 +181,7 @@ func.func @copies_not_awaited(%A: !T, %C: !T) {
       tile.parallel (%i, %j) in (64, 64) layout(#runs) {
         %v = tile.load %A[%i, %j] : !T
         // COPIES: faults.mlir:[[@LINE+9]]:5: error: in flight: thread {{[0-9]+}} reads shared address
-        // COPIES: faults.mlir:[[@LINE+1]]:9: note: a cp.async of thread {{[0-9]+}} writes it here
+        // COPIES: faults.mlir:[[@LINE+1]]:9: note: an asynchronous copy of thread {{[0-9]+}} writes it here
         tile.store %v, %empty[%i, %j] : !s
       }
     }
@@ -210,7 +210,7 @@ func.func @copies_of_other_threads(%A: !T, %C: !T) {
       tile.parallel (%i, %j) in (64, 64) layout(#runs) {
         %v = tile.load %A[%i, %j] : !T
         // OTHERS-DAG: faults.mlir:[[@LINE+8]]:5: {{error: (in flight|race): |note: }}thread {{[0-9]+}} reads
-        // OTHERS-DAG: faults.mlir:[[@LINE+1]]:9: {{.*}}a cp.async of thread {{[0-9]+}} writes
+        // OTHERS-DAG: faults.mlir:[[@LINE+1]]:9: {{.*}}an asynchronous copy of thread {{[0-9]+}} writes
         tile.store %v, %empty[%i, %j] : !s
       }
     }

@@ -33,7 +33,8 @@ func.func @approximations(%n: index, %v: f32) {
     // CHECK: %[[ANGLE:.*]] = math.fma %[[TURNS]], %{{.*}}, %arg1
     // CHECK: tile.approximate sin %[[ANGLE]]
     %sine = math.sin %v fastmath<afn> : f32
-    // CHECK-NEXT: tile.approximate cos %arg1
+    // CHECK: %[[ANGLE:.*]] = math.fma
+    // CHECK-NEXT: tile.approximate cos %[[ANGLE]]
     %cosine = math.cos %v fastmath<afn> : f32
     // CHECK-NEXT: %[[BITS:.*]] = tile.approximate log2 %arg1
     // CHECK-NEXT: %[[SCALE:.*]] = arith.constant 3.010300e-01

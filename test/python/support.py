@@ -23,6 +23,8 @@ DTYPES = {
     "f32": np.float32,
 }
 
+AMD_CHIPS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
+
 each_space = pytest.mark.parametrize("space", ["shared", "fragment"])
 # A result may depend on neither the stages nor the optimisations.
 SCHEDULES = {
@@ -110,6 +112,18 @@ def resized(example, **shapes):
         )
         assert changes == 1
     return text
+
+
+def sizes_for_amd(example, chip):
+    """Parameters with which it fits 64 KiB of LDS, and RDNA 3's registers."""
+    return {
+        "flash_attention": {
+            "block_M": 128,
+            "block_N": 32 if chip == "gfx1100" else 64,
+            "threads": 256,
+        },
+        "mla_decode": {"block_H": 16, "block_N": 32},
+    }.get(example, {})
 
 
 def integers(*shape, dtype=np.float16, seed=0):

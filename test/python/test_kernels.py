@@ -23,6 +23,7 @@ from support import (
     is_amd,
     is_hopper,
     poison,
+    sizes_for_amd,
     warp_instruction,
 )
 
@@ -35,26 +36,27 @@ SMALLER = {
     "flash_attention": {"block_M": 128, "block_N": 64, "threads": 128},
     "mla_decode": {"block_H": 32, "block_N": 32, "threads": 128},
 }
-BOTH_WAYS = ("flash_attention_backward", "linear_attention", "mla_decode")
-# What fits 64 KiB of LDS.
-SMALLER_ON_AMD = {
-    "flash_attention": {"block_M": 128, "block_N": 64, "threads": 256},
-    "mla_decode": {"block_H": 16, "block_N": 32, "threads": 256},
+# These read one tile both ways, which AMD does slowly.
+BOTH_WAYS = {"flash_attention_backward", "linear_attention", "mla_decode"}
+SPILLING = {
+    "gfx90a": {"flash_attention_backward"},
+    "gfx1100": BOTH_WAYS,
+    "gfx1201": {*BOTH_WAYS, "gemm_fp8"},
 }
 
 
 def is_expected(kernel, name, remark):
-    """These read one tile both ways, which AMD does slowly, and RDNA with too few registers."""
-    if not is_amd(kernel) or name not in BOTH_WAYS:
-        return False
-    return "element by element" in remark or ("spills" in remark and "gfx9" not in kernel.target)
+    if "spills" in remark:
+        return name in SPILLING.get(kernel.target, ())
+    return "element by element" in remark and is_amd(kernel) and name in BOTH_WAYS
 
 
 @pytest.fixture
 def load(build, target):
     def load_example(name, float8="f8E4M3FN", **parameters):
-        sizes = SMALLER_ON_AMD if target.startswith("gfx") else SMALLER
-        smaller = {} if target == "sm_90a" else sizes.get(name, {})
+        smaller = {} if target == "sm_90a" else SMALLER.get(name, {})
+        if target.startswith("gfx"):
+            smaller = sizes_for_amd(name, target)
         source = (EXAMPLES / f"{name}.mlir").read_text().replace("f8E4M3FN", float8)
         kernel = build(source, **smaller | parameters)
         if "norm" not in name and name != "softmax":

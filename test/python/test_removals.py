@@ -4,11 +4,14 @@
 import re
 
 import pytest
-from support import EXAMPLES, assert_same, integers, lower, matmul, program
+from support import EXAMPLES, assert_same, integers, lower, matmul, program, resized
 
 import tile_mlir
 
-ORDERING = re.compile(r"\s*(nvvm\.bar|tile\.named_barrier|nvvm\.\S*(wait|fence|commit))")
+ORDERING = re.compile(
+    r"\s*(nvvm\.bar|tile\.named_barrier|nvvm\.\S*(wait|fence|commit)"
+    r"|llvm\.fence|rocdl\.s\.(barrier|waitcnt))"
+)
 FAULT = re.compile(
     r"error: (race|in flight|missing (proxy )?fence|unwritten|out of range|deadlock): "
 )
@@ -57,6 +60,14 @@ def test_every_removal_on_ampere_is_caught(stages, count):
     a, b = integers(64, 416), integers(416, 64)
     options = f"{SMALL},stages={stages} target=sm_80"
     check_removals((EXAMPLES / "gemm.mlir").read_text(), options, (a, b), matmul(a, b), count)
+
+
+@pytest.mark.parametrize(("chip", "count"), [("gfx942", 12), ("gfx950", 8)])
+def test_every_removal_on_amd_is_caught(chip, count):
+    """The first stages its loads in registers, and the second loads straight to LDS."""
+    a, b = integers(64, 128), integers(64, 128, seed=1)
+    source = resized("gemm_nt.mlir", A=a.shape, B=b.shape, C=(64, 64))
+    check_removals(source, f"set=stages=2 target={chip}", (a, b), matmul(a, b.T), count)
 
 
 def test_every_removal_from_a_reduction_across_warps_is_caught():

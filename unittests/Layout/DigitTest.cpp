@@ -4,6 +4,7 @@
 #include "gtest/gtest.h"
 
 #include <map>
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -104,4 +105,19 @@ TEST(Digit, StartsWith) {
       ASSERT_EQ(startsWith(form, prefix), isMadeOf(points, piece))
           << describe(form) << " and " << describe(prefix);
   }
+}
+
+TEST(Digit, TakingSplitsEveryNumberInTwo) {
+  const Digits all = {{4, 1, 1}, {3, 0, 1}, {2, 1, 4}, {6, 0, 3}};
+  for (int64_t count = 1; count <= 150; ++count) {
+    Digits left = all;
+    Digits both = take(left, count);
+    EXPECT_EQ(countOf(both), std::gcd(count, countOf(all)));
+    both.append(left);
+    EXPECT_EQ(countOf(both), countOf(all));
+    EXPECT_TRUE(coversOnce(both, {18, 8}));
+  }
+  Digits left = all;
+  EXPECT_EQ(take(left, 2), (Digits{{2, 1, 1}}));
+  EXPECT_EQ(left.front(), (Digit{2, 1, 2}));
 }

@@ -20,11 +20,12 @@ def Tile_GemmOp : Tile_CollectiveOp<"gemm", [
     | An 8-bit float | f32 | The same, on chips that have the type |
     | i8, signed | i32, which must not overflow | Tensor cores, if the shapes allow |
     | f32 with `tf32` | f32 | The same |
-    | f32 | f32 | Scalar multiply-add |
+    | f32 | f32 | Scalar multiply-add, or CDNA's matrix cores |
 
     `tf32` lets the hardware ignore all but 10 bits of each operand's fraction. No
-    other operand is rounded. The order of the additions is unspecified, and sums
-    of 8-bit floats may keep as few as 13 bits. Either operand may be a fragment.
+    other operand is rounded, but gfx90a takes subnormal f16 and bf16 for zero. The
+    order of the additions is unspecified, and sums of 8-bit floats may keep as few
+    as 13 bits. Either operand may be a fragment.
 
     `policy` says how warps would rather share the accumulator: `full_row` gives
     each whole rows, `full_col` whole columns, and `square`, the default, leaves

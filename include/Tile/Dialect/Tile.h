@@ -21,7 +21,8 @@ namespace mlir::tile {
 
 /// On a module: the name of the chip to compile for.
 inline constexpr StringLiteral kTargetAttr = "tile.target";
-/// On a launch: the dynamic shared memory that its tiles were placed in.
+/// On a launch, or on a kernel that is to declare it: the shared memory that
+/// its tiles were placed in.
 inline constexpr StringLiteral kSharedBytesAttr = "tile.shared_bytes";
 /// On a statement of a pipelined loop: how many trips early it may run.
 inline constexpr StringLiteral kLeadAttr = "tile.lead";

@@ -1,0 +1,105 @@
+# RUN: %pytest %s
+"""What AMD's code objects hold, as LLVM's own tools read them."""
+
+import re
+import subprocess
+
+import pytest
+from loops import find_main_loop
+from support import AMD_CHIPS, EXAMPLES, sizes_for_amd
+
+
+def run(*command):
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stderr
+    return result.stdout + result.stderr
+
+
+def set_flags(parameters):
+    return [f"--set={name}={value}" for name, value in parameters.items()]
+
+
+@pytest.fixture
+def compile_example(tmp_path):
+    def compile_for(chip, name, **parameters):
+        path = tmp_path / "kernels.hsaco"
+        flags = set_flags(sizes_for_amd(name, chip) | parameters)
+        source = EXAMPLES / f"{name}.mlir"
+        run("tile-translate", "--tile-to-hsaco", f"--target={chip}", *flags, source, "-o", path)
+        return path
+
+    return compile_for
+
+
+def get_loop(path):
+    return find_main_loop(run("llvm-objdump", "-d", "--symbolize-operands", path))
+
+
+def count_loads_in_flight(loop):
+    """At each matrix instruction of the second trip."""
+    pending, counts = 0, []
+    for instruction in loop * 2:
+        if instruction.startswith("global_load"):
+            pending += 1
+        elif wait := re.search(r"vmcnt\((\d+)\)", instruction):
+            pending = min(pending, int(wait[1]))
+        elif instruction.startswith("v_mfma"):
+            counts.append(pending)
+    return counts[len(counts) // 2 :]
+
+
+@pytest.mark.parametrize("chip", AMD_CHIPS)
+@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.mlir")))
+def test_every_example_links_with_nothing_undefined(compile_example, name, chip):
+    text = run(
+        "llvm-readelf", "--file-header", "--dyn-syms", "--notes", compile_example(chip, name)
+    )
+    assert re.search(r"Type: +DYN", text)
+    assert f"amdgcn-amd-amdhsa--{chip}" in text
+    assert f"{name}_kernel.kd" in text
+    assert not re.search(r" UND +\S", text)
+
+
+@pytest.mark.parametrize("name", ["gemm_relu", "gemm", "flash_attention"])
+def test_the_tuned_path_on_gfx942(compile_example, name):
+    path = compile_example("gfx942", name)
+    notes = run("llvm-readelf", "--notes", path)
+    assert re.findall(r"private_segment_fixed_size: (\d+)", notes) == ["0"]
+    assert re.findall(r"vgpr_spill_count: (\d+)", notes) == ["0"]
+    loop = get_loop(path)
+    names = [instruction.split()[0] for instruction in loop]
+    loads = [each for each in names if re.match("(global|flat|buffer|scratch)_", each)]
+    assert set(loads) == {"global_load_dwordx4"}
+    assert {each for each in names if "mfma" in each} == {"v_mfma_f32_16x16x16_f16"}
+    assert {each for each in names if "ds_read" in each} == {"ds_read_b128"}
+    # The weights of attention would take a third.
+    assert names.count("s_barrier") == 2
+    assert set(count_loads_in_flight(loop)) == {len(loads)}
+
+
+def test_gfx950_loads_straight_to_lds(compile_example):
+    loop = get_loop(compile_example("gfx950", "gemm_nt", stages=2, block_K=64))
+    names = [instruction.split()[0] for instruction in loop]
+    assert names.count("s_barrier") == 1
+    assert not any("ds_write" in each for each in names)
+    assert set(count_loads_in_flight(loop)) == {names.count("global_load_lds_dwordx4")}
+
+
+@pytest.mark.parametrize(
+    ("chip", "name", "flags"),
+    [
+        ("gfx942", "gemm_relu", []),
+        *[(chip, "gemm", ["--dim=M=130,N=264,K=200"]) for chip in AMD_CHIPS],
+        ("gfx950", "gemm_nt", ["--set=stages=2,block_K=64,block_M=128,block_N=128"]),
+        ("gfx942", "flash_attention", []),
+    ],
+)
+def test_right_and_with_no_bank_conflict(chip, name, flags):
+    flags = [f"--target={chip}", *flags, *set_flags(sizes_for_amd(name, chip))]
+    source = EXAMPLES / f"{name}.mlir"
+    text = run("tile-run", source, "--device=sim", "--check", "--bank-conflicts", *flags)
+    assert "check passed" in text
+    conflicts = re.findall(r"lose (\d+) cycles", text)
+    # The two copies and the gemm, at the least.
+    assert len(conflicts) >= 3
+    assert set(conflicts) == {"0"}

@@ -30,6 +30,8 @@ func.func @flash_attention(%Q: !heads {tile.dims = ["B", "H", "S", "D"]},
   %zero = arith.constant 0.0 : f32
   %one = arith.constant 1.0 : f32
   %log2e = arith.constant 1.44269504 : f32
+  // Weights are held times 2^8, so that small ones are not subnormal in f16.
+  %boost = arith.constant 8.0 : f32
   %minus_infinity = arith.constant 0xFF800000 : f32
   %B = memref.dim %Q, %c0 : !heads
   %H = memref.dim %Q, %c1 : !heads
@@ -117,7 +119,7 @@ func.func @flash_attention(%Q: !heads {tile.dims = ["B", "H", "S", "D"]},
         %score = tile.load %scores[%i, %j] : !matrix
         %top = tile.load %largest[%i] : !rows
         %minus_top = arith.negf %top : f32
-        %offset = arith.mulf %minus_top, %scale : f32
+        %offset = math.fma %minus_top, %scale, %boost : f32
         %power = math.fma %score, %scale, %offset : f32
         %weight = math.exp2 %power fastmath<afn> : f32
         tile.store %weight, %scores[%i, %j] : !matrix
@@ -138,7 +140,8 @@ func.func @flash_attention(%Q: !heads {tile.dims = ["B", "H", "S", "D"]},
       %inverse = arith.divf %one, %sum fastmath<afn> : f32
       tile.store %inverse, %factor[%i] : !rows
       %top = tile.load %largest[%i] : !rows
-      %log_sum = math.log2 %sum fastmath<afn> : f32
+      %log_boosted = math.log2 %sum fastmath<afn> : f32
+      %log_sum = arith.subf %log_boosted, %boost : f32
       %bits = math.fma %top, %scale, %log_sum : f32
       %log_sum_exp = arith.divf %bits, %log2e fastmath<afn> : f32
       %row = arith.addi %m, %i : index

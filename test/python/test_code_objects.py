@@ -92,6 +92,7 @@ def test_gfx950_loads_straight_to_lds(compile_example):
         *[(chip, "gemm", ["--dim=M=130,N=264,K=200"]) for chip in AMD_CHIPS],
         ("gfx950", "gemm_nt", ["--set=stages=2,block_K=64,block_M=128,block_N=128"]),
         ("gfx942", "flash_attention", []),
+        ("gfx90a", "flash_attention", []),
     ],
 )
 def test_right_and_with_no_bank_conflict(chip, name, flags):

@@ -13,9 +13,17 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
+
+/// Upstream lowers its siblings, but not this.
+static LogicalResult lowerIsInf(math::IsInfOp op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<LLVM::IsFPClass>(op, op.getType(),
+                                               op.getOperand(), llvm::fcInf);
+  return success();
+}
 
 LogicalResult tile::lowerToLLVM(Operation *root, LLVMTypeConverter &converter,
                                 RewritePatternSet patterns,
@@ -26,6 +34,7 @@ LogicalResult tile::lowerToLLVM(Operation *root, LLVMTypeConverter &converter,
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   populateFuncToLLVMConversionPatterns(converter, patterns);
   populateMathToLLVMConversionPatterns(converter, patterns);
+  patterns.add(lowerIsInf);
   populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
   populateVectorToLLVMConversionPatterns(converter, patterns);
   ub::populateUBToLLVMConversionPatterns(converter, patterns);

@@ -6,8 +6,7 @@
 // - Each computes its product transposed, with a gemm's B as its first operand.
 //   A lane then holds neighbours in a row, not in a column.
 // - A sum takes its terms in any order, so a lane may give any positions along
-// K,
-//   as long as it gives the same of both operands.
+//   K, as long as it gives the same of both operands.
 //
 //===----------------------------------------------------------------------===//
 

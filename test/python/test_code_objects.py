@@ -6,7 +6,9 @@ import subprocess
 
 import pytest
 from loops import find_main_loop
-from support import AMD_CHIPS, EXAMPLES, sizes_for_amd
+from support import AMD_CHIPS, EXAMPLES, program, sizes_for_amd
+
+import tile_mlir
 
 
 def run(*command):
@@ -104,3 +106,76 @@ def test_right_and_with_no_bank_conflict(chip, name, flags):
     # The two copies and the gemm, at the least.
     assert len(conflicts) >= 3
     assert set(conflicts) == {"0"}
+
+
+def compile_elementwise(chip, type_, *bodies):
+    """Each body computes %r from %a and %b. None knows of another's operands."""
+    loops = [
+        f"""tile.parallel (%i) in (64) {{
+        %a = tile.load %X[%c{2 * row}, %i]
+        %b = tile.load %X[%c{2 * row + 1}, %i]
+        {body}
+        tile.store %r, %Y[%c{row}, %i]
+        }}"""
+        for row, body in enumerate(bodies)
+    ]
+    source = program(f"X: ?x64x{type_}, Y: ?x64x{type_}", "\n".join(loops), threads=64)
+    return tile_mlir.loads(source, device="cpu", target=chip).assembly
+
+
+def list_float_ops(type_):
+    for flags in ("", "fastmath<nnan>", "fastmath<fast>"):
+        for op in ("addf", "mulf", "divf", "maximumf", "minimumf", "maxnumf", "minnumf"):
+            yield f"%r = arith.{op} %a, %b {flags} : {type_}"
+        for op in ("absf", "ceil", "floor", "round", "roundeven", "sqrt", "trunc"):
+            yield f"%r = math.{op} %a {flags} : {type_}"
+    choose = f"\n%r = arith.select %t, %a, %b : {type_}"
+    for op in ("isfinite", "isinf", "isnan"):
+        yield f"%t = math.{op} %a : {type_}" + choose
+    for op in ("fptosi", "fptoui"):
+        yield f"%t = arith.{op} %a : {type_} to i1" + choose
+        for whole in ("i8", "i16", "i32", "i64"):
+            yield (
+                f"%t = arith.{op} %a : {type_} to {whole}\n"
+                f"%u = arith.muli %t, %t : {whole}\n%r = arith.sitofp %u : {whole} to {type_}"
+            )
+    yield (
+        f"%t = arith.cmpf olt, %a, %b : {type_}\n%u = arith.uitofp %t : i1 to {type_}\n"
+        f"%v = arith.negf %u : {type_}\n%r = arith.maximumf %u, %v : {type_}"
+    )
+
+
+@pytest.mark.parametrize("chip", AMD_CHIPS)
+@pytest.mark.parametrize("type_", ["f16", "bf16", "f32"])
+def test_llvm_selects_every_float_op(chip, type_):
+    bodies = list(list_float_ops(type_))
+    assert compile_elementwise(chip, type_, *bodies).count("global_store") == len(bodies)
+
+
+@pytest.mark.parametrize("chip", ["gfx942", "gfx1201"])
+@pytest.mark.parametrize("op", ["divui", "remui", "divsi", "remsi"])
+@pytest.mark.parametrize("type_", ["i32", "i64"])
+@pytest.mark.parametrize("mask", [2**23 - 1, 2**24 - 1])
+def test_integers_are_not_divided_in_f32(chip, op, type_, mask):
+    """That would make 12582914 / 3 one too large."""
+    body = f"""%mask = arith.constant {mask} : {type_}
+        %p = arith.andi %a, %mask : {type_}
+        %q = arith.andi %b, %mask : {type_}
+        %r = arith.{op} %p, %q : {type_}"""
+    assembly = compile_elementwise(chip, type_, body)
+    assert "v_mul_hi_u32" in assembly
+    # The short form ends by comparing its remainder as a float.
+    assert not re.search(r"v_cmp_ge_f32", assembly)
+
+
+@pytest.mark.parametrize("chip", AMD_CHIPS)
+def test_a_product_is_rounded_to_f32_first(chip):
+    """A mixed multiply-add would make -1 * 0 positive."""
+    body = """%p = arith.extf %a : f16 to f32
+        %q = arith.extf %b : f16 to f32
+        %s = arith.addf %p, %q : f32
+        %t = arith.mulf %s, %q : f32
+        %r = arith.truncf %t : f32 to f16"""
+    assembly = compile_elementwise(chip, "f16", body)
+    assert re.search("v_(dual_)?mul_f32", assembly)
+    assert not re.search("_mix(lo|hi)", assembly)

@@ -446,3 +446,17 @@ def test_launch_in_a_host_loop_on_a_chosen_view(build):
     a, b = integers(8, 8, dtype=np.float32), integers(8, 8, dtype=np.float32, seed=1)
     assert_same(kernel(True, a, b), a.T)
     assert_same(kernel(False, a, b), b.T)
+
+
+@pytest.mark.parametrize("op", ["isfinite", "isinf", "isnan"])
+@pytest.mark.parametrize("type_", ["f16", "bf16", "f32"])
+def test_classes_of_floats(build, op, type_):
+    body = f"""tile.parallel (%i) in (6) {{
+        %value = tile.load %X[%i]
+        %holds = math.{op} %value : {type_}
+        %number = arith.extui %holds : i1 to i32
+        tile.store %number, %Y[%i]
+    }}"""
+    x = np.array([0, -1.5, 60000, np.inf, -np.inf, np.nan], np.float32)
+    kernel = build(program(f"X: 6x{type_}, Y: 6xi32", body))
+    assert_same(kernel(x.astype(DTYPES[type_])), getattr(np, op)(x))

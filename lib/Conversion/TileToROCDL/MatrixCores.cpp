@@ -3,6 +3,7 @@
 #include "../Storage.h"
 #include "Lowerings.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Hardware/Chip.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -195,7 +196,9 @@ static void accumulate(tile::Builder &b, GemmOp gemm, Operand &left,
   int64_t bytesOfA = left.countBlocks() * batch *
                      getElementBytes(gemm.getA().getType()) *
                      (instruction.repeatsOperands ? 2 : 1);
-  bool hasRoom = bytesOfA / 4 <= getChip(gemm).maxRegistersPerThread / 16;
+  // The accumulator and the staged loads leave about this share to one batch.
+  constexpr int64_t kShare = 16;
+  bool hasRoom = bytesOfA / 4 <= getChip(gemm).maxRegistersPerThread / kShare;
   for (int64_t turn : llvm::seq(turns)) {
     int64_t end = hasRoom ? turns : (turn / columns + 1) * columns;
     while (std::ssize(rights) < std::min(turn + (hasRoom ? 3 : 2), end))

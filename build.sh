@@ -90,7 +90,7 @@ build() {
 }
 
 lint() {
-  local folders=(include lib tools test unittests)
+  local folders=(include lib tools test unittests benchmarks examples)
   find "${folders[@]}" \( -name '*.cpp' -o -name '*.h' -o -name '*.c' \) -print0 |
     xargs -0 clang-format-22 --dry-run --Werror
   build/venv/bin/python -m ruff format --check

@@ -4,12 +4,11 @@
 # precompiled headers.
 add_library(TileFlags INTERFACE)
 target_include_directories(TileFlags INTERFACE ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(TileFlags SYSTEM INTERFACE
-  ${PROJECT_BINARY_DIR}/include ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+target_include_directories(TileFlags SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/include)
+target_link_libraries(TileFlags INTERFACE Tile::UpstreamHeaders)
 target_compile_options(TileFlags INTERFACE
   -Wall -Wextra -Wno-unused-parameter -fPIC -fno-semantic-interposition
   -fvisibility-inlines-hidden -ffunction-sections -fdata-sections
-  $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>
   # ccache can only reuse a precompiled header that holds no time stamp.
   "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
@@ -21,7 +20,11 @@ target_compile_options(TileFlags INTERFACE
 function(tile_library name)
   cmake_parse_arguments(ARG "NO_PRECOMPILE;LOWERING" "PRECOMPILE" "SOURCES;LINK" ${ARGN})
   add_library(${name} STATIC ${ARG_SOURCES})
-  target_link_libraries(${name} PUBLIC TileFlags ${ARG_LINK})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK} PRIVATE $<BUILD_INTERFACE:TileFlags>)
+  if(NOT ARG_PRECOMPILE)
+    set_target_properties(${name} PROPERTIES EXPORT_NAME detail::${name})
+    install(TARGETS ${name} EXPORT TileCompilerTargets)
+  endif()
   if(ARG_PRECOMPILE)
     target_precompile_headers(${name} PRIVATE ${ARG_PRECOMPILE})
   elseif(ARG_LOWERING)

@@ -2,13 +2,8 @@
 # the shared MLIR and LLVM, which takes a moment, and, in the `dist` target,
 # against their archives, for machines that have no LLVM.
 
-# The imported targets of the archives depend on libLLVM.so, so name the files.
-file(GLOB archives
-  ${MLIR_INSTALL_PREFIX}/lib/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
-list(JOIN archives "," archives)
 add_library(TileUpstreamStatic INTERFACE)
-target_link_libraries(TileUpstreamStatic INTERFACE
-  "$<LINK_GROUP:RESCAN,${archives}>" z zstd ${CMAKE_DL_LIBS})
+target_link_libraries(TileUpstreamStatic INTERFACE Tile::UpstreamArchives)
 target_link_options(TileUpstreamStatic INTERFACE
   -s -static-libstdc++ LINKER:--gc-sections,--as-needed)
 
@@ -24,38 +19,36 @@ endforeach()
 list(TRANSFORM unused REPLACE ".+" "LINKER:--defsym=\\0=LLVMInitializeNVPTXTargetInfo")
 target_link_options(TileUpstreamStatic INTERFACE ${unused})
 
-add_library(TileUpstream INTERFACE)
-if(TARGET MLIR AND TARGET LLVM)
-  target_link_libraries(TileUpstream INTERFACE MLIR LLVM)
-else()
-  target_link_libraries(TileUpstream INTERFACE TileUpstreamStatic)
+if(PROJECT_IS_TOP_LEVEL)
+  add_custom_target(dist)
 endif()
 
-add_custom_target(dist)
-
-# tile_program(<name> <EXECUTABLE|SHARED> <folder> SOURCES <file>... LINK <library>...)
+# tile_program(<name> <EXECUTABLE|SHARED|MODULE> <folder> [NO_DIST]
+#              SOURCES <file>... LINK <library>...)
 #
 # Links <folder>/<name> under the build folder, and the same under dist/.
 function(tile_program name kind folder)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
+  cmake_parse_arguments(ARG "NO_DIST" "" "SOURCES;LINK" ${ARGN})
   add_library(${name}-objects OBJECT ${ARG_SOURCES})
-  target_link_libraries(${name}-objects PUBLIC ${ARG_LINK})
+  target_link_libraries(${name}-objects PRIVATE TileFlags ${ARG_LINK})
   target_precompile_headers(${name}-objects REUSE_FROM TilePrecompiled)
 
   foreach(target ${name} ${name}-dist)
     if(kind STREQUAL "EXECUTABLE")
       add_executable(${target})
     else()
-      add_library(${target} SHARED)
+      add_library(${target} ${kind})
     endif()
     if(target STREQUAL name)
       set(output ${PROJECT_BINARY_DIR}/${folder})
-      set(upstream TileUpstream)
+      set(upstream Tile::Upstream)
     else()
       set(output ${PROJECT_BINARY_DIR}/dist/${folder})
       set(upstream TileUpstreamStatic)
       set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
-      add_dependencies(dist ${target})
+      if(PROJECT_IS_TOP_LEVEL AND NOT ARG_NO_DIST)
+        add_dependencies(dist ${target})
+      endif()
     endif()
     target_link_libraries(${target} PRIVATE ${name}-objects ${ARG_LINK} ${upstream})
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}

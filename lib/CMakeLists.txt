@@ -15,8 +15,16 @@ add_subdirectory(Hardware)
 add_subdirectory(Dialect)
 add_subdirectory(Analysis)
 add_subdirectory(Transforms)
-add_subdirectory(Conversion)
 add_subdirectory(Target)
+add_subdirectory(Conversion)
 add_subdirectory(Pipelines)
 add_subdirectory(Execution)
+
+add_library(TileCompiler INTERFACE)
+target_link_libraries(TileCompiler INTERFACE TileExecution Tile::UpstreamHeaders Tile::Upstream)
+target_include_directories(TileCompiler SYSTEM INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+target_compile_features(TileCompiler INTERFACE cxx_std_20)
+tile_export(TileCompiler Compiler)
+
 add_subdirectory(CAPI)

@@ -9,7 +9,9 @@ set_target_properties(FakeHip PROPERTIES OUTPUT_NAME amdhip64 SOVERSION 7
 add_executable(tile-capi-test CAPI/Program.c)
 target_include_directories(tile-capi-test PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tile-capi-test PRIVATE TileC)
-set_target_properties(tile-capi-test PROPERTIES
+add_executable(tile-dialect-test CAPI/Dialect.c)
+target_link_libraries(tile-dialect-test PRIVATE Tile::CAPI)
+set_target_properties(tile-capi-test tile-dialect-test PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

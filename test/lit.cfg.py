@@ -35,6 +35,14 @@ config.substitutions += [
     ("%fake_hip", f"LD_LIBRARY_PATH={build / 'test' / 'fake-hip'}"),
     ("%hip_include", str(hip_include)),
     ("%cxx", config.cxx),
+    ("%cc", config.cc),
+    ("%mlir_dir", config.mlir_dir),
+    ("%mlir_include", str(Path(config.mlir_dir).parents[2] / "include")),
+    ("%source", str(tests.parent)),
+    (
+        "%link_runtime",
+        f"-I{tests.parent}/include -L{build}/lib -Wl,-rpath,{build}/lib -lTileRuntime",
+    ),
 ]
 
 

@@ -12,3 +12,18 @@ tile_program(tile-run EXECUTABLE bin
     tile-run/Results.cpp
     tile-run/tile-run.cpp
   LINK TileExecution)
+tile_program(tile-lsp-server EXECUTABLE bin NO_DIST
+  SOURCES tile-lsp-server/tile-lsp-server.cpp
+  LINK TilePipelines)
+foreach(tool tile-opt tile-translate tile-run tile-lsp-server)
+  tile_export(${tool} ${tool})
+endforeach()
+
+# A plugin must share its host's MLIR.
+if(TARGET MLIR AND TARGET LLVM)
+  tile_program(TilePlugin MODULE lib NO_DIST
+    SOURCES TilePlugin/TilePlugin.cpp
+    LINK TilePipelines)
+  set_target_properties(TilePlugin PROPERTIES PREFIX "")
+  install(TARGETS TilePlugin DESTINATION lib)
+endif()

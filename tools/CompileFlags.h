@@ -3,17 +3,22 @@
 #ifndef TILE_TOOLS_COMPILEFLAGS_H
 #define TILE_TOOLS_COMPILEFLAGS_H
 
-#include "Tile/Pipelines/Pipelines.h"
+#include "Tile/Pipelines/Choices.h"
 
 namespace mlir::tile {
 
 struct CompileFlags {
-  PipelineOptions get() { return {target, settings, disabled}; }
+  PipelineOptions get() {
+    return {llvm::join(targets, ","), settings, disabled};
+  }
 
   llvm::cl::OptionCategory category{"Tile options"};
-  llvm::cl::opt<std::string> target{
-      "target", llvm::cl::desc("The chip to compile for"),
-      llvm::cl::value_desc("chip"), llvm::cl::cat(category)};
+  llvm::cl::list<std::string> targets{
+      "target",
+      llvm::cl::desc(
+          "The chip to compile for; an object file may have several"),
+      llvm::cl::CommaSeparated, llvm::cl::value_desc("chip"),
+      llvm::cl::cat(category)};
   llvm::cl::list<std::string> settings{
       "set", llvm::cl::desc("Give a tile.param a value"),
       llvm::cl::value_desc("name=value"), llvm::cl::CommaSeparated,

@@ -5,7 +5,9 @@ add_executable(tile-unittests
   Hardware/ChipTest.cpp
   Layout/DigitTest.cpp
   Layout/FragmentLayoutTest.cpp
-  Layout/SharedLayoutTest.cpp)
-target_link_libraries(tile-unittests PRIVATE TileHardware TileSimulator TileUpstream GTest::gtest_main)
+  Layout/SharedLayoutTest.cpp
+  Pipelines/ThreadsTest.cpp
+  Runtime/BFloat16Test.cpp)
+target_link_libraries(tile-unittests PRIVATE Tile::Compiler TileFlags GTest::gtest_main)
 set_target_properties(tile-unittests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)

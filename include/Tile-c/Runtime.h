@@ -1,4 +1,10 @@
-/*===- Runtime.h - Arguments and errors of Tile programs ----------*- C -*-===*/
+/*===- Runtime.h - What compiled Tile programs need ---------------*- C -*-===*\
+|*
+|* libTileRuntime holds no LLVM, and opens the CUDA or HIP driver when it is
+|* first needed. A call that fails returns NULL or a non-zero status, and leaves
+|* a message in tileGetLastError(). Any thread may call any function.
+|*
+\*===----------------------------------------------------------------------===*/
 
 #ifndef TILE_C_RUNTIME_H
 #define TILE_C_RUNTIME_H
@@ -42,6 +48,34 @@ typedef struct TileTensor {
 
 /* Why this thread's last call failed. Valid until its next call. */
 const char *tileGetLastError(void);
+
+/* Sets the strides to those of a contiguous, row-major tensor. */
+void tileSetDenseStrides(TileTensor *tensor);
+
+/* An entry point does these itself. Code that calls a host function directly
+   names the stream before, and asks for the status afterwards: once anything
+   has failed, nothing is launched until the next tileBegin. */
+void tileBegin(void *stream);
+int64_t tileGetStatus(void);
+
+/* The rest is for programs that have no CUDA or HIP toolkit to ask. */
+
+typedef struct TileGpu TileGpu;
+
+/* Makes a GPU this thread's current one, until the same thread closes it.
+   `driver` is "cuda", "hip", or NULL for the first of them that has the GPU. */
+TileGpu *tileGpuOpen(const char *driver, int32_t number);
+void tileGpuClose(TileGpu *gpu);
+
+/* The memory is aligned to 256 bytes, and outlives `gpu`. */
+void *tileGpuAllocate(TileGpu *gpu, int64_t bytes);
+int32_t tileGpuFree(TileGpu *gpu, void *memory);
+/* These wait for earlier work on the null stream. */
+int32_t tileGpuUpload(TileGpu *gpu, void *to, const void *from, int64_t bytes);
+int32_t tileGpuDownload(TileGpu *gpu, void *to, const void *from,
+                        int64_t bytes);
+/* Waits for every stream, and reports a kernel that has failed. */
+int32_t tileGpuSynchronize(TileGpu *gpu);
 
 #ifdef __cplusplus
 }

@@ -10,13 +10,15 @@ foreach(group Transforms Conversion)
 endforeach()
 add_custom_target(TileGenerated DEPENDS ${code})
 
-set(docs ${PROJECT_BINARY_DIR}/docs)
-tile_tablegen(pages Dialect/Tile.td ${docs}/ops.md -gen-dialect-doc)
-tile_tablegen(pages Transforms/Passes.td ${docs}/transforms.md -gen-pass-doc)
-tile_tablegen(pages Conversion/Passes.td ${docs}/conversions.md -gen-pass-doc)
-add_custom_target(TileReference ALL DEPENDS ${pages})
+if(PROJECT_IS_TOP_LEVEL)
+  set(docs ${PROJECT_BINARY_DIR}/docs)
+  tile_tablegen(pages Dialect/Tile.td ${docs}/ops.md -gen-dialect-doc)
+  tile_tablegen(pages Transforms/Passes.td ${docs}/transforms.md -gen-pass-doc)
+  tile_tablegen(pages Conversion/Passes.td ${docs}/conversions.md -gen-pass-doc)
+  add_custom_target(TileReference ALL DEPENDS ${pages})
 
-# The pages are kept in the source tree, where a test holds them current.
-add_custom_target(update-docs
-  COMMAND ${CMAKE_COMMAND} -E copy ${pages} ${PROJECT_SOURCE_DIR}/docs/reference
-  DEPENDS TileReference)
+  # The pages are kept in the source tree, where a test holds them current.
+  add_custom_target(update-docs
+    COMMAND ${CMAKE_COMMAND} -E copy ${pages} ${PROJECT_SOURCE_DIR}/docs/reference
+    DEPENDS TileReference)
+endif()

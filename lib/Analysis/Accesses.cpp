@@ -5,6 +5,7 @@
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
+#include "Tile/Hardware/Chip.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
@@ -22,45 +23,46 @@ Memory Memory::of(Value value) {
   return {value};
 }
 
-/// Adds the arguments and workspaces that `tensor` may be a view of. Fails if
-/// it may be other memory, or if a call could pass one tensor twice; an entry
-/// point refuses that.
-static LogicalResult findArguments(Value tensor, SetVector<Value> &arguments) {
+/// Adds the arguments and allocations that `tensor` may be a view of. Fails if
+/// it may be other memory.
+static LogicalResult findOrigins(Value tensor, SetVector<Value> &origins) {
   SetVector<Value> seen;
   seen.insert(tensor);
   for (size_t next = 0; next < seen.size(); ++next) {
     Value value = seen[next];
-    if (value.getDefiningOp<WorkspaceOp>()) {
-      arguments.insert(value);
+    Operation *op = value.getDefiningOp();
+    if (op ? hasSingleEffect<MemoryEffects::Allocate>(op, value)
+           : isa<FunctionOpInterface>(value.getParentBlock()->getParentOp()) &&
+                 value.getParentBlock()->isEntryBlock()) {
+      origins.insert(value);
       continue;
     }
-    if (Operation *op = value.getDefiningOp()) {
-      auto sources = llvm::make_filter_range(op->getOperands(), [](Value each) {
-        return isa<BaseMemRefType>(each.getType());
-      });
-      if (sources.empty() || op->getNumRegions() != 0 ||
-          !isMemoryEffectFree(op))
-        return failure();
-      seen.insert_range(sources);
-      continue;
-    }
-    Operation *function = value.getParentBlock()->getParentOp();
-    if (!isa<FunctionOpInterface>(function) ||
-        !value.getParentBlock()->isEntryBlock() ||
-        !SymbolTable::symbolKnownUseEmpty(function, function->getParentOp()))
+    if (!op || op->getNumRegions() != 0 || !isMemoryEffectFree(op))
       return failure();
-    arguments.insert(value);
+    auto sources = llvm::make_filter_range(op->getOperands(), [](Value each) {
+      return isa<BaseMemRefType>(each.getType());
+    });
+    if (sources.empty())
+      return failure();
+    seen.insert_range(sources);
   }
   return success();
 }
 
-static bool mayShareArgument(Value lhs, Value rhs) {
+/// A call can pass one tensor twice, which an entry point refuses.
+static bool isPassedByCall(Value origin) {
+  Operation *function = origin.getParentBlock()->getParentOp();
+  return isa<BlockArgument>(origin) &&
+         !SymbolTable::symbolKnownUseEmpty(function, function->getParentOp());
+}
+
+static bool mayShareOrigin(Value lhs, Value rhs) {
   SetVector<Value> left;
   SetVector<Value> right;
-  return failed(findArguments(lhs, left)) ||
-         failed(findArguments(rhs, right)) ||
-         llvm::any_of(left,
-                      [&](Value argument) { return right.contains(argument); });
+  return failed(findOrigins(lhs, left)) || failed(findOrigins(rhs, right)) ||
+         llvm::any_of(left, [&](Value each) { return right.contains(each); }) ||
+         (llvm::any_of(left, isPassedByCall) &&
+          llvm::any_of(right, isPassedByCall));
 }
 
 bool tile::mayOverlap(Memory lhs, Memory rhs) {
@@ -70,7 +72,7 @@ bool tile::mayOverlap(Memory lhs, Memory rhs) {
     return lhs.part == rhs.part || lhs.part == Memory::kAllParts ||
            rhs.part == Memory::kAllParts;
   if (lhs.isTensor() && rhs.isTensor())
-    return mayShareArgument(lhs.root, rhs.root);
+    return mayShareOrigin(lhs.root, rhs.root);
   std::optional<int64_t> left = getPlacement(lhs.root);
   std::optional<int64_t> right = getPlacement(rhs.root);
   return left && right && *left < *right + getSharedBytes(rhs.root.getType()) &&

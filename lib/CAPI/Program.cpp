@@ -2,7 +2,7 @@
 
 #include "Tile-c/Program.h"
 
-#include "Tile/Execution/Program.h"
+#include "Tile/Execution/Devices.h"
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Runtime/Status.h"
 #include "Tile/Target/Description.h"

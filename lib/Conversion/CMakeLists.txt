@@ -12,7 +12,18 @@ tile_library(TileConversion LOWERING
     Host/AddEntryPoints.cpp
     Host/RuntimeCalls.cpp
     Host/TileToLLVM.cpp
+    Host/TileToLaunchFunc.cpp
+    Host/TileToRuntime.cpp
+    LinalgToTile/Bufferize.cpp
+    LinalgToTile/Groups.cpp
+    LinalgToTile/Launches.cpp
+    LinalgToTile/LinalgToTile.cpp
+    LinalgToTile/Points.cpp
+    LinalgToTile/Statements.cpp
+    LinalgToTile/Tiling.cpp
+    OnKernels.cpp
     OutlineKernels.cpp
+    SerializeKernels.cpp
     Slots.cpp
     Storage.cpp
     TileToGPU/Elements.cpp
@@ -40,4 +51,4 @@ tile_library(TileConversion LOWERING
     TileToROCDL/TileToAMDGPU.cpp
     TileToROCDL/TileToROCDL.cpp
     ToLLVM.cpp
-  LINK TileTransforms)
+  LINK TileTarget TileTransforms)

@@ -4,6 +4,7 @@
 #include "Tile/Analysis/Scalars.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Hardware/Chip.h"
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -212,7 +213,9 @@ struct OutlineKernelsPass
     if (collect<LaunchOp>(module).empty())
       return;
     OpBuilder b(&getContext());
-    auto container = gpu::GPUModuleOp::create(b, module.getLoc(), "kernels");
+    auto container =
+        gpu::GPUModuleOp::create(b, module.getLoc(), "kernels",
+                                 b.getArrayAttr(b.getAttr<BackEndAttr>()));
     SymbolTable(module).insert(container);
     SymbolTable kernels(container);
 

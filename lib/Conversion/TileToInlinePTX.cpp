@@ -2,6 +2,7 @@
 
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Tile.h"
+#include "Tile/Hardware/Chip.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -2,6 +2,7 @@
 
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Tile.h"
+#include "Tile/Hardware/Chip.h"
 #include "Tile/Runtime/Calls.h"
 #include "ToLLVM.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
@@ -50,11 +51,6 @@ struct TileToNVVMPass : tile::impl::TileToNVVMPassBase<TileToNVVMPass> {
     for (auto [name, parameter] : tensorMaps)
       passByValue(module.lookupSymbol<LLVM::LLVMFuncOp>(name), parameter);
     relaxAtomics(module, "device");
-    const Chip &chip = getChip(module);
-    Attribute target = NVVM::NVVMTargetAttr::get(&getContext(), /*optLevel=*/2,
-                                                 "nvptx64-nvidia-cuda",
-                                                 chip.name, chip.features);
-    module.setTargetsAttr(ArrayAttr::get(&getContext(), target));
   }
 
   LogicalResult convert() {

@@ -2,7 +2,9 @@
 
 #include "Tile/Dialect/Builder.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -50,6 +52,19 @@ SmallVector<Value> tile::Builder::delinearize(Value number,
   }
   indices.front() = number;
   return indices;
+}
+
+tile::Builder::Placement tile::Builder::locate(Value tensor) {
+  // The op's folder would make constants behind a dialect conversion's back.
+  auto metadata = memref::ExtractStridedMetadataOp::create(*this, tensor);
+  auto values = [&](ArrayRef<OpFoldResult> mixed) {
+    return getValueOrCreateConstantIndexOp(*this, getLoc(), mixed);
+  };
+  Value base = memref::ExtractAlignedPointerAsIndexOp::create(*this, tensor);
+  Value offset = values(metadata.getConstifiedMixedOffset()).front();
+  return {add(base, mul(offset, getElementBytes(tensor.getType()))),
+          values(metadata.getConstifiedMixedSizes()),
+          values(metadata.getConstifiedMixedStrides())};
 }
 
 Value tile::Builder::castIndex(Value value, Type type) {
@@ -169,11 +184,7 @@ void tile::Builder::repeat(Value count, function_ref<void(Value)> body) {
 
 tile::ParallelOp tile::Builder::parallel(ArrayRef<int64_t> extents,
                                          function_ref<void(ValueRange)> body) {
-  auto loop = ParallelOp::create(*this, extents, FragmentLayoutAttr());
-  InsertionGuard guard(*this);
-  setInsertionPointToStart(loop.getBody());
-  body(loop.getBody()->getArguments());
-  return loop;
+  return ParallelOp::create(*this, SmallVector<Count>(extents), body);
 }
 
 void tile::replaceByPlainLoop(PipelinedOp loop) {

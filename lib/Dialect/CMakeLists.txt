@@ -8,6 +8,7 @@ tile_library(TileDialect
     Dialect.cpp
     ElementOps.cpp
     LoweredOps.cpp
+    OpBuilders.cpp
     RingOps.cpp
     StructureOps.cpp
     ThreadOps.cpp

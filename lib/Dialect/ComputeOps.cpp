@@ -1,5 +1,6 @@
 //===- ComputeOps.cpp - Products, reductions and scans --------------------===//
 
+#include "Tile/Hardware/Chip.h"
 #include "Verifiers.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"

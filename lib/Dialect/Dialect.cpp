@@ -2,6 +2,7 @@
 
 #include "Tile/Dialect/Tile.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/CompilationInterfaces.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -12,6 +13,7 @@ using namespace mlir::tile;
 
 #define GET_OP_CLASSES
 #include "Tile/Dialect/TileOps.cpp.inc"
+#include "Tile/Hardware/Chip.h"
 
 namespace {
 struct Aliases : OpAsmDialectInterface {
@@ -34,6 +36,7 @@ void TileDialect::initialize() {
 #include "Tile/Dialect/TileOps.cpp.inc"
       >();
   addInterfaces<Aliases>();
+  declarePromisedInterface<gpu::TargetAttrInterface, BackEndAttr>();
 }
 
 const Chip &tile::getChip(Operation *op) {
@@ -119,6 +122,10 @@ LogicalResult TileDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                       << "'";
 
   Type type = cast<FunctionOpInterface>(op).getArgumentTypes()[index];
+  // An argument keeps its attributes when it is bufferised.
+  if (auto ranked = dyn_cast<RankedTensorType>(type);
+      ranked && isElementType(ranked.getElementType()))
+    type = MemRefType::get(ranked.getShape(), ranked.getElementType());
   if (!isTensorType(type))
     return complain() << "needs a tensor, but the type is " << type;
   if (name == kDimsAttr) {

@@ -1,5 +1,6 @@
 //===- RingOps.cpp - Queues of tiles, and warp roles ----------------------===//
 
+#include "Tile/Hardware/Chip.h"
 #include "Verifiers.h"
 
 using namespace mlir;

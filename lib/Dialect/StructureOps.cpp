@@ -1,5 +1,6 @@
 //===- StructureOps.cpp - Parameters, launches and loops ------------------===//
 
+#include "Tile/Hardware/Chip.h"
 #include "Verifiers.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -232,14 +233,6 @@ LogicalResult LaunchOp::verifyRegions() {
 //===----------------------------------------------------------------------===//
 // ParallelOp
 //===----------------------------------------------------------------------===//
-
-void ParallelOp::build(OpBuilder &builder, OperationState &state,
-                       ArrayRef<int64_t> extents, FragmentLayoutAttr layout) {
-  build(builder, state, ValueRange(), extents, layout);
-  Block &body = state.regions.front()->emplaceBlock();
-  for (size_t dim = 0; dim < extents.size(); ++dim)
-    body.addArgument(builder.getIndexType(), state.location);
-}
 
 ParseResult ParallelOp::parse(OpAsmParser &parser, OperationState &result) {
   auto &properties = result.getOrAddProperties<Properties>();

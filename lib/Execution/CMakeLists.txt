@@ -2,7 +2,7 @@ tile_library(TileExecution LOWERING
   SOURCES
     Compiler.cpp
     Executable.cpp
+    Precision.cpp
     Program.cpp
     Rounding.cpp
-    Runnable.cpp
   LINK TilePipelines TileSimulator TileTarget)

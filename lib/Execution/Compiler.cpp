@@ -2,12 +2,15 @@
 
 #include "Compiler.h"
 
-#include "Runnable.h"
+#include "Precision.h"
 #include "Tile/Conversion/Passes.h"
+#include "Tile/Hardware/Chip.h"
 #include "Tile/Pipelines/Source.h"
+#include "Tile/Pipelines/Standalone.h"
 #include "Tile/Target/Kernels.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -46,11 +49,20 @@ llvm::Error Compiler::diagnose(function_ref<LogicalResult()> work) {
                            : llvm::createStringError(StringRef(errors).rtrim());
 }
 
-LogicalResult Compiler::runPasses(ModuleOp module,
-                                  function_ref<void(OpPassManager &)> build) {
-  PassManager pm(&context);
-  build(pm);
-  return pm.run(module);
+/// The public function `name`, which may be empty if there is one.
+static FailureOr<func::FuncOp> findFunction(ModuleOp module, StringRef name) {
+  SmallVector<StringRef> names;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function.isPublic() && !function.isExternal())
+      names.push_back(function.getName());
+  if (names.empty())
+    return emitError(module.getLoc(), "there is no public 'func.func' to run");
+  if (name.empty() && names.size() == 1)
+    name = names.front();
+  if (!llvm::is_contained(names, name))
+    return emitError(module.getLoc())
+           << "choose the function to run, from " << llvm::join(names, ", ");
+  return module.lookupSymbol<func::FuncOp>(name);
 }
 
 static func::FuncOp getFunction(ModuleOp module) {
@@ -74,13 +86,18 @@ llvm::Error Compiler::load(std::string &functionName, Signature &signature,
   return diagnose([&] {
     specialized =
         parseSource(*sources.getMemoryBuffer(sources.getMainFileID()), context);
-    if (!specialized || failed(keepOnly(*specialized, functionName)))
+    if (!specialized)
       return failure();
-    func::FuncOp function = getFunction(*specialized);
     if (const Chip *own = gpu ? findOwnChip(gpu->getFacts()) : nullptr;
         own && !(*specialized)->hasAttr(kTargetAttr))
       (*specialized)
           ->setAttr(kTargetAttr, StringAttr::get(&context, own->name));
+    if (failed(convertLinalg(*specialized, options)))
+      return failure();
+    auto function = findFunction(*specialized, functionName).value_or(nullptr);
+    if (!function)
+      return failure();
+    keepOnly(*specialized, function);
     FailureOr<Stage> next = findNextStage(*specialized, options);
     firstStage = next.value_or(Stage::Source);
     if (failed(next) || failed(checkHostCode(function)) ||
@@ -146,7 +163,7 @@ std::unique_ptr<Executable> Compiler::compileForSimulator(ModuleOp module) {
       return nullptr;
     }
     kernels = each->clone();
-    replaceByBinary(each, "", /*isAssembled=*/true);
+    replaceByBinary(each, "");
   }
   if (failed(lowerHostCode(module)))
     return nullptr;

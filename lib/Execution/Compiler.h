@@ -6,6 +6,7 @@
 #include "Executable.h"
 #include "Tile/Dialect/Tile.h"
 #include "Tile/Execution/Program.h"
+#include "Tile/Hardware/Chip.h"
 #include "Tile/Runtime/Gpu.h"
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/SourceMgr.h"
@@ -56,8 +57,6 @@ public:
 
 private:
   llvm::Error diagnose(function_ref<LogicalResult()> work);
-  LogicalResult runPasses(ModuleOp module,
-                          function_ref<void(OpPassManager &)> build);
   LogicalResult lower(ModuleOp module, Stage last);
   LogicalResult lowerHostCode(ModuleOp module);
   std::unique_ptr<Executable> compileForGpu(ModuleOp module);

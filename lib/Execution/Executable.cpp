@@ -8,7 +8,6 @@
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Support/SaveAndRestore.h"
-#include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -25,25 +24,6 @@ static void observeGemm(const float *a, const float *b, const float *sum,
 static void observeTerm(uintptr_t address, float old, float term, float result,
                         int64_t sumBits) {
   observer->observeTerm(address, old, term, result, sumBits);
-}
-
-/// LLVM calls the compiler's library for these, which has them only from
-/// GCC 13. A bf16 is returned in the low half of a float's register.
-template <typename Wide>
-static float truncateToBF16(Wide wide) {
-  APFloat value(wide);
-  bool isInexact = false;
-  value.convert(APFloat::BFloat(), APFloat::rmNearestTiesToEven, &isInexact);
-  return std::bit_cast<float>(
-      static_cast<uint32_t>(value.bitcastToAPInt().getZExtValue()));
-}
-
-/// LLVM also widens a bf16 just to move it, so a signalling NaN must come back
-/// with the same bits.
-static float truncateFloatToBF16(float wide) {
-  auto bits = std::bit_cast<uint32_t>(wide);
-  return bits % 0x10000 == 0 ? std::bit_cast<float>(bits >> 16)
-                             : truncateToBF16(wide);
 }
 
 static llvm::Error defineRuntime(orc::LLJIT &jit, bool isReference,
@@ -72,8 +52,8 @@ static llvm::Error defineRuntime(orc::LLJIT &jit, bool isReference,
   add("tileFree", isReference ? freeOnHost : tileFree);
   add(kGemmObserver, observeGemm);
   add(kTermObserver, observeTerm);
-  add("__truncsfbf2", truncateFloatToBF16);
-  add("__truncdfbf2", truncateToBF16<double>);
+  add("__truncsfbf2", tileTruncateFloatToBF16);
+  add("__truncdfbf2", tileTruncateDoubleToBF16);
   if (isSimulated)
     for (const sim::Symbol &symbol : sim::getSymbols())
       add(symbol.name, symbol.address);
@@ -82,9 +62,7 @@ static llvm::Error defineRuntime(orc::LLJIT &jit, bool isReference,
 
 static llvm::Expected<orc::JITTargetMachineBuilder>
 describeHost(bool optimize) {
-  [[maybe_unused]] static const bool once =
-      llvm::InitializeNativeTarget() ||
-      llvm::InitializeNativeTargetAsmPrinter();
+  initializeHostTarget();
   auto host = orc::JITTargetMachineBuilder::detectHost();
   if (!host)
     return host;

@@ -3,6 +3,7 @@
 #include "Tile/Execution/Program.h"
 
 #include "Compiler.h"
+#include "Tile/Hardware/Chip.h"
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Runtime/Gpu.h"
 #include "Tile/Runtime/Status.h"
@@ -25,13 +26,7 @@ static std::unique_ptr<Gpu> openGpu(Vendor vendor, int ordinal,
   const GpuFacts &facts = gpu->getFacts();
   if (facts.architecture == chip.name || chip.runsOn(facts.computeCapability))
     return gpu;
-  std::string kind = vendor == Vendor::Amd
-                         ? "is a " + facts.architecture
-                         : llvm::formatv("has compute capability {0:F1}",
-                                         facts.computeCapability / 10.0)
-                               .str();
-  fail(llvm::formatv("the {0} {1}, so it cannot run code for {2}", facts.name,
-                     kind, chip.name));
+  fail(facts.describe() + ", so it cannot run code for " + chip.name.str());
   return nullptr;
 }
 
@@ -41,6 +36,15 @@ static std::unique_ptr<Gpu> openGpu(int ordinal, const Chip &chip) {
 
 static Device getDeviceOf(Vendor vendor) {
   return vendor == Vendor::Amd ? Device::Hip : Device::Cuda;
+}
+
+static bool hasGpu(Vendor vendor) {
+  tileBegin(nullptr);
+  return Gpu::open(vendor, 0) != nullptr;
+}
+
+static Vendor getOther(Vendor vendor) {
+  return vendor == Vendor::Amd ? Vendor::Nvidia : Vendor::Amd;
 }
 
 /// The GPU whose chip is the target if none is named.
@@ -95,7 +99,10 @@ Expected<std::unique_ptr<Program>> Program::create(llvm::MemoryBufferRef source,
   std::unique_ptr<Gpu> gpu = openFirstGpu(program->getDevice());
   if (Error error = program->compiler->load(program->functionName,
                                             program->signature, gpu.get()))
-    return error;
+    // A remark says why a linalg op is left.
+    return llvm::createStringError(
+        StringRef(toString(std::move(error)) + "\n" + program->getRemarks())
+            .rtrim());
   if (Error error = program->chooseDevice())
     return error;
   return program;
@@ -110,8 +117,12 @@ Error Program::chooseDevice() {
     const Chip &chip = compiler->getTarget();
     Vendor vendor =
         options.device == Device::Hip ? Vendor::Amd : Vendor::Nvidia;
+    // Another vendor's GPU cannot serve, but explains more than a missing
+    // driver.
     if (options.device == Device::Auto)
-      vendor = chip.vendor;
+      vendor = hasGpu(chip.vendor) || !hasGpu(getOther(chip.vendor))
+                   ? chip.vendor
+                   : getOther(chip.vendor);
     std::unique_ptr<Gpu> gpu = openGpu(vendor, 0, chip);
     if (!gpu && options.device != Device::Auto)
       return takeRuntimeError();

@@ -1,5 +1,8 @@
 tile_library(TilePipelines LOWERING
   SOURCES
+    AheadOfTime.cpp
     Pipelines.cpp
+    Registration.cpp
     Source.cpp
-  LINK TileConversion TileTransforms)
+    Standalone.cpp
+  LINK TileConversion)

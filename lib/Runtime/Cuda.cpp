@@ -52,6 +52,19 @@ public:
     ctxPopCurrent.raw(&context);
   }
 
+  std::optional<int> getCurrentOrdinal() const override {
+    void *context = nullptr;
+    int current = 0;
+    if (!ctxGetCurrent(&context) ||
+        (!context && !ctxSetCurrent(getPrimaryContext(0))) ||
+        !ctxGetDevice(&current))
+      return std::nullopt;
+    for (int ordinal = 0, device = 0; deviceGet(&device, ordinal); ++ordinal)
+      if (device == current)
+        return ordinal;
+    return std::nullopt;
+  }
+
   std::optional<uint64_t> getContextId() const override {
     unsigned long long id = 0;
     return ctxGetId(nullptr, &id) ? std::optional(id) : std::nullopt;
@@ -124,6 +137,9 @@ private:
   Function<void **, int> primaryCtxRetain{this, "cuDevicePrimaryCtxRetain"};
   Function<void *> ctxPushCurrent{this, "cuCtxPushCurrent_v2"};
   Function<void **> ctxPopCurrent{this, "cuCtxPopCurrent_v2"};
+  Function<void **> ctxGetCurrent{this, "cuCtxGetCurrent"};
+  Function<void *> ctxSetCurrent{this, "cuCtxSetCurrent"};
+  Function<int *> ctxGetDevice{this, "cuCtxGetDevice"};
   Function<void *, unsigned long long *> ctxGetId{this, "cuCtxGetId"};
   Function<void **, const void *, unsigned, int *, void **> moduleLoadData{
       this, "cuModuleLoadDataEx"};

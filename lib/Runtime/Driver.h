@@ -55,12 +55,15 @@ public:
   /// That of the vendor which the current call has selected.
   static const Driver *getCurrent();
   virtual ~Driver() = default;
+  Vendor getVendor() const { return vendor; }
 
   virtual std::optional<GpuFacts> describe(int ordinal) const = 0;
   /// Makes a GPU current on this thread, and gives what `leave` takes to undo
   /// that.
   virtual std::optional<int> enter(int ordinal) const = 0;
   virtual void leave(int previous) const = 0;
+  /// This thread's GPU. If it has none, the first becomes current for good.
+  virtual std::optional<int> getCurrentOrdinal() const = 0;
   /// A number for the place where modules are now loaded, which no other place
   /// ever has.
   virtual std::optional<uint64_t> getContextId() const = 0;

@@ -6,8 +6,20 @@
 
 #include <map>
 #include <mutex>
+#include <utility>
 
 using namespace mlir::tile;
+
+/// The driver of the GPU that this thread has open.
+static thread_local const Driver *opened = nullptr;
+
+std::string GpuFacts::describe() const {
+  if (!architecture.empty())
+    return "the " + name + " is a " + architecture;
+  return "the " + name + " has compute capability " +
+         std::to_string(computeCapability / 10) + "." +
+         std::to_string(computeCapability % 10);
+}
 
 /// Asks once, since every launch opens its GPU.
 static const GpuFacts *findFacts(const Driver &driver, int ordinal) {
@@ -29,7 +41,23 @@ std::unique_ptr<Gpu> Gpu::open(Vendor vendor, int ordinal) {
                                        : nullptr);
 }
 
-Gpu::~Gpu() { driver.leave(previous); }
+const GpuFacts *Gpu::getCurrentFacts(Vendor vendor) {
+  if (opened && opened->getVendor() != vendor)
+    return nullptr;
+  const Driver *driver = Driver::get(vendor);
+  std::optional<int> ordinal =
+      driver ? driver->getCurrentOrdinal() : std::nullopt;
+  return ordinal ? findFacts(*driver, *ordinal) : nullptr;
+}
+
+Gpu::Gpu(const Driver &driver, const GpuFacts &facts, int previous)
+    : driver(driver), facts(facts), previous(previous),
+      outer(std::exchange(opened, &driver)) {}
+
+Gpu::~Gpu() {
+  opened = outer;
+  driver.leave(previous);
+}
 
 /// Owns what `create` puts in its argument.
 template <typename Destroy, typename Create>
@@ -42,6 +70,8 @@ Gpu::Handle Gpu::allocate(int64_t bytes) const {
   return own(driver.memFree,
              [&](void **memory) { return driver.memAlloc(memory, bytes); });
 }
+
+bool Gpu::free(void *memory) const { return driver.memFree(memory); }
 
 bool Gpu::upload(void *to, const void *from, int64_t bytes) const {
   return bytes == 0 || driver.memcpyHtoD(to, from, bytes);

@@ -52,10 +52,14 @@ public:
 
   void leave(int previous) const override { setDevice.raw(previous); }
 
-  /// HIP has one context for each GPU.
-  std::optional<uint64_t> getContextId() const override {
+  std::optional<int> getCurrentOrdinal() const override {
     int ordinal = 0;
     return getDevice(&ordinal) ? std::optional(ordinal) : std::nullopt;
+  }
+
+  /// HIP has one context for each GPU.
+  std::optional<uint64_t> getContextId() const override {
+    return getCurrentOrdinal();
   }
 
   void *loadModule(const void *binary) const override {

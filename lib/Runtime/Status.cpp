@@ -26,15 +26,21 @@ bool tile::hasFailed() { return !current.error.empty(); }
 void *tile::getCurrentStream() { return current.stream; }
 tile::Vendor tile::getCurrentVendor() { return current.vendor; }
 
+void tile::collectFailure(std::string &reasons) {
+  if (hasFailed())
+    reasons += (reasons.empty() ? "" : "; ") + current.error;
+  current.error.clear();
+}
+
 void tile::tileSelectVendor(int64_t vendor) {
   current.vendor = static_cast<Vendor>(vendor);
 }
 
-void tile::tileBegin(void *stream) {
+void tileBegin(void *stream) {
   current.stream = stream;
   current.error.clear();
 }
 
-int64_t tile::tileGetStatus() { return hasFailed() ? 1 : 0; }
+int64_t tileGetStatus() { return tile::hasFailed() ? 1 : 0; }
 
 const char *tileGetLastError() { return current.error.c_str(); }

@@ -83,3 +83,12 @@ int64_t tile::tileGetAlignment(const TileTensor *tensor) {
   }
   return std::max(bytes, elementBytes);
 }
+
+void tileSetDenseStrides(TileTensor *tensor) {
+  // Sizes whose product wraps are refused later.
+  uint64_t stride = 1;
+  for (int dim = std::min(tensor->rank, TILE_MAX_RANK) - 1; dim >= 0; --dim) {
+    tensor->strides[dim] = static_cast<int64_t>(stride);
+    stride *= tensor->sizes[dim];
+  }
+}

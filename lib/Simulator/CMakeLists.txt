@@ -19,4 +19,7 @@ tile_library(TileSimulator NO_PRECOMPILE
     Tma.cpp
     Waves.cpp
     Wgmma.cpp
-  LINK TileRuntime Boost::context)
+  LINK TileRuntime Tile::Fibers)
+
+find_package(Boost 1.74 REQUIRED CONFIG)
+target_include_directories(TileSimulator SYSTEM PRIVATE ${Boost_INCLUDE_DIRS})

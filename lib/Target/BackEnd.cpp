@@ -3,11 +3,12 @@
 #include "BackEnd.h"
 
 #include "Tile/Dialect/Tile.h"
+#include "Tile/Hardware/Chip.h"
+#include "Tile/Target/Kernels.h"
 #include "Tile/Target/LLVMModule.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/ScopedPrinter.h"
 
@@ -74,7 +75,8 @@ static FailureOr<gpu::GPUModuleOp> findKernels(ModuleOp module, Vendor vendor) {
            << "the target is " << chip.name << ", but that output needs one of "
            << (vendor == Vendor::Amd ? "AMD's, such as gfx942"
                                      : "NVIDIA's, such as sm_90a");
-  auto containers = llvm::to_vector(module.getOps<gpu::GPUModuleOp>());
+  auto containers =
+      llvm::filter_to_vector(module.getOps<gpu::GPUModuleOp>(), isOwn);
   if (containers.empty())
     return emitError(module.getLoc(), "there is no 'tile.launch' to compile, "
                                       "or none that has an effect");
@@ -90,6 +92,9 @@ tile::compile(ModuleOp module, Vendor vendor,
   FailureOr<gpu::GPUModuleOp> container = findKernels(module, vendor);
   if (failed(container))
     return failure();
+  if (!container->getOps<gpu::GPUFuncOp>().empty())
+    return container->emitOpError(
+        "is only partly lowered; run --tile-pipeline until llvm first");
   const BackEnd &backEnd = vendor == Vendor::Amd ? getAmdgcn() : getNvptx();
   auto machine = createMachine(backEnd, getChip(module));
   llvm::LLVMContext context;
@@ -109,12 +114,8 @@ tile::compile(ModuleOp module, Vendor vendor,
   if (!type)
     return llvm::to_string(*kernels);
 
-  SmallString<0> bytes;
-  llvm::raw_svector_ostream stream(bytes);
-  llvm::legacy::PassManager passes;
-  machine->addPassesToEmitFile(passes, stream, nullptr, *type);
-  passes.run(*kernels);
+  std::string bytes = emitFile(*machine, *kernels, *type);
   if (context.getDiagHandlerPtr()->HasErrors)
     return failure();
-  return std::string(bytes);
+  return bytes;
 }

@@ -3,9 +3,11 @@ tile_library(TileTarget LOWERING
     Amdgcn.cpp
     BackEnd.cpp
     Description.cpp
+    Header.cpp
     Kernels.cpp
     LLVMModule.cpp
     Lld.cpp
     Nvptx.cpp
+    Object.cpp
     Ptxas.cpp
-  LINK TileAnalysis TileRuntime ${TILE_LLD_ELF} ${TILE_LLD_COMMON} z zstd)
+  LINK TileAnalysis TileRuntime Tile::Lld)

@@ -4,6 +4,8 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
 
@@ -39,4 +41,20 @@ void tile::optimizeFor(llvm::TargetMachine &machine, llvm::Module &module,
   passes.addPass(
       builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2));
   passes.run(module, modules);
+}
+
+std::string tile::emitFile(llvm::TargetMachine &machine, llvm::Module &module,
+                           llvm::CodeGenFileType type) {
+  SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  llvm::legacy::PassManager passes;
+  machine.addPassesToEmitFile(passes, stream, nullptr, type);
+  passes.run(module);
+  return std::string(bytes);
+}
+
+void tile::initializeHostTarget() {
+  [[maybe_unused]] static const bool once =
+      llvm::InitializeNativeTarget() ||
+      llvm::InitializeNativeTargetAsmPrinter();
 }

@@ -3,6 +3,7 @@
 #include "Tile/Target/Nvptx.h"
 
 #include "BackEnd.h"
+#include "Tile/Hardware/Chip.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"

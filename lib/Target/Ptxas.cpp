@@ -2,6 +2,7 @@
 
 #include "Folder.h"
 #include "Tile/Dialect/Tile.h"
+#include "Tile/Hardware/Chip.h"
 #include "Tile/Target/Nvptx.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/Support/FileSystem.h"

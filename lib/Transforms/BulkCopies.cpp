@@ -4,6 +4,7 @@
 
 #include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Hardware/Chip.h"
 #include "Tile/Runtime/Calls.h"
 #include "llvm/Support/FormatVariadic.h"
 

@@ -5,6 +5,7 @@ tile_library(TileTransforms
     AnnotateArguments.cpp
     AssignRoles.cpp
     BulkCopies.cpp
+    CheckAlignment.cpp
     CheckSource.cpp
     ClampFloat8.cpp
     Copies.cpp
@@ -29,6 +30,7 @@ tile_library(TileTransforms
     Schedule.cpp
     SelectCopies.cpp
     SelectGemms.cpp
+    Simplify.cpp
     SkewLoops.cpp
     Specialize.cpp
     SplitGrid.cpp

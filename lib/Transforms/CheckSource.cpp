@@ -51,6 +51,12 @@ static bool isKernelType(Type type) {
          isa<SharedType, FragmentType, LocalType>(type);
 }
 
+bool tile::canRunInKernel(Operation *op) {
+  return hasLowering(op) && canUseFloat8(op) &&
+         llvm::all_of(op->getOperandTypes(), isKernelType) &&
+         llvm::all_of(op->getResultTypes(), isKernelType);
+}
+
 static LogicalResult check(Operation *op) {
   if (holdsCompilerChoice(op))
     return op->emitOpError("is partly lowered; the pipelines take source "

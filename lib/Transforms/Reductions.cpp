@@ -6,6 +6,7 @@
 #include "Copies.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Hardware/Chip.h"
 
 using namespace mlir;
 using namespace mlir::tile;

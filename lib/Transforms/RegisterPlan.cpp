@@ -4,6 +4,7 @@
 
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
+#include "Tile/Hardware/Chip.h"
 
 using namespace mlir;
 using namespace mlir::tile;

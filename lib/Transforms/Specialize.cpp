@@ -169,22 +169,14 @@ struct SpecializePass : tile::impl::SpecializePassBase<SpecializePass> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(recordTarget()) || failed(replaceParameters()))
+    if (failed(recordTarget(getOperation(), target)) ||
+        failed(replaceParameters()))
       return signalPassFailure();
     Evaluator evaluator;
     for (Operation *op : collect<Operation *>(getOperation()))
       if (failed(specialize(evaluator, op)))
         return signalPassFailure();
     getOperation().walk(hoistAllocations);
-  }
-
-  LogicalResult recordTarget() {
-    ModuleOp module = getOperation();
-    const Chip *chip = target.empty() ? &getChip(module) : findChip(target);
-    if (!chip)
-      return emitError(module.getLoc(), describeUnknownChip(target));
-    module->setAttr(kTargetAttr, StringAttr::get(&getContext(), chip->name));
-    return success();
   }
 
   LogicalResult replaceParameters() {

@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --tile-add-entry-points --split-input-file --verify-diagnostics | FileCheck %s
+// RUN: tile-opt %s --tile-add-entry-points=all=true --split-input-file --verify-diagnostics | FileCheck %s
 
 // CHECK-DAG: llvm.mlir.global private constant @{{.*}}("A\00")
 // CHECK-DAG: llvm.mlir.global private constant @{{.*}}("arg1\00")

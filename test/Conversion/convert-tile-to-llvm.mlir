@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --convert-tile-to-llvm --split-input-file --verify-diagnostics \
+// RUN: tile-opt %s --convert-tile-to-runtime --convert-tile-to-llvm --split-input-file --verify-diagnostics \
 // RUN:   | FileCheck %s --implicit-check-not=gpu.binary --implicit-check-not=unrealized_conversion_cast
 
 !A = memref<?x?xf16>

@@ -3,7 +3,7 @@
 !map = !nvgpu.tensormap.descriptor<tensor = memref<8x64xf16, #gpu.address_space<workgroup>>,
     swizzle = swizzle_128b, l2promo = l2promo_128b, oob = zero, interleave = none>
 
-// CHECK: gpu.module @kernels [#nvvm.target<chip = "sm_90a", features = "+ptx84">]
+// CHECK: gpu.module @kernels
 gpu.module @kernels {
   // A tensor is a bare pointer, and a tensor map is passed by value.
   // CHECK-LABEL: llvm.func @parameters
@@ -77,11 +77,4 @@ gpu.module @kernels {
     %pinned = tile.pin %v : f32
     gpu.return
   }
-}
-
-// -----
-
-// CHECK: gpu.module @ampere [#nvvm.target<chip = "sm_80", features = "+ptx80">]
-module attributes {tile.target = "sm_80"} {
-  gpu.module @ampere {}
 }

@@ -3,7 +3,7 @@
 // RUN: tile-opt %t --convert-tile-to-amdgcn | FileCheck %s --check-prefix=AMDGCN
 // RUN: tile-opt %t --convert-gpu-to-simulator | FileCheck %s --check-prefix=SIM
 
-// CHECK: gpu.module @kernels [#rocdl.target<chip = "gfx942", features = "+wavefrontsize64">]
+// CHECK: gpu.module @kernels
 // CHECK: llvm.func @kernel(%{{.*}}: !llvm.ptr, {{.*}} rocdl.flat_work_group_size = "512,512", rocdl.kernel
 // CHECK: llvm.intr.sqrt
 // CHECK: tile.approximate sin

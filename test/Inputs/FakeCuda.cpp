@@ -2,7 +2,7 @@
 //
 // Built as libcuda.so.1, it prints what the runtime asks of it, so that tests
 // can see that without a GPU. FAKE_CUDA_MAJOR and FAKE_CUDA_REGISTERS change
-// what it reports.
+// what it reports. With FAKE_CUDA_SECOND_MAJOR it has a second GPU.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,7 +11,9 @@
 #include <cstring>
 #include <iostream>
 #include <span>
+#include <sstream>
 #include <string>
+#include <vector>
 
 static int getSetting(const char *name, int otherwise) {
   const char *text = std::getenv(name);
@@ -36,6 +38,10 @@ static void print(const char *name, const T *values, size_t count) {
     std::cerr << " " << value;
 }
 
+/// A context is its GPU's number plus 1.
+static thread_local std::vector<uintptr_t> contexts = {0};
+static constexpr int kInvalidContext = 201;
+
 extern "C" {
 
 int cuInit() { return 0; }
@@ -43,22 +49,46 @@ int cuGetErrorString(int, const char **text) {
   return give(text, "a fake error");
 }
 int cuDeviceGet(int *device, int ordinal) {
-  return ordinal == 0 ? give(device, 0) : 101;
+  int count = getSetting("FAKE_CUDA_SECOND_MAJOR", 0) == 0 ? 1 : 2;
+  return ordinal >= 0 && ordinal < count ? give(device, ordinal) : 101;
 }
 int cuDeviceGetName(char *name, int length) {
   std::strncpy(name, "Fake GPU", length);
   return 0;
 }
-int cuDeviceGetAttribute(int *value, int attribute) {
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+  const char *major =
+      device == 0 ? "FAKE_CUDA_MAJOR" : "FAKE_CUDA_SECOND_MAJOR";
   if (attribute == 97)
     return give(value, 227 * 1024);
-  return give(value, attribute == 75 ? getSetting("FAKE_CUDA_MAJOR", 9) : 0);
+  return give(value, attribute == 75 ? getSetting(major, 9) : 0);
 }
 
-int cuDevicePrimaryCtxRetain(void **context) { return giveHandle(context); }
-int cuCtxPushCurrent_v2() { return 0; }
-int cuCtxPopCurrent_v2() { return 0; }
-int cuCtxGetId(void *, unsigned long long *id) { return give(id, 1ULL); }
+int cuDevicePrimaryCtxRetain(uintptr_t *context, int device) {
+  return give<uintptr_t>(context, device + 1);
+}
+int cuCtxPushCurrent_v2(uintptr_t context) {
+  contexts.push_back(context);
+  return 0;
+}
+int cuCtxPopCurrent_v2() {
+  contexts.pop_back();
+  return 0;
+}
+int cuCtxSetCurrent(uintptr_t context) {
+  return give(&contexts.back(), context);
+}
+int cuCtxGetCurrent(uintptr_t *context) {
+  return give(context, contexts.back());
+}
+int cuCtxGetDevice(int *device) {
+  return contexts.back() == 0
+             ? kInvalidContext
+             : give(device, static_cast<int>(contexts.back() - 1));
+}
+int cuCtxGetId(void *, uintptr_t *id) {
+  return contexts.back() == 0 ? kInvalidContext : give(id, contexts.back());
+}
 int cuCtxSynchronize() { return 0; }
 
 int cuMemAlloc_v2(void **memory, size_t bytes) {
@@ -85,8 +115,11 @@ int cuMemcpyDtoH_v2(void *to, const void *from, size_t bytes) {
 }
 
 int cuModuleLoadDataEx(void **module, const char *image) {
-  std::cerr << "load " << (std::strstr(image, ".target sm_") ? "ptx" : "cubin")
-            << "\n";
+  const char *target = std::strstr(image, ".target sm_");
+  std::cerr << (target
+                    ? "load ptx " +
+                          std::string(target, std::strcspn(target, "\n")) + "\n"
+                    : "load cubin\n");
   return giveHandle(module);
 }
 int cuModuleGetFunction(const char **function, void *, const char *name) {
@@ -100,9 +133,12 @@ int cuFuncSetAttribute() { return 0; }
 int cuLaunchKernel(const char *function, unsigned x, unsigned y, unsigned z,
                    unsigned threads, unsigned, unsigned, unsigned sharedBytes,
                    void *stream) {
-  std::cerr << "launch " << function << " grid " << x << " " << y << " " << z
-            << " threads " << threads << " shared " << sharedBytes << " stream "
-            << reinterpret_cast<uintptr_t>(stream) << "\n";
+  // In one piece, since several threads may launch.
+  std::ostringstream line;
+  line << "launch " << function << " grid " << x << " " << y << " " << z
+       << " threads " << threads << " shared " << sharedBytes << " stream "
+       << reinterpret_cast<uintptr_t>(stream) << "\n";
+  std::cerr << line.str();
   return 0;
 }
 

@@ -23,7 +23,9 @@
 // RUN: %{hip} tile-run %examples/gemm.mlir --target=gfx90a --dim M=8,N=8,K=8 | FileCheck %s --check-prefix=FALLBACK
 // FALLBACK: running gemm on the simulator
 // RUN: %{hip} FAKE_HIP_CHIP=gfx1030 not %{gemm} 2>&1 | FileCheck %s --check-prefix=UNKNOWN
-// UNKNOWN: error: the Fake Radeon is a gfx1030, so it cannot run code for
+// RUN: %{hip} FAKE_HIP_CHIP=gfx1030 CUDA_VISIBLE_DEVICES= tile-run %examples/gemm.mlir --dim M=8,N=8,K=8 \
+// RUN:   | FileCheck %s --check-prefix=UNKNOWN
+// UNKNOWN: the Fake Radeon is a gfx1030, so it cannot run code for
 
 // RUN: %{hip} FAKE_HIP_REFUSES=1 not %{gemm} 2>&1 | FileCheck %s --check-prefix=LOAD --implicit-check-not="launch gemm"
 // LOAD: error: hipModuleLoadData failed with HIP error 200: a fake error

@@ -33,7 +33,7 @@ def kernel(body, *, threads=32, attributes="", device="sim", seed=0):
             min_registers 0 (%data : !data)
         return
       }}
-      gpu.module @kernels {{
+      gpu.module @kernels [#tile.back_end] {{
         llvm.mlir.global private @bar() {{addr_space = 3 : i32, alignment = 8}} : i64
         memref.global @arena : memref<0xi8, 3> {{alignment = 1024}}
         gpu.func @kernel(%data: !data) kernel attributes {{{attributes}}} {{

@@ -4,7 +4,7 @@
 #include "Inputs.h"
 #include "Npy.h"
 #include "Results.h"
-#include "Tile/Execution/Program.h"
+#include "Tile/Execution/Devices.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
 

@@ -2,7 +2,9 @@
 
 #include "../CompileFlags.h"
 
+#include "Tile/Pipelines/AheadOfTime.h"
 #include "Tile/Pipelines/Source.h"
+#include "Tile/Pipelines/Standalone.h"
 #include "Tile/Target/Amdgcn.h"
 #include "Tile/Target/Description.h"
 #include "Tile/Target/Kernels.h"
@@ -14,21 +16,13 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-static LogicalResult lower(ModuleOp module, const PipelineOptions &options) {
-  FailureOr<Stage> first = findNextStage(module, options);
-  if (failed(first))
-    return failure();
-  PassManager pm(module.getContext());
-  buildTilePipeline(pm, options, *first);
-  return pm.run(module);
-}
+using Translator = std::function<FailureOr<std::string>(ModuleOp)>;
 
-static void addTranslation(CompileFlags &flags, StringRef name,
-                           StringRef description,
-                           FailureOr<std::string> (*translate)(ModuleOp)) {
-  auto run = [&flags,
-              translate](const std::shared_ptr<llvm::SourceMgr> &sources,
-                         raw_ostream &output, MLIRContext *context) {
+static void addTranslation(StringRef name, StringRef description,
+                           Translator translate) {
+  auto run = [translate = std::move(translate)](
+                 const std::shared_ptr<llvm::SourceMgr> &sources,
+                 raw_ostream &output, MLIRContext *context) {
     DialectRegistry registry;
     registerDialects(registry);
     context->appendDialectRegistry(registry);
@@ -36,7 +30,7 @@ static void addTranslation(CompileFlags &flags, StringRef name,
     context->printOpOnDiagnostic(false);
     OwningOpRef<ModuleOp> module = parseSource(
         *sources->getMemoryBuffer(sources->getMainFileID()), *context);
-    if (!module || failed(lower(*module, flags.get())))
+    if (!module)
       return failure();
     FailureOr<std::string> result = translate(*module);
     if (succeeded(result))
@@ -46,20 +40,49 @@ static void addTranslation(CompileFlags &flags, StringRef name,
   TranslateRegistration registration(name, description, run);
 }
 
+static LogicalResult lower(ModuleOp module, const PipelineOptions &options) {
+  if (failed(convertLinalg(module, options)))
+    return failure();
+  FailureOr<Stage> first = findNextStage(module, options);
+  if (failed(first))
+    return failure();
+  return runPasses(module, [&](OpPassManager &pm) {
+    buildTilePipeline(pm, options, *first);
+  });
+}
+
 int main(int argc, char **argv) {
   static CompileFlags flags;
-  addTranslation(flags, "tile-to-ptx", "Compile the kernels to PTX",
-                 translateToPtx);
-  addTranslation(flags, "tile-to-cubin",
+  auto lowered = [](FailureOr<std::string> (*translate)(ModuleOp)) {
+    return [translate](ModuleOp module) -> FailureOr<std::string> {
+      if (failed(lower(module, flags.get())))
+        return failure();
+      return translate(module);
+    };
+  };
+  addTranslation("tile-to-ptx", "Compile the kernels to PTX",
+                 lowered(translateToPtx));
+  addTranslation("tile-to-cubin",
                  "Compile the kernels to a cubin, through ptxas",
-                 translateToCubin);
-  addTranslation(flags, "tile-to-amdgcn",
-                 "Compile the kernels to AMD's assembly", translateToAmdgcn);
-  addTranslation(flags, "tile-to-hsaco",
-                 "Compile the kernels to an AMD code object", translateToHsaco);
-  addTranslation(flags, "tile-to-llvmir", "Compile the kernels to LLVM IR",
-                 translateToLLVMIR);
-  addTranslation(flags, "tile-to-launch-json",
-                 "Describe the arguments and launches", translateToLaunchJson);
+                 lowered(translateToCubin));
+  addTranslation("tile-to-amdgcn", "Compile the kernels to AMD's assembly",
+                 lowered(translateToAmdgcn));
+  addTranslation("tile-to-hsaco", "Compile the kernels to an AMD code object",
+                 lowered(translateToHsaco));
+  addTranslation("tile-to-llvmir", "Compile the kernels to LLVM IR",
+                 lowered(translateToLLVMIR));
+  addTranslation("tile-to-launch-json", "Describe the arguments and launches",
+                 lowered(translateToLaunchJson));
+  addTranslation("tile-to-object",
+                 "Compile host code and kernels to an object file",
+                 [](ModuleOp module) {
+                   return translateToObject(module, flags.get(), flags.targets);
+                 });
+  addTranslation("tile-to-header", "Write a C header for that object file",
+                 [](ModuleOp module) {
+                   PipelineOptions options = flags.get();
+                   options.target = StringRef(options.target).split(',').first;
+                   return translateToHeader(module, options);
+                 });
   return failed(mlirTranslateMain(argc, argv, "Compiles Tile programs\n"));
 }

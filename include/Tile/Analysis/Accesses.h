@@ -33,8 +33,8 @@ struct Memory {
 };
 
 /// Whether two pieces may share a byte. Shared tiles do once they have been
-/// placed on one another. Distinct workspaces never do, nor distinct arguments,
-/// unless the module calls their function.
+/// placed on one another. Distinct allocations never do, nor distinct
+/// arguments, unless the module calls their function.
 bool mayOverlap(Memory lhs, Memory rhs);
 
 /// The path by which an access reaches memory.

@@ -4,6 +4,7 @@
 #define TILE_ANALYSIS_GEMMS_H
 
 #include "Tile/Dialect/Tile.h"
+#include "Tile/Hardware/Chip.h"
 
 namespace mlir::tile {
 

@@ -4,6 +4,7 @@
 #define TILE_CONVERSION_PASSES_H
 
 #include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
 
 namespace mlir::gpu {
 class GPUModuleOp;
@@ -18,6 +19,9 @@ inline constexpr llvm::StringLiteral kSimulatorSitesAttr = "sim.sites";
 /// of their parameters.
 inline constexpr llvm::StringLiteral kGemmObserver = "tile_observe_gemm";
 inline constexpr llvm::StringLiteral kTermObserver = "tile_observe_term";
+
+/// From passes for a `gpu.module`, which need not be registered.
+std::unique_ptr<Pass> createOnKernelsPass(OpPassManager pipeline);
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

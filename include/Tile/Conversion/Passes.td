@@ -5,10 +5,52 @@
 
 include "mlir/Pass/PassBase.td"
 
+def BufferizePass : Pass<"tile-bufferize", "::mlir::ModuleOp"> {
+  let summary = "Turn functions on tensors into functions that Tile can call";
+  let description = [{
+    Upstream's one-shot bufferisation, with the options that an entry point needs.
+    Arguments become dense and are not written, unless they are marked
+    `bufferization.writable`. Each result becomes a last argument, and keeps its
+    attributes. It changes every function, so a compiler that bufferises for itself
+    leaves it out.
+  }];
+}
+
+def LinalgToTilePass : Pass<"convert-linalg-to-tile", "::mlir::ModuleOp"> {
+  let summary = "Turn bufferised linalg ops into fused launches";
+  let description = [{
+    Takes products, elementwise ops and reductions along one dimension, named or
+    generic, and `memref.copy`. Neighbours that have one shape of result, and at most
+    one product or reduction among them, share a launch. A `memref.alloc` that only
+    launches use becomes a workspace, or nothing if one launch does. Any other
+    linalg op stays, with a remark.
+
+    ```
+    linalg.fill ins(%zero) outs(%sum)
+    linalg.matmul ins(%A, %B) outs(%sum)
+    linalg.generic ins(%sum, %bias) outs(%C) { ... }
+    ```
+    becomes
+    ```
+    tile.launch (%block) in (%blocks) threads(%threads) {
+      tile.pipelined %k ... { tile.copy ...  tile.copy ...  tile.gemm ... }
+      tile.parallel (%i, %j) ... { ... }
+      tile.copy %result to %C[%m, %n]
+    }
+    ```
+  }];
+  let options = [
+    Option<"target", "target", "std::string", "",
+           "The chip to choose tiles for, which is recorded on the module">];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+                           "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::tile::TileDialect"];
+}
+
 def OutlineKernelsPass : Pass<"tile-outline-kernels", "::mlir::ModuleOp"> {
   let summary = "Move each launch's body to a kernel function";
   let description = [{
-    Needs placed tiles and waits. All kernels go to one `gpu.module`. A kernel's
+    Needs placed tiles and waits. All kernels go to one new `gpu.module`. A kernel's
     parameters are its pointers, then the sizes and strides that their types
     leave open, then scalars, then tensor maps or a `tile.log`.
 
@@ -18,11 +60,24 @@ def OutlineKernelsPass : Pass<"tile-outline-kernels", "::mlir::ModuleOp"> {
     becomes
     ```
     tile.launch_kernel @kernels::@f_kernel grid(%n) threads 128 ... (%A, %rows)
-    gpu.module @kernels { gpu.func @f_kernel(%address, %rows) kernel { ... } }
+    gpu.module @kernels [#tile.back_end] { gpu.func @f_kernel(%address, %rows) ... }
     ```
   }];
   let dependentDialects = ["::mlir::gpu::GPUDialect",
                            "::mlir::memref::MemRefDialect"];
+}
+
+def OnKernelsPass : Pass<"tile-on-kernels", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Run a pipeline on Tile's kernels, and not on others";
+  let description = [{
+    Runs `passes` if the module has the target `#tile.back_end`.
+
+    ```
+    --tile-on-kernels="passes=cse"
+    ```
+  }];
+  let options = [Option<"passes", "passes", "std::string", "",
+                        "What to run on the `gpu.module`">];
 }
 
 def TileToGPUPass : Pass<"convert-tile-to-gpu", "::mlir::gpu::GPUModuleOp"> {
@@ -228,10 +283,20 @@ def TileToLoopsPass : Pass<"convert-tile-to-loops", "::mlir::ModuleOp"> {
                            "::mlir::scf::SCFDialect"];
 }
 
-def AddEntryPointsPass : Pass<"tile-add-entry-points", "::mlir::ModuleOp"> {
-  let summary = "Give each public function a checked C entry point";
+def SerializeKernelsPass : Pass<"tile-serialize-kernels", "::mlir::ModuleOp"> {
+  let summary = "Compile Tile's kernels to a `gpu.binary`";
   let description = [{
-    Needs annotated arguments. For a function `f` it adds
+    Needs kernels as LLVM's back end takes them. AMD's become a code object. NVIDIA's
+    become a cubin if there is a ptxas, and else PTX. Other `gpu.module`s stay.
+  }];
+  let options = [Option<"assemble", "assemble", "bool", "true",
+                        "Whether NVIDIA's may become a cubin, which later chips cannot run">];
+}
+
+def AddEntryPointsPass : Pass<"tile-add-entry-points", "::mlir::ModuleOp"> {
+  let summary = "Give Tile's public functions checked C entry points";
+  let description = [{
+    Needs annotated arguments. For a function `f` that launches it adds
 
     ```
     int32_t f_check(const TileTensor *arguments);
@@ -242,22 +307,49 @@ def AddEntryPointsPass : Pass<"tile-add-entry-points", "::mlir::ModuleOp"> {
     alignment, and then calls `f`. Both return 0, or 1 with a message in
     `tileGetLastError()`.
   }];
+  let options = [Option<"all", "all", "bool", "false",
+                        "Also take public functions that launch nothing">];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::func::FuncDialect",
                            "::mlir::scf::SCFDialect", "::mlir::arith::ArithDialect"];
 }
 
-def TileToLLVMPass : Pass<"convert-tile-to-llvm", "::mlir::ModuleOp"> {
-  let summary = "Lower host code to LLVM and calls of the runtime";
+def TileToRuntimePass : Pass<"convert-tile-to-runtime", "::mlir::ModuleOp"> {
+  let summary = "Turn the host's tile ops into calls of the runtime";
   let description = [{
-    Needs the kernels as a `gpu.binary`, which it embeds. Fails if any op is left.
+    Needs the kernels as a `gpu.binary`, which it embeds. It leaves no `tile` op, and
+    every other op as it is. A workspace is a cast from upstream's default descriptor,
+    which `reconcile-unrealized-casts` removes after the lowering to LLVM.
 
     ```
     tile.launch_kernel @kernels::@f_kernel grid(%n) ...
     ```
     becomes
     ```
-    llvm.call @tileLaunchKernel(%cache, %binary, %name, %n, %one, %one, ...)
+    llvm.call @tileLaunchKernel(%cache, %binary, %name, %grid, ...)
     ```
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::arith::ArithDialect",
+                           "::mlir::memref::MemRefDialect"];
+}
+
+def TileToLaunchFuncPass : Pass<"convert-tile-to-launch-func", "::mlir::ModuleOp"> {
+  let summary = "Turn the host's tile ops into upstream's";
+  let description = [{
+    Needs the kernels in the LLVM dialect, or as a `gpu.binary`. A launch becomes a
+    `gpu.launch_func` unless its grid is empty, a workspace `gpu.alloc` and
+    `gpu.dealloc`, and an assertion `cf.assert`. A tensor map still calls Tile's
+    runtime, and an AMD kernel that prints or asserts is refused.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect", "::mlir::gpu::GPUDialect",
+                           "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"];
+}
+
+def TileToLLVMPass : Pass<"convert-tile-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Lower a module of Tile's host code to the LLVM dialect";
+  let description = [{
+    Runs after convert-tile-to-runtime. The reference's printing and assertions, and
+    integer divisions by zero, become calls of the runtime. Fails if any op is left.
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::arith::ArithDialect",
                            "::mlir::cf::ControlFlowDialect"];

@@ -64,6 +64,15 @@ public:
   Value linearize(ValueRange indices, ArrayRef<int64_t> shape);
   SmallVector<Value> delinearize(Value number, ArrayRef<int64_t> shape);
 
+  /// Where a tensor lies, in values of type index.
+  struct Placement {
+    /// Of its first element.
+    Value address;
+    SmallVector<Value> sizes;
+    SmallVector<Value> strides;
+  };
+  Placement locate(Value tensor);
+
   /// Converts between `index` and an integer type, without a sign.
   Value castIndex(Value value, Type type);
   Value toIndex(Value value) { return castIndex(value, getIndexType()); }

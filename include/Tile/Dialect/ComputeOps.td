@@ -55,6 +55,12 @@ def Tile_GemmOp : Tile_CollectiveOp<"gemm", [
                        OptionalAttr<Tile_WarpPolicy>:$policy,
                        OptionalAttr<Tile_InstructionAttr>:$instruction,
                        UnitAttr:$async);
+  let builders = [OpBuilder<(ins "Value":$a, "Value":$b, "Value":$accumulator,
+                                 CArg<"bool", "false">:$transposeA,
+                                 CArg<"bool", "false">:$transposeB), [{
+    build($_builder, $_state, a, b, accumulator, Value(), transposeA, transposeB,
+          false, false, WarpPolicyAttr(), InstructionAttr());
+  }]>];
   let assemblyFormat = [{
     $a `,` $b `into` $accumulator
     oilist(`transpose_a` $transpose_a | `transpose_b` $transpose_b
@@ -113,6 +119,9 @@ def Tile_ReduceOp : Tile_CollectiveOp<"reduce", [
   let arguments = (ins Tile_Combiner:$combiner, UnitAttr:$abs,
                        Tile_AnyTile:$source, I64Attr:$dim, Tile_AnyTile:$dest,
                        UnitAttr:$clear);
+  let builders = [OpBuilder<(ins "Combiner":$combiner, "Value":$source, "int64_t":$dim,
+                                 "Value":$dest, "bool":$clear),
+      "build($_builder, $_state, combiner, false, source, dim, dest, clear);">];
   let assemblyFormat = [{
     $combiner (`abs` $abs^)? $source `along` $dim `into` $dest (`clear` $clear^)?
     attr-dict `:` type($source) `into` type($dest)

@@ -29,7 +29,8 @@ def Tile_SharedOp : Tile_CollectiveOp<"shared"> {
                        OptionalAttr<Tile_ByteOffset>:$offset);
   let results = (outs Res<Tile_SharedType, "", [MemAlloc]>:$tile);
   let builders = [OpBuilder<(ins "Type":$type),
-      "build($_builder, $_state, type, ValueRange(), IntegerAttr());">];
+      "build($_builder, $_state, type, ValueRange(), IntegerAttr());">,
+    OpBuilder<(ins "ArrayRef<Count>":$extents, "Type":$element)>];
   let assemblyFormat = [{
     (`(` $dynamic_extents^ `)`)? (`at` $offset^)? attr-dict
     `:` qualified(type($tile))
@@ -55,7 +56,8 @@ def Tile_FragmentOp : Tile_CollectiveOp<"fragment"> {
   let arguments = (ins Variadic<Index>:$dynamic_extents);
   let results = (outs Res<Tile_FragmentType, "", [MemAlloc]>:$tile);
   let builders = [OpBuilder<(ins "Type":$type),
-      "build($_builder, $_state, type, ValueRange());">];
+      "build($_builder, $_state, type, ValueRange());">,
+    OpBuilder<(ins "ArrayRef<Count>":$extents, "Type":$element)>];
   let assemblyFormat =
       "(`(` $dynamic_extents^ `)`)? attr-dict `:` qualified(type($tile))";
   let hasVerifier = 1;
@@ -101,10 +103,9 @@ def Tile_CopyOp : Tile_CollectiveOp<"copy", [AttrSizedOperandSegments,
                        OptionalAttr<TypedAttrInterface>:$pad,
                        UnitAttr:$disable_tma,
                        OptionalAttr<Tile_Combiner>:$atomic);
-  let builders = [OpBuilder<(ins "Value":$source, "Value":$dest), [{
-    build($_builder, $_state, source, ValueRange(), dest, ValueRange(),
-          DenseI64ArrayAttr(), TypedAttr(), UnitAttr(), CombinerAttr());
-  }]>];
+  let builders = [
+    OpBuilder<(ins "Value":$source, "Value":$dest, CArg<"ValueRange", "{}">:$origin,
+                   CArg<"ArrayRef<int64_t>", "{}">:$along)>];
   let assemblyFormat = [{
     $source (`[` $source_indices^ `]`)? `to` $dest (`[` $dest_indices^ `]`)?
     (`along` $along^)? oilist(`pad` `(` $pad `)` | `disable_tma` $disable_tma

@@ -26,6 +26,8 @@ def Tile_ParamOp : Tile_Op<"param", [Pure]> {
   let arguments = (ins StrAttr:$name, I64Attr:$default_value,
                        OptionalAttr<DenseI64ArrayAttr>:$candidates);
   let results = (outs Index:$result);
+  let builders = [OpBuilder<(ins "StringRef":$name, "int64_t":$value),
+      "build($_builder, $_state, name, value, DenseI64ArrayAttr());">];
   let assemblyFormat =
       "$name `=` $default_value (`candidates` $candidates^)? attr-dict";
   let hasVerifier = 1;
@@ -83,6 +85,8 @@ def Tile_LaunchOp : Tile_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
                        DefaultValuedAttr<Tile_PanelOrder,
                                          "PanelOrder::Rows">:$panel_order);
   let regions = (region SizedRegion<1>:$region);
+  let builders = [OpBuilder<(ins "ValueRange":$grid, "Count":$threads,
+                                 "function_ref<void(ValueRange)>":$body)>];
   let extraClassDeclaration = [{
     /// The author's threads. Parameters must have been specialised.
     int64_t getThreads() { return static_cast<int64_t>(getStaticThreads()); }
@@ -123,7 +127,9 @@ def Tile_ParallelOp : Tile_CollectiveOp<"parallel", [NoTerminator, SingleBlock,
                        OptionalAttr<Tile_FragmentLayoutAttr>:$layout);
   let regions = (region SizedRegion<1>:$region);
   let builders = [OpBuilder<(ins "ArrayRef<int64_t>":$extents,
-                                 "FragmentLayoutAttr":$layout)>];
+                                 "FragmentLayoutAttr":$layout)>,
+                  OpBuilder<(ins "ArrayRef<Count>":$extents,
+                                 "function_ref<void(ValueRange)>":$body)>];
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
 }
@@ -158,6 +164,9 @@ def Tile_PipelinedOp : Tile_CollectiveOp<"pipelined", [
   let arguments = (ins Index:$lower_bound, Index:$upper_bound, Index:$step,
                        Optional<Index>:$dynamic_stages, I64Attr:$static_stages);
   let regions = (region SizedRegion<1>:$region);
+  let builders = [OpBuilder<(ins "Value":$lowerBound, "Value":$upperBound,
+                                 "Value":$step, "Count":$stages,
+                                 "function_ref<void(Value)>":$body)>];
   let extraClassDeclaration = [{
     Value getInductionVar() { return getBody()->getArgument(0); }
     /// Parameters must have been specialised.

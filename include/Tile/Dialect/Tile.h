@@ -3,7 +3,6 @@
 #ifndef TILE_DIALECT_TILE_H
 #define TILE_DIALECT_TILE_H
 
-#include "Tile/Hardware/Chip.h"
 #include "Tile/Layout/FragmentLayout.h"
 #include "Tile/Layout/SharedLayout.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
@@ -17,7 +16,22 @@
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 
+#include <concepts>
+
 namespace mlir::tile {
+
+struct Chip;
+struct MatrixInstruction;
+
+/// For builders: a number, or a value that is computed from `tile.param`.
+struct Count {
+  Count(int64_t number) : number(number) {}
+  template <std::convertible_to<Value> T>
+  Count(T parameter) : value(parameter) {}
+
+  int64_t number = ShapedType::kDynamic;
+  Value value;
+};
 
 /// On a module: the name of the chip to compile for.
 inline constexpr StringLiteral kTargetAttr = "tile.target";

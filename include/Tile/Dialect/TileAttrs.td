@@ -61,6 +61,19 @@ def Tile_InstructionAttr : Tile_Attr<"Instruction", "instruction"> {
   let assemblyFormat = "`<` $name `,` struct($n, $rows, $columns, $replicas) `>`";
 }
 
+def Tile_BackEndAttr : Tile_Attr<"BackEnd", "back_end"> {
+  let summary = "The target of a `gpu.module` that holds Tile's kernels";
+  let description = [{
+    Tile's pipelines leave every other `gpu.module` alone. Upstream's
+    `gpu-module-to-binary` compiles such a module with Tile's own back end, for
+    the chip of the module around it.
+
+    ```mlir
+    gpu.module @kernels [#tile.back_end] {}
+    ```
+  }];
+}
+
 defvar Tile_ByteOffset = ConfinedAttr<I64Attr, [IntNonNegative]>;
 
 class Tile_Enum<string name, string summary, list<I32EnumAttrCase> cases>

@@ -21,16 +21,6 @@ enum class Device : uint8_t {
   Cpu,
 };
 
-inline constexpr std::array<llvm::cl::OptionEnumValue, 5> kDevices = {{
-    clEnumValN(Device::Auto, "auto",
-               "A GPU if there is one, else the simulator"),
-    clEnumValN(Device::Cuda, "cuda", "An NVIDIA GPU"),
-    clEnumValN(Device::Hip, "hip", "An AMD GPU"),
-    clEnumValN(Device::Sim, "sim",
-               "The lowered kernels, simulated and checked on the CPU"),
-    clEnumValN(Device::Cpu, "cpu", "The reference"),
-}};
-
 struct ProgramOptions {
   PipelineOptions pipeline;
   Device device = Device::Auto;

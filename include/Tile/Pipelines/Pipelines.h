@@ -5,11 +5,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/Error.h"
 
-#include <array>
 #include <string>
 #include <vector>
 
@@ -23,42 +19,6 @@ enum class Optimization : uint8_t {
   ReuseShared,
   PeelLoops
 };
-
-inline constexpr std::array<llvm::cl::OptionEnumValue, 5> kOptimizations = {{
-    clEnumValN(Optimization::Tma, "tma", "Copies by TMA"),
-    clEnumValN(Optimization::Roles, "roles", "The producer warp"),
-    clEnumValN(Optimization::StageStores, "stage-stores",
-               "The epilogue through shared memory"),
-    clEnumValN(Optimization::ReuseShared, "reuse-shared",
-               "Tiles that share bytes"),
-    clEnumValN(Optimization::PeelLoops, "peel-loops",
-               "A second loop for the trips that load nothing"),
-}};
-
-/// A table of names as the values of a command line's option.
-template <size_t N>
-llvm::cl::ValuesClass
-getValues(const std::array<llvm::cl::OptionEnumValue, N> &table) {
-  return std::apply([](auto... values) { return llvm::cl::values(values...); },
-                    table);
-}
-
-/// Looks `text` up in such a table, for the option `name`.
-template <typename Enum>
-llvm::Error parseChoice(StringRef name, StringRef text,
-                        ArrayRef<llvm::cl::OptionEnumValue> table,
-                        Enum &result) {
-  for (const llvm::cl::OptionEnumValue &choice : table)
-    if (choice.Name == text) {
-      result = static_cast<Enum>(choice.Value);
-      return llvm::Error::success();
-    }
-  auto names =
-      llvm::map_range(table, std::mem_fn(&llvm::cl::OptionEnumValue::Name));
-  return llvm::createStringError("error: '" + name + "' must be one of " +
-                                 llvm::join(names, ", ") + "; found '" + text +
-                                 "'");
-}
 
 struct PipelineOptions {
   bool allows(Optimization optimization) const {
@@ -86,22 +46,37 @@ enum class Stage : uint8_t {
   Instructions,
   /// Some have become inline PTX or intrinsics. Host code is not lowered.
   Llvm,
+  /// The `gpu.module` has become a `gpu.binary`.
+  Binary,
 };
 
+/// Adds those stages, for a `builtin.module`. They leave alone functions that
+/// launch nothing, other dialects' ops, and other `gpu.module`s.
 void buildTilePipeline(OpPassManager &pm, const PipelineOptions &options,
                        Stage first = Stage::Source, Stage last = Stage::Llvm);
 
-/// Where the pipeline takes up an input, which is source or has kernels in the
-/// LLVM dialect. It reports any other, and options that come too late for it.
-FailureOr<Stage> findNextStage(ModuleOp module, const PipelineOptions &options);
+/// What the host's `tile` ops become.
+enum class Launch : uint8_t {
+  /// Calls of Tile's runtime, which returns a status. It needs Stage::Binary.
+  Runtime,
+  /// `gpu.launch_func` and the like. It needs Stage::Instructions or later.
+  Gpu,
+};
+
+/// Leaves no `tile` op, and the rest of the host code for the caller to lower.
+void buildLaunchPipeline(OpPassManager &pm, Launch launch);
+
+/// Takes a module of Tile's functions alone, after Stage::Binary or the
+/// reference. Adds entry points, and lowers all of it to the LLVM dialect.
+void buildHostPipeline(OpPassManager &pm);
+
+/// Bufferises functions on tensors, and turns their linalg ops into source.
+/// `target` is as in PipelineOptions.
+void buildLinalgPipeline(OpPassManager &pm, StringRef target = {});
 
 /// Lowers the output of Stage::Source to serial loops. See
 /// convert-tile-to-loops for `observe`.
 void buildReferencePipeline(OpPassManager &pm, bool observe = false);
-
-/// Adds entry points, and lowers host code or the reference to the LLVM
-/// dialect.
-void buildHostPipeline(OpPassManager &pm);
 
 /// Registers Tile's passes and pipelines, and the upstream passes that they
 /// use.

@@ -38,10 +38,29 @@ void freeOnHost(void *data);
 
 extern "C" {
 
-void tileBegin(void *stream);
+/// One compilation of a function, in an object file. Stored files rely on this
+/// layout, in which every field takes a word.
+struct Variant {
+  const char *target;
+  int64_t vendor;
+  /// The compute capabilities that can run it, if it is NVIDIA's.
+  int64_t firstCapability;
+  int64_t lastCapability;
+  int64_t sharedBytes;
+  /// What it assumes of each argument.
+  const int64_t *alignments;
+  int32_t (*check)(const TileTensor *arguments);
+  int32_t (*entry)(void *stream, const TileTensor *arguments);
+};
+
+/// A whole call: runs the first variant that suits the current GPU and the
+/// arguments.
+int32_t tileRunVariant(const Variant *variants, int64_t variantCount,
+                       int64_t argumentCount, void *stream,
+                       const TileTensor *arguments);
+
 /// Which Vendor's driver the rest of the call uses.
 void tileSelectVendor(int64_t vendor);
-int64_t tileGetStatus();
 
 /// A negative size or stride stands for any. No strides mean dense rows.
 void tileCheckTensor(const char *name, const TileTensor *tensor, int64_t type,
@@ -62,6 +81,11 @@ void tileCheckDivision(const char *where, int64_t isUndefined);
 void tileCheckAssertion(const char *where, const char *text, int64_t holds);
 /// Like printf, for `%%`, `%lld`, `%.9g` and `%.17g`. Each value takes a word.
 void tilePrint(const char *format, const int64_t *words);
+
+/// Rounding to bf16, which LLVM leaves to a library that has it only from
+/// GCC 13. The result is in the low half of a float's register.
+float tileTruncateFloatToBF16(float wide);
+float tileTruncateDoubleToBF16(double wide);
 
 /// An empty log for one launch, as Log.h describes it. Null on failure.
 void *tileOpenLog();

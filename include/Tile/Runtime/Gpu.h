@@ -19,6 +19,9 @@
 namespace mlir::tile {
 
 struct GpuFacts {
+  /// Like "the H100 has compute capability 9.0" or "the MI300X is a gfx942".
+  std::string describe() const;
+
   std::string name;
   /// Like "gfx942". Empty for NVIDIA.
   std::string architecture;
@@ -34,6 +37,9 @@ public:
   using Handle = std::unique_ptr<void, int (*)(void *)>;
 
   static std::unique_ptr<Gpu> open(Vendor vendor, int ordinal);
+  /// Of the GPU that is current on this thread, however it became so. Null
+  /// without a failure while this thread has another vendor's open.
+  static const GpuFacts *getCurrentFacts(Vendor vendor);
   ~Gpu();
   Gpu(const Gpu &) = delete;
   Gpu &operator=(const Gpu &) = delete;
@@ -42,6 +48,7 @@ public:
 
   /// Aligned to 256 bytes.
   Handle allocate(int64_t bytes) const;
+  bool free(void *memory) const;
   bool upload(void *to, const void *from, int64_t bytes) const;
   bool download(void *to, const void *from, int64_t bytes) const;
   bool synchronize() const;
@@ -52,12 +59,13 @@ public:
                            int rounds) const;
 
 private:
-  Gpu(const class Driver &driver, const GpuFacts &facts, int previous)
-      : driver(driver), facts(facts), previous(previous) {}
+  Gpu(const class Driver &driver, const GpuFacts &facts, int previous);
 
   const Driver &driver;
   const GpuFacts &facts;
   int previous;
+  /// That of the GPU which this thread had open before, if any.
+  const Driver *outer;
 };
 
 } // namespace mlir::tile

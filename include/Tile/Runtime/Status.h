@@ -12,6 +12,9 @@ namespace mlir::tile {
 /// Records the call's first failure for `tileGetLastError`. Returns false.
 bool fail(std::string message);
 bool hasFailed();
+/// Moves any failure to the end of a list, so that the call can try another
+/// way.
+void collectFailure(std::string &reasons);
 /// The stream that `tileBegin` was given.
 void *getCurrentStream();
 Vendor getCurrentVendor();

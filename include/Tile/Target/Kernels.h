@@ -20,11 +20,16 @@ FailureOr<std::string> translateToLLVMIR(ModuleOp module);
 /// PTX or AMDGCN.
 FailureOr<std::string> translateToAssembly(ModuleOp module);
 
-/// Replaces the kernels by a `gpu.binary`. NVIDIA's is a cubin if that is
+/// Whether `kernels` is Tile's, and not an embedding compiler's.
+bool isOwn(gpu::GPUModuleOp kernels);
+
+/// Replaces Tile's kernels by a `gpu.binary`. NVIDIA's is a cubin if that is
 /// allowed and there is a ptxas, and else PTX for the driver to compile.
 LogicalResult serializeKernels(ModuleOp module, bool mayAssemble);
-void replaceByBinary(gpu::GPUModuleOp kernels, StringRef image,
-                     bool isAssembled);
+void replaceByBinary(gpu::GPUModuleOp kernels, StringRef image);
+
+/// Lets upstream's `gpu-module-to-binary` compile for `#tile.back_end`.
+void registerBackEnd(DialectRegistry &registry);
 
 } // namespace mlir::tile
 

@@ -20,6 +20,13 @@ void optimizeFor(llvm::TargetMachine &machine, llvm::Module &module,
                  const llvm::PipelineTuningOptions &tuning,
                  StringRef firstPasses = {});
 
+/// Assembly, or an object file.
+std::string emitFile(llvm::TargetMachine &machine, llvm::Module &module,
+                     llvm::CodeGenFileType type);
+
+/// Registers this machine's back end with LLVM, once.
+void initializeHostTarget();
+
 } // namespace mlir::tile
 
 #endif // TILE_TARGET_LLVMMODULE_H

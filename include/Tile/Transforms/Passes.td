@@ -63,6 +63,26 @@ def SpecializePass : Tile_Pass<"specialize"> {
   ];
 }
 
+def SimplifyPass : Tile_Pass<"simplify"> {
+  let summary = "Canonicalise the functions that launch, but not their foreign ops";
+  let description = [{
+    Upstream's canonicalisation, on the `tile`, `arith`, `math`, `scf`, `affine` and
+    `memref` ops of each function that holds a launch, and then its CSE within each
+    launch. Other functions and other dialects' ops stay as they are, even if dead.
+    Afterwards loop bounds are constants where they can be, which later passes
+    prove alignments with.
+  }];
+}
+
+def CheckAlignmentPass : Tile_Pass<"check-alignment"> {
+  let summary = "Make each function assert what its kernels assume";
+  let description = [{
+    Needs annotated arguments. An entry point checks `tile.alignment`, but an
+    embedding compiler may call the function itself. This puts a `tile.assert` at
+    its top for each argument of which more is assumed than its element's size.
+  }];
+}
+
 def SplitThreadsPass : Tile_Pass<"split-threads"> {
   let summary = "Turn per-thread code into parallel loops";
   let description = [{

@@ -26,7 +26,19 @@ LogicalResult requireProgress(Operation *kernel, Progress progress);
 LogicalResult forEachLaunch(ModuleOp module, Progress progress,
                             function_ref<LogicalResult(LaunchOp)> transform);
 
-/// Refuses arithmetic on 8-bit floats, in host code or in a kernel.
+/// Names the chip on the module. An empty `target` is its own, or the default.
+LogicalResult recordTarget(ModuleOp module, StringRef target);
+
+/// Whether there is a launch under `root`, outlined or not.
+bool holdsLaunch(Operation *root);
+/// Whether source programs are written in that dialect.
+bool isSourceDialect(StringRef name);
+/// Whether a kernel has a lowering for `op` and its types.
+bool canRunInKernel(Operation *op);
+
+/// False for arithmetic on 8-bit floats, which no chip has.
+bool canUseFloat8(Operation *op);
+/// Refuses that, in host code or in a kernel.
 LogicalResult checkFloat8Use(Operation *op);
 
 /// The ops of one kind under `root`, inner ones first, for loops that change

@@ -4,6 +4,7 @@
 #include "Tile/Analysis/Signature.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Tile.h"
+#include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile {
@@ -31,8 +32,6 @@ public:
   void addEntry() {
     Block *body = begin("_entry", {b.getPointerType(), b.getPointerType()});
     b.call("tileBegin", body->getArgument(0));
-    b.call("tileSelectVendor",
-           b.i64(llvm::to_underlying(getChip(function).vendor)));
     checkArguments();
     for (auto [index, argument] : llvm::enumerate(signature))
       if (!argument.isScalar())
@@ -140,10 +139,13 @@ private:
 
 struct AddEntryPointsPass
     : tile::impl::AddEntryPointsPassBase<AddEntryPointsPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     auto functions = llvm::to_vector(getOperation().getOps<func::FuncOp>());
     for (func::FuncOp function : functions) {
-      if (!function.isPublic() || function.isExternal())
+      if (!function.isPublic() || function.isExternal() ||
+          !(all || holdsLaunch(function)))
         continue;
       for (StringRef suffix : {"_check", "_entry"})
         if (Operation *other = getOperation().lookupSymbol(

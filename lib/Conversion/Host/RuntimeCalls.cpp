@@ -2,6 +2,7 @@
 
 #include "RuntimeCalls.h"
 
+#include "Tile/Runtime/Calls.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -82,6 +83,33 @@ Value HostBuilder::offset(Value address, size_t bytes) {
       ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(bytes)});
 }
 
+Value HostBuilder::toLLVM(Value value) {
+  if (isa<MemRefType>(value.getType()))
+    return LLVM::IntToPtrOp::create(*this, getPointerType(),
+                                    toLLVM(locate(value).address));
+  if (isFloat8(value.getType()))
+    return bitcast(value, getI8Type());
+  return value.getType().isIndex() ? castIndex(value, getI64Type()) : value;
+}
+
+Value HostBuilder::encode(TensorMapOp map) {
+  Value tensor = map.getTensor();
+  Placement place = locate(tensor);
+  auto words = [&](ValueRange indices) {
+    return array(
+        llvm::map_to_vector(indices, [&](Value each) { return toLLVM(each); }));
+  };
+  Value address =
+      allocate(LLVM::LLVMArrayType::get(getI8Type(), sizeof(TileTensorMap)),
+               alignof(TileTensorMap));
+  call("tileEncodeTensorMap",
+       {address, toLLVM(tensor), i64(getElementBytes(tensor.getType())),
+        i64(map.getTensor().getType().getRank()), words(place.sizes),
+        words(place.strides), array(map.getType().getBox()),
+        i64(map.getType().getSwizzle())});
+  return address;
+}
+
 Value HostBuilder::describeTensor(MemRefType type, Value data, ValueRange sizes,
                                   ValueRange strides) {
   auto [known, offset] = type.getStridesAndOffset();
@@ -108,4 +136,32 @@ Value HostBuilder::describeTensor(MemRefType type, Value data, ValueRange sizes,
   }
   return UnrealizedConversionCastOp::create(*this, type, Value(descriptor))
       .getResult(0);
+}
+
+LogicalResult tile::checkArguments(LaunchKernelOp launch) {
+  for (Value argument : launch.getArguments())
+    if (!argument.getDefiningOp<TensorMapOp>() &&
+        !argument.getType().isIntOrIndexOrFloat() &&
+        !isTensorType(argument.getType()))
+      return launch.emitOpError("cannot pass ")
+             << argument.getType() << " unless 'tile.tensor_map' makes it";
+  return success();
+}
+
+Operation *tile::findEnd(WorkspaceOp workspace) {
+  Block *block = workspace->getBlock();
+  if (block->getParent()->hasOneBlock() && block->mightHaveTerminator())
+    return block->getTerminator();
+  workspace.emitOpError("must stand in a region of one block");
+  return nullptr;
+}
+
+void tile::dropAnnotations(ModuleOp module) {
+  for (auto function : module.getOps<FunctionOpInterface>()) {
+    function->removeAttr(kDefaultsAttr);
+    for (unsigned index = 0; index < function.getNumArguments(); ++index)
+      for (StringRef name :
+           {kNameAttr, kDimsAttr, kAlignmentAttr, kReadAttr, kWrittenAttr})
+        function.removeArgAttr(index, name);
+  }
 }

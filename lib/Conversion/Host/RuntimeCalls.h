@@ -35,6 +35,11 @@ public:
   Value array(ArrayRef<int64_t> numbers);
   Value offset(Value address, size_t bytes);
 
+  /// A scalar as LLVM holds it, or the address of a tensor's first element.
+  Value toLLVM(Value value);
+  /// The address of the map, on the stack.
+  Value encode(TensorMapOp map);
+
   /// A memref whose first element is at `data`, from i64 sizes and strides.
   /// What the type says of the strides counts, so a dense one needs none.
   Value describeTensor(MemRefType type, Value data, ValueRange sizes,
@@ -43,6 +48,13 @@ public:
 private:
   ModuleOp getModule();
 };
+
+/// Refuses a launch with an argument that is no scalar, tensor or fresh map.
+LogicalResult checkArguments(LaunchKernelOp launch);
+/// Where a workspace is freed, or null after a diagnostic.
+Operation *findEnd(WorkspaceOp workspace);
+/// Upstream's translation would warn of these, or not know them.
+void dropAnnotations(ModuleOp module);
 
 } // namespace mlir::tile
 

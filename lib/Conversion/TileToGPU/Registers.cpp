@@ -4,6 +4,7 @@
 
 #include "../Storage.h"
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Hardware/Chip.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

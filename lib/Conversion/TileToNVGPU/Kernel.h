@@ -6,6 +6,7 @@
 #include "../Slots.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Tile.h"
+#include "Tile/Hardware/Chip.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 namespace mlir::tile {

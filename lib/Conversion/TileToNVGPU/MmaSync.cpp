@@ -3,6 +3,7 @@
 #include "../Storage.h"
 #include "Kernel.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Hardware/Chip.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"

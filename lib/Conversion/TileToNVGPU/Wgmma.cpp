@@ -3,6 +3,7 @@
 #include "../Storage.h"
 #include "Kernel.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Hardware/Chip.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 

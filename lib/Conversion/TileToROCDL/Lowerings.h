@@ -4,6 +4,7 @@
 #define TILE_LIB_CONVERSION_TILETOROCDL_LOWERINGS_H
 
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Hardware/Chip.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 
+#include "Tile/Hardware/Chip.h"
 #include <numbers>
 
 namespace mlir::tile {

@@ -3,6 +3,7 @@
 #include "../ToLLVM.h"
 #include "Lowerings.h"
 #include "Tile/Conversion/Passes.h"
+#include "Tile/Hardware/Chip.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Conversion/AMDGPUToROCDL/AMDGPUToROCDL.h"
 #include "mlir/Conversion/GPUToROCDL/GPUToROCDLPass.h"
@@ -67,17 +68,12 @@ namespace {
 struct TileToROCDLPass : tile::impl::TileToROCDLPassBase<TileToROCDLPass> {
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
-    const Chip &chip = getChip(module);
-    if (chip.vendor != Vendor::Amd)
+    if (getChip(module).vendor != Vendor::Amd)
       return;
     if (failed(convert(module)))
       return signalPassFailure();
     relaxAtomics(module, "agent");
     module.walk(declareBlockSize);
-    Attribute target = ROCDL::ROCDLTargetAttr::get(
-        &getContext(), /*optLevel=*/2, "amdgcn-amd-amdhsa", chip.name,
-        chip.features);
-    module.setTargetsAttr(ArrayAttr::get(&getContext(), target));
   }
 };
 } // namespace

@@ -1,0 +1,28 @@
+//===- AheadOfTime.h - Object files and their headers -----------*- C++ -*-===//
+//
+// Both take every public function that launches. They leave the module as it
+// is, and report their failures as diagnostics.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_PIPELINES_AHEADOFTIME_H
+#define TILE_PIPELINES_AHEADOFTIME_H
+
+#include "Tile/Pipelines/Pipelines.h"
+
+namespace mlir::tile {
+
+/// Compiles for each of `targets`, or if there are none for `options.target`.
+/// Unless the module is lowered already, each also gets a variant that assumes
+/// no alignment. The file needs libTileRuntime.
+FailureOr<std::string> translateToObject(ModuleOp module,
+                                         const PipelineOptions &options,
+                                         ArrayRef<std::string> targets = {});
+
+/// A C header for that file, whatever its targets.
+FailureOr<std::string> translateToHeader(ModuleOp module,
+                                         const PipelineOptions &options);
+
+} // namespace mlir::tile
+
+#endif // TILE_PIPELINES_AHEADOFTIME_H

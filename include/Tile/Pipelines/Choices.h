@@ -1,0 +1,53 @@
+//===- Choices.h - Options that take one of some names ----------*- C++ -*-===//
+
+#ifndef TILE_PIPELINES_CHOICES_H
+#define TILE_PIPELINES_CHOICES_H
+
+#include "Tile/Pipelines/Pipelines.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
+
+#include <array>
+
+namespace mlir::tile {
+
+inline constexpr std::array<llvm::cl::OptionEnumValue, 5> kOptimizations = {{
+    clEnumValN(Optimization::Tma, "tma", "Copies by TMA"),
+    clEnumValN(Optimization::Roles, "roles", "The producer warp"),
+    clEnumValN(Optimization::StageStores, "stage-stores",
+               "The epilogue through shared memory"),
+    clEnumValN(Optimization::ReuseShared, "reuse-shared",
+               "Tiles that share bytes"),
+    clEnumValN(Optimization::PeelLoops, "peel-loops",
+               "A second loop for the trips that load nothing"),
+}};
+
+/// A table of names as the values of a command line's option.
+template <size_t N>
+llvm::cl::ValuesClass
+getValues(const std::array<llvm::cl::OptionEnumValue, N> &table) {
+  return std::apply([](auto... values) { return llvm::cl::values(values...); },
+                    table);
+}
+
+/// Looks `text` up in such a table, for the option `name`.
+template <typename Enum>
+llvm::Error parseChoice(StringRef name, StringRef text,
+                        ArrayRef<llvm::cl::OptionEnumValue> table,
+                        Enum &result) {
+  for (const llvm::cl::OptionEnumValue &choice : table)
+    if (choice.Name == text) {
+      result = static_cast<Enum>(choice.Value);
+      return llvm::Error::success();
+    }
+  auto names =
+      llvm::map_range(table, std::mem_fn(&llvm::cl::OptionEnumValue::Name));
+  return llvm::createStringError("error: '" + name + "' must be one of " +
+                                 llvm::join(names, ", ") + "; found '" + text +
+                                 "'");
+}
+
+} // namespace mlir::tile
+
+#endif // TILE_PIPELINES_CHOICES_H

@@ -1,0 +1,109 @@
+//===- TileToLaunchFunc.cpp - The host's tile ops as upstream's -----------===//
+
+#include "../Debugging.h"
+#include "RuntimeCalls.h"
+#include "Tile/Conversion/Passes.h"
+#include "Tile/Runtime/Calls.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_TILETOLAUNCHFUNCPASS
+#include "Tile/Conversion/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Upstream has only maps in device memory, but kernels take theirs by value.
+static Value emitTensorMap(HostBuilder &b, TensorMapOp map) {
+  b.call("tileBegin", LLVM::ZeroOp::create(b, b.getPointerType()).getResult());
+  Value address = b.encode(map);
+  cf::AssertOp::create(b, b.equal(b.getStatus(), 0),
+                       "the driver cannot encode a tensor map");
+  return LLVM::LoadOp::create(
+      b,
+      LLVM::LLVMArrayType::get(b.getI64Type(),
+                               sizeof(TileTensorMap) / sizeof(int64_t)),
+      address);
+}
+
+static LogicalResult lowerLaunch(LaunchKernelOp launch) {
+  if (isa_and_present<gpu::GPUFuncOp>(
+          SymbolTable::lookupNearestSymbolFrom(launch, launch.getKernel())))
+    return launch.emitOpError("needs its kernel in the LLVM dialect; run "
+                              "--tile-pipeline at least until nvvm or rocdl");
+  if (failed(checkArguments(launch)))
+    return failure();
+  HostBuilder b(launch);
+  Value one = b.index(1);
+  SmallVector<Value> grid(launch.getGrid());
+  grid.resize(3, one);
+  Value fewest = b.min(b.min(grid[0], grid[1]), grid[2]);
+  b.when(b.compare(arith::CmpIPredicate::sgt, fewest, 0), [&] {
+    auto operands = llvm::map_to_vector(launch.getArguments(), [&](Value each) {
+      auto map = each.getDefiningOp<TensorMapOp>();
+      return map ? emitTensorMap(b, map) : b.toLLVM(each);
+    });
+    gpu::KernelDim3 block{b.index(launch.getThreadsAttr().getInt()), one, one};
+    gpu::LaunchFuncOp::create(
+        b, launch.getKernel(), {grid[0], grid[1], grid[2]}, block,
+        b.i32(launch.getSharedBytesAttr().getInt()), operands);
+  });
+  launch->getParentOfType<ModuleOp>()->setAttr(
+      gpu::GPUDialect::getContainerModuleAttrName(), b.getUnitAttr());
+  launch.erase();
+  return success();
+}
+
+/// Upstream lowers only the asynchronous forms of these ops.
+static LogicalResult lowerWorkspace(WorkspaceOp workspace) {
+  Operation *end = findEnd(workspace);
+  if (!end)
+    return failure();
+  HostBuilder b(workspace);
+  Type token = b.getType<gpu::AsyncTokenType>();
+  auto begin = [&] {
+    return gpu::WaitOp::create(b, token, ValueRange()).getAsyncToken();
+  };
+  auto memory = gpu::AllocOp::create(b, workspace.getType(), token, begin(),
+                                     workspace.getDynamicSizes(), ValueRange());
+  gpu::WaitOp::create(b, Type(), memory.getAsyncToken());
+  workspace.replaceAllUsesWith(memory.getMemref());
+  workspace.erase();
+  b.setInsertionPoint(end);
+  auto release = gpu::DeallocOp::create(b, token, begin(), memory.getMemref());
+  gpu::WaitOp::create(b, Type(), release.getAsyncToken());
+  return success();
+}
+
+namespace {
+struct TileToLaunchFuncPass
+    : tile::impl::TileToLaunchFuncPassBase<TileToLaunchFuncPass> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (SmallVector<LogOp> logs = collect<LogOp>(module); !logs.empty()) {
+      emitError(logs.front().getLoc(),
+                "on AMD, a kernel that prints or asserts needs Tile's runtime; "
+                "use launch=runtime");
+      return signalPassFailure();
+    }
+    for (LaunchKernelOp launch : collect<LaunchKernelOp>(module))
+      if (failed(lowerLaunch(launch)))
+        return signalPassFailure();
+    for (TensorMapOp map : collect<TensorMapOp>(module))
+      if (map.use_empty())
+        map.erase();
+    for (WorkspaceOp workspace : collect<WorkspaceOp>(module))
+      if (failed(lowerWorkspace(workspace)))
+        return signalPassFailure();
+    for (AssertOp assertion : collect<AssertOp>(module)) {
+      HostBuilder b(assertion);
+      emitDebugOp(b, assertion, assertion.getCondition());
+      assertion.erase();
+    }
+    dropAnnotations(module);
+  }
+};
+} // namespace

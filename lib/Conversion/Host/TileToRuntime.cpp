@@ -1,0 +1,130 @@
+//===- TileToRuntime.cpp - The host's tile ops as calls -------------------===//
+
+#include "../Debugging.h"
+#include "RuntimeCalls.h"
+#include "Tile/Conversion/Passes.h"
+#include "Tile/Hardware/Chip.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_TILETORUNTIMEPASS
+#include "Tile/Conversion/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// The address of each binary's cache of loaded modules.
+using Caches = llvm::MapVector<gpu::BinaryOp, Operation *>;
+
+static Value getCache(HostBuilder &b, gpu::BinaryOp binary, Caches &caches) {
+  if (Operation *known = caches.lookup(binary))
+    return b.clone(*known)->getResult(0);
+  Value cache = b.global("tile_modules", b.getI64Type(), b.getI64IntegerAttr(0),
+                         /*isConstant=*/false);
+  caches[binary] = cache.getDefiningOp();
+  return cache;
+}
+
+static LogicalResult lowerLaunch(LaunchKernelOp launch, Caches &caches) {
+  auto binary = SymbolTable::lookupNearestSymbolFrom<gpu::BinaryOp>(
+      launch, launch.getKernel().getRootReference());
+  if (!binary)
+    return launch.emitOpError("needs its kernel in a 'gpu.binary'");
+  if (failed(checkArguments(launch)))
+    return failure();
+  HostBuilder b(launch);
+  SmallVector<Value> grid(3, b.i64(1));
+  for (auto [dim, count] : llvm::enumerate(launch.getGrid()))
+    grid[dim] = b.toLLVM(count);
+  auto parameters = llvm::map_to_vector(launch.getArguments(), [&](Value each) {
+    auto map = each.getDefiningOp<TensorMapOp>();
+    return map ? b.encode(map) : b.array(b.toLLVM(each));
+  });
+
+  StringAttr image = cast<gpu::ObjectAttr>(binary.getObjects()[0]).getObject();
+  b.call("tileLaunchKernel",
+         {getCache(b, binary, caches), b.text(image),
+          b.text(launch.getKernel().getLeafReference()), b.array(grid),
+          b.constant(launch.getThreadsAttr()),
+          b.constant(launch.getSharedBytesAttr()),
+          b.constant(launch.getMinRegistersAttr()), b.array(parameters)});
+  launch.erase();
+  return success();
+}
+
+static LogicalResult lowerWorkspace(WorkspaceOp workspace) {
+  Operation *end = findEnd(workspace);
+  if (!end)
+    return failure();
+  HostBuilder b(workspace);
+  MemRefType type = workspace.getType();
+  SmallVector<OpFoldResult> sizes =
+      getMixedValues(type.getShape(), workspace.getDynamicSizes(), b);
+  auto counts = llvm::map_to_vector(sizes, [&](OpFoldResult size) {
+    return b.toLLVM(getValueOrCreateConstantIndexOp(b, b.getLoc(), size));
+  });
+  Value data = b.call("tileAllocate",
+                      {b.i64(getElementBytes(type)), b.i64(type.getRank()),
+                       b.array(counts)},
+                      b.getPointerType())
+                   .getResult();
+  workspace.replaceAllUsesWith(b.describeTensor(type, data, counts, {}));
+  workspace.erase();
+  b.setInsertionPoint(end);
+  b.call("tileFree", data);
+  return success();
+}
+
+static void lowerLog(LogOp log) {
+  HostBuilder b(log);
+  Value data = b.call("tileOpenLog", {}, b.getPointerType()).getResult();
+  log.replaceAllUsesWith(b.describeTensor(
+      log.getType(), data, b.i64(log.getType().getNumElements()), {}));
+  b.setInsertionPointAfter(log->getNextNode());
+  b.call("tileCloseLog", data);
+  log.erase();
+}
+
+static void lowerAssertion(AssertOp assertion) {
+  HostBuilder b(assertion);
+  b.call("tileCheckAssertion",
+         {b.text(describePlace(assertion)), b.text(assertion.getText()),
+          b.convertElements(assertion.getCondition(), b.getI64Type())});
+  assertion.erase();
+}
+
+static void selectVendor(FunctionOpInterface function) {
+  HostBuilder b(&function.front().front());
+  b.call("tileSelectVendor",
+         b.i64(llvm::to_underlying(getChip(function).vendor)));
+}
+
+namespace {
+struct TileToRuntimePass
+    : tile::impl::TileToRuntimePassBase<TileToRuntimePass> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    for (auto function : collect<FunctionOpInterface>(module))
+      if (holdsLaunch(function) || !collect<WorkspaceOp>(function).empty())
+        selectVendor(function);
+    llvm::for_each(collect<LogOp>(module), lowerLog);
+    Caches caches;
+    for (LaunchKernelOp launch : collect<LaunchKernelOp>(module))
+      if (failed(lowerLaunch(launch, caches)))
+        return signalPassFailure();
+    for (TensorMapOp map : collect<TensorMapOp>(module))
+      if (map.use_empty())
+        map.erase();
+    for (gpu::BinaryOp binary : caches.keys())
+      binary.erase();
+    for (WorkspaceOp workspace : collect<WorkspaceOp>(module))
+      if (failed(lowerWorkspace(workspace)))
+        return signalPassFailure();
+    llvm::for_each(collect<AssertOp>(module), lowerAssertion);
+    dropAnnotations(module);
+  }
+};
+} // namespace

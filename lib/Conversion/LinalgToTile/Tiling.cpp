@@ -1,0 +1,137 @@
+//===- Tiling.cpp - The tile that a block computes ------------------------===//
+
+#include "Tiling.h"
+
+#include "Tile/Hardware/Chip.h"
+#include "llvm/Support/ScopedPrinter.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// What a size is taken for if the type leaves it open.
+static constexpr int64_t kTypicalSize = 4096;
+/// About one for each multiprocessor of a large GPU.
+static constexpr int64_t kEnoughBlocks = 128;
+/// For 256 threads, two 16-byte accesses of f16 each.
+static constexpr int64_t kPointsPerBlock = 4096;
+
+static int64_t guess(int64_t size) {
+  return ShapedType::isDynamic(size) ? kTypicalSize
+                                     : std::max<int64_t>(size, 1);
+}
+
+/// The least power of two that covers `size`, within the bounds.
+static int64_t cover(int64_t size, int64_t least, int64_t most) {
+  return std::clamp<int64_t>(llvm::PowerOf2Ceil(guess(size)), least, most);
+}
+
+static int64_t getSummedSize(Statement &core) {
+  auto loop = llvm::find(core.axisOfLoop, core.getSummedAxis());
+  return core.op.getStaticLoopRanges()[loop - core.axisOfLoop.begin()];
+}
+
+bool tile::isKMajor(Statement &product, size_t factor) {
+  SmallVector<int64_t> axes = product.getAxes(*product.factors[factor]);
+  return llvm::find(axes, product.getSummedAxis()) >
+         llvm::find(axes, product.matrixAxes[factor]);
+}
+
+static const MatrixInstruction *findInstruction(Statement &product) {
+  bool areKMajor = isKMajor(product, 0) && isKMajor(product, 1);
+  for (const MatrixInstruction &each : getChip(product.op).matrixInstructions)
+    if (llvm::is_contained(each.factorTypes,
+                           llvm::to_string(product.factorType)) &&
+        (areKMajor || !each.needsKMajor))
+      return &each;
+  return nullptr;
+}
+
+static double countBlocks(MemRefType domain, const Tiling &tiling) {
+  auto sizes = llvm::map_to_vector(domain.getShape(), guess);
+  for (auto [axis, extent] : llvm::zip_equal(tiling.axes, tiling.extents))
+    sizes[axis] = llvm::divideCeilSigned(sizes[axis], extent);
+  return llvm::product_of(sizes, 1.0);
+}
+
+static Tiling tileProduct(Statement &product) {
+  const MatrixInstruction *instruction = findInstruction(product);
+  // Only where operands stay in shared memory can a thread hold 128 sums.
+  bool isAsync = instruction && instruction->isAsync;
+  int64_t side = instruction ? 128 : 64;
+  MemRefType domain = product.getDomain();
+  auto [rows, columns] = product.matrixAxes;
+  Tiling tiling{{rows, columns},
+                {cover(domain.getDimSize(rows), 64, side),
+                 cover(domain.getDimSize(columns), 32, isAsync ? 256 : side)}};
+  SmallVectorImpl<int64_t> &extents = tiling.extents;
+  while (countBlocks(domain, tiling) < kEnoughBlocks &&
+         llvm::product_of(extents) > int64_t{64} * 64)
+    extents[extents[1] > extents[0] ? 1 : 0] /= 2;
+  if (instruction && extents[0] == 64)
+    tiling.threads = 128;
+
+  int64_t bytes = product.factorType.getIntOrFloatBitWidth() / 8;
+  tiling.step =
+      cover(getSummedSize(product), 32 / bytes, (isAsync ? 128 : 64) / bytes);
+  int64_t stageBytes = llvm::sum_of(extents) * tiling.step * bytes;
+  tiling.stages = std::min(
+      {int64_t{4}, getChip(product.op).sharedBytesPerBlock / stageBytes,
+       llvm::divideCeilSigned(guess(getSummedSize(product)), tiling.step)});
+  return tiling;
+}
+
+/// The last `count` axes that may have several points, and at least one axis.
+static SmallVector<int64_t, 2> getLastAxes(MemRefType domain, size_t count) {
+  SmallVector<int64_t, 2> axes;
+  for (int64_t axis : llvm::reverse(llvm::seq(domain.getRank())))
+    if (axes.size() < count && domain.getDimSize(axis) != 1)
+      axes.insert(axes.begin(), axis);
+  if (axes.empty())
+    axes.push_back(domain.getRank() - 1);
+  return axes;
+}
+
+/// Whether `axis` is innermost in every operand that has it and another.
+static bool isInnermost(Statement &statement, int64_t axis) {
+  return llvm::all_of(statement.op->getOpOperands(), [&](OpOperand &operand) {
+    SmallVector<int64_t> axes = statement.getAxes(operand);
+    llvm::erase(axes, Statement::kNoAxis);
+    return !llvm::is_contained(axes, axis) || axes.back() == axis;
+  });
+}
+
+static Tiling tileReduction(Statement &reduction) {
+  MemRefType domain = reduction.getDomain();
+  Tiling tiling{getLastAxes(domain, 1), {}};
+  tiling.sumsAlongRows = isInnermost(reduction, reduction.getSummedAxis());
+  tiling.step =
+      cover(getSummedSize(reduction), 1, tiling.sumsAlongRows ? 2048 : 64);
+  tiling.extents = {cover(domain.getDimSize(tiling.axes[0]), 1,
+                          kPointsPerBlock / tiling.step)};
+  return tiling;
+}
+
+static Tiling tileElementwise(Group &group) {
+  MemRefType domain = group.statements.front().getDomain();
+  Tiling tiling{getLastAxes(domain, 2), {}};
+  // A transposed operand wants runs along both axes.
+  bool isPlain = llvm::all_of(group.statements, [&](Statement &each) {
+    return isInnermost(each, tiling.axes.back());
+  });
+  int64_t widest = isPlain ? 1024 : 64;
+  int64_t width = cover(domain.getDimSize(tiling.axes.back()), 1,
+                        tiling.axes.size() == 1 ? kPointsPerBlock : widest);
+  if (tiling.axes.size() == 2)
+    tiling.extents.push_back(
+        cover(domain.getDimSize(tiling.axes[0]), 1, kPointsPerBlock / width));
+  tiling.extents.push_back(width);
+  return tiling;
+}
+
+Tiling tile::chooseTiling(Group &group) {
+  Statement *core = group.findCore();
+  if (!core)
+    return tileElementwise(group);
+  return core->kind == Statement::Kind::Product ? tileProduct(*core)
+                                                : tileReduction(*core);
+}

@@ -1,0 +1,16 @@
+//===- Precision.h - How coarsely a program rounds --------------*- C++ -*-===//
+
+#ifndef TILE_LIB_EXECUTION_PRECISION_H
+#define TILE_LIB_EXECUTION_PRECISION_H
+
+#include "Tile/Execution/Rounding.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::tile {
+
+/// Of source, whatever its data.
+Rounding findRounding(ModuleOp module);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_EXECUTION_PRECISION_H

@@ -1,0 +1,100 @@
+//===- Standalone.cpp - Programs that Tile compiles by itself -------------===//
+
+#include "Tile/Pipelines/Standalone.h"
+
+#include "Tile/Hardware/Chip.h"
+#include "Tile/Target/Kernels.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+LogicalResult tile::runPasses(ModuleOp module,
+                              function_ref<void(OpPassManager &)> build) {
+  PassManager pm(module.getContext());
+  build(pm);
+  return pm.run(module);
+}
+
+LogicalResult tile::convertLinalg(ModuleOp module,
+                                  const PipelineOptions &options) {
+  if (llvm::none_of(collect<Operation *>(module), [](Operation *op) {
+        return op->getName().getDialectNamespace() == "linalg";
+      }))
+    return success();
+  return runPasses(module, [&](OpPassManager &pm) {
+    buildLinalgPipeline(pm, options.target);
+  });
+}
+
+FailureOr<Stage> tile::findNextStage(ModuleOp module,
+                                     const PipelineOptions &options) {
+  SmallVector<LaunchKernelOp> launches = collect<LaunchKernelOp>(module);
+  if (launches.empty())
+    return Stage::Source;
+  Location loc = module.getLoc();
+  if (!options.settings.empty() || !options.disabled.empty())
+    return emitError(
+        loc,
+        "the input is lowered already, so --set and --disable come too late");
+  if (!options.target.empty() && !findChip(options.target))
+    return emitError(loc, describeUnknownChip(options.target));
+  if (!options.target.empty() && findChip(options.target) != &getChip(module))
+    return emitError(loc) << "the input is lowered already, for "
+                          << getChip(module).name;
+  for (LaunchKernelOp launch : launches) {
+    Operation *kernel = SymbolTable::lookupSymbolIn(module, launch.getKernel());
+    if (!kernel)
+      return launch.emitOpError("has its kernel in a binary already; give "
+                                "source, or run --tile-pipeline until llvm");
+    if (isa<gpu::GPUFuncOp>(kernel))
+      return kernel->emitOpError(
+          "is only partly lowered; give source, or run "
+          "--tile-pipeline at least until nvvm or rocdl");
+  }
+  return Stage::Llvm;
+}
+
+void tile::keepOnly(ModuleOp module, ArrayRef<func::FuncOp> functions) {
+  for (Operation &op : llvm::make_early_inc_range(*module.getBody())) {
+    auto kernels = dyn_cast<gpu::GPUModuleOp>(op);
+    if (kernels ? !isOwn(kernels) : !llvm::is_contained(functions, &op))
+      op.erase();
+  }
+}
+
+LogicalResult tile::checkHostCode(func::FuncOp function) {
+  WalkResult result = function.getBody().walk<WalkOrder::PreOrder>(
+      [](Operation *op) -> WalkResult {
+        if (isa<LaunchOp, LaunchKernelOp, WorkspaceOp, LogOp, AssertOp>(op))
+          return WalkResult::skip();
+        // Upstream's lowering crashes on these.
+        if (auto expand = dyn_cast<memref::ExpandShapeOp>(op))
+          for (const ReassociationIndices &group :
+               expand.getReassociationIndices())
+            if (llvm::count_if(group, [&](int64_t dim) {
+                  return expand.getResultType().isDynamicDim(dim);
+                }) > 1)
+              return op->emitOpError(
+                  "can split a dimension into only one dynamic size; use "
+                  "'memref.reinterpret_cast'");
+        if (isa<math::ErfOp, math::ErfcOp, math::CbrtOp, math::AcoshOp,
+                math::AsinhOp, math::AtanhOp, math::IPowIOp>(op))
+          return op->emitOpError(
+              "cannot run in host code, since LLVM has no intrinsic for it");
+        if (failed(checkFloat8Use(op)))
+          return failure();
+        bool isKnown = !isa<memref::GetGlobalOp>(op) &&
+                       (isa<func::ReturnOp>(op) ||
+                        isSourceDialect(op->getName().getDialectNamespace()));
+        if (isKnown && (op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
+                        isMemoryEffectFree(op)))
+          return success();
+        return op->emitOpError("cannot run in host code, which may only "
+                               "compute scalars, take views, make a "
+                               "'tile.workspace' and launch");
+      });
+  return failure(result.wasInterrupted());
+}

@@ -1,0 +1,36 @@
+// RUN: tile-opt %s --tile-simplify --allow-unregistered-dialect | FileCheck %s
+
+// CHECK-LABEL: @launches
+// CHECK:       %[[TWO:.*]] = arith.constant 2 : index
+// CHECK:       vector.broadcast %[[TWO]]
+// CHECK:       scf.if
+// CHECK-NEXT:    "other.op"
+// CHECK:       tile.launch (%[[X:.*]]) in (%[[TWO]])
+// CHECK-NEXT:    %[[AT:.*]] = arith.muli %[[X]], %[[TWO]]
+// CHECK-NEXT:    tile.load %arg0[%[[AT]]]
+// CHECK-NEXT:    tile.store %{{.*}}, %arg1[%[[AT]]]
+func.func @launches(%A: memref<?xf32>, %B: memref<?xf32>) {
+  %c1 = arith.constant 1 : index
+  %false = arith.constant false
+  %two = arith.addi %c1, %c1 : index
+  %dead = vector.broadcast %two : index to vector<4xindex>
+  scf.if %false {
+    "other.op"() : () -> ()
+  }
+  tile.launch (%x) in (%two) threads(32) {
+    %c2 = arith.constant 2 : index
+    %from = arith.muli %x, %two : index
+    %to = arith.muli %x, %c2 : index
+    %value = tile.load %A[%from] : memref<?xf32>
+    tile.store %value, %B[%to] : memref<?xf32>
+  }
+  return
+}
+
+// CHECK-LABEL: @does_not
+// CHECK:       arith.addi
+func.func @does_not() -> index {
+  %c1 = arith.constant 1 : index
+  %two = arith.addi %c1, %c1 : index
+  return %two : index
+}

@@ -58,8 +58,8 @@ static double getMicroseconds(void) {
   return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
-static double timeOne(TileGpu *gpu, int (*launch)(void)) {
-  require(tileGpuSynchronize(gpu) == 0, "run");
+static double timeOne(int (*launch)(void)) {
+  require(tileGpuSynchronize() == 0, "run");
   double start = getMicroseconds();
   for (int count = 0; count < BATCH; ++count)
     require(launch() == 0, "launch");
@@ -77,21 +77,19 @@ static double getMedian(double *times) {
 }
 
 int main(void) {
-  TileGpu *gpu = tileGpuOpen("cuda", 0);
-  require(gpu != NULL, "open a GPU");
+  require(tileGpuSelect("cuda", 0) == 0, "select a GPU");
   loadEmptyKernel();
   for (int index = 0; index < 3; ++index)
-    matrices[index] = tileGpuAllocate(gpu, (int64_t)2 * SIZE * SIZE);
+    matrices[index] = tileGpuAllocate((int64_t)2 * SIZE * SIZE);
 
   double bare[ROUNDS];
   double tile[ROUNDS];
   double extra[ROUNDS];
   for (int round = 0; round < ROUNDS; ++round) {
-    bare[round] = timeOne(gpu, launchBare);
-    tile[round] = timeOne(gpu, callTile);
+    bare[round] = timeOne(launchBare);
+    tile[round] = timeOne(callTile);
     extra[round] = tile[round] - bare[round];
   }
   printf("bare launch %.2f us, call %.2f us, difference %.2f us\n",
          getMedian(bare), getMedian(tile), getMedian(extra));
-  tileGpuClose(gpu);
 }

@@ -28,7 +28,7 @@ function(tile_install_package)
     Analysis/Signature.h
     Conversion/Passes.h
     Dialect/Tile.h
-    Execution/Program.h Execution/Rounding.h
+    Execution/Program.h
     Layout/Digit.h Layout/FragmentLayout.h Layout/SharedLayout.h
     Pipelines/AheadOfTime.h Pipelines/Pipelines.h Pipelines/Source.h
     Target/Amdgcn.h Target/Nvptx.h
@@ -46,7 +46,7 @@ function(tile_install_package)
   set(package lib/cmake/Tile)
   set(written ${PROJECT_BINARY_DIR}/cmake)
   configure_file(cmake/TileConfig.cmake.in ${written}/TileConfig.cmake @ONLY)
-  write_basic_package_version_file(${written}/TileConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+  write_basic_package_version_file(${written}/TileConfigVersion.cmake COMPATIBILITY SameMajorVersion)
   install(FILES cmake/TileDependencies.cmake cmake/TileKernels.cmake
     ${written}/TileConfig.cmake
     ${written}/TileConfigVersion.cmake DESTINATION ${package})

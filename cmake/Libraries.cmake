@@ -9,6 +9,8 @@ target_link_libraries(TileFlags INTERFACE Tile::UpstreamHeaders)
 target_compile_options(TileFlags INTERFACE
   -Wall -Wextra -Wno-unused-parameter -fPIC -fno-semantic-interposition
   -fvisibility-inlines-hidden -ffunction-sections -fdata-sections
+  # GCC takes a reference into an attribute for one into its handle, and misjudges std::sort.
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-reference;-Wno-array-bounds>"
   # ccache can only reuse a precompiled header that holds no time stamp.
   "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 

@@ -18,9 +18,9 @@ static void require(bool hasWorked) {
   exit(EXIT_FAILURE);
 }
 
-static void *copyToGpu(TileGpu *gpu, const void *data, int64_t bytes) {
-  void *copy = tileGpuAllocate(gpu, bytes);
-  require(copy && tileGpuUpload(gpu, copy, data, bytes) == 0);
+static void *copyToGpu(const void *data, int64_t bytes) {
+  void *copy = tileGpuAllocate(bytes);
+  require(copy && tileGpuUpload(copy, data, bytes) == 0);
   return copy;
 }
 
@@ -43,23 +43,20 @@ int main(void) {
     b[i] = (int8_t)(i * 11 % 241 - 120);
 
   /* A program that has a toolkit would use cudaMalloc and its like instead. */
-  TileGpu *gpu = tileGpuOpen(NULL, 0);
-  require(gpu != NULL);
-  int8_t *gpuA = copyToGpu(gpu, a, sizeof a);
-  int8_t *gpuB = copyToGpu(gpu, b, sizeof b);
-  int32_t *gpuC = copyToGpu(gpu, c, sizeof c);
+  int8_t *gpuA = copyToGpu(a, sizeof a);
+  int8_t *gpuB = copyToGpu(b, sizeof b);
+  int32_t *gpuC = copyToGpu(c, sizeof c);
 
   /* Rows of 255 bytes take the variant that assumes no alignment. */
   int mistakes = 0;
   for (int length = LONGEST; length >= LONGEST - 1; --length) {
     require(scores(/*stream=*/NULL, gpuA, gpuB, gpuC, M, length, N) == 0);
-    require(tileGpuDownload(gpu, c, gpuC, sizeof c) == 0);
+    require(tileGpuDownload(c, gpuC, sizeof c) == 0);
     mistakes += countMistakes(length);
   }
   printf("%d of %d scores are wrong\n", mistakes, 2 * M * N);
 
-  require(tileGpuFree(gpu, gpuA) == 0 && tileGpuFree(gpu, gpuB) == 0 &&
-          tileGpuFree(gpu, gpuC) == 0);
-  tileGpuClose(gpu);
+  require(tileGpuFree(gpuA) == 0 && tileGpuFree(gpuB) == 0 &&
+          tileGpuFree(gpuC) == 0);
   return mistakes == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -58,24 +58,21 @@ void tileSetDenseStrides(TileTensor *tensor);
 void tileBegin(void *stream);
 int64_t tileGetStatus(void);
 
-/* The rest is for programs that have no CUDA or HIP toolkit to ask. */
+/* The rest is for programs that have no CUDA or HIP toolkit to ask. Like a
+   launch, each acts on this thread's current GPU, which is the first unless the
+   thread has chosen another, here or through a toolkit. */
 
-typedef struct TileGpu TileGpu;
+/* `driver` is "cuda", "hip", or NULL for the first of them that has the GPU. */
+int32_t tileGpuSelect(const char *driver, int32_t number);
 
-/* Makes a GPU this thread's current one, until the same thread closes it.
-   `driver` is "cuda", "hip", or NULL for the first of them that has the GPU. */
-TileGpu *tileGpuOpen(const char *driver, int32_t number);
-void tileGpuClose(TileGpu *gpu);
-
-/* The memory is aligned to 256 bytes, and outlives `gpu`. */
-void *tileGpuAllocate(TileGpu *gpu, int64_t bytes);
-int32_t tileGpuFree(TileGpu *gpu, void *memory);
-/* These wait for earlier work on the null stream. */
-int32_t tileGpuUpload(TileGpu *gpu, void *to, const void *from, int64_t bytes);
-int32_t tileGpuDownload(TileGpu *gpu, void *to, const void *from,
-                        int64_t bytes);
+/* The memory is aligned to 256 bytes. */
+void *tileGpuAllocate(int64_t bytes);
+int32_t tileGpuFree(void *memory);
+/* These follow earlier work on the null stream, and return when done. */
+int32_t tileGpuUpload(void *to, const void *from, int64_t bytes);
+int32_t tileGpuDownload(void *to, const void *from, int64_t bytes);
 /* Waits for every stream, and reports a kernel that has failed. */
-int32_t tileGpuSynchronize(TileGpu *gpu);
+int32_t tileGpuSynchronize(void);
 
 #ifdef __cplusplus
 }

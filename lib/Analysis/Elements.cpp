@@ -3,7 +3,7 @@
 #include "Tile/Analysis/Elements.h"
 
 #include "Tile/Analysis/Scalars.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -3,7 +3,7 @@
 #include "Tile/Analysis/Gemms.h"
 
 #include "Tile/Analysis/Scalars.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 
 #include <numeric>
 

@@ -3,7 +3,7 @@
 #include "Distributed.h"
 
 #include "Tile/Analysis/Gemms.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Prerequisites.h"
 
 using namespace mlir;

@@ -4,7 +4,7 @@
 #include "Tile/Analysis/Scalars.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Builder.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -74,8 +74,7 @@ public:
         SymbolRefAttr::get(SymbolTable::getSymbolName(kernels.getOp()),
                            {FlatSymbolRefAttr::get(kernel)});
     auto bytes = launch->getAttrOfType<IntegerAttr>(kSharedBytesAttr);
-    // AMD's kernels declare it themselves.
-    if (bytes && getChip(launch).vendor == Vendor::Amd)
+    if (bytes && getChip(launch).declaresShared)
       kernel->setAttr(kSharedBytesAttr, std::exchange(bytes, nullptr));
     LaunchKernelOp::create(host, symbol, launch.getGrid(), arguments,
                            countThreads(), bytes ? bytes.getInt() : 0,

@@ -1,8 +1,7 @@
 //===- TileToInlinePTX.cpp - Instructions that nvvm lacks -----------------===//
 
 #include "Tile/Conversion/Passes.h"
-#include "Tile/Dialect/Tile.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -1,8 +1,7 @@
 //===- TileToNVVM.cpp - Finish kernels in LLVM and NVVM -------------------===//
 
 #include "Tile/Conversion/Passes.h"
-#include "Tile/Dialect/Tile.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Runtime/Calls.h"
 #include "ToLLVM.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"

@@ -1,6 +1,6 @@
 //===- ComputeOps.cpp - Products, reductions and scans --------------------===//
 
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Verifiers.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"

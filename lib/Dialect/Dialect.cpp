@@ -12,8 +12,8 @@ using namespace mlir::tile;
 #include "Tile/Dialect/TileDialect.cpp.inc"
 
 #define GET_OP_CLASSES
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Dialect/TileOps.cpp.inc"
-#include "Tile/Hardware/Chip.h"
 
 namespace {
 struct Aliases : OpAsmDialectInterface {

@@ -1,7 +1,6 @@
 //===- LoweredOps.cpp - Ops that outlive the tiles ------------------------===//
 
-#include "Tile/Dialect/Tile.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Runtime/Log.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "llvm/Support/ScopedPrinter.h"

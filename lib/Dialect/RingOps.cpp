@@ -1,6 +1,6 @@
 //===- RingOps.cpp - Queues of tiles, and warp roles ----------------------===//
 
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Verifiers.h"
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 //===- StructureOps.cpp - Parameters, launches and loops ------------------===//
 
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Verifiers.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 

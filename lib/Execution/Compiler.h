@@ -4,9 +4,8 @@
 #define TILE_LIB_EXECUTION_COMPILER_H
 
 #include "Executable.h"
-#include "Tile/Dialect/Tile.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Execution/Program.h"
-#include "Tile/Hardware/Chip.h"
 #include "Tile/Runtime/Gpu.h"
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/SourceMgr.h"

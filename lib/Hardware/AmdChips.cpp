@@ -18,7 +18,7 @@ using namespace mlir::tile;
 using Types = SmallVector<StringRef, 2>;
 using Instructions = std::vector<MatrixInstruction>;
 
-static constexpr int64_t kSide = 16;
+static constexpr int64_t kSide = kAmdMatrixSide;
 
 /// 16 rows, one for each lane. Every further 16 lanes hold the next `run`
 /// columns.
@@ -102,6 +102,7 @@ static Chip makeCdna(StringRef name, int64_t ldsKiB,
           .packsOperands = true,
           .stagesInRegisters = true,
           .hasSharedBarrier = true,
+          .declaresShared = true,
           .hasApproximateTanh = false,
           .hasSystemCalls = false,
           .asyncCopy = std::nullopt,

@@ -2,6 +2,8 @@
 
 #include "Tile/Pipelines/AheadOfTime.h"
 
+#include "Tile/Conversion/Passes.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Pipelines/Standalone.h"
 #include "Tile/Target/Host.h"
 #include "Tile/Target/Kernels.h"
@@ -38,7 +40,7 @@ static FailureOr<Exports> prepare(ModuleOp source,
   if (functions.empty())
     return emitError(source.getLoc(), "no public function has a 'tile.launch'");
   for (func::FuncOp function : functions) {
-    if (!isNameInC(function.getName()))
+    if (!isFunctionNameInC(function.getName()))
       return emitError(function.getLoc())
              << "C cannot call a function '" << function.getName()
              << "'; rename it";
@@ -143,7 +145,11 @@ FailureOr<std::string> tile::translateToHeader(ModuleOp module,
   if (failed(exports))
     return failure();
   FailureOr<std::vector<HostFunction>> functions = describe(*exports->module);
-  if (failed(functions))
+  // This refuses what the object file would.
+  if (failed(functions) ||
+      failed(runPasses(*exports->module, [](OpPassManager &pm) {
+        pm.addPass(createAddEntryPointsPass());
+      })))
     return failure();
   return writeHeader(*functions);
 }

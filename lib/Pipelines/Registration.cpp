@@ -72,6 +72,25 @@ struct LinalgFlags : PassPipelineOptions<LinalgFlags> {
 };
 } // namespace
 
+static LogicalResult
+addTilePipeline(OpPassManager &pm, StringRef text,
+                function_ref<LogicalResult(const Twine &)> complain) {
+  TileFlags flags;
+  if (failed(flags.parseFromString(text)))
+    return failure();
+  if (flags.first > flags.last)
+    return complain("the stage of 'from' comes after that of 'until'");
+  PipelineOptions options{
+      flags.target, {flags.settings.begin(), flags.settings.end()}, {}};
+  for (const std::string &name : flags.disabled)
+    llvm::cantFail(parseChoice("disable", name, kOptimizations,
+                               options.disabled.emplace_back()));
+  buildTilePipeline(pm, options, flags.first, flags.last);
+  if (flags.launch.hasValue())
+    buildLaunchPipeline(pm, flags.launch);
+  return success();
+}
+
 static void registerAll() {
   registerTileTransformsPasses();
   registerTileConversionPasses();
@@ -80,18 +99,12 @@ static void registerAll() {
   registerPass([] { return createConvertNVVMToLLVMPass(); });
   registerPass([] { return createSCFToControlFlowPass(); });
 
-  PassPipelineRegistration<TileFlags>(
+  registerPassPipeline(
       "tile-pipeline",
       "Lower source programs to kernels that tile-translate takes",
-      [](OpPassManager &pm, const TileFlags &flags) {
-        PipelineOptions options{
-            flags.target, {flags.settings.begin(), flags.settings.end()}, {}};
-        for (const std::string &name : flags.disabled)
-          llvm::cantFail(parseChoice("disable", name, kOptimizations,
-                                     options.disabled.emplace_back()));
-        buildTilePipeline(pm, options, flags.first, flags.last);
-        if (flags.launch.hasValue())
-          buildLaunchPipeline(pm, flags.launch);
+      addTilePipeline,
+      [](function_ref<void(const mlir::detail::PassOptions &)> describe) {
+        describe(TileFlags());
       });
   PassPipelineRegistration<>(
       "tile-host-pipeline",

@@ -2,7 +2,7 @@
 
 #include "Tile/Pipelines/Standalone.h"
 
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Target/Kernels.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/Math/IR/Math.h"

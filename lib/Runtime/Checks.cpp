@@ -14,10 +14,10 @@ static void refuse(const char *name, const std::string &reason) {
 }
 
 static bool hasSizes(const TileTensor &tensor, std::span<const int64_t> sizes) {
-  return std::ranges::equal(
-      getSizes(tensor), sizes, [](int64_t found, int64_t wanted) {
-        return found >= 0 && (wanted < 0 || found == wanted);
-      });
+  return std::ranges::equal(getSizes(tensor), sizes,
+                            [](int64_t found, int64_t wanted) {
+                              return wanted < 0 || found == wanted;
+                            });
 }
 
 /// A stride matters only along a dimension that has a second element.
@@ -48,6 +48,9 @@ void tile::tileCheckTensor(const char *name, const TileTensor *tensor,
   if (tensor->rank != rank)
     return refuse(name, "must have rank " + std::to_string(rank) + ", found " +
                             std::to_string(tensor->rank));
+  for (int64_t size : getSizes(*tensor))
+    if (size < 0)
+      return refuse(name, "has a negative size, " + std::to_string(size));
   std::span<const int64_t> wanted(sizes, rank);
   if (!hasSizes(*tensor, wanted))
     return refuse(name, "must be " + describeShape(wanted) + ", found " +

@@ -52,12 +52,19 @@ public:
     ctxPopCurrent.raw(&context);
   }
 
-  std::optional<int> getCurrentOrdinal() const override {
+  bool select(int ordinal) const override {
+    void *context = getPrimaryContext(ordinal);
+    return context && ctxSetCurrent(context);
+  }
+
+  bool selectAny() const override {
     void *context = nullptr;
+    return ctxGetCurrent(&context) && (context || select(0));
+  }
+
+  std::optional<int> getCurrentOrdinal() const override {
     int current = 0;
-    if (!ctxGetCurrent(&context) ||
-        (!context && !ctxSetCurrent(getPrimaryContext(0))) ||
-        !ctxGetDevice(&current))
+    if (!ctxGetDevice(&current))
       return std::nullopt;
     for (int ordinal = 0, device = 0; deviceGet(&device, ordinal); ++ordinal)
       if (device == current)
@@ -155,7 +162,7 @@ void tile::tileEncodeTensorMap(TileTensorMap *map, void *data,
                                const int64_t *sizes, const int64_t *strides,
                                const int64_t *box, int64_t swizzleBytes) {
   const Cuda *cuda = Cuda::get();
-  if (hasFailed())
+  if (hasFailed() || !cuda->selectAny())
     return;
   // The driver lists the innermost dimension first, and omits its stride.
   std::array<uint64_t, TILE_MAX_RANK> dims{};

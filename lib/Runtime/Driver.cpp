@@ -4,13 +4,31 @@
 
 #include "Tile/Runtime/Status.h"
 
+#include <map>
+#include <mutex>
+
 using namespace mlir::tile;
 
 const Driver *Driver::get(Vendor vendor) {
   return vendor == Vendor::Amd ? getHip() : getCuda();
 }
 
-const Driver *Driver::getCurrent() { return get(getCurrentVendor()); }
+const Driver *Driver::getReady(Vendor vendor) {
+  const Driver *driver = get(vendor);
+  return driver && driver->selectAny() ? driver : nullptr;
+}
+
+const Driver *Driver::getCurrent() { return getReady(getCurrentVendor()); }
+
+const GpuFacts *Driver::getFacts(int ordinal) const {
+  static std::mutex mutex;
+  static std::map<std::pair<Vendor, int>, std::optional<GpuFacts>> known;
+  std::scoped_lock lock(mutex);
+  std::optional<GpuFacts> &facts = known[{vendor, ordinal}];
+  if (!facts)
+    facts = describe(ordinal);
+  return facts ? &*facts : nullptr;
+}
 
 static std::string getName(Vendor vendor) {
   return vendor == Vendor::Amd ? "HIP" : "CUDA";

@@ -13,6 +13,7 @@
 
 #include <dlfcn.h>
 #include <optional>
+#include <span>
 
 namespace mlir::tile {
 
@@ -52,17 +53,23 @@ protected:
 
 public:
   static const Driver *get(Vendor vendor);
-  /// That of the vendor which the current call has selected.
+  /// The same, with a GPU current on this thread.
+  static const Driver *getReady(Vendor vendor);
+  /// That of the vendor which the current call has selected, ready.
   static const Driver *getCurrent();
   virtual ~Driver() = default;
-  Vendor getVendor() const { return vendor; }
 
+  /// Asks once, since every launch needs them.
+  const GpuFacts *getFacts(int ordinal) const;
   virtual std::optional<GpuFacts> describe(int ordinal) const = 0;
   /// Makes a GPU current on this thread, and gives what `leave` takes to undo
   /// that.
   virtual std::optional<int> enter(int ordinal) const = 0;
   virtual void leave(int previous) const = 0;
-  /// This thread's GPU. If it has none, the first becomes current for good.
+  /// Makes a GPU current on this thread for good.
+  virtual bool select(int ordinal) const = 0;
+  /// Selects the first, unless this thread has one.
+  virtual bool selectAny() const = 0;
   virtual std::optional<int> getCurrentOrdinal() const = 0;
   /// A number for the place where modules are now loaded, which no other place
   /// ever has.
@@ -122,6 +129,9 @@ public:
 private:
   const int initialized = missing ? 0 : init.raw(0);
 };
+
+/// The vendors to try, in order: only one if `tileGpuSelect` has chosen it.
+std::span<const Vendor> getCandidateVendors();
 
 const Driver *getCuda();
 const Driver *getHip();

@@ -4,14 +4,7 @@
 
 #include "Driver.h"
 
-#include <map>
-#include <mutex>
-#include <utility>
-
 using namespace mlir::tile;
-
-/// The driver of the GPU that this thread has open.
-static thread_local const Driver *opened = nullptr;
 
 std::string GpuFacts::describe() const {
   if (!architecture.empty())
@@ -21,43 +14,15 @@ std::string GpuFacts::describe() const {
          std::to_string(computeCapability % 10);
 }
 
-/// Asks once, since every launch opens its GPU.
-static const GpuFacts *findFacts(const Driver &driver, int ordinal) {
-  static std::mutex mutex;
-  static std::map<std::pair<const Driver *, int>, std::optional<GpuFacts>>
-      known;
-  std::scoped_lock lock(mutex);
-  std::optional<GpuFacts> &facts = known[{&driver, ordinal}];
-  if (!facts)
-    facts = driver.describe(ordinal);
-  return facts ? &*facts : nullptr;
-}
-
 std::unique_ptr<Gpu> Gpu::open(Vendor vendor, int ordinal) {
   const Driver *driver = Driver::get(vendor);
-  const GpuFacts *facts = driver ? findFacts(*driver, ordinal) : nullptr;
+  const GpuFacts *facts = driver ? driver->getFacts(ordinal) : nullptr;
   std::optional<int> previous = facts ? driver->enter(ordinal) : std::nullopt;
   return std::unique_ptr<Gpu>(previous ? new Gpu(*driver, *facts, *previous)
                                        : nullptr);
 }
 
-const GpuFacts *Gpu::getCurrentFacts(Vendor vendor) {
-  if (opened && opened->getVendor() != vendor)
-    return nullptr;
-  const Driver *driver = Driver::get(vendor);
-  std::optional<int> ordinal =
-      driver ? driver->getCurrentOrdinal() : std::nullopt;
-  return ordinal ? findFacts(*driver, *ordinal) : nullptr;
-}
-
-Gpu::Gpu(const Driver &driver, const GpuFacts &facts, int previous)
-    : driver(driver), facts(facts), previous(previous),
-      outer(std::exchange(opened, &driver)) {}
-
-Gpu::~Gpu() {
-  opened = outer;
-  driver.leave(previous);
-}
+Gpu::~Gpu() { driver.leave(previous); }
 
 /// Owns what `create` puts in its argument.
 template <typename Destroy, typename Create>
@@ -70,8 +35,6 @@ Gpu::Handle Gpu::allocate(int64_t bytes) const {
   return own(driver.memFree,
              [&](void **memory) { return driver.memAlloc(memory, bytes); });
 }
-
-bool Gpu::free(void *memory) const { return driver.memFree(memory); }
 
 bool Gpu::upload(void *to, const void *from, int64_t bytes) const {
   return bytes == 0 || driver.memcpyHtoD(to, from, bytes);

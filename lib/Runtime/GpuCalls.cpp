@@ -1,22 +1,31 @@
 //===- GpuCalls.cpp - The C interface to a GPU ----------------------------===//
 
+#include "Driver.h"
 #include "Tile-c/Runtime.h"
-#include "Tile/Runtime/Gpu.h"
 #include "Tile/Runtime/Status.h"
 
 #include <algorithm>
+#include <array>
 
+using namespace mlir;
 using namespace mlir::tile;
 
-/// Begins a call, and runs `work` if there is a GPU.
+static constexpr std::array kVendors = {Vendor::Nvidia, Vendor::Amd};
+static thread_local std::span<const Vendor> candidates = kVendors;
+
+std::span<const Vendor> tile::getCandidateVendors() { return candidates; }
+
+/// Begins a call, and runs `work` on the first driver that has a GPU.
 template <typename Work>
-static int32_t on(TileGpu *gpu, Work work) {
+static int32_t onGpu(Work work) {
   tileBegin(nullptr);
-  if (gpu)
-    work(*reinterpret_cast<Gpu *>(gpu));
-  else
-    fail("the GPU is null");
-  return static_cast<int32_t>(tileGetStatus());
+  std::string reasons;
+  for (Vendor vendor : candidates) {
+    if (const Driver *driver = Driver::getReady(vendor))
+      return work(*driver) ? 0 : 1;
+    collectFailure(reasons);
+  }
+  return !fail(reasons);
 }
 
 static bool isCount(int64_t bytes) {
@@ -25,54 +34,57 @@ static bool isCount(int64_t bytes) {
 }
 
 static bool canCopy(const void *to, const void *from, int64_t bytes) {
-  return isCount(bytes) &&
-         (bytes == 0 || (to && from) || fail("a copy's address is null"));
+  return isCount(bytes) && ((to && from) || fail("a copy's address is null"));
 }
 
-TileGpu *tileGpuOpen(const char *driver, int32_t number) {
+int32_t tileGpuSelect(const char *name, int32_t number) {
+  tileBegin(nullptr);
   std::string reasons;
-  for (auto [name, vendor] :
-       {std::pair("cuda", Vendor::Nvidia), std::pair("hip", Vendor::Amd)}) {
-    tileBegin(nullptr);
-    if (driver && std::string_view(driver) != name)
+  for (const Vendor &vendor : kVendors) {
+    if (name &&
+        std::string_view(name) != (vendor == Vendor::Amd ? "hip" : "cuda"))
       continue;
-    if (std::unique_ptr<Gpu> gpu = Gpu::open(vendor, number))
-      return reinterpret_cast<TileGpu *>(gpu.release());
+    if (const Driver *driver = Driver::get(vendor);
+        driver && driver->select(number)) {
+      candidates = {&vendor, 1};
+      return 0;
+    }
     collectFailure(reasons);
   }
-  fail(reasons.empty() ? "the driver must be \"cuda\", \"hip\" or null"
-                       : reasons);
-  return nullptr;
+  return !fail(reasons.empty() ? "the driver must be cuda, hip or null"
+                               : reasons);
 }
 
-void tileGpuClose(TileGpu *gpu) { delete reinterpret_cast<Gpu *>(gpu); }
-
-void *tileGpuAllocate(TileGpu *gpu, int64_t bytes) {
+void *tileGpuAllocate(int64_t bytes) {
   void *memory = nullptr;
-  on(gpu, [&](Gpu &own) {
-    if (isCount(bytes))
-      memory = own.allocate(std::max<int64_t>(bytes, 1)).release();
+  int32_t status = onGpu([&](const Driver &driver) {
+    return isCount(bytes) &&
+           driver.memAlloc(&memory, std::max<int64_t>(bytes, 1));
   });
-  return memory;
+  return status == 0 ? memory : nullptr;
 }
 
-int32_t tileGpuFree(TileGpu *gpu, void *memory) {
-  return on(gpu, [&](Gpu &own) { return !memory || own.free(memory); });
+int32_t tileGpuFree(void *memory) {
+  return onGpu(
+      [&](const Driver &driver) { return !memory || driver.memFree(memory); });
 }
 
-int32_t tileGpuUpload(TileGpu *gpu, void *to, const void *from, int64_t bytes) {
-  return on(gpu, [&](Gpu &own) {
-    return canCopy(to, from, bytes) && own.upload(to, from, bytes);
-  });
-}
-
-int32_t tileGpuDownload(TileGpu *gpu, void *to, const void *from,
-                        int64_t bytes) {
-  return on(gpu, [&](Gpu &own) {
-    return canCopy(to, from, bytes) && own.download(to, from, bytes);
+int32_t tileGpuUpload(void *to, const void *from, int64_t bytes) {
+  // A copy from pageable memory may return before its bytes have arrived.
+  return onGpu([&](const Driver &driver) {
+    return bytes == 0 ||
+           (canCopy(to, from, bytes) && driver.memcpyHtoD(to, from, bytes) &&
+            driver.streamSynchronize(nullptr));
   });
 }
 
-int32_t tileGpuSynchronize(TileGpu *gpu) {
-  return on(gpu, std::mem_fn(&Gpu::synchronize));
+int32_t tileGpuDownload(void *to, const void *from, int64_t bytes) {
+  return onGpu([&](const Driver &driver) {
+    return bytes == 0 ||
+           (canCopy(to, from, bytes) && driver.memcpyDtoH(to, from, bytes));
+  });
+}
+
+int32_t tileGpuSynchronize() {
+  return onGpu([](const Driver &driver) { return driver.synchronize(); });
 }

@@ -52,6 +52,9 @@ public:
 
   void leave(int previous) const override { setDevice.raw(previous); }
 
+  bool select(int ordinal) const override { return setDevice(ordinal); }
+  bool selectAny() const override { return true; }
+
   std::optional<int> getCurrentOrdinal() const override {
     int ordinal = 0;
     return getDevice(&ordinal) ? std::optional(ordinal) : std::nullopt;

@@ -15,7 +15,8 @@ using namespace mlir::tile;
 void tile::log::read(const int64_t *words) {
   for (int64_t at = kRecords; at < kWords && words[at] > 0; at += words[at]) {
     const auto *format = reinterpret_cast<const char *>(words + at + 1);
-    tilePrint(format, words + at + 2 + std::strlen(format) / sizeof(int64_t));
+    size_t formatWords = std::strlen(format) / sizeof(int64_t) + 1;
+    tilePrint(format, words + at + 1 + formatWords);
   }
   if (kRecords + words[kUsed] >= kWords)
     std::fputs("warning: the kernel has printed more than its log holds\n",

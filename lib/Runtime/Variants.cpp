@@ -1,7 +1,7 @@
 //===- Variants.cpp - Choosing among an object file's variants ------------===//
 
+#include "Driver.h"
 #include "Tile/Runtime/Calls.h"
-#include "Tile/Runtime/Gpu.h"
 #include "Tile/Runtime/Status.h"
 
 #include <algorithm>
@@ -9,6 +9,13 @@
 
 using namespace mlir;
 using namespace mlir::tile;
+
+static const GpuFacts *findCurrentGpu(Vendor vendor) {
+  const Driver *driver = Driver::getReady(vendor);
+  std::optional<int> ordinal =
+      driver ? driver->getCurrentOrdinal() : std::nullopt;
+  return ordinal ? driver->getFacts(*ordinal) : nullptr;
+}
 
 static bool runsOn(const Variant &variant, const GpuFacts &gpu) {
   if (!gpu.architecture.empty())
@@ -31,9 +38,13 @@ static const Variant *choose(std::span<const Variant> variants,
                              const GpuFacts &gpu,
                              std::span<const TileTensor> arguments) {
   const Variant *last = nullptr;
-  for (const Variant &variant : variants)
-    if (runsOn(variant, gpu) && takes(*(last = &variant), arguments))
-      break;
+  for (const Variant &variant : variants) {
+    if (!runsOn(variant, gpu))
+      continue;
+    if (takes(variant, arguments))
+      return &variant;
+    last = &variant;
+  }
   return last;
 }
 
@@ -54,11 +65,11 @@ int32_t tile::tileRunVariant(const Variant *variants, int64_t variantCount,
     return !fail("the array of arguments is null");
 
   std::string reasons;
-  for (Vendor vendor : {Vendor::Nvidia, Vendor::Amd}) {
+  for (Vendor vendor : getCandidateVendors()) {
     if (std::ranges::count(all, static_cast<int64_t>(vendor),
                            &Variant::vendor) == 0)
       continue;
-    if (const GpuFacts *gpu = Gpu::getCurrentFacts(vendor)) {
+    if (const GpuFacts *gpu = findCurrentGpu(vendor)) {
       if (const Variant *best =
               choose(all, *gpu, std::span(arguments, argumentCount)))
         return best->entry(stream, arguments);
@@ -69,6 +80,6 @@ int32_t tile::tileRunVariant(const Variant *variants, int64_t variantCount,
   // A wrong argument is wrong on any machine, so it is named first.
   if (all.front().check(arguments) == 0)
     fail("the program is compiled for " + listTargets(all) + ", but " +
-         (reasons.empty() ? "the open GPU is another vendor's" : reasons));
+         (reasons.empty() ? "the selected GPU is another vendor's" : reasons));
   return 1;
 }

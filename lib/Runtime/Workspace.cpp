@@ -52,6 +52,6 @@ void *tile::tileAllocate(int64_t elementBytes, int64_t rank,
 }
 
 void tile::tileFree(void *data) {
-  if (data)
-    Driver::getCurrent()->memFreeAsync(data, getCurrentStream());
+  if (const Driver *driver = data ? Driver::getCurrent() : nullptr)
+    driver->memFreeAsync(data, getCurrentStream());
 }

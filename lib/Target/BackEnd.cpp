@@ -2,8 +2,7 @@
 
 #include "BackEnd.h"
 
-#include "Tile/Dialect/Tile.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Target/Kernels.h"
 #include "Tile/Target/LLVMModule.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

@@ -4,6 +4,7 @@
 #include "Tile/Target/Host.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -27,7 +28,7 @@ static constexpr StringLiteral kReserved =
 
 static bool isLetter(char c) { return llvm::isAlnum(c) || c == '_'; }
 
-bool tile::isNameInC(StringRef name) {
+static bool isNameInC(StringRef name) {
   bool isRuntimeName =
       name.starts_with("TILE_") || name.starts_with("Tile") ||
       (name.starts_with("tile") && name.size() > 4 && llvm::isUpper(name[4]));
@@ -35,6 +36,16 @@ bool tile::isNameInC(StringRef name) {
          llvm::all_of(name, isLetter) && !name.ends_with("_t") &&
          !isRuntimeName &&
          !llvm::is_contained(llvm::split(kReserved, ' '), name);
+}
+
+bool tile::isFunctionNameInC(StringRef name) {
+  llvm::LibFunc known{};
+  llvm::TargetLibraryInfoImpl library(llvm::Triple("x86_64-linux-gnu"));
+  return isNameInC(name) && !library.getLibFunc(name, known);
+}
+
+static bool looksLikeMacro(StringRef name) {
+  return name.contains('_') && llvm::none_of(name, llvm::isLower);
 }
 
 /// Empty if C has no such type.
@@ -82,7 +93,7 @@ private:
   std::string addParameter(const Twine &type, StringRef wish) {
     std::string name(wish);
     std::ranges::replace_if(name, std::not_fn(isLetter), '_');
-    if (!isNameInC(name))
+    if (!isNameInC(name) || looksLikeMacro(name))
       name = "arg_" + name + (name.ends_with('t') ? "_" : "");
     std::string unique = name;
     for (int count = 2; !taken.insert(unique).second; ++count)

@@ -3,8 +3,7 @@
 #include "Tile/Target/Kernels.h"
 
 #include "BackEnd.h"
-#include "Tile/Dialect/Tile.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Target/Amdgcn.h"
 #include "Tile/Target/Nvptx.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"

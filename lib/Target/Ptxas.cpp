@@ -1,8 +1,7 @@
 //===- Ptxas.cpp - Assembling PTX with the CUDA toolkit -------------------===//
 
 #include "Folder.h"
-#include "Tile/Dialect/Tile.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Target/Nvptx.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/Support/FileSystem.h"

@@ -4,7 +4,7 @@
 
 #include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Builder.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Runtime/Calls.h"
 #include "llvm/Support/FormatVariadic.h"
 

@@ -1,7 +1,7 @@
 //===- CheckSource.cpp - Refuse what cannot be source ---------------------===//
 
 #include "Tile/Analysis/Functions.h"
-#include "Tile/Dialect/Tile.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

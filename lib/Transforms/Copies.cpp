@@ -5,7 +5,7 @@
 #include "Allocations.h"
 #include "PackedOperands.h"
 #include "Tile/Dialect/Builder.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 
 using namespace mlir;
 using namespace mlir::tile;

@@ -2,6 +2,7 @@
 
 #include "Allocations.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

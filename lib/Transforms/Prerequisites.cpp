@@ -4,7 +4,7 @@
 
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -5,6 +5,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Scalars.h"
+#include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/RegionUtils.h"
 

@@ -6,7 +6,7 @@
 #include "Copies.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Dialect/Builder.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 
 using namespace mlir;
 using namespace mlir::tile;

@@ -4,7 +4,7 @@
 
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 
 using namespace mlir;
 using namespace mlir::tile;

@@ -7,7 +7,7 @@
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SELECTCOPIESPASS
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h.inc"
 } // namespace mlir::tile
 

@@ -5,6 +5,7 @@
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

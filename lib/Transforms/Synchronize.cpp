@@ -8,7 +8,7 @@
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SYNCHRONIZEPASS
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h.inc"
 } // namespace mlir::tile
 

@@ -9,3 +9,9 @@ func.func @negate(%X: tensor<?xf32> {tile.dims = ["N"]}) -> (tensor<?xf32> {tile
   %Y = linalg.negf ins(%X : tensor<?xf32>) outs(%X : tensor<?xf32>) -> tensor<?xf32>
   return %Y : tensor<?xf32>
 }
+
+// CHECK-LABEL: @no_tensors(%{{.*}}: index) -> memref<?xf32>
+func.func @no_tensors(%n: index) -> memref<?xf32> {
+  %room = memref.alloc(%n) : memref<?xf32>
+  return %room : memref<?xf32>
+}

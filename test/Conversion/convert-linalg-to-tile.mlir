@@ -64,10 +64,26 @@ func.func private @use(!M)
 // CHECK:       call @use
 // CHECK:       tile.launch
 func.func @foreign(%A: !M) {
+  // expected-warning @+1 {{kernels use this buffer, but it cannot become a workspace}}
   %T = memref.alloc() : !M
   linalg.exp ins(%A : !M) outs(%T : !M)
   call @use(%T) : (!M) -> ()
   linalg.exp ins(%T : !M) outs(%A : !M)
+  return
+}
+
+// The copy must not move to its product, past the end of its source.
+// CHECK-LABEL: @freed
+// CHECK:       tile.load %arg0
+// CHECK:       memref.dealloc %arg0
+// CHECK-NOT:   %arg0
+// CHECK:       return
+func.func @freed(%X: !M, %A: !M, %C: !M, %own: i1) {
+  linalg.copy ins(%X : !M) outs(%C : !M)
+  scf.if %own {
+    memref.dealloc %X : !M
+  }
+  linalg.matmul ins(%A, %A : !M, !M) outs(%C : !M)
   return
 }
 

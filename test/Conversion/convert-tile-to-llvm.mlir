@@ -55,8 +55,16 @@ func.func @not_compiled(%n: index) {
 
 // -----
 
-func.func @op_left(%n: index) {
-  // expected-error @+1 {{failed to legalize operation 'tile.launch'}}
+func.func @op_left() {
+  // expected-error @+1 {{failed to legalize operation 'tile.param'}}
+  %n = tile.param "n" = 1
+  return
+}
+
+// -----
+
+func.func @not_outlined(%n: index) {
+  // expected-error @+1 {{is not lowered yet; run --tile-pipeline until llvm or binary first}}
   tile.launch (%x) in (%n) threads(128) {}
   return
 }

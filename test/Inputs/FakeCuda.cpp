@@ -39,6 +39,7 @@ static void print(const char *name, const T *values, size_t count) {
 }
 
 /// A context is its GPU's number plus 1.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 static thread_local std::vector<uintptr_t> contexts = {0};
 static constexpr int kInvalidContext = 201;
 
@@ -146,6 +147,8 @@ int cuTensorMapEncodeTiled(void *map, int type, uint32_t rank, void *data,
                            const uint64_t *sizes, const uint64_t *strides,
                            const uint32_t *box, const uint32_t *, int,
                            int swizzle) {
+  if (contexts.back() == 0)
+    return kInvalidContext;
   std::cerr << "map type " << type;
   print("sizes", sizes, rank);
   print("strides", strides, rank - 1);

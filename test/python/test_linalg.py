@@ -170,6 +170,22 @@ def test_a_view_of_a_result_is_read_in_another_launch(build):
     assert_same(y, [1] * 7 + [5])
 
 
+def test_a_result_that_is_read_under_another_name(build):
+    add = generic(
+        ["0, i", "i"], "p", {"X": "1x8xf32"}, {"Y": "8xf32"}, "%r = arith.addf %a, %one : f32"
+    )
+    body = f"""%one = arith.constant 1.0 : f32
+        %row = memref.expand_shape %Y [[0, 1]] output_shape [1, 8]
+            : memref<8xf32> into memref<1x8xf32>
+        %X = arith.select %is_same, %row, %Z : memref<1x8xf32>
+        linalg.fill ins(%one : f32) outs(%Y : memref<8xf32>)
+        {add}"""
+    source = function(body, Y="8xf32", Z="1x8xf32").replace("@test(", "@test(%is_same: i1, ")
+    y = np.full(8, 7, np.float32)
+    build(source)(True, y, poison(1, 8))
+    assert_same(y, [2] * 8)
+
+
 def test_inputs_are_not_overwritten_and_splats_need_no_memory(build):
     source = """func.func @test(%X: tensor<6xf32>) -> tensor<6xf32> {
         %two = arith.constant dense<2.0> : tensor<6xf32>

@@ -3,8 +3,9 @@
 #include "Tile/Pipelines/AheadOfTime.h"
 #include "Tile/Pipelines/Source.h"
 
-#include <future>
 #include <gtest/gtest.h>
+
+#include <future>
 
 using namespace mlir;
 using namespace mlir::tile;

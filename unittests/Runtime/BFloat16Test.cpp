@@ -3,8 +3,9 @@
 #include "Tile/Runtime/Calls.h"
 #include "llvm/ADT/APFloat.h"
 
-#include <bit>
 #include <gtest/gtest.h>
+
+#include <bit>
 
 using namespace mlir::tile;
 

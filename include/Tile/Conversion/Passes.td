@@ -11,7 +11,7 @@ def BufferizePass : Pass<"tile-bufferize", "::mlir::ModuleOp"> {
     Upstream's one-shot bufferisation, with the options that an entry point needs.
     Arguments become dense and are not written, unless they are marked
     `bufferization.writable`. Each result becomes a last argument, and keeps its
-    attributes. It changes every function, so a compiler that bufferises for itself
+    attributes. It changes every function on tensors, so a compiler that bufferises for itself
     leaves it out.
   }];
 }
@@ -22,8 +22,8 @@ def LinalgToTilePass : Pass<"convert-linalg-to-tile", "::mlir::ModuleOp"> {
     Takes products, elementwise ops and reductions along one dimension, named or
     generic, and `memref.copy`. Neighbours that have one shape of result, and at most
     one product or reduction among them, share a launch. A `memref.alloc` that only
-    launches use becomes a workspace, or nothing if one launch does. Any other
-    linalg op stays, with a remark.
+    launches use becomes a workspace, or nothing if one launch does. One that other
+    code uses too gets a warning. Any other linalg op stays, with a remark.
 
     ```
     linalg.fill ins(%zero) outs(%sum)

@@ -20,7 +20,6 @@
 
 namespace mlir::tile {
 
-struct Chip;
 struct MatrixInstruction;
 
 /// For builders: a number, or a value that is computed from `tile.param`.
@@ -35,11 +34,6 @@ struct Count {
 
 /// On a module: the name of the chip to compile for.
 inline constexpr StringLiteral kTargetAttr = "tile.target";
-/// On a launch, or on a kernel that is to declare it: the shared memory that
-/// its tiles were placed in.
-inline constexpr StringLiteral kSharedBytesAttr = "tile.shared_bytes";
-/// On a statement of a pipelined loop: how many trips early it may run.
-inline constexpr StringLiteral kLeadAttr = "tile.lead";
 
 /// On a function: values of its named sizes and scalar arguments, for tools to
 /// use where they are given none.
@@ -70,16 +64,9 @@ inline bool isFloat8(Type type) {
   return isa<Float8E4M3FNType, Float8E5M2Type, Float8E4M3FNUZType,
              Float8E5M2FNUZType>(type);
 }
-/// What reductions and cumulative sums into `array` compute in.
-Type getWorkingType(ShapedType array);
-/// Whether `ring` is filled by asynchronous copies of threads, and not by TMA.
-bool isFilledByThreads(Value ring);
 inline int64_t getElementBytes(Type array) {
   return cast<ShapedType>(array).getElementTypeBitWidth() / 8;
 }
-
-/// The chip that the nearest module around `op` names, or the default.
-const Chip &getChip(Operation *op);
 
 struct OrderingResource : SideEffects::Resource::Base<OrderingResource> {
   StringRef getName() final { return "tile.ordering"; }

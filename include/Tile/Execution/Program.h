@@ -4,12 +4,13 @@
 #define TILE_EXECUTION_PROGRAM_H
 
 #include "Tile/Analysis/Signature.h"
-#include "Tile/Execution/Rounding.h"
 #include "Tile/Pipelines/Pipelines.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
 namespace mlir::tile {
+
+struct Rounding;
 
 enum class Device : uint8_t {
   /// The first GPU if it can run the target's code, and else the simulator.
@@ -59,6 +60,9 @@ public:
   llvm::Error launch(Arguments arguments, int gpu, void *stream);
   /// Runs on the program's device, for tensors in host memory.
   llvm::Error run(Arguments arguments);
+
+  // The next two serve tile-run, and may change.
+
   /// Runs the reference, and finds how far a GPU may differ from it.
   llvm::Expected<Rounding> runReference(Arguments arguments);
   /// The median seconds of one run on copies of `arguments`, which rotate so

@@ -50,6 +50,9 @@ struct MatrixInstruction {
   }
 };
 
+/// M and N of each of AMD's instructions.
+inline constexpr int64_t kAmdMatrixSide = 16;
+
 /// Copies from global to shared memory that a thread starts and leaves in
 /// flight.
 struct AsyncCopyUnit {
@@ -117,6 +120,8 @@ struct Chip {
   bool stagesInRegisters;
   /// Whether a barrier is cheaper if it leaves global memory unordered.
   bool hasSharedBarrier;
+  /// Whether kernels declare their shared memory, and launches ask for none.
+  bool declaresShared;
   bool hasApproximateTanh;
   /// Whether a kernel can print and fail assertions with no library.
   bool hasSystemCalls;

@@ -37,9 +37,6 @@ public:
   using Handle = std::unique_ptr<void, int (*)(void *)>;
 
   static std::unique_ptr<Gpu> open(Vendor vendor, int ordinal);
-  /// Of the GPU that is current on this thread, however it became so. Null
-  /// without a failure while this thread has another vendor's open.
-  static const GpuFacts *getCurrentFacts(Vendor vendor);
   ~Gpu();
   Gpu(const Gpu &) = delete;
   Gpu &operator=(const Gpu &) = delete;
@@ -48,7 +45,6 @@ public:
 
   /// Aligned to 256 bytes.
   Handle allocate(int64_t bytes) const;
-  bool free(void *memory) const;
   bool upload(void *to, const void *from, int64_t bytes) const;
   bool download(void *to, const void *from, int64_t bytes) const;
   bool synchronize() const;
@@ -59,13 +55,12 @@ public:
                            int rounds) const;
 
 private:
-  Gpu(const class Driver &driver, const GpuFacts &facts, int previous);
+  Gpu(const class Driver &driver, const GpuFacts &facts, int previous)
+      : driver(driver), facts(facts), previous(previous) {}
 
   const Driver &driver;
   const GpuFacts &facts;
   int previous;
-  /// That of the GPU which this thread had open before, if any.
-  const Driver *outer;
 };
 
 } // namespace mlir::tile

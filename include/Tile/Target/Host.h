@@ -33,8 +33,8 @@ FailureOr<std::string> linkVariants(MutableArrayRef<HostVariant> variants);
 
 /// A C header with a typed function for each of those entry points.
 std::string writeHeader(ArrayRef<HostFunction> functions);
-/// Whether C and C++ allow it as a name.
-bool isNameInC(StringRef name);
+/// Whether C and C++ allow it, and their libraries do not have it.
+bool isFunctionNameInC(StringRef name);
 
 } // namespace mlir::tile
 

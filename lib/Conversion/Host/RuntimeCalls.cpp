@@ -138,22 +138,26 @@ Value HostBuilder::describeTensor(MemRefType type, Value data, ValueRange sizes,
       .getResult(0);
 }
 
-LogicalResult tile::checkArguments(LaunchKernelOp launch) {
-  for (Value argument : launch.getArguments())
-    if (!argument.getDefiningOp<TensorMapOp>() &&
-        !argument.getType().isIntOrIndexOrFloat() &&
-        !isTensorType(argument.getType()))
-      return launch.emitOpError("cannot pass ")
-             << argument.getType() << " unless 'tile.tensor_map' makes it";
+static LogicalResult checkHostOp(Operation *op) {
+  if (isa<LaunchOp>(op))
+    return op->emitOpError(
+        "is not lowered yet; run --tile-pipeline until llvm or binary first");
+  if (isa<WorkspaceOp>(op) && (!op->getParentRegion()->hasOneBlock() ||
+                               !op->getBlock()->mightHaveTerminator()))
+    return op->emitOpError("must stand in a region of one block");
+  if (auto launch = dyn_cast<LaunchKernelOp>(op))
+    for (Value argument : launch.getArguments())
+      if (!argument.getDefiningOp<TensorMapOp>() &&
+          !argument.getType().isIntOrIndexOrFloat() &&
+          !isTensorType(argument.getType()))
+        return op->emitOpError("cannot pass ")
+               << argument.getType() << " unless 'tile.tensor_map' makes it";
   return success();
 }
 
-Operation *tile::findEnd(WorkspaceOp workspace) {
-  Block *block = workspace->getBlock();
-  if (block->getParent()->hasOneBlock() && block->mightHaveTerminator())
-    return block->getTerminator();
-  workspace.emitOpError("must stand in a region of one block");
-  return nullptr;
+LogicalResult tile::checkHostOps(ModuleOp module) {
+  auto visit = [](Operation *op) { return WalkResult(checkHostOp(op)); };
+  return failure(module.walk(visit).wasInterrupted());
 }
 
 void tile::dropAnnotations(ModuleOp module) {

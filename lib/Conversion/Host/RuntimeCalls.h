@@ -49,10 +49,9 @@ private:
   ModuleOp getModule();
 };
 
-/// Refuses a launch with an argument that is no scalar, tensor or fresh map.
-LogicalResult checkArguments(LaunchKernelOp launch);
-/// Where a workspace is freed, or null after a diagnostic.
-Operation *findEnd(WorkspaceOp workspace);
+/// Refuses a launch that is not outlined or has an argument that is no scalar,
+/// tensor or fresh map, and a workspace that no terminator ends.
+LogicalResult checkHostOps(ModuleOp module);
 /// Upstream's translation would warn of these, or not know them.
 void dropAnnotations(ModuleOp module);
 

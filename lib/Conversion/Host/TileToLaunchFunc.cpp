@@ -34,8 +34,6 @@ static LogicalResult lowerLaunch(LaunchKernelOp launch) {
           SymbolTable::lookupNearestSymbolFrom(launch, launch.getKernel())))
     return launch.emitOpError("needs its kernel in the LLVM dialect; run "
                               "--tile-pipeline at least until nvvm or rocdl");
-  if (failed(checkArguments(launch)))
-    return failure();
   HostBuilder b(launch);
   Value one = b.index(1);
   SmallVector<Value> grid(launch.getGrid());
@@ -58,10 +56,8 @@ static LogicalResult lowerLaunch(LaunchKernelOp launch) {
 }
 
 /// Upstream lowers only the asynchronous forms of these ops.
-static LogicalResult lowerWorkspace(WorkspaceOp workspace) {
-  Operation *end = findEnd(workspace);
-  if (!end)
-    return failure();
+static void lowerWorkspace(WorkspaceOp workspace) {
+  Operation *end = workspace->getBlock()->getTerminator();
   HostBuilder b(workspace);
   Type token = b.getType<gpu::AsyncTokenType>();
   auto begin = [&] {
@@ -75,7 +71,6 @@ static LogicalResult lowerWorkspace(WorkspaceOp workspace) {
   b.setInsertionPoint(end);
   auto release = gpu::DeallocOp::create(b, token, begin(), memory.getMemref());
   gpu::WaitOp::create(b, Type(), release.getAsyncToken());
-  return success();
 }
 
 namespace {
@@ -83,6 +78,8 @@ struct TileToLaunchFuncPass
     : tile::impl::TileToLaunchFuncPassBase<TileToLaunchFuncPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (failed(checkHostOps(module)))
+      return signalPassFailure();
     if (SmallVector<LogOp> logs = collect<LogOp>(module); !logs.empty()) {
       emitError(logs.front().getLoc(),
                 "on AMD, a kernel that prints or asserts needs Tile's runtime; "
@@ -95,9 +92,7 @@ struct TileToLaunchFuncPass
     for (TensorMapOp map : collect<TensorMapOp>(module))
       if (map.use_empty())
         map.erase();
-    for (WorkspaceOp workspace : collect<WorkspaceOp>(module))
-      if (failed(lowerWorkspace(workspace)))
-        return signalPassFailure();
+    llvm::for_each(collect<WorkspaceOp>(module), lowerWorkspace);
     for (AssertOp assertion : collect<AssertOp>(module)) {
       HostBuilder b(assertion);
       emitDebugOp(b, assertion, assertion.getCondition());

@@ -3,7 +3,7 @@
 #include "../Debugging.h"
 #include "RuntimeCalls.h"
 #include "Tile/Conversion/Passes.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -33,8 +33,6 @@ static LogicalResult lowerLaunch(LaunchKernelOp launch, Caches &caches) {
       launch, launch.getKernel().getRootReference());
   if (!binary)
     return launch.emitOpError("needs its kernel in a 'gpu.binary'");
-  if (failed(checkArguments(launch)))
-    return failure();
   HostBuilder b(launch);
   SmallVector<Value> grid(3, b.i64(1));
   for (auto [dim, count] : llvm::enumerate(launch.getGrid()))
@@ -55,10 +53,8 @@ static LogicalResult lowerLaunch(LaunchKernelOp launch, Caches &caches) {
   return success();
 }
 
-static LogicalResult lowerWorkspace(WorkspaceOp workspace) {
-  Operation *end = findEnd(workspace);
-  if (!end)
-    return failure();
+static void lowerWorkspace(WorkspaceOp workspace) {
+  Operation *end = workspace->getBlock()->getTerminator();
   HostBuilder b(workspace);
   MemRefType type = workspace.getType();
   SmallVector<OpFoldResult> sizes =
@@ -75,7 +71,6 @@ static LogicalResult lowerWorkspace(WorkspaceOp workspace) {
   workspace.erase();
   b.setInsertionPoint(end);
   b.call("tileFree", data);
-  return success();
 }
 
 static void lowerLog(LogOp log) {
@@ -107,6 +102,8 @@ struct TileToRuntimePass
     : tile::impl::TileToRuntimePassBase<TileToRuntimePass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (failed(checkHostOps(module)))
+      return signalPassFailure();
     for (auto function : collect<FunctionOpInterface>(module))
       if (holdsLaunch(function) || !collect<WorkspaceOp>(function).empty())
         selectVendor(function);
@@ -120,9 +117,7 @@ struct TileToRuntimePass
         map.erase();
     for (gpu::BinaryOp binary : caches.keys())
       binary.erase();
-    for (WorkspaceOp workspace : collect<WorkspaceOp>(module))
-      if (failed(lowerWorkspace(workspace)))
-        return signalPassFailure();
+    llvm::for_each(collect<WorkspaceOp>(module), lowerWorkspace);
     llvm::for_each(collect<AssertOp>(module), lowerAssertion);
     dropAnnotations(module);
   }

@@ -47,9 +47,13 @@ struct BufferizePass : tile::impl::BufferizePassBase<BufferizePass> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    for (auto function : module.getOps<func::FuncOp>())
+    DenseSet<Operation *> returningTensors;
+    for (auto function : module.getOps<func::FuncOp>()) {
       if (function.isPublic() && !function.isExternal())
         protectArguments(function);
+      if (llvm::any_of(function.getResultTypes(), llvm::IsaPred<TensorType>))
+        returningTensors.insert(function);
+    }
     OneShotBufferizationOptions options;
     options.bufferizeFunctionBoundaries = true;
     options.setFunctionBoundaryTypeConversion(
@@ -57,6 +61,9 @@ struct BufferizePass : tile::impl::BufferizePassBase<BufferizePass> {
     BufferizationState state;
     BufferResultsToOutParamsOpts results;
     results.modifyPublicFunctions = true;
+    results.filterFn = [&](func::FuncOp *function) {
+      return returningTensors.contains(*function);
+    };
     if (failed(runOneShotModuleBufferize(module, options, state)) ||
         failed(promoteBufferResultsToOutParams(module, results)))
       signalPassFailure();

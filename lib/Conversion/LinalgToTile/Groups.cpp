@@ -67,14 +67,11 @@ private:
 /// Whether `other` may touch what `writer` writes, but not point by point.
 static bool crosses(Statement &writer, Statement &other) {
   Value written = writer.getOutput().get();
-  // No op may read other points of its own result.
-  bool isSameResult = other.getOutput().get() == written;
   return llvm::any_of(other.op->getOpOperands(), [&](OpOperand &operand) {
     Value buffer = operand.get();
     if (buffer == written)
       return !other.isPointwise(operand);
     return isa<MemRefType>(buffer.getType()) && !findSplat(buffer) &&
-           !(isSameResult && !other.isPointwise(operand)) &&
            mayOverlap(Memory::of(buffer), Memory::of(written));
   });
 }
@@ -93,8 +90,15 @@ static bool canJoin(Group &group, Statement &next, const Sizes &sizes) {
          });
 }
 
+static bool mayFree(Operation *op) {
+  auto effects = getEffectsRecursively(op);
+  return !effects || llvm::any_of(*effects, [](const auto &effect) {
+    return isa<MemoryEffects::Free>(effect.getEffect());
+  });
+}
+
 static bool canSwap(Operation *first, Operation *second) {
-  return !hasEffect<MemoryEffects::Free>(second) &&
+  return !mayFree(second) &&
          llvm::none_of(getAccesses(first), [&](const Access &access) {
            return mayWrite(second, access.memory) ||
                   (access.isWrite && mayRead(second, access.memory));
@@ -104,10 +108,11 @@ static bool canSwap(Operation *first, Operation *second) {
 /// Moves the last elementwise statement that writes the result of `core` down
 /// to it, if nothing is in the way.
 static void fetchStart(MutableArrayRef<Statement> earlier, Statement &core) {
-  auto *start = std::find_if(earlier.rbegin(), earlier.rend(), [&](auto &each) {
-                  return each.getOutput().get() == core.getOutput().get();
-                }).base();
-  if (start == earlier.begin() || isCore(*--start))
+  Statement *start = nullptr;
+  for (Statement &each : earlier)
+    if (each.getOutput().get() == core.getOutput().get())
+      start = &each;
+  if (!start || isCore(*start))
     return;
   for (Operation *op = start->op->getNextNode(); op != core.op;
        op = op->getNextNode())

@@ -3,6 +3,7 @@
 #include "Launches.h"
 
 #include "Points.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "Tiling.h"
 #include "mlir/Dialect/Math/IR/Math.h"

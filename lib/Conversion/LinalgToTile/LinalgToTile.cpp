@@ -16,7 +16,7 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-using Statements = llvm::MapVector<Operation *, Statement>;
+using Statements = DenseMap<Operation *, Statement>;
 
 /// Bufferisation copies with `memref.copy`, which can join a launch as well.
 static void readCopy(memref::CopyOp copy, Statements &statements) {
@@ -38,46 +38,71 @@ static void readCopy(memref::CopyOp copy, Statements &statements) {
 static Statements readStatements(Operation *function) {
   Statements statements;
   SmallVector<Operation *> ops = collect<Operation *>(function);
-  auto isLinalg = [](Operation *op) {
-    return isa_and_present<linalg::LinalgDialect>(op->getDialect()) &&
-           !isa<linalg::YieldOp, linalg::IndexOp>(op);
-  };
-  if (llvm::none_of(ops, isLinalg))
-    return statements;
+  llvm::erase_if(ops, [](Operation *op) {
+    return op->getParentOfType<LaunchOp>() ||
+           op->getParentOfType<gpu::LaunchOp>();
+  });
   for (Operation *op : ops) {
-    if (op->getParentOfType<LaunchOp>() || op->getParentOfType<gpu::LaunchOp>())
-      continue;
-    if (auto copy = dyn_cast<memref::CopyOp>(op)) {
-      readCopy(copy, statements);
-    } else if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
+    if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
       if (std::optional<Statement> statement = Statement::read(structured))
         statements.insert({op, std::move(*statement)});
-    } else if (isLinalg(op)) {
+    } else if (isa_and_present<linalg::LinalgDialect>(op->getDialect()) &&
+               !isa<linalg::YieldOp, linalg::IndexOp>(op)) {
       emitRemark(op->getLoc())
           << op->getName()
           << " stays as it is, because it is no nest of loops; decompose it";
     }
   }
+  if (statements.empty())
+    return statements;
+  for (Operation *op : ops)
+    if (auto copy = dyn_cast<memref::CopyOp>(op))
+      readCopy(copy, statements);
   return statements;
 }
 
-static bool isOnlyForKernels(Value buffer, const Statements &statements) {
-  return llvm::all_of(buffer.getUsers(), [&](Operation *user) {
-    if (isa<ViewLikeOpInterface>(user) && user->getNumResults() == 1)
-      return isOnlyForKernels(user->getResult(0), statements);
-    return statements.contains(user) || user->getParentOfType<LaunchOp>() ||
-           isa<memref::DimOp>(user) ||
-           (isa<memref::DeallocOp>(user) &&
-            buffer.getDefiningOp<memref::AllocOp>());
-  });
+/// The ops that take `buffer`, or anything that may be a view of it.
+static SetVector<Operation *> findUsers(Value buffer) {
+  SetVector<Operation *> users;
+  auto add = [&](ValueRange values) {
+    for (Value value : values)
+      if (isa<BaseMemRefType>(value.getType()))
+        users.insert_range(value.getUsers());
+  };
+  add(buffer);
+  for (size_t next = 0; next < users.size(); ++next) {
+    Operation *user = users[next];
+    if (user->hasTrait<OpTrait::IsTerminator>()) {
+      for (Block *successor : user->getSuccessors())
+        add(successor->getArguments());
+      user = user->getParentOp();
+    }
+    add(user->getResults());
+    if (!isa<FunctionOpInterface>(user))
+      for (Region &region : user->getRegions())
+        add(region.getArguments());
+  }
+  return users;
 }
 
-static void makeWorkspace(memref::AllocOp alloc, const Statements &statements) {
-  if (!isTensorType(alloc.getType()) ||
-      !alloc.getType().getLayout().isIdentity() ||
-      !alloc->getParentRegion()->hasOneBlock() ||
-      !isOnlyForKernels(alloc, statements))
-    return;
+static bool canBeWorkspace(memref::AllocOp alloc,
+                           const Statements &statements) {
+  auto isHarmless = [&](Operation *user) {
+    if (user->hasTrait<OpTrait::IsTerminator>())
+      return user->getParentRegion() != alloc->getParentRegion();
+    if (isa<memref::DeallocOp>(user))
+      return user->getOperand(0) == alloc;
+    return statements.contains(user) || user->getParentOfType<LaunchOp>() ||
+           isa<ViewLikeOpInterface, memref::DimOp, arith::SelectOp, scf::ForOp,
+               scf::WhileOp>(user);
+  };
+  return isTensorType(alloc.getType()) &&
+         alloc.getType().getLayout().isIdentity() &&
+         alloc->getParentRegion()->hasOneBlock() &&
+         llvm::all_of(findUsers(alloc), isHarmless);
+}
+
+static void makeWorkspace(memref::AllocOp alloc) {
   IRRewriter rewriter(alloc);
   for (Operation *user : llvm::make_early_inc_range(alloc->getUsers())) {
     if (isa<memref::DeallocOp>(user))
@@ -92,15 +117,32 @@ static void makeWorkspace(memref::AllocOp alloc, const Statements &statements) {
                                            alloc.getDynamicSizes());
 }
 
+static void placeBuffer(Operation *allocation, const Statements &statements) {
+  if (llvm::none_of(findUsers(allocation->getResult(0)),
+                    [&](Operation *user) { return statements.contains(user); }))
+    return;
+  if (auto alloc = dyn_cast<memref::AllocOp>(allocation);
+      alloc && canBeWorkspace(alloc, statements))
+    return makeWorkspace(alloc);
+  emitWarning(allocation->getLoc(),
+              "kernels use this buffer, but it cannot become a workspace, "
+              "which only kernels see and which ends with its region; give it "
+              "memory that the GPU can reach, and wait for the kernels before "
+              "other code uses it");
+}
+
 static void convert(Operation *function) {
   Statements statements = readStatements(function);
   if (statements.empty())
     return;
-  for (memref::AllocOp alloc : collect<memref::AllocOp>(function))
-    makeWorkspace(alloc, statements);
+  for (Operation *op :
+       llvm::filter_to_vector(collect<Operation *>(function),
+                              llvm::IsaPred<memref::AllocOp, memref::AllocaOp>))
+    placeBuffer(op, statements);
   llvm::MapVector<Block *, SmallVector<Statement>> byBlock;
-  for (auto &[op, statement] : statements)
-    byBlock[op->getBlock()].push_back(std::move(statement));
+  for (Operation *op : collect<Operation *>(function))
+    if (statements.contains(op))
+      byBlock[op->getBlock()].push_back(statements[op]);
   for (auto &[block, list] : byBlock)
     for (Group &group : formGroups(std::move(list)))
       replaceByLaunch(group);
@@ -117,8 +159,9 @@ struct LinalgToTilePass : tile::impl::LinalgToTilePassBase<LinalgToTilePass> {
     ModuleOp module = getOperation();
     if (!target.empty() && failed(recordTarget(module, target)))
       return signalPassFailure();
-    for (auto function : module.getOps<FunctionOpInterface>())
-      convert(function);
+    for (auto function : collect<FunctionOpInterface>(module))
+      if (!function->getParentOfType<gpu::GPUModuleOp>())
+        convert(function);
   }
 };
 } // namespace

@@ -31,7 +31,7 @@ Value Point::evaluate(Statement &statement, Value result) {
   IRMapping values;
   for (OpOperand &operand : statement.op->getOpOperands())
     if (statement.op.payloadUsesValueFromOperand(&operand) &&
-        !(statement.combination && &operand == &statement.getOutput()))
+        (!statement.combination || &operand != &statement.getOutput()))
       values.map(statement.op.getMatchingBlockArgument(&operand),
                  read(statement, operand));
   for (Operation &op : statement.op.getBlock()->without_terminator()) {

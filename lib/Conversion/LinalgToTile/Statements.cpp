@@ -42,7 +42,8 @@ TypedAttr tile::findSplat(Value buffer) {
 
 static Obstacle checkOperand(Statement &statement, OpOperand &operand) {
   Value buffer = operand.get();
-  if (!isa<ShapedType>(buffer.getType()) || findSplat(buffer))
+  if (!isa<ShapedType>(buffer.getType()) ||
+      (statement.op.isDpsInput(&operand) && findSplat(buffer)))
     return {};
   if (isa<TensorType>(buffer.getType()))
     return "it works on tensors; bufferise it first";
@@ -194,7 +195,7 @@ static void recogniseProduct(Statement &statement) {
 static Obstacle analyse(Statement &statement) {
   linalg::LinalgOp op = statement.op;
   if (op.getNumDpsInits() != 1)
-    return "it has more than one result";
+    return "it has several results, or none";
   if (Obstacle found = checkOperand(statement, statement.getOutput());
       !found.empty())
     return found;
@@ -213,7 +214,8 @@ static Obstacle analyse(Statement &statement) {
 }
 
 std::optional<Statement> Statement::read(linalg::LinalgOp op) {
-  Statement statement{op};
+  Statement statement;
+  statement.op = op;
   Obstacle obstacle = analyse(statement);
   if (obstacle.empty())
     return statement;

@@ -37,7 +37,7 @@ struct Statement {
 
   linalg::LinalgOp op;
   Kind kind = Kind::Elementwise;
-  SmallVector<int64_t> axisOfLoop = {};
+  SmallVector<int64_t> axisOfLoop;
 
   /// Unless it is elementwise: the op of the body that takes the old value.
   Operation *combination = nullptr;

@@ -2,7 +2,7 @@
 
 #include "Tiling.h"
 
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
@@ -26,7 +26,7 @@ static int64_t cover(int64_t size, int64_t least, int64_t most) {
 }
 
 static int64_t getSummedSize(Statement &core) {
-  auto loop = llvm::find(core.axisOfLoop, core.getSummedAxis());
+  auto *loop = llvm::find(core.axisOfLoop, core.getSummedAxis());
   return core.op.getStaticLoopRanges()[loop - core.axisOfLoop.begin()];
 }
 

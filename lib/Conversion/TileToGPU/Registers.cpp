@@ -4,7 +4,7 @@
 
 #include "../Storage.h"
 #include "Tile/Analysis/Elements.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

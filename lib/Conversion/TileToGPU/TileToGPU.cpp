@@ -7,6 +7,7 @@
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Conversion/Passes.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

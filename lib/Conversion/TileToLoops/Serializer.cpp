@@ -13,6 +13,12 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+/// GCC 15's library cannot reverse MLIR's own iterators.
+static SmallVector<Value> getReversed(SmallVector<Value> values) {
+  std::ranges::reverse(values);
+  return values;
+}
+
 void Serializer::emitNest(Builder &b, ValueRange counts, Body body) {
   SmallVector<Value> zeros(counts.size(), b.index(0));
   SmallVector<Value> ones(counts.size(), b.index(1));
@@ -117,10 +123,8 @@ void Serializer::emit(Builder &b, LaunchOp) {
   for (Value tile : buffers.keys())
     tile.getDefiningOp()->erase();
   b.when(b.equal(HostBuilder(launch).getStatus(), 0), [&] {
-    emitNest(b, llvm::to_vector(llvm::reverse(launch.getGrid())),
-             [&](ValueRange at) {
-               inlineBody(b, launch, llvm::to_vector(llvm::reverse(at)));
-             });
+    emitNest(b, getReversed(launch.getGrid()),
+             [&](ValueRange at) { inlineBody(b, launch, getReversed(at)); });
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "Serializer.h"
 #include "Tile/Conversion/Passes.h"
+#include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

@@ -5,8 +5,7 @@
 
 #include "../Slots.h"
 #include "Tile/Dialect/Builder.h"
-#include "Tile/Dialect/Tile.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 namespace mlir::tile {

@@ -3,7 +3,7 @@
 #include "../Storage.h"
 #include "Kernel.h"
 #include "Tile/Analysis/Resources.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"

@@ -4,7 +4,7 @@
 #include "../Storage.h"
 #include "Kernel.h"
 #include "Tile/Conversion/Passes.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

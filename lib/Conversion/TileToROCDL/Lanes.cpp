@@ -2,7 +2,7 @@
 
 #include "../Storage.h"
 #include "Lowerings.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"

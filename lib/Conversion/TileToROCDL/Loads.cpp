@@ -7,7 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lowerings.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"

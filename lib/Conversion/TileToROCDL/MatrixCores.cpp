@@ -3,7 +3,7 @@
 #include "../Storage.h"
 #include "Lowerings.h"
 #include "Tile/Analysis/Gemms.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -13,8 +13,7 @@ using namespace mlir::tile;
 
 using Elements = SmallVector<Value>;
 
-/// The side of every instruction.
-static constexpr int64_t kSide = 16;
+static constexpr int64_t kSide = kAmdMatrixSide;
 
 namespace {
 /// A wave's part of A or B, as blocks of 16 positions along M or N.

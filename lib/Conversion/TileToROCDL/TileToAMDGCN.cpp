@@ -1,12 +1,11 @@
 //===- TileToAMDGCN.cpp - What only LLVM's back end needs -----------------===//
 
 #include "Tile/Conversion/Passes.h"
-#include "Tile/Dialect/Tile.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include <numbers>
 
 namespace mlir::tile {

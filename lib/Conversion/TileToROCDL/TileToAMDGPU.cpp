@@ -6,7 +6,7 @@
 #include "Lowerings.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Conversion/Passes.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"

@@ -4,9 +4,12 @@
 
 #include "BackEnd.h"
 #include "Tile/Hardware/Chip.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/KnownBits.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
@@ -43,41 +46,58 @@ static void avoidBF16(llvm::Instruction &op) {
   op.eraseFromParent();
 }
 
+/// Passes the first operand through empty assembly, so that nothing is known of
+/// it. An arithmetic fence would too, but on a uniform value it can fail to
+/// select.
+static void hideOperand(llvm::Instruction &op) {
+  llvm::Type *type = op.getOperand(0)->getType();
+  auto *identity = llvm::InlineAsm::get(
+      llvm::FunctionType::get(type, type, /*isVarArg=*/false), "", "=v,0",
+      /*hasSideEffects=*/false);
+  llvm::CallInst *hidden =
+      llvm::IRBuilder<>(&op).CreateCall(identity, op.getOperand(0));
+  hidden->setDoesNotAccessMemory();
+  op.setOperand(0, hidden);
+}
+
 /// If LLVM 22 can see that both operands fit 24 bits, it divides in f32, and
-/// gets quotients from 2^22 on wrong. A fence hides the dividend's bits, and
-/// emits nothing.
-static void hideDividend(llvm::Instruction &op) {
-  unsigned bits = op.getType()->getScalarSizeInBits();
-  if ((bits != 32 && bits != 64) || isa<llvm::Constant>(op.getOperand(1)))
-    return;
-  llvm::IRBuilder<> b(&op);
-  llvm::Type *real = op.getType()->getWithNewType(bits == 32 ? b.getFloatTy()
-                                                             : b.getDoubleTy());
-  llvm::Value *hidden =
-      b.CreateArithmeticFence(b.CreateBitCast(op.getOperand(0), real), real);
-  op.setOperand(0, b.CreateBitCast(hidden, op.getType()));
+/// gets quotients from 2^22 on wrong.
+static bool mayDivideWrongly(const llvm::Instruction &op) {
+  constexpr unsigned kSafeBits = 21;
+  return op.isIntDivRem() && op.getType()->getScalarSizeInBits() >= 32 &&
+         !isa<llvm::Constant>(op.getOperand(1)) &&
+         llvm::computeKnownBits(op.getOperand(0), op.getDataLayout())
+                 .countMaxActiveBits() > kSafeBits;
+}
+
+static bool mayBeProduct(const llvm::Value *value) {
+  const auto *op = dyn_cast<llvm::Instruction>(value);
+  if (!op || isa<llvm::PHINode, llvm::LoadInst>(op))
+    return false;
+  if (const auto *call = dyn_cast<llvm::IntrinsicInst>(op))
+    return !call->getCalledFunction()->isTargetIntrinsic();
+  return !isa<llvm::ExtractElementInst, llvm::InsertElementInst,
+              llvm::ShuffleVectorInst>(op) ||
+         llvm::any_of(op->operand_values(), mayBeProduct);
 }
 
 /// LLVM 22 makes a product that is then rounded to f16 into a mixed
 /// multiply-add of +0, which loses the sign of a zero.
-static void keepRounding(llvm::Instruction &truncation) {
-  auto *source = dyn_cast<llvm::FPMathOperator>(truncation.getOperand(0));
-  if (!truncation.getType()->getScalarType()->isHalfTy() ||
-      (source && source->hasAllowContract() && source->hasNoSignedZeros()))
-    return;
-  llvm::Value *wide = truncation.getOperand(0);
-  truncation.setOperand(0, llvm::IRBuilder<>(&truncation)
-                               .CreateArithmeticFence(wide, wide->getType()));
+static bool mayRoundWrongly(const llvm::Instruction &op) {
+  if (!isa<llvm::FPTruncInst>(op) || !op.getType()->getScalarType()->isHalfTy())
+    return false;
+  const auto *source = dyn_cast<llvm::FPMathOperator>(op.getOperand(0));
+  return !(source && source->hasAllowContract() &&
+           source->hasNoSignedZeros()) &&
+         mayBeProduct(op.getOperand(0));
 }
 
 static void avoidFaults(llvm::Module &kernels) {
   for (llvm::Function &kernel : kernels)
     for (llvm::Instruction &op :
          llvm::make_early_inc_range(llvm::instructions(kernel)))
-      if (op.isIntDivRem())
-        hideDividend(op);
-      else if (isa<llvm::FPTruncInst>(op))
-        keepRounding(op);
+      if (mayDivideWrongly(op) || mayRoundWrongly(op))
+        hideOperand(op);
       else
         avoidBF16(op);
 }
@@ -88,6 +108,7 @@ const BackEnd &tile::getAmdgcn() {
     LLVMInitializeAMDGPUTarget();
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUAsmPrinter();
+    LLVMInitializeAMDGPUAsmParser();
     // Unless fragments are split first, each becomes one vector that must fill
     // neighbouring registers.
     return BackEnd{"amdgcn-amd-amdhsa",

@@ -179,3 +179,21 @@ def test_a_product_is_rounded_to_f32_first(chip):
     assembly = compile_elementwise(chip, "f16", body)
     assert re.search("v_(dual_)?mul_f32", assembly)
     assert not re.search("_mix(lo|hi)", assembly)
+
+
+@pytest.mark.parametrize("chip", AMD_CHIPS)
+def test_llvm_selects_guarded_ops_of_uniform_values(chip):
+    """The whole wave has one value here, which LLVM computes in vector registers even so."""
+    body = """
+        tile.fill %t, %value
+        tile.reduce add %t along 0 into %sum clear
+        tile.copy %sum to %Y[%x]
+        %wide = arith.extf %value : f16 to f32
+        %square = arith.mulf %wide, %wide : f32
+        %whole = arith.fptosi %square : f32 to i32
+        %quotient = arith.divsi %whole, %divisor : i32
+        tile.store %quotient, %Z[%x]
+    """
+    tiles = {"t": "fragment<64xf16>", "sum": "shared<1xf16>"}
+    source = program("value: f16, divisor: i32, Y: ?xf16, Z: ?xi32", body, **tiles)
+    assert tile_mlir.loads(source, device="cpu", target=chip).assembly.count("global_store") == 2

@@ -116,6 +116,10 @@ arith::AtomicRMWKind tile::getKind(Combiner combiner, Type type) {
     return type.isInteger() ? maxs : maximumf;
   case Combiner::Min:
     return type.isInteger() ? mins : minimumf;
+  case Combiner::MaxNum:
+    return type.isInteger() ? maxs : maxnumf;
+  case Combiner::MinNum:
+    return type.isInteger() ? mins : minnumf;
   }
   llvm_unreachable("the verifier knows no other");
 }

@@ -65,7 +65,8 @@ LogicalResult CopyOp::verify() {
     return emitOpError("copies whole tiles; only a tensor takes indices");
   if (getPadAttr() && !loads)
     return emitOpError("takes a pad value only when it reads a tensor");
-  if (getAtomic() && failed(verifyComputable(*this, dest)))
+  if (std::optional<Combiner> combiner = getAtomic();
+      combiner && failed(verifyAtomic(*this, *combiner, dest)))
     return failure();
 
   if (!loads && !stores) {

@@ -18,5 +18,5 @@ LogicalResult StoreOp::verify() {
 LogicalResult AtomicOp::verify() {
   ShapedType type = getArray().getType();
   return failure(failed(verifyIndices(*this, type, getIndices())) ||
-                 failed(verifyComputable(*this, type)));
+                 failed(verifyAtomic(*this, getCombiner(), type)));
 }

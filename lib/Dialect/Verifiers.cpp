@@ -68,3 +68,11 @@ LogicalResult tile::verifyComputable(Operation *op, ShapedType type) {
            << type.getElementType() << "; use a wider type, and copy to it";
   return success();
 }
+
+LogicalResult tile::verifyAtomic(Operation *op, Combiner combiner,
+                                 ShapedType type) {
+  if (combiner == Combiner::MaxNum || combiner == Combiner::MinNum)
+    return op->emitOpError("combines by add, max or min, found ")
+           << stringifyCombiner(combiner);
+  return verifyComputable(op, type);
+}

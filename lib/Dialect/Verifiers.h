@@ -34,6 +34,8 @@ LogicalResult verifyIndices(Operation *op, ShapedType type, ValueRange indices);
 LogicalResult verifyPad(Operation *op, TypedAttr pad, ShapedType source);
 /// Checks that there is arithmetic on the elements of `type`.
 LogicalResult verifyComputable(Operation *op, ShapedType type);
+/// Checks that atomics can combine elements of `type` so.
+LogicalResult verifyAtomic(Operation *op, Combiner combiner, ShapedType type);
 
 using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
 

@@ -22,6 +22,7 @@ from support import (
 )
 
 COMBINERS = {"add": np.add, "max": np.maximum, "min": np.minimum}
+COMBINERS |= {"max_num": np.fmax, "min_num": np.fmin}
 SPACES = list(itertools.product(["shared", "fragment"], repeat=2))
 
 
@@ -54,7 +55,9 @@ def varied(*shape, low=-100, high=100, dtype=np.float32):
     return np.random.default_rng(shape).integers(low, high, shape).astype(dtype)
 
 
-@pytest.mark.parametrize("kind", ["add", "max", "min", "add abs", "max abs", "min abs"])
+@pytest.mark.parametrize(
+    "kind", ["add", "max", "min", "add abs", "max abs", "min abs", "max_num abs", "min_num"]
+)
 @pytest.mark.parametrize("type_", ["f32", "i32"])
 def test_every_kind(build, kind, type_):
     """The columns cross registers, lanes and warps. Some have one sign, where 0 is no identity."""
@@ -141,12 +144,15 @@ def test_integer_sums_wrap(build, type_):
     assert_same(kernel(x, x[0].copy()), x.sum(0, dtype=x.dtype))
 
 
-@pytest.mark.parametrize(("kind", "type_"), [("add", "f32"), ("max", "f32"), ("min", "f16")])
+@pytest.mark.parametrize(
+    ("kind", "type_"),
+    [("add", "f32"), ("max", "f32"), ("min", "f16"), ("max_num", "f32"), ("min_num", "f16")],
+)
 def test_nan_and_infinity_in_any_place(build, kind, type_):
     kernel = build(reduction(kind, (32, 64), 0, (64,), types=(type_, type_)))
     x, old = varied(32, 64, dtype=DTYPES[type_]), varied(64, dtype=DTYPES[type_])
     np.fill_diagonal(x, np.nan)
-    x[:, 40], x[:, 41], old[42] = np.inf, -np.inf, np.nan
+    x[:, 40], x[:, 41], old[42], x[:, 43] = np.inf, -np.inf, np.nan, np.nan
     check_reduction(kernel, kind, x, 0, old)
 
 

@@ -101,7 +101,9 @@ def Tile_ReduceOp : Tile_CollectiveOp<"reduce", [
     Elements are converted as by `tile.copy`: to f32 if `dest` holds floats, which
     are rounded once at the end, and else to its integers, which are signed and
     wrap. The order of the additions is unspecified. `max` and `min` give NaN if
-    any element is NaN, and take -0 to be less than +0. `dest` holds no 8-bit floats.
+    any element is NaN, and take -0 to be less than +0. `max_num` and `min_num` pass
+    over NaN, unless there is nothing else, and may give either zero. `dest` holds no
+    8-bit floats.
 
     ```mlir
     !scores = !tile.fragment<64x128xf32>

@@ -97,7 +97,9 @@ def Tile_Approximation : Tile_Enum<"Approximation", "a function of the hardware"
 def Tile_Combiner : Tile_Enum<"Combiner", "how two elements become one", [
   I32EnumAttrCase<"Add", 0, "add">,
   I32EnumAttrCase<"Max", 1, "max">,
-  I32EnumAttrCase<"Min", 2, "min">]>;
+  I32EnumAttrCase<"Min", 2, "min">,
+  I32EnumAttrCase<"MaxNum", 3, "max_num">,
+  I32EnumAttrCase<"MinNum", 4, "min_num">]>;
 
 def Tile_PanelOrder : Tile_Enum<"PanelOrder", "what a panel of blocks spans", [
   I32EnumAttrCase<"Rows", 0, "rows">,

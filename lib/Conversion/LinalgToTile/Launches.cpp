@@ -193,8 +193,9 @@ private:
 
   /// Each thread combines its own terms over all trips, and the block then
   /// combines those once.
-  Value reduce(Combiner combiner, Type type,
-               function_ref<Value(Value term)> prepare) {
+  Value reduce() {
+    Combiner combiner = core->combiner;
+    Type type = getWorkingType(core->getDomain());
     int64_t summedDim = tiling.sumsAlongRows ? 1 : 0;
     SmallVector<Count> shape = extents;
     shape.insert(shape.begin() + summedDim, step);
@@ -211,7 +212,8 @@ private:
                 needsGuard(*core) ? b.bitAnd(counts, isInside(indices))
                                   : b.boolean(true),
                 [&] {
-                  return SmallVector{prepare(Point(b, indices).getTerm(*core))};
+                  return SmallVector{b.convertElements(
+                      Point(b, indices).getTerm(*core), type)};
                 },
                 neutral)[0];
             Value old = LoadOp::create(b, partial, at);
@@ -222,36 +224,6 @@ private:
         });
     Value totals = FragmentOp::create(b, extents, type);
     ReduceOp::create(b, combiner, partial, summedDim, totals, /*clear=*/true);
-    return totals;
-  }
-
-  Value reduce() {
-    Type type = getWorkingType(core->getDomain());
-    auto widen = [&](Value term) { return b.convertElements(term, type); };
-    if (!isa<arith::MaxNumFOp, arith::MinNumFOp>(core->combination))
-      return reduce(core->combiner, type, widen);
-    return reduceNumbers(type);
-  }
-
-  /// These pass over NaN, unless there is nothing else. `tile.reduce` would
-  /// not, so they compare integers that are ordered as the floats are, and
-  /// among which NaN is the neutral one.
-  Value reduceNumbers(Type type) {
-    Value neutral = b.identity(core->combiner, b.getI32Type());
-    auto flipNegative = [&](Value bits) {
-      return b.bitXor(bits,
-                      b.bitAnd(b.apply<arith::ShRSIOp>(bits, 31), INT32_MAX));
-    };
-    Value keys = reduce(core->combiner, b.getI32Type(), [&](Value term) {
-      Value wide = b.convertElements(term, type);
-      return b.select(math::IsNaNOp::create(b, wide), neutral,
-                      flipNegative(b.bitcast(wide, b.getI32Type())));
-    });
-    Value totals = FragmentOp::create(b, extents, type);
-    ParallelOp::create(b, extents, [&](ValueRange at) {
-      Value bits = flipNegative(LoadOp::create(b, keys, at));
-      StoreOp::create(b, b.bitcast(bits, type), totals, at);
-    });
     return totals;
   }
 

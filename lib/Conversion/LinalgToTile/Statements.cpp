@@ -108,10 +108,12 @@ static Obstacle findCombiner(Statement &statement) {
       TypeSwitch<Operation *, std::optional<Combiner>>(last)
           .Case<arith::AddFOp, arith::AddIOp>(
               [](auto) { return Combiner::Add; })
-          .Case<arith::MaximumFOp, arith::MaxNumFOp, arith::MaxSIOp>(
+          .Case<arith::MaximumFOp, arith::MaxSIOp>(
               [](auto) { return Combiner::Max; })
-          .Case<arith::MinimumFOp, arith::MinNumFOp, arith::MinSIOp>(
+          .Case<arith::MinimumFOp, arith::MinSIOp>(
               [](auto) { return Combiner::Min; })
+          .Case([](arith::MaxNumFOp) { return Combiner::MaxNum; })
+          .Case([](arith::MinNumFOp) { return Combiner::MinNum; })
           .Default(std::nullopt);
   if (!combiner)
     return "it reduces by neither a sum nor a signed maximum or minimum";

@@ -223,23 +223,37 @@ bool tile::isZeroBits(TypedAttr pad) {
          pad == mlir::Builder(pad.getContext()).getZeroAttr(pad.getType());
 }
 
-static int64_t getWorkspaceAlignment(WorkspaceOp workspace) {
-  int64_t elementBytes = getElementBytes(workspace.getType());
-  int64_t limit = getChip(workspace).maxVectorBytes / elementBytes;
-  int64_t length = workspace.getType().getShape().back();
-  return elementBytes *
-         (ShapedType::isStatic(length)
-              ? std::gcd(length, limit)
-              : getDivisor(workspace.getDynamicSizes().back(), limit));
+/// For a dense tensor whose address is a multiple of `bytes`.
+static int64_t getRowAlignment(MemRefType type, ValueRange dynamicSizes,
+                               int64_t bytes) {
+  int64_t elementBytes = getElementBytes(type);
+  int64_t limit = bytes / elementBytes;
+  int64_t length = type.getShape().back();
+  return elementBytes * (ShapedType::isStatic(length)
+                             ? std::gcd(length, limit)
+                             : getDivisor(dynamicSizes.back(), limit));
+}
+
+/// In the identity layout, both are dense and start at one address.
+static bool isReshape(memref::ReinterpretCastOp view) {
+  auto source = dyn_cast<MemRefType>(view.getSource().getType());
+  return source && source.getLayout().isIdentity() &&
+         view.getType().getLayout().isIdentity() &&
+         view.getType().hasStaticShape();
 }
 
 int64_t tile::getAlignment(Value tensor) {
   if (auto workspace = tensor.getDefiningOp<WorkspaceOp>())
-    return getWorkspaceAlignment(workspace);
-  // An outlined kernel puts each tensor together again from its parameters.
-  if (auto rebuilt = tensor.getDefiningOp<memref::ReinterpretCastOp>();
-      rebuilt && rebuilt->getParentOp()->hasAttr("gpu.kernel"))
-    tensor = rebuilt.getSource();
+    return getRowAlignment(workspace.getType(), workspace.getDynamicSizes(),
+                           getChip(workspace).maxVectorBytes);
+  if (auto view = tensor.getDefiningOp<memref::ReinterpretCastOp>()) {
+    // An outlined kernel puts each tensor together again from its parameters.
+    if (view->getParentOp()->hasAttr("gpu.kernel"))
+      return getAlignment(view.getSource());
+    if (isReshape(view))
+      return getRowAlignment(view.getType(), {},
+                             getAlignment(view.getSource()));
+  }
   if (auto argument = dyn_cast<BlockArgument>(tensor);
       argument && argument.getOwner()->isEntryBlock())
     if (auto function =

@@ -34,15 +34,17 @@ std::string tile::findTmaObstacle(CopyOp copy) {
                          tma.maxRank);
   if (copy.getTensorDims().back() != tensor.getRank() - 1)
     return "the tile's rows do not run along the tensor's last dimension";
-  // A tensor map cannot be empty.
-  if (copy.getTensor().getDefiningOp<WorkspaceOp>()) {
+  if (Operation *maker = copy.getTensor().getDefiningOp()) {
+    if (!isa<WorkspaceOp>(maker) &&
+        getAlignment(copy.getTensor()) == elementBytes)
+      return "the tensor is a view, whose alignment is not known; pass it as "
+             "an "
+             "argument";
+    // A tensor map cannot be empty.
     if (llvm::any_of(tensor.getShape(), [](int64_t size) {
           return size < 1 || size > kMaxMappedSize;
         }))
       return "the tensor is a workspace whose sizes are not known to suit it";
-  } else if (!isa<BlockArgument>(copy.getTensor())) {
-    return "the tensor is a view, whose alignment is not known; pass it as an "
-           "argument";
   }
   // Row ends matter too: a store writes them in whole 16-byte units.
   if (getAlignment(copy.getTensor()) < tma.globalAlignment)

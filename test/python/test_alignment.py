@@ -93,3 +93,25 @@ def test_loads_from_any_column(build, step):
     x = np.arange(1, 257, dtype=np.float16).reshape(8, 32)
     padded = np.pad(x, ((0, 0), (2 * step, 64)))
     assert_same(kernel(x), [padded[:, k * step :][:, :32] for k in range(9)])
+
+
+@pytest.mark.parametrize(("shape", "is_aligned"), [((16, 32), True), ((128, 4), False)])
+@pytest.mark.parametrize("offset", [0, 1])
+def test_a_reshape_keeps_what_alignment_its_rows_allow(build, shape, is_aligned, offset):
+    sizes = "x".join(map(str, shape))
+    host = f"""%V = memref.reinterpret_cast %X to offset: [0], sizes: {list(shape)},
+        strides: [{shape[1]}, 1] : memref<4x4x32xf16> to memref<{sizes}xf16>\n"""
+    body = """tile.pipelined %k = %c0 to %c2 step %c1 stages(2) {
+        tile.copy %X[%c0, %c0] to %t
+        tile.copy %t to %Y[%k, %c0, %c0]
+    }"""
+    tile = f"shared<{sizes}xf16>"
+    source = program(f"X: 4x4x32xf16, Y: 2x{sizes}xf16", body, host=host, t=tile)
+    source = source.replace(
+        "%X[%c0, %c0] to %t : memref<4x4x32x", f"%V[%c0, %c0] to %t : memref<{sizes}x"
+    )
+    kernel = build(source)
+    if kernel.target == "sm_90a":
+        assert ("bulk.tensor.2d.shared" in kernel.assembly) == is_aligned
+    x = integers(513)[offset:][:512].reshape(4, 4, 32)
+    assert_same(kernel(x), [x.reshape(shape)] * 2)

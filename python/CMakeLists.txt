@@ -1,12 +1,11 @@
 # The package is assembled beside each build of the library that it calls.
-file(GLOB files CONFIGURE_DEPENDS tile_mlir/*.py tile_mlir/py.typed)
+file(GLOB_RECURSE files CONFIGURE_DEPENDS tile_mlir/*.py tile_mlir/py.typed)
 
 function(tile_python_package target root)
   set(package ${root}/python/tile_mlir)
   add_custom_command(OUTPUT ${package}/__init__.py
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${package}
-    COMMAND ${CMAKE_COMMAND} -E make_directory ${package}
-    COMMAND ${CMAKE_COMMAND} -E copy ${files} ${package}
+    COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/tile_mlir ${package}
     COMMAND ${CMAKE_COMMAND} -E create_symlink ../../lib/libTileC.so ${package}/libTileC.so
     DEPENDS ${files})
   add_custom_target(${target} ${ARGN} DEPENDS ${package}/__init__.py)

@@ -25,6 +25,7 @@ for name in ("CUDA_HOME", "CUDA_VISIBLE_DEVICES", "HOME", "TILE_AMD_LAYOUTS", "T
 folders = [build / "bin", build / "test", config.llvm_tools_dir, os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(map(str, folders))
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment["TILE_CACHE_DIR"] = ""
 
 config.substitutions += [
     ("%pytest", f"{sys.executable} -m pytest -q"),

@@ -19,7 +19,9 @@ extern "C" {
 typedef struct TileProgram TileProgram;
 
 /* Each is named and written like tile-run's flag: "device", "target",
-   "function", "seed", and any number of "set" ("block_M=128") and "disable". */
+   "function", "seed", and any number of "set" ("block_M=128") and "disable".
+   "cache" names a folder that keeps compiled code, and "cache-bytes" bounds its
+   size, which is 1 GiB by default. */
 typedef struct TileOption {
   const char *name;
   const char *value;
@@ -45,6 +47,11 @@ const char *tileProgramGetAssembly(TileProgram *program);
    number `gpu`, where the tensors lie. A graph can capture the call. */
 int32_t tileProgramLaunch(TileProgram *program, const TileTensor *arguments,
                           size_t argumentCount, int32_t gpu, void *stream);
+/* Like tileProgramLaunch on the null stream, but returns when the GPU is idle.
+ */
+int32_t tileProgramLaunchAndWait(TileProgram *program,
+                                 const TileTensor *arguments,
+                                 size_t argumentCount, int32_t gpu);
 /* Runs the program to its end on tensors in host memory. */
 int32_t tileProgramRun(TileProgram *program, const TileTensor *arguments,
                        size_t argumentCount);

@@ -30,6 +30,14 @@ static const char *keep(std::string text) {
   return kept.c_str();
 }
 
+static Error parseCount(const TileOption &option, uint64_t &count) {
+  if (!StringRef(option.value).getAsInteger(10, count))
+    return Error::success();
+  return llvm::createStringError(Twine("error: '") + option.name +
+                                 "' needs a count, found '" + option.value +
+                                 "'");
+}
+
 static Error apply(const TileOption &option, ProgramOptions &options) {
   StringRef name = option.name;
   if (name == "device")
@@ -38,12 +46,12 @@ static Error apply(const TileOption &option, ProgramOptions &options) {
     return parseChoice(name, option.value, kOptimizations,
                        options.pipeline.disabled.emplace_back());
   if (name == "seed")
-    return StringRef(option.value).getAsInteger(10, options.seed)
-               ? llvm::createStringError(
-                     Twine("error: 'seed' needs a count, found '") +
-                     option.value + "'")
-               : Error::success();
-  if (name == "target")
+    return parseCount(option, options.seed);
+  if (name == "cache-bytes")
+    return parseCount(option, options.cache.maxBytes);
+  if (name == "cache")
+    options.cache.folder = option.value;
+  else if (name == "target")
     options.pipeline.target = option.value;
   else if (name == "function")
     options.function = option.value;
@@ -52,7 +60,8 @@ static Error apply(const TileOption &option, ProgramOptions &options) {
   else
     return llvm::createStringError(
         "error: unknown option '" + name +
-        "'; the options are device, disable, function, seed, set, target");
+        "'; the options are cache, cache-bytes, device, disable, function, "
+        "seed, set, target");
   return Error::success();
 }
 
@@ -93,6 +102,13 @@ int32_t tileProgramLaunch(TileProgram *program, const TileTensor *arguments,
                           size_t argumentCount, int32_t gpu, void *stream) {
   return report(
       unwrap(program)->launch({arguments, argumentCount}, gpu, stream));
+}
+
+int32_t tileProgramLaunchAndWait(TileProgram *program,
+                                 const TileTensor *arguments,
+                                 size_t argumentCount, int32_t gpu) {
+  return report(
+      unwrap(program)->launchAndWait({arguments, argumentCount}, gpu));
 }
 
 int32_t tileProgramRun(TileProgram *program, const TileTensor *arguments,

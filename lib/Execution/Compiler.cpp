@@ -8,15 +8,18 @@
 #include "Tile/Pipelines/Source.h"
 #include "Tile/Pipelines/Standalone.h"
 #include "Tile/Target/Kernels.h"
+#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-Compiler::Compiler(llvm::MemoryBufferRef source, PipelineOptions options)
-    : options(std::move(options)) {
+Compiler::Compiler(llvm::MemoryBufferRef source, PipelineOptions options,
+                   CacheOptions cacheOptions)
+    : options(std::move(options)), cacheOptions(std::move(cacheOptions)) {
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(source.getBuffer(),
                                            source.getBufferIdentifier()),
@@ -27,8 +30,15 @@ Compiler::Compiler(llvm::MemoryBufferRef source, PipelineOptions options)
   context.printOpOnDiagnostic(false);
 }
 
+void Compiler::addRemark(const std::string &text) {
+  newRemarks.push_back(text);
+  if (!StringRef(remarks).contains(text))
+    remarks += text;
+}
+
 llvm::Error Compiler::diagnose(function_ref<LogicalResult()> work) {
   std::scoped_lock lock(mutex);
+  newRemarks.clear();
   std::string text;
   std::string errors;
   llvm::raw_string_ostream stream(text);
@@ -39,11 +49,10 @@ llvm::Error Compiler::diagnose(function_ref<LogicalResult()> work) {
   ScopedDiagnosticHandler sorter(&context, [&](Diagnostic &diagnostic) {
     text.clear();
     printer.emitDiagnostic(diagnostic);
-    std::string &kept = diagnostic.getSeverity() == DiagnosticSeverity::Error
-                            ? errors
-                            : remarks;
-    if (!StringRef(kept).contains(text))
-      kept += text;
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
+      addRemark(text);
+    else if (!StringRef(errors).contains(text))
+      errors += text;
   });
   return succeeded(work()) ? llvm::Error::success()
                            : llvm::createStringError(StringRef(errors).rtrim());
@@ -139,35 +148,89 @@ LogicalResult Compiler::lowerHostCode(ModuleOp module) {
   return runPasses(module, buildHostPipeline);
 }
 
-std::unique_ptr<Executable> Compiler::compileForGpu(ModuleOp module) {
+FailureOr<Executable::Code> Compiler::compileForGpu(ModuleOp module) {
   if (failed(lower(module, Stage::Llvm)) ||
       failed(serializeKernels(module, mayAssemble)) ||
       failed(lowerHostCode(module)))
-    return nullptr;
-  return Executable::create(module, /*isReference=*/false);
+    return failure();
+  return Executable::compile(module, /*isReference=*/false);
 }
 
-std::unique_ptr<Executable> Compiler::compileForSimulator(ModuleOp module) {
+FailureOr<Executable::Code> Compiler::compileForSimulator(ModuleOp module) {
   auto convert = [](OpPassManager &pm) {
     pm.addNestedPass<gpu::GPUModuleOp>(createGPUToSimulatorPass());
   };
   if (failed(lower(module, Stage::Instructions)) ||
       failed(runPasses(module, convert)))
-    return nullptr;
+    return failure();
   OwningOpRef<Operation *> kernels;
   for (auto each :
        llvm::make_early_inc_range(module.getOps<gpu::GPUModuleOp>())) {
-    if (kernels) {
-      each.emitOpError(
+    if (kernels)
+      return each.emitOpError(
           "is a second module of kernels, but one file holds only one");
-      return nullptr;
-    }
     kernels = each->clone();
     replaceByBinary(each, "");
   }
   if (failed(lowerHostCode(module)))
-    return nullptr;
-  return Executable::create(module, /*isReference=*/false, kernels.get());
+    return failure();
+  return Executable::compile(module, /*isReference=*/false, kernels.get());
+}
+
+FailureOr<Executable::Code> Compiler::compile(const Variant &variant) {
+  OwningOpRef<ModuleOp> module = specialized->clone();
+  func::FuncOp function = getFunction(*module);
+  // Lowered kernels keep their assumptions, and the entry point holds callers
+  // to them.
+  for (auto [index, bytes] : llvm::enumerate(variant.alignments))
+    if (firstStage == Stage::Source &&
+        function.getArgAttr(index, kAlignmentAttr))
+      function.setArgAttr(index, kAlignmentAttr,
+                          mlir::Builder(&context).getI64IntegerAttr(bytes));
+  return variant.isSimulated ? compileForSimulator(*module)
+                             : compileForGpu(*module);
+}
+
+/// The specialised module stands for the source, the function and the
+/// parameters. Its locations count, since messages hold them.
+Cache Compiler::openCache(const Variant &variant) {
+  std::string module;
+  llvm::raw_string_ostream stream(module);
+  specialized->print(stream,
+                     OpPrintingFlags().enableDebugInfo().assumeVerified());
+  Cache::Strings key = {module, getTarget().name.str(),
+                        variant.isSimulated ? "simulated"
+                        : mayAssemble       ? "assembled"
+                                            : "portable"};
+  for (int64_t bytes : variant.alignments)
+    key.push_back(std::to_string(bytes));
+  for (Optimization disabled : options.disabled)
+    key.push_back("-" + std::to_string(llvm::to_underlying(disabled)));
+  return {cacheOptions, std::move(key)};
+}
+
+/// An entry holds the three parts of the code, and then the remarks.
+FailureOr<Executable::Code> Compiler::loadOrCompile(const Variant &variant) {
+  if (cacheOptions.folder.empty())
+    return compile(variant);
+  Cache cache = openCache(variant);
+  if (std::optional<Cache::Strings> entry = cache.load()) {
+    for (const std::string &remark : llvm::drop_begin(*entry, 3))
+      addRemark(remark);
+    return Executable::Code{
+        (*entry)[0], (*entry)[1],
+        cast<ArrayAttr>(parseAttribute((*entry)[2], &context))};
+  }
+  FailureOr<Executable::Code> code = compile(variant);
+  if (failed(code))
+    return code;
+  Cache::Strings entry = {code->host, code->simulatedKernels,
+                          llvm::to_string(code->sites)};
+  llvm::append_range(entry, newRemarks);
+  if (llvm::Error error = cache.store(entry))
+    addRemark("remark: the cache cannot be written: " +
+              toString(std::move(error)) + "\n");
+  return code;
 }
 
 const Executable *Compiler::findVariant(const Variant &variant) {
@@ -184,18 +247,9 @@ Compiler::getVariant(const Variant &variant) {
         std::unique_ptr<Executable> &executable = variants[variant];
         if (executable)
           return success();
-        OwningOpRef<ModuleOp> module = specialized->clone();
-        func::FuncOp function = getFunction(*module);
-        // Lowered kernels keep their assumptions, and the entry point holds
-        // callers to them.
-        for (auto [index, bytes] : llvm::enumerate(variant.alignments))
-          if (firstStage == Stage::Source &&
-              function.getArgAttr(index, kAlignmentAttr))
-            function.setArgAttr(
-                index, kAlignmentAttr,
-                mlir::Builder(&context).getI64IntegerAttr(bytes));
-        executable = variant.isSimulated ? compileForSimulator(*module)
-                                         : compileForGpu(*module);
+        if (auto code = loadOrCompile(variant); succeeded(code))
+          executable = Executable::create(*code, /*isReference=*/false,
+                                          specialized->getLoc());
         return success(executable != nullptr);
       }))
     return error;
@@ -222,7 +276,10 @@ llvm::Expected<const Executable &> Compiler::getReference(bool isObserved) {
         };
         if (succeeded(runPasses(*module, build)) &&
             succeeded(lowerHostCode(*module)))
-          reference = Executable::create(*module, /*isReference=*/true);
+          if (auto code = Executable::compile(*module, /*isReference=*/true);
+              succeeded(code))
+            reference = Executable::create(*code, /*isReference=*/true,
+                                           module->getLoc());
         return success(reference != nullptr);
       }))
     return error;

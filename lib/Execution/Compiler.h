@@ -3,6 +3,7 @@
 #ifndef TILE_LIB_EXECUTION_COMPILER_H
 #define TILE_LIB_EXECUTION_COMPILER_H
 
+#include "Cache.h"
 #include "Executable.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Execution/Program.h"
@@ -30,7 +31,8 @@ public:
     SmallVector<int64_t, 8> alignments;
   };
 
-  Compiler(llvm::MemoryBufferRef source, PipelineOptions options);
+  Compiler(llvm::MemoryBufferRef source, PipelineOptions options,
+           CacheOptions cacheOptions);
 
   /// Parses the source, and keeps the function that is to be run. If neither
   /// the options nor the source name a target, it is that of `gpu`, if given.
@@ -58,18 +60,25 @@ private:
   llvm::Error diagnose(function_ref<LogicalResult()> work);
   LogicalResult lower(ModuleOp module, Stage last);
   LogicalResult lowerHostCode(ModuleOp module);
-  std::unique_ptr<Executable> compileForGpu(ModuleOp module);
-  std::unique_ptr<Executable> compileForSimulator(ModuleOp module);
+  FailureOr<Executable::Code> compileForGpu(ModuleOp module);
+  FailureOr<Executable::Code> compileForSimulator(ModuleOp module);
+  FailureOr<Executable::Code> compile(const Variant &variant);
+  Cache openCache(const Variant &variant);
+  FailureOr<Executable::Code> loadOrCompile(const Variant &variant);
+  void addRemark(const std::string &text);
 
   std::mutex mutex;
   MLIRContext context{MLIRContext::Threading::DISABLED};
   llvm::SourceMgr sources;
   PipelineOptions options;
+  CacheOptions cacheOptions;
   OwningOpRef<ModuleOp> specialized;
   Stage firstStage = Stage::Source;
   /// A later chip than the target runs its PTX, but not its cubin.
   bool mayAssemble = true;
   std::string remarks;
+  /// Those of the work in hand, even if `remarks` had them already.
+  Cache::Strings newRemarks;
   std::map<Variant, std::unique_ptr<Executable>> variants;
   std::array<std::unique_ptr<Executable>, 2> references;
 };

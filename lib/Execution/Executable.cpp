@@ -6,6 +6,7 @@
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Target/LLVMModule.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -75,38 +76,60 @@ describeHost(bool optimize) {
   return host;
 }
 
-llvm::Error Executable::compile(ModuleOp module, bool isReference,
-                                Operation *kernels) {
-  auto host = describeHost(/*optimize=*/isReference);
+static llvm::Expected<std::string> compileObject(Operation *module,
+                                                 bool optimize) {
+  auto host = describeHost(optimize);
   if (!host)
     return host.takeError();
   auto machine = host->createTargetMachine();
   if (!machine)
     return machine.takeError();
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> code = translateFor(**machine, module, context);
+  if (!code)
+    return llvm::createStringError("it has no LLVM IR");
+  if (optimize)
+    optimizeFor(**machine, *code, {});
+  auto object = orc::SimpleCompiler(**machine)(*code);
+  if (!object)
+    return object.takeError();
+  return (*object)->getBuffer().str();
+}
+
+FailureOr<Executable::Code>
+Executable::compile(ModuleOp module, bool isReference, Operation *kernels) {
+  Code code;
+  code.sites = kernels
+                   ? cast<ArrayAttr>(kernels->removeAttr(kSimulatorSitesAttr))
+                   : ArrayAttr::get(module.getContext(), {});
+  llvm::Error error = compileObject(module, isReference).moveInto(code.host);
+  if (!error && kernels)
+    error = compileObject(kernels, isReference).moveInto(code.simulatedKernels);
+  if (error)
+    return emitError(module.getLoc())
+           << "cannot compile the host code: " << toString(std::move(error));
+  return code;
+}
+
+llvm::Error Executable::link(const Code &code, bool isReference) {
+  auto host = describeHost(/*optimize=*/isReference);
+  if (!host)
+    return host.takeError();
   if (llvm::Error error = orc::LLJITBuilder()
                               .setJITTargetMachineBuilder(std::move(*host))
                               .setPlatformSetUp(orc::setUpInactivePlatform)
                               .create()
                               .moveInto(jit))
     return error;
-  if (llvm::Error error = defineRuntime(*jit, isReference, kernels != nullptr))
+  if (llvm::Error error =
+          defineRuntime(*jit, isReference, !code.simulatedKernels.empty()))
     return error;
-  if (kernels)
-    sites = cast<ArrayAttr>(kernels->removeAttr(kSimulatorSitesAttr));
-  for (Operation *part : {module.getOperation(), kernels}) {
-    if (!part)
-      continue;
-    auto context = std::make_unique<llvm::LLVMContext>();
-    std::unique_ptr<llvm::Module> code =
-        translateFor(**machine, part, *context);
-    if (!code)
-      return llvm::createStringError("it has no LLVM IR");
-    if (isReference)
-      optimizeFor(**machine, *code, {});
-    if (llvm::Error error =
-            jit->addIRModule({std::move(code), std::move(context)}))
-      return error;
-  }
+  sites = code.sites;
+  for (StringRef object : {code.host, code.simulatedKernels})
+    if (!object.empty())
+      if (llvm::Error error =
+              jit->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)))
+        return error;
   auto entry = jit->lookup(kFunction.str() + "_entry");
   if (!entry)
     return entry.takeError();
@@ -116,12 +139,12 @@ llvm::Error Executable::compile(ModuleOp module, bool isReference,
   return llvm::Error::success();
 }
 
-std::unique_ptr<Executable>
-Executable::create(ModuleOp module, bool isReference, Operation *kernels) {
+std::unique_ptr<Executable> Executable::create(const Code &code,
+                                               bool isReference, Location loc) {
   std::unique_ptr<Executable> executable(new Executable);
-  if (llvm::Error error = executable->compile(module, isReference, kernels)) {
-    emitError(module.getLoc())
-        << "cannot compile the host code: " << toString(std::move(error));
+  if (llvm::Error error = executable->link(code, isReference)) {
+    emitError(loc) << "cannot link the host code: "
+                   << toString(std::move(error));
     return nullptr;
   }
   return executable;

@@ -21,11 +21,20 @@ public:
   /// of the runtime or the C library.
   static constexpr StringLiteral kFunction = "tile_program";
 
+  struct Code {
+    /// Object files, for this processor.
+    std::string host, simulatedKernels;
+    /// The location of each site of the simulated kernels.
+    ArrayAttr sites;
+  };
+
   /// Takes the output of the host pipeline. With `kernels`, the output of
-  /// convert-gpu-to-simulator, it launches on the simulator. Null after a
-  /// diagnostic.
-  static std::unique_ptr<Executable> create(ModuleOp module, bool isReference,
-                                            Operation *kernels = nullptr);
+  /// convert-gpu-to-simulator, it launches on the simulator.
+  static FailureOr<Code> compile(ModuleOp module, bool isReference,
+                                 Operation *kernels = nullptr);
+  /// Null after a diagnostic at `loc`.
+  static std::unique_ptr<Executable> create(const Code &code, bool isReference,
+                                            Location loc);
   ~Executable();
 
   llvm::Error check(const TileTensor *arguments) const;
@@ -41,7 +50,7 @@ public:
 
 private:
   Executable() = default;
-  llvm::Error compile(ModuleOp module, bool isReference, Operation *kernels);
+  llvm::Error link(const Code &code, bool isReference);
 
   std::unique_ptr<llvm::orc::LLJIT> jit;
   ArrayAttr sites;

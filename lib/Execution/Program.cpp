@@ -93,7 +93,8 @@ private:
 Expected<std::unique_ptr<Program>> Program::create(llvm::MemoryBufferRef source,
                                                    ProgramOptions options) {
   std::unique_ptr<Program> program(new Program);
-  program->compiler = std::make_unique<Compiler>(source, options.pipeline);
+  program->compiler =
+      std::make_unique<Compiler>(source, options.pipeline, options.cache);
   program->functionName = options.function;
   program->options = std::move(options);
   std::unique_ptr<Gpu> gpu = openFirstGpu(program->getDevice());
@@ -179,6 +180,14 @@ Error Program::launch(Arguments arguments, int gpu, void *stream) {
   return current ? variant->run(arguments.data(), stream) : takeRuntimeError();
 }
 
+Error Program::launchAndWait(Arguments arguments, int gpu) {
+  if (Error error = launch(arguments, gpu, nullptr))
+    return error;
+  std::unique_ptr<Gpu> current = openGpu(gpu, compiler->getTarget());
+  return current && current->synchronize() ? Error::success()
+                                           : takeRuntimeError();
+}
+
 Error Program::run(Arguments arguments) {
   if (getDevice() != Device::Cpu)
     return getDevice() == Device::Sim ? simulate(arguments)
@@ -224,10 +233,8 @@ Error Program::runOnGpu(Arguments arguments) {
   GpuArguments copies;
   if (!gpu || !copies.upload(*gpu, arguments))
     return takeRuntimeError();
-  if (Error error = launch(copies.get(), 0, nullptr))
+  if (Error error = launchAndWait(copies.get(), 0))
     return error;
-  if (!gpu->synchronize())
-    return takeRuntimeError();
   for (auto [argument, host, copy] :
        llvm::zip_equal(signature, arguments, copies.get()))
     if (argument.isWritten &&

@@ -1,7 +1,8 @@
 """The C API of Tile-c/Program.h."""
 
 import ctypes
-from ctypes import POINTER, c_char_p, c_int32, c_int64, c_size_t, c_void_p
+import struct
+from ctypes import POINTER, c_char_p, c_int32, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +16,9 @@ class TileError(RuntimeError):
     """A program or its arguments were refused, or the device failed."""
 
 
-class Tensor(ctypes.Structure):
-    _fields_ = (
-        ("data", c_void_p),
-        ("type", c_int32),
-        ("rank", c_int32),
-        ("sizes", c_int64 * MAX_RANK),
-        ("strides", c_int64 * MAX_RANK),
-    )
+def lay_out_tensor(rank: int) -> struct.Struct:
+    """A TileTensor: its data, type and rank, and then `rank` sizes and `rank` strides."""
+    return struct.Struct("Pii" + f"{rank}q{8 * (MAX_RANK - rank)}x" * 2)
 
 
 class Option(ctypes.Structure):
@@ -56,7 +52,9 @@ destroy = _declare("tileProgramDestroy", None, c_void_p)
 describe = _declare("tileProgramDescribe", c_char_p, c_void_p)
 get_remarks = _declare("tileProgramGetRemarks", c_char_p, c_void_p)
 get_assembly = _declare("tileProgramGetAssembly", c_char_p, c_void_p)
-launch = _declare(
-    "tileProgramLaunch", c_int32, c_void_p, POINTER(Tensor), c_size_t, c_int32, c_void_p
+# These take their TileTensors as bytes.
+launch = _declare("tileProgramLaunch", c_int32, c_void_p, c_char_p, c_size_t, c_int32, c_void_p)
+launch_and_wait = _declare(
+    "tileProgramLaunchAndWait", c_int32, c_void_p, c_char_p, c_size_t, c_int32
 )
-run = _declare("tileProgramRun", c_int32, c_void_p, POINTER(Tensor), c_size_t)
+run = _declare("tileProgramRun", c_int32, c_void_p, c_char_p, c_size_t)

@@ -74,6 +74,7 @@ def make_case(seed, options):
 
 
 def run(case, device, seed):
+    tile_mlir.disable_cache()
     kernel = tile_mlir.loads(case.source, device=device, seed=seed, **case.options)
     values = {name: np.copy(v) if np.ndim(v) else v for name, v in case.arguments.items()}
     kernel(*values.values())

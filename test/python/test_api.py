@@ -50,7 +50,7 @@ def test_threads_share_a_kernel(gemm):
         ((A[::-1], B), "'A' must be contiguous"),
         ((A, B, B[:6]), "'C' is written, but its addresses overlap those of 'B'"),
         ((A, B, np.broadcast_to(A, A.shape)), "'C' is written, but the array is read-only"),
-        ((A.tolist(), B), "'A' must be a PyTorch tensor or a NumPy array, found list"),
+        ((A.tolist(), B), "'A' must be a PyTorch tensor, a NumPy array or .*, found list"),
     ],
 )
 def test_refused_arguments(gemm, arguments, message):

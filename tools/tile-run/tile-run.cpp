@@ -160,6 +160,6 @@ int main(int argc, char **argv) {
                      source.getError().message()));
   std::unique_ptr<Program> program = orExit(
       Program::create(**source, {flags.get(), flags.device, flags.function,
-                                 flags.seed, flags.banks}));
+                                 flags.seed, flags.banks, CacheOptions()}));
   Runner(flags, *program).run();
 }

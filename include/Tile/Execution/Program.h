@@ -22,6 +22,13 @@ enum class Device : uint8_t {
   Cpu,
 };
 
+/// Where compiled code is kept between processes, which may share the folder.
+struct CacheOptions {
+  /// Empty for no cache.
+  std::string folder;
+  uint64_t maxBytes = uint64_t(1) << 30;
+};
+
 struct ProgramOptions {
   PipelineOptions pipeline;
   Device device = Device::Auto;
@@ -31,6 +38,7 @@ struct ProgramOptions {
   uint64_t seed = 0;
   /// Whether the simulator adds remarks on the use of shared memory's banks.
   bool countsBankConflicts = false;
+  CacheOptions cache;
 };
 
 /// Errors are whole messages, with source locations where they have any.
@@ -58,6 +66,8 @@ public:
 
   /// Queues the program on `stream`, for tensors on GPU number `gpu`.
   llvm::Error launch(Arguments arguments, int gpu, void *stream);
+  /// The same on the null stream, but it returns when the GPU is idle.
+  llvm::Error launchAndWait(Arguments arguments, int gpu);
   /// Runs on the program's device, for tensors in host memory.
   llvm::Error run(Arguments arguments);
 

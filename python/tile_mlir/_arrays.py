@@ -1,0 +1,124 @@
+"""The arrays of PyTorch, NumPy and other producers of DLPack.
+
+Neither library is imported: whoever passes their arrays has done so.
+"""
+
+import functools
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from tile_mlir import _dlpack
+
+HOST = -1
+
+
+class ArrayError(Exception):
+    """Its message follows the name of the argument."""
+
+
+class View(NamedTuple):
+    data: int
+    dtype: str
+    shape: Sequence[int]
+    # In elements.
+    strides: Sequence[int]
+    # A GPU's number, or HOST.
+    gpu: int
+    # What must live for as long as the memory is used.
+    owner: object
+
+
+def _is_instance(value: object, module: str, name: str) -> bool:
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def is_torch(value: object) -> bool:
+    return _is_instance(value, "torch", "Tensor")
+
+
+@functools.cache
+def _name_type(dtype: object) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def get_torch_stream(gpu: int) -> int:
+    # torch.cuda.current_stream would take longer than all the rest of a call.
+    return int(sys.modules["torch"]._C._cuda_getCurrentRawStream(gpu))
+
+
+def _view_torch(tensor: Any) -> View:
+    if not (tensor.is_cuda or tensor.is_cpu) or tensor.is_neg():
+        raise ArrayError(
+            f"must be a plain tensor in host or CUDA memory, found one on {tensor.device}"
+        )
+    try:
+        data, strides = tensor.data_ptr(), tensor.stride()
+    except RuntimeError as error:
+        raise ArrayError(f"must be a plain tensor, but PyTorch says: {error}") from None
+    return View(data, _name_type(tensor.dtype), tensor.shape, strides, tensor.get_device(), tensor)
+
+
+def _view_numpy(array: Any, is_written: bool) -> View:
+    if is_written and not array.flags.writeable:
+        raise ArrayError("is written, but the array is read-only")
+    if any(stride % array.itemsize for stride in array.strides):
+        raise ArrayError("has strides that are not whole elements")
+    strides = [stride // array.itemsize for stride in array.strides]
+    return View(array.ctypes.data, _name_type(array.dtype), array.shape, strides, HOST, array)
+
+
+def _view_dlpack(producer: Any, is_written: bool) -> View:
+    kind, number = producer.__dlpack_device__()
+    if kind not in _dlpack.HOST_DEVICES + _dlpack.GPU_DEVICES:
+        raise ArrayError(f"must lie in host or GPU memory, found DLPack's device type {int(kind)}")
+    is_on_gpu = kind in _dlpack.GPU_DEVICES
+    # DLPack calls CUDA's null stream 1, and ROCm's 0.
+    stream = int(kind in _dlpack.CUDA_DEVICES) if is_on_gpu else None
+    try:
+        found = _dlpack.export(producer, stream)
+    except BufferError as error:
+        raise ArrayError(f"cannot be shared through DLPack: {error}") from None
+    if is_written and found.is_read_only:
+        raise ArrayError("is written, but the array is read-only")
+    gpu = number if is_on_gpu else HOST
+    return View(found.data, found.dtype, found.shape, found.strides, gpu, found.capsule)
+
+
+def view(value: Any, is_written: bool = False) -> View:
+    if is_torch(value):
+        return _view_torch(value)
+    if _is_instance(value, "numpy", "ndarray"):
+        return _view_numpy(value, is_written)
+    if hasattr(value, "__dlpack__"):
+        return _view_dlpack(value, is_written)
+    raise ArrayError(
+        "must be a PyTorch tensor, a NumPy array or a producer of DLPack, "
+        f"found {type(value).__name__}"
+    )
+
+
+def allocate(shape: Sequence[int], dtype: str, like: Any) -> Any:
+    """An array of the same kind as `like`, and on its device."""
+    if is_torch(like):
+        return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
+    if _is_instance(like, "numpy", "ndarray"):
+        try:
+            return sys.modules["numpy"].empty(shape, dtype)
+        except TypeError:
+            raise ArrayError(f"holds {dtype}, which NumPy lacks; import ml_dtypes") from None
+    if not hasattr(like, "__array_namespace__"):
+        raise ArrayError(
+            f"cannot be allocated like a {type(like).__name__}, which has no __array_namespace__"
+        )
+    library = like.__array_namespace__()
+    return library.empty(tuple(shape), dtype=getattr(library, dtype), device=like.device)
+
+
+def make_example(is_on_gpu: bool) -> Any:
+    """What outputs are to be like, in a call that passes no tensor."""
+    if torch := sys.modules.get("torch"):
+        return torch.empty(0, device="cuda" if is_on_gpu and torch.cuda.is_available() else "cpu")
+    import numpy
+
+    return numpy.empty(0)

@@ -1,0 +1,172 @@
+"""Tensors, tiles and local arrays, and the parts of them that indices name."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tile_mlir._frontend.dtypes import DType
+from tile_mlir._frontend.expressions import Expr, Var, as_integer, cast
+from tile_mlir._frontend.integers import Count, as_count, subtract
+from tile_mlir._frontend.places import here, refuse
+from tile_mlir._frontend.statements import Store
+from tile_mlir._frontend.trace import current, record
+
+Space = Literal["global", "shared", "fragment", "local"]
+
+
+class Buffer:
+    def __init__(
+        self,
+        space: Space,
+        shape: Sequence[Count],
+        dtype: DType,
+        strides: Sequence[Count] | None = None,
+        base: "Buffer | None" = None,
+    ) -> None:
+        self.space = space
+        self.shape = tuple(shape)
+        self.dtype = dtype
+        # None if it is dense.
+        self.given_strides = None if strides is None else tuple(strides)
+        # The allocation whose bits it views, which may be itself.
+        self.base: Buffer = base or self
+        # The first name that the author assigns it to.
+        self.name = ""
+        self.place = here()
+        # Whether it is the one element of a T.alloc_var.
+        self.is_variable = False
+
+    @property
+    def strides(self) -> tuple[Count, ...]:
+        dense = (math.prod(self.shape[dim + 1 :]) for dim in range(len(self.shape)))
+        return self.given_strides or tuple(dense)
+
+    @property
+    def data(self) -> "Buffer":
+        """What `T.Tensor(shape, dtype, data)` takes, to make a view."""
+        return self
+
+    @property
+    def extents(self) -> tuple[int, ...]:
+        """The shape of anything but a tensor, which is known at compile time."""
+        return tuple(map(int, self.shape))
+
+    @property
+    def is_tile(self) -> bool:
+        return self.space in ("shared", "fragment")
+
+    def __repr__(self) -> str:
+        return f"'{self.name or self.space}' of shape {list(self.shape)}"
+
+    def __getitem__(self, key: Any) -> "Element | Region":
+        keys = list(key) if isinstance(key, tuple | list) else [key]
+        if any(each is Ellipsis for each in keys):
+            at = [each is Ellipsis for each in keys].index(True)
+            keys[at : at + 1] = [slice(None)] * (len(self.shape) - len(keys) + 1)
+        if len(keys) != len(self.shape):
+            raise refuse(f"{self} takes {len(self.shape)} indices, found {len(keys)}")
+        parts = [_select(each, size) for each, size in zip(keys, self.shape, strict=True)]
+        origin = tuple(as_integer(start) for start, _ in parts)
+        if not any(isinstance(each, slice) for each in keys):
+            return Element(self, origin)
+        return Region(self, origin, tuple(extent for _, extent in parts))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        target = self[key]
+        if isinstance(target, Region):
+            raise refuse("a slice cannot be assigned to; use T.copy or T.fill")
+        target.store(value)
+
+    def __iter__(self) -> Any:
+        raise refuse(f"Python cannot iterate over {self}; loop over its indices")
+
+
+def _select(key: Any, size: Count) -> tuple[Count, Count]:
+    """The start and the extent. A negative number counts from the end."""
+
+    def position(value: Any) -> Count:
+        index = as_count(value)
+        return as_count(size + index) if isinstance(index, int) and index < 0 else index
+
+    if not isinstance(key, slice):
+        return position(key), 1
+    if key.step is not None and not (isinstance(key.step, int) and key.step == 1):
+        raise refuse("Tile does not support slices with a step")
+    start = 0 if key.start is None else position(key.start)
+    extent = subtract(size if key.stop is None else position(key.stop), start)
+    if isinstance(extent, int) and extent < 1:
+        raise refuse(f"a slice needs at least one element, found {extent}")
+    return start, extent
+
+
+class Element(Expr):
+    """One element, whose operands are its indices. As a value, it is a load."""
+
+    def __init__(self, buffer: Buffer, indices: Sequence[Expr]) -> None:
+        super().__init__("load", buffer.dtype, *indices)
+        self.buffer = buffer
+
+    def store(self, value: Any) -> None:
+        record(Store(self, cast(value, self.dtype)))
+
+    def __repr__(self) -> str:
+        return f"{self.buffer.name}{list(self.operands)}"
+
+
+class Reference(Element):
+    """An element whose name is assigned to: a variable, or a macro's `T.Ref` argument."""
+
+    def __init__(self, buffer: Buffer, indices: Sequence[Expr]) -> None:
+        super().__init__(buffer, indices)
+        self.scope = current().scope
+        # Only its first name stands for it. Others take its value.
+        self.is_named = False
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.buffer[key]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.buffer[key] = value
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    buffer: Buffer
+    origin: tuple[Expr, ...]
+    shape: tuple[Count, ...]
+
+    @property
+    def dtype(self) -> DType:
+        return self.buffer.dtype
+
+    @property
+    def dims(self) -> list[int]:
+        """Those whose extent is not 1."""
+        return [d for d, n in enumerate(self.shape) if isinstance(n, Expr) or n != 1]
+
+    def at(self, offsets: Sequence[Count]) -> Element:
+        """The element that has an offset for each of `dims`."""
+        indices = list(self.origin)
+        for dim, offset in zip(self.dims, offsets, strict=True):
+            indices[dim] += offset
+        return Element(self.buffer, indices)
+
+    def __repr__(self) -> str:
+        return f"{list(self.shape)} of '{self.buffer.name}'"
+
+
+def find_element(value: Any) -> Element | None:
+    """The element that a value is, or was read from when it got its name."""
+    source = value.value if isinstance(value, Var) else value
+    return source if isinstance(source, Element) else None
+
+
+def as_region(value: Any) -> Region:
+    if isinstance(value, Region):
+        return value
+    if isinstance(value, Buffer):
+        return Region(value, tuple(as_integer(0) for _ in value.shape), value.shape)
+    if (element := find_element(value)) is not None:
+        return Region(element.buffer, element.operands, (1,) * len(element.operands))
+    raise refuse(f"expected a tensor, a tile or a slice of one, found {value!r}")

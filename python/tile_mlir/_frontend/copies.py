@@ -1,0 +1,164 @@
+"""Ops on regions: as one tile op where there is one, and else element by element."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from tile_mlir._frontend.buffers import Element, Region, as_region, find_element
+from tile_mlir._frontend.control import parallel, serial
+from tile_mlir._frontend.dtypes import DType, boolean, int8
+from tile_mlir._frontend.expressions import Expr, Var, as_expr, binary, cast
+from tile_mlir._frontend.integers import Count, are_equal
+from tile_mlir._frontend.places import refuse
+from tile_mlir._frontend.statements import Atomic, Index, Op, Parallel, Window
+from tile_mlir._frontend.trace import current, current_launch, pin, record
+
+
+def as_window(region: Region, shape: Sequence[Count] | None = None) -> Window:
+    """A region of a tile, in a shape that differs from its own by extents of 1 at most."""
+    buffer = region.buffer
+    if not buffer.is_tile:
+        raise refuse(f"expected a shared tile or a fragment, found the {buffer.space} {buffer}")
+    if any(isinstance(extent, Expr) for extent in region.shape):
+        raise refuse(f"this needs extents that are known at compile time, found {region}")
+    extents = tuple(map(int, region.shape if shape is None else shape))
+    if all(map(are_equal, region.shape, buffer.shape)) and all(
+        are_equal(start, 0) for start in region.origin
+    ):
+        return Window(buffer, extents)
+    along = _find_dims(extents, region)
+    if along is None:
+        raise refuse(f"{region} cannot take the shape {list(extents)}")
+    return Window(buffer, extents, region.origin, along)
+
+
+def _find_dims(shape: Sequence[Count], region: Region) -> tuple[int, ...] | None:
+    """For each extent, a dimension of the region that has it; the last ones, if they do."""
+    for dims in reversed(list(itertools.combinations(range(len(region.shape)), len(shape)))):
+        is_match = all(are_equal(region.shape[d], n) for d, n in zip(dims, shape, strict=True))
+        if is_match and set(region.dims) <= set(dims):
+            return dims
+    return None
+
+
+def squeeze(region: Region) -> list[Count]:
+    return [region.shape[dim] for dim in region.dims]
+
+
+def _stretch(point: Region, other: Region) -> Region:
+    rank = len(point.shape)
+    extents = other.shape if len(other.shape) <= rank else squeeze(other)
+    if len(extents) > rank:
+        raise refuse(f"{other} has more dimensions than {point.buffer}")
+    return Region(point.buffer, point.origin, (1,) * (rank - len(extents)) + tuple(extents))
+
+
+def pair(source: Any, dest: Any) -> tuple[Region, Region]:
+    """Two regions of the same extents, but for those that are 1 or known only at run time."""
+    a, b = as_region(source), as_region(dest)
+    if find_element(source) is not None:
+        a = _stretch(a, b)
+    elif find_element(dest) is not None:
+        b = _stretch(b, a)
+    if len(a.dims) != len(b.dims) or any(
+        isinstance(m, int) and isinstance(n, int) and m != n
+        for m, n in zip(squeeze(a), squeeze(b), strict=True)
+    ):
+        raise refuse(f"the shapes differ: {a} and {b}")
+    return a, b
+
+
+def for_each(regions: Sequence[Region], act: Callable[..., Any]) -> None:
+    """Calls `act` with an element of each region, for the offsets that all of them have."""
+    current_launch("this op")
+    extents = []
+    for sizes in zip(*map(squeeze, regions), strict=True):
+        least = as_expr(sizes[0])
+        for size in sizes[1:]:
+            least = least if are_equal(least, size) else binary("min", least, size)
+        extents.append(least)
+    with ExitStack() as loops:
+        if extents and not any(each.buffer.space == "local" for each in regions):
+            offsets = loops.enter_context(parallel(extents))
+        else:
+            offsets = [loops.enter_context(serial(0, extent)) for extent in extents]
+        act(*(region.at(offsets) for region in regions))
+
+
+def converts_natively(source: DType, dest: DType) -> bool:
+    """The tile ops take every integer for signed."""
+    return source is dest or {source.kind, dest.kind} <= {"int", "float"}
+
+
+def _has_tile_op(*regions: Region) -> bool:
+    return (
+        current().find_owner(Parallel) is None
+        and any(each.buffer.is_tile for each in regions)
+        and all(each.buffer.space != "local" for each in regions)
+        and all(isinstance(extent, int) for each in regions for extent in each.shape)
+    )
+
+
+def _record_copy(source: Region, dest: Region, options: str) -> None:
+    """The tile keeps its own shape if it can, since a fast path needs a whole tile."""
+    tile, other = (dest, source) if dest.buffer.is_tile else (source, dest)
+    shapes = (tile.shape, other.shape, squeeze(tile) or [1])
+    shape = next(s for s in shapes if _find_dims(s, tile) and _find_dims(s, other))
+    if other.buffer.is_tile:
+        windows = [as_window(source, shape), as_window(dest, shape)]
+        record(Op(f"tile.copy {{0}} to {{1}}{options} : {{0.type}} to {{1.type}}", windows))
+        return
+    origin = ", ".join(f"{{{2 + dim}}}" for dim in range(len(other.origin)))
+    along = f" along {list(_find_dims(shape, other) or ())}{options}"
+    if tile is dest:
+        text = f"tile.copy {{1}}[{origin}] to {{0}}{along} : {{1.type}} to {{0.type}}"
+    else:
+        text = f"tile.copy {{0}} to {{1}}[{origin}]{along} : {{0.type}} to {{1.type}}"
+    record(Op(text, [as_window(tile, shape), other.buffer, *map(Index, other.origin)]))
+
+
+def copy(source: Any, dest: Any, disable_tma: bool = False) -> None:
+    a, b = pair(source, dest)
+    if a.dims and _has_tile_op(a, b) and converts_natively(a.dtype, b.dtype):
+        _record_copy(a, b, " disable_tma" if disable_tma else "")
+        return
+    # What a short slice leaves of a tile is padding, as at a tensor's edge.
+    if a.buffer.space == "global" != b.buffer.space and any(isinstance(n, Expr) for n in a.shape):
+        fill(b, 0)
+    for_each([b, a], Element.store)
+
+
+def fill(dest: Any, value: Any) -> None:
+    region = as_region(dest)
+    element = pin(cast(value, region.dtype))
+    if _has_tile_op(region):
+        stored = cast(element, int8) if region.dtype is boolean else element
+        record(Op("tile.fill {0}, {1} : {0.type}", [as_window(region), stored]))
+    else:
+        for_each([region], lambda target: target.store(element))
+
+
+def update_element(combiner: str, target: Element, value: Any) -> Var:
+    """Gives the old value."""
+    current_launch("an atomic")
+    if target.buffer.space == "local":
+        old: Var = pin(target)
+        target.store(binary(combiner, old, value))
+        return old
+    if target.dtype is boolean or (target.dtype.kind == "uint" and combiner != "add"):
+        raise refuse(f"Tile does not support an atomic {combiner} of {target.dtype}")
+    return record(Atomic(target, cast(value, target.dtype), combiner, Var("old", target.dtype))).old
+
+
+def update_region(combiner: str, dest: Any, source: Any) -> None:
+    if isinstance(source, Expr | int | float):
+        value = pin(source)
+        for_each([as_region(dest)], lambda target: update_element(combiner, target, value))
+        return
+    a, b = pair(source, dest)
+    is_signed = {a.dtype.kind, b.dtype.kind} <= {"int", "float"}
+    if a.dims and _has_tile_op(a, b) and is_signed:
+        _record_copy(a, b, f" atomic({combiner})")
+    else:
+        for_each([b, a], lambda target, value: update_element(combiner, target, value))

@@ -1,0 +1,62 @@
+"""`break` and `continue` as flags, since MLIR's loops have neither."""
+
+from collections.abc import Iterator
+
+from tile_mlir._frontend.buffers import Element
+from tile_mlir._frontend.dtypes import boolean
+from tile_mlir._frontend.expressions import as_expr, select
+from tile_mlir._frontend.statements import Block, For, If, Jump, Parallel, Store, While
+from tile_mlir._frontend.trace import current, inside
+from tile_mlir._frontend.variables import declare_variable
+
+
+def _find_jumps(block: Block) -> Iterator[Jump]:
+    """Inner loops have lost theirs already."""
+    for statement in block:
+        if isinstance(statement, Jump):
+            yield statement
+        elif isinstance(statement, If):
+            yield from _find_jumps(statement.body + statement.otherwise)
+
+
+def _guard(block: Block, in_trip: Element, in_loop: Element | None) -> Block:
+    """Each jump clears its flags, and what follows it runs only if `in_trip` is still set."""
+    for position, statement in enumerate(block):
+        place = statement.place
+        if isinstance(statement, Jump):
+            flags = [in_trip, in_loop] if statement.kind == "break" else [in_trip]
+            stores = [
+                Store(flag, as_expr(False), place=place) for flag in flags if flag is not None
+            ]
+            return [*block[:position], *stores]
+        if isinstance(statement, If) and any(_find_jumps([statement])):
+            statement.body = _guard(statement.body, in_trip, in_loop)
+            statement.otherwise = _guard(statement.otherwise, in_trip, in_loop)
+            rest = If(in_trip, _guard(block[position + 1 :], in_trip, in_loop), place=place)
+            return [*block[: position + 1], rest]
+    return block
+
+
+def remove_jumps(loop: For | Parallel | While) -> None:
+    """`loop` is the last statement of the open block."""
+    jumps = list(_find_jumps(loop.body))
+    if not jumps:
+        return
+    in_loop = None
+    if any(jump.kind == "break" for jump in jumps):
+        block = current().scope.block
+        block.pop()
+        in_loop = declare_variable(boolean, True)
+        block.append(loop)
+
+    body: Block = []
+    with inside(loop, body):
+        in_trip = declare_variable(boolean, True)
+    body += _guard(loop.body, in_trip, in_loop)
+    if in_loop is not None and isinstance(loop, While):
+        if loop.before:
+            raise loop.place.refuse("the condition of a loop with 'break' cannot call a macro")
+        loop.condition = select(in_loop, loop.condition, False)
+    elif in_loop is not None:
+        body = [If(in_loop, body, place=loop.place)]
+    loop.body = body

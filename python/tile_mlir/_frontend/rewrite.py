@@ -1,0 +1,220 @@
+"""Rewrites a function so that running it traces it.
+
+Python lets no object take over `if`, `and` or `=`, so each becomes a call of a `Frame`:
+
+    x = a if p and q else b     x = F.choose(F.both(p, lambda: q), lambda: a, lambda: b)
+                                x = F.assign("x", x)
+    if p: ...                   B = F.branch(p)
+    else: ...                   if B.enter(True): ...
+                                if B.enter(False): ...
+                                B.close()
+    for i in range(n): ...      for i in F.iterate(F.range(range, n)):
+                                    i = F.define("i", i)
+                                    ...
+
+Every statement keeps its file and line, so tracebacks and locations name the author's own.
+"""
+
+import ast
+import copy
+import itertools
+from typing import Any
+
+FRAME = "__tile_frame__"
+
+
+def _load(name: str) -> ast.Name:
+    return ast.Name(name, ast.Load())
+
+
+def _call(method: str, *arguments: Any, on: str = FRAME) -> ast.Call:
+    nodes = [each if isinstance(each, ast.expr) else ast.Constant(each) for each in arguments]
+    return ast.Call(ast.Attribute(_load(on), method, ast.Load()), nodes, [])
+
+
+def _set(name: str, value: ast.expr) -> ast.stmt:
+    return ast.Assign([ast.Name(name, ast.Store())], value)
+
+
+def make_arguments(*names: str) -> ast.arguments:
+    return ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
+
+
+def _later(value: ast.expr) -> ast.Lambda:
+    return ast.Lambda(make_arguments(), value)
+
+
+def _rebind(method: str, *targets: ast.expr | None) -> list[ast.stmt]:
+    nodes = (node for target in targets if target for node in ast.walk(target))
+    names = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+    return [_set(name, _call(method, name, _load(name))) for name in names]
+
+
+def list_parameters(function: ast.FunctionDef) -> list[str]:
+    own = function.args
+    nodes = [*own.posonlyargs, *own.args, own.vararg, *own.kwonlyargs, own.kwarg]
+    return [node.arg for node in nodes if node]
+
+
+class _Rewriter(ast.NodeTransformer):
+    def __init__(self, function: ast.FunctionDef) -> None:
+        self._parameters = list_parameters(function)
+        self._numbers = itertools.count()
+        # The names of the comprehensions that are being visited.
+        self._hidden: list[str] = []
+
+    def visit(self, node: ast.AST) -> Any:
+        result = super().visit(node)
+        for each in result if isinstance(result, list) else [result]:
+            if not hasattr(each, "lineno"):
+                ast.copy_location(each, node)
+                # A call is reported at the line where its callee's name ends.
+                each.end_lineno = getattr(each, "lineno", None)
+                each.end_col_offset = getattr(each, "col_offset", None)
+        return result
+
+    def _temporary(self) -> str:
+        return f"__tile_{next(self._numbers)}__"
+
+    def _leave_alone(self, node: ast.AST) -> ast.AST:
+        """It has names of its own. A macro is rewritten by its decorator."""
+        return node
+
+    visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = _leave_alone  # noqa: N815
+
+    def _visit_scope(self, node: Any) -> ast.AST:
+        inner = list(ast.walk(node))
+        names = [n.arg for n in inner if isinstance(n, ast.arg)]
+        names += [n.id for n in inner if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+        outer, self._hidden = self._hidden, self._hidden + names
+        self.generic_visit(node)
+        self._hidden = outer
+        return node  # type: ignore[no-any-return]
+
+    visit_Lambda = visit_ListComp = visit_SetComp = _visit_scope  # noqa: N815
+    visit_DictComp = visit_GeneratorExp = _visit_scope  # noqa: N815
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        if isinstance(node.ctx, ast.Load) and node.id not in self._hidden:
+            return _call("read", node.id, node)
+        return node
+
+    def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.expr:
+        node.value = _call("assign", node.target.id, self.visit(node.value))
+        return node
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        self.generic_visit(node)
+        result = node.values[-1]
+        for value in reversed(node.values[:-1]):
+            result = _call(
+                "both" if isinstance(node.op, ast.And) else "either", value, _later(result)
+            )
+        return result
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
+        self.generic_visit(node)
+        return _call("negate", node.operand) if isinstance(node.op, ast.Not) else node
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
+        self.generic_visit(node)
+        return _call("choose", node.test, _later(node.body), _later(node.orelse))
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        self.generic_visit(node)
+        return self._chain(node.left, node.ops, node.comparators)
+
+    def _chain(self, left: ast.expr, ops: list[ast.cmpop], rights: list[ast.expr]) -> ast.expr:
+        """`a < b < c` is `(lambda t: a < t and t < c)(b)`."""
+        if len(ops) == 1:
+            return ast.Compare(left, ops, rights)
+        middle = self._temporary()
+        rest = _later(self._chain(_load(middle), ops[1:], rights[1:]))
+        both = _call("both", ast.Compare(left, ops[:1], [_load(middle)]), rest)
+        return ast.Call(ast.Lambda(make_arguments(middle), both), rights[:1], [])
+
+    def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
+        self.generic_visit(node)
+        if len(node.targets) > 1 or isinstance(node.targets[0], ast.Tuple | ast.List):
+            node.value = _call("hold", node.value)
+        return [node, *_rebind("assign", *node.targets)]
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
+        self.generic_visit(node)
+        if not isinstance(node.target, ast.Name):
+            return [node]
+        check = ast.Expr(_call("read", node.target.id, _load(node.target.id)))
+        return [check, node, *_rebind("assign", node.target)]
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> list[ast.stmt]:
+        self.generic_visit(node)
+        if node.value is not None:
+            value = _call("convert", node.value, _later(node.annotation))
+            return [ast.Assign([node.target], value), *_rebind("assign", node.target)]
+        if isinstance(node.target, ast.Name) and (name := node.target.id) in self._parameters:
+            return [_set(name, _call("annotate", name, _load(name), _later(node.annotation)))]
+        return [ast.Pass()]
+
+    def visit_If(self, node: ast.If) -> list[ast.stmt]:
+        self.generic_visit(node)
+        branch = self._temporary()
+        return [
+            _set(branch, _call("branch", node.test)),
+            ast.If(_call("enter", True, on=branch), node.body, []),
+            ast.If(_call("enter", False, on=branch), node.orelse or [ast.Pass()], []),
+            ast.Expr(_call("close", on=branch)),
+        ]
+
+    def visit_For(self, node: ast.For) -> ast.stmt:
+        call = node.iter
+        is_range = isinstance(call, ast.Call) and ast.unparse(call.func) == "range"
+        self.generic_visit(node)
+        if is_range and isinstance(call, ast.Call) and not call.keywords:
+            node.iter = _call("range", call.func, *call.args)
+        node.iter = _call("iterate", node.iter, bool(node.orelse))
+        node.body[:0] = _rebind("define", node.target)
+        node.end_lineno, node.end_col_offset = node.lineno, node.col_offset
+        return node
+
+    def visit_While(self, node: ast.While) -> ast.stmt:
+        is_endless = isinstance(node.test, ast.Constant) and bool(node.test.value)
+        self.generic_visit(node)
+        trips = _call("repeat", _later(node.test), is_endless, bool(node.orelse))
+        return ast.For(ast.Name(self._temporary(), ast.Store()), trips, node.body, node.orelse)
+
+    def visit_With(self, node: ast.With) -> ast.stmt:
+        self.generic_visit(node)
+        node.body[:0] = _rebind("define", *(item.optional_vars for item in node.items))
+        node.end_lineno, node.end_col_offset = node.lineno, node.col_offset
+        return node
+
+    def visit_Break(self, node: ast.Break) -> ast.stmt:
+        return ast.If(_call("jump", "break"), [node], [])
+
+    def visit_Continue(self, node: ast.Continue) -> ast.stmt:
+        return ast.If(_call("jump", "continue"), [node], [])
+
+    def visit_Return(self, node: ast.Return) -> ast.stmt:
+        return ast.Return(_call("leave", node.value and self.visit(node.value)))
+
+    def visit_Assert(self, node: ast.Assert) -> ast.stmt:
+        message = self.visit(node.msg) if node.msg else ast.Constant(ast.unparse(node.test))
+        holds = _call("check", self.visit(node.test), _later(message))
+        # Not an `assert`, which `python -O` would drop from the kernel.
+        failure = ast.Raise(ast.Call(_load("AssertionError"), [message], []), None)
+        return ast.If(holds, [ast.Pass()], [failure])
+
+
+def rewrite(function: ast.FunctionDef) -> ast.FunctionDef:
+    """The result takes a `Frame`, and then a value for each of the function's parameters."""
+    result = copy.deepcopy(function)
+    rewriter = _Rewriter(function)
+    names = list_parameters(function)
+    body = [_set(name, _call("define", name, _load(name))) for name in names]
+    for statement in result.body:
+        new = rewriter.visit(statement)
+        body += new if isinstance(new, list) else [new]
+    result.args = make_arguments(FRAME, *names)
+    result.body, result.decorator_list, result.returns = body, [], None
+    result.end_lineno, result.end_col_offset = result.lineno, result.col_offset
+    return result

@@ -1,0 +1,207 @@
+"""From TileLang's threads to Tile's.
+
+In TileLang each thread runs the whole kernel. In Tile the block runs it once, unless it stands in
+`tile.threads`. So a kernel gets that region only if something in it *varies* by thread, and then:
+
+1. A parallel loop that uses what varies becomes a serial loop of each thread over its share.
+2. A store that all threads would make alike is made by the first.
+3. A barrier stands between accesses of a tile that conflict, as TileLang would put one.
+"""
+
+import dataclasses
+import math
+from typing import Any
+
+from tile_mlir._frontend.barriers import BARRIER, add_barriers
+from tile_mlir._frontend.buffers import Buffer, Element
+from tile_mlir._frontend.crossings import crosses_trips
+from tile_mlir._frontend.expressions import Counter, Expr, as_expr, walk
+from tile_mlir._frontend.statements import (
+    Atomic,
+    Block,
+    Declare,
+    For,
+    If,
+    Launch,
+    Let,
+    Nest,
+    Op,
+    Parallel,
+    Statement,
+    Store,
+    descend,
+    find_loads,
+    find_stores,
+)
+
+# A larger local array is never held in one value for each element.
+_MAX_CELLS = 64
+
+
+def _is_whole_per_thread(loop: Parallel) -> bool:
+    """TileLang does not share out a loop that only fills local arrays."""
+    loads = (load for each in descend(loop.body) for load in find_loads(each))
+    stores = find_stores(loop.body)
+    return (
+        bool(stores)
+        and all(each.buffer.space == "local" and not each.buffer.is_variable for each in stores)
+        and all(load.buffer.space != "fragment" for load in loads)
+    )
+
+
+def _as_serial(loop: Parallel) -> Statement:
+    body = loop.body
+    for counter in reversed(loop.counters):
+        body = [For([counter], body=body, place=loop.place)]
+    return body[0]
+
+
+def _nest_serially(block: Block, is_inside: bool = False) -> Block:
+    """A copy in which no parallel loop holds another."""
+    result = []
+    for given in block:
+        statement = given
+        if isinstance(given, Parallel) and (is_inside or _is_whole_per_thread(given)):
+            statement = _as_serial(given)
+        is_parallel = is_inside or isinstance(statement, Parallel)
+        copies: dict[str, Any] = {
+            name: _nest_serially(getattr(statement, name), is_parallel)
+            for name in ("before", "body", "otherwise")
+            if hasattr(statement, name)
+        }
+        result.append(dataclasses.replace(statement, **copies))
+    return result
+
+
+class Plan:
+    """A kernel's body as Tile is to run it."""
+
+    def __init__(self, launch: Launch) -> None:
+        self._thread = launch.thread
+        self._count = math.prod(launch.thread_shape)
+        self.body = _nest_serially(launch.body)
+        # The `id` of each variable, local array and parallel loop that varies.
+        self._varying = {id(launch.thread)}
+        self.is_per_thread = False
+        self._find_escaping_arrays()
+        count = 0
+        while count != len(self._varying):
+            count = len(self._varying)
+            self._spread(self.body, False, None)
+        if self.is_per_thread:
+            self.body = self._arrange(self.body, False)
+            add_barriers(self.body, self.varies)
+
+    def varies(self, thing: Buffer | Statement) -> bool:
+        return id(thing) in self._varying
+
+    def _mark(self, thing: object) -> None:
+        self._varying.add(id(thing))
+        self.is_per_thread = True
+
+    def _uses_varying(self, statement: Statement) -> bool:
+        return any(
+            id(node.buffer.base if isinstance(node, Element) else node) in self._varying
+            for node in walk(statement.inputs)
+        )
+
+    def _find_escaping_arrays(self) -> None:
+        for statement in descend(self.body):
+            if isinstance(statement, Declare) and math.prod(statement.buffer.extents) > _MAX_CELLS:
+                self._mark(statement.buffer)
+            if isinstance(statement, Parallel):
+                for array in find_written_locals(statement.body):
+                    if crosses_trips(array, statement, self.body):
+                        self._mark(array)
+
+    def _spread(self, block: Block, is_diverged: bool, loop: Parallel | None) -> None:
+        """`loop` is the parallel loop round `block`, while that is still one."""
+        for statement in block:
+            differs = is_diverged or self._uses_varying(statement)
+            if isinstance(statement, Store) and self.varies(statement.target.buffer.base):
+                differs = True
+            if isinstance(statement, Atomic) and loop is None:
+                differs = True
+            if differs:
+                self._note_difference(statement, loop)
+            if isinstance(statement, Parallel):
+                if is_diverged:
+                    raise _refuse_divergence(statement)
+                if self.varies(statement):
+                    self._spread(statement.body, True, None)
+                else:
+                    self._spread(statement.body, False, statement)
+            else:
+                for inner in statement.blocks:
+                    self._spread(inner, differs, loop)
+
+    def _note_difference(self, statement: Statement, loop: Parallel | None) -> None:
+        self._mark(loop or statement)
+        if isinstance(statement, Let):
+            self._mark(statement.var)
+        elif isinstance(statement, Atomic):
+            self._mark(statement.old)
+        elif isinstance(statement, Store) and statement.target.buffer.space == "local":
+            self._mark(statement.target.buffer.base)
+        elif isinstance(statement, Nest):
+            self._varying.update(map(id, statement.counters))
+        elif isinstance(statement, Op) and statement.is_collective:
+            raise _refuse_divergence(statement)
+
+    def _share_out(self, loop: Parallel) -> Statement:
+        extents = [int(counter.stop) for counter in loop.counters]
+        total = math.prod(extents)
+        trip = Counter(as_expr(0), as_expr(-(-total // self._count)))
+        number: Expr = trip * self._count + self._thread
+        body: Block = [
+            Let(counter, number // math.prod(extents[dim + 1 :]) % extents[dim], place=loop.place)
+            for dim, counter in enumerate(loop.counters)
+        ]
+        body += loop.body
+        if total % self._count:
+            body = [If(number < total, body, place=loop.place)]
+        shared = For([trip], body=body, place=loop.place)
+        self._mark(shared)
+        return shared
+
+    def _arrange(self, block: Block, is_diverged: bool) -> Block:
+        result: Block = []
+        for statement in block:
+            place = statement.place
+            is_alike = not is_diverged and not self.varies(statement)
+            if isinstance(statement, Parallel):
+                if is_alike:
+                    result.append(statement)
+                else:
+                    barriers = [Op(BARRIER, place=place) for _ in range(2)]
+                    result += [barriers[0], self._share_out(statement), barriers[1]]
+            elif is_alike and _acts_on_memory(statement):
+                # The barriers keep the other threads' loads away from it.
+                once = If(self._thread == 0, [statement], place=place)
+                self._mark(once)
+                result += [Op(BARRIER, place=place), once, Op(BARRIER, place=place)]
+            else:
+                for inner in statement.blocks:
+                    inner[:] = self._arrange(inner, not is_alike)
+                result.append(statement)
+        return result
+
+
+def _acts_on_memory(statement: Statement) -> bool:
+    return isinstance(statement, Store) and statement.target.buffer.space != "local"
+
+
+def _refuse_divergence(statement: Statement) -> Exception:
+    return statement.place.refuse(
+        "the whole block runs this together, so neither it nor a loop or branch round it "
+        "may depend on the thread"
+    )
+
+
+def find_written_locals(block: Block) -> list[Buffer]:
+    """Those that are declared outside `block`."""
+    declared = {each.buffer for each in descend(block) if isinstance(each, Declare)}
+    written = (target.buffer.base for target in find_stores(block))
+    return [
+        each for each in dict.fromkeys(written) if each.space == "local" and each not in declared
+    ]

@@ -1,0 +1,198 @@
+"""The decorator `jit`, in both of TileLang's styles."""
+
+import functools
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+from tile_mlir import _arrays
+from tile_mlir._capi import TileError
+from tile_mlir._frontend.buffers import Buffer
+from tile_mlir._frontend.expressions import Size
+from tile_mlir._frontend.functions import EagerFunction, PrimFunc
+from tile_mlir._frontend.integers import identify
+from tile_mlir._frontend.places import refuse
+from tile_mlir._frontend.sizes import Solution, solve
+from tile_mlir._frontend.source import Source
+from tile_mlir._jit_kernel import JITKernel
+from tile_mlir._settings import read_settings
+
+_PLAIN = frozenset([int, str, bool, type(None)])
+
+
+def _freeze(value: Any) -> Hashable:
+    """Equal only for values that trace alike, which 1, 1.0 and True, or 0.0 and -0.0, do not."""
+    kind: Any = type(value)
+    if kind in _PLAIN:
+        return kind, value
+    if isinstance(value, float):
+        return kind, value.hex()
+    if isinstance(value, Size):
+        return identify(value), value.dtype
+    if isinstance(value, tuple | list):
+        return kind, *map(_freeze, value)
+    if isinstance(value, dict):
+        return kind, *map(_freeze, value.items())
+    if isinstance(value, set):
+        return frozenset(map(_freeze, value))
+    if hasattr(value, "__dlpack__") or not isinstance(value, Hashable):
+        raise refuse(
+            f"a {kind.__name__} cannot be a compile-time value; annotate a tensor with "
+            "T.Tensor, and pass other values as numbers, strings, tuples or hashable objects"
+        )
+    return kind, value
+
+
+class JITFunction(ABC):
+    """What `jit` gives. It compiles once for each set of compile-time values."""
+
+    def __init__(self, function: Any, options: Mapping[str, Any]) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._options = options
+        self._kernels: dict[Hashable, JITKernel] = {}
+
+    @abstractmethod
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
+
+    @abstractmethod
+    def compile(self, *arguments: Any, **keywords: Any) -> JITKernel: ...
+
+    @abstractmethod
+    def get_tir(self, *arguments: Any, **keywords: Any) -> PrimFunc:
+        """The traced function, for the arguments of `compile`."""
+
+    def get_kernel_source(self, *arguments: Any, **keywords: Any) -> str:
+        return self.compile(*arguments, **keywords).get_kernel_source()
+
+
+class _Lazy(JITFunction):
+    """Takes compile-time values, and gives a kernel."""
+
+    def get_tir(self, *arguments: Any, **keywords: Any) -> PrimFunc:
+        result: PrimFunc = self._function(*arguments, **keywords)
+        return result
+
+    def compile(self, *arguments: Any, **keywords: Any) -> JITKernel:
+        key = _freeze(arguments), _freeze(keywords)
+        if key not in self._kernels:
+            self._kernels[key] = JITKernel(self.get_tir(*arguments, **keywords), **self._options)
+        return self._kernels[key]
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> JITKernel:
+        return self.compile(*arguments, **keywords)
+
+
+class _Eager(JITFunction):
+    """Takes tensors too, and runs the kernel."""
+
+    def __init__(self, source: Source, eager: EagerFunction, options: Mapping[str, Any]) -> None:
+        super().__init__(source.function, options)
+        self._source = source
+        self._eager = eager
+        names = source.parameters
+        self._passed = [names.index(name) for name in eager.run_time_names]
+        self._fixed = [number for number in range(len(names)) if number not in self._passed]
+        self._patterns: dict[Hashable, _Pattern] = {}
+
+    def _name_fixed(self, values: Sequence[Any]) -> dict[str, Any]:
+        return {self._source.parameters[number]: values[number] for number in self._fixed}
+
+    def _find_pattern(self, values: Sequence[Any]) -> "_Pattern":
+        key = tuple([_freeze(values[number]) for number in self._fixed])
+        if key not in self._patterns:
+            self._patterns[key] = _Pattern(self._source, self._eager, self._name_fixed(values))
+        return self._patterns[key]
+
+    def _find_kernel(self, pattern: "_Pattern", constants: tuple[int, ...]) -> JITKernel:
+        key = pattern, constants
+        if key not in self._kernels:
+            self._kernels[key] = JITKernel(pattern.trace(constants), **self._options)
+        return self._kernels[key]
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        values = self._source.bind(*arguments, **keywords)
+        pattern = self._find_pattern(values)
+        kernel = self._find_kernel(pattern, pattern.measure(values, {}))
+        return kernel(*[values[number] for number in pattern.passed])
+
+    def _bind_partly(
+        self, arguments: Sequence[Any], keywords: Mapping[str, Any]
+    ) -> tuple["_Pattern", tuple[int, ...]]:
+        """Tensors may be left out, if keywords give the names of T.const."""
+        names = self._source.parameters
+        own = {name: value for name, value in keywords.items() if name in names}
+        given = inspect.signature(self._function).bind_partial(*arguments, **own).arguments
+        absent = {name: None for name in self._eager.run_time_names if name not in given}
+        values = self._source.bind(*arguments, **own, **absent)
+        pattern = self._find_pattern(values)
+        constants = {name: value for name, value in keywords.items() if name not in names}
+        for name in constants.keys() - set(pattern.names):
+            raise TypeError(f"{self._function.__name__} has no parameter or T.const '{name}'")
+        return pattern, pattern.measure(values, constants)
+
+    def get_tir(self, *arguments: Any, **keywords: Any) -> PrimFunc:
+        pattern, constants = self._bind_partly(arguments, keywords)
+        return pattern.trace(constants)
+
+    def compile(self, *arguments: Any, **keywords: Any) -> JITKernel:
+        return self._find_kernel(*self._bind_partly(arguments, keywords))
+
+
+class _Pattern:
+    """An eager function for one set of compile-time arguments, with T.const still open."""
+
+    def __init__(self, source: Source, eager: EagerFunction, fixed: Mapping[str, Any]) -> None:
+        self._source, self._eager, self._fixed = source, eager, fixed
+        found, self.names = eager.find_parameters(fixed)
+        self._parameters = [found.get(name) for name in source.parameters]
+        # The numbers of the arguments that the kernel takes.
+        self.passed = [n for n, each in enumerate(self._parameters) if each is not None]
+        self._solutions = {each.size.name: each for each in solve(self._parameters)}
+
+    def _read(self, solution: Solution, values: Sequence[Any]) -> int:
+        number = solution.measure.parameter
+        value, tensor = values[number], self._parameters[number]
+        assert isinstance(tensor, Buffer)
+        try:
+            view = _arrays.view(value)
+            if len(view.shape) != len(tensor.shape):
+                rank = f"must have rank {len(tensor.shape)}, found {len(view.shape)}"
+                raise _arrays.ArrayError(rank)
+        except _arrays.ArrayError as error:
+            raise TileError(f"error: argument '{tensor.name}' {error}") from None
+        return solution.find(view)
+
+    def measure(self, values: Sequence[Any], given: Mapping[str, int]) -> tuple[int, ...]:
+        """A value for each of `names`."""
+        constants = []
+        for name in self.names:
+            solution = self._solutions.get(name)
+            if name in given:
+                constants.append(given[name])
+            elif solution and values[solution.measure.parameter] is not None:
+                constants.append(self._read(solution, values))
+            else:
+                raise refuse(
+                    f"no tensor gives '{name}' of T.const; pass one, or {name}= to compile"
+                )
+        return tuple(constants)
+
+    def trace(self, constants: Sequence[int]) -> PrimFunc:
+        return self._eager.trace(self._fixed, dict(zip(self.names, constants, strict=True)))
+
+
+def jit(func: Any = None, **options: Any) -> Any:
+    """Compiles on a call. It takes the keywords of `compile`."""
+    read_settings(**{name: value for name, value in options.items() if name != "out_idx"})
+    if func is None:
+        return functools.partial(jit, **options)
+    if isinstance(func, PrimFunc):
+        return JITKernel(func, **options)
+    # Another decorator may stand between.
+    source = Source(inspect.unwrap(func))
+    eager = EagerFunction(source)
+    if eager.is_eager and source.function is not func:
+        raise refuse("@jit must stand directly above a function that takes tensors")
+    return _Eager(source, eager, options) if eager.is_eager else _Lazy(func, options)

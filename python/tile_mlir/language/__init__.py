@@ -1,0 +1,136 @@
+"""TileLang's language: `import tile_mlir.language as T`."""
+
+# ruff: noqa: A001 (TileLang's names hide Python's)
+
+import builtins as _builtins
+import functools as _functools
+import math as _math
+import operator as _operator
+
+from tile_mlir._frontend import dtypes as _dtypes
+from tile_mlir._frontend import integers as _integers
+from tile_mlir._frontend import places as _places
+from tile_mlir._frontend.functions import PrimFunc as PrimFunc
+from tile_mlir._frontend.functions import Ref as Ref
+from tile_mlir._frontend.variables import view as view
+from tile_mlir.language import _scalars, _threads
+from tile_mlir.language._loops import Parallel as Parallel
+from tile_mlir.language._loops import Persistent as Persistent
+from tile_mlir.language._loops import Pipelined as Pipelined
+from tile_mlir.language._loops import grid as grid
+from tile_mlir.language._loops import serial as serial
+from tile_mlir.language._loops import unroll as unroll
+from tile_mlir.language._loops import vectorized as vectorized
+from tile_mlir.language._scalars import Cast as Cast
+from tile_mlir.language._scalars import all_of as all_of
+from tile_mlir.language._scalars import any_of as any_of
+from tile_mlir.language._scalars import cast as cast
+from tile_mlir.language._scalars import clamp as clamp
+from tile_mlir.language._scalars import copysign as copysign
+from tile_mlir.language._scalars import if_then_else as if_then_else
+from tile_mlir.language._scalars import infinity as infinity
+from tile_mlir.language._scalars import max_value as max_value
+from tile_mlir.language._scalars import min_value as min_value
+from tile_mlir.language._scalars import popcount as popcount
+from tile_mlir.language._scalars import reinterpret as reinterpret
+from tile_mlir.language._scalars import sigmoid as sigmoid
+from tile_mlir.language._storage import alloc_fragment as alloc_fragment
+from tile_mlir.language._storage import alloc_global as alloc_global
+from tile_mlir.language._storage import alloc_local as alloc_local
+from tile_mlir.language._storage import alloc_shared as alloc_shared
+from tile_mlir.language._storage import alloc_var as alloc_var
+from tile_mlir.language._storage import annotate_layout as annotate_layout
+from tile_mlir.language._storage import reshape as reshape
+from tile_mlir.language._structure import Buffer as Buffer
+from tile_mlir.language._structure import FragmentBuffer as FragmentBuffer
+from tile_mlir.language._structure import Kernel as Kernel
+from tile_mlir.language._structure import LocalBuffer as LocalBuffer
+from tile_mlir.language._structure import SharedBuffer as SharedBuffer
+from tile_mlir.language._structure import StridedTensor as StridedTensor
+from tile_mlir.language._structure import Tensor as Tensor
+from tile_mlir.language._structure import assume as assume
+from tile_mlir.language._structure import const as const
+from tile_mlir.language._structure import dynamic as dynamic
+from tile_mlir.language._structure import empty as empty
+from tile_mlir.language._structure import macro as macro
+from tile_mlir.language._structure import prim_func as prim_func
+from tile_mlir.language._structure import use_swizzle as use_swizzle
+from tile_mlir.language._threads import device_assert as device_assert
+from tile_mlir.language._threads import get_block_binding as get_block_binding
+from tile_mlir.language._threads import get_thread_binding as get_thread_binding
+from tile_mlir.language._threads import get_thread_bindings as get_thread_bindings
+from tile_mlir.language._threads import get_thread_extent as get_thread_extent
+from tile_mlir.language._threads import sync_grid as sync_grid
+from tile_mlir.language._threads import sync_threads as sync_threads
+from tile_mlir.language._threads import thread_binding as thread_binding
+from tile_mlir.language._tiles import GemmWarpPolicy as GemmWarpPolicy
+from tile_mlir.language._tiles import atomic_add as atomic_add
+from tile_mlir.language._tiles import atomic_addx2 as atomic_addx2
+from tile_mlir.language._tiles import atomic_addx4 as atomic_addx4
+from tile_mlir.language._tiles import atomic_max as atomic_max
+from tile_mlir.language._tiles import atomic_min as atomic_min
+from tile_mlir.language._tiles import clear as clear
+from tile_mlir.language._tiles import copy as copy
+from tile_mlir.language._tiles import cumsum as cumsum
+from tile_mlir.language._tiles import fill as fill
+from tile_mlir.language._tiles import gemm as gemm
+from tile_mlir.language._tiles import im2col as im2col
+from tile_mlir.language._tiles import reduce_absmax as reduce_absmax
+from tile_mlir.language._tiles import reduce_abssum as reduce_abssum
+from tile_mlir.language._tiles import reduce_max as reduce_max
+from tile_mlir.language._tiles import reduce_min as reduce_min
+from tile_mlir.language._tiles import reduce_sum as reduce_sum
+from tile_mlir.layout import Fragment as Fragment
+from tile_mlir.layout import Layout as Layout
+
+__getattr__ = _functools.partial(_places.refuse_name, "T")
+
+Serial = parallel = serial
+Unroll = unroll
+Vectorized = vectorized
+symbolic = dynamic
+c2d_im2col = im2col
+print = _threads.print_values
+disable_warp_group_reg_alloc = no_set_max_nreg = _threads.ignore_hint
+annotate_producer_reg_dealloc = annotate_consumer_reg_alloc = _threads.ignore_hint
+
+dtype = _dtypes.as_dtype
+bool = _dtypes.boolean
+int8 = _dtypes.int8
+int16 = short = _dtypes.int16
+int32 = int = _dtypes.int32
+int64 = long = _dtypes.int64
+uint8 = _dtypes.uint8
+uint16 = _dtypes.uint16
+uint32 = uint = _dtypes.uint32
+uint64 = ulong = _dtypes.uint64
+float16 = half = _dtypes.float16
+bfloat16 = _dtypes.bfloat16
+float32 = float = _dtypes.float32
+tfloat32 = _dtypes.tfloat32
+float64 = double = _dtypes.float64
+float8_e4m3fn = float8_e4m3 = _dtypes.float8_e4m3fn
+float8_e5m2 = _dtypes.float8_e5m2
+float8_e4m3fnuz = _dtypes.float8_e4m3fnuz
+float8_e5m2fnuz = _dtypes.float8_e5m2fnuz
+
+And, Or, Not, Select = all_of, any_of, _scalars.negate, if_then_else
+max, min = map(_scalars.define_extreme, ("max", "min"))
+abs = _scalars.absolute
+ceildiv = cdiv = _integers.ceildiv
+floordiv, floormod, pow = map(_scalars.define_binary, ("floordiv", "mod", "pow"))
+shift_left, shift_right = map(_scalars.define_binary, ("lshift", "rshift"))
+bitwise_and, bitwise_or, bitwise_xor = map(_scalars.define_binary, ("and_", "or_", "xor"))
+bitwise_not = _operator.invert
+
+exp, exp2, expm1 = map(_scalars.define_function, ("exp", "exp2", "expm1"))
+log, log2, log10, log1p = map(_scalars.define_function, ("log", "log2", "log10", "log1p"))
+sqrt, rsqrt, erf = map(_scalars.define_function, ("sqrt", "rsqrt", "erf"))
+sin, cos, tan, tanh = map(_scalars.define_function, ("sin", "cos", "tan", "tanh"))
+isnan, isinf, isfinite = (
+    _scalars.define_function(op, bool) for op in ("isnan", "isinf", "isfinite")
+)
+ceil = _scalars.define_rounding("ceil", _math.ceil)
+floor = _scalars.define_rounding("floor", _math.floor)
+trunc = _scalars.define_rounding("trunc", _math.trunc)
+round = nearbyint = _scalars.define_rounding("roundeven", _builtins.round)

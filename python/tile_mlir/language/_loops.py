@@ -1,0 +1,107 @@
+"""What a `for` statement can run at run time. Keywords that go unused are hints."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from tile_mlir._frontend import control
+from tile_mlir._frontend.control import Loop
+from tile_mlir._frontend.integers import as_constant, as_count, as_shape
+from tile_mlir._frontend.places import refuse
+from tile_mlir._frontend.trace import pin
+
+
+def _order_bounds(start: Any, stop: Any) -> tuple[Any, Any]:
+    return (0, start) if stop is None else (start, stop)
+
+
+def _one_or_all(values: Sequence[Any]) -> Any:
+    return values[0] if len(values) == 1 else tuple(values)
+
+
+def serial(start: Any, stop: Any = None, step: Any = None, *, annotations: Any = None) -> Loop:
+    return Loop(lambda: control.serial(*_order_bounds(start, stop), 1 if step is None else step))
+
+
+def unroll(
+    start: Any,
+    stop: Any = None,
+    step: Any = None,
+    *,
+    explicit: bool = False,
+    unroll_factor: int | None = None,
+    annotations: Any = None,
+) -> Loop:
+    """A serial loop. The compiler decides what to unroll."""
+    return serial(start, stop, step)
+
+
+def vectorized(start: Any, stop: Any = None, *, annotations: Any = None) -> Loop:
+    """A serial loop. The compiler decides what to vectorise."""
+    return serial(start, stop)
+
+
+def grid(*extents: Any) -> Loop:
+    """Serial loops, one inside the other."""
+
+    @contextmanager
+    def enter() -> Iterator[Any]:
+        with ExitStack() as loops:
+            yield _one_or_all([loops.enter_context(control.serial(0, n)) for n in extents])
+
+    return Loop(enter, can_break=len(extents) == 1)
+
+
+def Parallel(
+    *extents: Any,
+    coalesced_width: int | None = None,
+    loop_layout: Any = None,
+    prefer_async: bool | None = None,
+    annotations: Any = None,
+) -> Loop:
+    """Independent iterations, which the block's threads share."""
+    if not extents:
+        raise refuse("T.Parallel needs an extent")
+
+    @contextmanager
+    def enter() -> Iterator[Any]:
+        with control.parallel(extents) as counters:
+            yield _one_or_all(counters)
+
+    return Loop(enter, can_break=False)
+
+
+def Pipelined(
+    start: Any,
+    stop: Any = None,
+    num_stages: int = 0,
+    order: Any = None,
+    stage: Any = None,
+    sync: Any = None,
+    group: Any = None,
+) -> Loop:
+    """A serial loop whose loads may run `num_stages` trips ahead."""
+    stages = as_constant(num_stages, "num_stages")
+    return Loop(lambda: control.serial(*_order_bounds(start, stop), 1, stages))
+
+
+def _locate_tile(number: Any, domain: Sequence[Any], group_size: Any) -> list[Any]:
+    """Where the groups divide the last dimension, each group's tiles come together."""
+    last, group = domain[-1], as_count(group_size or 1)
+    is_grouped = isinstance(last, int) and isinstance(group, int) and last % group == 0
+    extents = [last // group, *domain[:-1], group] if is_grouped else [1, *domain]
+    digits = [number // math.prod(extents[d + 1 :]) % n for d, n in enumerate(extents)]
+    return [*digits[1:-1], digits[0] * group + digits[-1]] if is_grouped else digits[1:]
+
+
+def Persistent(domain: Sequence[Any], wave_size: Any, index: Any, group_size: Any = 8) -> Loop:
+    """The points of `domain` that fall to block number `index` of `wave_size`."""
+
+    @contextmanager
+    def enter() -> Iterator[Any]:
+        extents = as_shape(pin(list(domain)))
+        with control.serial(index, math.prod(extents), wave_size) as number:
+            yield _one_or_all(_locate_tile(number, extents, group_size))
+
+    return Loop(enter)

@@ -1,0 +1,137 @@
+"""Functions of scalars. Those of Python's integers give Python's integers."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+from tile_mlir._frontend import expressions
+from tile_mlir._frontend.dtypes import DType, as_dtype, boolean, float32, promote
+from tile_mlir._frontend.expressions import Const, Expr, as_expr, as_integer, binary, select, unify
+from tile_mlir._frontend.places import refuse, refuse_keywords
+
+
+def _simplify(result: Expr) -> Any:
+    return result.value if isinstance(result, Const) and result.dtype == "int32" else result
+
+
+def define_binary(op: str) -> Callable[[Any, Any], Any]:
+    return lambda a, b: _simplify(binary(op, a, b))
+
+
+def define_extreme(op: str) -> Callable[..., Any]:
+    return lambda first, *rest: functools.reduce(define_binary(op), rest, first)
+
+
+def _as_float(value: Any) -> Expr:
+    dtype = as_expr(value).dtype
+    return expressions.cast(value, promote(dtype, dtype) if dtype.is_float else float32)
+
+
+def define_function(op: str, result: DType | None = None) -> Callable[[Any], Expr]:
+    def function(x: Any) -> Expr:
+        operand = _as_float(x)
+        return Expr(op, result or operand.dtype, operand)
+
+    return function
+
+
+def define_rounding(op: str, fold: Callable[[float], int]) -> Callable[[Any], Any]:
+    def function(x: Any) -> Any:
+        operand = as_expr(x)
+        if isinstance(operand, Const) and operand.dtype is float32 and math.isfinite(operand.value):
+            return Const(math.copysign(fold(operand.value), operand.value), float32)
+        return define_function(op)(x) if operand.dtype.is_float else x
+
+    return function
+
+
+def if_then_else(cond: Any, t: Any, f: Any) -> Any:
+    return _simplify(select(cond, t, f))
+
+
+def clamp(dst: Any, min_val: Any, max_val: Any) -> Any:
+    return _simplify(binary("min", binary("max", dst, min_val), max_val))
+
+
+def absolute(x: Any) -> Any:
+    return abs(x)
+
+
+def sigmoid(x: Any) -> Expr:
+    one = expressions.cast(1, _as_float(x).dtype)
+    return binary("div", one, one + define_function("exp")(-_as_float(x)))
+
+
+def copysign(x: Any, y: Any) -> Expr:
+    a, b = unify(_as_float(x), _as_float(y))
+    return Expr("copysign", a.dtype, a, b)
+
+
+def popcount(x: Any) -> Expr:
+    return Expr("ctpop", as_integer(x).dtype, as_integer(x))
+
+
+def cast(value: Any, dtype: Any, round: str = "", sat: bool = True, rbits: Any = None) -> Expr:  # noqa: A002
+    """To the nearest float, or toward zero to an integer. An 8-bit float saturates."""
+    refuse_keywords("T.cast", round=round not in ("", "rn"), sat=not sat, rbits=rbits)
+    return expressions.cast(value, dtype)
+
+
+def Cast(dtype: Any, value: Any) -> Expr:
+    return expressions.cast(value, dtype)
+
+
+def reinterpret(value: Any, dtype: Any) -> Expr:
+    """The same bits as another type. The two arguments may come in either order."""
+    if isinstance(value, str):
+        value, dtype = dtype, value
+    source, to = as_expr(value), as_dtype(dtype)
+    if source.dtype.bits != to.bits or boolean in (source.dtype, to):
+        raise refuse(f"a {source.dtype} cannot be reinterpreted as a {to}; cast it to that size")
+    return Expr("bitcast", to, source)
+
+
+def infinity(dtype: Any) -> Expr:
+    own = as_dtype(dtype)
+    if not own.is_float or (own.is_float8 and own != "float8_e5m2"):
+        raise refuse(f"{own} has no infinity")
+    return Const(math.inf, float32 if own.is_float8 else own)
+
+
+_LARGEST_FLOATS = {
+    "f16": 65504.0,
+    "bf16": (2 - 2**-7) * 2**127,
+    "f32": (2 - 2**-23) * 2**127,
+    "f64": (2 - 2**-52) * 2**1023,
+    "f8E4M3FN": 448.0,
+    "f8E5M2": 57344.0,
+    "f8E4M3FNUZ": 240.0,
+    "f8E5M2FNUZ": 57344.0,
+}
+
+
+def max_value(dtype: Any) -> Expr:
+    own = as_dtype(dtype)
+    return Const(_LARGEST_FLOATS[own.mlir] if own.is_float else own.limits[1], own)
+
+
+def min_value(dtype: Any) -> Expr:
+    own = as_dtype(dtype)
+    return Const(-_LARGEST_FLOATS[own.mlir] if own.is_float else own.limits[0], own)
+
+
+def all_of(*conditions: Any) -> Expr:
+    return functools.reduce(
+        lambda a, b: select(a, Cast(boolean, b), False), conditions, as_expr(True)
+    )
+
+
+def any_of(*conditions: Any) -> Expr:
+    return functools.reduce(
+        lambda a, b: select(a, True, Cast(boolean, b)), conditions, as_expr(False)
+    )
+
+
+def negate(condition: Any) -> Expr:
+    return ~Cast(boolean, condition)

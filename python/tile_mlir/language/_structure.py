@@ -1,0 +1,102 @@
+"""Functions, kernels and their sizes."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tile_mlir._frontend import functions
+from tile_mlir._frontend.buffers import Buffer as _Buffer
+from tile_mlir._frontend.control import make_counter
+from tile_mlir._frontend.dtypes import as_dtype
+from tile_mlir._frontend.expressions import Size, is_scalar
+from tile_mlir._frontend.integers import as_constant, as_shape
+from tile_mlir._frontend.places import refuse, refuse_keywords
+from tile_mlir._frontend.statements import Launch
+from tile_mlir._frontend.trace import current, current_launch, inside, record
+from tile_mlir._frontend.variables import describe
+
+Tensor = Buffer = functions.ArrayKind("global")
+StridedTensor = functions.ArrayKind("global", is_strided=True)
+SharedBuffer = functions.ArrayKind("shared")
+FragmentBuffer = functions.ArrayKind("fragment")
+LocalBuffer = functions.ArrayKind("local")
+
+
+def prim_func(func: Any = None) -> Any:
+    """Traces a function whose parameters are all annotated as tensors or scalars."""
+    return prim_func if func is None else functions.prim_func(func)
+
+
+def macro(func: Any = None) -> Any:
+    """Lets a function hold run-time control flow, for kernels to call."""
+    return macro if func is None else functions.Macro(func)
+
+
+def _split_names(names: str) -> list[str]:
+    return [name for name in re.split(r"[,\s]+", names) if name]
+
+
+def _one_or_all(values: list[Any]) -> Any:
+    return values[0] if len(values) == 1 else tuple(values)
+
+
+def dynamic(name: str, dtype: Any = "int32") -> Any:
+    """Sizes that each call reads from its tensors. Equal names are one size."""
+    if as_dtype(dtype) not in ("int32", "int64"):
+        raise refuse(f"a size must be an int32 or an int64, found {as_dtype(dtype)}")
+    return _one_or_all([Size(each, as_dtype(dtype)) for each in _split_names(name)])
+
+
+def const(name: str, dtype: Any = "int32") -> Any:
+    """Sizes that a call reads from its tensors, and compiles a kernel for."""
+    trace, names = current(), _split_names(name)
+    trace.declared += names
+    if trace.constants is None:
+        return dynamic(name, dtype)
+    for each in (each for each in names if each not in trace.constants):
+        raise refuse(f"T.const('{each}') must come before a tensor's annotation, under @jit")
+    return _one_or_all([trace.constants[each] for each in names])
+
+
+def empty(*shape: Any, dtype: Any = "float32") -> _Buffer:
+    """A tensor that each call allocates, and that the function must return."""
+    sizes = list(shape)
+    if len(sizes) == 2 and not is_scalar(sizes[1]):
+        dtype = sizes.pop()
+    if current().scope.owner is not None:
+        raise refuse("T.empty must stand outside T.Kernel, loops and run-time branches")
+    tensor = describe("global", sizes[0] if len(sizes) == 1 else sizes, dtype)
+    current().outputs.append(tensor)
+    return tensor
+
+
+@contextmanager
+def Kernel(*blocks: Any, threads: Any = None, prelude: Any = None) -> Iterator[Any]:
+    """Runs the body on a grid of one to three dimensions, and gives the block's numbers."""
+    refuse_keywords("T.Kernel", prelude=prelude)
+    if current().find_owner(Launch):
+        raise refuse("a T.Kernel cannot stand inside another")
+    shape = tuple(as_constant(n, "threads") for n in as_shape(128 if threads is None else threads))
+    if len(blocks) > 3 or not 1 <= len(shape) <= 3 or min(shape) < 1:
+        raise refuse("a grid has at most 3 dimensions, and a block 1 to 3 positive ones")
+    counters = [make_counter(0, count) for count in blocks or [1]]
+    launch = record(Launch(counters, shape, make_counter(0, math.prod(shape))))
+    launch.thread.name = "thread"
+    with inside(launch, launch.body):
+        yield _one_or_all(counters)
+
+
+def use_swizzle(panel_size: int, order: str = "row", enable: bool = True) -> None:
+    """Starts the blocks in panels, so that those which run together share cache lines."""
+    launch = current_launch("T.use_swizzle")
+    if order not in ("row", "col", "column"):
+        raise refuse(f"the order must be 'row' or 'column', found {order!r}")
+    if enable and len(launch.counters) > 1:
+        size = as_constant(panel_size, "the panel size")
+        launch.rasterization = f" rasterize({'rows' if order == 'row' else 'columns'} {size})"
+
+
+def assume(cond: Any = None) -> None:
+    """A hint, which has no effect."""

@@ -1,0 +1,114 @@
+"""Threads, barriers and debugging."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tile_mlir._frontend.barriers import BARRIER
+from tile_mlir._frontend.buffers import Buffer, Element, Region, as_region
+from tile_mlir._frontend.control import Loop, only_if
+from tile_mlir._frontend.copies import as_window, converts_natively, for_each
+from tile_mlir._frontend.dtypes import float32, int64
+from tile_mlir._frontend.expressions import Expr, as_expr, cast
+from tile_mlir._frontend.frames import add_assertion
+from tile_mlir._frontend.integers import as_constant
+from tile_mlir._frontend.places import refuse, refuse_keywords
+from tile_mlir._frontend.statements import Op
+from tile_mlir._frontend.trace import current_launch, record
+from tile_mlir._frontend.writer import quote
+
+_AXES = ("threadIdx.x", "threadIdx.y", "threadIdx.z")
+
+
+def get_thread_extent(dim: int = 0) -> int:
+    if dim not in range(3):
+        raise refuse(f"a block has the dimensions 0, 1 and 2, found {dim!r}")
+    return (*current_launch("a thread's number").thread_shape, 1, 1)[dim]
+
+
+def get_thread_binding(dim: int = 0) -> Expr:
+    extent = get_thread_extent(dim)
+    launch = current_launch("a thread's number")
+    number: Expr = launch.thread // math.prod(launch.thread_shape[:dim])
+    return number if math.prod(launch.thread_shape[dim + 1 :]) == 1 else number % extent
+
+
+def get_thread_bindings() -> list[Expr]:
+    return [get_thread_binding(dim) for dim in range(3)]
+
+
+def get_block_binding(dim: int = 0) -> Expr:
+    counters = current_launch("a block's number").counters
+    return counters[dim] if dim < len(counters) else as_expr(0)
+
+
+def thread_binding(
+    start: Any, stop: Any = None, thread: Any = None, *, annotations: Any = None
+) -> Loop:
+    """A loop of which each thread runs the trip of its own number."""
+    if isinstance(stop, str):
+        stop, thread = None, stop
+    first, end = (0, start) if stop is None else (start, stop)
+    if thread not in _AXES:
+        raise refuse(f"Tile binds loops to {', '.join(_AXES)}, found {thread!r}")
+    dim = _AXES.index(thread)
+    count, extent = as_constant(end - first, "a bound loop's extent"), get_thread_extent(dim)
+    if count > extent:
+        raise refuse(f"the loop has {count} trips, but the block has {extent} in {thread}")
+    value = first + get_thread_binding(dim)
+
+    @contextmanager
+    def enter() -> Iterator[Expr]:
+        with only_if(count == extent or get_thread_binding(dim) < count):
+            yield value
+
+    return Loop(enter, False, False, only_value=value if count == extent else None)
+
+
+def sync_threads(barrier_id: Any = None, arrive_count: Any = None) -> None:
+    refuse_keywords("T.sync_threads", barrier_id=barrier_id, arrive_count=arrive_count)
+    current_launch("T.sync_threads")
+    record(Op(BARRIER))
+
+
+def sync_grid() -> None:
+    """Waits for every block, however many there are."""
+    current_launch("T.sync_grid")
+    record(Op("tile.sync_grid"))
+
+
+def _print_scalars(text: str, *values: Expr) -> None:
+    # Tile prints integers as signed.
+    shown = [v if converts_natively(v.dtype, float32) else cast(v, int64) for v in values]
+    names = ", ".join(f"{{{n}}}" for n in range(len(values)))
+    types = ", ".join(f"{{{n}.type}}" for n in range(len(values)))
+    operands = f" ({names} : {types})" if values else ""
+    record(Op(f"tile.print {quote(text)}{operands}", shown, is_collective=False))
+
+
+def print_values(obj: Any = None, msg: str = "", warp_group_id: int = 0, warp_id: int = 0) -> None:
+    """Prints a scalar, or a line for each element of an array."""
+    current_launch("T.print")
+    refuse_keywords("T.print", warp_group_id=warp_group_id != 0, warp_id=warp_id != 0)
+    if obj is None or isinstance(obj, str):
+        _print_scalars(" ".join(filter(None, (obj, msg))))
+    elif not isinstance(obj, Buffer | Region):
+        _print_scalars(msg, as_expr(obj))
+    elif (region := as_region(obj)).buffer.is_tile and converts_natively(obj.dtype, float32):
+        text = quote(msg or region.buffer.name)
+        record(Op(f"tile.print {text} ({{0}} : {{0.type}})", [as_window(region)]))
+    else:
+
+        def print_element(element: Element) -> None:
+            _print_scalars(msg or region.buffer.name, *element.operands, element)
+
+        for_each([region], print_element)
+
+
+def device_assert(condition: Any, msg: str = "", no_stack_info: bool = False) -> None:
+    add_assertion(condition, msg or "T.device_assert has failed")
+
+
+def ignore_hint(*_: Any) -> None:
+    """A hint about registers, which Tile plans itself."""

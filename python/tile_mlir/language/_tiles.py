@@ -1,0 +1,246 @@
+"""Ops on whole tiles, and atomics. Keywords that go unused are hints."""
+
+from enum import IntEnum
+from typing import Any
+
+from tile_mlir._frontend import copies
+from tile_mlir._frontend.buffers import Buffer, Element, Region, as_region, find_element
+from tile_mlir._frontend.copies import as_window, converts_natively, squeeze
+from tile_mlir._frontend.dtypes import DType, boolean, int32, int64, promote
+from tile_mlir._frontend.expressions import Const, Expr, as_integer, cast
+from tile_mlir._frontend.integers import as_constant
+from tile_mlir._frontend.places import refuse, refuse_keywords
+from tile_mlir._frontend.statements import Index, Op, Window
+from tile_mlir._frontend.trace import record
+from tile_mlir._frontend.variables import allocate
+
+
+class GemmWarpPolicy(IntEnum):
+    Square = 0
+    FullRow = 1
+    FullCol = 2
+
+
+_POLICIES = ("", " policy(full_row)", " policy(full_col)")
+
+
+def copy(
+    src: Any,
+    dst: Any,
+    *,
+    coalesced_width: int | None = None,
+    disable_tma: bool = False,
+    eviction_policy: str | None = None,
+    prefer_instruction: str | None = None,
+    annotations: Any = None,
+    loop_layout: Any = None,
+) -> None:
+    """Converts the type. A point such as `A[i, j]` takes the other side's extents."""
+    copies.copy(src, dst, disable_tma or bool((annotations or {}).get("disable_tma")))
+
+
+def fill(buffer: Any, value: Any) -> None:
+    copies.fill(buffer, value)
+
+
+def clear(buffer: Any) -> None:
+    copies.fill(buffer, 0)
+
+
+def _as_matrix(value: Any) -> Window:
+    region = as_region(value)
+    if len(region.dims) > 2 or len(region.shape) < 2:
+        raise refuse(f"T.gemm needs matrices, found {region}")
+    if region.dtype.kind not in ("int", "float"):
+        raise refuse(f"Tile does not support a T.gemm of {region.dtype}")
+    return as_window(region, squeeze(region) if len(region.dims) == 2 else region.shape[-2:])
+
+
+def gemm(
+    A: Any,
+    B: Any,
+    C: Any,
+    transpose_A: bool = False,
+    transpose_B: bool = False,
+    policy: GemmWarpPolicy = GemmWarpPolicy.Square,
+    clear_accum: Any = False,
+    k_pack: int = 1,
+    mbar: Any = None,
+) -> None:
+    """Adds the product of `A` and `B` to `C`. Operands of float32 count as tfloat32."""
+    refuse_keywords("T.gemm", mbar=mbar)
+    operands = [_as_matrix(each) for each in (A, B, C)]
+    if operands[2].buffer.space != "fragment":
+        raise refuse(f"T.gemm adds to a fragment, found the shared tile {operands[2].buffer}")
+    clears = cast(clear_accum, boolean)
+    options = (" clear" if clears else "") if isinstance(clears, Const) else " clear_if({3})"
+    options += " transpose_a" * bool(transpose_A) + " transpose_b" * bool(transpose_B)
+    options += (
+        " tf32" * (operands[0].buffer.dtype.mlir == "f32") + _POLICIES[GemmWarpPolicy(policy)]
+    )
+    text = f"tile.gemm {{0}}, {{1}} into {{2}}{options} : {{0.type}}, {{1.type}} into {{2.type}}"
+    record(Op(text, operands if isinstance(clears, Const) else [*operands, clears]))
+
+
+def _normalize_dim(dim: int, region: Region) -> int:
+    rank = len(region.shape)
+    if not -rank <= as_constant(dim, "dim") < rank:
+        raise refuse(f"{region} has no dimension {dim}")
+    return dim % rank
+
+
+def _stage(region: Region, dtype: DType, is_read: bool) -> Region:
+    """The region, or a fragment in its place if a tile op cannot take it as `dtype`."""
+    if region.buffer.space == "local":
+        raise refuse(f"this needs a shared tile or a fragment, found the local {region.buffer}")
+    if region.buffer.is_tile and converts_natively(region.dtype, dtype):
+        return region
+    staged = allocate("fragment", region.shape, dtype)
+    if is_read:
+        copies.copy(region, staged)
+    return as_region(staged)
+
+
+def _find_signed_type(dtype: DType, combiner: str) -> DType:
+    """One in which the signed ops give what `dtype` would."""
+    if dtype.kind in ("int", "float") or (combiner == "add" and dtype is not boolean):
+        return dtype
+    if dtype.bits == 64:
+        raise refuse(f"Tile does not support the {combiner} of {dtype}")
+    return int64 if dtype.bits == 32 else promote(dtype, int32)
+
+
+def _reduce(buffer: Any, out: Any, dim: int, combiner: str, is_abs: bool, clear: bool) -> None:
+    source, dest = as_region(buffer), as_region(out)
+    axis = _normalize_dim(dim, source)
+    kept = [*source.shape[:axis], *source.shape[axis + 1 :]]
+    if [n for n in kept if n != 1] != squeeze(dest):
+        raise refuse(f"reducing {source} along {dim} gives {kept}, found {dest}")
+    dtype = _find_signed_type(dest.dtype, combiner)
+    result = _stage(dest, dtype, not clear)
+    magnitude = " abs" * (is_abs and source.dtype.kind in ("int", "float"))
+    text = (
+        f"tile.reduce {combiner}{magnitude} {{0}} along {axis} into {{1}}{' clear' * bool(clear)}"
+    )
+    keeps_axis = len(dest.shape) == len(source.shape) or not kept
+    shape = [*kept[:axis], *[1] * keeps_axis, *kept[axis:]]
+    operands = [as_window(_stage(source, dtype, True)), as_window(result, shape)]
+    record(Op(text + " : {0.type} into {1.type}", operands))
+    if result is not dest:
+        copies.copy(result, dest)
+
+
+def reduce_sum(buffer: Any, out: Any, dim: int = -1, clear: bool = True, batch: int = 1) -> None:
+    """`out` lacks the dimension, or has it as 1. Without `clear`, its old value counts once."""
+    _reduce(buffer, out, dim, "add", False, clear)
+
+
+def reduce_abssum(
+    buffer: Any, out: Any, dim: int = -1, batch: int = 1, *, clear: bool = True
+) -> None:
+    _reduce(buffer, out, dim, "add", True, clear)
+
+
+def _define_extreme(combiner: str, is_abs: bool = False) -> Any:
+    def reduce(
+        buffer: Any,
+        out: Any,
+        dim: int = -1,
+        clear: bool = True,
+        batch: int = 1,
+        nan_propagate: bool = False,
+    ) -> None:
+        """Like `reduce_sum`. It passes over NaN, unless `nan_propagate` is set."""
+        _reduce(buffer, out, dim, combiner + "_num" * (not nan_propagate), is_abs, clear)
+
+    return reduce
+
+
+reduce_max = _define_extreme("max")
+reduce_min = _define_extreme("min")
+reduce_absmax = _define_extreme("max", is_abs=True)
+
+
+def cumsum(src: Any, dst: Any = None, dim: int = 0, reverse: bool = False) -> None:
+    """In place, if there is no `dst`."""
+    source, dest = copies.pair(src, src if dst is None else dst)
+    axis = _normalize_dim(dim, source)
+    dtype = _find_signed_type(dest.dtype, "add")
+    result = _stage(dest, dtype, False)
+    operands = [as_window(_stage(source, dtype, True)), as_window(result, source.shape)]
+    text = f"tile.cumsum {{0}} along {axis} to {{1}}{' reverse' * bool(reverse)}"
+    record(Op(text + " : {0.type} to {1.type}", operands))
+    if result is not dest:
+        copies.copy(result, dest)
+
+
+def im2col(
+    img: Buffer,
+    col: Any,
+    nhw_step: Any,
+    c_step: Any,
+    kernel: Any,
+    stride: Any,
+    dilation: Any,
+    pad: Any,
+    eviction_policy: str | None = None,
+) -> None:
+    """Copies one tile of a convolution's patches. `img` is N x H x W x C; steps count tiles."""
+    tile = as_window(as_region(col))
+    if not isinstance(img, Buffer) or len(tile.shape) != 2:
+        raise refuse(f"T.im2col needs a whole tensor and a matrix, found {img!r} and {col!r}")
+    if not converts_natively(img.dtype, tile.buffer.dtype):
+        raise refuse(f"T.im2col cannot convert {img.dtype} to {tile.buffer.dtype}")
+    numbers = (nhw_step * tile.shape[0], c_step * tile.shape[1], kernel, stride, dilation, pad)
+    text = (
+        "tile.im2col {0}[{2}, {3}] to {1} window({4}, {4}) strides({5}, {5}) "
+        "dilations({6}, {6}) padding({7}, {7}) : {0.type} to {1.type}"
+    )
+    record(Op(text, [img, tile, *(Index(as_integer(each)) for each in numbers)]))
+
+
+def _update(combiner: str, dst: Any, value: Any, memory_order: Any, return_prev: bool) -> Any:
+    if memory_order not in (None, "relaxed"):
+        raise refuse(f"Tile's atomics are relaxed; it does not support {memory_order!r}")
+    target = find_element(dst)
+    if target is not None and not isinstance(value, Buffer | Region):
+        old = copies.update_element(combiner, target, value)
+        return old if return_prev else None
+    refuse_keywords("an atomic on a tile", return_prev=return_prev)
+    return copies.update_region(combiner, dst, value)
+
+
+def atomic_add(
+    dst: Any, value: Any, memory_order: Any = None, return_prev: bool = False, use_tma: bool = False
+) -> Any:
+    """Adds to an element, or as `copy` would write."""
+    return _update("add", dst, value, memory_order, return_prev)
+
+
+def atomic_max(dst: Any, value: Any, memory_order: Any = None, return_prev: bool = False) -> Any:
+    return _update("max", dst, value, memory_order, return_prev)
+
+
+def atomic_min(dst: Any, value: Any, memory_order: Any = None, return_prev: bool = False) -> Any:
+    return _update("min", dst, value, memory_order, return_prev)
+
+
+def _follow(start: Any, offset: int) -> Element:
+    region = as_region(start)
+    last: Expr = region.origin[-1] + offset
+    return Element(region.buffer, [*region.origin[:-1], last])
+
+
+def _add_run(count: int, dst: Any, value: Any, return_prev: bool) -> None:
+    refuse_keywords(f"T.atomic_addx{count}", return_prev=return_prev)
+    for offset in range(count):
+        copies.update_element("add", _follow(dst, offset), _follow(value, offset))
+
+
+def atomic_addx2(dst: Any, value: Any, return_prev: bool = False) -> None:
+    """Adds the two elements that start at `value` to those at `dst`."""
+    _add_run(2, dst, value, return_prev)
+
+
+def atomic_addx4(dst: Any, value: Any, return_prev: bool = False) -> None:
+    _add_run(4, dst, value, return_prev)

@@ -1,0 +1,3 @@
+from tile_mlir.language import GemmWarpPolicy
+
+__all__ = ["GemmWarpPolicy"]

@@ -1,4 +1,11 @@
 cmake_minimum_required(VERSION 3.24)
+# pip has no build.sh to choose the compiler, and Clang builds Tile fastest.
+if(SKBUILD AND NOT DEFINED ENV{CXX})
+  find_program(TILE_CLANG clang++-22)
+  if(TILE_CLANG)
+    set(CMAKE_CXX_COMPILER ${TILE_CLANG})
+  endif()
+endif()
 project(Tile VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

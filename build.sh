@@ -3,17 +3,18 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
-usage="usage: ./build.sh [run | test | lint | dist]
+usage="usage: ./build.sh [run | test | lint | dist | wheel]
   (nothing)  build the tools in build/bin, and tile_mlir for build/venv/bin/python
   run        also compile, run and check examples/gemm_relu.mlir
   test       also run every test
   lint       also run the formatters' checks, the linters and the type checker
   dist       also build build/dist, which runs on machines that have no LLVM
+  wheel      only build a self-contained Python wheel, into build/wheel
 Set MLIR_DIR to use an MLIR 22 that is already there."
 
 action=${1:-build}
 case "$#:$action" in
-  0:build | 1:run | 1:test | 1:lint | 1:dist) ;;
+  0:build | 1:run | 1:test | 1:lint | 1:dist | 1:wheel) ;;
   1:-h | 1:--help) echo "$usage"; exit ;;
   *) echo "$usage" >&2; exit 2 ;;
 esac
@@ -102,7 +103,11 @@ lint() {
 
 install_system_packages
 install_python_packages
-if [[ $action == dist || $action == test ]]; then build dist; else build; fi
+case $action in
+  wheel) MLIR_DIR=$MLIR_DIR build/venv/bin/python -m pip wheel --no-deps -w build/wheel . ;;
+  dist | test) build dist ;;
+  *) build ;;
+esac
 
 case $action in
   run)

@@ -1,7 +1,11 @@
 # What Tile's compiler links. Both the build and the installed package read this,
 # so that the package names no path of the machine that built it.
 
-find_package(MLIR REQUIRED CONFIG)
+find_package(MLIR CONFIG QUIET HINTS ENV MLIR_DIR /usr/lib/llvm-22)
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR "Tile needs MLIR 22. Name its folder of CMake files in MLIR_DIR, or "
+                      "run Tile's build.sh, which installs Debian's.")
+endif()
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "Tile needs MLIR 22, but ${MLIR_DIR} has ${LLVM_VERSION}")
 endif()
@@ -19,8 +23,9 @@ endfunction()
 function(tile_import_dependencies)
   file(GLOB archives ${MLIR_INSTALL_PREFIX}/lib/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
   list(JOIN archives "," archives)
-  find_library(TILE_ZLIB z HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
-  find_library(TILE_ZSTD zstd HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
+  # Static, so that the self-contained build stays so.
+  find_library(TILE_ZLIB NAMES libz.a z NAMES_PER_DIR HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
+  find_library(TILE_ZSTD NAMES libzstd.a zstd NAMES_PER_DIR HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
   tile_import(UpstreamArchives
     "$<LINK_GROUP:RESCAN,${archives}>" ${TILE_ZLIB} ${TILE_ZSTD} ${CMAKE_DL_LIBS})
   if(TARGET MLIR AND TARGET LLVM)
@@ -45,7 +50,6 @@ function(tile_import_dependencies)
   find_library(TILE_LLD_COMMON liblldCommon.a HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
   tile_import(Lld ${TILE_LLD_ELF} ${TILE_LLD_COMMON} ${TILE_ZLIB} ${TILE_ZSTD})
 
-  # Static, so that the self-contained build stays so.
   find_library(TILE_BOOST_CONTEXT NAMES libboost_context.a boost_context
     HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
   tile_import(Fibers ${TILE_BOOST_CONTEXT})

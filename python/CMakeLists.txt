@@ -14,3 +14,6 @@ endfunction()
 tile_python_package(TilePython ${PROJECT_BINARY_DIR} ALL)
 tile_python_package(TilePython-dist ${PROJECT_BINARY_DIR}/dist)
 add_dependencies(dist TilePython-dist)
+
+# What `pip` puts beside the package's own files.
+install(TARGETS TileC-dist LIBRARY DESTINATION tile_mlir COMPONENT wheel EXCLUDE_FROM_ALL)

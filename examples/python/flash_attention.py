@@ -23,9 +23,7 @@ def flash_attention(heads, dim, is_causal, block_M=192, block_N=128, stages=2, t
     @T.macro
     def hide_later_keys(scores, m, n):
         for i, j in T.Parallel(block_M, block_N):
-            last = m + i if is_causal else length - 1
-            # A difference in 32 bits takes fewer registers than two positions in 64.
-            is_hidden = T.uint32(last - n - j) >> 31 == 1
+            is_hidden = n + j > m + i if is_causal else n + j >= length
             scores[i, j] = T.if_then_else(is_hidden, -T.infinity(T.float32), scores[i, j])
 
     @T.prim_func

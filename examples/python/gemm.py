@@ -17,7 +17,6 @@ def gemm(A, B, block_M=128, block_N=256, block_K=64, stages=4, threads=256):
         a = T.alloc_shared((block_M, block_K), T.float16)
         b = T.alloc_shared((block_K, block_N), T.float16)
         total = T.alloc_fragment((block_M, block_N), T.float32)
-        T.use_swizzle(8)
         T.clear(total)
         for k in T.Pipelined(T.ceildiv(K, block_K), num_stages=stages):
             T.copy(A[by * block_M, k * block_K], a)

@@ -23,7 +23,7 @@ def load_rows(X, first, rows, epsilon):
 
 
 @tilelang.jit(pass_configs={tilelang.PassConfigKey.TL_ENABLE_FAST_MATH: True})
-def rms_norm(X, W, epsilon: T.float32, rows=1, threads=128):
+def rms_norm(X, W, epsilon: T.float32, rows=1, threads=256):
     M, N = T.dynamic("M"), T.const("N")
     X: T.Tensor((M, N), T.float16)
     W: T.Tensor((N,), T.float16)

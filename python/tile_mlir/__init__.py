@@ -13,7 +13,6 @@ from tile_mlir._settings import PassConfigKey
 from tile_mlir.math import cdiv, next_power_of_2
 from tile_mlir.profiler import Profiler, TensorSupplyType
 
-__version__ = "0.1.0"
 __all__ = [
     "JITKernel",
     "Kernel",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tile_mlir._frontend.buffers import Buffer, Element
 from tile_mlir._frontend.crossings import flatten
-from tile_mlir._frontend.dtypes import DType, boolean, float32, int8, int64
+from tile_mlir._frontend.dtypes import DType, boolean, float32, int8, int64, uint32
 from tile_mlir._frontend.expressions import COMPARISONS, Const, Expr, Size, Var, walk
 from tile_mlir._frontend.integers import find_bounds, is_position
 from tile_mlir._frontend.writer import Value, Writer, format_float, join
@@ -201,8 +201,12 @@ class ScalarPrinter:
         if a.dtype.is_float:
             predicate = "une" if op == "ne" else f"o{op}"
             return self._op(f"arith.cmpf {predicate},", self.value(a), self.value(b), result="i1")
-        sign = "" if op in ("eq", "ne") else "s" if a.dtype.kind == "int" else "u"
-        operands = map(self.value if self._fits(a) and self._fits(b) else self.index, (a, b))
+        is_signed, is_narrow = a.dtype.kind == "int", self._fits(a) and self._fits(b)
+        # A position just past a size overflows an int32, and 64 bits take two instructions.
+        if not is_narrow and all(uint32.holds(*find_bounds(each)) for each in (a, b)):
+            is_signed, is_narrow = False, True
+        sign = "" if op in ("eq", "ne") else "s" if is_signed else "u"
+        operands = map(self.value if is_narrow else self.index, (a, b))
         return self._op(f"arith.cmpi {sign}{op},", *operands, result="i1")
 
     def cast(self, value: Value, source: DType, to: DType) -> Value:

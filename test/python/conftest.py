@@ -41,6 +41,11 @@ def poisoned_outputs(monkeypatch):
     monkeypatch.setattr(tile_mlir._arrays, "allocate", allocate_poisoned)
 
 
+@pytest.fixture(autouse=True)
+def no_cache(monkeypatch):
+    monkeypatch.setenv("TILE_CACHE_DIR", "")
+
+
 @pytest.fixture
 def device(request):
     return request.config.getoption("--device")
@@ -49,6 +54,13 @@ def device(request):
 @pytest.fixture
 def target(request):
     return request.config.getoption("--target")
+
+
+@pytest.fixture
+def jit_here(device, target, monkeypatch):
+    """Python kernels are compiled for the device and the chip under test."""
+    monkeypatch.setenv("TILE_DEVICE", device)
+    monkeypatch.setenv("TILE_TARGET", target)
 
 
 @pytest.fixture

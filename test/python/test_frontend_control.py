@@ -1,0 +1,281 @@
+# RUN: %pytest %s
+# RUN: %pytest %s --device=cpu
+"""Names, variables, loops and branches in Python kernels."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import tile_mlir
+import tile_mlir.language as T
+
+pytestmark = pytest.mark.usefixtures("jit_here")
+X = np.random.default_rng(0).integers(-20, 20, 64).astype(np.int32)
+
+
+def variable(value):
+    return value
+
+
+def swaps(x, variable):
+    a, b = variable(x), variable(1)
+    for _ in range(5):
+        a, b = b, a + b
+    before = a
+    a += 1
+    return before * 100 + a
+
+
+def jumps(x, variable):
+    total = variable(0)
+    for i in range(8):
+        if i == x:
+            break
+        for j in range(x, 0, -3):
+            if j % 2 or i < 2:
+                continue
+            if j < i:
+                break
+            total += j
+        total *= 2
+    return total
+
+
+def endless(x, variable):
+    count = variable(0)
+    while True:
+        count += 1
+        if count % 3 == 0:
+            continue
+        if not -count < x < count:
+            x_is_far = count > 15
+            if x_is_far:
+                break
+        else:
+            break
+    return count
+
+
+def unrolled(x, variable):
+    result, width = variable(0), 8
+    while width > 1:
+        width //= 2
+        result += x % width
+    for name, weight in {"a": 1, "b": 10, "stop": 0, "c": 100}.items():
+        if name == "stop":
+            break
+        result += weight if x > weight else -1
+    return result
+
+
+def run_time_step(x, variable):
+    total = variable(0)
+    for i in range(3, x * 2, x if x != 0 else 1):
+        total += i
+    return total
+
+
+@pytest.mark.parametrize("function", [swaps, jumps, endless, unrolled, run_time_step])
+@pytest.mark.parametrize("where", ["parallel", "threads", "block"])
+def test_a_macro_means_what_python_does(function, where):
+    macro = T.macro(function)
+
+    def new_variable(value):
+        return T.alloc_var("int32", value)
+
+    @tile_mlir.jit
+    def kernel(X):
+        X: T.Tensor((64,), T.int32)
+        Y = T.empty(64, dtype=T.int32)
+        with T.Kernel(1, threads=64):
+            if where == "threads":
+                Y[T.get_thread_binding()] = macro(X[T.get_thread_binding()], new_variable)
+            else:
+                for i in T.Parallel(64) if where == "parallel" else T.serial(64):
+                    Y[i] = macro(X[i], new_variable)
+        return Y
+
+    assert_array_equal(kernel(X), [function(int(x), variable) for x in X])
+    assert ("tile.threads" in kernel.compile().mlir) == (where == "threads")
+
+
+def test_scratch_at_the_top_is_private_to_each_trip():
+    @tile_mlir.jit
+    def kernel(X):
+        X: T.Tensor((64,), T.int32)
+        Y = T.empty(16, dtype=T.int32)
+        with T.Kernel(1):
+            window, total = T.alloc_local((2, 2), T.int32), T.alloc_var(T.int32)
+            for i in T.Parallel(16):
+                total = 0
+                for a, b in T.grid(2, 2):
+                    window[a, b] = X[i * 4 + a * 2 + b]
+                for k in T.serial(4):
+                    total = total * 2 + window[k % 2, k // 2]
+                Y[i] = total
+        return Y
+
+    assert_array_equal(kernel(X), X.reshape(16, 4) @ [8, 2, 4, 1])
+    assert "tile.threads" not in kernel.compile().mlir
+
+
+def test_a_variable_that_outlives_its_trip_belongs_to_the_thread():
+    @tile_mlir.jit
+    def kernel(X, Y):
+        X: T.Tensor((64,), T.int32)
+        Y: T.Tensor((2,), T.int32)
+        with T.Kernel(1, threads=64):
+            own = T.alloc_var(T.int32)
+            for i, j in T.Parallel(3, 50):
+                own += X[j] * i
+            T.atomic_add(Y[0], own)
+            Y[1] = Y[0] + 1
+
+    y = np.zeros(2, np.int32)
+    kernel(X, y)
+    assert_array_equal(y, X[:50].sum() * 3 + np.arange(2))
+
+
+@pytest.mark.parametrize("is_carried", [False, True])
+def test_a_variable_in_a_pipelined_loop(is_carried):
+    @tile_mlir.jit
+    def kernel(X):
+        X: T.Tensor((64,), T.int32)
+        Y = T.empty(4, dtype=T.int32)
+        with T.Kernel(1):
+            tile, total = T.alloc_shared(16, T.int32), T.alloc_var(T.int32)
+            for k in T.Pipelined(4, num_stages=2):
+                T.copy(X[k * 16], tile)
+                total = tile[3] + (total if is_carried else 0)
+                Y[k] = total
+        return Y
+
+    assert_array_equal(kernel(X), X[3::16].cumsum() if is_carried else X[3::16])
+    assert ("the loop carries 'total'" in kernel.compile().remarks) == is_carried
+    assert ("tile.pipelined" in kernel.compile().mlir) != is_carried
+
+
+@pytest.mark.parametrize("n", [0, 5, 1300])
+def test_run_time_extents(n):
+    @tile_mlir.jit
+    def kernel(Y, n: T.int32):
+        Y: T.Tensor((3, 1400), T.int32)
+        with T.Kernel(1):
+            for i in T.Parallel(n):
+                Y[0, i] = i
+            for i in T.Parallel(T.min(n, 7)):
+                Y[1, i] = 1
+            T.copy(Y[0, 1 : n + 1], Y[2, 0:n])
+
+    y, expected = np.full((2, 3, 1400), -1, np.int32)
+    kernel(y, n)
+    expected[0, :n], expected[1, : min(n, 7)] = range(n), 1
+    expected[2, :n] = expected[0, 1 : n + 1]
+    assert_array_equal(y, expected)
+
+
+def test_nested_parallel_loops_are_one():
+    @tile_mlir.jit
+    def kernel(X):
+        X: T.Tensor((64,), T.int32)
+        Y = T.empty(64, 8, dtype=T.int32)
+        with T.Kernel(1):
+            for i in T.Parallel(64):
+                x = X[i]
+                for j in T.Parallel(8):
+                    Y[i, j] = x * j
+        return Y
+
+    assert_array_equal(kernel(X), np.outer(X, range(8)))
+    assert "in (64, 8)" in kernel.compile().mlir
+
+
+def test_a_name_keeps_the_value_that_it_read():
+    @tile_mlir.jit
+    def kernel(Y):
+        Y: T.Tensor((4,), T.int32)
+        with T.Kernel(1):
+            first, rest = Y[0] + 1, [Y[1], Y[-1]]
+            Y[0], Y[1] = Y[1], Y[0]
+            Y[2] = first
+            Y[3] = rest[0] * rest[1]
+
+    y = np.int32([1, 20, 300, 4])
+    kernel(y)
+    assert_array_equal(y, [20, 1, 2, 80])
+
+
+def test_barriers_between_trips():
+    @tile_mlir.jit
+    def kernel(X):
+        X: T.Tensor((64,), T.int32)
+        Y = T.empty(64, dtype=T.int32)
+        with T.Kernel(1, threads=64):
+            ring, tx = T.alloc_shared(64, T.int32), T.get_thread_binding()
+            ring[tx] = X[tx]
+            for k in T.serial(3):
+                ring[(tx + k + 1) % 64] += tx
+            for _ in T.serial(2):
+                left = ring[(tx + 63) % 64]
+                ring[tx] = left
+            Y[tx] = ring[tx]
+        return Y
+
+    added = sum(np.roll(np.arange(64), k) for k in (1, 2, 3))
+    assert_array_equal(kernel(X), np.roll(X + added, 2))
+
+
+def test_slices_of_tiles():
+    @tile_mlir.jit
+    def kernel(A, B):
+        A: T.Tensor((2, 64, 32), T.float16)
+        B: T.Tensor((1, 32, 1, 64), T.float16)
+        Y = T.empty(64, 1, 64)
+        with T.Kernel(1):
+            a, b = T.alloc_shared((2, 64, 32), T.float16), T.alloc_shared((32, 64), T.float16)
+            y = T.alloc_fragment((64, 64), T.float32)
+            T.copy(A, a)
+            T.copy(B, b)
+            T.fill(b[:, 60:], 1)
+            T.gemm(a[1, ...], b, y, clear_accum=True)
+            T.gemm(a[0, :, 16:], b[:16, :], y)
+            T.copy(y, Y)
+        return Y
+
+    a, b = np.resize(X % 3, (2, 64, 32)).astype("f2"), np.resize(X[:61] % 5, (32, 64)).astype("f2")
+    found = kernel(a, b.reshape(1, 32, 1, 64))
+    b[:, 60:] = 1
+    assert_array_equal(found[:, 0], a[1] @ b + a[0, :, 16:] @ b[:16])
+
+
+def test_host_code():
+    @tile_mlir.jit
+    def kernel(Y, count: T.int32):
+        Y: T.Tensor((8,), T.int32)
+        assert count < 10, 'count {0} is "too" large\n'
+        for k in range(count):
+            if k % 2:
+                with T.Kernel(8) as bx:
+                    Y[bx] += k
+
+    y = np.zeros(8, np.int32)
+    kernel(y, 6)
+    assert_array_equal(y, [9] * 8)
+    with pytest.raises(tile_mlir.TileError, match='count \\{0} is "too" large'):
+        kernel(y, 10)
+
+
+def test_print_and_assert(device, capfd):
+    @tile_mlir.jit
+    def kernel(X):
+        X: T.Tensor((2,), T.uint8)
+        with T.Kernel(1):
+            T.print(X[1], msg="100% of {é}:")
+            T.print(X)
+            T.device_assert(X[0] < 100, "too large")
+
+    kernel(np.uint8([7, 200]))
+    assert sorted(capfd.readouterr().out.splitlines()) == ["100% of {é}: 200", "X 0 7", "X 1 200"]
+    if device != "cuda":
+        with pytest.raises(tile_mlir.TileError, match=r"(?s)(?=.*control.py:\d+).*too large"):
+            kernel(np.uint8([200, 0]))

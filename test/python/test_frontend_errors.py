@@ -1,0 +1,131 @@
+# RUN: %pytest %s
+"""Each mistake in a Python kernel is reported at its line, which a `# here` marks."""
+
+import re
+import runpy
+import textwrap
+
+import numpy as np
+import pytest
+
+import tile_mlir
+import tile_mlir.language as T
+from tile_mlir import TileError
+
+pytestmark = pytest.mark.usefixtures("jit_here")
+HEAD = """import tile_mlir as tilelang
+import tile_mlir.language as T
+
+@tilelang.jit
+def kernel(X):
+    X: T.Tensor((64, 64), "int32")
+    with T.Kernel(2) as bx:
+        s = T.alloc_shared((8, 8), "int32")
+        f = T.alloc_fragment((8, 8), "int32")
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load_body(body):
+        text = HEAD + textwrap.indent(body.replace("; ", "\n"), " " * 8)
+        path = tmp_path / 'my "kernel".py'
+        path.write_text(text)
+        line = text[: text.index("# here")].count("\n") + 1
+        return runpy.run_path(str(path))["kernel"], re.escape(f"{path}:{line}:")
+
+    return load_body
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("T.call_extern('f') # here", "does not support 'T.call_extern'"),
+        ("T.wgmma_gemm(s, s, f) # here", "does not support 'T.wgmma_gemm'"),
+        ("tilelang.tvm # here", "does not support 'tilelang.tvm'"),
+        ("T.gemm(s, s, f, mbar=s) # here", "does not support 'mbar' of T.gemm"),
+        ("T.sync_threads(1, 32) # here", "does not support 'barrier_id'"),
+        ("T.atomic_add(X[0, 0], 1, 'release') # here", "atomics are relaxed"),
+        ("T.alloc_shared(8, 'int4') # here", "does not support the type 'int4'"),
+        ("T.alloc_shared(bx, 'int8') # here", "must be known at compile time"),
+        ("T.alloc_shared(8, 'int8', scope='shared.tmem') # here", "scope 'shared.tmem'"),
+        ("T.copy(X[0:8, 0:4], s) # here", r"shapes differ: \[8, 4\] of 'X' and \[8, 8\] of 's'"),
+        ("T.copy(X[0:16:2, :8], s) # here", "slices with a step"),
+        ("T.reduce_sum(f, s) # here", r"gives \[8\], found \[8, 8\]"),
+        ("T.view(s, (9, 8)) # here", "has 2048 bits, but the view would have 2304"),
+        ("T.gemm(s, X, f) # here", "expected a shared tile or a fragment"),
+        ("T.gemm(s, s, f) # here", "tile.gemm"),
+        ("X[0] = 1 # here", "takes 2 indices, found 1"),
+        ("X[0, 0.5] = 1 # here", "expected an integer, found a float32"),
+        ("X[0, 0] = bx / 2 # here", "'/' of two integers is ambiguous"),
+        ("X[0, 0] = max(bx, 1) # here", "use T.min, T.max"),
+        ("X[0, 0] = T.reinterpret(bx, 'float16') # here", "cannot be reinterpreted"),
+        ("a = 0; if bx:;   a = 1; X[0, 0] = a # here", "make it with T.alloc_var"),
+        ("if bx:;   a = 1; else:;   a = 2; X[0, 0] = a # here", "make it with T.alloc_var"),
+        ("for i in range(3):;   a = X[i, 0]; X[0, 0] = a # here", "make it with T.alloc_var"),
+        ("a = []; for i in range(3):;   a.append(i); X[0, 0] = a[0] # here", "'i' is used outside"),
+        ("if bx:;   return # here", "'return' in a run-time loop or branch"),
+        ("for i in T.Parallel(8):;   break # here", "'break' in this loop"),
+        ("for i in (1, 2):;   if bx:;     break # here", "Python runs this loop"),
+        ("a = [i for i in T.serial(3)] # here", "only a 'for' statement"),
+        ("a = 1; while a: # here;   pass", "unrolled this loop 4096 times"),
+        ("for i in T.Parallel(9):;   f[0, i] = 1 # here", "reaches 8 in dimension 1 of 'f'"),
+        ("if T.get_thread_binding() < 32:;   T.clear(s) # here", "may depend on the thread"),
+        ("X[0, 0] = bx and T.atomic_add(X[1, 1], 1, return_prev=True) # here", "use 'if'"),
+    ],
+)
+def test_refused_kernels(load, body, message):
+    kernel, place = load(body)
+    with pytest.raises(TileError, match=rf"{place}\d+: error: .*{message}"):
+        kernel.compile()
+
+
+def test_a_value_that_no_later_trip_sees_gets_a_warning(load):
+    kernel, _ = load("a = 0; for i in range(3):;   X[bx, i] = a;   a += 1 # here")
+    with pytest.warns(UserWarning, match="next trip will not see this value of 'a'"):
+        kernel.compile()
+
+
+def test_a_race_shows_the_line(load, monkeypatch):
+    monkeypatch.setenv("TILE_DEVICE", "sim")
+    kernel, place = load("for i in T.Parallel(128):;   s[0, 0] = i # here; T.copy(s, X[0, 0])")
+    with pytest.raises(TileError, match=rf"{place}\d+: error: .*\n +s\[0, 0\] = i # here"):
+        kernel(np.zeros((64, 64), np.int32))
+
+
+def test_a_remark_shows_the_macro_and_its_call(load):
+    kernel, place = load(
+        "@T.macro; def turn(a, b):;   for i, j in T.Parallel(8, 8):;     b[i, j] = a[j, 7 - i]; "
+        "T.copy(X[0, 0], f); turn(f, s) # here; T.copy(s, X[bx * 8 + 8, 0])"
+    )
+    compiled = kernel.compile()
+    assert re.search(rf"remark: .*\n +for i, j (?s:.*){place}\d+: note: called", compiled.remarks)
+    assert re.search(r'%f = tile.fragment(?s:.*)loc\("f"\(".*kernel\\22.py":9:9', compiled.mlir)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"pass_configs": {"tl.anything": True}}, "pass config 'tl.anything'"),
+        ({"compile_flags": ["-O3", "--fmad=false"]}, "compile flag '--fmad=false'"),
+        ({"target": "metal"}, "the target must be"),
+        ({"debug_root_path": "."}, "the option 'debug_root_path'"),
+        ({"colour": None}, "the option 'colour'"),
+    ],
+)
+def test_refused_options(options, message):
+    with pytest.raises(TileError, match=rf"errors.py:\d+:\d+: error: .*{message}"):
+        tile_mlir.jit(**options)
+
+
+def test_missing_names_are_not_there():
+    assert not hasattr(T, "alloc_tmem")
+    with pytest.raises(TileError, match=r"does not support 'PassConfigKey\.TL_ENABLE_DUMP_IR'"):
+        _ = tile_mlir.PassConfigKey.TL_ENABLE_DUMP_IR
+
+
+def test_a_function_needs_its_text():
+    names = {}
+    exec("def kernel(): pass", names)
+    with pytest.raises(TileError, match="does not have the text of 'kernel'"):
+        T.prim_func(names["kernel"])

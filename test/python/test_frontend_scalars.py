@@ -1,0 +1,175 @@
+# RUN: %pytest %s
+# RUN: %pytest %s --device=cpu
+"""The scalars of Python kernels, against NumPy."""
+
+import operator
+
+import ml_dtypes
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import tile_mlir
+import tile_mlir.language as T
+
+pytestmark = pytest.mark.usefixtures("jit_here")
+INTEGERS = ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
+FLOATS = ["float16", "bfloat16", "float32", "float8_e4m3fn", "float8_e5m2"]
+
+
+def apply(functions, dtype, *arrays):
+    """A row for each function of the arrays' elements."""
+    a, b = arrays[0], arrays[-1]
+
+    @T.prim_func
+    def kernel(
+        A: T.Tensor(a.shape, a.dtype),
+        B: T.Tensor(b.shape, b.dtype),
+        Y: T.Tensor((len(functions), len(a)), dtype),
+    ):
+        with T.Kernel(1):
+            for i in T.Parallel(len(a)):
+                for row, function in enumerate(functions):
+                    Y[row, i] = function(*[A[i], B[i]][: len(arrays)])
+
+    return tile_mlir.compile(kernel, out_idx=-1)(a, b)
+
+
+def sample(dtype, seed=0):
+    limits = np.iinfo(dtype)
+    values = np.random.default_rng(seed).integers(limits.min, limits.max, 64, dtype, True)
+    values[:32] >>= limits.bits - 6
+    return np.where(values == 0, limits.max, values).astype(dtype)
+
+
+def as_numpy(name):
+    return np.dtype(getattr(ml_dtypes, name, name))
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_integer_ops(dtype):
+    names = "add sub mul floordiv mod and_ or_ xor lt le gt ge eq ne"
+    functions = [getattr(operator, name) for name in names.split()]
+    functions += [lambda a, b: a >> 3, lambda a, b: a << 2, lambda a, b: ~a, lambda a, b: -b]
+    a, b = sample(dtype), sample(dtype, 1)
+    expected = [f(a, b) for f in functions] + [np.minimum(a, b), np.maximum(a, b)]
+    found = apply([*functions, T.min, T.max], dtype, a, b)
+    assert_array_equal(found, np.array(expected, dtype))
+
+
+def test_division_rounds_down():
+    x = np.arange(-40, 40, dtype=np.int32)
+    functions = [
+        lambda a, op=op, n=n: op(a, n)
+        for op in (operator.floordiv, operator.mod)
+        for n in (1, 3, 8, -1, -3, -8)
+    ]
+    found = apply([*functions, lambda a: T.ceildiv(a, 4)], "int32", x)
+    assert_array_equal(found, [*(f(x) for f in functions), -(-x // 4)])
+
+
+@pytest.mark.parametrize("source", ["bool", *INTEGERS, *FLOATS])
+def test_conversions(source):
+    """By a cast, and by a copy."""
+    values = [0, 1, 2, 7, 96] + [192] * (source != "int8") + [-3] * (source[0] in "if")
+    x = np.array(values).astype(as_numpy(source))
+    fits = ["bool", "int16", "int64", *FLOATS] + ["uint8", "uint64"] * (min(values) >= 0)
+    casts = [lambda a, t=t: T.cast(T.cast(a, t), "float32") for t in fits]
+    exact = x.astype(np.float32)
+    assert_array_equal(apply(casts, "float32", x), [exact != 0] + [exact] * (len(fits) - 1))
+
+    @tile_mlir.jit
+    def copy(X):
+        X: T.Tensor((len(x),), source)
+        Y = T.empty(len(x))
+        with T.Kernel(1):
+            tile = T.alloc_shared(len(x), "float32")
+            T.copy(X, tile)
+            T.copy(tile, Y)
+        return Y
+
+    assert_array_equal(copy(x), exact)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "result"),
+    [
+        ("int8", "int32", "int32"),
+        ("uint32", "int32", "uint32"),
+        ("uint32", "int64", "int64"),
+        ("bool", "uint8", "uint8"),
+        ("int64", "float16", "float16"),
+        ("float16", "float32", "float32"),
+        ("float16", "bfloat16", "float32"),
+        ("float8_e5m2", "float8_e5m2", "float32"),
+    ],
+)
+def test_promotion(a, b, result):
+    assert (T.cast(1, a) * T.cast(T.dynamic("n"), b)).dtype == result
+
+
+def test_numbers_in_the_text():
+    x = np.array([200, 255, 3], np.uint8)
+    functions = [lambda a: a + 100, lambda a: a * 0.5, lambda a: a - 2**40, lambda a: a & 0x1F0]
+    assert_array_equal(
+        apply(functions, "float32", x), np.float32([f(x.astype(int)) for f in functions])
+    )
+
+
+def test_functions():
+    x = np.linspace(0.1, 3, 64, dtype=np.float32)
+    names = "exp exp2 expm1 log log2 log10 log1p sqrt sin cos tanh ceil floor trunc round abs"
+    pairs = [(getattr(T, name), getattr(np, name)) for name in names.split()]
+    pairs += [(T.rsqrt, lambda a: a**-0.5), (T.sigmoid, lambda a: 1 / (1 + np.exp(-a)))]
+    pairs += [(f, f) for f in (lambda a: a**3, lambda a: 2.0**a, lambda a: -a // 0.25)]
+    found = apply([own for own, _ in pairs], "float32", x)
+    assert_allclose(found, [other(x.astype(float)) for _, other in pairs], rtol=2**-21)
+
+
+def test_nan():
+    a, b = np.float32([np.nan, 1, np.nan]), np.float32([2, np.nan, np.nan])
+    found = apply([T.max, T.min, operator.ne, operator.le], "float32", a, b)
+    assert_array_equal(found, [[2, 1, np.nan], [2, 1, np.nan], [1] * 3, [0] * 3])
+
+
+def test_a_guarded_division_is_not_evaluated():
+    a, b = np.int32([6, 7, 8]), np.int32([2, 0, -3])
+    found = apply([lambda a, b: T.if_then_else(b != 0, a // b, 99)], "int32", a, b)
+    assert_array_equal(found, [[3, 99, -3]])
+
+
+def test_positions_do_not_overflow():
+    @tile_mlir.jit
+    def kernel():
+        Y = T.empty((3, 8), T.int64)
+        with T.Kernel(1):
+            for i in T.Parallel(8):
+                position = i * 2**30 + 5
+                Y[0, i] = position
+                Y[1, i] = position // 3 % 1000
+                Y[2, i] = (position > 2**31 - 1) + ((i % 4) * 2**30 > 2**30) * 2
+        return Y
+
+    i = np.arange(8)
+    position = i * 2**30 + 5
+    assert_array_equal(kernel(), [position, position // 3 % 1000, (i > 1) + (i % 4 > 1) * 2])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint32", "bool"])
+def test_reductions_of_unsigned_types(dtype):
+    @tile_mlir.jit
+    def kernel(X):
+        X: T.Tensor((8, 8), dtype)
+        Y, Z = T.empty(8, dtype=dtype), T.empty(8, dtype="int64")
+        with T.Kernel(1):
+            x, y = T.alloc_fragment((8, 8), dtype), T.alloc_fragment(8, dtype)
+            z = T.alloc_fragment(8, "int64")
+            T.copy(X, x)
+            T.reduce_max(x, y)
+            T.reduce_sum(x, z, dim=0)
+            T.copy(y, Y)
+            T.copy(z, Z)
+        return Y, Z
+
+    x = (sample("int8") > 30 if dtype == "bool" else sample(dtype)).reshape(8, 8)
+    assert_array_equal(kernel(x), [x.max(1), x.sum(0, np.int64)])

@@ -41,6 +41,7 @@ def compile_with_triton(matrix: torch.Tensor) -> None:
 
 
 def main() -> None:
+    tile_mlir.disable_cache()
     matrix = torch.zeros(1024, 1024, device="cuda", dtype=torch.float16)
     contenders: dict[str, Callable[[], object]] = {
         "Triton, in a running process": lambda: compile_with_triton(matrix),

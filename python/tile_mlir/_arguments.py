@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tile_mlir import _arrays
-from tile_mlir._arrays import ArrayError, View
+from tile_mlir._arrays import ArrayError, View, find_viewer
 from tile_mlir._capi import TYPES, TileError, lay_out_tensor
 
 # What PyTorch and NumPy call the types of elements.
@@ -68,7 +68,7 @@ class Argument:
         if not self.sizes:
             return self._view_scalar(value)
         try:
-            view = _arrays.view(value, self.written)
+            view = find_viewer(type(value))(value, self.written)
         except ArrayError as error:
             raise self.refuse(error) from None
         if view.dtype != self.dtype:

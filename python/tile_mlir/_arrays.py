@@ -5,8 +5,9 @@ Neither library is imported: whoever passes their arrays has done so.
 
 import functools
 import sys
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from tile_mlir import _dlpack
 
@@ -17,7 +18,8 @@ class ArrayError(Exception):
     """Its message follows the name of the argument."""
 
 
-class View(NamedTuple):
+@dataclass(slots=True)
+class View:
     data: int
     dtype: str
     shape: Sequence[int]
@@ -26,15 +28,9 @@ class View(NamedTuple):
     # A GPU's number, or HOST.
     gpu: int
     # What must live for as long as the memory is used.
-    owner: object
-
-
-def _is_instance(value: object, module: str, name: str) -> bool:
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
-
-
-def is_torch(value: object) -> bool:
-    return _is_instance(value, "torch", "Tensor")
+    owner: Any
+    # Whether it may be used on PyTorch's stream, with nothing to wait for.
+    follows_torch: bool = True
 
 
 @functools.cache
@@ -47,7 +43,7 @@ def get_torch_stream(gpu: int) -> int:
     return int(sys.modules["torch"]._C._cuda_getCurrentRawStream(gpu))
 
 
-def _view_torch(tensor: Any) -> View:
+def _view_torch(tensor: Any, is_written: bool) -> View:
     if not (tensor.is_cuda or tensor.is_cpu) or tensor.is_neg():
         raise ArrayError(
             f"must be a plain tensor in host or CUDA memory, found one on {tensor.device}"
@@ -69,6 +65,11 @@ def _view_numpy(array: Any, is_written: bool) -> View:
 
 
 def _view_dlpack(producer: Any, is_written: bool) -> View:
+    if not hasattr(producer, "__dlpack__"):
+        raise ArrayError(
+            "must be a PyTorch tensor, a NumPy array or a producer of DLPack, "
+            f"found {type(producer).__name__}"
+        )
     kind, number = producer.__dlpack_device__()
     if kind not in _dlpack.HOST_DEVICES + _dlpack.GPU_DEVICES:
         raise ArrayError(f"must lie in host or GPU memory, found DLPack's device type {int(kind)}")
@@ -82,27 +83,29 @@ def _view_dlpack(producer: Any, is_written: bool) -> View:
     if is_written and found.is_read_only:
         raise ArrayError("is written, but the array is read-only")
     gpu = number if is_on_gpu else HOST
-    return View(found.data, found.dtype, found.shape, found.strides, gpu, found.capsule)
-
-
-def view(value: Any, is_written: bool = False) -> View:
-    if is_torch(value):
-        return _view_torch(value)
-    if _is_instance(value, "numpy", "ndarray"):
-        return _view_numpy(value, is_written)
-    if hasattr(value, "__dlpack__"):
-        return _view_dlpack(value, is_written)
-    raise ArrayError(
-        "must be a PyTorch tensor, a NumPy array or a producer of DLPack, "
-        f"found {type(value).__name__}"
+    return View(
+        found.data, found.dtype, found.shape, found.strides, gpu, found.capsule, follows_torch=False
     )
+
+
+def _choose_viewer(kind: type) -> Callable[[Any, bool], View]:
+    """For a class of arrays. It takes one, and whether that will be written."""
+    if issubclass(kind, getattr(sys.modules.get("torch"), "Tensor", ())):
+        return _view_torch
+    if issubclass(kind, getattr(sys.modules.get("numpy"), "ndarray", ())):
+        return _view_numpy
+    return _view_dlpack
+
+
+find_viewer: Callable[[type], Callable[[Any, bool], View]] = functools.cache(_choose_viewer)
 
 
 def allocate(shape: Sequence[int], dtype: str, like: Any) -> Any:
     """An array of the same kind as `like`, and on its device."""
-    if is_torch(like):
+    viewer = find_viewer(type(like))
+    if viewer is _view_torch:
         return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
-    if _is_instance(like, "numpy", "ndarray"):
+    if viewer is _view_numpy:
         try:
             return sys.modules["numpy"].empty(shape, dtype)
         except TypeError:

@@ -101,9 +101,11 @@ class _Eager(JITFunction):
 
     def _find_pattern(self, values: Sequence[Any]) -> "_Pattern":
         key = tuple([_freeze(values[number]) for number in self._fixed])
-        if key not in self._patterns:
-            self._patterns[key] = _Pattern(self._source, self._eager, self._name_fixed(values))
-        return self._patterns[key]
+        pattern = self._patterns.get(key)
+        if pattern is None:
+            pattern = _Pattern(self._source, self._eager, self._name_fixed(values))
+            self._patterns[key] = pattern
+        return pattern
 
     def _find_kernel(self, pattern: "_Pattern", constants: tuple[int, ...]) -> JITKernel:
         key = pattern, constants
@@ -155,14 +157,17 @@ class _Pattern:
         number = solution.measure.parameter
         value, tensor = values[number], self._parameters[number]
         assert isinstance(tensor, Buffer)
+        shape = getattr(value, "shape", ())
+        if solution.measure.kind == "shape" and len(shape) == len(tensor.shape):
+            return solution.find(shape)
         try:
-            view = _arrays.view(value)
+            view = _arrays.find_viewer(type(value))(value, False)
             if len(view.shape) != len(tensor.shape):
                 rank = f"must have rank {len(tensor.shape)}, found {len(view.shape)}"
                 raise _arrays.ArrayError(rank)
         except _arrays.ArrayError as error:
             raise TileError(f"error: argument '{tensor.name}' {error}") from None
-        return solution.find(view)
+        return solution.find(getattr(view, solution.measure.kind))
 
     def measure(self, values: Sequence[Any], given: Mapping[str, int]) -> tuple[int, ...]:
         """A value for each of `names`."""

@@ -1,16 +1,18 @@
 """A compiled TileLang function."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from tile_mlir._arrays import View, make_example
 from tile_mlir._frontend.buffers import Buffer
+from tile_mlir._frontend.expressions import Var, as_expr, walk
 from tile_mlir._frontend.functions import PrimFunc
 from tile_mlir._frontend.integers import Count, evaluate, identify
 from tile_mlir._frontend.places import refuse
 from tile_mlir._frontend.printer import print_function
 from tile_mlir._frontend.sizes import solve
 from tile_mlir._kernel import Kernel, list_options
+from tile_mlir._repeats import describe_layouts
 from tile_mlir._settings import read_settings
 from tile_mlir.profiler import Profiler, TensorSupplyType
 
@@ -31,6 +33,12 @@ def _read_outputs(function: PrimFunc, out_idx: Sequence[int] | int | None) -> li
     return outputs
 
 
+def _get_dense_shape(tensor: Any) -> tuple[Count, ...]:
+    if tensor.given_strides:
+        raise tensor.place.refuse(f"a call cannot allocate '{tensor.name}', which has strides")
+    return tuple(tensor.shape)
+
+
 class JITKernel(Kernel):
     """Call it with the parameters that are not outputs. It allocates and returns the others."""
 
@@ -49,24 +57,17 @@ class JITKernel(Kernel):
         for argument, parameter in zip(self._arguments, func.params, strict=True):
             argument.dtype = parameter.dtype.array_name
         self._inputs = [n for n in range(len(func.params)) if n not in self.out_idx]
-        self._input_arguments = [self._arguments[number] for number in self._inputs]
         passed = [None if n in self.out_idx else p for n, p in enumerate(func.params)]
-        self._solutions = [(identify(each.size), each) for each in solve(passed)]
-        self._scalars = [
-            (position, identify(parameter))
-            for position, parameter in enumerate(filter(_is_given, passed))
-            if not isinstance(parameter, Buffer | None) and not parameter.dtype.is_float
-        ]
-        tensors = (position for position, a in enumerate(self._input_arguments) if a.sizes)
-        self._first_tensor = next(tensors, None)
-        self._shapes = [self._find_shape(number) for number in self.out_idx]
-
-    def _find_shape(self, number: int) -> tuple[Count, ...]:
-        tensor = self.prim_func.params[number]
-        assert isinstance(tensor, Buffer)
-        if tensor.given_strides:
-            raise tensor.place.refuse(f"a call cannot allocate '{tensor.name}', which has strides")
-        return tensor.shape
+        self._solutions = solve(passed)
+        self._shapes = {number: _get_dense_shape(func.params[number]) for number in self.out_idx}
+        counts = [as_expr(count) for shape in self._shapes.values() for count in shape]
+        in_shapes = set(map(id, walk(counts)))
+        # The positions, in a call, of the tensors, and of the scalars that shape an output.
+        taken = list(enumerate(func.params[number] for number in self._inputs))
+        self._tensor_positions = [at for at, each in taken if isinstance(each, Buffer)]
+        self._size_positions = {
+            at: each for at, each in taken if isinstance(each, Var) and id(each) in in_shapes
+        }
 
     @property
     def remarks(self) -> str:
@@ -84,41 +85,30 @@ class JITKernel(Kernel):
 
     def __call__(self, *values: Any) -> Any:
         if len(values) != len(self._inputs):
-            raise self._refuse_count(self._input_arguments, values)
-        views: list[Any] = [None] * len(self._arguments)
-        for number, argument, value in zip(
-            self._inputs, self._input_arguments, values, strict=True
-        ):
-            views[number] = argument.view(value)
-        outputs = self._allocate_outputs(values, views) if self.out_idx else []
-        self._start(views)
+            raise self._refuse_count([self._arguments[n] for n in self._inputs], values)
+        layouts = describe_layouts(values, self._tensor_positions)
+        for position in self._size_positions:
+            size = values[position]
+            layouts = [*layouts, size] if layouts and type(size) is int else None
+        outputs = self._call(values, self._inputs, self.out_idx, layouts)
         return outputs if len(outputs) > 1 else outputs[0] if outputs else None
 
-    def _allocate_outputs(self, values: Sequence[Any], views: list[View]) -> list[Any]:
-        """Fills in their views."""
-        known: dict[Hashable, int] = {key: int(values[at]) for at, key in self._scalars}
-        for key, solution in self._solutions:
-            known[key] = solution.find(views[solution.measure.parameter])
-        if self._first_tensor is None:
-            like = make_example(self.device in ("cuda", "hip"))
-        else:
-            like = values[self._first_tensor]
-        outputs = []
-        for number, counts in zip(self.out_idx, self._shapes, strict=True):
-            argument = self._arguments[number]
-            shape = [evaluate(count, known) for count in counts]
-            sizes = [size for size in shape if size is not None and size >= 0]
-            if len(sizes) < len(shape):
-                raise argument.refuse(
-                    f"has the shape {list(counts)}, for which the other arguments give {shape}"
-                )
-            outputs.append(argument.allocate(sizes, like))
-            views[number] = argument.view(outputs[-1])
-        return outputs
+    def _make_example(self) -> Any:
+        return make_example(self.device in ("cuda", "hip"))
 
-
-def _is_given(parameter: object) -> bool:
-    return parameter is not None
+    def _find_shape(self, number: int, values: Sequence[Any], views: Sequence[View]) -> list[int]:
+        known = {identify(each): int(values[at]) for at, each in self._size_positions.items()}
+        for solution in self._solutions:
+            measured = getattr(views[solution.measure.parameter], solution.measure.kind)
+            known[identify(solution.size)] = solution.find(measured)
+        counts = self._shapes[number]
+        found = [evaluate(count, known) for count in counts]
+        shape = [size for size in found if size is not None and size >= 0]
+        if len(shape) < len(found):
+            raise self._arguments[number].refuse(
+                f"has the shape {list(counts)}, for which the other arguments give {found}"
+            )
+        return shape
 
 
 def compile(  # noqa: A001 (TileLang's name)

@@ -5,15 +5,18 @@ import operator
 import os
 import sys
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from tile_mlir import _cache, _capi
 from tile_mlir._arguments import Argument
-from tile_mlir._arrays import HOST, View, get_torch_stream, is_torch
+from tile_mlir._arrays import HOST, View, get_torch_stream
 from tile_mlir._capi import TileError
 from tile_mlir._frontend.places import here
+from tile_mlir._repeats import Repeat, describe_layouts
+
+_MAX_REPEATS = 1024
 
 
 class Kernel:
@@ -34,6 +37,8 @@ class Kernel:
         weakref.finalize(self, _capi.destroy, self._handle)
         description = json.loads(_capi.describe(self._handle))
         self._arguments = [Argument(**entry) for entry in description["arguments"]]
+        self._tensors = [number for number, each in enumerate(self._arguments) if each.sizes]
+        self._repeats: dict[Hashable, Repeat] = {}
         self._device_note: str = description["device_note"]
         self.name: str = description["function"]
         self.target: str = description["target"]
@@ -60,35 +65,69 @@ class Kernel:
         missing = self._arguments[len(values) :]
         if len(values) > len(self._arguments) or any(a.read or not a.written for a in missing):
             raise self._refuse_count(self._arguments, values)
-        views = list(map(Argument.view, self._arguments, values))
-        outputs = self._allocate(missing, values, views) if missing else []
-        self._start([*views, *map(Argument.view, missing, outputs)])
+        numbers = range(len(self._arguments))
+        layouts = describe_layouts(values, [n for n in self._tensors if n < len(values)])
+        outputs = self._call(values, numbers[: len(values)], numbers[len(values) :], layouts)
         return tuple(outputs) if len(outputs) > 1 else next(iter(outputs), None)
+
+    def _call(
+        self,
+        values: Sequence[Any],
+        inputs: Sequence[int],
+        outputs: Sequence[int],
+        layouts: list[Hashable] | None,
+    ) -> list[Any]:
+        """Takes the numbers of the arguments that are passed, and of those that it returns.
+
+        Calls with equal `layouts`, if they have any, must allocate outputs of equal shapes.
+        """
+        key = tuple(layouts or ())
+        if repeat := self._repeats.get(key):
+            packed, results, _scalars = repeat.prepare(values)
+            self._start(packed, repeat.gpu, True)
+            return results
+
+        views: list[Any] = [None] * len(self._arguments)
+        for number, value in zip(inputs, values, strict=True):
+            views[number] = self._arguments[number].view(value)
+        arrays = (value for n, value in zip(inputs, values, strict=True) if n in self._tensors)
+        like = next(arrays, None)
+        results = []
+        for number in outputs:
+            argument = self._arguments[number]
+            shape = self._find_shape(number, values, views)
+            results.append(argument.allocate(shape, self._make_example() if like is None else like))
+            views[number] = argument.view(results[-1])
+        self._start_views(views)
+        if key:
+            if len(self._repeats) >= _MAX_REPEATS:
+                self._repeats.clear()
+            self._repeats[key] = Repeat(self._arguments, views, inputs, outputs)
+        return results
 
     def _refuse_count(self, arguments: Sequence[Argument], values: Sequence[Any]) -> TypeError:
         names = ", ".join(argument.name for argument in arguments)
         return TypeError(f"{self.name} takes ({names}), but got {len(values)} arguments")
 
-    def _allocate(
-        self, missing: Sequence[Argument], values: Sequence[Any], views: Sequence[View]
-    ) -> list[Any]:
-        like = next((value for value, view in zip(values, views, strict=True) if view.shape), None)
-        if like is None:
-            raise missing[0].refuse("must be passed, since no other says where it would lie")
+    def _make_example(self) -> Any:
+        """What outputs are to be like, in a call that passes no tensor."""
+        first = self._arguments[self._tensors[0]]
+        raise first.refuse("must be passed, since no other says where it would lie")
+
+    def _find_shape(self, number: int, values: Sequence[Any], views: Sequence[View]) -> list[int]:
+        """That of an output. Only the inputs are sure to have views."""
         known = {
             name: view.shape[dim]
-            for argument, view in zip(self._arguments, views, strict=False)
+            for argument, view in zip(self._arguments, views[: len(values)], strict=False)
             for dim, name in enumerate(argument.dims)
             if name
         }
-        outputs = []
-        for argument in missing:
-            named = zip(argument.sizes, argument.dims, strict=True)
-            shape = [known.get(name, -1) if size is None else size for size, name in named]
-            if -1 in shape:
-                raise argument.refuse("has a size that no other argument gives, so pass it")
-            outputs.append(argument.allocate(shape, like))
-        return outputs
+        argument = self._arguments[number]
+        named = zip(argument.sizes, argument.dims, strict=True)
+        shape = [known.get(name, -1) if size is None else size for size, name in named]
+        if -1 in shape:
+            raise argument.refuse("has a size that no other argument gives, so pass it")
+        return shape
 
     def _refuse_devices(self, views: Sequence[View]) -> TileError:
         places = {
@@ -101,30 +140,32 @@ class Kernel:
             f"error: the tensors must all lie on one GPU, or all on the host, but {found}"
         )
 
-    def _start(self, views: Sequence[View]) -> None:
-        """Takes one for each argument."""
-        gpus = {view.gpu for view in views if view.shape}
-        if len(gpus) > 1:
+    def _start_views(self, views: Sequence[View]) -> None:
+        tensors = [views[number] for number in self._tensors]
+        gpu = tensors[0].gpu if tensors else HOST
+        if any(view.gpu != gpu for view in tensors):
             raise self._refuse_devices(views)
-        gpu = gpus.pop() if gpus else HOST
-        packed = b"".join(map(Argument.pack, self._arguments, views))
+        follows_torch = [view.follows_torch for view in tensors]
+        if gpu != HOST and any(follows_torch) and not all(follows_torch):
+            sys.modules["torch"].cuda.current_stream(gpu).synchronize()
+        self._start(b"".join(map(Argument.pack, self._arguments, views)), gpu, all(follows_torch))
+
+    def _start(self, packed: bytes, gpu: int, follows_torch: bool) -> None:
+        count = len(self._arguments)
         if gpu == HOST:
             if self.device == "sim" and self._device_note:
                 here().warn(f"running the simulator: {self._device_note}")
-            _capi.run(self._handle, packed, len(views))
+            _capi.run(self._handle, packed, count)
         elif self.device not in ("cuda", "hip") and not self._device_note:
-            name = next(argument.name for argument in self._arguments if argument.sizes)
             raise TileError(
                 f"error: the device is '{self.device}', so the tensors must be on the host, "
-                f"but '{name}' is on GPU {gpu}"
+                f"but '{self._arguments[self._tensors[0]].name}' is on GPU {gpu}"
             )
-        elif all(is_torch(view.owner) for view in views if view.shape):
-            _capi.launch(self._handle, packed, len(views), gpu, get_torch_stream(gpu))
+        elif follows_torch:
+            _capi.launch(self._handle, packed, count, gpu, get_torch_stream(gpu))
         else:
             # DLPack has no way to make the producer's stream wait for ours.
-            if any(is_torch(view.owner) for view in views):
-                sys.modules["torch"].cuda.current_stream(gpu).synchronize()
-            _capi.launch_and_wait(self._handle, packed, len(views), gpu)
+            _capi.launch_and_wait(self._handle, packed, count, gpu)
 
 
 def list_options(

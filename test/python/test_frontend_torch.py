@@ -45,6 +45,27 @@ def test_types(double, place, dtype):
     assert torch.equal(y.float(), (x.float() * 2).to(dtype).float())
 
 
+def test_a_repeated_call_sees_what_has_changed(place):
+    @tile_mlir.jit
+    def head(X, n: T.int32, offset: T.float32):
+        size, step = T.dynamic("size, step")
+        X: T.StridedTensor((size,), (step,), T.float32)
+        Y = T.empty(n)
+        with T.Kernel(n) as bx:
+            Y[bx] = X[bx] + offset
+        return Y
+
+    x = torch.arange(20.0, device=place)
+    calls = [(x[:8], 4, 0), (x[1:9], 4, 0.5), (x[:8], 6, 0), (x[:16:2], 6, 0), (x[:8], 4, 1)]
+    results = [head(*each) for each in calls * 2]
+    for (source, n, offset), found in zip(calls * 2, results, strict=True):
+        assert torch.equal(found, source[:n] + offset)
+    with pytest.raises(tile_mlir.TileError, match="'X' must hold float32, found int32"):
+        head(x[:8].int(), 4, 0)
+    with pytest.raises(tile_mlir.TileError, match="'offset' must be a number"):
+        head(x[:8], 4, None)
+
+
 def test_a_tensor_with_no_data_is_refused(double):
     with pytest.raises(tile_mlir.TileError, match=r"'X' must be a plain tensor .* on meta"):
         double(torch.empty(8, device="meta"))

@@ -16,8 +16,8 @@ Every statement keeps its file and line, so tracebacks and locations name the au
 """
 
 import ast
-import copy
 import itertools
+import pickle
 from typing import Any
 
 FRAME = "__tile_frame__"
@@ -56,12 +56,21 @@ def list_parameters(function: ast.FunctionDef) -> list[str]:
     return [node.arg for node in nodes if node]
 
 
+def _list_bound(root: ast.AST) -> set[str]:
+    return {
+        node.arg if isinstance(node, ast.arg) else node.id
+        for node in ast.walk(root)
+        if isinstance(node, ast.arg)
+        or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+    }
+
+
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, function: ast.FunctionDef) -> None:
         self._parameters = list_parameters(function)
         self._numbers = itertools.count()
-        # The names of the comprehensions that are being visited.
-        self._hidden: list[str] = []
+        # Its own names, but for those that a comprehension or a lambda hides just now.
+        self._names = _list_bound(function)
 
     def visit(self, node: ast.AST) -> Any:
         result = super().visit(node)
@@ -83,19 +92,16 @@ class _Rewriter(ast.NodeTransformer):
     visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = _leave_alone  # noqa: N815
 
     def _visit_scope(self, node: Any) -> ast.AST:
-        inner = list(ast.walk(node))
-        names = [n.arg for n in inner if isinstance(n, ast.arg)]
-        names += [n.id for n in inner if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-        outer, self._hidden = self._hidden, self._hidden + names
+        outer, self._names = self._names, self._names - _list_bound(node)
         self.generic_visit(node)
-        self._hidden = outer
+        self._names = outer
         return node  # type: ignore[no-any-return]
 
     visit_Lambda = visit_ListComp = visit_SetComp = _visit_scope  # noqa: N815
     visit_DictComp = visit_GeneratorExp = _visit_scope  # noqa: N815
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        if isinstance(node.ctx, ast.Load) and node.id not in self._hidden:
+        if isinstance(node.ctx, ast.Load) and node.id in self._names:
             return _call("read", node.id, node)
         return node
 
@@ -207,7 +213,8 @@ class _Rewriter(ast.NodeTransformer):
 
 def rewrite(function: ast.FunctionDef) -> ast.FunctionDef:
     """The result takes a `Frame`, and then a value for each of the function's parameters."""
-    result = copy.deepcopy(function)
+    # Several times as fast as copy.deepcopy.
+    result: ast.FunctionDef = pickle.loads(pickle.dumps(function))
     rewriter = _Rewriter(function)
     names = list_parameters(function)
     body = [_set(name, _call("define", name, _load(name))) for name in names]

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tile_mlir._arrays import View
 from tile_mlir._frontend.buffers import Buffer
 from tile_mlir._frontend.expressions import Expr, Size, Var, walk
 from tile_mlir._frontend.integers import identify, linearize
@@ -29,9 +28,8 @@ class Solution:
     factor: int
     offset: int
 
-    def find(self, view: View) -> int:
-        """Takes the measure's tensor."""
-        measured = view.shape if self.measure.kind == "shape" else view.strides
+    def find(self, measured: Sequence[int]) -> int:
+        """Takes the shape or the strides of the measure's tensor."""
         return (measured[self.measure.dim] - self.offset) // self.factor
 
 

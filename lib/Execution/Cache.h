@@ -22,6 +22,7 @@ public:
   /// of Tile, MLIR and LLVM, ptxas, and the host's processor.
   Cache(CacheOptions options, Strings key);
 
+  /// Nothing if the entry is absent or damaged.
   std::optional<Strings> load() const;
   /// Also removes the entries that were used longest ago, down to the bound.
   llvm::Error store(const Strings &entry) const;

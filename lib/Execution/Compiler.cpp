@@ -215,11 +215,14 @@ FailureOr<Executable::Code> Compiler::loadOrCompile(const Variant &variant) {
     return compile(variant);
   Cache cache = openCache(variant);
   if (std::optional<Cache::Strings> entry = cache.load()) {
-    for (const std::string &remark : llvm::drop_begin(*entry, 3))
+    auto part = entry->begin();
+    Executable::Code code;
+    code.host = *part++;
+    code.simulatedKernels = *part++;
+    code.sites = cast<ArrayAttr>(parseAttribute(*part++, &context));
+    for (const std::string &remark : llvm::make_range(part, entry->end()))
       addRemark(remark);
-    return Executable::Code{
-        (*entry)[0], (*entry)[1],
-        cast<ArrayAttr>(parseAttribute((*entry)[2], &context))};
+    return code;
   }
   FailureOr<Executable::Code> code = compile(variant);
   if (failed(code))

@@ -31,6 +31,8 @@ _FLOAT_FORMATS = {"f16": "e", "bf16": "f", "f32": "f", "f64": "d"}
 
 def _encode_scalar(type_name: str, is_unsigned: bool, value: Any) -> bytes:
     if type_name in _INTEGER_FORMATS:
+        if type_name == "i1" and value in (False, True):
+            return bytes([bool(value)])
         code = _INTEGER_FORMATS[type_name]
         return struct.pack("<" + (code.upper() if is_unsigned else code), operator.index(value))
     packed = struct.pack("<" + _FLOAT_FORMATS[type_name], value)

@@ -1,16 +1,19 @@
 """The decorator `jit`, in both of TileLang's styles."""
 
+import dataclasses
 import functools
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
+from types import ModuleType
 from typing import Any
 
 from tile_mlir import _arrays
 from tile_mlir._capi import TileError
 from tile_mlir._frontend.buffers import Buffer
+from tile_mlir._frontend.eager import EagerFunction
 from tile_mlir._frontend.expressions import Size
-from tile_mlir._frontend.functions import EagerFunction, PrimFunc
+from tile_mlir._frontend.functions import PrimFunc
 from tile_mlir._frontend.integers import identify
 from tile_mlir._frontend.places import refuse
 from tile_mlir._frontend.sizes import Solution, solve
@@ -19,6 +22,9 @@ from tile_mlir._jit_kernel import JITKernel
 from tile_mlir._settings import read_settings
 
 _PLAIN = frozenset([int, str, bool, type(None)])
+_SETTING = int | float | str | None
+# Stands for a tensor that `compile` is not given.
+_LEFT_OUT = object()
 
 
 def _freeze(value: Any) -> Hashable:
@@ -36,12 +42,17 @@ def _freeze(value: Any) -> Hashable:
         return kind, *map(_freeze, value.items())
     if isinstance(value, set):
         return frozenset(map(_freeze, value))
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return kind, _freeze([getattr(value, each.name) for each in dataclasses.fields(value)])
     if hasattr(value, "__dlpack__") or not isinstance(value, Hashable):
         raise refuse(
             f"a {kind.__name__} cannot be a compile-time value; annotate a tensor with "
             "T.Tensor, and pass other values as numbers, strings, tuples or hashable objects"
         )
-    return kind, value
+    # An object that is known by its identity may have been given other settings since.
+    is_code = callable(value) or kind is ModuleType
+    fields = {} if is_code else getattr(value, "__dict__", {})
+    return kind, value, _freeze([each for each in fields.items() if isinstance(each[1], _SETTING)])
 
 
 class JITFunction(ABC):
@@ -62,6 +73,9 @@ class JITFunction(ABC):
     @abstractmethod
     def get_tir(self, *arguments: Any, **keywords: Any) -> PrimFunc:
         """The traced function, for the arguments of `compile`."""
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else functools.partial(self, instance)
 
     def get_kernel_source(self, *arguments: Any, **keywords: Any) -> str:
         return self.compile(*arguments, **keywords).get_kernel_source()
@@ -96,47 +110,56 @@ class _Eager(JITFunction):
         self._fixed = [number for number in range(len(names)) if number not in self._passed]
         self._patterns: dict[Hashable, _Pattern] = {}
 
-    def _name_fixed(self, values: Sequence[Any]) -> dict[str, Any]:
-        return {self._source.parameters[number]: values[number] for number in self._fixed}
+    def _name_given(self, values: Sequence[Any]) -> dict[str, Any]:
+        """The compile-time values, and the tensors that are None."""
+        numbers = self._fixed + [number for number in self._passed if values[number] is None]
+        return {self._source.parameters[number]: values[number] for number in numbers}
 
     def _find_pattern(self, values: Sequence[Any]) -> "_Pattern":
-        key = tuple([_freeze(values[number]) for number in self._fixed])
-        pattern = self._patterns.get(key)
+        key = [_freeze(values[number]) for number in self._fixed]
+        key += [values[number] is None for number in self._passed]
+        pattern = self._patterns.get(tuple(key))
         if pattern is None:
-            pattern = _Pattern(self._source, self._eager, self._name_fixed(values))
-            self._patterns[key] = pattern
+            pattern = _Pattern(self._source, self._eager, self._name_given(values))
+            self._patterns[tuple(key)] = pattern
         return pattern
 
-    def _find_kernel(self, pattern: "_Pattern", constants: tuple[int, ...]) -> JITKernel:
-        key = pattern, constants
+    def _trace(self, values: Sequence[Any], pattern: "_Pattern", sizes: Sequence[int]) -> PrimFunc:
+        constants = dict(zip(pattern.names, sizes, strict=True))
+        return self._eager.trace(self._name_given(values), constants)
+
+    def _find_kernel(
+        self, values: Sequence[Any], pattern: "_Pattern", sizes: tuple[int, ...]
+    ) -> JITKernel:
+        key = pattern, sizes
         if key not in self._kernels:
-            self._kernels[key] = JITKernel(pattern.trace(constants), **self._options)
+            self._kernels[key] = JITKernel(self._trace(values, pattern, sizes), **self._options)
         return self._kernels[key]
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         values = self._source.bind(*arguments, **keywords)
         pattern = self._find_pattern(values)
-        kernel = self._find_kernel(pattern, pattern.measure(values, {}))
+        kernel = self._find_kernel(values, pattern, pattern.measure(values, {}))
         return kernel(*[values[number] for number in pattern.passed])
 
     def _bind_partly(
         self, arguments: Sequence[Any], keywords: Mapping[str, Any]
-    ) -> tuple["_Pattern", tuple[int, ...]]:
+    ) -> tuple[Sequence[Any], "_Pattern", tuple[int, ...]]:
         """Tensors may be left out, if keywords give the names of T.const."""
         names = self._source.parameters
         own = {name: value for name, value in keywords.items() if name in names}
-        given = inspect.signature(self._function).bind_partial(*arguments, **own).arguments
-        absent = {name: None for name in self._eager.run_time_names if name not in given}
-        values = self._source.bind(*arguments, **own, **absent)
+        bound = inspect.signature(self._function).bind_partial(*arguments, **own)
+        bound.apply_defaults()
+        absent = set(self._eager.run_time_names) - bound.arguments.keys()
+        values = self._source.bind(*arguments, **own, **dict.fromkeys(absent, _LEFT_OUT))
         pattern = self._find_pattern(values)
         constants = {name: value for name, value in keywords.items() if name not in names}
-        for name in constants.keys() - set(pattern.names):
-            raise TypeError(f"{self._function.__name__} has no parameter or T.const '{name}'")
-        return pattern, pattern.measure(values, constants)
+        if unknown := [name for name in constants if name not in pattern.names]:
+            raise TypeError(f"{self._function.__name__} has no parameter or T.const '{unknown[0]}'")
+        return values, pattern, pattern.measure(values, constants)
 
     def get_tir(self, *arguments: Any, **keywords: Any) -> PrimFunc:
-        pattern, constants = self._bind_partly(arguments, keywords)
-        return pattern.trace(constants)
+        return self._trace(*self._bind_partly(arguments, keywords))
 
     def compile(self, *arguments: Any, **keywords: Any) -> JITKernel:
         return self._find_kernel(*self._bind_partly(arguments, keywords))
@@ -145,9 +168,8 @@ class _Eager(JITFunction):
 class _Pattern:
     """An eager function for one set of compile-time arguments, with T.const still open."""
 
-    def __init__(self, source: Source, eager: EagerFunction, fixed: Mapping[str, Any]) -> None:
-        self._source, self._eager, self._fixed = source, eager, fixed
-        found, self.names = eager.find_parameters(fixed)
+    def __init__(self, source: Source, eager: EagerFunction, given: Mapping[str, Any]) -> None:
+        found, self.names = eager.find_parameters(given)
         self._parameters = [found.get(name) for name in source.parameters]
         # The numbers of the arguments that the kernel takes.
         self.passed = [n for n, each in enumerate(self._parameters) if each is not None]
@@ -176,16 +198,13 @@ class _Pattern:
             solution = self._solutions.get(name)
             if name in given:
                 constants.append(given[name])
-            elif solution and values[solution.measure.parameter] is not None:
+            elif solution and values[solution.measure.parameter] is not _LEFT_OUT:
                 constants.append(self._read(solution, values))
             else:
                 raise refuse(
                     f"no tensor gives '{name}' of T.const; pass one, or {name}= to compile"
                 )
         return tuple(constants)
-
-    def trace(self, constants: Sequence[int]) -> PrimFunc:
-        return self._eager.trace(self._fixed, dict(zip(self.names, constants, strict=True)))
 
 
 def jit(func: Any = None, **options: Any) -> Any:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from typing import Any
 
+from tile_mlir._frontend.annotations import Parameter
 from tile_mlir._frontend.buffers import Buffer
-from tile_mlir._frontend.functions import Parameter
 from tile_mlir._frontend.integers import evaluate
 from tile_mlir._frontend.places import refuse, refuse_keywords, refuse_name
 from tile_mlir._kernel import Kernel

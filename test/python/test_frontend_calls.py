@@ -52,6 +52,29 @@ def test_what_specialises_an_eager_function(scale):
     assert len({kernel, *others}) == 5
 
 
+def test_settings_that_change_give_new_kernels():
+    class Settings:
+        pass
+
+    @tile_mlir.jit
+    def fill(Y, Bias, settings, terms):
+        N = T.const("N")
+        Y: T.Tensor((N,))
+        if Bias is not None:
+            Bias: T.Tensor((1,))
+        with T.Kernel(1):
+            T.fill(Y, settings.factor * sum(terms) + (0 if Bias is None else Bias[0]))
+
+    settings, terms, y = Settings(), [2], np.zeros(3, np.float32)
+    settings.factor = 1
+    fill(y[:1], None, settings, terms)
+    terms[0] = 7
+    fill(y[1:], None, settings, [2])
+    settings.factor = 5
+    fill(y[2:], X[1, :1], settings, [2])
+    assert y.tolist() == [2, 2, 16]
+
+
 def test_compile_needs_each_constant(scale):
     with pytest.raises(TileError, match=r"no tensor gives 'M' of T\.const"):
         scale.compile()

@@ -75,7 +75,27 @@ def run_time_step(x, variable):
     return total
 
 
-@pytest.mark.parametrize("function", [swaps, jumps, endless, unrolled, run_time_step])
+def listed(x, variable):
+    sums = [variable(0) for _ in range(2)]
+    for i in range(4):
+        sums[0] += x
+        if x > i:
+            sums[1] = i
+    return sums[0] + sums[1]
+
+
+def searches(x, variable):
+    found = variable(0)
+    for i in range(2_000_000_000):
+        if i * i > x:
+            found = i
+            break
+    return found
+
+
+@pytest.mark.parametrize(
+    "function", [swaps, jumps, endless, unrolled, run_time_step, listed, searches]
+)
 @pytest.mark.parametrize("where", ["parallel", "threads", "block"])
 def test_a_macro_means_what_python_does(function, where):
     macro = T.macro(function)
@@ -279,3 +299,96 @@ def test_print_and_assert(device, capfd):
     if device != "cuda":
         with pytest.raises(tile_mlir.TileError, match=r"(?s)(?=.*control.py:\d+).*too large"):
             kernel(np.uint8([200, 0]))
+
+
+def run_in_place(function, threads=32):
+    """Runs a macro of one tensor as a kernel, on the numbers from 0 to 63."""
+    macro = T.macro(function)
+
+    @T.prim_func
+    def kernel(Y: T.Tensor((64,), T.int32)):
+        with T.Kernel(1, threads=threads):
+            macro(Y)
+
+    y = np.arange(64, dtype=np.int32)
+    tile_mlir.compile(kernel)(y)
+    return y
+
+
+def test_a_variable_that_is_read_twice_has_two_values():
+    def slices(Y):
+        position = T.alloc_var(T.int32, Y[2])
+        start = position
+        position += Y[4]
+        T.copy(Y[start : position + 2], Y[32:40])
+
+    assert_array_equal(run_in_place(slices)[32:40], [2, 3, 4, 5, 6, 7, 38, 39])
+
+    def barriers(Y):
+        ring, at = T.alloc_shared(32, T.int32), T.alloc_var(T.int32, T.get_thread_binding())
+        own = at
+        ring[own] = own
+        at = (at + 1) % 32
+        following = at
+        Y[own] = ring[following]
+
+    assert_array_equal(run_in_place(barriers)[:32], np.roll(range(32), -1))
+
+
+def test_a_copy_reads_its_bounds_first():
+    def function(Y):
+        tile, own = T.alloc_shared(4, T.int32), T.alloc_local(4, T.int32)
+        tile[0] = 3
+        own[0] = 1
+        T.copy(Y[1 : 1 + tile[0]], tile)
+        T.copy(Y[own[0] + 1], own)
+        T.copy(tile, Y[8])
+        T.copy(own, Y[12])
+
+    assert_array_equal(run_in_place(function)[8:16], [1, 2, 3, 0, 2, 3, 4, 5])
+
+
+def test_a_macro_shares_variables_and_lists_with_its_caller():
+    def function(Y):
+        total, terms = T.alloc_var(T.int32), [Y[1]]
+
+        @T.macro
+        def add(value, seen):
+            nonlocal total
+            total += value
+            seen.append(2)
+
+        add(Y[5], terms)
+        if Y[0] > 5:
+            add(100, [])
+        Y[0] = total + sum(terms)
+
+    assert run_in_place(function)[0] == 8
+
+
+def test_unsigned_bounds():
+    def function(Y):
+        count = T.alloc_var(T.int32)
+        for _ in range(T.uint32(Y[6]), 0, -1):
+            count += 1
+        for _ in range(T.uint32(Y[6]), T.uint32(Y[2]), T.uint32(Y[1])):
+            count += 100
+        Y[0] = count
+
+    assert run_in_place(function)[0] == 6
+
+
+def test_the_whole_block_breaks_out_of_per_thread_code():
+    def function(Y):
+        tx, slots = T.get_thread_binding(), T.alloc_shared(32, T.int32)
+        slots[tx] = Y[tx]
+        for level in range(10):
+            if level == 9:
+                break
+            if tx < 16 >> level:
+                slots[tx] += slots[tx + (16 >> level)]
+            if 16 >> level == 1:
+                break
+        Y[0] = slots[0]
+
+    assert run_in_place(function)[0] == sum(range(32))

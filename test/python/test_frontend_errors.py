@@ -64,6 +64,11 @@ def load(tmp_path):
         ("if bx:;   a = 1; else:;   a = 2; X[0, 0] = a # here", "make it with T.alloc_var"),
         ("for i in range(3):;   a = X[i, 0]; X[0, 0] = a # here", "make it with T.alloc_var"),
         ("a = []; for i in range(3):;   a.append(i); X[0, 0] = a[0] # here", "'i' is used outside"),
+        ("a = 0; if bx:;   a = 1; if X[0, 0]:;   a = 1; X[0, 0] = a # here", "with T.alloc_var"),
+        ("a = [0]; if bx:;   a[0] = 1 # here", "cannot change a Python container"),
+        ("a = {0: X[0, 0]}; X[0, 0] = 1; X[0, 1] = a[0] # here", "is held while that is written"),
+        ("a = {0: X[0, 0]}; for i in range(2):;   X[i, 0] = a[0] + 1 # here", "is held while"),
+        ("if s: # here;   pass", "neither true nor false"),
         ("if bx:;   return # here", "'return' in a run-time loop or branch"),
         ("for i in T.Parallel(8):;   break # here", "'break' in this loop"),
         ("for i in (1, 2):;   if bx:;     break # here", "Python runs this loop"),
@@ -80,9 +85,10 @@ def test_refused_kernels(load, body, message):
         kernel.compile()
 
 
-def test_a_value_that_no_later_trip_sees_gets_a_warning(load):
-    kernel, _ = load("a = 0; for i in range(3):;   X[bx, i] = a;   a += 1 # here")
-    with pytest.warns(UserWarning, match="next trip will not see this value of 'a'"):
+@pytest.mark.parametrize("trip", ["X[bx, i] = a;   a += 1", "T.clear(b);   a, b = b, a"])
+def test_a_value_that_no_later_trip_sees_gets_a_warning(load, trip):
+    kernel, _ = load(f"a, b = {'f' if 'b)' in trip else 0}, s; for i in range(3):;   {trip} # here")
+    with pytest.warns(UserWarning, match="next trip will not see this value of '[ab]'"):
         kernel.compile()
 
 

@@ -97,7 +97,7 @@ def test_conversions(source):
         ("int8", "int32", "int32"),
         ("uint32", "int32", "uint32"),
         ("uint32", "int64", "int64"),
-        ("bool", "uint8", "uint8"),
+        ("bool", "uint8", "int32"),
         ("int64", "float16", "float16"),
         ("float16", "float32", "float32"),
         ("float16", "bfloat16", "float32"),
@@ -106,6 +106,19 @@ def test_conversions(source):
 )
 def test_promotion(a, b, result):
     assert (T.cast(1, a) * T.cast(T.dynamic("n"), b)).dtype == result
+
+
+def test_narrow_integers_compute_in_32_bits():
+    a, b = np.uint8([200, 60]), np.uint8([100, 0])
+    functions = [lambda a, b: a << 8 | b, operator.add, lambda a, b: ~a >> 4]
+    assert_array_equal(apply(functions, "int32", a, b), [f(a.astype(int), b) for f in functions])
+    as_half = [lambda a, b: T.reinterpret(T.uint16(a) << 8 | b, "float16")]
+    assert_array_equal(apply(as_half, "float16", a, b)[0], (a.astype("u2") << 8 | b).view("f2"))
+
+
+def test_a_long_sum():
+    x = np.int32([1, -2])
+    assert_array_equal(apply([lambda a: sum([a] * 1000)], "int32", x)[0], x * 1000)
 
 
 def test_numbers_in_the_text():

@@ -16,11 +16,11 @@ from tile_mlir._frontend.statements import (
     Let,
     Nest,
     Op,
-    Parallel,
     Statement,
     Store,
     descend,
     find_loads,
+    is_collective,
 )
 
 BARRIER = "tile.sync_threads"
@@ -59,7 +59,8 @@ def _changes_by_trip(element: Element, loop: Statement) -> bool:
 
 def _conflict(a: _Access, b: _Access, loop: Statement | None) -> bool:
     """With `loop`, `b` lies in a later trip of it."""
-    if a.element.buffer.base is not b.element.buffer.base or a.kind == b.kind != "store":
+    commute = a.kind == b.kind and a.kind != "store"
+    if a.element.buffer.base is not b.element.buffer.base or commute:
         return False
     # If all threads store at an index, it is a different one for each, or they race anyway.
     stays_in_thread = (
@@ -80,9 +81,7 @@ def add_barriers(block: Block, varies: Callable[[Statement], bool]) -> list[_Acc
     """Gives the accesses after the last barrier of `block`."""
     pending: list[_Access] = []
     for statement in list(block):
-        if isinstance(statement, Parallel) or (
-            isinstance(statement, Op) and statement.is_collective
-        ):
+        if is_collective(statement):
             pending = []
             continue
         accesses = _list_all(statement, varies)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from tile_mlir._frontend.dtypes import DType
-from tile_mlir._frontend.expressions import Expr, Var, as_integer, cast
+from tile_mlir._frontend.expressions import Expr, Var, as_integer, cast, is_scalar
 from tile_mlir._frontend.integers import Count, as_count, subtract
 from tile_mlir._frontend.places import here, refuse
 from tile_mlir._frontend.statements import Store
@@ -30,7 +30,7 @@ class Buffer:
         # None if it is dense.
         self.given_strides = None if strides is None else tuple(strides)
         # The allocation whose bits it views, which may be itself.
-        self.base: Buffer = base or self
+        self.base: Buffer = self if base is None else base
         # The first name that the author assigns it to.
         self.name = ""
         self.place = here()
@@ -69,7 +69,9 @@ class Buffer:
         parts = [_select(each, size) for each, size in zip(keys, self.shape, strict=True)]
         origin = tuple(as_integer(start) for start, _ in parts)
         if not any(isinstance(each, slice) for each in keys):
-            return Element(self, origin)
+            element = Element(self, origin)
+            element.read_at = current().clock
+            return element
         return Region(self, origin, tuple(extent for _, extent in parts))
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -77,6 +79,17 @@ class Buffer:
         if isinstance(target, Region):
             raise refuse("a slice cannot be assigned to; use T.copy or T.fill")
         target.store(value)
+
+    def __bool__(self) -> bool:
+        raise refuse(f"{self} is neither true nor false; test an element, or use 'is None'")
+
+    def __eq__(self, other: object) -> bool:
+        if is_scalar(other):
+            raise refuse(f"{self} cannot be compared with a number; compare an element")
+        return self is other
+
+    def __hash__(self) -> int:
+        return id(self)
 
     def __iter__(self) -> Any:
         raise refuse(f"Python cannot iterate over {self}; loop over its indices")
@@ -106,9 +119,19 @@ class Element(Expr):
     def __init__(self, buffer: Buffer, indices: Sequence[Expr]) -> None:
         super().__init__("load", buffer.dtype, *indices)
         self.buffer = buffer
+        # The trace's clock when the author read it. None if it stands for the place itself.
+        self.read_at: int | None = None
 
     def store(self, value: Any) -> None:
         record(Store(self, cast(value, self.dtype)))
+
+    @property
+    def position(self) -> Expr:
+        """In the dense array."""
+        position = self.operands[0]
+        for index, extent in zip(self.operands[1:], self.buffer.shape[1:], strict=True):
+            position = position * extent + index
+        return position
 
     def __repr__(self) -> str:
         return f"{self.buffer.name}{list(self.operands)}"

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from tile_mlir._frontend.dtypes import boolean
+from tile_mlir._frontend.dtypes import boolean, int64
 from tile_mlir._frontend.expressions import Const, Counter, Expr, as_integer, cast, select
 from tile_mlir._frontend.integers import Count, as_count, ceildiv, find_bounds
 from tile_mlir._frontend.jumps import remove_jumps
@@ -16,15 +16,18 @@ from tile_mlir._frontend.statements import (
     For,
     If,
     Let,
+    Op,
     Parallel,
     find_loads,
     find_stores,
 )
-from tile_mlir._frontend.trace import current_launch, inside, pin, record
+from tile_mlir._frontend.trace import current, current_launch, inside, pin, record
+from tile_mlir._frontend.writer import quote
 
 # A parallel loop whose extent may exceed this runs in chunks, of this many iterations a thread.
 _MAX_MASKED_EXTENT = 4096
 _CHUNK_PER_THREAD = 4
+JUMPS = ("break", "continue")
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,7 @@ class Loop:
     """What a `for` statement iterates over. `enter` gives its variables."""
 
     enter: Callable[[], AbstractContextManager[Any]]
-    can_break: bool = True
-    can_continue: bool = True
+    jumps: tuple[str, ...] = JUMPS
     # For a loop of exactly one trip, its variable, which assigning the loop gives too.
     only_value: Expr | None = None
 
@@ -42,6 +44,11 @@ class Loop:
             "only a 'for' statement of a kernel or a macro can run this loop; "
             "mark the function with @T.macro"
         )
+
+
+def one_or_all(values: Sequence[Any]) -> Any:
+    """As an assignment to that many names wants them."""
+    return values[0] if len(values) == 1 else tuple(values)
 
 
 def make_counter(first: Any, stop: Any) -> Counter:
@@ -59,16 +66,26 @@ def only_if(condition: Any) -> Iterator[None]:
         yield
 
 
+def add_assertion(condition: Any, message: str) -> None:
+    text = "tile.assert {0}, " + quote(message)
+    record(Op(text, [cast(condition, boolean)], is_collective=False))
+
+
 def choose(condition: Any, a: Callable[[], Any], b: Callable[[], Any]) -> Expr:
     """`a() if condition else b()`, for a run-time condition."""
     effects: Block = []
     with inside(None, effects):
         result = select(condition, a(), b())
-    if effects:
-        raise effects[0].place.refuse(
-            "a macro or an atomic cannot stand in a conditional expression; use 'if'"
-        )
+    if not all(isinstance(each, Let) for each in effects):
+        raise refuse("a store or an atomic cannot stand in a conditional expression; use 'if'")
+    # Loads alone do no harm where the condition would skip them.
+    current().scope.block += effects
     return result
+
+
+def _as_signed(value: Any) -> Expr:
+    number = as_integer(value)
+    return cast(number, int64) if number.dtype.kind == "uint" else number
 
 
 @contextmanager
@@ -80,7 +97,7 @@ def serial(start: Any, stop: Any, step: Any = 1, stages: int | None = None) -> I
         loop = record(For([make_counter(start, stop)], stride, stages))
         value: Expr = loop.counters[0]
     else:
-        first = pin(as_integer(start))
+        first, stop, stride = map(_as_signed, pin((start, stop, stride)))
         loop = record(For([make_counter(0, -((first - stop) // stride))], 1, stages))
         value = first + loop.counters[0] * stride
     with inside(loop, loop.body):

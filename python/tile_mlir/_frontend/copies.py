@@ -46,6 +46,12 @@ def squeeze(region: Region) -> list[Count]:
     return [region.shape[dim] for dim in region.dims]
 
 
+def hold_region(value: Any) -> Region:
+    """With the bounds that it has now, whatever an op on it writes."""
+    region = as_region(value)
+    return Region(region.buffer, pin(region.origin), pin(region.shape))
+
+
 def _stretch(point: Region, other: Region) -> Region:
     rank = len(point.shape)
     extents = other.shape if len(other.shape) <= rank else squeeze(other)
@@ -56,7 +62,7 @@ def _stretch(point: Region, other: Region) -> Region:
 
 def pair(source: Any, dest: Any) -> tuple[Region, Region]:
     """Two regions of the same extents, but for those that are 1 or known only at run time."""
-    a, b = as_region(source), as_region(dest)
+    a, b = hold_region(source), hold_region(dest)
     if find_element(source) is not None:
         a = _stretch(a, b)
     elif find_element(dest) is not None:
@@ -87,8 +93,7 @@ def for_each(regions: Sequence[Region], act: Callable[..., Any]) -> None:
 
 
 def converts_natively(source: DType, dest: DType) -> bool:
-    """The tile ops take every integer for signed."""
-    return source is dest or {source.kind, dest.kind} <= {"int", "float"}
+    return source is dest or (source.is_signed and dest.is_signed)
 
 
 def _has_tile_op(*regions: Region) -> bool:
@@ -124,13 +129,14 @@ def copy(source: Any, dest: Any, disable_tma: bool = False) -> None:
         _record_copy(a, b, " disable_tma" if disable_tma else "")
         return
     # What a short slice leaves of a tile is padding, as at a tensor's edge.
-    if a.buffer.space == "global" != b.buffer.space and any(isinstance(n, Expr) for n in a.shape):
+    loads = a.buffer.space == "global" and b.buffer.space != "global"
+    if loads and any(isinstance(n, Expr) for n in a.shape):
         fill(b, 0)
     for_each([b, a], Element.store)
 
 
 def fill(dest: Any, value: Any) -> None:
-    region = as_region(dest)
+    region = hold_region(dest)
     element = pin(cast(value, region.dtype))
     if _has_tile_op(region):
         stored = cast(element, int8) if region.dtype is boolean else element
@@ -154,11 +160,10 @@ def update_element(combiner: str, target: Element, value: Any) -> Var:
 def update_region(combiner: str, dest: Any, source: Any) -> None:
     if isinstance(source, Expr | int | float):
         value = pin(source)
-        for_each([as_region(dest)], lambda target: update_element(combiner, target, value))
+        for_each([hold_region(dest)], lambda target: update_element(combiner, target, value))
         return
     a, b = pair(source, dest)
-    is_signed = {a.dtype.kind, b.dtype.kind} <= {"int", "float"}
-    if a.dims and _has_tile_op(a, b) and is_signed:
+    if a.dims and _has_tile_op(a, b) and a.dtype.is_signed and b.dtype.is_signed:
         _record_copy(a, b, f" atomic({combiner})")
     else:
         for_each([b, a], lambda target, value: update_element(combiner, target, value))

@@ -8,7 +8,7 @@ import math
 from collections.abc import Hashable
 
 from tile_mlir._frontend.buffers import Buffer, Element
-from tile_mlir._frontend.expressions import Expr, walk
+from tile_mlir._frontend.expressions import walk
 from tile_mlir._frontend.integers import evaluate, identify
 from tile_mlir._frontend.statements import (
     Block,
@@ -18,19 +18,12 @@ from tile_mlir._frontend.statements import (
     Statement,
     Store,
     descend,
+    find_accesses,
     find_loads,
 )
 
 # The positions of elements that may hold what another trip has written.
 Stale = frozenset[int]
-
-
-def flatten(element: Element) -> Expr:
-    """Its position in a dense array."""
-    position = element.operands[0]
-    for index, extent in zip(element.operands[1:], element.buffer.shape[1:], strict=True):
-        position = position * extent + index
-    return position
 
 
 class _Search:
@@ -42,11 +35,10 @@ class _Search:
         self.crosses = False
 
     def _list_accesses(self, statement: Statement) -> list[Element]:
-        own = [statement.target] if isinstance(statement, Store) else []
-        return [each for each in own + find_loads(statement) if each.buffer.base is self._array]
+        return [each for each in find_accesses(statement) if each.buffer.base is self._array]
 
     def _locate(self, element: Element) -> int | None:
-        return evaluate(flatten(element), self._known)
+        return evaluate(element.position, self._known)
 
     def run(self, block: Block, stale: Stale) -> Stale:
         for statement in block:
@@ -68,9 +60,11 @@ class _Search:
         if isinstance(statement, If):
             return self.run(statement.body, stale) | self.run(statement.otherwise, stale)
         if isinstance(statement, For) and (trips := self._list_trips(statement)):
-            for self._known[identify(statement.counters[0])] in trips:
+            key = identify(statement.counters[0])
+            for trip in trips:
+                self._known[key] = trip
                 stale = self.run(statement.body, stale)
-            del self._known[identify(statement.counters[0])]
+            del self._known[key]
             return stale
         body = [each for block in statement.blocks for each in block]
         after = stale | self.run(body, stale)

@@ -42,6 +42,11 @@ class DType(str):
         return self.kind == "float"
 
     @property
+    def is_signed(self) -> bool:
+        """The tile ops take every integer for signed."""
+        return self.kind in ("int", "float")
+
+    @property
     def is_float8(self) -> bool:
         return self.is_float and self.bits == 8
 

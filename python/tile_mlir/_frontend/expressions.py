@@ -7,8 +7,16 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from tile_mlir._frontend.dtypes import DType, as_dtype, boolean, float32, int32, int64, promote
-from tile_mlir._frontend.dtypes import uint64 as widest
+from tile_mlir._frontend.dtypes import (
+    DType,
+    as_dtype,
+    boolean,
+    float32,
+    int32,
+    int64,
+    promote,
+    uint64,
+)
 from tile_mlir._frontend.places import refuse
 
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
@@ -19,6 +27,9 @@ INTEGER_OPS: dict[str, Callable[[int, int], int]] = {
     for name in ("add", "sub", "mul", "floordiv", "mod", *_BIT_OPS, *COMPARISONS)
 } | {"min": min, "max": max}
 _RIGHT_IDENTITIES = {"add": 0, "sub": 0, "mul": 1, "floordiv": 1, "lshift": 0, "rshift": 0}
+# What follows a tree recurses, so an operator gives a deeper one a name.
+_MAX_DEPTH = 48
+_CLOSED_OPS = ("and_", "or_", "xor", "min", "max", *COMPARISONS)
 _SIGNS = {"add": "+", "sub": "-", "mul": "*", "floordiv": "//", "mod": "%"}
 
 
@@ -26,7 +37,12 @@ def _operator(op: str, is_reflected: bool = False) -> Callable[["Expr", Any], An
     def method(self: "Expr", other: Any) -> Any:
         if not is_scalar(other):
             return NotImplemented
-        return binary(op, other, self) if is_reflected else binary(op, self, other)
+        result = binary(op, other, self) if is_reflected else binary(op, self, other)
+        if result.depth < _MAX_DEPTH:
+            return result
+        from tile_mlir._frontend.trace import bind
+
+        return bind(result)
 
     return method
 
@@ -43,6 +59,7 @@ class Expr:
         self.operands = operands
         # Whether its value depends on when it is evaluated.
         self.reads: bool = op == "load" or any(each.reads for each in operands)
+        self.depth: int = 1 + max((each.depth for each in operands), default=0)
 
     __add__, __radd__ = _operator("add"), _operator("add", True)
     __sub__, __rsub__ = _operator("sub"), _operator("sub", True)
@@ -86,12 +103,16 @@ class Expr:
         return Expr("absf", dtype, cast(self, dtype))
 
     def __invert__(self) -> "Expr":
-        return binary("xor", self, cast(-1, self.dtype))
+        return binary(
+            "xor",
+            self,
+            cast(-1, self.dtype if self.dtype is boolean else promote(self.dtype, int32)),
+        )
 
     def __bool__(self) -> bool:
         raise refuse(
-            "Python cannot know whether a run-time value is true; use T.min, T.max or "
-            "T.if_then_else, or mark the function that tests it with @T.macro"
+            "Python cannot know whether a run-time value is true; use T.min, T.max, T.all_of or "
+            "T.any_of for its builtins, and put a helper that has 'if' under @T.macro"
         )
 
     def __index__(self) -> int:
@@ -132,6 +153,8 @@ class Var(Expr):
         self.name = name
         # What a `Let` has evaluated to define it.
         self.value = value
+        # Values that are written alike are equal only if no store or block lies between them.
+        self.clock = 0
 
     def __repr__(self) -> str:
         return self.name
@@ -168,6 +191,10 @@ def is_scalar(value: object) -> bool:
     return isinstance(value, Expr | numbers.Real)
 
 
+def is_run_time(value: object) -> bool:
+    return isinstance(value, Expr) and not isinstance(value, Const)
+
+
 def as_expr(value: Any) -> Expr:
     """Python's numbers are bool, int32, or int64 if they need it, and float32."""
     if isinstance(value, Expr):
@@ -175,7 +202,7 @@ def as_expr(value: Any) -> Expr:
     if isinstance(value, bool):
         return Const(value, boolean)
     if isinstance(value, numbers.Integral):
-        for dtype in (int32, int64, widest):
+        for dtype in (int32, int64, uint64):
             if dtype.holds(int(value), int(value)):
                 return Const(int(value), dtype)
         raise refuse(f"{value} needs more than 64 bits")
@@ -222,7 +249,7 @@ def _fold_integers(op: str, a: Expr, b: Expr, dtype: DType) -> Expr | None:
     if isinstance(b, Const):
         if op in ("floordiv", "mod") and b.value == 0:
             raise refuse("this divides an integer by zero")
-        if op in ("lshift", "rshift") and not 0 <= b.value < max(a.dtype.bits, 32):
+        if op in ("lshift", "rshift") and not 0 <= b.value < a.dtype.bits:
             raise refuse(f"a {a.dtype} cannot be shifted by {b.value} bits")
         if isinstance(a, Const):
             return Const(INTEGER_OPS[op](a.value, b.value), dtype)
@@ -249,7 +276,8 @@ def binary(op: str, lhs: Any, rhs: Any) -> Expr:
     if op == "pow":
         return _power(lhs, rhs)
     a, b = _unify_bits(lhs, rhs) if op in _BIT_OPS else unify(lhs, rhs)
-    if a.dtype is boolean and op not in ("and_", "or_", "xor", *COMPARISONS):
+    # As in C, arithmetic on narrow integers is done in 32 bits.
+    if not a.dtype.is_float and a.dtype.bits < 32 and op not in _CLOSED_OPS:
         a, b = cast(a, int32), cast(b, int32)
     dtype = boolean if op in COMPARISONS else a.dtype
     if not a.dtype.is_float:

@@ -1,60 +1,26 @@
 """What the statements of a rewritten function call. `rewrite` shows which calls each makes."""
 
 import builtins
-import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from tile_mlir._frontend.buffers import Buffer, Element, Reference
-from tile_mlir._frontend.control import Loop, choose, serial
+from tile_mlir._frontend.buffers import Element, Reference
+from tile_mlir._frontend.control import JUMPS, Loop, add_assertion, choose, serial
 from tile_mlir._frontend.dtypes import DType, boolean
-from tile_mlir._frontend.expressions import Const, Counter, Expr, cast, is_scalar
+from tile_mlir._frontend.expressions import cast, is_run_time, is_scalar
 from tile_mlir._frontend.jumps import remove_jumps
+from tile_mlir._frontend.names import Names, is_fresh
 from tile_mlir._frontend.places import refuse
-from tile_mlir._frontend.statements import For, If, Jump, Launch, Op, Parallel, While
+from tile_mlir._frontend.statements import CONTROL, LOOPS, If, Jump, Launch, While
 from tile_mlir._frontend.trace import Scope, current, inside, pin, record
-from tile_mlir._frontend.writer import quote
 
 _MAX_PYTHON_TRIPS = 4096
 
 
-def is_run_time(value: Any) -> bool:
-    return isinstance(value, Expr) and not isinstance(value, Const)
-
-
-def add_assertion(condition: Any, message: str) -> None:
-    record(
-        Op("tile.assert {0}, " + quote(message), [cast(condition, boolean)], is_collective=False)
-    )
-
-
-@dataclass
-class _Binding:
-    value: Any
-    scope: Scope
-    # Whether the name means something else where its scope has not run.
-    is_conditional: bool
-    # The scope of its last use.
-    reader: Scope | None = None
-
-
-def _leads_through(scope: Scope | None, outer: Scope, kinds: Any) -> Scope | None:
-    """The outermost scope of these kinds that holds `scope`, but not `outer`."""
-    found = None
-    while scope and scope is not outer and not _holds(scope, outer):
-        found = scope if isinstance(scope.owner, kinds) else found
-        scope = scope.parent
-    return found
-
-
-def _holds(outer: Scope, scope: Scope | None) -> bool:
-    while scope and scope is not outer:
-        scope = scope.parent
-    return scope is not None
-
-
-_LOOPS = (For, Parallel, While)
+class _OpenLoop(NamedTuple):
+    # If Python runs the loop, the scope that it stands in.
+    python_scope: Scope | None
+    jumps: tuple[str, ...] = JUMPS
 
 
 class Branch:
@@ -77,80 +43,27 @@ class Branch:
             current().close()
 
 
-class Frame:
+class Frame(Names):
     """One call of a rewritten function."""
 
     branch = Branch
 
     def __init__(self, declare: Callable[[str, Any], Any] | None = None) -> None:
+        super().__init__()
         # Gives the value of a parameter that the body annotates.
         self._declare = declare
-        self._start = current().scope
-        self._names: dict[str, _Binding] = {}
-        # For each open loop: the scope that Python runs it in, or else the jumps that it allows.
-        self._loops: list[Scope | dict[str, bool]] = []
-
-    def read(self, name: str, value: Any) -> Any:
-        binding = self._names.get(name)
-        if binding is None:
-            return value
-        if binding.is_conditional and _leads_through(binding.scope, current().scope, (If, *_LOOPS)):
-            raise refuse(
-                f"'{name}' was assigned in a run-time loop or branch that has ended; "
-                "to carry a value out, make it with T.alloc_var first"
-            )
-        binding.reader = current().scope
-        return value
-
-    def define(self, name: str, value: Any) -> Any:
-        """Makes the name stand for the value, whatever it stood for."""
-        if isinstance(value, Loop) and value.only_value is not None:
-            value = value.only_value
-        if _is_fresh(value):
-            value.is_named = True
-            value.buffer.name = value.buffer.name or name
-        else:
-            value = pin(value, name)
-        if isinstance(value, Buffer):
-            value.name = value.name or name
-        if isinstance(value, Counter):
-            value.name = name
-        old = self._names.get(name)
-        differs = old is not None and old.value is not value and not _is_same(old.value, value)
-        self._names[name] = _Binding(value, current().scope, is_run_time(value) or differs)
-        return value
-
-    def assign(self, name: str, value: Any) -> Any:
-        old = self._names.get(name)
-        if old is None or _is_fresh(value) or not is_scalar(value):
-            return self.define(name, value)
-        if isinstance(old.value, Reference) and old.value.scope.is_open:
-            old.value.store(value)
-            return old.value
-        loop = _leads_through(old.reader, old.scope, _LOOPS)
-        if loop and loop.is_open and old.scope.is_open and not _is_same(old.value, value):
-            warnings.warn(
-                f"the loop's next trip will not see this value of '{name}'; "
-                "to carry a value, make it with T.alloc_var",
-                stacklevel=2,
-            )
-        return self.define(name, value)
-
-    @staticmethod
-    def hold(value: Any) -> Any:
-        """The value of an assignment to several targets, which the first must not change."""
-        if type(value) in (tuple, list) and any(map(_is_fresh, value)):
-            return type(value)(each if _is_fresh(each) else pin(each) for each in value)
-        return value if _is_fresh(value) else pin(value)
+        self._loops: list[_OpenLoop] = []
 
     def convert(self, value: Any, annotation: Callable[[], Any]) -> Any:
         """The value of an assignment that has an annotation."""
         kind = annotation() if is_scalar(value) else None
-        return cast(value, kind) if isinstance(kind, DType) and not _is_fresh(value) else value
+        return cast(value, kind) if isinstance(kind, DType) and not is_fresh(value) else value
 
     def annotate(self, name: str, value: Any, annotation: Callable[[], Any]) -> Any:
         """A parameter that stands alone with an annotation."""
-        return self.define(name, self._declare(name, annotation())) if self._declare else value
+        if value is None or self._declare is None:
+            return value
+        return self.define(name, self._declare(name, annotation()))
 
     def refer(self, name: str, element: Any) -> Any:
         """A macro's argument that is passed by reference."""
@@ -164,11 +77,13 @@ class Frame:
     def range(function: Any, *bounds: Any) -> Any:
         if function is not builtins.range:
             return function(*bounds)
+        if not 1 <= len(bounds) <= 3:
+            raise refuse(f"'range' takes 1 to 3 numbers, found {len(bounds)}")
         start, stop, *step = (0, *bounds) if len(bounds) == 1 else bounds
         return Loop(lambda: serial(start, stop, *step))
 
     def _run_in_python(self, values: Any) -> Iterator[Any]:
-        self._loops.append(current().scope)
+        self._loops.append(_OpenLoop(current().scope))
         try:
             for count, value in enumerate(values):
                 if count == _MAX_PYTHON_TRIPS:
@@ -180,17 +95,17 @@ class Frame:
         finally:
             self._loops.pop()
 
-    def _run_once(self, value: Any, has_else: bool, loop: Loop | None = None) -> Iterator[Any]:
+    def _run_once(self, value: Any, has_else: bool, jumps: tuple[str, ...]) -> Iterator[Any]:
         if has_else:
             raise refuse("Tile does not support 'else' on a run-time loop")
-        self._loops.append({"break": loop.can_break, "continue": loop.can_continue} if loop else {})
+        self._loops.append(_OpenLoop(None, jumps))
         yield value
         self._loops.pop()
 
     def iterate(self, values: Any, has_else: bool) -> Iterator[Any]:
         if isinstance(values, Loop):
             with values.enter() as counters:
-                yield from self._run_once(counters, has_else, values)
+                yield from self._run_once(counters, has_else, values.jumps)
         else:
             yield from self._run_in_python(values)
 
@@ -204,7 +119,7 @@ class Frame:
             return
         loop.condition = cast(condition, boolean)
         with inside(record(loop), loop.body):
-            yield from self._run_once(None, has_else)
+            yield from self._run_once(None, has_else, JUMPS)
         remove_jumps(loop)
 
     @staticmethod
@@ -215,21 +130,20 @@ class Frame:
 
     def jump(self, kind: Any) -> bool:
         """Whether Python is to run the `break` or the `continue`."""
-        scope = self._loops[-1]
-        if isinstance(scope, dict):
-            if not scope.get(kind, True) or isinstance(
-                current().find_owner((*_LOOPS, Launch)), Launch
-            ):
-                raise refuse(f"Tile does not support '{kind}' in this loop; use 'if'")
-            record(Jump(kind))
-        elif scope is not current().scope:
-            raise refuse(f"Python runs this loop, so '{kind}' cannot be decided at run time")
-        return isinstance(scope, Scope)
+        scope, jumps = self._loops[-1]
+        if scope is not None:
+            if scope is not current().scope:
+                raise refuse(f"Python runs this loop, so '{kind}' cannot be decided at run time")
+            return True
+        if kind not in jumps or isinstance(current().find_owner((*LOOPS, Launch)), Launch):
+            raise refuse(f"Tile does not support '{kind}' in this loop; use 'if'")
+        record(Jump(kind))
+        return False
 
     def leave(self, value: Any) -> Any:
-        if _leads_through(current().scope, self._start, (If, *_LOOPS)):
+        if current().scope.find_outside(self.start, CONTROL):
             raise refuse("Tile does not support 'return' in a run-time loop or branch")
-        return pin(value)
+        return value if isinstance(value, list) else pin(value)
 
     def check(self, condition: Any, message: Callable[[], Any]) -> bool:
         """Whether Python is to take the `assert` for passed."""
@@ -258,11 +172,3 @@ class Frame:
         if is_run_time(condition):
             return choose(condition, a, b)
         return a() if condition else b()
-
-
-def _is_same(a: Any, b: Any) -> bool:
-    return a is b or (type(a) is type(b) and isinstance(a, int | float | str) and a == b)
-
-
-def _is_fresh(value: Any) -> bool:
-    return isinstance(value, Reference) and not value.is_named

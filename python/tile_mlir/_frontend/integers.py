@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from tile_mlir._frontend.dtypes import int32
 from tile_mlir._frontend.expressions import (
     INTEGER_OPS,
     Const,
@@ -58,13 +59,13 @@ def _memoize(rule: Callable[[Expr], _Fact]) -> Callable[[Expr], _Fact]:
 
 @_memoize
 def identify(node: Expr) -> Hashable:
-    """Equal for trees that are written alike."""
+    """Equal for trees that have one value, if their own loads are evaluated together."""
     if isinstance(node, Const):
         return node.dtype, node.value
     if isinstance(node, Size):
         return node.name
     if isinstance(node, Var):
-        return id(node) if node.value is None else identify(node.value)
+        return id(node) if node.value is None else frozenset([(identify(node.value), node.clock)])
     parts = (node.op, node.dtype, id(getattr(node, "buffer", None)), *map(identify, node.operands))
     # A set keeps its hash, which a tuple would compute again at each level.
     return frozenset([parts])
@@ -75,7 +76,8 @@ def linearize(node: Expr) -> Terms:
     if isinstance(node, Const):
         return {None: node.value}
     if isinstance(node, Var) and node.value is not None:
-        return dict(linearize(node.value))
+        terms = linearize(node.value)
+        return {key and frozenset([(key, node.clock)]): terms[key] for key in terms}
     if node.op == "cast" and node.dtype.holds(*find_bounds(node.operands[0])):
         return dict(linearize(node.operands[0]))
     if node.op in ("add", "sub"):
@@ -155,6 +157,25 @@ def find_bounds(node: Expr) -> Bounds:
     if found and (is_position(node) or node.dtype.holds(*found)):
         return found
     return (-(1 << 63), (1 << 63) - 1) if is_position(node) else node.dtype.limits
+
+
+@_memoize
+def count_written_bits(node: Expr) -> int:
+    """The size of its type in TileLang, which does not show that C widens narrow integers."""
+    if isinstance(node, Var) and node.value is not None:
+        return count_written_bits(node.value)
+    if node.dtype is int32 and node.op in (*INTEGER_OPS, "cast", "select"):
+        parts = node.operands[1:] if node.op == "select" else node.operands
+        return max((count_written_bits(n) for n in parts if not isinstance(n, Const)), default=32)
+    return node.dtype.bits
+
+
+def learn(var: Var) -> None:
+    """Finds the facts of a new variable, lest a later question recurse through a long chain."""
+    identify(var)
+    if not var.dtype.is_float:
+        for rule in (linearize, find_bounds, count_written_bits):
+            rule(var)
 
 
 def evaluate(value: Count, known: Mapping[Hashable, int]) -> int | None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from tile_mlir._frontend.allocations import declare_variable
 from tile_mlir._frontend.buffers import Element
-from tile_mlir._frontend.dtypes import boolean
+from tile_mlir._frontend.dtypes import boolean, int64
 from tile_mlir._frontend.expressions import as_expr, select
-from tile_mlir._frontend.statements import Block, For, If, Jump, Parallel, Store, While
+from tile_mlir._frontend.statements import Block, For, If, Jump, Let, Parallel, Store, While
 from tile_mlir._frontend.trace import current, inside
-from tile_mlir._frontend.variables import declare_variable
 
 
 def _find_jumps(block: Block) -> Iterator[Jump]:
@@ -37,26 +37,35 @@ def _guard(block: Block, in_trip: Element, in_loop: Element | None) -> Block:
     return block
 
 
+def _as_while(loop: For, in_loop: Element) -> While:
+    """Its position is a variable of the open block."""
+    counter = loop.counters[0]
+    position = declare_variable(int64, counter.first)
+    steps: Block = [
+        Let(counter, position, place=loop.place),
+        Store(position, position + loop.step, place=loop.place),
+    ]
+    return While([], in_loop & (position < counter.stop), steps, place=loop.place)
+
+
 def remove_jumps(loop: For | Parallel | While) -> None:
     """`loop` is the last statement of the open block."""
     jumps = list(_find_jumps(loop.body))
     if not jumps:
         return
+    body, loop.body = loop.body, []
     in_loop = None
     if any(jump.kind == "break" for jump in jumps):
         block = current().scope.block
         block.pop()
         in_loop = declare_variable(boolean, True)
+        if isinstance(loop, For):
+            loop = _as_while(loop, in_loop)
+        elif isinstance(loop, While):
+            if not all(isinstance(each, Let) for each in loop.before):
+                raise loop.place.refuse("the condition of a loop with 'break' cannot store")
+            loop.condition = select(in_loop, loop.condition, False)
         block.append(loop)
-
-    body: Block = []
-    with inside(loop, body):
+    with inside(loop, loop.body):
         in_trip = declare_variable(boolean, True)
-    body += _guard(loop.body, in_trip, in_loop)
-    if in_loop is not None and isinstance(loop, While):
-        if loop.before:
-            raise loop.place.refuse("the condition of a loop with 'break' cannot call a macro")
-        loop.condition = select(in_loop, loop.condition, False)
-    elif in_loop is not None:
-        body = [If(in_loop, body, place=loop.place)]
-    loop.body = body
+    loop.body += _guard(body, in_trip, in_loop)

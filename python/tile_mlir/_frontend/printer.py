@@ -1,17 +1,19 @@
 """A traced function as a `func.func`, with the checks of its arguments that types cannot state."""
 
+import dataclasses
 import math
 from typing import NamedTuple
 
+from tile_mlir._frontend.annotations import Parameter
 from tile_mlir._frontend.buffers import Buffer, Element
 from tile_mlir._frontend.dtypes import int64
 from tile_mlir._frontend.expressions import Counter, Expr, Size, as_expr, walk
-from tile_mlir._frontend.functions import Parameter, PrimFunc
-from tile_mlir._frontend.scalar_printer import INDEX, ScalarPrinter, spell_type
+from tile_mlir._frontend.functions import PrimFunc
+from tile_mlir._frontend.scalar_printer import INDEX, ScalarPrinter
 from tile_mlir._frontend.sizes import Measure, list_measures, solve
 from tile_mlir._frontend.statement_printer import StatementPrinter
 from tile_mlir._frontend.statements import Op, Store, descend, find_stores
-from tile_mlir._frontend.writer import Value, Writer, join, quote
+from tile_mlir._frontend.writer import Value, Writer, join, quote, spell_type
 
 
 class Printed(NamedTuple):
@@ -85,8 +87,12 @@ class _FunctionPrinter:
             # The entry point compares the sizes that `tile.dims` names.
             if measure.kind == "strides" or not isinstance(measure.value, Size):
                 what = "size" if measure.kind == "shape" else "stride"
+                holds = self._read(measure) == measure.value
+                if measure.kind == "strides":
+                    # A stride matters only along a dimension that has a second element.
+                    holds |= self._read(dataclasses.replace(measure, kind="shape")) <= 1
                 self._require(
-                    self._read(measure) == measure.value,
+                    holds,
                     f"argument '{parameters[measure.parameter].name}' must have the {what} "
                     f"{measure.value} in dimension {measure.dim}",
                 )

@@ -105,6 +105,20 @@ class _Rewriter(ast.NodeTransformer):
             return _call("read", node.id, node)
         return node
 
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        if isinstance(node.ctx, ast.Load):
+            self.generic_visit(node)
+            return node
+        root = next((n.id for n in ast.walk(node.value) if isinstance(n, ast.Name)), "")
+        self.generic_visit(node)
+        node.value = _call("index", root, node.value)
+        return node
+
+    def visit_Nonlocal(self, node: ast.Nonlocal | ast.Global) -> list[ast.stmt]:
+        return [node, *(ast.Expr(_call("adopt", name, _load(name))) for name in node.names)]
+
+    visit_Global = visit_Nonlocal  # noqa: N815
+
     def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.expr:
         node.value = _call("assign", node.target.id, self.visit(node.value))
         return node
@@ -141,7 +155,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
         self.generic_visit(node)
-        if len(node.targets) > 1 or isinstance(node.targets[0], ast.Tuple | ast.List):
+        is_several = isinstance(node.value, ast.List | ast.ListComp) or len(node.targets) > 1
+        if is_several or isinstance(node.targets[0], ast.Tuple | ast.List):
             node.value = _call("hold", node.value)
         return [node, *_rebind("assign", *node.targets)]
 

@@ -1,14 +1,12 @@
 """Expressions as `arith` and `math` ops."""
 
-import math
 from collections.abc import Sequence
 
 from tile_mlir._frontend.buffers import Buffer, Element
-from tile_mlir._frontend.crossings import flatten
 from tile_mlir._frontend.dtypes import DType, boolean, float32, int8, int64, uint32
 from tile_mlir._frontend.expressions import COMPARISONS, Const, Expr, Size, Var, walk
 from tile_mlir._frontend.integers import find_bounds, is_position
-from tile_mlir._frontend.writer import Value, Writer, format_float, join
+from tile_mlir._frontend.writer import Value, Writer, format_float, join, spell_type
 
 INDEX = "index"
 _SIGNLESS = {"add": "addi", "sub": "subi", "mul": "muli", "and_": "andi", "or_": "ori"}
@@ -261,12 +259,12 @@ class ScalarPrinter:
     def address(self, element: Element) -> str:
         """What follows the value in an op that accesses an element."""
         array = self.array(element.buffer)
-        indices = [flatten(element)] if element.buffer.space == "local" else element.operands
+        indices = [element.position] if element.buffer.space == "local" else element.operands
         return f"{array}[{self.indices(indices)}] : {array.type}"
 
     def _list_matches(self, element: Element) -> list[tuple[int, Value | None]]:
         """The cells that it may be, each with the test for that, if it needs one."""
-        position = flatten(element)
+        position = element.position
         numbers = range(len(self.cells[element.buffer.base]))
         if isinstance(position, Const):
             return [(number, None) for number in numbers if number == position.value]
@@ -303,15 +301,3 @@ class ScalarPrinter:
                 value if test is None else self._op("arith.select", test, value, cells[number])
             )
         self.cells[base] = cells
-
-
-def spell_type(buffer: Buffer, shape: Sequence[int] | None = None) -> str:
-    def spell(sizes: Sequence[object]) -> list[str]:
-        return [str(size) if isinstance(size, int) else "?" for size in sizes]
-
-    sizes = [math.prod(buffer.extents)] if buffer.space == "local" else shape or buffer.shape
-    shaped = "x".join([*spell(sizes), buffer.dtype.stored])
-    if buffer.space != "global":
-        return f"!tile.{buffer.space}<{shaped}>"
-    layout = buffer.given_strides and f", strided<[{join(spell(buffer.given_strides))}]>"
-    return f"memref<{shaped}{layout or ''}>"

@@ -8,7 +8,7 @@ from tile_mlir._frontend.buffers import Buffer
 from tile_mlir._frontend.crossings import crosses_trips
 from tile_mlir._frontend.expressions import Const, Counter, Expr, as_expr
 from tile_mlir._frontend.ranges import check_ranges
-from tile_mlir._frontend.scalar_printer import INDEX, ScalarPrinter, spell_type
+from tile_mlir._frontend.scalar_printer import INDEX, ScalarPrinter
 from tile_mlir._frontend.statements import (
     Atomic,
     Block,
@@ -24,10 +24,11 @@ from tile_mlir._frontend.statements import (
     Store,
     While,
     Window,
-    find_loads,
+    find_accesses,
+    find_written_locals,
 )
-from tile_mlir._frontend.threads import Plan, find_written_locals
-from tile_mlir._frontend.writer import Value, join, join_types
+from tile_mlir._frontend.threads import Plan
+from tile_mlir._frontend.writer import Value, join, join_types, spell_type
 
 
 class StatementPrinter:
@@ -62,11 +63,9 @@ class StatementPrinter:
 
     @staticmethod
     def _check_host_code(statement: Statement) -> None:
-        accesses = find_loads(statement) + (
-            [statement.target] if isinstance(statement, Store) else []
-        )
-        for buffer in (each.buffer for each in accesses if each.buffer.space != "local"):
-            raise statement.place.refuse(f"{buffer} can be accessed only inside T.Kernel")
+        for buffer in (each.buffer for each in find_accesses(statement)):
+            if buffer.space != "local":
+                raise statement.place.refuse(f"{buffer} can be accessed only inside T.Kernel")
 
     def _print_let(self, let: Let) -> None:
         is_index = isinstance(let.var, Counter)
@@ -229,9 +228,9 @@ class StatementPrinter:
             self._is_in_parallel = False
 
     def _print_launch(self, launch: Launch) -> None:
-        for array in find_written_locals(launch.body):
-            raise array.place.refuse(
-                f"a kernel writes '{array.name}', so allocate it inside T.Kernel"
+        if outer := find_written_locals(launch.body):
+            raise outer[0].place.refuse(
+                f"a kernel writes '{outer[0].name}', so allocate it inside T.Kernel"
             )
         check_ranges(launch.body, {})
         grid = self._scalars.indices([counter.stop for counter in launch.counters])

@@ -178,6 +178,10 @@ class Jump(Statement):
     kind: Literal["break", "continue"]
 
 
+LOOPS = (For, Parallel, While)
+CONTROL = (If, *LOOPS)
+
+
 def descend(block: Sequence[Statement]) -> Iterator[Statement]:
     """Every statement, in the order of the text."""
     for statement in block:
@@ -196,3 +200,32 @@ def find_loads(statement: Statement) -> list[Element]:
 
 def find_stores(block: Sequence[Statement]) -> list[Element]:
     return [each.target for each in descend(block) if isinstance(each, Store)]
+
+
+def find_accesses(statement: Statement) -> list[Element]:
+    """Its own loads, and what it stores to."""
+    return find_loads(statement) + ([statement.target] if isinstance(statement, Store) else [])
+
+
+def is_collective(statement: Statement) -> bool:
+    return isinstance(statement, Parallel) or (
+        isinstance(statement, Op) and statement.is_collective
+    )
+
+
+def find_written_locals(block: Block) -> list[Buffer]:
+    """Those that are declared outside `block`."""
+    declared = {each.buffer for each in descend(block) if isinstance(each, Declare)}
+    written = (target.buffer.base for target in find_stores(block))
+    return [
+        each for each in dict.fromkeys(written) if each.space == "local" and each not in declared
+    ]
+
+
+def list_written(statement: Statement) -> list[Buffer]:
+    """The allocations that it writes itself. An op may write any of its operands."""
+    if isinstance(statement, Store):
+        return [statement.target.buffer.base]
+    operands = statement.operands if isinstance(statement, Op) else ()
+    arrays = (each.buffer if isinstance(each, Window) else each for each in operands)
+    return [each.base for each in arrays if not isinstance(each, Expr | Index)]

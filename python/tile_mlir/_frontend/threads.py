@@ -32,6 +32,8 @@ from tile_mlir._frontend.statements import (
     descend,
     find_loads,
     find_stores,
+    find_written_locals,
+    is_collective,
 )
 
 # A larger local array is never held in one value for each element.
@@ -73,6 +75,10 @@ def _nest_serially(block: Block, is_inside: bool = False) -> Block:
     return result
 
 
+def _identify_source(node: Expr) -> int:
+    return id(node.buffer.base if isinstance(node, Element) else node)
+
+
 class Plan:
     """A kernel's body as Tile is to run it."""
 
@@ -91,6 +97,7 @@ class Plan:
         if self.is_per_thread:
             self.body = self._arrange(self.body, False)
             add_barriers(self.body, self.varies)
+            self._keep_control_uniform()
 
     def varies(self, thing: Buffer | Statement) -> bool:
         return id(thing) in self._varying
@@ -100,10 +107,7 @@ class Plan:
         self.is_per_thread = True
 
     def _uses_varying(self, statement: Statement) -> bool:
-        return any(
-            id(node.buffer.base if isinstance(node, Element) else node) in self._varying
-            for node in walk(statement.inputs)
-        )
+        return any(_identify_source(node) in self._varying for node in walk(statement.inputs))
 
     def _find_escaping_arrays(self) -> None:
         for statement in descend(self.body):
@@ -147,6 +151,27 @@ class Plan:
             self._varying.update(map(id, statement.counters))
         elif isinstance(statement, Op) and statement.is_collective:
             raise _refuse_divergence(statement)
+
+    def _keep_control_uniform(self) -> None:
+        """Tile takes a value for uniform only if no block that computes it also acts on memory.
+
+        A block with a barrier is exempt, so each gets one that a barrier's control depends on.
+        """
+        needed: set[int] = set()
+        count = -1
+        while count != len(needed):
+            count = len(needed)
+            for statement in descend(self.body):
+                own = getattr(statement, "var", None)
+                arrays = find_written_locals([statement])
+                is_needed = any(id(each) in needed for each in [own, *arrays])
+                holds_barrier = any(map(is_collective, descend([statement])))
+                if self.varies(statement) or not (is_needed or holds_barrier):
+                    continue
+                needed.update(map(_identify_source, walk(statement.inputs)))
+                if not holds_barrier and any(map(self.varies, descend([statement]))):
+                    statement.blocks[-1].append(Op(BARRIER, place=statement.place))
+                    count = -1
 
     def _share_out(self, loop: Parallel) -> Statement:
         extents = [int(counter.stop) for counter in loop.counters]
@@ -196,12 +221,3 @@ def _refuse_divergence(statement: Statement) -> Exception:
         "the whole block runs this together, so neither it nor a loop or branch round it "
         "may depend on the thread"
     )
-
-
-def find_written_locals(block: Block) -> list[Buffer]:
-    """Those that are declared outside `block`."""
-    declared = {each.buffer for each in descend(block) if isinstance(each, Declare)}
-    written = (target.buffer.base for target in find_stores(block))
-    return [
-        each for each in dict.fromkeys(written) if each.space == "local" and each not in declared
-    ]

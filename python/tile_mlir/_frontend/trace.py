@@ -11,8 +11,17 @@ from types import FrameType
 from typing import Any, TypeVar
 
 from tile_mlir._frontend.expressions import Expr, Var
+from tile_mlir._frontend.integers import learn
 from tile_mlir._frontend.places import here, refuse
-from tile_mlir._frontend.statements import Block, Launch, Let, Statement
+from tile_mlir._frontend.statements import (
+    LOOPS,
+    Block,
+    Launch,
+    Let,
+    Statement,
+    find_loads,
+    list_written,
+)
 
 AnyStatement = TypeVar("AnyStatement", bound=Statement)
 
@@ -24,7 +33,21 @@ class Scope:
     block: Block
     owner: Statement | None = None
     parent: Scope | None = None
+    # The trace's clock when it began.
+    start: int = 0
     is_open: bool = True
+
+    def climb(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+    def find_outside(self, other: Scope, kinds: Any) -> Scope | None:
+        """The outermost scope of these kinds that holds this one, but not `other`."""
+        common = set(other.climb())
+        own = (each for each in self.climb() if each not in common)
+        return next((each for each in reversed([*own]) if isinstance(each.owner, kinds)), None)
 
 
 @dataclass(eq=False)
@@ -38,12 +61,19 @@ class Trace:
     outputs: list[Any] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.scope = Scope(self.body)
+        self.scope = self.top = Scope(self.body)
+        # It ticks at each write, and at each end of a block.
+        self.clock = 0
+        self._last_writes: dict[Any, int] = {}
+        # Arrays that were read before a loop, for a statement in it.
+        self._read_early: list[tuple[Any, Scope]] = []
 
     def open(self, owner: Statement | None, block: Block) -> None:
-        self.scope = Scope(block, owner, self.scope)
+        self.clock += 1
+        self.scope = Scope(block, owner, self.scope, self.clock)
 
     def close(self) -> None:
+        self.clock += 1
         self.scope.is_open = False
         self.scope = self.scope.parent or self.scope
 
@@ -51,10 +81,29 @@ class Trace:
         self, kind: type[AnyStatement] | tuple[type[AnyStatement], ...]
     ) -> AnyStatement | None:
         """The innermost open statement of a kind."""
-        scope: Scope | None = self.scope
-        while scope and not isinstance(scope.owner, kind):
-            scope = scope.parent
-        return scope.owner if scope and isinstance(scope.owner, kind) else None
+        owners = (scope.owner for scope in self.scope.climb())
+        return next((owner for owner in owners if isinstance(owner, kind)), None)
+
+    def check_order(self, statement: Statement) -> None:
+        """A load is evaluated by its statement, which is wrong if a write has come between."""
+        for load in (each for each in find_loads(statement) if each.read_at is not None):
+            array, time = load.buffer.base, load.read_at or 0
+            if self._last_writes.get(array, 0) > time:
+                raise _refuse_late_read(array)
+            loops = (each for each in self.scope.climb() if isinstance(each.owner, LOOPS))
+            self._read_early += [(array, loop) for loop in loops if loop.start > time]
+        for array in list_written(statement):
+            self.clock += 1
+            self._last_writes[array] = self.clock
+            if any(each is array and loop.is_open for each, loop in self._read_early):
+                raise _refuse_late_read(array)
+
+
+def _refuse_late_read(array: Any) -> Exception:
+    return refuse(
+        f"an element of {array} is held while that is written; "
+        "assign the element to a name first, in a kernel or under @T.macro"
+    )
 
 
 _current: ContextVar[Trace] = ContextVar("trace")
@@ -87,6 +136,7 @@ def current_launch(what: str) -> Launch:
 
 def record(statement: AnyStatement) -> AnyStatement:
     trace = current()
+    trace.check_order(statement)
     statement.place = here(trace.root)
     trace.scope.block.append(statement)
     return statement
@@ -99,10 +149,17 @@ def inside(owner: Statement | None, block: Block) -> Iterator[None]:
     current().close()
 
 
+def bind(value: Expr, name: str = "value") -> Var:
+    var = Var(name, value.dtype, value)
+    var.clock = current().clock
+    learn(var)
+    return record(Let(var, value)).var
+
+
 def pin(value: Any, name: str = "value") -> Any:
     """The value as it is now, whatever is stored later. It looks into tuples and lists."""
     if isinstance(value, Expr) and value.reads:
-        return record(Let(Var(name, value.dtype, value), value)).var
+        return bind(value, name)
     if type(value) in (tuple, list):
         parts = [pin(each, name) for each in value]
         if any(new is not old for new, old in zip(parts, value, strict=True)):

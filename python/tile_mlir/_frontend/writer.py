@@ -1,5 +1,6 @@
 """Lines of MLIR, with their locations and the names of their values."""
 
+import math
 import re
 import struct
 from collections import ChainMap
@@ -7,6 +8,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from tile_mlir._frontend.buffers import Buffer
 from tile_mlir._frontend.dtypes import DType
 from tile_mlir._frontend.places import Place
 
@@ -100,3 +102,15 @@ class Writer:
     def finish(self) -> str:
         aliases = (f"{alias} = loc({text})" for text, alias in self._aliases.items())
         return "\n".join([*self._lines, *aliases, ""])
+
+
+def spell_type(buffer: Buffer, shape: Sequence[int] | None = None) -> str:
+    def spell(sizes: Sequence[object]) -> list[str]:
+        return [str(size) if isinstance(size, int) else "?" for size in sizes]
+
+    sizes = [math.prod(buffer.extents)] if buffer.space == "local" else shape or buffer.shape
+    shaped = "x".join([*spell(sizes), buffer.dtype.stored])
+    if buffer.space != "global":
+        return f"!tile.{buffer.space}<{shaped}>"
+    layout = buffer.given_strides and f", strided<[{join(spell(buffer.given_strides))}]>"
+    return f"memref<{shaped}{layout or ''}>"

@@ -10,9 +10,9 @@ import operator as _operator
 from tile_mlir._frontend import dtypes as _dtypes
 from tile_mlir._frontend import integers as _integers
 from tile_mlir._frontend import places as _places
+from tile_mlir._frontend.allocations import view as view
+from tile_mlir._frontend.annotations import Ref as Ref
 from tile_mlir._frontend.functions import PrimFunc as PrimFunc
-from tile_mlir._frontend.functions import Ref as Ref
-from tile_mlir._frontend.variables import view as view
 from tile_mlir.language import _scalars, _threads
 from tile_mlir.language._loops import Parallel as Parallel
 from tile_mlir.language._loops import Persistent as Persistent

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from tile_mlir._frontend import control
-from tile_mlir._frontend.control import Loop
+from tile_mlir._frontend.control import JUMPS, Loop, one_or_all
 from tile_mlir._frontend.integers import as_constant, as_count, as_shape
 from tile_mlir._frontend.places import refuse
 from tile_mlir._frontend.trace import pin
@@ -14,10 +14,6 @@ from tile_mlir._frontend.trace import pin
 
 def _order_bounds(start: Any, stop: Any) -> tuple[Any, Any]:
     return (0, start) if stop is None else (start, stop)
-
-
-def _one_or_all(values: Sequence[Any]) -> Any:
-    return values[0] if len(values) == 1 else tuple(values)
 
 
 def serial(start: Any, stop: Any = None, step: Any = None, *, annotations: Any = None) -> Loop:
@@ -48,9 +44,9 @@ def grid(*extents: Any) -> Loop:
     @contextmanager
     def enter() -> Iterator[Any]:
         with ExitStack() as loops:
-            yield _one_or_all([loops.enter_context(control.serial(0, n)) for n in extents])
+            yield one_or_all([loops.enter_context(control.serial(0, n)) for n in extents])
 
-    return Loop(enter, can_break=len(extents) == 1)
+    return Loop(enter, JUMPS if len(extents) == 1 else ("continue",))
 
 
 def Parallel(
@@ -67,9 +63,9 @@ def Parallel(
     @contextmanager
     def enter() -> Iterator[Any]:
         with control.parallel(extents) as counters:
-            yield _one_or_all(counters)
+            yield one_or_all(counters)
 
-    return Loop(enter, can_break=False)
+    return Loop(enter, jumps=("continue",))
 
 
 def Pipelined(
@@ -102,6 +98,6 @@ def Persistent(domain: Sequence[Any], wave_size: Any, index: Any, group_size: An
     def enter() -> Iterator[Any]:
         extents = as_shape(pin(list(domain)))
         with control.serial(index, math.prod(extents), wave_size) as number:
-            yield _one_or_all(_locate_tile(number, extents, group_size))
+            yield one_or_all(_locate_tile(number, extents, group_size))
 
     return Loop(enter)

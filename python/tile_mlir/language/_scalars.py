@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from tile_mlir._frontend import expressions
-from tile_mlir._frontend.dtypes import DType, as_dtype, boolean, float32, promote
+from tile_mlir._frontend.dtypes import DType, as_dtype, boolean, float32, int32, promote
 from tile_mlir._frontend.expressions import Const, Expr, as_expr, as_integer, binary, select, unify
+from tile_mlir._frontend.integers import count_written_bits
 from tile_mlir._frontend.places import refuse, refuse_keywords
 
 
@@ -87,6 +88,8 @@ def reinterpret(value: Any, dtype: Any) -> Expr:
     if isinstance(value, str):
         value, dtype = dtype, value
     source, to = as_expr(value), as_dtype(dtype)
+    if source.dtype is int32 and count_written_bits(source) == to.bits < 32:
+        source = expressions.cast(source, f"uint{to.bits}")
     if source.dtype.bits != to.bits or boolean in (source.dtype, to):
         raise refuse(f"a {source.dtype} cannot be reinterpreted as a {to}; cast it to that size")
     return Expr("bitcast", to, source)

@@ -7,21 +7,22 @@ from contextlib import contextmanager
 from typing import Any
 
 from tile_mlir._frontend import functions
+from tile_mlir._frontend.allocations import describe
+from tile_mlir._frontend.annotations import ArrayKind
 from tile_mlir._frontend.buffers import Buffer as _Buffer
-from tile_mlir._frontend.control import make_counter
+from tile_mlir._frontend.control import make_counter, one_or_all
 from tile_mlir._frontend.dtypes import as_dtype
 from tile_mlir._frontend.expressions import Size, is_scalar
 from tile_mlir._frontend.integers import as_constant, as_shape
 from tile_mlir._frontend.places import refuse, refuse_keywords
 from tile_mlir._frontend.statements import Launch
 from tile_mlir._frontend.trace import current, current_launch, inside, record
-from tile_mlir._frontend.variables import describe
 
-Tensor = Buffer = functions.ArrayKind("global")
-StridedTensor = functions.ArrayKind("global", is_strided=True)
-SharedBuffer = functions.ArrayKind("shared")
-FragmentBuffer = functions.ArrayKind("fragment")
-LocalBuffer = functions.ArrayKind("local")
+Tensor = Buffer = ArrayKind("global")
+StridedTensor = ArrayKind("global", is_strided=True)
+SharedBuffer = ArrayKind("shared")
+FragmentBuffer = ArrayKind("fragment")
+LocalBuffer = ArrayKind("local")
 
 
 def prim_func(func: Any = None) -> Any:
@@ -38,15 +39,11 @@ def _split_names(names: str) -> list[str]:
     return [name for name in re.split(r"[,\s]+", names) if name]
 
 
-def _one_or_all(values: list[Any]) -> Any:
-    return values[0] if len(values) == 1 else tuple(values)
-
-
 def dynamic(name: str, dtype: Any = "int32") -> Any:
     """Sizes that each call reads from its tensors. Equal names are one size."""
     if as_dtype(dtype) not in ("int32", "int64"):
         raise refuse(f"a size must be an int32 or an int64, found {as_dtype(dtype)}")
-    return _one_or_all([Size(each, as_dtype(dtype)) for each in _split_names(name)])
+    return one_or_all([Size(each, as_dtype(dtype)) for each in _split_names(name)])
 
 
 def const(name: str, dtype: Any = "int32") -> Any:
@@ -55,9 +52,9 @@ def const(name: str, dtype: Any = "int32") -> Any:
     trace.declared += names
     if trace.constants is None:
         return dynamic(name, dtype)
-    for each in (each for each in names if each not in trace.constants):
-        raise refuse(f"T.const('{each}') must come before a tensor's annotation, under @jit")
-    return _one_or_all([trace.constants[each] for each in names])
+    if unknown := [each for each in names if each not in trace.constants]:
+        raise refuse(f"T.const('{unknown[0]}') must come before a tensor's annotation, under @jit")
+    return one_or_all([trace.constants[each] for each in names])
 
 
 def empty(*shape: Any, dtype: Any = "float32") -> _Buffer:
@@ -85,7 +82,7 @@ def Kernel(*blocks: Any, threads: Any = None, prelude: Any = None) -> Iterator[A
     launch = record(Launch(counters, shape, make_counter(0, math.prod(shape))))
     launch.thread.name = "thread"
     with inside(launch, launch.body):
-        yield _one_or_all(counters)
+        yield one_or_all(counters)
 
 
 def use_swizzle(panel_size: int, order: str = "row", enable: bool = True) -> None:

@@ -7,11 +7,10 @@ from typing import Any
 
 from tile_mlir._frontend.barriers import BARRIER
 from tile_mlir._frontend.buffers import Buffer, Element, Region, as_region
-from tile_mlir._frontend.control import Loop, only_if
+from tile_mlir._frontend.control import Loop, add_assertion, only_if
 from tile_mlir._frontend.copies import as_window, converts_natively, for_each
 from tile_mlir._frontend.dtypes import float32, int64
 from tile_mlir._frontend.expressions import Expr, as_expr, cast
-from tile_mlir._frontend.frames import add_assertion
 from tile_mlir._frontend.integers import as_constant
 from tile_mlir._frontend.places import refuse, refuse_keywords
 from tile_mlir._frontend.statements import Op
@@ -63,7 +62,7 @@ def thread_binding(
         with only_if(count == extent or get_thread_binding(dim) < count):
             yield value
 
-    return Loop(enter, False, False, only_value=value if count == extent else None)
+    return Loop(enter, jumps=(), only_value=value if count == extent else None)
 
 
 def sync_threads(barrier_id: Any = None, arrive_count: Any = None) -> None:

@@ -4,15 +4,15 @@ from enum import IntEnum
 from typing import Any
 
 from tile_mlir._frontend import copies
+from tile_mlir._frontend.allocations import allocate
 from tile_mlir._frontend.buffers import Buffer, Element, Region, as_region, find_element
-from tile_mlir._frontend.copies import as_window, converts_natively, squeeze
+from tile_mlir._frontend.copies import as_window, converts_natively, hold_region, squeeze
 from tile_mlir._frontend.dtypes import DType, boolean, int32, int64, promote
 from tile_mlir._frontend.expressions import Const, Expr, as_integer, cast
 from tile_mlir._frontend.integers import as_constant
 from tile_mlir._frontend.places import refuse, refuse_keywords
 from tile_mlir._frontend.statements import Index, Op, Window
 from tile_mlir._frontend.trace import record
-from tile_mlir._frontend.variables import allocate
 
 
 class GemmWarpPolicy(IntEnum):
@@ -51,7 +51,7 @@ def _as_matrix(value: Any) -> Window:
     region = as_region(value)
     if len(region.dims) > 2 or len(region.shape) < 2:
         raise refuse(f"T.gemm needs matrices, found {region}")
-    if region.dtype.kind not in ("int", "float"):
+    if not region.dtype.is_signed:
         raise refuse(f"Tile does not support a T.gemm of {region.dtype}")
     return as_window(region, squeeze(region) if len(region.dims) == 2 else region.shape[-2:])
 
@@ -103,7 +103,7 @@ def _stage(region: Region, dtype: DType, is_read: bool) -> Region:
 
 def _find_signed_type(dtype: DType, combiner: str) -> DType:
     """One in which the signed ops give what `dtype` would."""
-    if dtype.kind in ("int", "float") or (combiner == "add" and dtype is not boolean):
+    if dtype.is_signed or (combiner == "add" and dtype is not boolean):
         return dtype
     if dtype.bits == 64:
         raise refuse(f"Tile does not support the {combiner} of {dtype}")
@@ -111,14 +111,14 @@ def _find_signed_type(dtype: DType, combiner: str) -> DType:
 
 
 def _reduce(buffer: Any, out: Any, dim: int, combiner: str, is_abs: bool, clear: bool) -> None:
-    source, dest = as_region(buffer), as_region(out)
+    source, dest = hold_region(buffer), hold_region(out)
     axis = _normalize_dim(dim, source)
     kept = [*source.shape[:axis], *source.shape[axis + 1 :]]
     if [n for n in kept if n != 1] != squeeze(dest):
         raise refuse(f"reducing {source} along {dim} gives {kept}, found {dest}")
     dtype = _find_signed_type(dest.dtype, combiner)
     result = _stage(dest, dtype, not clear)
-    magnitude = " abs" * (is_abs and source.dtype.kind in ("int", "float"))
+    magnitude = " abs" * (is_abs and source.dtype.is_signed)
     text = (
         f"tile.reduce {combiner}{magnitude} {{0}} along {axis} into {{1}}{' clear' * bool(clear)}"
     )
@@ -225,16 +225,16 @@ def atomic_min(dst: Any, value: Any, memory_order: Any = None, return_prev: bool
     return _update("min", dst, value, memory_order, return_prev)
 
 
-def _follow(start: Any, offset: int) -> Element:
-    region = as_region(start)
+def _follow(region: Region, offset: int) -> Element:
     last: Expr = region.origin[-1] + offset
     return Element(region.buffer, [*region.origin[:-1], last])
 
 
 def _add_run(count: int, dst: Any, value: Any, return_prev: bool) -> None:
     refuse_keywords(f"T.atomic_addx{count}", return_prev=return_prev)
+    dest, source = hold_region(dst), hold_region(value)
     for offset in range(count):
-        copies.update_element("add", _follow(dst, offset), _follow(value, offset))
+        copies.update_element("add", _follow(dest, offset), _follow(source, offset))
 
 
 def atomic_addx2(dst: Any, value: Any, return_prev: bool = False) -> None:

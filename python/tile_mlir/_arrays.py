@@ -58,7 +58,7 @@ def _view_torch(tensor: Any, is_written: bool) -> View:
 def _view_numpy(array: Any, is_written: bool) -> View:
     if is_written and not array.flags.writeable:
         raise ArrayError("is written, but the array is read-only")
-    if any(stride % array.itemsize for stride in array.strides):
+    if not array.itemsize or any(stride % array.itemsize for stride in array.strides):
         raise ArrayError("has strides that are not whole elements")
     strides = [stride // array.itemsize for stride in array.strides]
     return View(array.ctypes.data, _name_type(array.dtype), array.shape, strides, HOST, array)

@@ -1,5 +1,6 @@
 """The types of scalars, and how mixed ones promote."""
 
+import functools
 from typing import Any, Literal
 
 from tile_mlir._frontend.places import refuse
@@ -50,7 +51,7 @@ class DType(str):
     def is_float8(self) -> bool:
         return self.is_float and self.bits == 8
 
-    @property
+    @functools.cached_property
     def limits(self) -> tuple[int, int]:
         """The least and the greatest value of a type that is no float."""
         if self.kind == "int":

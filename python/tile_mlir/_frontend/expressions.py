@@ -201,7 +201,7 @@ def as_expr(value: Any) -> Expr:
         return value
     if isinstance(value, bool):
         return Const(value, boolean)
-    if isinstance(value, numbers.Integral):
+    if isinstance(value, int | numbers.Integral):
         for dtype in (int32, int64, uint64):
             if dtype.holds(int(value), int(value)):
                 return Const(int(value), dtype)

@@ -131,10 +131,10 @@ class Source:
     def find_annotation(self, parameter: str) -> Any:
         """Its value, or None."""
         given = self.function.__annotations__.get(parameter)
-        node = next(n for n in ast.walk(self.definition) if getattr(n, "arg", 0) == parameter)
         # A type's name is a str too, but of a subclass.
         if type(given) is not str:
             return given
+        node = next(n for n in ast.walk(self.definition.args) if getattr(n, "arg", 0) == parameter)
         text = getattr(node, "annotation", None)
         if isinstance(text, ast.Constant) and isinstance(text.value, str):
             text = ast.increment_lineno(ast.parse(text.value, mode="eval").body, text.lineno - 1)

@@ -392,3 +392,14 @@ def test_the_whole_block_breaks_out_of_per_thread_code():
         Y[0] = slots[0]
 
     assert run_in_place(function)[0] == sum(range(32))
+
+
+def test_extents_of_one_need_not_pair_up():
+    def function(Y):
+        source, dest = T.alloc_shared((4, 2, 8), T.int32), T.alloc_shared((4, 2), T.int32)
+        T.copy(T.reshape(Y, (4, 2, 8)), source)
+        T.clear(dest)
+        T.cumsum(source[:2, :, 3], dest[2:, :], dim=0)
+        T.copy(dest, T.reshape(Y, (32, 2))[0, 0])
+
+    assert_array_equal(run_in_place(function)[:8], [0, 0, 0, 0, 3, 11, 22, 38])

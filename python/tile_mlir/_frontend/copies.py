@@ -27,10 +27,8 @@ def as_window(region: Region, shape: Sequence[Count] | None = None) -> Window:
         are_equal(start, 0) for start in region.origin
     ):
         return Window(buffer, extents)
-    along = _find_dims(extents, region)
-    if along is None:
-        raise refuse(f"{region} cannot take the shape {list(extents)}")
-    return Window(buffer, extents, region.origin, along)
+    along = _find_dims(extents, region) or tuple(range(len(region.shape)))
+    return Window(buffer, extents, region.origin, {dim: int(region.shape[dim]) for dim in along})
 
 
 def _find_dims(shape: Sequence[Count], region: Region) -> tuple[int, ...] | None:

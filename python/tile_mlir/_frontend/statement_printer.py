@@ -96,14 +96,15 @@ class StatementPrinter:
         self._scalars.bind(atomic.old, self._writer.define(text, value.type))
 
     def _print_window(self, window: Window) -> Value:
-        whole = self._scalars.array(window.buffer)
-        own = spell_type(window.buffer, window.shape)
+        tile = self._scalars.array(window.buffer)
         if window.origin is not None:
-            part = f"{whole}[{self._scalars.indices(window.origin)}] along {list(window.along)}"
-            return self._writer.compute(f"tile.slice {part} : {whole.type} to {own}", own)
-        if own == whole.type:
-            return whole
-        return self._writer.compute(f"tile.view {whole} : {whole.type} to {own}", own)
+            own = spell_type(window.buffer, list(window.along.values()))
+            part = f"{tile}[{self._scalars.indices(window.origin)}] along {list(window.along)}"
+            tile = self._writer.compute(f"tile.slice {part} : {tile.type} to {own}", own)
+        own = spell_type(window.buffer, window.shape)
+        if own == tile.type:
+            return tile
+        return self._writer.compute(f"tile.view {tile} : {tile.type} to {own}", own)
 
     def _print_operand(self, operand: Expr | Index | Window | Buffer) -> Value:
         if isinstance(operand, Expr):

@@ -76,9 +76,9 @@ class Window:
 
     buffer: Buffer
     shape: tuple[int, ...]
-    # None for the whole tile. Else, where the part starts and which dimensions it runs along.
+    # None for the whole tile. Else, where the part starts, and its extents by dimension.
     origin: tuple[Expr, ...] | None = None
-    along: tuple[int, ...] = ()
+    along: dict[int, int] = field(default_factory=dict)
 
 
 @dataclass(eq=False)

@@ -20,6 +20,11 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_INSTALL_LIBDIR lib)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
+# A wheel takes these in. Debian's archives suit only a library that hides their symbols.
+if(SKBUILD)
+  find_library(TILE_ZLIB libz.a)
+  find_library(TILE_ZSTD libzstd.a)
+endif()
 include(cmake/TileDependencies.cmake)
 include(cmake/Install.cmake)
 include(cmake/Libraries.cmake)

@@ -23,9 +23,8 @@ endfunction()
 function(tile_import_dependencies)
   file(GLOB archives ${MLIR_INSTALL_PREFIX}/lib/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
   list(JOIN archives "," archives)
-  # Static, so that the self-contained build stays so.
-  find_library(TILE_ZLIB NAMES libz.a z NAMES_PER_DIR HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
-  find_library(TILE_ZSTD NAMES libzstd.a zstd NAMES_PER_DIR HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
+  find_library(TILE_ZLIB z HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
+  find_library(TILE_ZSTD zstd HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
   tile_import(UpstreamArchives
     "$<LINK_GROUP:RESCAN,${archives}>" ${TILE_ZLIB} ${TILE_ZSTD} ${CMAKE_DL_LIBS})
   if(TARGET MLIR AND TARGET LLVM)
@@ -50,6 +49,7 @@ function(tile_import_dependencies)
   find_library(TILE_LLD_COMMON liblldCommon.a HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
   tile_import(Lld ${TILE_LLD_ELF} ${TILE_LLD_COMMON} ${TILE_ZLIB} ${TILE_ZSTD})
 
+  # Static, so that the self-contained build stays so.
   find_library(TILE_BOOST_CONTEXT NAMES libboost_context.a boost_context
     HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
   tile_import(Fibers ${TILE_BOOST_CONTEXT})

@@ -104,6 +104,16 @@ def save(seed, device, options):
     return f"sh {shlex.quote(str(folder / 'run.sh'))}"
 
 
+def find_assembly(kernel):
+    """A program has none if all that it does lies in a loop of no trips."""
+    try:
+        return kernel.assembly
+    except tile_mlir.TileError as error:
+        if "none that has an effect" not in str(error):
+            raise
+        return ""
+
+
 def check(seed, options):
     """What went wrong, or else the paths that the program took."""
     faulthandler.dump_traceback_later(TIME_LIMIT, exit=True)
@@ -115,7 +125,7 @@ def check(seed, options):
             found = run(case, device, seed)[1]
             if wrong := [name for name in expected if found[name] != expected[name]]:
                 raise tile_mlir.TileError(f"the bits of {', '.join(wrong)} differ")
-        shown = " ".join((kernel.assembly + kernel.remarks).split())
+        shown = " ".join((find_assembly(kernel) + kernel.remarks).split())
     except tile_mlir.TileError as error:
         command = save(seed, device, options)
         return f"seed {seed} fails on {device}: {error}\nto run it again: {command}"

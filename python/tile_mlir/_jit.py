@@ -107,17 +107,18 @@ class _Eager(JITFunction):
         self._eager = eager
         names = source.parameters
         self._passed = [names.index(name) for name in eager.run_time_names]
+        self._optional = [number for number in self._passed if names[number] in eager.in_body]
         self._fixed = [number for number in range(len(names)) if number not in self._passed]
         self._patterns: dict[Hashable, _Pattern] = {}
 
     def _name_given(self, values: Sequence[Any]) -> dict[str, Any]:
         """The compile-time values, and the tensors that are None."""
-        numbers = self._fixed + [number for number in self._passed if values[number] is None]
+        numbers = self._fixed + [number for number in self._optional if values[number] is None]
         return {self._source.parameters[number]: values[number] for number in numbers}
 
     def _find_pattern(self, values: Sequence[Any]) -> "_Pattern":
         key = [_freeze(values[number]) for number in self._fixed]
-        key += [values[number] is None for number in self._passed]
+        key += [values[number] is None for number in self._optional]
         pattern = self._patterns.get(tuple(key))
         if pattern is None:
             pattern = _Pattern(self._source, self._eager, self._name_given(values))

@@ -75,6 +75,19 @@ def test_settings_that_change_give_new_kernels():
     assert y.tolist() == [2, 2, 16]
 
 
+def test_a_tensor_that_is_used_cannot_be_none():
+    @tile_mlir.jit
+    def kernel(Y):
+        Y: T.Tensor((1,))
+        with T.Kernel(1):
+            Y[0] = 1
+
+    with pytest.raises(
+        TileError, match="argument 'Y', which must be a tensor or a number but is None"
+    ):
+        kernel(None)
+
+
 def test_compile_needs_each_constant(scale):
     with pytest.raises(TileError, match=r"no tensor gives 'M' of T\.const"):
         scale.compile()
@@ -89,6 +102,7 @@ def test_compile_needs_each_constant(scale):
         ((X[0], 1), "'X' must have rank 2, found 1"),
         ((X.T, 1), "'X' must be contiguous and row-major, but has stride"),
         ((X.tolist(), 1), "'X' must be a PyTorch tensor, .* found list"),
+        ((X, None), "'factor' must be a number of type f32, found None"),
         ((X, "one"), "'factor' must be a number of type f32, found 'one'"),
     ],
 )

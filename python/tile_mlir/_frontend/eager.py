@@ -8,7 +8,7 @@ from typing import Any
 from tile_mlir._frontend.annotations import ArrayKind, Parameter, make_parameter
 from tile_mlir._frontend.buffers import Buffer
 from tile_mlir._frontend.dtypes import DType
-from tile_mlir._frontend.frames import Frame
+from tile_mlir._frontend.frames import Frame, Unavailable
 from tile_mlir._frontend.functions import PrimFunc, trace_function
 from tile_mlir._frontend.places import refuse
 from tile_mlir._frontend.source import Source, walk_own
@@ -19,26 +19,14 @@ class _AllDeclaredError(Exception):
     """Ends a trace that looks only for the parameters' types."""
 
 
-class _Undeclared:
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __repr__(self) -> str:
-        return f"'{self._name}', whose annotation has not been reached"
-
-    def __getattr__(self, _: str) -> Any:
-        raise refuse(f"'{self._name}' is used before the statement that annotates it")
-
-    __getitem__ = __getattr__
-
-
 class EagerFunction:
     """A function that takes its tensors beside its compile-time values."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
         own = list(walk_own(source.definition))
-        self._in_body = {
+        # The parameters that a statement annotates. A call may do without those.
+        self.in_body = {
             ast.unparse(node.target)
             for node in own
             if isinstance(node, ast.AnnAssign) and node.value is None
@@ -48,7 +36,7 @@ class EagerFunction:
         self.run_time_names = [
             name
             for name, annotation in self._annotations.items()
-            if name in self._in_body or isinstance(annotation, Buffer | DType | ArrayKind)
+            if name in self.in_body or isinstance(annotation, Buffer | DType | ArrayKind)
         ]
         called = {
             ast.unparse(node.func).split(".")[-1] for node in own if isinstance(node, ast.Call)
@@ -83,8 +71,8 @@ class EagerFunction:
         for name in self._source.parameters:
             if name in given:
                 values.append(given[name])
-            elif name in self._in_body:
-                values.append(_Undeclared(name))
+            elif name in self.in_body:
+                values.append(Unavailable(f"'{name}' before the statement that annotates it"))
             else:
                 values.append(declare(name, self._annotations[name]))
         return values, found, declare
@@ -100,7 +88,7 @@ class EagerFunction:
             return parameter
 
         with tracing(None) as trace, contextlib.suppress(_AllDeclaredError):
-            if self._in_body - given.keys():
+            if self.in_body - given.keys():
                 self._source.rewritten(Frame(declare_until_done), *values)
         return found, trace.declared
 

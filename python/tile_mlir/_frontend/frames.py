@@ -23,6 +23,21 @@ class _OpenLoop(NamedTuple):
     jumps: tuple[str, ...] = JUMPS
 
 
+class Unavailable:
+    """Stands for a parameter that has no value, and says why wherever it is used."""
+
+    def __init__(self, description: str) -> None:
+        self._description = description
+
+    def __repr__(self) -> str:
+        return self._description
+
+    def __getattr__(self, *_: Any) -> Any:
+        raise refuse(f"this uses {self}")
+
+    __getitem__ = __setitem__ = __getattr__
+
+
 class Branch:
     """An `if` statement. Python runs both arms of one whose condition it cannot know."""
 
@@ -61,8 +76,10 @@ class Frame(Names):
 
     def annotate(self, name: str, value: Any, annotation: Callable[[], Any]) -> Any:
         """A parameter that stands alone with an annotation."""
-        if value is None or self._declare is None:
+        if self._declare is None:
             return value
+        if value is None:
+            return Unavailable(f"argument '{name}', which must be a tensor or a number but is None")
         return self.define(name, self._declare(name, annotation()))
 
     def refer(self, name: str, element: Any) -> Any:

@@ -94,8 +94,4 @@ class EagerFunction:
 
     def trace(self, given: Mapping[str, Any], constants: Mapping[str, int]) -> PrimFunc:
         values, found, declare = self._prepare(given)
-        function = trace_function(self._source, values, [], constants, declare)
-        parameters = [found[name] for name in self.run_time_names if name in found]
-        function.params[:0] = parameters
-        function.outputs = [number + len(parameters) for number in function.outputs]
-        return function
+        return trace_function(self._source, values, found, constants, declare)

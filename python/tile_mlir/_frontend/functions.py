@@ -37,7 +37,7 @@ class PrimFunc:
 
 def prim_func(function: Any) -> PrimFunc:
     source = Source(function)
-    parameters = []
+    parameters = {}
     for name in source.parameters:
         annotation = source.find_annotation(name)
         if annotation is int or annotation is float or annotation is bool:
@@ -47,17 +47,18 @@ def prim_func(function: Any) -> PrimFunc:
             raise source.place.refuse(
                 f"parameter '{name}' needs a type such as T.Tensor((M, N), dtype) or T.int32"
             )
-        parameters.append(parameter)
-    return trace_function(source, parameters, parameters, {})
+        parameters[name] = parameter
+    return trace_function(source, list(parameters.values()), parameters, {})
 
 
 def trace_function(
     source: Source,
     values: Sequence[Any],
-    parameters: Sequence[Parameter],
+    parameters: Mapping[str, Parameter],
     constants: Mapping[str, int],
     declare: Callable[[str, Any], Any] | None = None,
 ) -> PrimFunc:
+    """`declare` may add to `parameters` as the function runs."""
     with tracing(constants) as trace:
         result = source.rewritten(Frame(declare), *values)
     returned = [] if result is None else list(result) if isinstance(result, tuple) else [result]
@@ -65,7 +66,7 @@ def trace_function(
         raise source.place.refuse("a kernel must return each tensor of T.empty, and nothing else")
     outputs = [len(parameters) + trace.outputs.index(each) for each in returned]
     name = source.function.__name__
-    params = [*parameters, *trace.outputs]
+    params = [parameters[each] for each in source.parameters if each in parameters] + trace.outputs
     return PrimFunc(name, source.place, params, trace.body, outputs)
 
 

@@ -86,8 +86,8 @@ class Plan:
         self._thread = launch.thread
         self._count = math.prod(launch.thread_shape)
         self.body = _nest_serially(launch.body)
-        # The `id` of each variable, local array and parallel loop that varies.
-        self._varying = {id(launch.thread)}
+        # What varies, by its `id`. Holding it keeps a later object from getting that `id`.
+        self._varying: dict[int, object] = {id(launch.thread): launch.thread}
         self.is_per_thread = False
         self._find_escaping_arrays()
         count = 0
@@ -103,7 +103,7 @@ class Plan:
         return id(thing) in self._varying
 
     def _mark(self, thing: object) -> None:
-        self._varying.add(id(thing))
+        self._varying[id(thing)] = thing
         self.is_per_thread = True
 
     def _uses_varying(self, statement: Statement) -> bool:
@@ -148,7 +148,8 @@ class Plan:
         elif isinstance(statement, Store) and statement.target.buffer.space == "local":
             self._mark(statement.target.buffer.base)
         elif isinstance(statement, Nest):
-            self._varying.update(map(id, statement.counters))
+            for counter in statement.counters:
+                self._mark(counter)
         elif isinstance(statement, Op) and statement.is_collective:
             raise _refuse_divergence(statement)
 

@@ -6,10 +6,8 @@ tile_program(tile-translate EXECUTABLE bin
   LINK TilePipelines TileTarget)
 tile_program(tile-run EXECUTABLE bin
   SOURCES
-    tile-run/HostTensor.cpp
     tile-run/Inputs.cpp
     tile-run/Npy.cpp
-    tile-run/Results.cpp
     tile-run/tile-run.cpp
   LINK TileExecution)
 tile_program(tile-lsp-server EXECUTABLE bin NO_DIST

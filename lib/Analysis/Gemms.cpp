@@ -15,6 +15,14 @@ const MatrixInstruction *tile::getInstruction(GemmOp gemm) {
   return choice ? gemm.findInstruction(choice.getName()) : nullptr;
 }
 
+int64_t tile::getSumBits(GemmOp gemm) {
+  // Hopper's tensor cores keep no more bits of a sum of 8-bit floats.
+  constexpr int64_t kFloat8SumBits = 13;
+  return isFloat8(gemm.getFactorType())
+             ? kFloat8SumBits
+             : cast<FloatType>(gemm.getSumType()).getFPMantissaWidth();
+}
+
 GemmOp tile::findBusyGemm(Block &block) {
   for (GemmOp gemm : block.getOps<GemmOp>())
     if (getInstruction(gemm) && !getInstruction(gemm)->isAsync)

@@ -1,11 +1,16 @@
 tile_library(TileExecution LOWERING
   SOURCES
     Cache.cpp
+    Comparison.cpp
     Compiler.cpp
+    Devices.cpp
     Executable.cpp
+    GpuArguments.cpp
+    HostTensor.cpp
     Precision.cpp
     Program.cpp
     Rounding.cpp
+    Stopwatch.cpp
   LINK TilePipelines TileSimulator TileTarget)
 # The cache tells builds apart by it.
 target_link_options(TileExecution INTERFACE LINKER:--build-id)

@@ -1,6 +1,6 @@
 //===- Cache.cpp - Compiled code on disk ----------------------------------===//
 
-#include "Cache.h"
+#include "Tile/Execution/Cache.h"
 
 #include "Tile/Target/Nvptx.h"
 #include "mlir/IR/Verifier.h"
@@ -92,8 +92,9 @@ Cache::Cache(CacheOptions options, Strings key) : options(std::move(options)) {
       identifyBuild(reinterpret_cast<const void *>(&mlir::verify)),
       identifyBuild(reinterpret_cast<const void *>(&llvm::sys::getHostCPUName)),
       identifyPtxas(), identifyHost());
+  digest = hash(pack(key));
   // pruneCache removes no file that lacks this prefix.
-  path = this->options.folder + "/llvmcache-" + hash(pack(key));
+  path = this->options.folder + "/llvmcache-" + digest;
 }
 
 std::optional<Cache::Strings> Cache::load() const {

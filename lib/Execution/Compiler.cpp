@@ -1,12 +1,14 @@
 //===- Compiler.cpp - The compiled forms of one function ------------------===//
 
-#include "Compiler.h"
+#include "Tile/Execution/Compiler.h"
 
-#include "Precision.h"
 #include "Tile/Conversion/Passes.h"
+#include "Tile/Execution/Devices.h"
+#include "Tile/Execution/Precision.h"
 #include "Tile/Hardware/Chip.h"
 #include "Tile/Pipelines/Source.h"
 #include "Tile/Pipelines/Standalone.h"
+#include "Tile/Runtime/Calls.h"
 #include "Tile/Target/Kernels.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Diagnostics.h"
@@ -16,6 +18,15 @@
 
 using namespace mlir;
 using namespace mlir::tile;
+
+Compiler::Variant::Variant(const Signature &signature, bool isSimulated,
+                           ArrayRef<TileTensor> arguments)
+    : isSimulated(isSimulated),
+      alignments(
+          llvm::map_range(signature, std::mem_fn(&Argument::alignment))) {
+  for (auto [bytes, argument] : llvm::zip(alignments, arguments))
+    bytes = std::min(bytes, tileGetAlignment(&argument));
+}
 
 Compiler::Compiler(llvm::MemoryBufferRef source, PipelineOptions options,
                    CacheOptions cacheOptions)
@@ -84,20 +95,14 @@ LogicalResult Compiler::lower(ModuleOp module, Stage last) {
   });
 }
 
-static const Chip *findOwnChip(const GpuFacts &gpu) {
-  return gpu.architecture.empty()
-             ? findChipFor(gpu.computeCapability, gpu.sharedBytesPerBlock)
-             : findChip(gpu.architecture);
-}
-
 llvm::Error Compiler::load(std::string &functionName, Signature &signature,
-                           const Gpu *gpu) {
-  return diagnose([&] {
+                           const GpuFacts *gpu) {
+  llvm::Error error = diagnose([&] {
     specialized =
         parseSource(*sources.getMemoryBuffer(sources.getMainFileID()), context);
     if (!specialized)
       return failure();
-    if (const Chip *own = gpu ? findOwnChip(gpu->getFacts()) : nullptr;
+    if (const Chip *own = gpu ? findOwnChip(*gpu) : nullptr;
         own && !(*specialized)->hasAttr(kTargetAttr))
       (*specialized)
           ->setAttr(kTargetAttr, StringAttr::get(&context, own->name));
@@ -113,13 +118,18 @@ llvm::Error Compiler::load(std::string &functionName, Signature &signature,
         failed(lower(*specialized, Stage::Source)))
       return failure();
     options.settings.clear();
-    mayAssemble = !gpu || gpu->getFacts().computeCapability ==
-                              getTarget().computeCapability;
+    mayAssemble =
+        !gpu || gpu->computeCapability == getTarget().computeCapability;
     functionName = function.getName();
     FailureOr<Signature> found = tile::getSignature(function);
     signature = found.value_or(Signature());
     return LogicalResult(found);
   });
+  if (!error)
+    return error;
+  // A remark says why a linalg op is left.
+  return llvm::createStringError(
+      StringRef(toString(std::move(error)) + "\n" + getRemarks()).rtrim());
 }
 
 Rounding Compiler::getRounding() const { return findRounding(*specialized); }
@@ -177,7 +187,7 @@ FailureOr<Executable::Code> Compiler::compileForSimulator(ModuleOp module) {
   return Executable::compile(module, /*isReference=*/false, kernels.get());
 }
 
-FailureOr<Executable::Code> Compiler::compile(const Variant &variant) {
+OwningOpRef<ModuleOp> Compiler::cloneFor(const Variant &variant) {
   OwningOpRef<ModuleOp> module = specialized->clone();
   func::FuncOp function = getFunction(*module);
   // Lowered kernels keep their assumptions, and the entry point holds callers
@@ -187,6 +197,22 @@ FailureOr<Executable::Code> Compiler::compile(const Variant &variant) {
         function.getArgAttr(index, kAlignmentAttr))
       function.setArgAttr(index, kAlignmentAttr,
                           mlir::Builder(&context).getI64IntegerAttr(bytes));
+  return module;
+}
+
+llvm::Error Compiler::inspect(const Variant &variant, Stage last,
+                              function_ref<void(func::FuncOp)> look) {
+  return diagnose([&] {
+    OwningOpRef<ModuleOp> module = cloneFor(variant);
+    if (failed(lower(*module, last)))
+      return failure();
+    look(getFunction(*module));
+    return success();
+  });
+}
+
+FailureOr<Executable::Code> Compiler::compile(const Variant &variant) {
+  OwningOpRef<ModuleOp> module = cloneFor(variant);
   return variant.isSimulated ? compileForSimulator(*module)
                              : compileForGpu(*module);
 }

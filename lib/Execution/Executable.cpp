@@ -1,6 +1,6 @@
 //===- Executable.cpp - Host code, compiled in this process ---------------===//
 
-#include "Executable.h"
+#include "Tile/Execution/Executable.h"
 
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Runtime/Calls.h"

@@ -1,6 +1,6 @@
 //===- Precision.cpp - How coarsely a program rounds ----------------------===//
 
-#include "Precision.h"
+#include "Tile/Execution/Precision.h"
 
 #include "Tile/Analysis/Functions.h"
 #include "Tile/Dialect/Tile.h"

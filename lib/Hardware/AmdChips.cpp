@@ -77,7 +77,7 @@ static MatrixInstruction makeRdna4Wmma(const Types &factors) {
 
 /// An "SM" is a compute unit, with four SIMDs. Half of a thread's registers are
 /// accumulation registers.
-static Chip makeCdna(StringRef name, int64_t ldsKiB,
+static Chip makeCdna(StringRef name, int64_t ldsKiB, Card card,
                      Instructions instructions) {
   return {.name = name,
           .vendor = Vendor::Amd,
@@ -107,12 +107,13 @@ static Chip makeCdna(StringRef name, int64_t ldsKiB,
           .hasSystemCalls = false,
           .asyncCopy = std::nullopt,
           .tma = std::nullopt,
-          .registerExchange = std::nullopt};
+          .registerExchange = std::nullopt,
+          .card = card};
 }
 
 /// An "SM" is a work-group processor, with four SIMDs.
-static Chip makeRdna(StringRef name, Instructions instructions) {
-  Chip chip = makeCdna(name, 64, std::move(instructions));
+static Chip makeRdna(StringRef name, Card card, Instructions instructions) {
+  Chip chip = makeCdna(name, 64, card, std::move(instructions));
   chip.features = "+wavefrontsize32";
   chip.warpSize = 32;
   chip.sharedBytesPerSM = int64_t{128} * 1024;
@@ -123,7 +124,7 @@ static Chip makeRdna(StringRef name, Instructions instructions) {
 }
 
 static Chip makeCdna4() {
-  Chip chip = makeCdna("gfx950", 160,
+  Chip chip = makeCdna("gfx950", 160, {"MI355X", 256, 2.4, 4096, 256, 8000},
                        {makeMfma({"f16"}, 32), makeMfma({"bf16"}, 32),
                         makeMfma({"i8"}, 64), makeMfma({"f32", "tf32"}, 4),
                         makeMfma({"f8E4M3FN", "f8E5M2"}, 32),
@@ -136,18 +137,20 @@ static Chip makeCdna4() {
 }
 
 std::vector<Chip> tile::makeAmdChips() {
-  return {makeCdna("gfx90a", 64,
-                   {makeMfma({"f16"}, 16), makeMfma({"bf16"}, 16),
-                    makeMfma({"i8"}, 16), makeMfma({"f32", "tf32"}, 4)}),
-          makeCdna("gfx942", 64,
-                   {makeMfma({"f16"}, 16), makeMfma({"bf16"}, 16),
-                    makeMfma({"i8"}, 32), makeMfma({"f32"}, 4),
-                    makeMfma({"tf32"}, 8),
-                    makeMfma({"f8E4M3FNUZ", "f8E5M2FNUZ"}, 32)}),
-          makeCdna4(),
-          makeRdna("gfx1100", {makeRdna3Wmma({"f16"}), makeRdna3Wmma({"bf16"}),
-                               makeRdna3Wmma({"i8"})}),
-          makeRdna("gfx1201", {makeRdna4Wmma({"f16"}), makeRdna4Wmma({"bf16"}),
-                               makeRdna4Wmma({"i8"}),
-                               makeRdna4Wmma({"f8E4M3FN", "f8E5M2"})})};
+  return {
+      makeCdna("gfx90a", 64, {"MI210", 104, 1.7, 1024, 8, 1638},
+               {makeMfma({"f16"}, 16), makeMfma({"bf16"}, 16),
+                makeMfma({"i8"}, 16), makeMfma({"f32", "tf32"}, 4)}),
+      makeCdna("gfx942", 64, {"MI300X", 304, 2.1, 2048, 256, 5300},
+               {makeMfma({"f16"}, 16), makeMfma({"bf16"}, 16),
+                makeMfma({"i8"}, 32), makeMfma({"f32"}, 4),
+                makeMfma({"tf32"}, 8),
+                makeMfma({"f8E4M3FNUZ", "f8E5M2FNUZ"}, 32)}),
+      makeCdna4(),
+      makeRdna("gfx1100", {"RX 7900 XTX", 48, 2.5, 1024, 96, 960},
+               {makeRdna3Wmma({"f16"}), makeRdna3Wmma({"bf16"}),
+                makeRdna3Wmma({"i8"})}),
+      makeRdna("gfx1201", {"RX 9070 XT", 32, 2.97, 2048, 64, 640},
+               {makeRdna4Wmma({"f16"}), makeRdna4Wmma({"bf16"}),
+                makeRdna4Wmma({"i8"}), makeRdna4Wmma({"f8E4M3FN", "f8E5M2"})})};
 }

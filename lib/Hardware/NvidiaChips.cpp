@@ -50,7 +50,8 @@ static MatrixInstruction makeWgmma(MatrixInstruction warp) {
 
 /// A chip with cp.async, ldmatrix and mma.sync, and no more.
 static Chip makePortable(StringRef name, StringRef features, int capability,
-                         int64_t threadsPerSM, int64_t sharedKiBPerSM) {
+                         int64_t threadsPerSM, int64_t sharedKiBPerSM,
+                         Card card) {
   constexpr int kFirstWithFloat8 = 89;
   Chip chip{
       .name = name,
@@ -85,6 +86,7 @@ static Chip makePortable(StringRef name, StringRef features, int capability,
       .asyncCopy = AsyncCopyUnit{.minBytes = 4, .fillsByWarps = false},
       .tma = std::nullopt,
       .registerExchange = std::nullopt,
+      .card = card,
   };
   if (capability >= kFirstWithFloat8)
     chip.matrixInstructions.push_back(
@@ -94,7 +96,8 @@ static Chip makePortable(StringRef name, StringRef features, int capability,
 
 static Chip makeHopper() {
   // 8.4 is the first ISA with mma.sync on 8-bit floats.
-  Chip chip = makePortable("sm_90a", "+ptx84", 90, 2048, 228);
+  Chip chip = makePortable("sm_90a", "+ptx84", 90, 2048, 228,
+                           {"H100 SXM", 132, 1.755, 4096, 50, 3350});
   chip.isPortable = false;
   auto wgmmas = llvm::map_to_vector<0>(chip.matrixInstructions, makeWgmma);
   chip.matrixInstructions.insert(chip.matrixInstructions.begin(),
@@ -107,10 +110,16 @@ static Chip makeHopper() {
 }
 
 std::vector<Chip> tile::makeNvidiaChips() {
-  return {makePortable("sm_80", "+ptx80", 80, 2048, 164),
-          makePortable("sm_86", "+ptx80", 86, 1536, 100),
-          makePortable("sm_89", "+ptx84", 89, 1536, 100),
+  return {makePortable("sm_80", "+ptx80", 80, 2048, 164,
+                       {"A100 SXM", 108, 1.41, 2048, 40, 2039}),
+          makePortable("sm_86", "+ptx80", 86, 1536, 100,
+                       {"A10", 72, 1.695, 1024, 6, 600}),
+          makePortable("sm_89", "+ptx84", 89, 1536, 100,
+                       {"L40S", 142, 2.52, 1024, 96, 864}),
           makeHopper(),
-          makePortable("sm_100", "+ptx86", 100, 2048, 228),
-          makePortable("sm_120", "+ptx87", 120, 1536, 100)};
+          // Its mma.sync is taken to be as fast as Ampere's, cycle for cycle.
+          makePortable("sm_100", "+ptx86", 100, 2048, 228,
+                       {"B200", 148, 1.965, 2048, 126, 7700}),
+          makePortable("sm_120", "+ptx87", 120, 1536, 100,
+                       {"RTX PRO 6000", 188, 2.617, 1024, 128, 1792})};
 }

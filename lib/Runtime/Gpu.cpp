@@ -14,6 +14,11 @@ std::string GpuFacts::describe() const {
          std::to_string(computeCapability % 10);
 }
 
+const GpuFacts *Gpu::findFacts(Vendor vendor, int ordinal) {
+  const Driver *driver = Driver::get(vendor);
+  return driver ? driver->getFacts(ordinal) : nullptr;
+}
+
 std::unique_ptr<Gpu> Gpu::open(Vendor vendor, int ordinal) {
   const Driver *driver = Driver::get(vendor);
   const GpuFacts *facts = driver ? driver->getFacts(ordinal) : nullptr;
@@ -46,40 +51,38 @@ bool Gpu::download(void *to, const void *from, int64_t bytes) const {
 
 bool Gpu::synchronize() const { return driver.synchronize(); }
 
-std::vector<double> Gpu::time(const std::function<bool(void *)> &work,
-                              int rounds) const {
-  Handle stream = own(driver.streamDestroy, [&](void **made) {
-    return driver.streamCreate(made, 0);
+static Gpu::Handle createStream(const Driver &driver) {
+  return own(driver.streamDestroy,
+             [&](void **made) { return driver.streamCreate(made, 0); });
+}
+
+Gpu::Handle Gpu::capture(const std::function<bool(void *)> &work) const {
+  return own(driver.graphExecDestroy, [&](void **replay) {
+    Handle stream = createStream(driver);
+    if (!stream || !driver.streamBeginCapture(stream.get(),
+                                              Driver::kCaptureModeThreadLocal))
+      return false;
+    bool isQueued = work(stream.get());
+    Handle graph = own(driver.graphDestroy, [&](void **made) {
+      return driver.streamEndCapture(stream.get(), made);
+    });
+    return isQueued && graph && driver.graphInstantiate(replay, graph.get(), 0);
   });
-  if (!stream ||
-      !driver.streamBeginCapture(stream.get(), Driver::kCaptureModeThreadLocal))
-    return {};
-  bool isQueued = work(stream.get());
-  Handle graph = own(driver.graphDestroy, [&](void **made) {
-    return driver.streamEndCapture(stream.get(), made);
-  });
-  if (!isQueued || !graph)
-    return {};
-  Handle replay = own(driver.graphExecDestroy, [&](void **made) {
-    return driver.graphInstantiate(made, graph.get(), 0);
-  });
+}
+
+std::optional<double> Gpu::time(const Handle &graph) const {
+  Handle stream = createStream(driver);
   auto createEvent = [&](void **made) { return driver.eventCreate(made, 0); };
   Handle start = own(driver.eventDestroy, createEvent);
   Handle end = own(driver.eventDestroy, createEvent);
-  if (!replay || !start || !end)
-    return {};
-
-  std::vector<double> seconds;
-  for (int round = 0; round < rounds; ++round) {
-    // The first replay keeps the GPU busy while the timed one is submitted.
-    float milliseconds = 0;
-    if (!driver.graphLaunch(replay.get(), stream.get()) ||
-        !driver.eventRecord(start.get(), stream.get()) ||
-        !driver.graphLaunch(replay.get(), stream.get()) ||
-        !driver.eventRecord(end.get(), stream.get()) || !synchronize() ||
-        !driver.eventElapsedTime(&milliseconds, start.get(), end.get()))
-      return {};
-    seconds.push_back(milliseconds / 1e3);
-  }
-  return seconds;
+  // The first replay keeps the GPU busy while the timed one is submitted.
+  float milliseconds = 0;
+  if (!stream || !start || !end ||
+      !driver.graphLaunch(graph.get(), stream.get()) ||
+      !driver.eventRecord(start.get(), stream.get()) ||
+      !driver.graphLaunch(graph.get(), stream.get()) ||
+      !driver.eventRecord(end.get(), stream.get()) || !synchronize() ||
+      !driver.eventElapsedTime(&milliseconds, start.get(), end.get()))
+    return std::nullopt;
+  return milliseconds / 1e3;
 }

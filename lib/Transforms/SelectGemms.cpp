@@ -3,8 +3,8 @@
 #include "Copies.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Gemms.h"
-#include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Hardware/Split.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -22,75 +22,20 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-namespace {
-/// A way to cut an accumulator among the groups of threads.
-struct Split {
-  int64_t rows;
-  int64_t columns;
-  /// The widest instruction that tiles one part.
-  int64_t n;
-};
-} // namespace
-
-/// The splits into that many parts, with the most rows first.
-static SmallVector<Split> listSplits(const MatrixInstruction &instruction,
-                                     GemmOp gemm, int64_t threads,
-                                     int64_t parts) {
-  // ptxas cannot spill within one instruction's accumulator.
-  int64_t room =
-      getChip(gemm).getRegisterBudget(threads, 1) - kScratchRegisters;
-  int64_t minN = instruction.getMinN();
-  int64_t maxN = std::min(instruction.maxN,
-                          room / instruction.atom.getRegisterCount() * minN);
-
-  SmallVector<Split> splits;
-  for (int64_t rows = parts; rows >= 1; --rows) {
-    int64_t columns = parts / rows;
-    if (parts % rows != 0 || gemm.getM() % (rows * instruction.getM()) != 0 ||
-        gemm.getN() % (columns * minN) != 0)
-      continue;
-    int64_t n = maxN;
-    while (gemm.getN() / columns % n != 0 || !instruction.hasWidth(n))
-      n -= minN;
-    splits.push_back({rows, columns, n});
-  }
-  return splits;
-}
-
-static Split chooseSplit(const MatrixInstruction &instruction, GemmOp gemm,
-                         ArrayRef<Split> splits, WarpPolicy policy) {
-  if (policy == WarpPolicy::FullRow)
-    return splits.front();
-  if (policy == WarpPolicy::FullCol)
-    return splits.back();
-  // An instruction that reads shared memory itself reads its rows of A anew
-  // each time. Otherwise a group loads the sides of its part once.
-  auto countReads = [&](const Split &split) {
-    return instruction.isAsync
-               ? gemm.getN() / split.n
-               : gemm.getM() / split.rows + gemm.getN() / split.columns;
-  };
-  return *llvm::min_element(splits, [&](const Split &lhs, const Split &rhs) {
-    return countReads(lhs) < countReads(rhs);
-  });
-}
-
 /// Null if no split covers the accumulator exactly.
 static InstructionAttr cover(const MatrixInstruction &instruction, GemmOp gemm,
                              int64_t threads, WarpPolicy policy) {
-  // Spare warps repeat the work of others, which still beats scalar code. Spare
-  // warpgroups are better used by an instruction for warps.
-  int64_t groups = threads / instruction.getThreadCount();
-  for (int64_t parts = groups; parts >= (instruction.isAsync ? groups : 1);
-       --parts) {
-    SmallVector<Split> splits = listSplits(instruction, gemm, threads, parts);
-    if (groups % parts != 0 || splits.empty())
-      continue;
-    Split split = chooseSplit(instruction, gemm, splits, policy);
-    return InstructionAttr::get(gemm.getContext(), instruction.name, split.n,
-                                split.rows, split.columns, groups / parts);
-  }
-  return {};
+  SmallVector<Split> splits =
+      listSplits(getChip(gemm), instruction, gemm.getM(), gemm.getN(), threads);
+  if (splits.empty())
+    return {};
+  Split split =
+      policy == WarpPolicy::FullRow ? splits.front()
+      : policy == WarpPolicy::FullCol
+          ? splits.back()
+          : findLeastReading(splits, instruction, gemm.getM(), gemm.getN());
+  return InstructionAttr::get(gemm.getContext(), instruction.name, split.n,
+                              split.rows, split.columns, split.copies);
 }
 
 /// Gives `gemm` the instruction of that name, or says why it cannot have it.

@@ -1,5 +1,6 @@
 //===- Specialize.cpp - Fix the target and the parameters -----------------===//
 
+#include "Tile/Analysis/Evaluator.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
@@ -47,60 +48,27 @@ static LogicalResult applySetting(Location loc, StringRef setting,
   return success();
 }
 
-namespace {
-/// Folds expressions without changing them, so foreign ops stay as they are.
-class Evaluator {
-public:
-  /// The value of `operand`, which `user` needs at compile time.
-  FailureOr<int64_t> require(Operation *user, Value operand) {
-    auto number = dyn_cast_if_present<IntegerAttr>(evaluate(operand));
-    if (!number) {
-      InFlightDiagnostic error = user->emitOpError(
-          "needs a value that is known at compile time; compute it with "
-          "'arith' from constants and 'tile.param'");
-      error.attachNote(operand.getLoc()) << "this value is not known";
-      return error;
-    }
-    if (number.getInt() < 0)
-      return user->emitOpError("needs a count, found ") << number.getInt();
-    return number.getInt();
+/// The value of an operand that its owner needs at compile time.
+static FailureOr<int64_t> require(Evaluator &evaluator, OpOperand &operand) {
+  Operation *user = operand.getOwner();
+  std::optional<int64_t> number = evaluator.getInteger(operand.get());
+  if (!number) {
+    InFlightDiagnostic error = user->emitOpError(
+        "needs a value that is known at compile time; compute it with "
+        "'arith' from constants and 'tile.param'");
+    error.attachNote(operand.get().getLoc()) << "this value is not known";
+    return error;
   }
-
-private:
-  Attribute evaluate(Value value) {
-    if (auto known = results.find(value); known != results.end())
-      return known->second;
-    Attribute result = fold(value.getDefiningOp());
-    return results[value] = result;
-  }
-
-  Attribute fold(Operation *op) {
-    if (!op || op->getNumResults() != 1 ||
-        !isa_and_present<arith::ArithDialect>(op->getDialect()))
-      return {};
-    auto operands = llvm::map_to_vector(
-        op->getOperands(), [&](Value operand) { return evaluate(operand); });
-    SmallVector<OpFoldResult> folded;
-    if (llvm::is_contained(operands, nullptr) ||
-        failed(op->fold(operands, folded)))
-      return {};
-    // A fold in place has simplified the op without giving its value yet.
-    if (folded.empty())
-      return fold(op);
-    auto forwarded = dyn_cast<Value>(folded.front());
-    return forwarded ? evaluate(forwarded) : cast<Attribute>(folded.front());
-  }
-
-  DenseMap<Value, Attribute> results;
-};
-} // namespace
+  if (*number < 0)
+    return user->emitOpError("needs a count, found ") << *number;
+  return *number;
+}
 
 /// Moves `operands` into the unknown places of `counts`.
 static LogicalResult absorb(Evaluator &evaluator, MutableOperandRange operands,
                             MutableArrayRef<int64_t> counts) {
   for (OpOperand &operand : operands) {
-    FailureOr<int64_t> number =
-        evaluator.require(operand.getOwner(), operand.get());
+    FailureOr<int64_t> number = require(evaluator, operand);
     if (failed(number))
       return failure();
     *llvm::find_if(counts, ShapedType::isDynamic) = *number;

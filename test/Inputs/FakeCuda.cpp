@@ -4,8 +4,13 @@
 // can see that without a GPU. FAKE_CUDA_MAJOR and FAKE_CUDA_REGISTERS change
 // what it reports. With FAKE_CUDA_SECOND_MAJOR it has a second GPU.
 //
+// A launch takes 100 us, and FAKE_CUDA_BLOCK_US more for each block. One with
+// as many blocks as FAKE_CUDA_FAULT, FAKE_CUDA_HANG or FAKE_CUDA_EXIT says does
+// that. A fault lasts as long as the process, as a real one does.
+//
 //===----------------------------------------------------------------------===//
 
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -13,6 +18,7 @@
 #include <span>
 #include <sstream>
 #include <string>
+#include <unistd.h>
 #include <vector>
 
 static int getSetting(const char *name, int otherwise) {
@@ -42,6 +48,22 @@ static void print(const char *name, const T *values, size_t count) {
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 static thread_local std::vector<uintptr_t> contexts = {0};
 static constexpr int kInvalidContext = 201;
+static constexpr int kIllegalAddress = 700;
+
+static std::atomic<int> fault = 0;
+/// In microseconds. A graph's handle is its time plus 1.
+static thread_local uintptr_t captured = 0;
+static thread_local uintptr_t replayed = 0;
+
+static void runBlocks(int64_t blocks) {
+  captured += 100 + blocks * getSetting("FAKE_CUDA_BLOCK_US", 0);
+  if (blocks == getSetting("FAKE_CUDA_FAULT", 0))
+    fault = kIllegalAddress;
+  if (blocks == getSetting("FAKE_CUDA_EXIT", 0))
+    _exit(3);
+  while (blocks == getSetting("FAKE_CUDA_HANG", 0))
+    pause();
+}
 
 extern "C" {
 
@@ -90,7 +112,7 @@ int cuCtxGetDevice(int *device) {
 int cuCtxGetId(void *, uintptr_t *id) {
   return contexts.back() == 0 ? kInvalidContext : give(id, contexts.back());
 }
-int cuCtxSynchronize() { return 0; }
+int cuCtxSynchronize() { return fault; }
 
 int cuMemAlloc_v2(void **memory, size_t bytes) {
   return posix_memalign(memory, 256, bytes);
@@ -140,6 +162,7 @@ int cuLaunchKernel(const char *function, unsigned x, unsigned y, unsigned z,
        << " threads " << threads << " shared " << sharedBytes << " stream "
        << reinterpret_cast<uintptr_t>(stream) << "\n";
   std::cerr << line.str();
+  runBlocks(int64_t{x} * y * z);
   return 0;
 }
 
@@ -164,15 +187,21 @@ int cuStreamCreate(void **stream) { return giveHandle(stream); }
 int cuStreamSynchronize() { return 0; }
 int cuMemsetD8Async() { return 0; }
 int cuStreamDestroy_v2() { return 0; }
-int cuStreamBeginCapture_v2() { return 0; }
-int cuStreamEndCapture(void *, void **graph) { return giveHandle(graph); }
-int cuGraphInstantiateWithFlags(void **replay) { return giveHandle(replay); }
-int cuGraphLaunch() { return 0; }
+int cuStreamBeginCapture_v2() { return give<uintptr_t>(&captured, 1); }
+int cuStreamEndCapture(void *, uintptr_t *graph) {
+  return give(graph, captured);
+}
+int cuGraphInstantiateWithFlags(uintptr_t *replay, uintptr_t graph) {
+  return give(replay, graph);
+}
+int cuGraphLaunch(uintptr_t replay) { return give(&replayed, replay - 1); }
 int cuGraphDestroy() { return 0; }
 int cuGraphExecDestroy() { return 0; }
 int cuEventCreate(void **event) { return giveHandle(event); }
 int cuEventDestroy_v2() { return 0; }
 int cuEventRecord() { return 0; }
-int cuEventElapsedTime(float *milliseconds) { return give(milliseconds, 1.6F); }
+int cuEventElapsedTime(float *milliseconds) {
+  return give(milliseconds, static_cast<float>(replayed) / 1000);
+}
 
 } // extern "C"

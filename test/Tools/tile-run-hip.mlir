@@ -9,7 +9,7 @@
 // CHECK:     load machine 76
 // CHECK:     launch gemm_kernel grid 3 2 1 threads 256 shared 0
 // CHECK-NOT: load
-// CHECK:     time: 100.00 us
+// CHECK:     time: 1600.00 us
 // RUN: %{hip} FAKE_HIP_CHIP=gfx1100 %{gemm} 2>&1 | FileCheck %s --check-prefix=RDNA
 // RDNA: load machine 65
 

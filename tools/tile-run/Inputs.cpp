@@ -6,8 +6,6 @@
 #include "Tile/Runtime/Tensor.h"
 #include "llvm/ADT/StringExtras.h"
 
-#include <random>
-
 using namespace mlir;
 using namespace mlir::tile;
 using llvm::Error;
@@ -89,7 +87,7 @@ public:
         return makeError("size " + Twine(name) + " is not known; give --dim " +
                          name + "=<count>");
     }
-    return HostTensor::allocate(argument, sizes);
+    return HostTensor::allocate(layOut(argument, sizes));
   }
 
 private:
@@ -103,7 +101,7 @@ private:
 
 static Expected<HostTensor> parseScalar(const Argument &argument,
                                         StringRef text) {
-  Expected<HostTensor> scalar = HostTensor::allocate(argument, {});
+  Expected<HostTensor> scalar = HostTensor::allocate(layOut(argument, {}));
   if (!scalar)
     return scalar;
   double real = 0;
@@ -119,18 +117,6 @@ static Expected<HostTensor> parseScalar(const Argument &argument,
     return makeError("'" + argument.name + "' needs a number of type " +
                      getTypeName(argument.type) + ", found '" + text + "'");
   return scalar;
-}
-
-static void fill(HostTensor &tensor, Filling filling, std::mt19937 &random) {
-  // Encoding is slow, so the elements are drawn from a palette.
-  std::vector<uint64_t> palette(4096);
-  for (uint64_t &bits : palette)
-    bits = tensor.encode(filling == Filling::Normal
-                             ? std::normal_distribution()(random)
-                             : std::uniform_int_distribution(-2, 2)(random));
-  tensor.forEach([&](int64_t offset) {
-    tensor.setBits(offset, palette[random() % palette.size()]);
-  });
 }
 
 Expected<std::vector<HostTensor>>
@@ -163,15 +149,13 @@ tile::makeArguments(const Signature &signature, ArrayRef<std::string> inputs,
       return error;
   }
 
-  // Every run sees the same numbers.
-  std::mt19937 random; // NOLINT(bugprone-random-generator-seed)
-  for (auto [argument, tensor] : llvm::zip_equal(signature, tensors)) {
+  for (auto [number, argument, tensor] : llvm::enumerate(signature, tensors)) {
     if (argument.isScalar() || given->contains(argument.name))
       continue;
     if (Error error = sizes.allocate(argument).moveInto(tensor))
       return error;
     if (argument.isRead)
-      fill(tensor, filling, random);
+      tensor.fill(filling, number);
   }
   return tensors;
 }

@@ -3,7 +3,7 @@
 #ifndef TILE_TOOLS_TILE_RUN_INPUTS_H
 #define TILE_TOOLS_TILE_RUN_INPUTS_H
 
-#include "HostTensor.h"
+#include "Tile/Execution/HostTensor.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace mlir::tile {
@@ -14,14 +14,6 @@ using Assignments = llvm::StringMap<std::string>;
 llvm::Expected<Assignments> parseAssignments(StringRef flag,
                                              ArrayRef<std::string> values,
                                              ArrayRef<std::string> known);
-
-/// What a tensor that is read holds when no file is given.
-enum class Filling : uint8_t {
-  /// From -2 to 2, so that sums are exact.
-  SmallIntegers,
-  /// Standard normal, so that a GPU draws its usual power.
-  Normal,
-};
 
 /// `inputs` and `dims` are the values of --input and --dim.
 llvm::Expected<std::vector<HostTensor>>

@@ -120,7 +120,7 @@ llvm::Expected<HostTensor> tile::readNpy(StringRef path,
                      " bytes of data, but its header promises " + Twine(total));
 
   llvm::Expected<HostTensor> tensor =
-      HostTensor::allocate(argument, contents->shape);
+      HostTensor::allocate(layOut(argument, contents->shape));
   if (!tensor)
     return tensor;
   const char *next = contents->data.data();

@@ -3,7 +3,7 @@
 #ifndef TILE_TOOLS_TILE_RUN_NPY_H
 #define TILE_TOOLS_TILE_RUN_NPY_H
 
-#include "HostTensor.h"
+#include "Tile/Execution/HostTensor.h"
 
 namespace mlir::tile {
 

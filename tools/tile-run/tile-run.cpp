@@ -3,8 +3,10 @@
 #include "../CompileFlags.h"
 #include "Inputs.h"
 #include "Npy.h"
-#include "Results.h"
+#include "Tile/Execution/Comparison.h"
 #include "Tile/Execution/Devices.h"
+#include "Tile/Execution/Executable.h"
+#include "Tile/Execution/Stopwatch.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -90,11 +92,6 @@ private:
                                 flags.dims, filling));
   }
 
-  static SmallVector<TileTensor, 0> view(ArrayRef<HostTensor> tensors) {
-    return llvm::map_to_vector<0>(
-        tensors, [](const HostTensor &tensor) { return tensor.get(); });
-  }
-
   void announceDevice() const {
     StringRef note = program.getDeviceNote();
     if (isOn(Device::Sim) && !note.empty())
@@ -113,13 +110,29 @@ private:
     Rounding rounding = orExit(program.runReference(view(expected)));
     for (auto [argument, found, wanted] :
          llvm::zip_equal(program.getSignature(), tensors, expected))
-      orExit(compare(argument.name, found, wanted, rounding));
+      if (std::string mismatch = findMismatch(argument.name, found, wanted,
+                                              "the reference", rounding);
+          !mismatch.empty())
+        orExit(makeError("check failed: " + mismatch));
     if (rounding.isExact)
       llvm::outs() << "check passed: every element equals the reference's\n";
     else
       llvm::outs() << llvm::formatv("check passed: every element is within "
                                     "{0:e2} x (|reference| + rms)\n",
                                     rounding.getBound(0, 1));
+  }
+
+  double timeOnGpu(Program::Arguments arguments) {
+    constexpr size_t kRounds = 21;
+    std::unique_ptr<Gpu> gpu = openGpu(0, *findChip(program.getTarget()));
+    if (!gpu)
+      orExit(takeRuntimeError());
+    Stopwatch stopwatch = orExit(Stopwatch::create(*gpu, 0, arguments));
+    Stopwatch::Graph graph = orExit(stopwatch.capture(program));
+    std::vector<double> seconds(kRounds);
+    for (double &each : seconds)
+      each = orExit(stopwatch.time(graph));
+    return getMedian(seconds);
   }
 
   void bench() {
@@ -129,7 +142,7 @@ private:
     if (!isOn(Device::Cpu)) {
       llvm::outs() << llvm::formatv(
           "time: {0:F2} us, the median of replays of a graph\n",
-          1e6 * orExit(program.timeOnGpu(view(tensors))));
+          1e6 * timeOnGpu(view(tensors)));
       return;
     }
     auto start = std::chrono::steady_clock::now();

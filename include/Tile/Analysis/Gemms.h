@@ -11,6 +11,9 @@ namespace mlir::tile {
 /// The table entry for a gemm's instruction, or null for scalar multiply-add.
 const MatrixInstruction *getInstruction(GemmOp gemm);
 
+/// The precision of the additions of a gemm of floats.
+int64_t getSumBits(GemmOp gemm);
+
 /// The first gemm of `block` whose threads are busy issuing matrix instructions
 /// for as long as it runs.
 GemmOp findBusyGemm(Block &block);

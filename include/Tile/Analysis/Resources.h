@@ -39,9 +39,6 @@ struct SharedMemoryPlan {
 SharedMemoryPlan planSharedMemory(LaunchOp launch, bool reuse,
                                   ArrayRef<Value> liveFromStart = {});
 
-/// What a thread needs for addresses and temporaries, beside its fragments.
-inline constexpr int64_t kScratchRegisters = 32;
-
 /// The registers that each of the author's threads needs to run without spills.
 int64_t estimateRegisters(LaunchOp launch);
 

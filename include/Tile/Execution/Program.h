@@ -13,7 +13,7 @@ namespace mlir::tile {
 struct Rounding;
 
 enum class Device : uint8_t {
-  /// The first GPU if it can run the target's code, and else the simulator.
+  /// The GPU if it can run the target's code, and else the simulator.
   Auto,
   Cuda,
   Hip,
@@ -39,6 +39,8 @@ struct ProgramOptions {
   /// Whether the simulator adds remarks on the use of shared memory's banks.
   bool countsBankConflicts = false;
   CacheOptions cache;
+  /// The GPU whose chip is the default target, and on which `run` runs.
+  int gpu = 0;
 };
 
 /// Errors are whole messages, with source locations where they have any.
@@ -71,17 +73,12 @@ public:
   /// Runs on the program's device, for tensors in host memory.
   llvm::Error run(Arguments arguments);
 
-  // The next two serve tile-run, and may change.
-
-  /// Runs the reference, and finds how far a GPU may differ from it.
+  /// Runs the reference, and finds how far a GPU may differ from it. This
+  /// serves tile-run, and may change.
   llvm::Expected<Rounding> runReference(Arguments arguments);
-  /// The median seconds of one run on copies of `arguments`, which rotate so
-  /// that the L2 cache holds none of them.
-  llvm::Expected<double> timeOnGpu(Arguments arguments);
 
 private:
   Program() = default;
-  llvm::Error chooseDevice();
   llvm::Error check(Arguments arguments, bool isSimulated);
   llvm::Expected<const class Executable &> chooseVariant(Arguments arguments,
                                                          bool isSimulated);

@@ -78,6 +78,22 @@ struct RegisterExchange {
   SmallVector<int64_t, 2> producerRegisters;
 };
 
+/// What a thread needs for addresses and temporaries, beside its fragments.
+inline constexpr int64_t kScratchRegisters = 32;
+
+/// A common card with the chip, from its data sheet. Only estimates of speed
+/// depend on it.
+struct Card {
+  StringRef name;
+  int64_t multiprocessors;
+  double gigahertz;
+  /// Of one SM's fastest instruction on f16, with a multiply-add as two.
+  int64_t flopsPerCycle;
+  /// The last cache before memory.
+  int64_t cacheMiB;
+  double memoryGBPerSecond;
+};
+
 struct Chip {
   StringRef name;
   Vendor vendor;
@@ -128,6 +144,7 @@ struct Chip {
   std::optional<AsyncCopyUnit> asyncCopy;
   std::optional<TmaUnit> tma;
   std::optional<RegisterExchange> registerExchange;
+  Card card;
 
   /// The most registers that a thread can start with.
   int64_t getRegisterBudget(int64_t threadsPerBlock, int64_t blocksPerSM) const;

@@ -13,8 +13,8 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
-#include <vector>
 
 namespace mlir::tile {
 
@@ -36,6 +36,8 @@ class Gpu {
 public:
   using Handle = std::unique_ptr<void, int (*)(void *)>;
 
+  /// It makes no context, which would take time and the GPU's memory.
+  static const GpuFacts *findFacts(Vendor vendor, int ordinal);
   static std::unique_ptr<Gpu> open(Vendor vendor, int ordinal);
   ~Gpu();
   Gpu(const Gpu &) = delete;
@@ -49,10 +51,10 @@ public:
   bool download(void *to, const void *from, int64_t bytes) const;
   bool synchronize() const;
 
-  /// Captures what `work` puts on a stream in a graph, and gives the seconds of
-  /// each of `rounds` replays.
-  std::vector<double> time(const std::function<bool(void *stream)> &work,
-                           int rounds) const;
+  /// A graph of what `work` puts on a stream.
+  Handle capture(const std::function<bool(void *stream)> &work) const;
+  /// The seconds of one replay.
+  std::optional<double> time(const Handle &graph) const;
 
 private:
   Gpu(const class Driver &driver, const GpuFacts &facts, int previous)

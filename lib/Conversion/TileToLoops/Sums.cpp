@@ -1,6 +1,7 @@
 //===- Sums.cpp - Gemms, reductions and scans in one order ----------------===//
 
 #include "Serializer.h"
+#include "Tile/Analysis/Gemms.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -8,13 +9,6 @@
 
 using namespace mlir;
 using namespace mlir::tile;
-
-/// Hopper's tensor cores keep no more bits of a sum of 8-bit floats.
-static constexpr int64_t kFloat8SumBits = 13;
-
-static int64_t getPrecision(Type type) {
-  return cast<FloatType>(type).getFPMantissaWidth();
-}
 
 void Serializer::callObserver(Builder &b, StringRef name,
                               ValueRange arguments) {
@@ -36,11 +30,8 @@ void Serializer::observeGemm(Builder &b, GemmOp gemm, ValueRange matrices) {
   for (Value matrix : matrices)
     arguments.push_back(
         memref::ExtractAlignedPointerAsIndexOp::create(b, matrix));
-  Type factor = gemm.getFactorType();
-  int64_t sumBits =
-      isFloat8(factor) ? kFloat8SumBits : getPrecision(gemm.getSumType());
   arguments.append({b.index(gemm.getM()), b.index(gemm.getN()),
-                    b.index(gemm.getK()), count, b.index(sumBits),
+                    b.index(gemm.getK()), count, b.index(getSumBits(gemm)),
                     b.index(gemm.getTf32())});
   callObserver(b, kGemmObserver, arguments);
 }
@@ -62,7 +53,8 @@ Value Serializer::emitUpdate(Builder &b, Combiner combiner, Value term,
             b.mul(offset, getElementBytes(buffer.getType())))};
   for (Value number : {old, term, result})
     arguments.push_back(b.convertElements(number, b.getF32Type()));
-  arguments.push_back(b.index(getPrecision(term.getType())));
+  arguments.push_back(
+      b.index(cast<FloatType>(term.getType()).getFPMantissaWidth()));
   callObserver(b, kTermObserver, arguments);
   return old;
 }

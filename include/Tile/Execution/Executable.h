@@ -1,7 +1,7 @@
 //===- Executable.h - Host code, compiled in this process -------*- C++ -*-===//
 
-#ifndef TILE_LIB_EXECUTION_EXECUTABLE_H
-#define TILE_LIB_EXECUTION_EXECUTABLE_H
+#ifndef TILE_EXECUTION_EXECUTABLE_H
+#define TILE_EXECUTION_EXECUTABLE_H
 
 #include "Tile-c/Runtime.h"
 #include "Tile/Execution/Rounding.h"
@@ -63,4 +63,4 @@ llvm::Error takeRuntimeError();
 
 } // namespace mlir::tile
 
-#endif // TILE_LIB_EXECUTION_EXECUTABLE_H
+#endif // TILE_EXECUTION_EXECUTABLE_H

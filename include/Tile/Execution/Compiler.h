@@ -1,11 +1,11 @@
 //===- Compiler.h - The compiled forms of one function ----------*- C++ -*-===//
 
-#ifndef TILE_LIB_EXECUTION_COMPILER_H
-#define TILE_LIB_EXECUTION_COMPILER_H
+#ifndef TILE_EXECUTION_COMPILER_H
+#define TILE_EXECUTION_COMPILER_H
 
-#include "Cache.h"
-#include "Executable.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Execution/Cache.h"
+#include "Tile/Execution/Executable.h"
 #include "Tile/Execution/Program.h"
 #include "Tile/Runtime/Gpu.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -21,6 +21,10 @@ namespace mlir::tile {
 class Compiler {
 public:
   struct Variant {
+    /// For well-aligned arguments, if it is given none.
+    Variant(const Signature &signature, bool isSimulated,
+            ArrayRef<TileTensor> arguments = {});
+
     bool operator<(const Variant &other) const {
       return std::tie(isSimulated, alignments) <
              std::tie(other.isSimulated, other.alignments);
@@ -37,12 +41,15 @@ public:
   /// Parses the source, and keeps the function that is to be run. If neither
   /// the options nor the source name a target, it is that of `gpu`, if given.
   llvm::Error load(std::string &functionName, Signature &signature,
-                   const Gpu *gpu);
+                   const GpuFacts *gpu);
   const Chip &getTarget() const { return getChip(*specialized); }
   /// How coarsely the function rounds, whatever its data.
   Rounding getRounding() const;
   std::string getRemarks();
 
+  /// Shows a copy of the variant's function, after that stage.
+  llvm::Error inspect(const Variant &variant, Stage last,
+                      function_ref<void(func::FuncOp)> look);
   llvm::Expected<std::string> getAssembly();
   /// Null if it has not been compiled yet.
   const Executable *findVariant(const Variant &variant);
@@ -62,6 +69,7 @@ private:
   LogicalResult lowerHostCode(ModuleOp module);
   FailureOr<Executable::Code> compileForGpu(ModuleOp module);
   FailureOr<Executable::Code> compileForSimulator(ModuleOp module);
+  OwningOpRef<ModuleOp> cloneFor(const Variant &variant);
   FailureOr<Executable::Code> compile(const Variant &variant);
   Cache openCache(const Variant &variant);
   FailureOr<Executable::Code> loadOrCompile(const Variant &variant);
@@ -85,4 +93,4 @@ private:
 
 } // namespace mlir::tile
 
-#endif // TILE_LIB_EXECUTION_COMPILER_H
+#endif // TILE_EXECUTION_COMPILER_H

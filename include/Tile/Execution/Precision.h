@@ -1,7 +1,7 @@
 //===- Precision.h - How coarsely a program rounds --------------*- C++ -*-===//
 
-#ifndef TILE_LIB_EXECUTION_PRECISION_H
-#define TILE_LIB_EXECUTION_PRECISION_H
+#ifndef TILE_EXECUTION_PRECISION_H
+#define TILE_EXECUTION_PRECISION_H
 
 #include "Tile/Execution/Rounding.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -13,4 +13,4 @@ Rounding findRounding(ModuleOp module);
 
 } // namespace mlir::tile
 
-#endif // TILE_LIB_EXECUTION_PRECISION_H
+#endif // TILE_EXECUTION_PRECISION_H

@@ -1,9 +1,10 @@
-//===- HostTensor.cpp - An argument that tile-run owns --------------------===//
+//===- HostTensor.cpp - An argument in memory of our own ------------------===//
 
-#include "HostTensor.h"
+#include "Tile/Execution/HostTensor.h"
 
 #include "Tile/Runtime/Tensor.h"
 
+#include <random>
 #include <unistd.h>
 
 using namespace mlir;
@@ -28,10 +29,8 @@ llvm::Error HostTensor::reserve() {
   return llvm::Error::success();
 }
 
-llvm::Expected<HostTensor> HostTensor::allocate(const Argument &argument,
-                                                ArrayRef<int64_t> sizes) {
-  HostTensor made;
-  TileTensor &tensor = made.tensor;
+TileTensor tile::layOut(const Argument &argument, ArrayRef<int64_t> sizes) {
+  TileTensor tensor{};
   tensor.type = argument.type;
   tensor.rank = static_cast<int32_t>(sizes.size());
   llvm::copy(sizes, tensor.sizes);
@@ -50,6 +49,12 @@ llvm::Expected<HostTensor> HostTensor::allocate(const Argument &argument,
       reach = std::max(reach, llvm::SaturatingMultiply<uint64_t>(
                                   tensor.strides[dim], sizes[dim]));
     }
+  return tensor;
+}
+
+llvm::Expected<HostTensor> HostTensor::allocate(const TileTensor &layout) {
+  HostTensor made;
+  made.tensor = layout;
   if (llvm::Error error = made.reserve())
     return error;
   llvm::fill(made.memory->getBuffer(), '\xFF');
@@ -91,6 +96,36 @@ void HostTensor::setBits(int64_t offset, uint64_t bits) {
   std::memcpy(memory->getBufferStart() + offset * bytes, &bits, bytes);
 }
 
+void HostTensor::copyFrom(const TileTensor &source) {
+  int64_t bytes = getTypeBytes(tensor.type);
+  auto descend = [&](auto &self, int dim, char *to, const char *from) -> void {
+    if (dim == tensor.rank)
+      return void(std::memcpy(to, from, bytes));
+    if (dim == tensor.rank - 1 && tensor.strides[dim] == 1 &&
+        source.strides[dim] == 1)
+      return void(std::memcpy(to, from, bytes * tensor.sizes[dim]));
+    for (int64_t index = 0; index < tensor.sizes[dim]; ++index)
+      self(self, dim + 1, to + index * tensor.strides[dim] * bytes,
+           from + index * source.strides[dim] * bytes);
+  };
+  if (!llvm::is_contained(getShape(), 0))
+    descend(descend, 0, memory->getBufferStart(),
+            static_cast<const char *>(source.data));
+}
+
+void HostTensor::fill(Filling filling, uint64_t seed) {
+  std::mt19937 random(seed);
+  // Encoding is slow, so the elements are drawn from a palette.
+  std::vector<uint64_t> palette(4096);
+  for (uint64_t &bits : palette)
+    bits = encode(filling == Filling::Normal
+                      ? std::normal_distribution()(random)
+                      : std::uniform_int_distribution(-2, 2)(random));
+  forEach([&](int64_t offset) {
+    setBits(offset, palette[random() % palette.size()]);
+  });
+}
+
 static const llvm::fltSemantics &getSemantics(int32_t type) {
   switch (type) {
   case TILE_F16:
@@ -116,8 +151,19 @@ double HostTensor::decode(uint64_t bits) const {
   unsigned width = 8 * getTypeBytes(tensor.type);
   if (!holdsFloats())
     return static_cast<double>(llvm::SignExtend64(bits, width));
-  return APFloat(getSemantics(tensor.type), APInt(width, bits))
-      .convertToDouble();
+  if (width == 64)
+    return std::bit_cast<double>(bits);
+  if (width == 32)
+    return std::bit_cast<float>(static_cast<uint32_t>(bits));
+  // APFloat is too slow for every element of a large tensor.
+  static thread_local std::array<std::vector<float>, TILE_F8E5M2FNUZ + 1>
+      tables;
+  std::vector<float> &table = tables[tensor.type];
+  while (table.size() < (size_t{1} << width))
+    table.push_back(
+        APFloat(getSemantics(tensor.type), APInt(width, table.size()))
+            .convertToFloat());
+  return table[bits];
 }
 
 uint64_t HostTensor::encode(double value) const {
@@ -128,4 +174,9 @@ uint64_t HostTensor::encode(double value) const {
   narrow.convert(getSemantics(tensor.type), APFloat::rmNearestTiesToEven,
                  &isInexact);
   return narrow.bitcastToAPInt().getZExtValue();
+}
+
+SmallVector<TileTensor, 0> tile::view(ArrayRef<HostTensor> tensors) {
+  return llvm::map_to_vector<0>(
+      tensors, [](const HostTensor &tensor) { return tensor.get(); });
 }

@@ -7,8 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TILE_LIB_EXECUTION_CACHE_H
-#define TILE_LIB_EXECUTION_CACHE_H
+#ifndef TILE_EXECUTION_CACHE_H
+#define TILE_EXECUTION_CACHE_H
 
 #include "Tile/Execution/Program.h"
 
@@ -22,6 +22,8 @@ public:
   /// of Tile, MLIR and LLVM, ptxas, and the host's processor.
   Cache(CacheOptions options, Strings key);
 
+  /// The hash of the whole key.
+  const std::string &getDigest() const { return digest; }
   /// Nothing if the entry is absent or damaged.
   std::optional<Strings> load() const;
   /// Also removes the entries that were used longest ago, down to the bound.
@@ -29,9 +31,10 @@ public:
 
 private:
   CacheOptions options;
+  std::string digest;
   std::string path;
 };
 
 } // namespace mlir::tile
 
-#endif // TILE_LIB_EXECUTION_CACHE_H
+#endif // TILE_EXECUTION_CACHE_H

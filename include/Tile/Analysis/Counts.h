@@ -1,0 +1,51 @@
+//===- Counts.h - How often each op runs in one call ------------*- C++ -*-===//
+//
+// The counts are those of the middle block of each grid, in the middle trip of
+// each loop, which is the mean if they grow evenly. They are guesses where they
+// depend on data: both arms of such a branch count, and such a loop has 16
+// trips.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_ANALYSIS_COUNTS_H
+#define TILE_ANALYSIS_COUNTS_H
+
+#include "Tile-c/Runtime.h"
+#include "Tile/Analysis/Evaluator.h"
+#include "Tile/Dialect/Tile.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::tile {
+
+class Counts {
+public:
+  /// Of the arguments it reads the sizes of tensors, and the values of scalars.
+  /// Those must have the function's types and ranks.
+  Counts(func::FuncOp function, ArrayRef<TileTensor> arguments);
+
+  /// How often a block runs `op`, or the host does. A parallel loop counts as
+  /// one trip.
+  double getRuns(Operation *op) const { return runs.lookup(op); }
+  /// The same with every iteration of a parallel loop, and for an op on tiles
+  /// every element of its largest.
+  double getPoints(Operation *op) const;
+
+  SmallVector<int64_t, 3> getGrid(LaunchOp launch);
+  double countBlocks(LaunchOp launch);
+  /// One that is not known is as large as can be.
+  SmallVector<int64_t> getSizes(Value tensor);
+
+  /// It takes counters and blocks' indices to have their middle values.
+  Evaluator evaluator;
+
+private:
+  void visit(Region &region, double count);
+  double countTrips(LoopLikeOpInterface loop);
+
+  ArrayRef<TileTensor> arguments;
+  DenseMap<Operation *, double> runs;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_ANALYSIS_COUNTS_H

@@ -1,0 +1,135 @@
+//===- Cost.cpp - How long a launch takes ---------------------------------===//
+
+#include "Tile/Hardware/Cost.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::tile;
+
+// What one SM does in a cycle.
+static constexpr double kSharedBytesPerCycle = 128;
+static constexpr double kScalarOpsPerCycle = 128;
+static constexpr double kPortBytesPerCycle = 64;
+
+// Data sheets lack these. They fit GEMMs on an H100, and stand for all chips.
+static constexpr double kCacheBytesPerCycleOfEachSM = 56;
+static constexpr double kRoundTripCycles = 1000;
+static constexpr double kBarrierCycles = 40;
+static constexpr double kLaunchSeconds = 1e-6;
+static constexpr double kShareOfMemoryRate = 0.9;
+/// Of mma.sync, on a chip that has wgmma.
+static constexpr double kShareOfMatrixRate = 0.62;
+/// A thread that lacks this many registers takes twice as long.
+static constexpr double kSpillThatDoubles = 16;
+
+/// A maximum that the runners-up add to.
+static double overlap(std::initializer_list<double> times) {
+  double cubes = 0;
+  for (double time : times)
+    cubes += time * time * time;
+  return std::cbrt(cubes);
+}
+
+void Work::add(const Product &product, double count) {
+  auto [m, n, k, bytes, instruction, split, hasAInRegisters] = product;
+  double flops = 2 * count * m * n * k;
+  if (!instruction) {
+    // A load and a multiply-add for each term.
+    scalarOps += flops;
+    return;
+  }
+  double rate = 2.0 * chip.card.flopsPerCycle / bytes;
+  if (instruction->isAsync != chip.matrixInstructions.front().isAsync)
+    rate *= kShareOfMatrixRate;
+  matrixCycles += flops * split.copies / rate;
+  int64_t reads = split.countReadsOfB(*instruction, m, n);
+  if (!hasAInRegisters)
+    reads += split.countReadsOfA(*instruction, m, n);
+  operandBytes += count * reads * k * bytes;
+  widestSums = std::max(widestSums, split.n / instruction->getMinN() *
+                                        instruction->atom.getRegisterCount());
+  if (instruction->isAsync)
+    return;
+  // A warp holds the sides of its part for one step along K.
+  int64_t sides = (hasAInRegisters ? 0 : m / split.rows) + n / split.columns;
+  operandRegisters = std::max(operandRegisters, sides * instruction->k * bytes /
+                                                    (4 * chip.warpSize));
+}
+
+void Work::addStream(double trips, double bytes, int64_t lead) {
+  double cycles = trips * kRoundTripCycles + bytes / kPortBytesPerCycle;
+  streamCycles = std::max(streamCycles, cycles / lead);
+}
+
+int64_t Work::getRegisterLimit(int64_t blocksPerSM) const {
+  if (!hasProducer || !chip.registerExchange)
+    return chip.getRegisterBudget(threads, blocksPerSM);
+  // ptxas checks each instruction against the count that a thread starts with.
+  int64_t group = chip.registerExchange->groupThreads;
+  if (threads % group != 0 ||
+      chip.getRegisterBudget(threads + group, blocksPerSM) <
+          widestSums + kScratchRegisters)
+    return chip.getRegisterBudget(threads + chip.warpSize, blocksPerSM);
+  int64_t producer = group * chip.registerExchange->producerRegisters.back();
+  int64_t share = (chip.registersPerSM / blocksPerSM - producer) / threads;
+  return std::min(share - share % chip.registerGranule,
+                  chip.maxRegistersPerThread);
+}
+
+int64_t Work::getWaveSize() const {
+  int64_t resident = std::min(
+      chip.maxThreadsPerSM / (threads + (hasProducer ? chip.warpSize : 0)),
+      chip.sharedBytesPerSM /
+          std::max<int64_t>(sharedBytes + chip.reservedSharedBytesPerBlock, 1));
+  while (resident > 1 && getRegisterLimit(resident) < getRegistersNeeded())
+    --resident;
+  return static_cast<int64_t>(std::min<double>(
+      blocks, std::max<int64_t>(resident, 1) * chip.card.multiprocessors));
+}
+
+double Work::estimateWaveCycles(double size) const {
+  const Card &card = chip.card;
+  double resident = std::ceil(size / card.multiprocessors);
+
+  double scalarCycles = scalarOps / kScalarOpsPerCycle;
+  double busy = overlap(
+      {matrixCycles, operandBytes / kSharedBytesPerCycle, scalarCycles});
+  // A warp does one thing at a time, on one scheduler. While a block waits,
+  // only other blocks can use the SM.
+  double ofOneWarp = (matrixCycles + scalarCycles) * chip.schedulersPerSM *
+                     chip.warpSize / threads;
+  double stalls = waits * kRoundTripCycles + barriers * kBarrierCycles;
+  double compute =
+      std::max(std::max(busy, ofOneWarp) + stalls, resident * busy);
+
+  double cache = loadedBytes * std::max(resident / kPortBytesPerCycle,
+                                        size / card.multiprocessors /
+                                            kCacheBytesPerCycleOfEachSM);
+  // Inputs that fit are fetched once. Stores and the H100's two partitions
+  // leave them half of the cache.
+  bool isCached = 2 * inputBytes <= card.cacheMiB * 0x1p20;
+  double fetched = isCached ? inputBytes / blocks : waveBytes / getWaveSize();
+  double memory = size * (fetched + storedBytes) * card.gigahertz /
+                  (kShareOfMemoryRate * card.memoryGBPerSecond);
+
+  // Nothing of its own overlaps a block's first load and its last store.
+  double ends = 2 * kRoundTripCycles + storedBytes / kPortBytesPerCycle;
+  return overlap({compute, cache, memory, streamCycles}) + ends / resident;
+}
+
+double Work::estimateSeconds() const {
+  if (blocks <= 0)
+    return 0;
+  auto size = static_cast<double>(getWaveSize());
+  double cycles = std::floor(blocks / size) * estimateWaveCycles(size);
+  if (double rest = std::fmod(blocks, size); rest > 0)
+    cycles += estimateWaveCycles(rest);
+  // Half of the scratch registers can be done without.
+  int64_t spilled =
+      getRegistersNeeded() - kScratchRegisters / 2 - getRegisterLimit();
+  cycles *= 1 + std::max<int64_t>(spilled, 0) / kSpillThatDoubles;
+  return kLaunchSeconds + cycles / (chip.card.gigahertz * 1e9);
+}

@@ -14,6 +14,7 @@ func.func @gemm(%A: !matrix {tile.dims = ["M", "K"]},
   %block_K = tile.param "block_K" = 64 candidates [32, 64]
   %stages = tile.param "stages" = 4 candidates [2, 3, 4]
   %threads = tile.param "threads" = 256 candidates [128, 256]
+  %panel = tile.param "panel" = 0 candidates [0, 8]
 
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -25,7 +26,7 @@ func.func @gemm(%A: !matrix {tile.dims = ["M", "K"]},
   %columns = arith.ceildivui %N, %block_N : index
 
   // Tiles may hang over the edges: loads give zeros there, and stores nothing.
-  tile.launch (%bx, %by) in (%columns, %rows) threads(%threads) {
+  tile.launch (%bx, %by) in (%columns, %rows) threads(%threads) rasterize(rows %panel) {
     %a = tile.shared(%block_M, %block_K) : !operand
     %b = tile.shared(%block_K, %block_N) : !operand
     %sum = tile.fragment(%block_M, %block_N) : !sum

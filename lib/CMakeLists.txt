@@ -19,6 +19,7 @@ add_subdirectory(Target)
 add_subdirectory(Conversion)
 add_subdirectory(Pipelines)
 add_subdirectory(Execution)
+add_subdirectory(Tuning)
 
 add_library(TileCompiler INTERFACE)
 target_link_libraries(TileCompiler INTERFACE TileExecution Tile::UpstreamHeaders Tile::Upstream)

@@ -8,8 +8,9 @@ tile_program(tile-run EXECUTABLE bin
   SOURCES
     tile-run/Inputs.cpp
     tile-run/Npy.cpp
+    tile-run/Tune.cpp
     tile-run/tile-run.cpp
-  LINK TileExecution)
+  LINK TileTuning)
 tile_program(tile-lsp-server EXECUTABLE bin NO_DIST
   SOURCES tile-lsp-server/tile-lsp-server.cpp
   LINK TilePipelines)

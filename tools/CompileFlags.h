@@ -8,8 +8,27 @@
 namespace mlir::tile {
 
 struct CompileFlags {
-  PipelineOptions get() {
+  PipelineOptions getUntuned() {
     return {llvm::join(targets, ","), settings, disabled};
+  }
+
+  /// Exits if the tuning file cannot serve.
+  PipelineOptions tune(PipelineOptions options) {
+    llvm::ExitOnError orExit;
+    if (tuning.empty() && !selectors.empty())
+      orExit(llvm::createStringError("error: --tuned-for needs --tuning"));
+    if (!tuning.empty())
+      orExit(applyTuning(tuning, selectors, options));
+    return options;
+  }
+  PipelineOptions get() { return tune(getUntuned()); }
+
+  /// For each target, and at least one.
+  std::vector<PipelineOptions> getEach() {
+    std::vector<PipelineOptions> each;
+    for (const std::string &target : targets)
+      each.push_back(tune({target, settings, disabled}));
+    return each.empty() ? std::vector{get()} : each;
   }
 
   llvm::cl::OptionCategory category{"Tile options"};
@@ -26,6 +45,13 @@ struct CompileFlags {
   llvm::cl::list<Optimization> disabled{
       "disable", llvm::cl::desc("Leave an optimisation out"),
       getValues(kOptimizations), llvm::cl::CommaSeparated,
+      llvm::cl::cat(category)};
+  llvm::cl::opt<std::string> tuning{
+      "tuning", llvm::cl::desc("The file that holds the results of --tune"),
+      llvm::cl::value_desc("file.json"), llvm::cl::cat(category)};
+  llvm::cl::list<std::string> selectors{
+      "tuned-for", llvm::cl::desc("Choose among that file's searches"),
+      llvm::cl::value_desc("name=value"), llvm::cl::CommaSeparated,
       llvm::cl::cat(category)};
 };
 

@@ -19,9 +19,9 @@ extern "C" {
 typedef struct TileProgram TileProgram;
 
 /* Each is named and written like tile-run's flag: "device", "target",
-   "function", "seed", and any number of "set" ("block_M=128") and "disable".
-   "cache" names a folder that keeps compiled code, and "cache-bytes" bounds its
-   size, which is 1 GiB by default. */
+   "function", "seed", "tuning", and any number of "set" ("block_M=128"),
+   "disable" and "tuned-for". "cache" names a folder that keeps compiled code,
+   and "cache-bytes" bounds its size, which is 1 GiB by default. */
 typedef struct TileOption {
   const char *name;
   const char *value;

@@ -43,6 +43,15 @@ Value tile::Builder::linearize(ValueRange indices, ArrayRef<int64_t> shape) {
   return number;
 }
 
+std::pair<Value, Value> tile::Builder::placeInPanel(Value number, Value first,
+                                                    Operand breadth, Value rows,
+                                                    Value columns) {
+  Value inPanel = sub(number, mul(first, columns));
+  Value own = min(sub(rows, first), breadth);
+  Value row = add(first, rem(inPanel, own));
+  return {row, div(inPanel, own)};
+}
+
 SmallVector<Value> tile::Builder::delinearize(Value number,
                                               ArrayRef<int64_t> shape) {
   SmallVector<Value> indices(shape.size());

@@ -96,7 +96,8 @@ LogicalResult Compiler::lower(ModuleOp module, Stage last) {
 }
 
 llvm::Error Compiler::load(std::string &functionName, Signature &signature,
-                           const GpuFacts *gpu) {
+                           const GpuFacts *gpu,
+                           function_ref<void(func::FuncOp)> look) {
   llvm::Error error = diagnose([&] {
     specialized =
         parseSource(*sources.getMemoryBuffer(sources.getMainFileID()), context);
@@ -112,6 +113,8 @@ llvm::Error Compiler::load(std::string &functionName, Signature &signature,
     if (!function)
       return failure();
     keepOnly(*specialized, function);
+    if (look)
+      look(function);
     FailureOr<Stage> next = findNextStage(*specialized, options);
     firstStage = next.value_or(Stage::Source);
     if (failed(next) || failed(checkHostCode(function)) ||

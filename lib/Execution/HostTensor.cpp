@@ -57,7 +57,7 @@ llvm::Expected<HostTensor> HostTensor::allocate(const TileTensor &layout) {
   made.tensor = layout;
   if (llvm::Error error = made.reserve())
     return error;
-  llvm::fill(made.memory->getBuffer(), '\xFF');
+  made.poison();
   return made;
 }
 

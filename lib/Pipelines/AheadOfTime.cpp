@@ -120,22 +120,19 @@ static LogicalResult addTarget(ModuleOp source, const PipelineOptions &options,
                      variants);
 }
 
-FailureOr<std::string> tile::translateToObject(ModuleOp module,
-                                               const PipelineOptions &options,
-                                               ArrayRef<std::string> targets) {
-  std::vector<HostVariant> variants;
-  SmallVector<std::string> names(targets.empty() ? ArrayRef(options.target)
-                                                 : targets);
+FailureOr<std::string>
+tile::translateToObject(ModuleOp module, ArrayRef<PipelineOptions> targets) {
+  if (targets.empty())
+    return emitError(module.getLoc(), "an object file needs a target");
   // The latest chip comes first, and the chips' table has it last.
-  llvm::sort(names, [](StringRef a, StringRef b) {
-    return findChip(a) > findChip(b);
+  std::vector<PipelineOptions> sorted = targets;
+  llvm::sort(sorted, [](const PipelineOptions &a, const PipelineOptions &b) {
+    return findChip(a.target) > findChip(b.target);
   });
-  PipelineOptions own = options;
-  for (const std::string &name : names) {
-    own.target = name;
-    if (failed(addTarget(module, own, variants)))
+  std::vector<HostVariant> variants;
+  for (const PipelineOptions &options : sorted)
+    if (failed(addTarget(module, options, variants)))
       return failure();
-  }
   return linkVariants(variants);
 }
 

@@ -1,8 +1,10 @@
 tile_library(TilePipelines LOWERING
   SOURCES
     AheadOfTime.cpp
+    ApplyTuning.cpp
     Pipelines.cpp
     Registration.cpp
     Source.cpp
     Standalone.cpp
+    TuningFile.cpp
   LINK TileConversion)

@@ -57,6 +57,11 @@ struct TileFlags : PassPipelineOptions<TileFlags> {
                                    llvm::cl::desc("Parameters, as name=value")};
   ListOption<std::string, OptimizationParser> disabled{
       *this, "disable", llvm::cl::desc("Optimisations to leave out")};
+  Option<std::string> tuning{*this, "tuning",
+                             llvm::cl::desc("A tuning file to apply")};
+  ListOption<std::string> selectors{
+      *this, "tuned-for",
+      llvm::cl::desc("Which of its searches, as name=value")};
   Option<Stage> first{*this, "from", llvm::cl::desc("The first stage"),
                       llvm::cl::init(Stage::Source), getValues(kStages)};
   Option<Stage> last{*this, "until", llvm::cl::desc("The last stage"),
@@ -85,6 +90,13 @@ addTilePipeline(OpPassManager &pm, StringRef text,
   for (const std::string &name : flags.disabled)
     llvm::cantFail(parseChoice("disable", name, kOptimizations,
                                options.disabled.emplace_back()));
+  if (flags.tuning.empty() && !flags.selectors.empty())
+    return complain("'tuned-for' needs 'tuning'");
+  if (!flags.tuning.empty())
+    if (llvm::Error error = applyTuning(
+            flags.tuning, llvm::to_vector(flags.selectors), options))
+      return complain(
+          StringRef(toString(std::move(error))).drop_front(strlen("error: ")));
   buildTilePipeline(pm, options, flags.first, flags.last);
   if (flags.launch.hasValue())
     buildLaunchPipeline(pm, flags.launch);

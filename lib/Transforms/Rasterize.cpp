@@ -33,10 +33,7 @@ static LogicalResult rasterize(LaunchOp launch) {
   Value number = b.add(b.mul(y, width), x);
   Value first = spansRows ? b.sub(y, b.rem(y, panel))
                           : b.mul(b.div(number, b.mul(length, panel)), panel);
-  Value inPanel = b.sub(number, b.mul(first, length));
-  Value breadth = b.min(b.sub(panelled, first), panel);
-  Value across = b.add(first, b.rem(inPanel, breadth));
-  Value along = b.div(inPanel, breadth);
+  auto [across, along] = b.placeInPanel(number, first, panel, panelled, length);
 
   for (OpOperand *use : uses)
     use->set((use->get() == y) == spansRows ? across : along);

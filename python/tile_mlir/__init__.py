@@ -10,6 +10,7 @@ from tile_mlir._jit import jit
 from tile_mlir._jit_kernel import JITKernel, compile  # noqa: A004 (TileLang's name)
 from tile_mlir._kernel import Kernel, load, loads
 from tile_mlir._settings import PassConfigKey
+from tile_mlir.autotuner import autotune
 from tile_mlir.math import cdiv, next_power_of_2
 from tile_mlir.profiler import Profiler, TensorSupplyType
 
@@ -20,6 +21,7 @@ __all__ = [
     "Profiler",
     "TensorSupplyType",
     "TileError",
+    "autotune",
     "cdiv",
     "compile",
     "disable_cache",
@@ -32,6 +34,6 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in ("language", "layout", "testing", "tileop", "transform", "utils"):
+    if name not in ("carver", "language", "layout", "testing", "tileop", "transform", "utils"):
         _refuse_name("tilelang", name)
     return importlib.import_module(f"{__name__}.{name}")

@@ -1,7 +1,9 @@
 """The C API of Tile-c/Program.h."""
 
 import ctypes
+import os
 import struct
+from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_int32, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
@@ -25,11 +27,16 @@ class Option(ctypes.Structure):
     _fields_ = (("name", c_char_p), ("value", c_char_p))
 
 
-_library = ctypes.CDLL(str(Path(__file__).with_name("libTileC.so")))
+def pack_options(options: Sequence[tuple[str, str]]) -> "ctypes.Array[Option]":
+    return (Option * len(options))(*(Option(*map(os.fsencode, each)) for each in options))
+
+
+LIBRARY_PATH = str(Path(__file__).with_name("libTileC.so"))
+_library = ctypes.CDLL(LIBRARY_PATH)
 _library.tileGetLastError.restype = c_char_p
 
 
-def _declare(name: str, result: Any, *parameters: Any) -> Any:
+def declare(name: str, result: Any, *parameters: Any) -> Any:
     """The function `name`, which raises TileError where it would report a failure."""
 
     def check(value: Any, *_: Any) -> Any:
@@ -45,16 +52,16 @@ def _declare(name: str, result: Any, *parameters: Any) -> Any:
     return function
 
 
-create = _declare(
+create = declare(
     "tileProgramCreate", c_void_p, c_char_p, c_char_p, c_size_t, POINTER(Option), c_size_t
 )
-destroy = _declare("tileProgramDestroy", None, c_void_p)
-describe = _declare("tileProgramDescribe", c_char_p, c_void_p)
-get_remarks = _declare("tileProgramGetRemarks", c_char_p, c_void_p)
-get_assembly = _declare("tileProgramGetAssembly", c_char_p, c_void_p)
+destroy = declare("tileProgramDestroy", None, c_void_p)
+describe = declare("tileProgramDescribe", c_char_p, c_void_p)
+get_remarks = declare("tileProgramGetRemarks", c_char_p, c_void_p)
+get_assembly = declare("tileProgramGetAssembly", c_char_p, c_void_p)
 # These take their TileTensors as bytes.
-launch = _declare("tileProgramLaunch", c_int32, c_void_p, c_char_p, c_size_t, c_int32, c_void_p)
-launch_and_wait = _declare(
+launch = declare("tileProgramLaunch", c_int32, c_void_p, c_char_p, c_size_t, c_int32, c_void_p)
+launch_and_wait = declare(
     "tileProgramLaunchAndWait", c_int32, c_void_p, c_char_p, c_size_t, c_int32
 )
-run = _declare("tileProgramRun", c_int32, c_void_p, c_char_p, c_size_t)
+run = declare("tileProgramRun", c_int32, c_void_p, c_char_p, c_size_t)

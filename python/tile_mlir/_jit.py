@@ -1,67 +1,37 @@
 """The decorator `jit`, in both of TileLang's styles."""
 
-import dataclasses
 import functools
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
-from types import ModuleType
 from typing import Any
 
 from tile_mlir import _arrays
 from tile_mlir._capi import TileError
+from tile_mlir._freeze import freeze
 from tile_mlir._frontend.buffers import Buffer
 from tile_mlir._frontend.eager import EagerFunction
-from tile_mlir._frontend.expressions import Size
 from tile_mlir._frontend.functions import PrimFunc
-from tile_mlir._frontend.integers import identify
 from tile_mlir._frontend.places import refuse
 from tile_mlir._frontend.sizes import Solution, solve
 from tile_mlir._frontend.source import Source
 from tile_mlir._jit_kernel import JITKernel
 from tile_mlir._settings import read_settings
 
-_PLAIN = frozenset([int, str, bool, type(None)])
-_SETTING = int | float | str | None
 # Stands for a tensor that `compile` is not given.
 _LEFT_OUT = object()
-
-
-def _freeze(value: Any) -> Hashable:
-    """Equal only for values that trace alike, which 1, 1.0 and True, or 0.0 and -0.0, do not."""
-    kind: Any = type(value)
-    if kind in _PLAIN:
-        return kind, value
-    if isinstance(value, float):
-        return kind, value.hex()
-    if isinstance(value, Size):
-        return identify(value), value.dtype
-    if isinstance(value, tuple | list):
-        return kind, *map(_freeze, value)
-    if isinstance(value, dict):
-        return kind, *map(_freeze, value.items())
-    if isinstance(value, set):
-        return frozenset(map(_freeze, value))
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return kind, _freeze([getattr(value, each.name) for each in dataclasses.fields(value)])
-    if hasattr(value, "__dlpack__") or not isinstance(value, Hashable):
-        raise refuse(
-            f"a {kind.__name__} cannot be a compile-time value; annotate a tensor with "
-            "T.Tensor, and pass other values as numbers, strings, tuples or hashable objects"
-        )
-    # An object that is known by its identity may have been given other settings since.
-    is_code = callable(value) or kind is ModuleType
-    fields = {} if is_code else getattr(value, "__dict__", {})
-    return kind, value, _freeze([each for each in fields.items() if isinstance(each[1], _SETTING)])
 
 
 class JITFunction(ABC):
     """What `jit` gives. It compiles once for each set of compile-time values."""
 
+    # The parameters that a call passes on to the kernel.
+    run_time_names: Sequence[str] = ()
+
     def __init__(self, function: Any, options: Mapping[str, Any]) -> None:
         functools.update_wrapper(self, function)
-        self._function = function
-        self._options = options
+        self.function = function
+        self.options = options
         self._kernels: dict[Hashable, JITKernel] = {}
 
     @abstractmethod
@@ -85,13 +55,13 @@ class _Lazy(JITFunction):
     """Takes compile-time values, and gives a kernel."""
 
     def get_tir(self, *arguments: Any, **keywords: Any) -> PrimFunc:
-        result: PrimFunc = self._function(*arguments, **keywords)
+        result: PrimFunc = self.function(*arguments, **keywords)
         return result
 
     def compile(self, *arguments: Any, **keywords: Any) -> JITKernel:
-        key = _freeze(arguments), _freeze(keywords)
+        key = freeze(arguments), freeze(keywords)
         if key not in self._kernels:
-            self._kernels[key] = JITKernel(self.get_tir(*arguments, **keywords), **self._options)
+            self._kernels[key] = JITKernel(self.get_tir(*arguments, **keywords), **self.options)
         return self._kernels[key]
 
     def __call__(self, *arguments: Any, **keywords: Any) -> JITKernel:
@@ -105,6 +75,7 @@ class _Eager(JITFunction):
         super().__init__(source.function, options)
         self._source = source
         self._eager = eager
+        self.run_time_names = eager.run_time_names
         names = source.parameters
         self._passed = [names.index(name) for name in eager.run_time_names]
         self._optional = [number for number in self._passed if names[number] in eager.in_body]
@@ -117,7 +88,7 @@ class _Eager(JITFunction):
         return {self._source.parameters[number]: values[number] for number in numbers}
 
     def _find_pattern(self, values: Sequence[Any]) -> "_Pattern":
-        key = [_freeze(values[number]) for number in self._fixed]
+        key = [freeze(values[number]) for number in self._fixed]
         key += [values[number] is None for number in self._optional]
         pattern = self._patterns.get(tuple(key))
         if pattern is None:
@@ -134,7 +105,7 @@ class _Eager(JITFunction):
     ) -> JITKernel:
         key = pattern, sizes
         if key not in self._kernels:
-            self._kernels[key] = JITKernel(self._trace(values, pattern, sizes), **self._options)
+            self._kernels[key] = JITKernel(self._trace(values, pattern, sizes), **self.options)
         return self._kernels[key]
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -149,14 +120,14 @@ class _Eager(JITFunction):
         """Tensors may be left out, if keywords give the names of T.const."""
         names = self._source.parameters
         own = {name: value for name, value in keywords.items() if name in names}
-        bound = inspect.signature(self._function).bind_partial(*arguments, **own)
+        bound = inspect.signature(self.function).bind_partial(*arguments, **own)
         bound.apply_defaults()
-        absent = set(self._eager.run_time_names) - bound.arguments.keys()
+        absent = set(self.run_time_names) - bound.arguments.keys()
         values = self._source.bind(*arguments, **own, **dict.fromkeys(absent, _LEFT_OUT))
         pattern = self._find_pattern(values)
         constants = {name: value for name, value in keywords.items() if name not in names}
         if unknown := [name for name in constants if name not in pattern.names]:
-            raise TypeError(f"{self._function.__name__} has no parameter or T.const '{unknown[0]}'")
+            raise TypeError(f"{self.function.__name__} has no parameter or T.const '{unknown[0]}'")
         return values, pattern, pattern.measure(values, constants)
 
     def get_tir(self, *arguments: Any, **keywords: Any) -> PrimFunc:

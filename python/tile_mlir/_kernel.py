@@ -5,7 +5,7 @@ import operator
 import os
 import sys
 import weakref
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +30,7 @@ class Kernel:
     """
 
     def __init__(self, name: str, source: bytes, options: Sequence[tuple[str, str]]) -> None:
-        packed = (_capi.Option * len(options))(
-            *(_capi.Option(key.encode(), os.fsencode(value)) for key, value in options)
-        )
+        packed = _capi.pack_options(options)
         self._handle = _capi.create(os.fsencode(name), source, len(source), packed, len(packed))
         weakref.finalize(self, _capi.destroy, self._handle)
         description = json.loads(_capi.describe(self._handle))
@@ -192,16 +190,21 @@ def loads(
     target: str | None = None,
     disable: str | Iterable[str] = (),
     seed: int = 0,
+    tuning: str | os.PathLike[str] | None = None,
+    tuned_for: Mapping[str, object] | None = None,
     **parameters: int,
 ) -> Kernel:
     """Compiles MLIR text or bytecode, which messages call `name`.
 
     `device` is "auto", "cuda", "hip", "sim" or "cpu", and defaults to $TILE_DEVICE; `target`
     defaults to $TILE_TARGET. `disable` names optimisations to leave out, and `seed` picks the
-    simulator's schedule. Every other keyword sets the `tile.param` of its name.
+    simulator's schedule. `tuning` is a tuning file, among whose searches `tuned_for` chooses.
+    Every other keyword sets the `tile.param` of its name.
     """
     options = list_options(device, target, [disable] if isinstance(disable, str) else disable)
     options += [("function", function or ""), ("seed", str(seed))]
+    options.append(("tuning", os.fspath(tuning or "")))
+    options += [("tuned-for", f"{key}={value}") for key, value in (tuned_for or {}).items()]
     for key, value in parameters.items():
         try:
             options.append(("set", f"{key}={int(operator.index(value))}"))

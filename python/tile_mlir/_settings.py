@@ -56,7 +56,7 @@ class Settings:
     target: str | None = None
 
 
-def _read_target(target: Any) -> str | None:
+def read_target(target: Any) -> str | None:
     """The chip, if it names one. A vendor alone leaves that to the GPU or the environment."""
     text = "auto" if target is None else str(target)
     if chip := re.search(r"\b(sm_\d+a?|gfx\w+)\b", text):
@@ -81,7 +81,7 @@ def read_settings(
             raise refuse(f"Tile does not support the option '{name}'")
     if execution_backend not in _BACKENDS:
         raise refuse(f"Tile does not support the execution backend {execution_backend!r}")
-    settings = Settings(device=device, target=_read_target(target))
+    settings = Settings(device=device, target=read_target(target))
     for given, value in (pass_configs or {}).items():
         key = next((each for each in PassConfigKey if each == given), None)
         if key is None:

@@ -5,14 +5,12 @@ import statistics
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from enum import Enum
 from typing import Any
 
 from tile_mlir._frontend.annotations import Parameter
-from tile_mlir._frontend.buffers import Buffer
-from tile_mlir._frontend.integers import evaluate
 from tile_mlir._frontend.places import refuse, refuse_keywords, refuse_name
 from tile_mlir._kernel import Kernel
+from tile_mlir._supply import TensorSupplyType, as_list, make_inputs
 
 __all__ = ["Profiler", "TensorSupplyType", "do_bench", "torch_assert_close"]
 __getattr__ = functools.partial(refuse_name, "tilelang.profiler")
@@ -23,16 +21,6 @@ _SUMMARIES: dict[str, Callable[[list[float]], float]] = {
     "mean": statistics.fmean,
     "median": statistics.median,
 }
-
-
-class TensorSupplyType(Enum):
-    Integer = 1
-    Uniform = 2
-    Normal = 3
-    Randn = 4
-    Zero = 5
-    One = 6
-    Auto = 7
 
 
 def _time_on_host(fn: Callable[[], Any], count: int) -> list[float]:
@@ -120,10 +108,6 @@ def torch_assert_close(
     return True
 
 
-def _as_list(result: Any) -> list[Any]:
-    return [] if result is None else list(result) if isinstance(result, tuple | list) else [result]
-
-
 class Profiler:
     """Get one from a kernel's `get_profiler`."""
 
@@ -137,26 +121,9 @@ class Profiler:
     def __call__(self, *values: Any) -> Any:
         return self.func(*values)
 
-    def _make_input(self, tensor: Parameter, sizes: Mapping[Any, int]) -> Any:
-        import torch
-
-        shape = [evaluate(n, sizes) for n in tensor.shape] if isinstance(tensor, Buffer) else [None]
-        if None in shape:
-            raise refuse(f"'{tensor.name}' is not of a fixed shape, so pass 'input_tensors'")
-        values = torch.empty(shape, device="cuda" if self.func.device in ("cuda", "hip") else "cpu")
-        dtype, supply = tensor.dtype, self._supply
-        if supply in (TensorSupplyType.Zero, TensorSupplyType.One):
-            values.fill_(supply is TensorSupplyType.One)
-        elif supply is TensorSupplyType.Integer or not dtype.is_float:
-            values.random_(-2 if dtype.kind in ("int", "float") else 0, 3)
-        elif supply in (TensorSupplyType.Normal, TensorSupplyType.Randn):
-            values.normal_()
-        else:
-            values.uniform_(-1, 1)
-        return values.to(dtype.as_torch())
-
     def _get_inputs(self, sizes: Mapping[str, int] | None = None) -> list[Any]:
-        return [self._make_input(each, sizes or {}) for each in self._inputs]
+        is_on_gpu = self.func.device in ("cuda", "hip")
+        return make_inputs(self._inputs, self._supply, is_on_gpu, sizes or {}, "'input_tensors'")
 
     def run_once(self, func: Callable[..., Any] | None = None) -> Any:
         return (func or self.func)(*self._get_inputs())
@@ -170,8 +137,8 @@ class Profiler:
         max_mismatched_ratio: float = 0.01,
     ) -> None:
         inputs = self._get_inputs() if input_tensors is None else input_tensors
-        expected = _as_list(reference_program(*inputs))
-        found = _as_list(self.func(*inputs))
+        expected = as_list(reference_program(*inputs))
+        found = as_list(self.func(*inputs))
         if not found or len(found) != len(expected):
             raise AssertionError(
                 f"the kernel returns {len(found)} tensors, and the reference {len(expected)}"

@@ -1,12 +1,13 @@
 //===- tile-run.cpp - Run, check and time a program -----------------------===//
 
-#include "../CompileFlags.h"
+#include "Flags.h"
 #include "Inputs.h"
 #include "Npy.h"
 #include "Tile/Execution/Comparison.h"
 #include "Tile/Execution/Devices.h"
 #include "Tile/Execution/Executable.h"
 #include "Tile/Execution/Stopwatch.h"
+#include "Tune.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -18,37 +19,6 @@ namespace cl = llvm::cl;
 using llvm::Error;
 
 namespace {
-struct Flags : CompileFlags {
-  cl::opt<std::string> path{cl::Positional, cl::Required, cl::desc("<program>"),
-                            cl::cat(category)};
-  cl::opt<Device> device{"device", cl::desc("Where to run"),
-                         cl::init(Device::Auto), getValues(kDevices),
-                         cl::cat(category)};
-  cl::opt<std::string> function{
-      "function", cl::desc("The function to run, if there are several"),
-      cl::cat(category)};
-  cl::opt<uint64_t> seed{
-      "seed", cl::desc("How the simulator interleaves warps and copies"),
-      cl::cat(category)};
-  cl::opt<bool> banks{
-      "bank-conflicts",
-      cl::desc("Have the simulator count conflicts in shared memory"),
-      cl::cat(category)};
-  cl::opt<bool> check{"check",
-                      cl::desc("Compare the results with the reference"),
-                      cl::cat(category)};
-  cl::opt<bool> bench{"bench", cl::desc("Time the program"), cl::cat(category)};
-  cl::list<std::string> dims{"dim", cl::desc("Give a dynamic size"),
-                             cl::value_desc("name=count"), cl::CommaSeparated,
-                             cl::cat(category)};
-  cl::list<std::string> inputs{
-      "input", cl::desc("Read a tensor, or give a scalar"),
-      cl::value_desc("name=file.npy|number"), cl::cat(category)};
-  cl::list<std::string> outputs{"output", cl::desc("Write a tensor"),
-                                cl::value_desc("name=file.npy"),
-                                cl::cat(category)};
-};
-
 class Runner {
 public:
   Runner(Flags &flags, Program &program) : flags(flags), program(program) {}
@@ -161,18 +131,34 @@ private:
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  if (argc == 2 && argv[1] == kWorkerFlag) {
+    serveTuner();
+    return 0;
+  }
   static Flags flags;
   cl::HideUnrelatedOptions(flags.category);
   cl::ParseCommandLineOptions(argc, argv,
-                              "Runs, checks and times a Tile program\n");
+                              "Runs, checks, times and tunes a Tile program\n");
 
   llvm::ExitOnError orExit;
   auto source = llvm::MemoryBuffer::getFileOrSTDIN(flags.path);
   if (!source)
     orExit(makeError("cannot read " + flags.path + ": " +
                      source.getError().message()));
-  std::unique_ptr<Program> program = orExit(
-      Program::create(**source, {flags.get(), flags.device, flags.function,
-                                 flags.seed, flags.banks, CacheOptions()}));
+  PipelineOptions pipeline;
+  if (flags.tunes || flags.retunes) {
+    pipeline = orExit(tuneByFlags(flags, **source));
+    if (!flags.check && !flags.bench && !flags.banks && flags.outputs.empty())
+      return 0;
+  } else {
+    if (!flags.tries.empty() || flags.limit.getNumOccurrences() ||
+        flags.timeout.getNumOccurrences())
+      orExit(makeError("--try, --tune-limit and --tune-timeout need --tune"));
+    if (!flags.tuning.empty() && !flags.function.empty())
+      flags.selectors.push_back("function=" + flags.function);
+    pipeline = flags.get();
+  }
+  std::unique_ptr<Program> program =
+      orExit(Program::create(**source, flags.getProgramOptions(pipeline)));
   Runner(flags, *program).run();
 }

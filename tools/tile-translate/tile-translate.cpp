@@ -76,13 +76,11 @@ int main(int argc, char **argv) {
   addTranslation("tile-to-object",
                  "Compile host code and kernels to an object file",
                  [](ModuleOp module) {
-                   return translateToObject(module, flags.get(), flags.targets);
+                   return translateToObject(module, flags.getEach());
                  });
   addTranslation("tile-to-header", "Write a C header for that object file",
                  [](ModuleOp module) {
-                   PipelineOptions options = flags.get();
-                   options.target = StringRef(options.target).split(',').first;
-                   return translateToHeader(module, options);
+                   return translateToHeader(module, flags.getEach().front());
                  });
   return failed(mlirTranslateMain(argc, argv, "Compiles Tile programs\n"));
 }

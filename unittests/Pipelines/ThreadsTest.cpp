@@ -21,7 +21,8 @@ static std::string compile(const char *target) {
       return
     })mlir";
   OwningOpRef<ModuleOp> module = parseSource({text, "square"}, context);
-  return translateToObject(*module, {target, {}, {}}).value_or("");
+  return translateToObject(*module, PipelineOptions{target, {}, {}})
+      .value_or("");
 }
 
 // The threads come first, so that they also race to set LLVM up.

@@ -64,6 +64,13 @@ public:
   Value linearize(ValueRange indices, ArrayRef<int64_t> shape);
   SmallVector<Value> delinearize(Value number, ArrayRef<int64_t> shape);
 
+  /// Numbers `rows` x `columns` blocks in panels of `breadth` rows, each column
+  /// by column. Gives the row and the column of block `number`, whose panel
+  /// starts at row `first`.
+  std::pair<Value, Value> placeInPanel(Value number, Value first,
+                                       Operand breadth, Value rows,
+                                       Value columns);
+
   /// Where a tensor lies, in values of type index.
   struct Placement {
     /// Of its first element.

@@ -40,8 +40,10 @@ public:
 
   /// Parses the source, and keeps the function that is to be run. If neither
   /// the options nor the source name a target, it is that of `gpu`, if given.
+  /// `look` sees the function while it still has its parameters.
   llvm::Error load(std::string &functionName, Signature &signature,
-                   const GpuFacts *gpu);
+                   const GpuFacts *gpu,
+                   function_ref<void(func::FuncOp)> look = {});
   const Chip &getTarget() const { return getChip(*specialized); }
   /// How coarsely the function rounds, whatever its data.
   Rounding getRounding() const;

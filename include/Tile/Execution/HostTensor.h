@@ -25,8 +25,7 @@ TileTensor layOut(const Argument &argument, ArrayRef<int64_t> sizes);
 
 class HostTensor {
 public:
-  /// With the type, sizes and strides of `layout`, and poisoned: floats are
-  /// NaN, and integers -1.
+  /// With the type, sizes and strides of `layout`, and poisoned.
   static llvm::Expected<HostTensor> allocate(const TileTensor &layout);
   llvm::Expected<HostTensor> clone() const;
 
@@ -46,6 +45,8 @@ public:
   uint64_t getBits(int64_t offset) const;
   void setBits(int64_t offset, uint64_t bits);
 
+  /// Floats become NaN, and integers -1.
+  void poison() { llvm::fill(getBytes(), '\xFF'); }
   /// Takes the elements of a tensor of this type and shape.
   void copyFrom(const TileTensor &source);
   /// A seed gives the same elements on every run.

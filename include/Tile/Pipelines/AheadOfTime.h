@@ -12,12 +12,11 @@
 
 namespace mlir::tile {
 
-/// Compiles for each of `targets`, or if there are none for `options.target`.
-/// Unless the module is lowered already, each also gets a variant that assumes
-/// no alignment. The file needs libTileRuntime.
+/// Compiles once for each of `targets`, which name different chips. Unless the
+/// module is lowered already, each also gets a variant that assumes no
+/// alignment. The file needs libTileRuntime.
 FailureOr<std::string> translateToObject(ModuleOp module,
-                                         const PipelineOptions &options,
-                                         ArrayRef<std::string> targets = {});
+                                         ArrayRef<PipelineOptions> targets);
 
 /// A C header for that file, whatever its targets.
 FailureOr<std::string> translateToHeader(ModuleOp module,

@@ -5,6 +5,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/Support/Error.h"
 
 #include <string>
 #include <vector>
@@ -31,6 +32,13 @@ struct PipelineOptions {
   std::vector<std::string> settings;
   std::vector<Optimization> disabled;
 };
+
+/// Adds what a tuning file has found best, and its target if `options` names
+/// none. Settings that `options` has stay. Each selector is name=value, for
+/// "function", "device" or a part of the problem; with the target they must
+/// leave one search for each function.
+llvm::Error applyTuning(StringRef path, ArrayRef<std::string> selectors,
+                        PipelineOptions &options);
 
 /// Each is named after the IR that it leaves.
 enum class Stage : uint8_t {

@@ -12,6 +12,8 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <set>
+
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -118,26 +120,47 @@ private:
     for (ParamOp other :
          collect<ParamOp>(core->op->getParentOfType<ModuleOp>()))
       taken.insert(other.getName());
-    auto declare = [&](StringRef wish, Count &count) {
+    auto declare = [&](StringRef wish, int64_t GemmTile::*field) -> Value {
       std::string name(wish);
       for (int number = 2; taken.contains(name); ++number)
         name = (wish + "_" + Twine(number)).str();
-      count = ParamOp::create(b, name, count.number).getResult();
+      std::set<int64_t> values;
+      for (const GemmTile &rival : tiling.rivals)
+        values.insert(rival.*field);
+      return ParamOp::create(b, name, tiling.rivals.front().*field,
+                             b.getDenseI64ArrayAttr(llvm::to_vector(values)));
     };
-    declare("block_M", extents[0]);
-    declare("block_N", extents[1]);
-    declare("block_K", step);
-    declare("stages", stages);
-    declare("threads", threads);
+    extents[0] = declare("block_M", &GemmTile::m);
+    extents[1] = declare("block_N", &GemmTile::n);
+    step = declare("block_K", &GemmTile::k);
+    stages = declare("stages", &GemmTile::stages);
+    threads = declare("threads", &GemmTile::threads);
+    panel = declare("panel", &GemmTile::panel);
   }
 
   void findOrigin(Value block, ArrayRef<Value> counts) {
     origin.assign(counts.size(), nullptr);
-    for (size_t axis = counts.size() - 1; axis > 0; --axis) {
-      origin[axis] = b.rem(block, counts[axis]);
-      block = b.div(block, counts[axis]);
+    SmallVector<int64_t> axes =
+        llvm::to_vector(llvm::seq<int64_t>(counts.size()));
+    // A product's blocks go through one matrix, in panels, before the next.
+    if (panel) {
+      int64_t rows = tiling.axes[0];
+      int64_t columns = tiling.axes[1];
+      llvm::erase_if(
+          axes, [&](int64_t axis) { return axis == rows || axis == columns; });
+      Value area = b.mul(counts[rows], counts[columns]);
+      Value number = axes.empty() ? block : b.rem(block, area);
+      Value breadth = b.max(panel, 1);
+      Value first =
+          b.mul(b.div(number, b.mul(counts[columns], breadth)), breadth);
+      std::tie(origin[rows], origin[columns]) =
+          b.placeInPanel(number, first, breadth, counts[rows], counts[columns]);
+      block = axes.empty() ? block : b.div(block, area);
     }
-    origin[0] = block;
+    for (int64_t axis : llvm::reverse(axes)) {
+      origin[axis] = axis == axes.front() ? block : b.rem(block, counts[axis]);
+      block = axis == axes.front() ? block : b.div(block, counts[axis]);
+    }
     for (auto [axis, extent] : llvm::zip_equal(tiling.axes, extents))
       origin[axis] = b.mul(origin[axis], valueOf(extent));
   }
@@ -271,6 +294,8 @@ private:
   Count step = tiling.step;
   Count stages = tiling.stages;
   Count threads = tiling.threads;
+  /// Null but for a product.
+  Value panel;
   /// Where the block's tile starts along each axis.
   SmallVector<Value> origin;
 };

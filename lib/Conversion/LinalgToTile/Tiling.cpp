@@ -10,8 +10,8 @@ using namespace mlir::tile;
 
 /// What a size is taken for if the type leaves it open.
 static constexpr int64_t kTypicalSize = 4096;
-/// About one for each multiprocessor of a large GPU.
-static constexpr int64_t kEnoughBlocks = 128;
+/// How many of the model's tiles lend their values to a tuner.
+static constexpr size_t kRivals = 8;
 /// For 256 threads, two 16-byte accesses of f16 each.
 static constexpr int64_t kPointsPerBlock = 4096;
 
@@ -36,48 +36,33 @@ bool tile::isKMajor(Statement &product, size_t factor) {
          llvm::find(axes, product.matrixAxes[factor]);
 }
 
-static const MatrixInstruction *findInstruction(Statement &product) {
-  bool areKMajor = isKMajor(product, 0) && isKMajor(product, 1);
-  for (const MatrixInstruction &each : getChip(product.op).matrixInstructions)
-    if (llvm::is_contained(each.factorTypes,
-                           llvm::to_string(product.factorType)) &&
-        (areKMajor || !each.needsKMajor))
-      return &each;
-  return nullptr;
-}
-
-static double countBlocks(MemRefType domain, const Tiling &tiling) {
+static std::vector<GemmTile> rankTiles(Statement &product) {
+  MemRefType domain = product.getDomain();
   auto sizes = llvm::map_to_vector(domain.getShape(), guess);
-  for (auto [axis, extent] : llvm::zip_equal(tiling.axes, tiling.extents))
-    sizes[axis] = llvm::divideCeilSigned(sizes[axis], extent);
-  return llvm::product_of(sizes, 1.0);
+  auto [rows, columns] = product.matrixAxes;
+  std::string factorType = llvm::to_string(product.factorType);
+  return rankGemmTiles(
+      getChip(product.op),
+      {.m = sizes[rows],
+       .n = sizes[columns],
+       .k = guess(getSummedSize(product)),
+       .batches = llvm::product_of(sizes, 1.0) / sizes[rows] / sizes[columns],
+       .factorType = factorType,
+       .factorBytes = getElementBytes(product.factorType),
+       .resultBytes = getElementBytes(domain),
+       .isKMajor = isKMajor(product, 0) && isKMajor(product, 1)});
 }
 
 static Tiling tileProduct(Statement &product) {
-  const MatrixInstruction *instruction = findInstruction(product);
-  // Only where operands stay in shared memory can a thread hold 128 sums.
-  bool isAsync = instruction && instruction->isAsync;
-  int64_t side = instruction ? 128 : 64;
-  MemRefType domain = product.getDomain();
-  auto [rows, columns] = product.matrixAxes;
-  Tiling tiling{{rows, columns},
-                {cover(domain.getDimSize(rows), 64, side),
-                 cover(domain.getDimSize(columns), 32, isAsync ? 256 : side)}};
-  SmallVectorImpl<int64_t> &extents = tiling.extents;
-  while (countBlocks(domain, tiling) < kEnoughBlocks &&
-         llvm::product_of(extents) > int64_t{64} * 64)
-    extents[extents[1] > extents[0] ? 1 : 0] /= 2;
-  if (instruction && extents[0] == 64)
-    tiling.threads = 128;
-
-  int64_t bytes = product.factorType.getIntOrFloatBitWidth() / 8;
-  tiling.step =
-      cover(getSummedSize(product), 32 / bytes, (isAsync ? 128 : 64) / bytes);
-  int64_t stageBytes = llvm::sum_of(extents) * tiling.step * bytes;
-  tiling.stages = std::min(
-      {int64_t{4}, getChip(product.op).sharedBytesPerBlock / stageBytes,
-       llvm::divideCeilSigned(guess(getSummedSize(product)), tiling.step)});
-  return tiling;
+  std::vector<GemmTile> tiles = rankTiles(product);
+  tiles.resize(std::min(tiles.size(), kRivals));
+  const GemmTile &best = tiles.front();
+  return {.axes = {product.matrixAxes[0], product.matrixAxes[1]},
+          .extents = {best.m, best.n},
+          .threads = best.threads,
+          .step = best.k,
+          .stages = best.stages,
+          .rivals = tiles};
 }
 
 /// The last `count` axes that may have several points, and at least one axis.

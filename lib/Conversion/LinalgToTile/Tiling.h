@@ -4,6 +4,7 @@
 #define TILE_LIB_CONVERSION_LINALGTOTILE_TILING_H
 
 #include "Groups.h"
+#include "Tile/Hardware/GemmTiles.h"
 
 namespace mlir::tile {
 
@@ -17,6 +18,8 @@ struct Tiling {
   int64_t stages = 1;
   /// Whether a reduction's terms follow each other in memory.
   bool sumsAlongRows = true;
+  /// For a product, the model's best tiles. The first is this one.
+  std::vector<GemmTile> rivals = {};
 };
 
 /// From the chip's table, and from the sizes that the types give.

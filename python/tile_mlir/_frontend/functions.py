@@ -9,7 +9,7 @@ from typing import Any
 from tile_mlir._frontend.annotations import Parameter, Ref, make_parameter
 from tile_mlir._frontend.dtypes import as_dtype
 from tile_mlir._frontend.frames import Frame
-from tile_mlir._frontend.places import Place
+from tile_mlir._frontend.places import Place, refuse
 from tile_mlir._frontend.source import Source
 from tile_mlir._frontend.statements import Block
 from tile_mlir._frontend.trace import tracing
@@ -33,6 +33,12 @@ class PrimFunc:
         return print_function(self).text
 
     __str__ = script
+
+
+def as_prim_func(value: object) -> PrimFunc:
+    if not isinstance(value, PrimFunc):
+        raise refuse(f"expected a function under @T.prim_func, found {type(value).__name__}")
+    return value
 
 
 def prim_func(function: Any) -> PrimFunc:

@@ -1,0 +1,86 @@
+//===- TuningFile.h - What searches have found, on disk ---------*- C++ -*-===//
+//
+// docs/tuning.md gives the format.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_PIPELINES_TUNINGFILE_H
+#define TILE_PIPELINES_TUNINGFILE_H
+
+#include "Tile/Pipelines/Pipelines.h"
+#include "llvm/Support/JSON.h"
+
+#include <map>
+
+namespace mlir::tile {
+
+/// One point of a space. Only a front end's values may be other than integers.
+struct Choice {
+  /// Null if it has no such setting.
+  const llvm::json::Value *find(StringRef name) const;
+  void set(StringRef name, llvm::json::Value value);
+  /// Like "block_M=64,stages=2 without tma".
+  std::string describe() const;
+  /// The same for equal choices, in whatever order they have their settings.
+  std::string identify() const;
+
+  std::vector<std::pair<std::string, llvm::json::Value>> settings;
+  std::vector<Optimization> disabled;
+};
+
+/// From the best to the worst that can be said of a candidate.
+enum class Outcome : uint8_t {
+  Confirmed,
+  Timed,
+  Slow,
+  Checked,
+  Estimated,
+  Skipped,
+  Same,
+  Unfit,
+  Wrong,
+  Failed,
+  Hung,
+};
+StringRef getName(Outcome outcome);
+
+struct Trial {
+  bool isMeasured() const { return outcome <= Outcome::Slow; }
+  bool isUsable() const { return outcome <= Outcome::Estimated; }
+
+  Choice choice;
+  Outcome outcome = Outcome::Skipped;
+  /// Of one call, as measured and by the model. 0 if not known.
+  double seconds = 0;
+  double estimate = 0;
+  std::string reason;
+};
+
+struct Search {
+  /// Like "M=64,N=32".
+  std::string describeProblem() const;
+
+  std::string function;
+  std::string target;
+  /// The GPU's name. Empty if nothing was measured.
+  std::string device;
+  /// The sizes, the scalars, and the settings that were not searched.
+  std::map<std::string, std::string> problem;
+  /// What the results were compared with.
+  std::string check;
+  /// A hash of all that the outcomes depend on.
+  std::string key;
+  bool isFinished = false;
+  /// The best comes first. In a file, that one is usable.
+  std::vector<Trial> trials;
+};
+
+llvm::Expected<std::vector<Search>> readTuningFile(StringRef path);
+
+/// Makes the file if there is none, and replaces its search of the same
+/// function, target, device and problem. Processes may do so at the same time.
+llvm::Error updateTuningFile(StringRef path, const Search &search);
+
+} // namespace mlir::tile
+
+#endif // TILE_PIPELINES_TUNINGFILE_H

@@ -1,0 +1,13 @@
+tile_library(TileTuning LOWERING
+  SOURCES
+    Channel.cpp
+    Checker.cpp
+    Race.cpp
+    Record.cpp
+    Report.cpp
+    Screening.cpp
+    Server.cpp
+    Space.cpp
+    Tuner.cpp
+    Worker.cpp
+  LINK TileExecution)

@@ -1,0 +1,48 @@
+//===- Checker.h - Whether a candidate's results are right ------*- C++ -*-===//
+
+#ifndef TILE_LIB_TUNING_CHECKER_H
+#define TILE_LIB_TUNING_CHECKER_H
+
+#include "Screening.h"
+#include "Tile/Tuning/Tuner.h"
+
+#include <set>
+
+namespace mlir::tile {
+
+/// For one workload.
+class Checker {
+public:
+  Checker(const Workload &workload, size_t number, const TunerOptions &options)
+      : workload(workload), number(number), options(options) {}
+
+  /// Whether the right results are still to be found.
+  bool needsBaseline() const {
+    return options.checks && workload.expected.empty() && peer.empty();
+  }
+  /// Takes a candidate's results for right, unless they would prove nothing.
+  llvm::Error adopt(std::vector<HostTensor> results, const Findings &findings,
+                    std::string name);
+  /// What it calls those results. Empty if it has adopted none.
+  StringRef getBaseline() const { return peer; }
+
+  /// What is wrong, or nothing.
+  std::string check(ArrayRef<HostTensor> results, const Findings &findings);
+
+private:
+  std::string compare(ArrayRef<HostTensor> results,
+                      const Findings &findings) const;
+
+  const Workload &workload;
+  size_t number;
+  const TunerOptions &options;
+  std::vector<HostTensor> baseline;
+  std::string peer;
+  double epsilon = 0;
+  /// Hashes of the results that have passed. Most candidates repeat one.
+  std::set<SmallVector<uint64_t>> passed;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TUNING_CHECKER_H

@@ -1,0 +1,203 @@
+//===- Screening.cpp - What is known of a candidate before it runs --------===//
+
+#include "Screening.h"
+
+#include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/Work.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Execution/Compiler.h"
+#include "Tile/Execution/Devices.h"
+#include "Tile/Execution/HostTensor.h"
+#include "Tile/Runtime/Tensor.h"
+#include "Tile/Transforms/Prerequisites.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using llvm::Error;
+using llvm::Expected;
+
+/// What an op on one element costs the CPU, in terms of a gemm's arithmetic.
+static constexpr double kOperationsOfPoint = 16;
+
+namespace {
+/// Two candidates may round in other places, as attention does when it rescales
+/// once for each block of keys. So no sum is known to be exact, and the bound
+/// comes from the program alone.
+class RoundingMeter {
+public:
+  RoundingMeter(const Rounding &source, Counts &counts)
+      : epsilon(source.epsilon), counts(counts) {}
+
+  void add(LaunchOp launch) {
+    double products = 0;
+    launch.getBody()->walk([&](Operation *op) {
+      double runs = counts.getRuns(op);
+      if (auto gemm = dyn_cast<GemmOp>(op);
+          gemm && !gemm.getSumType().isInteger()) {
+        addSum(products += runs * gemm.getK(), getSumBits(gemm));
+        // Each of the two factors may lose all but 10 bits of its fraction.
+        epsilon = std::max(epsilon, gemm.getTf32() ? 0x1p-9 : 0);
+      } else if (isa<ReduceOp, WarpReduceOp>(op)) {
+        auto source = cast<ShapedType>(op->getOperand(0).getType());
+        addSum(runs * llvm::max_element(source.getShape())[0], kF32Bits);
+      } else if (auto atomic = dyn_cast<AtomicOp>(op)) {
+        addAtomic(atomic, launch);
+      } else if (isa<arith::AddFOp>(op)) {
+        addSum(runs, kF32Bits);
+      }
+    });
+  }
+
+  Rounding get() const {
+    Rounding rounding;
+    rounding.isExact = false;
+    rounding.epsilon = kRoundings * epsilon + ofSums;
+    return rounding;
+  }
+
+private:
+  static constexpr int64_t kF32Bits = 24;
+  /// Of the narrowest type, on each of the two sides.
+  static constexpr double kRoundings = 4;
+  /// Tensor cores truncate, so errors of f32 do not cancel as others do.
+  static constexpr double kBiasOfF32 = 16;
+
+  void addSum(double terms, int64_t bits) {
+    double spacing =
+        std::max(std::exp2(1.0 - bits), kBiasOfF32 * std::exp2(1.0 - kF32Bits));
+    ofSums = std::max(ofSums, std::sqrt(terms) * spacing);
+  }
+
+  void addAtomic(AtomicOp atomic, LaunchOp launch) {
+    auto type = dyn_cast<FloatType>(atomic.getType());
+    if (!type || atomic.getCombiner() != Combiner::Add)
+      return;
+    double terms = counts.getPoints(atomic);
+    if (isa<MemRefType>(atomic.getArray().getType()))
+      terms *=
+          counts.countBlocks(launch) /
+          std::max(llvm::product_of(counts.getSizes(atomic.getArray()), 1.0),
+                   1.0);
+    addSum(terms, type.getFPMantissaWidth());
+  }
+
+  double epsilon;
+  double ofSums = 0;
+  Counts &counts;
+};
+
+/// A compiler that has read its source.
+struct Loaded {
+  explicit Loaded(const Build &build)
+      : options(build.options),
+        compiler(build.source, options.pipeline, options.cache) {}
+
+  Error load() {
+    interface.function = options.function;
+    if (Error error = compiler.load(interface.function, interface.signature,
+                                    findGpu(options.device, options.gpu)))
+      return error;
+    interface.chip = &compiler.getTarget();
+    return Error::success();
+  }
+
+  Compiler::Variant getVariant(Program::Arguments arguments = {}) const {
+    return {interface.signature, options.device == Device::Sim, arguments};
+  }
+
+  const ProgramOptions &options;
+  Compiler compiler;
+  Interface interface;
+};
+} // namespace
+
+Expected<Interface> tile::readInterface(const Build &build) {
+  Loaded loaded(build);
+  if (Error error = loaded.load())
+    return error;
+  return loaded.interface;
+}
+
+/// The entry point would say the same, but a candidate may never get to run.
+static Error checkArguments(const Signature &signature,
+                            Program::Arguments arguments) {
+  if (signature.size() != arguments.size())
+    return makeError(llvm::formatv("the program takes {0} arguments, not {1}",
+                                   signature.size(), arguments.size()));
+  for (auto [wanted, found] : llvm::zip_equal(signature, arguments))
+    if (wanted.type != found.type ||
+        !llvm::equal(wanted.sizes, getSizes(found), [](auto fixed, auto size) {
+          return fixed == Argument::kAny || fixed == size;
+        }))
+      return makeError(llvm::formatv(
+          "argument '{0}' must be {1}x{2}, found {3}x{4}", wanted.name,
+          describeShape(wanted.sizes), getTypeName(wanted.type),
+          describeShape(getSizes(found)), getTypeName(found.type)));
+  return Error::success();
+}
+
+static double countOperations(LaunchOp launch, Counts &counts) {
+  double operations = 0;
+  launch.getBody()->walk([&](Operation *op) {
+    if (auto gemm = dyn_cast<GemmOp>(op))
+      operations +=
+          2 * counts.getRuns(op) * gemm.getM() * gemm.getN() * gemm.getK();
+    else if (op->getParentOfType<ParallelOp>() || isa<CopyOp, TmaLoadOp>(op))
+      operations += kOperationsOfPoint * counts.getPoints(op);
+  });
+  return operations * counts.countBlocks(launch);
+}
+
+static uint64_t takeFingerprint(func::FuncOp function) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  function.print(stream, OpPrintingFlags().assumeVerified());
+  return llvm::xxh3_64bits(text);
+}
+
+Expected<Findings> tile::screen(const Build &build,
+                                Program::Arguments arguments) {
+  Loaded loaded(build);
+  if (Error error = loaded.load())
+    return error;
+  if (Error error = checkArguments(loaded.interface.signature, arguments))
+    return error;
+  Findings findings;
+  findings.interface = loaded.interface;
+  auto measure = [&](func::FuncOp function) {
+    findings.fingerprint = takeFingerprint(function);
+    Counts counts(function, arguments);
+    RoundingMeter rounding(loaded.compiler.getRounding(), counts);
+    for (LaunchOp launch : collect<LaunchOp>(function)) {
+      rounding.add(launch);
+      double runs = counts.getRuns(launch);
+      findings.operations += runs * countOperations(launch, counts);
+      Work work = measureWork(launch, counts);
+      findings.seconds += runs * work.estimateSeconds();
+      if (int64_t held = work.registers - kScratchRegisters;
+          held > work.getRegisterLimit())
+        findings.excess =
+            llvm::formatv("fragments need {0} registers a thread, of {1}", held,
+                          work.getRegisterLimit());
+    }
+    findings.rounding = rounding.get();
+  };
+  if (Error error = loaded.compiler.inspect(loaded.getVariant(arguments),
+                                            Stage::Tile, measure))
+    return error;
+  return findings;
+}
+
+Error tile::precompile(const Build &build, Program::Arguments arguments) {
+  // The reference is not cached.
+  if (build.options.device == Device::Cpu)
+    return Error::success();
+  Loaded loaded(build);
+  if (Error error = loaded.load())
+    return error;
+  if (Error error = loaded.compiler.getVariant(loaded.getVariant()).takeError())
+    return error;
+  return loaded.compiler.getVariant(loaded.getVariant(arguments)).takeError();
+}

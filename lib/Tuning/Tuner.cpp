@@ -1,0 +1,405 @@
+//===- Tuner.cpp - Finding the fastest of some candidates -----------------===//
+
+#include "Checker.h"
+#include "Race.h"
+#include "Record.h"
+#include "Report.h"
+#include "Tile/Execution/Devices.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/ThreadPool.h"
+
+#include <deque>
+
+using namespace mlir;
+using namespace mlir::tile;
+using llvm::Error;
+using llvm::Expected;
+
+/// What the reference and the simulator get through in a few seconds.
+static constexpr double kOperationsOfReference = 0x1p36;
+static constexpr double kOperationsOfSimulator = 0x1p32;
+/// With no GPU, only so many of the model's best are built and simulated.
+static constexpr size_t kEnoughWithoutGpu = 3;
+/// How many of the best are tried without each optimisation.
+static constexpr size_t kSwitchedCandidates = 3;
+
+namespace {
+using Entries = std::vector<Entry *>;
+
+class Tuner {
+public:
+  /// `program` has the device that was chosen, and a cache.
+  Tuner(const Space &space, ArrayRef<Workload> workloads,
+        const TunerOptions &options, ProgramOptions program, Record &record)
+      : space(space), workloads(workloads), options(options),
+        program(std::move(program)), record(record),
+        worker(workloads, options) {
+    for (auto [number, workload] : llvm::enumerate(workloads))
+      checkers.emplace_back(workload, number, options);
+  }
+
+  Error search() {
+    if (Error error = runRound(space.candidates))
+      return error;
+    for (const ParameterGroup &group : space.laterGroups)
+      for (Entry *best : findBest(1))
+        if (Error error = runRound(vary(best->candidate, group)))
+          return error;
+    if (space.triesSwitches && isGpu(program.device)) {
+      std::vector<Candidate> candidates;
+      for (Entry *best : findBest(kSwitchedCandidates))
+        llvm::append_range(candidates, switchOff(best->candidate));
+      if (Error error = runRound(candidates))
+        return error;
+    }
+    if (!isInterrupted()) {
+      race.confirm();
+      if (Error error = checkMajority())
+        return error;
+    }
+    record.search.isFinished = !isInterrupted();
+    return save();
+  }
+
+private:
+  bool isInterrupted() const { return *options.isInterrupted; }
+  /// Whether the simulator only stands in for a GPU that was wanted.
+  bool lacksGpu() const {
+    return options.program.device == Device::Auto && !isGpu(program.device);
+  }
+  SmallVector<TileTensor, 0> getArguments(const Entry &entry) const {
+    return view(workloads[entry.candidate.workload].checked);
+  }
+
+  Entries findBest(size_t count) {
+    Entries best;
+    for (Entry &entry : entries)
+      if (entry.isSettled && entry.trial.isUsable())
+        best.push_back(&entry);
+    rank(best, &Entry::trial);
+    best.resize(std::min(best.size(), count));
+    return best;
+  }
+
+  Error save() {
+    std::vector<Trial> trials;
+    for (const Entry &entry : entries)
+      if (entry.isSettled)
+        trials.push_back(entry.trial);
+    return record.save(std::move(trials));
+  }
+
+  Error runRound(ArrayRef<Candidate> candidates) {
+    Entries round = admit(candidates);
+    for (Entry *entry : round)
+      pool.async([this, entry] { examine(*entry); });
+    pool.wait();
+    if (isInterrupted())
+      return Error::success();
+    size_t count = round.size();
+    narrow(round);
+    options.say(llvm::formatv("{0} of {1} candidates are to be tried",
+                              round.size(), count)
+                    .str());
+    return attemptAll(round);
+  }
+
+  /// Those that no round has had.
+  Entries admit(ArrayRef<Candidate> candidates) {
+    Entries round;
+    for (const Candidate &candidate : candidates) {
+      if (!admitted.insert(candidate.choice.identify()).second)
+        continue;
+      Entry &entry = entries.emplace_back();
+      entry.candidate = candidate;
+      entry.trial.choice = candidate.choice;
+      entry.build = {candidate.source, program};
+      entry.build.options.pipeline = candidate.pipeline;
+      round.push_back(&entry);
+    }
+    return round;
+  }
+
+  void examine(Entry &entry) const {
+    if (isInterrupted())
+      return;
+    if (!entry.candidate.failure.empty())
+      entry.blame(llvm::createStringError(entry.candidate.failure));
+    else if (Error error = screen(entry.build, getArguments(entry))
+                               .moveInto(entry.findings))
+      entry.blame(std::move(error), Outcome::Unfit);
+    else
+      entry.trial.estimate = entry.findings->seconds;
+  }
+
+  /// Leaves those that are worth running, in the order of the model.
+  void narrow(Entries &round) {
+    auto dropSettled = [&] {
+      llvm::erase_if(round, std::mem_fn(&Entry::isSettled));
+    };
+    dropSettled();
+    // One that spills still runs, so it stays if there is nothing better.
+    bool hasFit = llvm::any_of(entries, [](const Entry &each) {
+      return each.findings && each.findings->excess.empty();
+    });
+    for (Entry *entry : round) {
+      auto [twin, isNew] =
+          byFingerprint.try_emplace(entry->findings->fingerprint, entry);
+      if (hasFit && !entry->findings->excess.empty())
+        entry->settle(Outcome::Unfit, entry->findings->excess);
+      else if (!isNew)
+        entry->settle(Outcome::Same, "it compiles as " +
+                                         twin->second->trial.choice.describe());
+    }
+    dropSettled();
+    rank(round, &Entry::trial);
+    for (auto [place, entry] : llvm::enumerate(round))
+      if (options.limit != 0 && place >= options.limit)
+        entry->settle(Outcome::Skipped);
+      else if (const Trial *known = record.recall(entry->trial.choice))
+        resume(*entry, *known);
+    dropSettled();
+  }
+
+  void resume(Entry &entry, const Trial &known) {
+    entry.trial = known;
+    entry.isSettled = true;
+    if (known.outcome == Outcome::Confirmed)
+      entry.trial.outcome = Outcome::Timed;
+    if (known.isMeasured())
+      race.add(entry);
+  }
+
+  Error attemptAll(const Entries &round) {
+    // Each gives its error's text. Those that are not needed any more give up.
+    std::vector<std::shared_future<std::string>> builds;
+    std::atomic<bool> isOver = false;
+    llvm::scope_exit finish([&] {
+      isOver = true;
+      pool.wait();
+    });
+    for (Entry *entry : round)
+      builds.push_back(pool.async([&, entry] {
+        return isOver
+                   ? ""
+                   : toString(precompile(entry->build, getArguments(*entry)));
+      }));
+
+    size_t usable = 0;
+    for (auto [number, entry, build] : llvm::enumerate(round, builds)) {
+      if (isInterrupted())
+        break;
+      if (lacksGpu() && usable == kEnoughWithoutGpu) {
+        isOver = true;
+        entry->settle(Outcome::Estimated);
+        continue;
+      }
+      if (build.get().empty())
+        attempt(*entry);
+      else if (!isInterrupted())
+        entry->blame(llvm::createStringError(build.get()));
+      if (!entry->isSettled)
+        continue;
+      usable += entry->trial.isUsable();
+      options.say(llvm::formatv("[{0}/{1}] {2}", number + 1, round.size(),
+                                describe(entry->trial))
+                      .str());
+      if (Error error = save())
+        return error;
+    }
+    return Error::success();
+  }
+
+  void attempt(Entry &entry) {
+    bool isChecked =
+        options.checks &&
+        (!lacksGpu() || entry.findings->operations <= kOperationsOfSimulator);
+    if (isChecked && !check(entry))
+      return;
+    if (isGpu(program.device))
+      race.enter(entry);
+    else
+      entry.settle(isChecked ? Outcome::Checked : Outcome::Estimated);
+  }
+
+  bool check(Entry &entry) {
+    size_t workload = entry.candidate.workload;
+    // One that cannot run should be blamed for that, not for its baseline.
+    Expected<std::vector<HostTensor>> results =
+        worker.run(entry.build, workload);
+    if (Error error = results ? findBaseline(workload) : results.takeError()) {
+      entry.blame(std::move(error));
+      return false;
+    }
+    Checker &checker = checkers[workload];
+    record.search.check = checker.getBaseline().empty()
+                              ? "the caller's reference"
+                              : checker.getBaseline();
+    std::string mismatch = checker.check(*results, *entry.findings);
+    if (!mismatch.empty())
+      entry.settle(Outcome::Wrong, mismatch);
+    return mismatch.empty();
+  }
+
+  /// The first candidate that runs gives it. Where the reference would take too
+  /// long, the GPU runs that with none of the optimisations that reorder work.
+  Error findBaseline(size_t workload) {
+    Checker &checker = checkers[workload];
+    for (Entry &entry : entries) {
+      if (!checker.needsBaseline())
+        break;
+      if (!entry.findings || entry.candidate.workload != workload ||
+          entry.trial.outcome >= Outcome::Failed ||
+          !triedAsBaseline.insert(&entry).second)
+        continue;
+      Build plain = entry.build;
+      bool isSmall = !isGpu(program.device) ||
+                     entry.findings->operations <= kOperationsOfReference;
+      if (isSmall)
+        plain.options.device = Device::Cpu;
+      plain.options.pipeline.disabled = {Optimization::Tma, Optimization::Roles,
+                                         Optimization::StageStores,
+                                         Optimization::PeelLoops};
+      Expected<std::vector<HostTensor>> results = worker.run(plain, workload);
+      if (isInterrupted())
+        return results ? llvm::errorCodeToError(
+                             make_error_code(std::errc::interrupted))
+                       : results.takeError();
+      Error error =
+          results ? checker.adopt(std::move(*results), *entry.findings,
+                                  (isSmall ? "the reference of "
+                                           : "the unoptimised build of ") +
+                                      entry.trial.choice.describe())
+                  : results.takeError();
+      if (error)
+        whyNoBaseline = toString(std::move(error));
+    }
+    if (!checker.needsBaseline())
+      return Error::success();
+    StringRef why = whyNoBaseline;
+    why.consume_front("error: ");
+    return makeError("there is nothing to compare with: " + why);
+  }
+
+  /// A baseline that nobody vouches for may be the one that is wrong.
+  Error checkMajority() {
+    for (auto [number, checker] : llvm::enumerate(checkers)) {
+      int64_t lead = 0;
+      for (const Entry &entry : entries)
+        if (entry.candidate.workload == number)
+          lead += (entry.trial.outcome <= Outcome::Checked) -
+                  (entry.trial.outcome == Outcome::Wrong);
+      if (!space.trustsFirst && !checker.getBaseline().empty() && lead < 0)
+        return makeError(
+            "most candidates disagree with " + checker.getBaseline() +
+            ", so a reference must say which are right\n" +
+            StringRef(listReasons(record.search.trials, Outcome::Wrong))
+                .rtrim());
+    }
+    return Error::success();
+  }
+
+  const Space &space;
+  ArrayRef<Workload> workloads;
+  const TunerOptions &options;
+  ProgramOptions program;
+  Record &record;
+  Worker worker;
+  Race race{worker};
+  std::deque<Checker> checkers;
+  std::deque<Entry> entries;
+  llvm::StringSet<> admitted;
+  std::map<uint64_t, const Entry *> byFingerprint;
+  DenseSet<const Entry *> triedAsBaseline;
+  std::string whyNoBaseline;
+  llvm::DefaultThreadPool pool;
+};
+} // namespace
+
+static Error refuseAll(ArrayRef<Trial> trials) {
+  return makeError("no candidate is usable\n" +
+                   StringRef(listReasons(trials, Outcome::Unfit)).rtrim());
+}
+
+/// That of the first candidate that has one.
+static Expected<Interface> findInterface(const Space &space,
+                                         const TunerOptions &options) {
+  if (space.candidates.empty())
+    return makeError("there is nothing to tune: there are no candidates");
+  if (space.candidates.size() > kMaxCandidates)
+    return makeError("there are more than " + Twine(kMaxCandidates) +
+                     " candidates");
+  std::vector<Trial> trials;
+  for (const Candidate &candidate : space.candidates) {
+    Build build{candidate.source, options.program};
+    build.options.pipeline = candidate.pipeline;
+    Expected<Interface> interface =
+        candidate.failure.empty() ? readInterface(build)
+                                  : llvm::createStringError(candidate.failure);
+    if (interface)
+      return interface;
+    Entry entry;
+    entry.trial.choice = candidate.choice;
+    entry.blame(interface.takeError());
+    trials.push_back(entry.trial);
+  }
+  return refuseAll(trials);
+}
+
+/// What a candidate does not write must not look like an earlier result.
+static void poisonOutputs(const Signature &signature, Workload &workload) {
+  if (!workload.expected.empty())
+    return;
+  for (auto [argument, tensor] : llvm::zip(signature, workload.checked))
+    if (argument.isWritten && !argument.isRead)
+      tensor.poison();
+}
+
+Expected<Search> tile::tune(const Space &space, std::vector<Workload> workloads,
+                            const TunerOptions &options) {
+  Expected<Interface> interface = findInterface(space, options);
+  if (!interface)
+    return interface.takeError();
+  ProgramOptions program = options.program;
+  Expected<ChosenDevice> chosen =
+      chooseDevice(program.device, program.gpu, *interface->chip);
+  if (!chosen)
+    return chosen.takeError();
+  program.device = chosen->device;
+  for (Workload &workload : workloads)
+    poisonOutputs(interface->signature, workload);
+
+  Record record(space, workloads, options, *interface,
+                isGpu(program.device) ? chosen->note : "");
+  if (Error error = record.open())
+    return error;
+  if (const Search *answer = record.findAnswer()) {
+    options.say("the search for " + answer->function + " is taken from " +
+                record.path);
+    return *answer;
+  }
+  options.say("tuning " + interface->function +
+              (isGpu(program.device) ? " on " + chosen->note
+               : chosen->note.empty()
+                   ? " by the model"
+                   : " by the model, with no GPU to run on: " + chosen->note));
+
+  // Code reaches the worker through a cache.
+  SmallString<64> temporary;
+  if (program.cache.folder.empty() &&
+      !llvm::sys::fs::createUniqueDirectory("tile-tuning", temporary))
+    program.cache.folder = temporary.str();
+  llvm::scope_exit clean([&] {
+    if (!temporary.empty())
+      std::ignore = llvm::sys::fs::remove_directories(temporary);
+  });
+  if (Error error = Tuner(space, workloads, options, program, record).search())
+    return error;
+  const std::vector<Trial> &trials = record.search.trials;
+  if (record.search.isFinished && !trials.front().isUsable())
+    return refuseAll(trials);
+  return std::move(record.search);
+}

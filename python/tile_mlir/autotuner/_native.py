@@ -1,0 +1,85 @@
+"""Running the library's tuner."""
+
+import ctypes
+import json
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from tile_mlir import _capi, _tuner_api
+from tile_mlir.autotuner._trial import Trial
+from tile_mlir.autotuner._workload import Workload
+
+# The worker needs neither this package nor the user's script.
+_SERVE = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).tilePrivateServeTuner()"
+_WORKER = (sys.executable, "-I", "-S", "-c", _SERVE, _capi.LIBRARY_PATH)
+
+
+def explain(error: Exception) -> str:
+    """As a reason, of which the tuner keeps the first line."""
+    text = " ".join(str(error).split())
+    return text if isinstance(error, _capi.TileError) else f"{type(error).__name__}: {text}"
+
+
+def _say(line: bytes) -> None:
+    print(line.decode(errors="replace"), file=sys.stderr, flush=True)
+
+
+def _make_judge(workloads: Sequence[Workload]) -> Any:
+    kept = []
+
+    def judge(number: int, results: int) -> int | None:
+        try:
+            reason = workloads[number].judge(results)
+        except Exception as error:
+            reason = explain(error)
+        except BaseException as error:
+            # ctypes would drop it, and take the candidate for right. pytest.fail raises one.
+            reason = repr(error)
+        kept.append(ctypes.create_string_buffer(reason.encode(errors="replace")))
+        return ctypes.addressof(kept[-1]) if reason else None
+
+    return _tuner_api.Judge(judge)
+
+
+def _pack(kind: Any, items: Sequence[Any]) -> tuple[Any, int]:
+    return (kind * len(items))(*items), len(items)
+
+
+def tune(
+    candidates: Sequence[_tuner_api.Candidate],
+    workloads: Sequence[Workload],
+    options: Sequence[tuple[str, str]],
+    fixed: Mapping[str, str],
+    trial: Trial,
+) -> Any:
+    """The "table", and the "trials" from the best on."""
+    search = _tuner_api.Search(
+        *_pack(_tuner_api.Candidate, candidates),
+        *_pack(_tuner_api.Workload, [each.pack() for each in workloads]),
+        _capi.pack_options(options),
+        len(options),
+        _capi.pack_options(list(fixed.items())),
+        len(fixed),
+        worker_command=_pack(ctypes.c_char_p, [*map(os.fsencode, _WORKER), None])[0],
+        file=os.fsencode(trial.tuning or ""),
+        check_name=trial.name_check().encode(),
+        limit=trial.limit,
+        timeout=trial.timeout,
+        absolute=trial.atol,
+        relative=trial.rtol,
+        outliers=trial.max_mismatched_ratio,
+        gpu=max([0, *(each.gpu for each in workloads)]),
+        checks=not trial.skip_check,
+        say=_tuner_api.Say(_say),
+    )
+    if trial.manual_check_prog:
+        search.judge = _make_judge(workloads)
+    # Python handles Ctrl-C only on the main thread, and only while that is not in C.
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return json.loads(thread.submit(_tuner_api.tune, search).result())
+        finally:
+            search.is_interrupted = True

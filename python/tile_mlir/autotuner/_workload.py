@@ -1,0 +1,188 @@
+"""The arguments that candidates are tried on, and the results that they must give."""
+
+import ctypes
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tile_mlir import _arrays, _tuner_api
+from tile_mlir._arguments import Argument
+from tile_mlir._arrays import HOST, View
+from tile_mlir._capi import lay_out_tensor
+from tile_mlir._frontend.annotations import Parameter
+from tile_mlir._frontend.buffers import Buffer
+from tile_mlir._frontend.dtypes import DType
+from tile_mlir._frontend.functions import PrimFunc
+from tile_mlir._frontend.places import refuse
+from tile_mlir._outputs import Outputs
+from tile_mlir._supply import as_list, find_torch, make_inputs
+from tile_mlir.autotuner._trial import Trial
+from tile_mlir.profiler import do_bench
+
+_TENSOR_BYTES = lay_out_tensor(0).size
+
+
+@dataclass
+class KernelParam:
+    """What `supply_prog` is told of a parameter."""
+
+    dtype: DType
+    shape: list[Any]
+
+    def torch_dtype(self) -> Any:
+        return self.dtype.as_torch()
+
+    def is_scalar(self) -> bool:
+        return not self.shape
+
+
+def describe(parameter: Parameter) -> KernelParam:
+    return KernelParam(parameter.dtype, list(getattr(parameter, "shape", ())))
+
+
+def _make_argument(parameter: Parameter) -> Argument:
+    dtype = parameter.dtype
+    if isinstance(parameter, Buffer):
+        argument = Argument(parameter.name, dtype.stored, [None] * len(parameter.shape))
+    else:
+        argument = Argument(parameter.name, dtype.mlir)
+    argument.dtype = dtype.array_name
+    return argument
+
+
+def _is_torch(value: Any) -> bool:
+    return hasattr(value, "untyped_storage")
+
+
+def _copy(array: Any) -> Any:
+    return array.detach().clone() if _is_torch(array) else array.copy()
+
+
+def _view_on_host(argument: Argument, value: Any) -> View:
+    """With the value's own strides, since the code that is compiled depends on them."""
+    view = argument.view(value)
+    if view.gpu == HOST:
+        return view
+    if not _is_torch(value):
+        raise argument.refuse("must be PyTorch's tensor, or lie on the host, to be tuned on")
+    reach = sum((size - 1) * step for size, step in zip(view.shape, view.strides, strict=True))
+    span = value.detach().as_strided([reach + 1 if value.numel() else 0], [1])
+    return argument.view(span.cpu().as_strided(view.shape, view.strides))
+
+
+def _view_nothing(argument: Argument, shape: Sequence[int]) -> View:
+    strides = [math.prod(shape[dim + 1 :]) for dim in range(len(shape))]
+    return View(0, argument.dtype, shape, strides, HOST, None)
+
+
+class Workload:
+    """For all candidates that have the parameters of `function`. It changes no input."""
+
+    def __init__(
+        self,
+        function: PrimFunc,
+        outputs: Outputs,
+        given: Sequence[Any] | None,
+        trial: Trial,
+        wants_gpu: bool,
+    ) -> None:
+        self._outputs = outputs
+        self._trial = trial
+        self._params = function.params
+        self._arguments = [_make_argument(each) for each in function.params]
+        self._inputs = self._supply(wants_gpu) if given is None else list(given)
+        if len(self._inputs) != len(outputs.inputs):
+            names = ", ".join(function.params[number].name for number in outputs.inputs)
+            raise refuse(f"the kernel takes ({names}), but there are {len(self._inputs)} inputs")
+        self._views: list[Any] = [None] * len(self._arguments)
+        self.gpu = HOST
+        for number, value in zip(outputs.inputs, self._inputs, strict=True):
+            self._views[number] = _view_on_host(self._arguments[number], value)
+            self.gpu = max(self.gpu, self._arguments[number].view(value).gpu)
+        for number in outputs.numbers:
+            shape = outputs.find_shape(number, self._inputs, self._views)
+            self._views[number] = _view_nothing(self._arguments[number], shape)
+        self._returned: list[Any] = []
+        self._expected: dict[int, View] = {}
+
+    def _supply(self, wants_gpu: bool) -> list[Any]:
+        parameters = [self._params[number] for number in self._outputs.inputs]
+        if self._trial.supply_prog:
+            return as_list(self._trial.supply_prog(list(map(describe, parameters))))
+        is_on_gpu = bool(wants_gpu and (torch := find_torch()) and torch.cuda.is_available())
+        remedy = "inputs to set_autotune_inputs, or a 'supply_prog'"
+        return make_inputs(parameters, self._trial.supply_type, is_on_gpu, {}, remedy)
+
+    def _copy_inputs(self) -> list[Any]:
+        tensors = self._outputs.tensor_positions
+        return [_copy(each) if at in tensors else each for at, each in enumerate(self._inputs)]
+
+    def _expect(self, number: int, value: Any) -> None:
+        argument, shape = self._arguments[number], list(self._views[number].shape)
+        if list(getattr(value, "shape", ())) != shape:
+            found = list(value.shape) if hasattr(value, "shape") else type(value).__name__
+            raise refuse(f"'ref_prog' gives {found} for '{argument.name}', which is {shape}")
+        if _is_torch(value):
+            value = value.detach().to("cpu", self._params[number].dtype.as_torch())
+        else:
+            value = value.astype(argument.dtype)
+        self._expected[number] = argument.view(value)
+
+    def _run_reference(self, reference: Any) -> None:
+        copies = self._copy_inputs()
+        self._returned = as_list(reference(*copies))
+        if self._trial.manual_check_prog:
+            return
+        if len(self._returned) != len(self._outputs.numbers):
+            raise refuse(
+                f"the kernel returns {len(self._outputs.numbers)} tensors, "
+                f"and 'ref_prog' {len(self._returned)}"
+            )
+        for number, value in zip(self._outputs.numbers, self._returned, strict=True):
+            if value is not None:
+                self._expect(number, value)
+        for at in self._outputs.tensor_positions:
+            before, after = self._inputs[at], copies[at]
+            # An element that differs from itself is NaN.
+            if ((before != after) & ((before == before) | (after == after))).any():
+                self._expect(self._outputs.inputs[at], after)
+        if not self._expected:
+            raise refuse("'ref_prog' returns no tensor and changes none, so it checks nothing")
+
+    def pack(self) -> _tuner_api.Workload:
+        """It runs the reference."""
+        expected = None
+        if self._trial.ref_prog and not self._trial.skip_check:
+            self._run_reference(self._trial.ref_prog)
+            expected = b"".join(
+                argument.pack(self._expected[n]) if n in self._expected else bytes(_TENSOR_BYTES)
+                for n, argument in enumerate(self._arguments)
+            )
+        arguments = b"".join(map(Argument.pack, self._arguments, self._views))
+        return _tuner_api.Workload(arguments, expected, len(self._arguments))
+
+    def judge(self, results: int) -> str:
+        """What `manual_check_prog` finds wrong with the TileTensors at that address."""
+        tensors = [self._inputs[at] for at in self._outputs.tensor_positions]
+        like = tensors[0] if tensors else _arrays.make_example(False)
+        found = []
+        for number in self._outputs.numbers:
+            argument, shape = self._arguments[number], self._views[number].shape
+            array = argument.allocate(shape, like.new_empty(0).cpu() if _is_torch(like) else like)
+            data = ctypes.c_void_p.from_address(results + number * _TENSOR_BYTES).value
+            if not data:
+                return f"it never writes '{argument.name}'"
+            ctypes.memmove(argument.view(array).data, data, array.nbytes)
+            found.append(array.to(like.device) if _is_torch(like) else array)
+        assert self._trial.manual_check_prog
+        verdict = self._trial.manual_check_prog(found, self._returned)
+        return "" if verdict is None or verdict else "'manual_check_prog' returns False"
+
+    def time_reference(self) -> float | None:
+        """In milliseconds, if it runs on a GPU."""
+        if not self._trial.ref_prog or self.gpu == HOST:
+            return None
+        call = functools.partial(self._trial.ref_prog, *self._copy_inputs())
+        return float(do_bench(call, self._trial.warmup, self._trial.rep))

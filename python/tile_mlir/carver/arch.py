@@ -1,0 +1,58 @@
+"""The chips that hints can be for."""
+
+import functools
+import json
+from typing import Any
+
+from tile_mlir import _capi, _tuner_api
+from tile_mlir._frontend.places import refuse, refuse_name
+from tile_mlir._kernel import list_options
+from tile_mlir._settings import read_target
+
+__all__ = ["CDNA", "CUDA", "RDNA", "TileDevice", "auto_infer_current_arch"]
+__getattr__ = functools.partial(refuse_name, "tilelang.carver.arch")
+
+
+def _describe(chip: str | None) -> Any:
+    options = _capi.pack_options(list_options(None, chip, ()))
+    return json.loads(_tuner_api.describe_chip(options, len(options)))
+
+
+class TileDevice:
+    """The chip that `target` names, or else the one that a kernel would be compiled for."""
+
+    # How the names of its chips start, and which one stands in if the machine has none.
+    _family = ""
+    _usual = ""
+
+    def __init__(self, target: Any = "auto") -> None:
+        named = read_target(target)
+        facts = _describe(named)
+        if not facts["name"].startswith(self._family):
+            if named:
+                raise refuse(f"{named} is no {type(self).__name__} chip")
+            facts = _describe(self._usual)
+        self.name: str = facts["name"]
+        self.warp_size: int = facts["warp_size"]
+        self.smem_cap: int = facts["shared_bytes"]
+        self.compute_max_core: int = facts["multiprocessors"]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+
+class CUDA(TileDevice):
+    _family, _usual = "sm_", "sm_90a"
+
+
+class CDNA(TileDevice):
+    _family, _usual = "gfx9", "gfx942"
+
+
+class RDNA(TileDevice):
+    _family, _usual = "gfx1", "gfx1100"
+
+
+def auto_infer_current_arch() -> TileDevice:
+    name = TileDevice().name
+    return next(kind for kind in (CUDA, CDNA, RDNA) if name.startswith(kind._family))(name)

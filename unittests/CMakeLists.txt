@@ -3,6 +3,7 @@ find_package(GTest REQUIRED)
 add_executable(tile-unittests
   Hardware/AmdLayoutsTest.cpp
   Hardware/ChipTest.cpp
+  Hardware/GemmTilesTest.cpp
   Layout/DigitTest.cpp
   Layout/FragmentLayoutTest.cpp
   Layout/SharedLayoutTest.cpp

@@ -53,10 +53,14 @@ void Work::add(const Product &product, double count) {
                                         instruction->atom.getRegisterCount());
   if (instruction->isAsync)
     return;
-  // A warp holds the sides of its part for one step along K.
+  // A warp holds the sides of its part for one step along K, and the next.
   int64_t sides = (hasAInRegisters ? 0 : m / split.rows) + n / split.columns;
-  operandRegisters = std::max(operandRegisters, sides * instruction->k * bytes /
-                                                    (4 * chip.warpSize));
+  int64_t depth = std::min(k, 2 * instruction->k);
+  // LLVM fetches those that are held twice for all steps at once.
+  if (instruction->repeatsOperands)
+    depth = 2 * k;
+  operandRegisters =
+      std::max(operandRegisters, sides * depth * bytes / (4 * chip.warpSize));
 }
 
 void Work::addStream(double trips, double bytes, int64_t lead) {

@@ -36,11 +36,14 @@ static std::optional<Product> findProduct(const Chip &chip,
     if (!llvm::is_contained(each.factorTypes, problem.factorType))
       continue;
     hasInstruction = true;
-    if ((each.needsKMajor && !problem.isKMajor) || tile.k % each.k != 0 ||
-        tile.threads % each.getThreadCount() != 0)
+    if (each.needsKMajor && !problem.isKMajor)
       continue;
-    SmallVector<Split> splits =
-        listSplits(chip, each, tile.m, tile.n, tile.threads);
+    SmallVector<Split> splits;
+    if (tile.k % each.k == 0 && tile.threads % each.getThreadCount() == 0)
+      splits = listSplits(chip, each, tile.m, tile.n, tile.threads);
+    // Only a problem that cannot fill wgmma's rows may gain by doing without.
+    if (splits.empty() && each.isAsync && problem.m >= each.getM())
+      return std::nullopt;
     if (splits.empty())
       continue;
     product.instruction = &each;

@@ -11,11 +11,14 @@ using namespace mlir;
 using namespace mlir::tile;
 
 static constexpr size_t kRowsOfTable = 10;
+/// Leaving an optimisation out must gain more than this.
+static constexpr double kNoise = 0.01;
 
 Merit tile::getMerit(const Trial &trial) {
   // How long it was timed for does not count, unless it is a finalist.
   return {trial.outcome == Outcome::Slow ? Outcome::Timed : trial.outcome,
-          trial.seconds, trial.estimate};
+          trial.seconds * (1 + kNoise * trial.choice.disabled.size()),
+          trial.estimate};
 }
 
 static std::string describeTime(double seconds) {

@@ -9,7 +9,8 @@
 // CHECK-LABEL: @fused
 // CHECK-NOT:   {{alloc|workspace}}
 // CHECK:       tile.param "block_M" = 128
-// CHECK-NEXT:  tile.param "block_N" = 256
+// CHECK-NEXT:  tile.param "block_N" = 256 candidates [{{.*}}128, {{.*}}256]
+// CHECK:       tile.param "stages" = 4
 // CHECK:       tile.launch
 // CHECK:       tile.gemm
 // CHECK-NOT:   arith.addf
@@ -18,7 +19,7 @@
 // CHECK-NOT:   {{tile.launch|tile.copy|dealloc}}
 // CHECK:       return
 // AMD:         tile.target = "gfx942"
-// AMD:         tile.param "block_N" = 128
+// AMD:         tile.param "stages" = 2
 func.func @fused(%A: !A, %B: !A, %C: !S) {
   %zero = arith.constant 0.0 : f32
   %sums = memref.alloc() : !S

@@ -153,8 +153,11 @@ private:
       Value breadth = b.max(panel, 1);
       Value first =
           b.mul(b.div(number, b.mul(counts[columns], breadth)), breadth);
-      std::tie(origin[rows], origin[columns]) =
+      auto [row, column] =
           b.placeInPanel(number, first, breadth, counts[rows], counts[columns]);
+      // TMA stores only where it is plain that no index is negative.
+      origin[rows] = b.max(row, 0);
+      origin[columns] = b.max(column, 0);
       block = axes.empty() ? block : b.div(block, area);
     }
     for (int64_t axis : llvm::reverse(axes)) {

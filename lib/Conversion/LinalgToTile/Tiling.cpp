@@ -48,7 +48,7 @@ static std::vector<GemmTile> rankTiles(Statement &product) {
        .k = guess(getSummedSize(product)),
        .batches = llvm::product_of(sizes, 1.0) / sizes[rows] / sizes[columns],
        .factorType = factorType,
-       .factorBytes = getElementBytes(product.factorType),
+       .factorBytes = product.factorType.getIntOrFloatBitWidth() / 8,
        .resultBytes = getElementBytes(domain),
        .isKMajor = isKMajor(product, 0) && isKMajor(product, 1)});
 }

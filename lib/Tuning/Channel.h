@@ -18,10 +18,12 @@ enum class Request : uint8_t {
   /// Then come the layout and the bytes of each argument.
   HoldChecked,
   HoldTimed,
-  /// Then comes a build. The reply has the bytes of each argument that is
-  /// written, or the seconds of one call.
+  /// Then comes a build. The reply has a hash of the results, or the seconds of
+  /// one call.
   Run,
   Time,
+  /// The reply has the bytes of each argument that the last run has written.
+  Fetch,
 };
 
 template <typename T>

@@ -2,8 +2,6 @@
 
 #include "Checker.h"
 
-#include "llvm/Support/xxhash.h"
-
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -50,18 +48,4 @@ std::string Checker::compare(ArrayRef<HostTensor> results,
       return mismatch;
   }
   return {};
-}
-
-std::string Checker::check(ArrayRef<HostTensor> results,
-                           const Findings &findings) {
-  SmallVector<uint64_t> hashes;
-  for (const HostTensor &result : results)
-    hashes.push_back(
-        result ? llvm::xxh3_64bits(llvm::toStringRef(result.getBytes())) : 0);
-  if (passed.contains(hashes))
-    return {};
-  std::string mismatch = compare(results, findings);
-  if (mismatch.empty())
-    passed.insert(hashes);
-  return mismatch;
 }

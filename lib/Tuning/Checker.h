@@ -27,20 +27,19 @@ public:
   StringRef getBaseline() const { return peer; }
 
   /// What is wrong, or nothing.
-  std::string check(ArrayRef<HostTensor> results, const Findings &findings);
-
-private:
   std::string compare(ArrayRef<HostTensor> results,
                       const Findings &findings) const;
 
+  /// Hashes of the results that have passed. Most candidates repeat one.
+  std::set<uint64_t> passed;
+
+private:
   const Workload &workload;
   size_t number;
   const TunerOptions &options;
   std::vector<HostTensor> baseline;
   std::string peer;
   double epsilon = 0;
-  /// Hashes of the results that have passed. Most candidates repeat one.
-  std::set<SmallVector<uint64_t>> passed;
 };
 
 } // namespace mlir::tile

@@ -10,6 +10,7 @@
 #include "Tile/Execution/Executable.h"
 #include "Tile/Execution/Stopwatch.h"
 #include "Tile/Tuning/Tuner.h"
+#include "llvm/Support/xxhash.h"
 
 #include <csignal>
 #include <list>
@@ -28,6 +29,9 @@ namespace {
 struct Held {
   std::vector<HostTensor> checked;
   std::vector<HostTensor> timed;
+  /// Of the last run. Their memory is reused, since new pages cost more than
+  /// many a kernel's compilation.
+  std::vector<HostTensor> results;
   /// Its memory on the GPU lasts as long as a kept program has a graph of it.
   std::weak_ptr<Stopwatch> stopwatch;
 };
@@ -40,31 +44,44 @@ struct Kept {
   std::optional<Stopwatch::Graph> graph;
 };
 
+using Reply = SmallVector<StringRef>;
+
 class Server {
 public:
   void serve() {
     while (std::optional<Message> request = channel.receive()) {
-      Message results;
-      std::string failure = toString(answer(*request, results));
-      SmallVector<StringRef> reply = {failure};
-      llvm::append_range(reply, results);
+      Reply reply;
+      std::string failure = toString(answer(*request, reply));
+      reply.insert(reply.begin(), failure);
       channel.send(reply);
     }
   }
 
 private:
-  Error answer(ArrayRef<std::string> parts, Message &results) {
+  Error answer(ArrayRef<std::string> parts, Reply &reply) {
     auto request = fromBytes<Request>(parts.consume_front());
     auto number = fromBytes<size_t>(parts.consume_front());
     Held &held = workloads[number];
     if (request == Request::HoldChecked || request == Request::HoldTimed)
       return hold(parts,
                   request == Request::HoldTimed ? held.timed : held.checked);
+    if (request == Request::Fetch) {
+      llvm::append_range(reply, llvm::map_range(held.results, getBytes));
+      return Error::success();
+    }
     if (Error error = load(parts, number))
       return error;
     channel.send({});
-    return request == Request::Run ? run(*kept.front().program, held, results)
-                                   : time(kept.front(), held, results);
+    if (request == Request::Time) {
+      reply.push_back(toBytes(seconds));
+      return time(kept.front(), held).moveInto(seconds);
+    }
+    reply.push_back(toBytes(digest));
+    return run(*kept.front().program, held).moveInto(digest);
+  }
+
+  static StringRef getBytes(const HostTensor &tensor) {
+    return tensor ? llvm::toStringRef(tensor.getBytes()) : "";
   }
 
   static Error hold(ArrayRef<std::string> parts,
@@ -101,26 +118,30 @@ private:
     return gpu ? Error::success() : takeRuntimeError();
   }
 
-  static Error run(Program &program, const Held &held, Message &results) {
-    const Signature &signature = program.getSignature();
+  static Expected<uint64_t> run(Program &program, Held &held) {
     SmallVector<TileTensor, 0> arguments = view(held.checked);
-    std::vector<HostTensor> copies(arguments.size());
-    for (auto [argument, given, copy, passed] :
-         llvm::zip_equal(signature, held.checked, copies, arguments)) {
-      if (!argument.isWritten)
+    held.results.resize(arguments.size());
+    for (auto [argument, given, result, passed] : llvm::zip_equal(
+             program.getSignature(), held.checked, held.results, arguments)) {
+      if (!argument.isWritten) {
+        result = {};
         continue;
-      if (Error error = given.clone().moveInto(copy))
-        return error;
-      passed = copy.get();
+      }
+      if (!result)
+        if (Error error = given.clone().moveInto(result))
+          return error;
+      llvm::copy(given.getBytes(), result.getBytes().begin());
+      passed = result.get();
     }
     if (Error error = program.run(arguments))
       return error;
-    for (const HostTensor &copy : copies)
-      results.emplace_back(copy ? llvm::toStringRef(copy.getBytes()) : "");
-    return Error::success();
+    std::string hashes;
+    for (const HostTensor &result : held.results)
+      hashes += toBytes(llvm::xxh3_64bits(getBytes(result)));
+    return llvm::xxh3_64bits(hashes);
   }
 
-  Error time(Kept &own, Held &held, Message &results) const {
+  Expected<double> time(Kept &own, Held &held) const {
     own.stopwatch = held.stopwatch.lock();
     if (!own.stopwatch) {
       Expected<Stopwatch> made =
@@ -134,10 +155,7 @@ private:
       if (Error error =
               own.stopwatch->capture(*own.program).moveInto(own.graph))
         return error;
-    Expected<double> seconds = own.stopwatch->time(*own.graph);
-    if (seconds)
-      results.emplace_back(toBytes(*seconds));
-    return seconds.takeError();
+    return own.stopwatch->time(*own.graph);
   }
 
   Channel channel{STDIN_FILENO, [] { return true; }};
@@ -146,6 +164,9 @@ private:
   std::map<size_t, Held> workloads;
   /// The latest comes first.
   std::list<Kept> kept;
+  /// What replies refer to.
+  double seconds = 0;
+  uint64_t digest = 0;
 };
 } // namespace
 

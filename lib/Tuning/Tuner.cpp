@@ -227,19 +227,24 @@ private:
 
   bool check(Entry &entry) {
     size_t workload = entry.candidate.workload;
+    Checker &checker = checkers[workload];
     // One that cannot run should be blamed for that, not for its baseline.
+    Expected<uint64_t> hash = worker.run(entry.build, workload);
+    if (hash && checker.passed.contains(*hash))
+      return true;
     Expected<std::vector<HostTensor>> results =
-        worker.run(entry.build, workload);
+        hash ? worker.fetch(workload) : hash.takeError();
     if (Error error = results ? findBaseline(workload) : results.takeError()) {
       entry.blame(std::move(error));
       return false;
     }
-    Checker &checker = checkers[workload];
     record.search.check = checker.getBaseline().empty()
                               ? "the caller's reference"
                               : checker.getBaseline();
-    std::string mismatch = checker.check(*results, *entry.findings);
-    if (!mismatch.empty())
+    std::string mismatch = checker.compare(*results, *entry.findings);
+    if (mismatch.empty())
+      checker.passed.insert(*hash);
+    else
       entry.settle(Outcome::Wrong, mismatch);
     return mismatch.empty();
   }
@@ -263,7 +268,9 @@ private:
       plain.options.pipeline.disabled = {Optimization::Tma, Optimization::Roles,
                                          Optimization::StageStores,
                                          Optimization::PeelLoops};
-      Expected<std::vector<HostTensor>> results = worker.run(plain, workload);
+      Expected<uint64_t> hash = worker.run(plain, workload);
+      Expected<std::vector<HostTensor>> results =
+          hash ? worker.fetch(workload) : hash.takeError();
       if (isInterrupted())
         return results ? llvm::errorCodeToError(
                              make_error_code(std::errc::interrupted))

@@ -124,13 +124,20 @@ Error Worker::hold(Request request, size_t workload,
   return Error::success();
 }
 
-Expected<std::vector<HostTensor>> Worker::run(const Build &build,
-                                              size_t workload) {
-  ArrayRef<HostTensor> given = workloads[workload].checked;
-  if (Error error = hold(Request::HoldChecked, workload, given))
+Expected<uint64_t> Worker::run(const Build &build, size_t workload) {
+  if (Error error =
+          hold(Request::HoldChecked, workload, workloads[workload].checked))
     return error;
   Expected<Message> reply =
       ask(Request::Run, workload, llvm::to_vector_of<StringRef>(encode(build)));
+  if (!reply)
+    return reply.takeError();
+  return fromBytes<uint64_t>(reply->front());
+}
+
+Expected<std::vector<HostTensor>> Worker::fetch(size_t workload) {
+  ArrayRef<HostTensor> given = workloads[workload].checked;
+  Expected<Message> reply = ask(Request::Fetch, workload, {});
   if (!reply)
     return reply.takeError();
   std::vector<HostTensor> results(given.size());

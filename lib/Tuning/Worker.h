@@ -20,10 +20,11 @@ public:
   Worker(const Worker &) = delete;
   Worker &operator=(const Worker &) = delete;
 
-  /// On fresh copies of the arguments. Those that it does not write come back
-  /// as made by default.
-  llvm::Expected<std::vector<HostTensor>> run(const Build &build,
-                                              size_t workload);
+  /// On fresh copies of the arguments. It gives a hash of the results.
+  llvm::Expected<uint64_t> run(const Build &build, size_t workload);
+  /// Those of the last run. Arguments that it has not written come back as made
+  /// by default.
+  llvm::Expected<std::vector<HostTensor>> fetch(size_t workload);
   /// The seconds of one call, from one replay of a graph.
   llvm::Expected<double> time(const Build &build, size_t workload);
 

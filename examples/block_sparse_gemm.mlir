@@ -1,6 +1,6 @@
 // C = A @ B over only some blocks of K. The mask has an entry for each tile of C
 // and each step of block_K, and a step whose entry is 0 is neither loaded nor
-// multiplied.
+// multiplied. The tile gives the mask its meaning, so it is not for tuning.
 
 !matrix = memref<?x?xf16>
 !mask = memref<?x?x?xi8>
@@ -13,9 +13,9 @@ func.func @block_sparse_gemm(%A: !matrix {tile.dims = ["M", "K"]},
                              %C: !matrix {tile.dims = ["M", "N"]})
     attributes {tile.defaults = {M = 256, N = 256, K = 1024,
                                  M_tiles = 2, N_tiles = 2, K_tiles = 16}} {
-  %block_M = tile.param "block_M" = 128 candidates [64, 128]
-  %block_N = tile.param "block_N" = 128 candidates [64, 128, 256]
-  %block_K = tile.param "block_K" = 64 candidates [32, 64]
+  %block_M = tile.param "block_M" = 128
+  %block_N = tile.param "block_N" = 128
+  %block_K = tile.param "block_K" = 64
   %stages = tile.param "stages" = 3 candidates [2, 3, 4]
   %threads = tile.param "threads" = 256 candidates [128, 256]
 

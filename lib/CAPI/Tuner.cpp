@@ -52,7 +52,6 @@ struct PrivateSearch {
   /// It ends with null.
   const char *const *workerCommand;
   const char *file;
-  const char *checkName;
   size_t limit;
   double timeoutSeconds;
   Tolerance tolerance;
@@ -109,7 +108,6 @@ static Error read(const PrivateSearch &given, TunerOptions &options) {
   options.timeoutSeconds = given.timeoutSeconds;
   options.checks = given.checks;
   options.tolerance = given.tolerance;
-  options.checkName = given.checkName;
   for (const char *const *word = given.workerCommand; *word; ++word)
     options.workerCommand.emplace_back(*word);
   options.isInterrupted = &given.isInterrupted;

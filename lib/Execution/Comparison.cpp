@@ -90,6 +90,7 @@ std::string tile::findMismatch(StringRef name, const HostTensor &found,
   bool holdsFloats = expected.holdsFloats();
 
   int64_t count = 0;
+  double squares = 0;
   Differences outliers;
   Differences mismatches;
   expected.forEach([&](int64_t offset) {
@@ -107,10 +108,14 @@ std::string tile::findMismatch(StringRef name, const HostTensor &found,
     double gap = std::max<double>(std::fabs(got - wanted), !holdsFloats);
     if (gap <= tolerance.absolute + tolerance.relative * std::fabs(wanted))
       return;
+    squares += gap * gap;
     bool isRounded = holdsFloats && gap <= rounding.getBound(wanted, scale);
     (isRounded ? outliers : mismatches).add(number, got, wanted);
   });
-  if (mismatches.count == 0 && outliers.count <= tolerance.outliers * count)
+  bool isBiased = rounding.spread != 0 &&
+                  squares > count * std::pow(rounding.spread * scale, 2);
+  if (mismatches.count == 0 && !isBiased &&
+      outliers.count <= tolerance.outliers * count)
     return {};
   const Differences &worst = mismatches.count == 0 ? outliers : mismatches;
   return llvm::formatv("{0} of {1} elements differ from {2}; {3}{4} is {5}, "

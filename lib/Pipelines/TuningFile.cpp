@@ -134,6 +134,7 @@ static bool fromJSON(const json::Value &value, Search &search,
       !fields.mapOptional("problem", search.problem) ||
       !fields.mapOptional("check", search.check) ||
       !fields.mapOptional("key", search.key) ||
+      !fields.mapOptional("program", search.program) ||
       !fields.mapOptional("finished", search.isFinished) ||
       !fields.map("trials", search.trials))
     return false;
@@ -241,6 +242,8 @@ static void write(json::OStream &out, const Search &search) {
   });
   out.attribute("check", describeText(search.check));
   out.attribute("key", search.key);
+  if (!search.program.empty())
+    out.attribute("program", search.program);
   out.attribute("finished", search.isFinished);
   out.attributeArray("trials", [&] {
     for (const Trial &trial : search.trials)
@@ -281,13 +284,10 @@ Error tile::updateTuningFile(StringRef path, const Search &search) {
   if (fs::exists(real))
     if (Error error = readTuningFile(path).moveInto(searches))
       return error;
-  auto identify = [](const Search &each) {
-    return std::tie(each.function, each.target, each.device, each.problem);
-  };
-  auto old = llvm::find_if(searches, [&](const Search &each) {
-    return identify(each) == identify(search);
-  });
-  (old == searches.end() ? searches.emplace_back() : *old) = search;
+  llvm::erase_if(searches,
+                 [&](const Search &each) { return each.isRivalOf(search); });
+  if (!search.trials.empty())
+    searches.push_back(search);
   if (Error error = llvm::writeToOutput(
           real, [&](raw_ostream &stream) { return write(stream, searches); }))
     return refuse(path, "cannot be written: " + toString(std::move(error)));

@@ -4,6 +4,7 @@ tile_library(TileTuning LOWERING
     Checker.cpp
     Race.cpp
     Record.cpp
+    Referee.cpp
     Report.cpp
     Screening.cpp
     Server.cpp

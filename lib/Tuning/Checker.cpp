@@ -14,38 +14,58 @@ static bool isAllNaN(const HostTensor &tensor) {
   return !hasNumber && !tensor.getBytes().empty();
 }
 
+llvm::Error tile::checkWorth(ArrayRef<HostTensor> expected) {
+  auto given = llvm::make_filter_range(
+      expected, [](const HostTensor &each) { return bool(each); });
+  if (given.empty() || !llvm::all_of(given, isAllNaN))
+    return llvm::Error::success();
+  return makeError("every output is NaN or never written, so a check would "
+                   "prove nothing; give other inputs");
+}
+
+bool tile::readsOnlyZeros(const Signature &signature,
+                          const Workload &workload) {
+  bool readsAny = false;
+  bool isZero = true;
+  for (auto [argument, tensor] : llvm::zip(signature, workload.checked)) {
+    if (!argument.isRead || !tensor.holdsFloats() || argument.isScalar())
+      continue;
+    readsAny |= !tensor.getBytes().empty();
+    isZero = isZero && llvm::all_of(tensor.getBytes(), std::logical_not());
+  }
+  return readsAny && isZero;
+}
+
 llvm::Error Checker::adopt(std::vector<HostTensor> results,
                            const Findings &findings, std::string name) {
-  auto written = llvm::make_filter_range(
-      results, [](const HostTensor &each) { return bool(each); });
-  if (!written.empty() && llvm::all_of(written, isAllNaN))
-    return makeError("every output is NaN or never written, so a check would "
-                     "prove nothing; give other inputs");
+  if (llvm::Error error = checkWorth(results))
+    return error;
   baseline = std::move(results);
   peer = std::move(name);
-  epsilon = findings.rounding.epsilon;
+  peerRounding = findings.rounding;
   return llvm::Error::success();
 }
 
 std::string Checker::compare(ArrayRef<HostTensor> results,
-                             const Findings &findings) const {
-  if (options.judge && peer.empty())
-    return options.judge(number, results);
-  Rounding rounding = findings.rounding;
-  rounding.epsilon = std::max(rounding.epsilon, epsilon);
-  for (auto [argument, given, result, expected] :
-       llvm::zip_equal(findings.interface.signature, workload.checked, results,
+                             const Findings &findings,
+                             function_ref<bool(size_t)> isInput) const {
+  Rounding rounding = findings.rounding.epsilon < peerRounding.epsilon
+                          ? peerRounding
+                          : findings.rounding;
+  for (auto [index, argument, given, result, expected] :
+       llvm::enumerate(findings.interface.signature, workload.checked, results,
                        peer.empty() ? workload.expected : baseline)) {
-    if (!expected && (peer.empty() || !result))
-      continue;
-    std::string mismatch =
-        peer.empty()
-            ? findMismatch(argument.name, result ? result : given, expected,
-                           "the reference", rounding, options.tolerance)
-            : findMismatch(argument.name, result ? result : given,
-                           expected ? expected : given, peer, rounding);
+    const HostTensor &found = result ? result : given;
+    std::string mismatch;
+    if (expected && peer.empty())
+      mismatch = findMismatch(argument.name, found, expected, "the reference",
+                              rounding, options.tolerance);
+    else if (expected)
+      mismatch = findMismatch(argument.name, found, expected, peer, rounding);
+    else if (result && (!peer.empty() || isInput(index)))
+      mismatch = findMismatch(argument.name, found, given, "the input", {});
     if (!mismatch.empty())
       return mismatch;
   }
-  return {};
+  return options.judge && peer.empty() ? options.judge(number, results) : "";
 }

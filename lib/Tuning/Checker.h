@@ -10,6 +10,11 @@
 
 namespace mlir::tile {
 
+/// Fails if a comparison with these would prove nothing.
+llvm::Error checkWorth(ArrayRef<HostTensor> expected);
+/// Whether it reads floats, and all are 0, as a warm-up call's may be.
+bool readsOnlyZeros(const Signature &signature, const Workload &workload);
+
 /// For one workload.
 class Checker {
 public:
@@ -26,9 +31,10 @@ public:
   /// What it calls those results. Empty if it has adopted none.
   StringRef getBaseline() const { return peer; }
 
-  /// What is wrong, or nothing.
-  std::string compare(ArrayRef<HostTensor> results,
-                      const Findings &findings) const;
+  /// What is wrong, or nothing. Where nothing is expected of an argument, it is
+  /// scratch, unless `isInput`.
+  std::string compare(ArrayRef<HostTensor> results, const Findings &findings,
+                      function_ref<bool(size_t)> isInput) const;
 
   /// Hashes of the results that have passed. Most candidates repeat one.
   std::set<uint64_t> passed;
@@ -39,7 +45,7 @@ private:
   const TunerOptions &options;
   std::vector<HostTensor> baseline;
   std::string peer;
-  double epsilon = 0;
+  Rounding peerRounding;
 };
 
 } // namespace mlir::tile

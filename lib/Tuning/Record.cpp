@@ -2,6 +2,7 @@
 
 #include "Record.h"
 
+#include "Checker.h"
 #include "Report.h"
 #include "Tile/Execution/Cache.h"
 #include "Tile/Hardware/Chip.h"
@@ -70,12 +71,16 @@ Record::Record(const Space &space, ArrayRef<Workload> workloads,
   describeArguments(interface.signature, workloads.front().checked, search);
 
   Cache::Strings facts = listFacts(space);
-  for (const Workload &workload : workloads)
+  for (const Workload &workload : workloads) {
     addFacts(workload, facts);
+    llvm::append_values(facts, workload.expected.empty() ? "" : "expected",
+                        readsOnlyZeros(interface.signature, workload) ? "zeros"
+                                                                      : "");
+  }
   const Tolerance &tolerance = options.tolerance;
   llvm::append_values(
       facts, search.function, search.target, search.device,
-      search.describeProblem(), options.checkName,
+      search.describeProblem(), options.judge ? "judged" : "",
       llvm::to_string(llvm::format(
           "%d %a %a %a %zu %a %d", options.checks, tolerance.absolute,
           tolerance.relative, tolerance.outliers, options.limit,
@@ -86,14 +91,16 @@ Record::Record(const Space &space, ArrayRef<Workload> workloads,
 }
 
 bool Record::mayAdopt(const Search &other) const {
-  return options.adopts && search.device.empty() && !other.device.empty() &&
-         (!options.checks || !other.check.empty()) &&
-         std::tie(other.function, other.target, other.problem) ==
-             std::tie(search.function, search.target, search.problem) &&
-         llvm::any_of(space.candidates, [&](const Candidate &each) {
-           return each.choice.identify() ==
-                  other.trials.front().choice.identify();
-         });
+  const Candidate *winner = space.find(other.trials.front().choice);
+  if (!options.adopts || !search.device.empty() || other.device.empty() ||
+      !winner || !other.isFinished || (options.checks && other.check.empty()) ||
+      std::tie(other.function, other.target, other.problem) !=
+          std::tie(search.function, search.target, search.problem))
+    return false;
+  Build build{winner->source, options.program};
+  build.options.pipeline = winner->pipeline;
+  std::optional<Interface> now = expectedToOptional(readInterface(build));
+  return now && now->digest == other.program;
 }
 
 llvm::Error Record::open() {
@@ -118,9 +125,12 @@ llvm::Error Record::open() {
     consumeError(searches.takeError());
     return llvm::errorCodeToError(fs::remove(path));
   }
-  if (!searches || options.forgets)
+  if (!searches)
     return searches.takeError();
   for (const Search &other : *searches) {
+    replacesAnother |= other.key != search.key && other.isRivalOf(search);
+    if (options.forgets)
+      continue;
     if (mayAdopt(other) ||
         (!answer && other.key == search.key && other.isFinished))
       answer = other;
@@ -130,10 +140,21 @@ llvm::Error Record::open() {
     // A wrong result or a failure is quick to find again, and may have been the
     // machine's fault.
     for (const Trial &trial : other.trials)
-      if (trial.outcome <= Outcome::Checked || trial.outcome == Outcome::Hung)
+      if (trial.hasRun() || trial.outcome == Outcome::Hung)
         earlier[trial.choice.identify()] = trial;
   }
   return llvm::Error::success();
+}
+
+void Record::forget() {
+  answer.reset();
+  earlier.clear();
+  search.check.clear();
+}
+
+llvm::Error Record::withdraw() {
+  search.trials.clear();
+  return path.empty() ? llvm::Error::success() : updateTuningFile(path, search);
 }
 
 const Trial *Record::recall(const Choice &choice) const {

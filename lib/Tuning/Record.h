@@ -23,6 +23,11 @@ public:
   /// tried again.
   const Trial *recall(const Choice &choice) const;
 
+  /// Disregards what the file has.
+  void forget();
+  /// Takes the search out of the file.
+  llvm::Error withdraw();
+
   /// Ranks the trials. It writes them once one is usable, until then keeping
   /// what the file has.
   llvm::Error save(std::vector<Trial> trials);
@@ -30,6 +35,7 @@ public:
   Search search;
   /// Empty if it is kept nowhere.
   std::string path;
+  bool replacesAnother = false;
 
 private:
   bool mayAdopt(const Search &other) const;

@@ -21,6 +21,14 @@ using llvm::Expected;
 /// What an op on one element costs the CPU, in terms of a gemm's arithmetic.
 static constexpr double kOperationsOfPoint = 16;
 
+/// Locations do not count.
+static uint64_t takeFingerprint(func::FuncOp function) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  function.print(stream, OpPrintingFlags().assumeVerified());
+  return llvm::xxh3_64bits(text);
+}
+
 namespace {
 /// Two candidates may round in other places, as attention does when it rescales
 /// once for each block of keys. So no sum is known to be exact, and the bound
@@ -53,7 +61,9 @@ public:
   Rounding get() const {
     Rounding rounding;
     rounding.isExact = false;
-    rounding.epsilon = kRoundings * epsilon + ofSums;
+    rounding.epsilon =
+        std::min(kRoundings * epsilon, epsilon + kMostBeyondOne) + ofSums;
+    rounding.spread = epsilon + ofSums;
     return rounding;
   }
 
@@ -61,6 +71,8 @@ private:
   static constexpr int64_t kF32Bits = 24;
   /// Of the narrowest type, on each of the two sides.
   static constexpr double kRoundings = 4;
+  /// So many of an 8-bit float's would excuse any result.
+  static constexpr double kMostBeyondOne = 0x1p-4;
   /// Tensor cores truncate, so errors of f32 do not cancel as others do.
   static constexpr double kBiasOfF32 = 16;
 
@@ -96,8 +108,11 @@ struct Loaded {
 
   Error load() {
     interface.function = options.function;
-    if (Error error = compiler.load(interface.function, interface.signature,
-                                    findGpu(options.device, options.gpu)))
+    if (Error error = compiler.load(
+            interface.function, interface.signature,
+            findGpu(options.device, options.gpu), [&](func::FuncOp function) {
+              interface.digest = llvm::utohexstr(takeFingerprint(function));
+            }))
       return error;
     interface.chip = &compiler.getTarget();
     return Error::success();
@@ -148,13 +163,6 @@ static double countOperations(LaunchOp launch, Counts &counts) {
       operations += kOperationsOfPoint * counts.getPoints(op);
   });
   return operations * counts.countBlocks(launch);
-}
-
-static uint64_t takeFingerprint(func::FuncOp function) {
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  function.print(stream, OpPrintingFlags().assumeVerified());
-  return llvm::xxh3_64bits(text);
 }
 
 Expected<Findings> tile::screen(const Build &build,

@@ -20,6 +20,8 @@ struct Interface {
   std::string function;
   Signature signature;
   const Chip *chip = nullptr;
+  /// Of the function as it is written, and the same on every machine.
+  std::string digest;
 };
 
 struct Findings {

@@ -24,6 +24,14 @@ static void assign(Candidate &candidate, StringRef name, int64_t value) {
         each + "=" + std::to_string(*number.getAsInteger()));
 }
 
+const Candidate *Space::find(const Choice &choice) const {
+  std::string wanted = choice.identify();
+  auto found = llvm::find_if(candidates, [&](const Candidate &each) {
+    return each.choice.identify() == wanted;
+  });
+  return found == candidates.end() ? nullptr : &*found;
+}
+
 std::vector<Candidate> tile::vary(const Candidate &base,
                                   const ParameterGroup &group) {
   std::vector<Candidate> candidates = {base};

@@ -1,8 +1,7 @@
 //===- Tuner.cpp - Finding the fastest of some candidates -----------------===//
 
-#include "Checker.h"
-#include "Race.h"
 #include "Record.h"
+#include "Referee.h"
 #include "Report.h"
 #include "Tile/Execution/Devices.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -11,20 +10,22 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/ThreadPool.h"
 
-#include <deque>
-
 using namespace mlir;
 using namespace mlir::tile;
 using llvm::Error;
 using llvm::Expected;
 
-/// What the reference and the simulator get through in a few seconds.
-static constexpr double kOperationsOfReference = 0x1p36;
+/// What the simulator gets through in a few seconds.
 static constexpr double kOperationsOfSimulator = 0x1p32;
 /// With no GPU, only so many of the model's best are built and simulated.
 static constexpr size_t kEnoughWithoutGpu = 3;
 /// How many of the best are tried without each optimisation.
 static constexpr size_t kSwitchedCandidates = 3;
+
+/// No key can tell whether the caller's reference is still the same.
+static bool hasReference(ArrayRef<Workload> workloads) {
+  return !workloads.front().expected.empty();
+}
 
 namespace {
 using Entries = std::vector<Entry *>;
@@ -35,10 +36,17 @@ public:
   Tuner(const Space &space, ArrayRef<Workload> workloads,
         const TunerOptions &options, ProgramOptions program, Record &record)
       : space(space), workloads(workloads), options(options),
-        program(std::move(program)), record(record),
-        worker(workloads, options) {
-    for (auto [number, workload] : llvm::enumerate(workloads))
-      checkers.emplace_back(workload, number, options);
+        program(std::move(program)), record(record), worker(workloads, options),
+        referee(entries, workloads, options, worker) {}
+
+  /// Whether an earlier search's winner is right by today's reference.
+  bool vouchFor(const Search &earlier) {
+    const Candidate *winner = space.find(earlier.trials.front().choice);
+    if (!winner)
+      return false;
+    Entry &entry = *admit(*winner).front();
+    examine(entry);
+    return entry.findings && (!isChecked(entry) || referee.check(entry));
   }
 
   Error search() {
@@ -61,6 +69,8 @@ public:
         return error;
     }
     record.search.isFinished = !isInterrupted();
+    for (Entry *best : findBest(1))
+      record.search.program = best->findings->interface.digest;
     return save();
   }
 
@@ -69,6 +79,10 @@ private:
   /// Whether the simulator only stands in for a GPU that was wanted.
   bool lacksGpu() const {
     return options.program.device == Device::Auto && !isGpu(program.device);
+  }
+  bool isChecked(const Entry &entry) const {
+    return options.checks && (!lacksGpu() || entry.findings->operations <=
+                                                 kOperationsOfSimulator);
   }
   SmallVector<TileTensor, 0> getArguments(const Entry &entry) const {
     return view(workloads[entry.candidate.workload].checked);
@@ -89,6 +103,8 @@ private:
     for (const Entry &entry : entries)
       if (entry.isSettled)
         trials.push_back(entry.trial);
+    if (!referee.getStandard().empty())
+      record.search.check = referee.getStandard();
     return record.save(std::move(trials));
   }
 
@@ -101,9 +117,8 @@ private:
       return Error::success();
     size_t count = round.size();
     narrow(round);
-    options.say(llvm::formatv("{0} of {1} candidates are to be tried",
-                              round.size(), count)
-                    .str());
+    options.say(
+        llvm::formatv("{0} of {1} candidates fit", round.size(), count).str());
     return attemptAll(round);
   }
 
@@ -156,12 +171,11 @@ private:
     }
     dropSettled();
     rank(round, &Entry::trial);
-    for (auto [place, entry] : llvm::enumerate(round))
-      if (options.limit != 0 && place >= options.limit)
-        entry->settle(Outcome::Skipped);
-      else if (const Trial *known = record.recall(entry->trial.choice))
-        resume(*entry, *known);
-    dropSettled();
+  }
+
+  /// Whether an unfinished search has left nothing to do for it.
+  bool isKnown(const Entry &entry) const {
+    return record.recall(entry.trial.choice) && !hasReference(workloads);
   }
 
   void resume(Entry &entry, const Trial &known) {
@@ -183,7 +197,7 @@ private:
     });
     for (Entry *entry : round)
       builds.push_back(pool.async([&, entry] {
-        return isOver
+        return isOver || isKnown(*entry)
                    ? ""
                    : toString(precompile(entry->build, getArguments(*entry)));
       }));
@@ -192,9 +206,11 @@ private:
     for (auto [number, entry, build] : llvm::enumerate(round, builds)) {
       if (isInterrupted())
         break;
-      if (lacksGpu() && usable == kEnoughWithoutGpu) {
+      bool isPastLimit = options.limit != 0 && usable == options.limit;
+      if (isPastLimit || (lacksGpu() && usable >= kEnoughWithoutGpu)) {
         isOver = true;
-        entry->settle(Outcome::Estimated);
+        entry->settle(isPastLimit ? Outcome::Skipped : Outcome::Estimated);
+        usable += !isPastLimit;
         continue;
       }
       if (build.get().empty())
@@ -214,99 +230,28 @@ private:
   }
 
   void attempt(Entry &entry) {
-    bool isChecked =
-        options.checks &&
-        (!lacksGpu() || entry.findings->operations <= kOperationsOfSimulator);
-    if (isChecked && !check(entry))
+    const Trial *known = record.recall(entry.trial.choice);
+    bool needsCheck = isChecked(entry) && (!known || known->hasRun());
+    if (needsCheck && !isKnown(entry) && !referee.check(entry))
       return;
-    if (isGpu(program.device))
+    if (known)
+      resume(entry, *known);
+    else if (isGpu(program.device))
       race.enter(entry);
     else
-      entry.settle(isChecked ? Outcome::Checked : Outcome::Estimated);
+      entry.settle(needsCheck ? Outcome::Checked : Outcome::Estimated);
   }
 
-  bool check(Entry &entry) {
-    size_t workload = entry.candidate.workload;
-    Checker &checker = checkers[workload];
-    // One that cannot run should be blamed for that, not for its baseline.
-    Expected<uint64_t> hash = worker.run(entry.build, workload);
-    if (hash && checker.passed.contains(*hash))
-      return true;
-    Expected<std::vector<HostTensor>> results =
-        hash ? worker.fetch(workload) : hash.takeError();
-    if (Error error = results ? findBaseline(workload) : results.takeError()) {
-      entry.blame(std::move(error));
-      return false;
-    }
-    record.search.check = checker.getBaseline().empty()
-                              ? "the caller's reference"
-                              : checker.getBaseline();
-    std::string mismatch = checker.compare(*results, *entry.findings);
-    if (mismatch.empty())
-      checker.passed.insert(*hash);
-    else
-      entry.settle(Outcome::Wrong, mismatch);
-    return mismatch.empty();
-  }
-
-  /// The first candidate that runs gives it. Where the reference would take too
-  /// long, the GPU runs that with none of the optimisations that reorder work.
-  Error findBaseline(size_t workload) {
-    Checker &checker = checkers[workload];
-    for (Entry &entry : entries) {
-      if (!checker.needsBaseline())
-        break;
-      if (!entry.findings || entry.candidate.workload != workload ||
-          entry.trial.outcome >= Outcome::Failed ||
-          !triedAsBaseline.insert(&entry).second)
-        continue;
-      Build plain = entry.build;
-      bool isSmall = !isGpu(program.device) ||
-                     entry.findings->operations <= kOperationsOfReference;
-      if (isSmall)
-        plain.options.device = Device::Cpu;
-      plain.options.pipeline.disabled = {Optimization::Tma, Optimization::Roles,
-                                         Optimization::StageStores,
-                                         Optimization::PeelLoops};
-      Expected<uint64_t> hash = worker.run(plain, workload);
-      Expected<std::vector<HostTensor>> results =
-          hash ? worker.fetch(workload) : hash.takeError();
-      if (isInterrupted())
-        return results ? llvm::errorCodeToError(
-                             make_error_code(std::errc::interrupted))
-                       : results.takeError();
-      Error error =
-          results ? checker.adopt(std::move(*results), *entry.findings,
-                                  (isSmall ? "the reference of "
-                                           : "the unoptimised build of ") +
-                                      entry.trial.choice.describe())
-                  : results.takeError();
-      if (error)
-        whyNoBaseline = toString(std::move(error));
-    }
-    if (!checker.needsBaseline())
-      return Error::success();
-    StringRef why = whyNoBaseline;
-    why.consume_front("error: ");
-    return makeError("there is nothing to compare with: " + why);
-  }
-
-  /// A baseline that nobody vouches for may be the one that is wrong.
+  /// The file must not keep a winner that most candidates contradict.
   Error checkMajority() {
-    for (auto [number, checker] : llvm::enumerate(checkers)) {
-      int64_t lead = 0;
-      for (const Entry &entry : entries)
-        if (entry.candidate.workload == number)
-          lead += (entry.trial.outcome <= Outcome::Checked) -
-                  (entry.trial.outcome == Outcome::Wrong);
-      if (!space.trustsFirst && !checker.getBaseline().empty() && lead < 0)
-        return makeError(
-            "most candidates disagree with " + checker.getBaseline() +
-            ", so a reference must say which are right\n" +
-            StringRef(listReasons(record.search.trials, Outcome::Wrong))
-                .rtrim());
-    }
-    return Error::success();
+    StringRef suspect = space.trustsFirst ? "" : referee.findOutvoted();
+    if (suspect.empty())
+      return Error::success();
+    std::string reasons = listReasons(record.search.trials, Outcome::Wrong);
+    return joinErrors(makeError("most candidates disagree with " + suspect +
+                                ", so a reference must say which are right\n" +
+                                StringRef(reasons).rtrim()),
+                      record.withdraw());
   }
 
   const Space &space;
@@ -314,14 +259,12 @@ private:
   const TunerOptions &options;
   ProgramOptions program;
   Record &record;
-  Worker worker;
-  Race race{worker};
-  std::deque<Checker> checkers;
   std::deque<Entry> entries;
+  Worker worker;
+  Referee referee;
+  Race race{worker};
   llvm::StringSet<> admitted;
   std::map<uint64_t, const Entry *> byFingerprint;
-  DenseSet<const Entry *> triedAsBaseline;
-  std::string whyNoBaseline;
   llvm::DefaultThreadPool pool;
 };
 } // namespace
@@ -376,24 +319,18 @@ Expected<Search> tile::tune(const Space &space, std::vector<Workload> workloads,
   if (!chosen)
     return chosen.takeError();
   program.device = chosen->device;
-  for (Workload &workload : workloads)
+  for (Workload &workload : workloads) {
     poisonOutputs(interface->signature, workload);
+    if (Error error = checkWorth(workload.expected))
+      return error;
+  }
+  if (options.checks && readsOnlyZeros(interface->signature, workloads.front()))
+    options.say("warning: all inputs are zero, so the check proves little");
 
   Record record(space, workloads, options, *interface,
                 isGpu(program.device) ? chosen->note : "");
   if (Error error = record.open())
     return error;
-  if (const Search *answer = record.findAnswer()) {
-    options.say("the search for " + answer->function + " is taken from " +
-                record.path);
-    return *answer;
-  }
-  options.say("tuning " + interface->function +
-              (isGpu(program.device) ? " on " + chosen->note
-               : chosen->note.empty()
-                   ? " by the model"
-                   : " by the model, with no GPU to run on: " + chosen->note));
-
   // Code reaches the worker through a cache.
   SmallString<64> temporary;
   if (program.cache.folder.empty() &&
@@ -403,6 +340,22 @@ Expected<Search> tile::tune(const Space &space, std::vector<Workload> workloads,
     if (!temporary.empty())
       std::ignore = llvm::sys::fs::remove_directories(temporary);
   });
+  if (const Search *answer = record.findAnswer()) {
+    if (!hasReference(workloads) ||
+        Tuner(space, workloads, options, program, record).vouchFor(*answer)) {
+      options.say("the search for " + answer->function + " is taken from " +
+                  record.path);
+      return *answer;
+    }
+    record.forget();
+  }
+  options.say("tuning " + interface->function +
+              (isGpu(program.device) ? " on " + chosen->note
+               : chosen->note.empty()
+                   ? " by the model"
+                   : " by the model, with no GPU to run on: " + chosen->note));
+  if (record.replacesAnother)
+    options.say("this replaces a search of the same problem in " + record.path);
   if (Error error = Tuner(space, workloads, options, program, record).search())
     return error;
   const std::vector<Trial> &trials = record.search.trials;

@@ -44,6 +44,9 @@ class JITKernel(Kernel):
         """Its PTX or AMDGCN."""
         return self.assembly
 
+    def get_tuner_result(self) -> dict[str, Any]:
+        return {"latency": self.latency, "config": self.config, "ref_latency": self.ref_latency}
+
     def get_profiler(
         self, tensor_supply_type: TensorSupplyType = TensorSupplyType.Auto
     ) -> Profiler:

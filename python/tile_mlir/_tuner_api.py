@@ -38,7 +38,6 @@ class Search(ctypes.Structure):
         ("fixed_count", c_size_t),
         ("worker_command", POINTER(c_char_p)),
         ("file", c_char_p),
-        ("check_name", c_char_p),
         ("limit", c_size_t),
         ("timeout", c_double),
         ("absolute", c_double),

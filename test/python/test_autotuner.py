@@ -46,6 +46,10 @@ def read_trials(path):
     return {next(iter(each["set"].values())): each for each in search["trials"]}
 
 
+def list_wrong(path):
+    return [value for value, trial in read_trials(path).items() if trial["outcome"] == "wrong"]
+
+
 def test_a_result(capsys):
     result = tuner(doubling(), ref_prog=lambda x: 2 * x).run(warmup=3, rep=20)
     assert result.config in BLOCKS
@@ -96,6 +100,55 @@ def test_misses_of_the_cache(tmp_path, monkeypatch, capsys):
     assert not is_hit(doubling(), ref_prog=lambda x: 2 * x, atol=0)
     with pytest.raises(TileError, match="no candidate is usable"):
         is_hit(doubling(), ref_prog=lambda x: 3 * x)
+    assert not is_hit(doubling(), supply_type=tile_mlir.TensorSupplyType.Zero)
+
+
+def test_a_winner_must_suit_todays_reference(tmp_path):
+    def find_block(factor):
+        kernel = doubling(wrong_block=64)
+        return tuner(kernel, BLOCKS[:2], ref_prog=lambda x: factor * x).run(tuning=path).config
+
+    path = tmp_path / "file.json"
+    assert [find_block(factor)["block"] for factor in (2, 3, 2)] == [32, 64, 32]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "factor"), [("float8_e5m2", 0.0), ("float8_e4m3fn", 0.5), ("bfloat16", 1.02)]
+)
+def test_narrow_types_excuse_no_bias(tmp_path, dtype, factor):
+    def kernel(block):
+        @T.prim_func
+        def main(X: T.Tensor((1024,), T.float32), Y: T.Tensor((1024,), dtype)):
+            with T.Kernel(1024 // block) as bx:
+                for i in T.Parallel(block):
+                    Y[bx * block + i] = X[bx * block + i] * (factor if block == 64 else 1.0)
+
+        return main
+
+    tuner(kernel).run(tuning=tmp_path / "file.json")
+    assert list_wrong(tmp_path / "file.json") == [64]
+
+
+def test_an_input_must_survive(tmp_path):
+    def kernel(block):
+        @T.prim_func
+        def main(X: T.Tensor((1024,), T.float32), Y: T.Tensor((1024,), T.float32)):
+            with T.Kernel(1024 // block) as bx:
+                for i in T.Parallel(block):
+                    Y[bx * block + i] = 2 * X[bx * block + i]
+                    if block == 32:
+                        X[bx * block + i] = 0
+
+        return main
+
+    tuner(kernel, ref_prog=lambda x: 2 * x).run(tuning=tmp_path / "file.json")
+    assert list_wrong(tmp_path / "file.json") == [32]
+
+
+def test_checks_that_prove_little_say_so(capsys):
+    with pytest.warns(UserWarning, match="configs whose parameters differ cannot be compared"):
+        tuner(lambda block: doubling(block)(block)).run(supply_type=tile_mlir.TensorSupplyType.Zero)
+    assert "all inputs are zero" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("reference", [None, lambda a, b: a @ b], ids=["peers", "reference"])
@@ -132,9 +185,10 @@ def test_two_wrong_tiles_are_rejected(tmp_path, reference):
     assert_same(result.kernel(a, b), matmul(a, b))
 
 
-def test_a_first_config_that_most_contradict():
+def test_a_first_config_that_most_contradict(tmp_path):
     with pytest.raises(TileError, match="most candidates disagree with the reference of block=32"):
-        tuner(doubling(wrong_block=32)).run()
+        tuner(doubling(wrong_block=32)).run(tuning=tmp_path / "file.json")
+    assert json.loads((tmp_path / "file.json").read_text())["searches"] == []
 
 
 def test_a_config_that_cannot_be_traced(tmp_path):
@@ -158,19 +212,19 @@ def test_a_check_of_the_users_own(tmp_path, verdict):
     path = tmp_path / "file.json"
     kernel = doubling(wrong_block=64)
     tuner(kernel, ref_prog=lambda x: 2 * x, manual_check_prog=check, tuning=path).run()
-    assert [block for block, t in read_trials(path).items() if t["outcome"] == "wrong"] == [64]
+    assert list_wrong(path) == [64]
 
 
 def test_a_reference_that_works_in_place(tmp_path):
     def reference(x, y):
-        y[:] = 2 * x
+        return np.multiply(2, x, out=y)
 
     path = tmp_path / "file.json"
     x, y = integers(1000, dtype=np.float32), np.zeros(1000, np.float32)
     with set_autotune_inputs(x, y):
         AutoTuner(doubling(wrong_block=64), BLOCKS).run(ref_prog=reference, tuning=path)
     assert get_autotune_inputs() is None
-    assert [block for block, t in read_trials(path).items() if t["outcome"] == "wrong"] == [64]
+    assert list_wrong(path) == [64]
     assert not y.any()
 
 
@@ -224,8 +278,10 @@ def test_the_eager_style(capsys, ignored, searches):
 
 # The fake driver runs nothing, so these are not checked.
 SCRIPT = """
+import os
 from test_autotuner import doubling, tuner
-result = tuner(doubling(), skip_check=True, tuning="file.json").run()
+kernel = doubling(wrong_block=int(os.environ.get("WRONG", 0)))
+result = tuner(kernel, skip_check=True, tuning="file.json").run()
 print(result.config["block"], round(result.latency, 3))
 """
 
@@ -233,7 +289,7 @@ print(result.config["block"], round(result.latency, 3))
 def start_script(folder, **environment):
     fake = Path(tile_mlir.__file__).parents[2] / "test" / "fake-cuda"
     usual = {"LD_LIBRARY_PATH": str(fake), "TILE_PTXAS": "", "FAKE_CUDA_BLOCK_US": "10"}
-    usual |= {"PYTHONPATH": str(Path(__file__).parent), "TILE_DEVICE": "", "TILE_TARGET": ""}
+    usual |= {"PYTHONPATH": os.pathsep.join(sys.path), "TILE_DEVICE": "", "TILE_TARGET": ""}
     # PyTorch would talk to the fake driver too.
     command = [sys.executable, "-c", f"import sys; sys.modules['torch'] = None{SCRIPT}"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -246,6 +302,8 @@ def test_a_machine_with_no_gpu_takes_the_measured_choice(tmp_path):
     found = start_script(tmp_path, LD_LIBRARY_PATH="", CUDA_VISIBLE_DEVICES="").communicate()
     assert found[0] == "128 0.18\n"
     assert "is taken from file.json" in found[1]
+    edited = start_script(tmp_path, LD_LIBRARY_PATH="", CUDA_VISIBLE_DEVICES="", WRONG="128")
+    assert "nothing was measured" in edited.communicate()[1]
 
 
 def test_ctrl_c_ends_a_search(tmp_path):
@@ -268,6 +326,9 @@ def test_ctrl_c_ends_a_search(tmp_path):
         (BLOCKS, {"supply_prog": lambda _: []}, r"takes \(X\), but there are 0 inputs"),
         (BLOCKS, {"supply_prog": lambda _: np.ones(1000)}, "'X' must hold float32"),
         (BLOCKS, {"supply_prog": lambda _: np.full(1000, np.nan, "f")}, "would prove nothing"),
+        (BLOCKS, {"ref_prog": lambda x: x * np.nan}, "would prove nothing"),
+        (BLOCKS, {"manual_check_prog": print}, "needs a 'ref_prog'"),
+        (BLOCKS, {"atoll": 1}, r"test_autotuner.py:.* the tuner has no option 'atoll'"),
         (BLOCKS, {"atol": np.nan}, "'atol' must be 0 or more"),
         (BLOCKS, {"timeout": 0}, "'timeout' must be above 0"),
     ],

@@ -72,6 +72,7 @@ def test_chips(monkeypatch):
         (lambda: CUDA("sm_35"), "sm_35"),
         (lambda: make(0, 8, 8), "M must be a whole number from 1"),
         (lambda: make(8, 8, 2**64), "K must be a whole number from 1"),
+        (lambda: make(8, 8, 8, in_dtype="float64"), "not float64"),
         (lambda: make(8, 8, 8).recommend_hints(0), "'topk' must be 1 or more"),
         (lambda: tile_mlir.carver.ConvTemplate, "does not support 'tilelang.carver.ConvTemplate'"),
     ],

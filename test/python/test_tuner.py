@@ -113,7 +113,8 @@ def test_an_interrupted_search_goes_on():
         assert "the same command goes on from here" in process.stderr.read()
     assert not read_search()["finished"]
     assert set(list_outcomes()) == set(earlier)
-    assert "1 of 4 candidates are to be tried" in tune("same.mlir")
+    text = tune("same.mlir", FAKE_CUDA_FAULT="16")
+    assert "a fake error" not in text
     assert read_search()["finished"]
     assert list(list_outcomes()) == [2, 4, 8, 16]
 
@@ -164,6 +165,16 @@ def test_the_limit_keeps_the_models_best():
     assert list(list_outcomes().values()) == ["confirmed", "skipped", "skipped", "skipped"]
 
 
+def test_the_limit_does_not_count_failures():
+    tune("same.mlir", "--tune-limit=1", FAKE_CUDA_FAULT="16")
+    assert list(list_outcomes().values()) == ["confirmed", "skipped", "skipped", "failed"]
+
+
+def test_a_search_that_is_replaced_is_named():
+    assert "this replaces" not in tune("same.mlir")
+    assert "this replaces a search" in tune("same.mlir", "--try=parts=8")
+
+
 def test_switches_are_searched():
     # A product with K = 0 that adds to C leaves it as it is, as the fake driver does.
     source = GEMM.read_text().replace("tile.fill %sum, %zero", "tile.copy %C[%m, %n] to %sum")
@@ -194,6 +205,8 @@ def test_linalg():
     text = tune(source, "--tune-limit=2", "--check", **NO_GPU)
     assert {"block_M", "stages", "panel"} <= read_search("linalg_matmul")["trials"][0]["set"].keys()
     assert "2 checked" in text
+    # Its sizes are open, and here small.
+    assert read_search("linalg_matmul")["trials"][0]["set"]["block_M"] == 64
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,12 @@ def test_each_target_of_an_object_has_its_own_search():
     assert "has no search for sm_86,M=64" in text
 
 
+def test_the_sizes_of_tile_run_choose():
+    command = "tile-run", "--device=cpu", "--target=sm_90a", f"--tuning={FILE}"
+    assert b"64x64xf16" in run(*command, "--dim=M=64,N=64,K=64")
+    assert "has several searches" in run(*command, "--dim=M=8,N=64,K=64", status=1)
+
+
 def test_a_setting_outweighs_the_file():
     expected = tile_mlir.load(GEMM, device="sim", disable="roles", **SMALL | {"stages": 3})
     assert load(stages=3).ptx == expected.ptx

@@ -57,7 +57,8 @@ struct Flags : CompileFlags {
       "try", llvm::cl::desc("Give a tile.param other candidates"),
       llvm::cl::value_desc("name=value,value"), llvm::cl::cat(category)};
   llvm::cl::opt<unsigned> limit{
-      "tune-limit", llvm::cl::desc("Try only so many of the model's best"),
+      "tune-limit",
+      llvm::cl::desc("Stop when so many of the model's best have passed"),
       llvm::cl::value_desc("count"), llvm::cl::cat(category)};
   llvm::cl::opt<double> timeout{
       "tune-timeout", llvm::cl::desc("When a candidate counts as hung"),

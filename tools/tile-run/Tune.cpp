@@ -72,12 +72,14 @@ static Expected<Search> search(Flags &flags, llvm::MemoryBufferRef source,
   if (!space)
     return space.takeError();
   std::vector<Workload> workloads(1);
-  for (auto [filling, tensors] :
-       {std::pair(Filling::SmallIntegers, &workloads[0].checked),
-        std::pair(Filling::Normal, &workloads[0].timed)})
-    if (Error error =
-            makeArguments(space->signature, flags.inputs, flags.dims, filling)
-                .moveInto(*tensors))
+  auto make = [&](Filling filling, std::vector<HostTensor> &tensors) {
+    return makeArguments(space->signature, flags.inputs, flags.dims, filling)
+        .moveInto(tensors);
+  };
+  if (Error error = make(Filling::SmallIntegers, workloads[0].checked))
+    return error;
+  if (findGpu(options.program.device, options.program.gpu))
+    if (Error error = make(Filling::Normal, workloads[0].timed))
       return error;
 
   for (int number : {SIGINT, SIGTERM})

@@ -156,7 +156,13 @@ int main(int argc, char **argv) {
       orExit(makeError("--try, --tune-limit and --tune-timeout need --tune"));
     if (!flags.tuning.empty() && !flags.function.empty())
       flags.selectors.push_back("function=" + flags.function);
-    pipeline = flags.get();
+    // The sizes choose among searches, if one is for them.
+    std::vector<std::string> selectors = flags.selectors;
+    llvm::append_range(selectors, flags.dims);
+    pipeline = flags.getUntuned();
+    if (flags.tuning.empty() ||
+        errorToBool(applyTuning(flags.tuning, selectors, pipeline)))
+      pipeline = flags.get();
   }
   std::unique_ptr<Program> program =
       orExit(Program::create(**source, flags.getProgramOptions(pipeline)));

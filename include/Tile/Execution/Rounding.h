@@ -36,6 +36,9 @@ struct Rounding {
   int64_t longestSum = 1;
   /// The same spacing for sums that keep fewer bits than f32, if any.
   double sumEpsilon = 0;
+  /// If not 0, the most that the root mean square of all differences may be, as
+  /// a share of the tensor's.
+  double spread = 0;
 
 private:
   /// All terms so far are multiples of `quantum`, and their magnitudes add up

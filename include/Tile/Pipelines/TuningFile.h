@@ -46,7 +46,9 @@ StringRef getName(Outcome outcome);
 
 struct Trial {
   bool isMeasured() const { return outcome <= Outcome::Slow; }
+  bool hasRun() const { return outcome <= Outcome::Checked; }
   bool isUsable() const { return outcome <= Outcome::Estimated; }
+  bool hasBrokenDown() const { return outcome >= Outcome::Failed; }
 
   Choice choice;
   Outcome outcome = Outcome::Skipped;
@@ -59,6 +61,11 @@ struct Trial {
 struct Search {
   /// Like "M=64,N=32".
   std::string describeProblem() const;
+  /// Whether a file can hold only one of the two.
+  bool isRivalOf(const Search &other) const {
+    return std::tie(function, target, device, problem) ==
+           std::tie(other.function, other.target, other.device, other.problem);
+  }
 
   std::string function;
   std::string target;
@@ -70,6 +77,8 @@ struct Search {
   std::string check;
   /// A hash of all that the outcomes depend on.
   std::string key;
+  /// A hash of the winner's source, which holds on other machines too.
+  std::string program;
   bool isFinished = false;
   /// The best comes first. In a file, that one is usable.
   std::vector<Trial> trials;
@@ -77,8 +86,8 @@ struct Search {
 
 llvm::Expected<std::vector<Search>> readTuningFile(StringRef path);
 
-/// Makes the file if there is none, and replaces its search of the same
-/// function, target, device and problem. Processes may do so at the same time.
+/// Makes the file if there is none, and replaces the search's rival. One with
+/// no trials only removes that. Processes may do so at the same time.
 llvm::Error updateTuningFile(StringRef path, const Search &search);
 
 } // namespace mlir::tile

@@ -31,6 +31,9 @@ struct Parameter {
 using ParameterGroup = std::vector<Parameter>;
 
 struct Space {
+  /// In the first round. Null if there is none.
+  const Candidate *find(const Choice &choice) const;
+
   /// The first round. Unless the caller knows the results, the first candidate
   /// that runs defines them.
   std::vector<Candidate> candidates;

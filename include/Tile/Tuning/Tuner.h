@@ -36,7 +36,7 @@ struct TunerOptions {
   bool forgets = false;
   /// Whether, with no GPU, to take what one has measured of the same problem.
   bool adopts = false;
-  /// How many of the model's best a round tries, or 0 for all.
+  /// A round ends when so many have passed, unless it is 0.
   size_t limit = 0;
   /// For one run of a candidate.
   double timeoutSeconds = 30;
@@ -46,8 +46,6 @@ struct TunerOptions {
   Tolerance tolerance;
   /// If given, it compares instead: it says what is wrong, or nothing.
   std::function<std::string(size_t workload, ArrayRef<HostTensor> found)> judge;
-  /// Changes whenever the caller's way to check does.
-  std::string checkName;
 
   /// Starts a process that calls serveTuner.
   std::vector<std::string> workerCommand;

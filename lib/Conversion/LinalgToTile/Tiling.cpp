@@ -12,12 +12,13 @@ using namespace mlir::tile;
 static constexpr int64_t kTypicalSize = 4096;
 /// How many of the model's tiles lend their values to a tuner.
 static constexpr size_t kRivals = 8;
+/// So do the first tiles for these, since an open size may be far from typical.
+static constexpr std::array<int64_t, 2> kOtherSizes = {1024, 128};
 /// For 256 threads, two 16-byte accesses of f16 each.
 static constexpr int64_t kPointsPerBlock = 4096;
 
-static int64_t guess(int64_t size) {
-  return ShapedType::isDynamic(size) ? kTypicalSize
-                                     : std::max<int64_t>(size, 1);
+static int64_t guess(int64_t size, int64_t ifOpen = kTypicalSize) {
+  return ShapedType::isDynamic(size) ? ifOpen : std::max<int64_t>(size, 1);
 }
 
 /// The least power of two that covers `size`, within the bounds.
@@ -36,9 +37,10 @@ bool tile::isKMajor(Statement &product, size_t factor) {
          llvm::find(axes, product.matrixAxes[factor]);
 }
 
-static std::vector<GemmTile> rankTiles(Statement &product) {
+static std::vector<GemmTile> rankTiles(Statement &product, int64_t ifOpen) {
   MemRefType domain = product.getDomain();
-  auto sizes = llvm::map_to_vector(domain.getShape(), guess);
+  auto sizes = llvm::map_to_vector(
+      domain.getShape(), [&](int64_t size) { return guess(size, ifOpen); });
   auto [rows, columns] = product.matrixAxes;
   std::string factorType = llvm::to_string(product.factorType);
   return rankGemmTiles(
@@ -54,8 +56,10 @@ static std::vector<GemmTile> rankTiles(Statement &product) {
 }
 
 static Tiling tileProduct(Statement &product) {
-  std::vector<GemmTile> tiles = rankTiles(product);
+  std::vector<GemmTile> tiles = rankTiles(product, kTypicalSize);
   tiles.resize(std::min(tiles.size(), kRivals));
+  for (int64_t size : kOtherSizes)
+    tiles.push_back(rankTiles(product, size).front());
   const GemmTile &best = tiles.front();
   return {.axes = {product.matrixAxes[0], product.matrixAxes[1]},
           .extents = {best.m, best.n},

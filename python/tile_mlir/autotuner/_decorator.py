@@ -114,7 +114,7 @@ def autotune(
     **options: Any,
 ) -> Any:
     """Stands above `jit`. `configs` is a list of dicts, or makes one from a call's arguments."""
-    trial = Trial(**options)
+    trial = Trial().change(**options)
     ignored = [do_not_specialize] if isinstance(do_not_specialize, str) else do_not_specialize
 
     def decorate(function: Any) -> TunedFunction:

@@ -65,7 +65,6 @@ def tune(
         len(fixed),
         worker_command=_pack(ctypes.c_char_p, [*map(os.fsencode, _WORKER), None])[0],
         file=os.fsencode(trial.tuning or ""),
-        check_name=trial.name_check().encode(),
         limit=trial.limit,
         timeout=trial.timeout,
         absolute=trial.atol,

@@ -3,6 +3,7 @@
 import inspect
 import itertools
 import json
+import numbers
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -53,6 +54,12 @@ def merge_options(options: Mapping[str, Any], config: Config) -> dict[str, Any]:
     return {**options, "pass_configs": merged}
 
 
+def _show(value: Any) -> int | str:
+    if isinstance(value, numbers.Integral):
+        return value if isinstance(value, bool) else int(value)
+    return str(value)
+
+
 @dataclass
 class Winner:
     config: dict[str, Any]
@@ -85,6 +92,7 @@ class Search:
         self._shared = list_options(settings.device, settings.target, ())
         self._workloads: list[Workload] = []
         self._by_parameters: dict[str, int] = {}
+        self._by_settings: dict[str, Config] = {}
         self._functions: dict[int, PrimFunc] = {}
 
     def _find_workload(self, function: PrimFunc) -> int:
@@ -98,7 +106,10 @@ class Search:
         return self._by_parameters[key]
 
     def _make_candidate(self, number: int, config: Config) -> _tuner_api.Candidate:
-        shown = [(name, v if type(v) in (int, bool) else str(v)) for name, v in config.items()]
+        shown = [(name, _show(value)) for name, value in config.items()]
+        # Objects that differ may be shown alike.
+        if self._by_settings.setdefault(repr(shown), config) != config:
+            shown.append(("#", number))
         candidate = _tuner_api.Candidate(json.dumps(shown).encode(), b"", b"", b"")
         try:
             settings = read_settings(**merge_options(self._options, config))
@@ -116,14 +127,16 @@ class Search:
 
     def run(self, configs: Sequence[Config], fixed: Mapping[str, str]) -> Winner:
         """`fixed` tells this search from others of the same shapes in a tuning file."""
+        trial = self._trial
+        if trial.manual_check_prog and not (trial.ref_prog or trial.skip_check):
+            raise refuse("'manual_check_prog' needs a 'ref_prog'")
         candidates = list(itertools.starmap(self._make_candidate, enumerate(configs)))
-        found = _native.tune(candidates, self._workloads, self._shared, fixed, self._trial)
+        if len(self._workloads) > 1 and not (trial.ref_prog or trial.skip_check):
+            here().warn("configs whose parameters differ cannot be compared; give a 'ref_prog'")
+        found = _native.tune(candidates, self._workloads, self._shared, fixed, trial)
         print(found["table"], end="", file=sys.stderr)
         best = found["trials"][0]
         number = best["number"]
-        if number not in self._functions:
-            reason = candidates[number].failure.decode()
-            raise refuse(f"the config that {self._trial.tuning} has chosen fails: {reason}")
         if not best["seconds"]:
             here().warn("no GPU has timed the configs, so the choice and latency are the model's")
         return Winner(

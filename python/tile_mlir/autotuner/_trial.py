@@ -1,8 +1,6 @@
 """How candidates are to be tried."""
 
-import functools
-import hashlib
-import marshal
+import dataclasses
 import math
 import os
 from collections.abc import Callable
@@ -11,18 +9,6 @@ from typing import Any
 
 from tile_mlir._frontend.places import refuse
 from tile_mlir._supply import TensorSupplyType
-
-
-def _identify(function: Any) -> object:
-    """Differs between functions, and is the same in each process where that is simple."""
-    if isinstance(function, functools.partial):
-        return _identify(function.func), function.args, function.keywords
-    if not hasattr(function, "__code__"):
-        return function
-    # Later versions of the format depend on which objects have other references.
-    code = hashlib.sha256(marshal.dumps(function.__code__, 2)).hexdigest()
-    cells = [each.cell_contents for each in function.__closure__ or ()]
-    return code, function.__defaults__, [each for each in cells if isinstance(each, int | float)]
 
 
 @dataclass(frozen=True)
@@ -54,14 +40,14 @@ class Trial:
     group_compile_size: int = 2
     use_pipeline: bool = False
 
-    def __post_init__(self) -> None:
+    def change(self, **options: Any) -> "Trial":
+        """None leaves a keyword as it is."""
+        if unknown := [name for name in options if name not in vars(self)]:
+            raise refuse(f"the tuner has no option '{unknown[0]}'")
+        trial = dataclasses.replace(self, **{k: v for k, v in options.items() if v is not None})
         for name in ("rtol", "atol", "max_mismatched_ratio", "limit"):
-            if not 0 <= (value := getattr(self, name)) < math.inf:
+            if not 0 <= (value := getattr(trial, name)) < math.inf:
                 raise refuse(f"'{name}' must be 0 or more, and finite, found {value}")
-        if not self.timeout > 0:
-            raise refuse(f"'timeout' must be above 0, found {self.timeout}")
-
-    def name_check(self) -> str:
-        """Changes when the way to check does, and so makes an earlier search a miss."""
-        functions = self.ref_prog, self.manual_check_prog, self.supply_prog
-        return ascii([*map(_identify, functions), self.supply_type])
+        if not trial.timeout > 0:
+            raise refuse(f"'timeout' must be above 0, found {trial.timeout}")
+        return trial

@@ -1,6 +1,5 @@
 """`AutoTuner`, for a function that takes a config and gives a `prim_func`."""
 
-import dataclasses
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +14,20 @@ from tile_mlir.autotuner._trial import Trial
 from tile_mlir.autotuner.capture import get_autotune_inputs
 
 Configs = Iterable[Config] | Callable[..., Iterable[Config]]
+_PROFILE_ARGS = (
+    "warmup",
+    "rep",
+    "timeout",
+    "supply_type",
+    "ref_prog",
+    "supply_prog",
+    "rtol",
+    "atol",
+    "max_mismatched_ratio",
+    "skip_check",
+    "manual_check_prog",
+    "cache_input_tensors",
+)
 
 
 @dataclass(frozen=True)
@@ -53,9 +66,10 @@ class AutoTuner:
         self._options |= {name: value for name, value in given.items() if value is not None}
         return self
 
-    def set_profile_args(self, **options: Any) -> "AutoTuner":
+    def set_profile_args(self, *values: Any, **options: Any) -> "AutoTuner":
         """Takes the keywords of `autotune`."""
-        self._trial = dataclasses.replace(self._trial, **options)
+        named = dict(zip(_PROFILE_ARGS[: len(values)], values, strict=True))
+        self._trial = self._trial.change(**named, **options)
         self._inputs = get_autotune_inputs()
         return self
 
@@ -77,9 +91,7 @@ class AutoTuner:
             benchmark_multi_gpu=benchmark_multi_gpu,
             on_trial=on_trial,
         )
-        times = {"warmup": warmup, "rep": rep, "timeout": timeout}
-        options |= {name: value for name, value in times.items() if value is not None}
-        trial = dataclasses.replace(self._trial, **options)
+        trial = self._trial.change(warmup=warmup, rep=rep, timeout=timeout, **options)
         trace = self.fn.get_tir if isinstance(self.fn, JITFunction) else self.fn
         search = Search(
             trace, self._options, trial, lambda _: get_autotune_inputs() or self._inputs

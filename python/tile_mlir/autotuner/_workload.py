@@ -135,6 +135,9 @@ class Workload:
         self._returned = as_list(reference(*copies))
         if self._trial.manual_check_prog:
             return
+        # What works in place, as `copy_` does, may return its argument.
+        if not self._outputs.numbers:
+            self._returned = []
         if len(self._returned) != len(self._outputs.numbers):
             raise refuse(
                 f"the kernel returns {len(self._outputs.numbers)} tensors, "
@@ -149,7 +152,7 @@ class Workload:
             if ((before != after) & ((before == before) | (after == after))).any():
                 self._expect(self._outputs.inputs[at], after)
         if not self._expected:
-            raise refuse("'ref_prog' returns no tensor and changes none, so it checks nothing")
+            raise refuse("'ref_prog' gives no output and changes no argument, so it checks nothing")
 
     def pack(self) -> _tuner_api.Workload:
         """It runs the reference."""

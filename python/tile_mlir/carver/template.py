@@ -40,10 +40,12 @@ class MatmulTemplate:
             size = getattr(self, name)
             if not (isinstance(size, numbers.Integral) and 0 < int(size) <= _MAX_SIZE):
                 raise refuse(f"{name} must be a whole number from 1 to {_MAX_SIZE}, found {size}")
-        as_dtype(self.accum_dtype)
+        factor = as_dtype(self.in_dtype)
+        if not (factor == "int8" or (factor.is_float and factor.bits <= 32)):
+            raise refuse(f"a gemm multiplies int8 or floats of up to 32 bits, not {factor}")
 
-    def with_arch(self, arch: TileDevice) -> "MatmulTemplate":
-        self.arch = arch
+    def with_arch(self, arch: TileDevice | str) -> "MatmulTemplate":
+        self.arch = arch if isinstance(arch, TileDevice) else TileDevice(arch)
         return self
 
     def recommend_hints(self, topk: int = 10) -> list[Hint]:

@@ -1,13 +1,14 @@
 //===- Tuner.cpp - The tuner and the model, for tile_mlir -----------------===//
 //
 // These serve the Python package of the same build alone, so no header has
-// them, and python/tile_mlir/_tuner_api.py must mirror the structs.
+// them.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Tuning/Tuner.h"
 
 #include "Conventions.h"
+#include "PrivateSearch.h"
 #include "Tile/Execution/Devices.h"
 #include "Tile/Hardware/GemmTiles.h"
 #include "Tile/Target/Description.h"
@@ -18,50 +19,6 @@ using namespace mlir::tile;
 namespace json = llvm::json;
 using llvm::Error;
 using llvm::Expected;
-
-struct PrivateCandidate {
-  /// As JSON: a list of pairs of a name and a value.
-  const char *settings;
-  const char *name;
-  /// Its MLIR text, unless it has a failure.
-  const char *source;
-  const char *failure;
-  const TileOption *options;
-  size_t optionCount;
-  size_t workload;
-};
-
-/// A tensor with no data is poisoned, or else not expected.
-struct PrivateWorkload {
-  const TileTensor *arguments;
-  /// May be null.
-  const TileTensor *expected;
-  size_t count;
-};
-
-struct PrivateSearch {
-  const PrivateCandidate *candidates;
-  size_t candidateCount;
-  const PrivateWorkload *workloads;
-  size_t workloadCount;
-  const TileOption *options;
-  size_t optionCount;
-  /// The values that all candidates were traced with.
-  const TileOption *fixed;
-  size_t fixedCount;
-  /// It ends with null.
-  const char *const *workerCommand;
-  const char *file;
-  size_t limit;
-  double timeoutSeconds;
-  Tolerance tolerance;
-  int32_t gpu;
-  bool checks;
-  std::atomic<bool> isInterrupted;
-  void (*say)(const char *line);
-  /// May be null. It gives null if the results are right.
-  const char *(*judge)(size_t workload, const TileTensor *results);
-};
 
 static Error read(const PrivateCandidate &given, Candidate &candidate) {
   Expected<json::Value> settings = json::parse(given.settings);

@@ -269,9 +269,8 @@ Error tile::updateTuningFile(StringRef path, const Search &search) {
   // The file is replaced whole, so a link is followed, and its folder is
   // locked.
   SmallString<128> real;
-  bool exists = !fs::real_path(path, real);
-  if (!exists)
-    fs::make_absolute(real = path);
+  if (fs::real_path(path, real))
+    std::ignore = fs::make_absolute(real = path);
   int folder =
       open(llvm::sys::path::parent_path(real).str().c_str(), O_CLOEXEC);
   if (folder < 0)

@@ -1,4 +1,4 @@
-"""The functions and structs of lib/CAPI/Tuner.cpp."""
+"""The functions of lib/CAPI/Tuner.cpp, and the structs of PrivateSearch.h."""
 
 import ctypes
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int32, c_int64, c_size_t, c_void_p

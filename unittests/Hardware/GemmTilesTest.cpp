@@ -35,7 +35,7 @@ TEST(GemmTiles, FollowsTheMeasuredTimes) {
 
 TEST(GemmTiles, OneBlockMoreIsOneWaveMore) {
   GemmTile tile{128, 256, 64, 4, 256};
-  int64_t wave = 128 * findChip("sm_90a")->card.multiprocessors;
+  int64_t wave = tile.m * findChip("sm_90a")->card.multiprocessors;
   EXPECT_GT(estimate("sm_90a", {wave + 1, 256, 4096}, tile),
             1.5 * estimate("sm_90a", {wave, 256, 4096}, tile));
 }

@@ -63,10 +63,10 @@ static Tiling tileProduct(Statement &product) {
   const GemmTile &best = tiles.front();
   return {.axes = {product.matrixAxes[0], product.matrixAxes[1]},
           .extents = {best.m, best.n},
+          .rivals = tiles,
           .threads = best.threads,
           .step = best.k,
-          .stages = best.stages,
-          .rivals = tiles};
+          .stages = best.stages};
 }
 
 /// The last `count` axes that may have several points, and at least one axis.
@@ -91,7 +91,7 @@ static bool isInnermost(Statement &statement, int64_t axis) {
 
 static Tiling tileReduction(Statement &reduction) {
   MemRefType domain = reduction.getDomain();
-  Tiling tiling{getLastAxes(domain, 1), {}};
+  Tiling tiling{getLastAxes(domain, 1), {}, {}};
   tiling.sumsAlongRows = isInnermost(reduction, reduction.getSummedAxis());
   tiling.step =
       cover(getSummedSize(reduction), 1, tiling.sumsAlongRows ? 2048 : 64);
@@ -102,7 +102,7 @@ static Tiling tileReduction(Statement &reduction) {
 
 static Tiling tileElementwise(Group &group) {
   MemRefType domain = group.statements.front().getDomain();
-  Tiling tiling{getLastAxes(domain, 2), {}};
+  Tiling tiling{getLastAxes(domain, 2), {}, {}};
   // A transposed operand wants runs along both axes.
   bool isPlain = llvm::all_of(group.statements, [&](Statement &each) {
     return isInnermost(each, tiling.axes.back());

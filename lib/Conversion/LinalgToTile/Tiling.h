@@ -12,14 +12,14 @@ struct Tiling {
   /// One or two axes, in order. Along the others a block has one point.
   SmallVector<int64_t, 2> axes;
   SmallVector<int64_t, 2> extents;
+  /// For a product, the model's best tiles. The first is this one.
+  std::vector<GemmTile> rivals;
   int64_t threads = 256;
   /// How much of the summed axis one trip takes.
   int64_t step = 1;
   int64_t stages = 1;
   /// Whether a reduction's terms follow each other in memory.
   bool sumsAlongRows = true;
-  /// For a product, the model's best tiles. The first is this one.
-  std::vector<GemmTile> rivals = {};
 };
 
 /// From the chip's table, and from the sizes that the types give.

@@ -50,10 +50,11 @@ TEST(GemmTiles, RefusesWhatDoesNotFit) {
 }
 
 TEST(GemmTiles, SmallProblemsFillTheChip) {
+  const int64_t size = 1024;
   for (const char *name : {"sm_80", "sm_90a", "gfx942"}) {
     const Chip &chip = *findChip(name);
-    GemmTile best = rankGemmTiles(chip, {1024, 1024, 1024}).front();
-    EXPECT_GE(1024 * 1024 / (best.m * best.n), chip.card.multiprocessors / 2)
+    GemmTile best = rankGemmTiles(chip, {size, size, size}).front();
+    EXPECT_GE(size * size / (best.m * best.n), chip.card.multiprocessors / 2)
         << name;
   }
 }

@@ -17,16 +17,15 @@ ROUNDS = 5
 
 def record_ports(launcher: list[str], folder: Path) -> None:
     """Each test also checks its own results against NumPy."""
-    folder.mkdir()
     tests = ["-m", "pytest", "-q", "--tb=line", str(ROOT / "test" / "Ports"), f"--record={folder}"]
     subprocess.run([sys.executable, *launcher, *tests], check=False)
 
 
 def compare_results(scratch: Path) -> None:
-    record_ports(["-m", "tile_mlir"], scratch / "tile")
-    record_ports([], scratch / "tilelang")
+    record_ports(["-m", "tile_mlir"], scratch)
+    record_ports([], scratch)
     print("| Test | Largest difference, of the largest value |\n|---|---|")
-    for path in sorted((scratch / "tile").iterdir()):
+    for path in sorted((scratch / "tile_mlir").iterdir()):
         own, peer = np.load(path), np.load(scratch / "tilelang" / path.name)
         if not own.files or own.files != peer.files:
             print(f"| {path.stem} | It did not run in both |")

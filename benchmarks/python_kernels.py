@@ -46,7 +46,9 @@ def compare_kernels() -> None:
     compare("rms_norm", lambda x, w: python(x, w, 1e-6), lambda x, w: mlir(x, w, 1e-6), sets)
 
 
-def normalize(X: Any, W: Any, Y: Any, epsilon: float, N: tl.constexpr) -> None:
+def normalize(
+    X: tl.tensor, W: tl.tensor, Y: tl.tensor, epsilon: tl.float32, N: tl.constexpr
+) -> None:
     at = tl.program_id(0) * N + tl.arange(0, N)
     x = tl.load(X + at).to(tl.float32)
     y = x * tl.rsqrt(tl.sum(x * x) / N + epsilon) * tl.load(W + tl.arange(0, N))

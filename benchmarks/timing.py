@@ -7,10 +7,12 @@ import math
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 
 Call = Callable[..., object]
+Name = TypeVar("Name")
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
@@ -28,20 +30,27 @@ def make_input_sets(*shapes: tuple[int, ...]) -> list[list[torch.Tensor]]:
     ]
 
 
+def capture(call: Call, calls: Sequence[Sequence[torch.Tensor]]) -> torch.cuda.CUDAGraph:
+    graph = torch.cuda.CUDAGraph()
+    call(*calls[0])
+    with torch.cuda.graph(graph):
+        for tensors in calls:
+            call(*tensors)
+    return graph
+
+
 def time_in_turns(
-    contenders: Mapping[str, Call], sets: Sequence[Sequence[torch.Tensor]], rounds: int = 41
-) -> dict[str, list[float]]:
+    contenders: Mapping[Name, Call],
+    sets: Sequence[Sequence[torch.Tensor]],
+    rounds: int = 41,
+    least_calls: int = 16,
+) -> dict[Name, list[float]]:
     """The seconds of one call in each round, from replays of a CUDA graph."""
-    calls = [*sets] * -(-16 // len(sets))
-    graphs = {name: torch.cuda.CUDAGraph() for name in contenders}
-    for name, call in contenders.items():
-        call(*sets[0])
-        with torch.cuda.graph(graphs[name]):
-            for tensors in calls:
-                call(*tensors)
+    calls = [*sets] * -(-least_calls // len(sets))
+    graphs = {name: capture(call, calls) for name, call in contenders.items()}
 
     names = list(contenders)
-    events: dict[str, list[tuple[torch.cuda.Event, torch.cuda.Event]]] = {n: [] for n in names}
+    events: dict[Name, list[tuple[torch.cuda.Event, torch.cuda.Event]]] = {n: [] for n in names}
     for number in range(rounds):
         # Each contender takes each place in the round equally often.
         first = number % len(names)

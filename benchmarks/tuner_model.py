@@ -1,14 +1,16 @@
 """How close the model's first tiles for examples/gemm.mlir come to the best of a wide search."""
 
 import argparse
+import itertools
 import json
 import statistics
-import subprocess
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from timing import EXAMPLES, describe_gpu, get_ratio, make_input_sets, time_in_turns
+import torch
+from gemm import check
+from timing import EXAMPLES, Call, describe_gpu, get_ratio, make_input_sets, time_in_turns
 
 import tile_mlir
 from tile_mlir.carver import MatmulTemplate
@@ -38,47 +40,86 @@ SHAPES: dict[str, list[Shape]] = {
     ],
 }
 WIDE = {
-    "block_M": "16,64,128,192,256",
-    "block_N": "32,64,128,192,256",
-    "block_K": "32,64,128",
-    "stages": "3,4,6,8",
-    "threads": "128,256,384",
-    "panel": "0,8",
+    "block_M": (16, 64, 128, 192, 256),
+    "block_N": (32, 64, 128, 192, 256),
+    "block_K": (32, 64, 128),
+    "stages": (3, 4, 5, 6, 8),
+    "threads": (128, 256, 384),
+    "panel": (0, 8),
 }
+# The values of those parameters.
+Tile = tuple[int, ...]
 
 
-def search(shape: Shape, file: Path, limit: int) -> None:
-    sizes = ",".join(f"{name}={size}" for name, size in zip("MNK", shape, strict=True))
-    flags = ["--device=cuda", f"--dim={sizes}", f"--tuning={file}", f"--tune-limit={limit}"]
-    tries = [f"--try={name}={values}" for name, values in WIDE.items()]
-    subprocess.run(["tile-run", SOURCE, "--tune", *flags, *tries], check=True, stdout=2)
+def load(tile: Tile) -> Call | None:
+    """Nothing if the tile does not fit the chip."""
+    m, n, _, _, threads, _ = tile
+    if m * n > 255 * threads:
+        return None
+    try:
+        return tile_mlir.load(SOURCE, device="cuda", **dict(zip(WIDE, tile, strict=True)))
+    except tile_mlir.TileError:
+        return None
 
 
-def list_hints(shape: Shape) -> list[dict[str, int]]:
+def load_all(tiles: Sequence[Tile]) -> dict[Tile, Call]:
+    with ThreadPoolExecutor() as pool:
+        pairs = zip(tiles, pool.map(load, tiles), strict=True)
+        kernels = {tile: kernel for tile, kernel in pairs if kernel}
+    # The first call loads the code.
+    tensors = [torch.randn(64, 64, device="cuda", dtype=torch.float16) for _ in range(3)]
+    for kernel in kernels.values():
+        kernel(*tensors)
+    return kernels
+
+
+def list_hints(shape: Shape) -> list[Tile]:
     return [
-        {
-            "block_M": hint.block[0],
-            "block_N": hint.block[1],
-            "block_K": hint.rstep[0],
-            "stages": hint.pipeline_stage,
-            "threads": hint.threads,
-            "panel": getattr(hint.rasterization_plan, "panel_width", 0),
-        }
+        (
+            *hint.block,
+            *hint.rstep,
+            hint.pipeline_stage,
+            hint.threads,
+            getattr(hint.rasterization_plan, "panel_width", 0),
+        )
         for hint in MatmulTemplate(*shape, trans_B=False).recommend_hints(5)
     ]
 
 
-def measure(shape: Shape, file: Path) -> tuple[float, float]:
+def drop_hopeless(
+    kernels: Mapping[Tile, Call], sets: Sequence[Sequence[torch.Tensor]]
+) -> dict[Tile, Call]:
+    """By one call of each, whose time includes some of the host's."""
+    events = [torch.cuda.Event(enable_timing=True) for _ in range(1 + len(kernels))]
+    events[0].record()
+    for kernel, tensors, end in zip(kernels.values(), itertools.cycle(sets), events[1:]):
+        kernel(*tensors)
+        end.record()
+    torch.cuda.synchronize()
+    times = [start.elapsed_time(end) / 1e3 for start, end in itertools.pairwise(events)]
+    limit = 1.6 * min(times) + 30e-6
+    return dict(each for each, time in zip(kernels.items(), times, strict=True) if time < limit)
+
+
+def measure(shape: Shape, kernels: Mapping[Tile, Call], log: Path | None) -> tuple[float, float]:
     """The time of the first hint, and of the best of five, over the best that is known."""
     m, n, k = shape
-    kernels = {"found": tile_mlir.load(SOURCE, tuning=file, tuned_for={"M": m, "N": n, "K": k})}
-    for hint in list_hints(shape):
-        kernels[json.dumps(hint)] = tile_mlir.load(SOURCE, **hint)
-    seconds = time_in_turns(kernels, make_input_sets((m, k), (k, n), (m, n)), rounds=21)
-    found = seconds.pop("found")
-    ratios = [get_ratio(times, found) for times in seconds.values()]
-    best = min(1, *ratios)
-    return ratios[0] / best, min(ratios) / best
+    sets = make_input_sets((m, k), (k, n), (m, n))
+    heats = time_in_turns(drop_hopeless(kernels, sets), sets, rounds=3, least_calls=1)
+    hints = list_hints(shape)
+    finalists = load_all(hints)
+    for tile in sorted(heats, key=lambda each: statistics.median(heats[each]))[:10]:
+        finalists[tile] = kernels[tile]
+    for kernel in finalists.values():
+        check(kernel, *sets[0])
+    final = time_in_turns(finalists, sets, rounds=21, least_calls=4)
+    ratios = {tile: get_ratio(times, final[hints[0]]) for tile, times in final.items()}
+    if log:
+        entry = {"shape": shape, "heats": [*heats.items()], "final": [*final.items()]}
+        with log.open("a", encoding="utf-8") as file:
+            print(json.dumps(entry), file=file)
+    best = min(ratios.values())
+    return 1 / best, min(ratios[hint] for hint in hints) / best
 
 
 def show(name: str, ratios: Sequence[float]) -> None:
@@ -87,19 +128,17 @@ def show(name: str, ratios: Sequence[float]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", choices=SHAPES)
-    parser.add_argument("--tuning", type=Path, help="keeps the searches, to go on from later")
-    parser.add_argument("--limit", type=int, default=0, help="narrows each search")
-    given = parser.parse_args()
-    print(f"{describe_gpu()}\n| M x N x K | First | Best of five |\n|---|---|---|")
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        file = given.tuning or Path(folder, "gemm.tuning.json")
-        for shape in SHAPES[given.shapes]:
-            search(shape, file, given.limit)
-            rows.append(measure(shape, file))
+    parser.add_argument("--log", type=Path, help="gets every time, as a line of JSON a shape")
+    log = parser.parse_args().log
+    kernels = load_all(list(itertools.product(*WIDE.values())))
+    print(f"{describe_gpu()}, {len(kernels)} tiles")
+    for name, shapes in SHAPES.items():
+        print(f"\n| M x N x K, {name} | First | Best of five |\n|---|---|---|")
+        rows = []
+        for shape in shapes:
+            rows.append(measure(shape, kernels, log))
             show("x".join(map(str, shape)), rows[-1])
-    show("Geometric mean", list(map(statistics.geometric_mean, zip(*rows, strict=True))))
+        show("Geometric mean", list(map(statistics.geometric_mean, zip(*rows, strict=True))))
 
 
 if __name__ == "__main__":

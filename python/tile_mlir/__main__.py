@@ -3,35 +3,11 @@
 Runs a script in which `import tilelang` gives tile_mlir. With `-m module`, it runs a module.
 """
 
-import importlib
-import importlib.util
 import runpy
 import sys
-from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import ModuleType
 
-from tile_mlir._frontend.places import here
-
-
-class _Aliases:
-    """Finds `tilelang` and its submodules, and loads tile_mlir's own objects for them."""
-
-    def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
-        package, dot, rest = name.partition(".")
-        if package != "tilelang":
-            return None
-        if importlib.util.find_spec(f"tile_mlir{dot}{rest}") is None:
-            message = f"{here()}: error: Tile does not support '{name}'"
-            raise ModuleNotFoundError(message, name=name)
-        return ModuleSpec(name, self)  # type: ignore[arg-type]
-
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
-
-    def exec_module(self, module: ModuleType) -> None:
-        name = module.__name__
-        sys.modules[name] = importlib.import_module(name.replace("tilelang", "tile_mlir", 1))
+from tile_mlir._aliases import alias_here, alias_in_children
 
 
 def main(arguments: list[str]) -> None:
@@ -40,7 +16,8 @@ def main(arguments: list[str]) -> None:
         return
     if arguments in ([], ["-m"]):
         sys.exit(f"usage: {__doc__}")
-    sys.meta_path.insert(0, _Aliases())
+    alias_here()
+    alias_in_children()
     if arguments[0] == "-m":
         sys.argv = arguments[1:]
         runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

@@ -64,4 +64,6 @@ def run(request):
 
     yield call
     if folder := request.config.getoption("--record"):
-        np.savez(folder / request.node.name, *arrays)
+        compiler = importlib.import_module("tilelang").__name__
+        (folder / compiler).mkdir(exist_ok=True)
+        np.savez(folder / compiler / request.node.name, *arrays)

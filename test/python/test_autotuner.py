@@ -288,6 +288,8 @@ print(result.config["block"], round(result.latency, 3))
 
 def start_script(folder, **environment):
     fake = Path(tile_mlir.__file__).parents[2] / "test" / "fake-cuda"
+    if not fake.exists():
+        pytest.skip("the self-contained build has no fake driver")
     usual = {"LD_LIBRARY_PATH": str(fake), "TILE_PTXAS": "", "FAKE_CUDA_BLOCK_US": "10"}
     usual |= {"PYTHONPATH": os.pathsep.join(sys.path), "TILE_DEVICE": "", "TILE_TARGET": ""}
     # PyTorch would talk to the fake driver too.

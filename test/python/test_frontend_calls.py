@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import linecache
+import os
 import re
 import subprocess
 import sys
@@ -256,6 +257,28 @@ def test_a_script_runs_unchanged(tmp_path, data):
     assert run_script(path, "--help").stdout == "__main__ ['--help'] [7 7]\n"
 
 
+CHILDREN = """
+import multiprocessing, subprocess, sys
+
+def name():
+    import tilelang.language as T
+    return T.__name__
+
+if __name__ == "__main__":
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        print(pool.apply(name), flush=True)
+    subprocess.run([sys.executable, "-c", "import tilelang.carver as C; print(C.__name__)"])
+"""
+
+
+def test_the_children_of_a_script_get_tile_too(tmp_path, monkeypatch):
+    (installed := tmp_path / "installed").mkdir()
+    (installed / "tilelang.py").write_text("raise SystemExit('TileLang itself')")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(installed), *sys.path]))
+    (path := tmp_path / "script.py").write_text(CHILDREN)
+    assert run_script(path).stdout == "tile_mlir.language\ntile_mlir.carver\n"
+
+
 def test_a_missing_module_is_named(tmp_path):
     (path := tmp_path / "script.py").write_text("\nimport tilelang.engine.callback\n")
     assert (
@@ -281,7 +304,9 @@ def test_a_file_that_is_edited_while_it_runs(tmp_path):
 
 
 @pytest.mark.parametrize("example", ["gemm", "flash_attention", "rms_norm"])
-def test_examples(example):
+def test_examples(example, monkeypatch):
+    # Their tiles are Hopper's.
+    monkeypatch.setenv("TILE_TARGET", "sm_90a")
     command = [sys.executable, EXAMPLES / "python" / f"{example}.py"]
     assert b"match" in subprocess.check_output(command)
 

@@ -165,7 +165,9 @@ def test_positions_do_not_overflow():
 
     i = np.arange(8)
     position = i * 2**30 + 5
-    assert_array_equal(kernel(), [position, position // 3 % 1000, (i > 1) + (i % 4 > 1) * 2])
+    assert_array_equal(
+        kernel().tolist(), [position, position // 3 % 1000, (i > 1) + (i % 4 > 1) * 2]
+    )
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "uint32", "bool"])

@@ -27,8 +27,6 @@ LoopLikeOpInterface tile::getCountedLoop(Value value) {
              : nullptr;
 }
 
-/// The loop that `value` is the counter of, if its bounds are operands.
-
 namespace {
 /// Derives a fact about a value from the facts about others, once for each.
 template <typename Fact>

@@ -16,6 +16,7 @@ from support import (
     integers,
     is_hopper,
     matmul,
+    numbered,
     poison,
     program,
 )
@@ -286,6 +287,23 @@ def test_barriers_order_partial_overwrites(build):
     tiles = {"t": "shared<64x128xf32>", "sums": "fragment<128xf32>"}
     kernel = build(program("X: 64x128xf32, Y: 128xf32", body, threads=512, **tiles))
     assert_same(kernel(x), x[:40].sum(0))
+
+
+def test_index_from_beyond_a_tensor_is_zero(build):
+    body = """
+        scf.for %n = %c0 to %count step %c1 {
+          %loaded = tile.load %Rows[%n]
+          %row = arith.index_cast %loaded : i32 to index
+          %start = arith.muli %row, %c48 : index
+          tile.copy %X[%start] to %f
+          tile.copy %f to %Y[%n, %c0]
+        }
+    """
+    rows, x = np.arange(8, 0, -1, dtype=np.int32), numbered(480)
+    y = poison(13, 48)
+    arguments = "Rows: 8xi32, X: 480xf32, Y: 13x48xf32, count: index"
+    build(program(arguments, body, f="fragment<48xf32>"))(rows, x, y, 13)
+    assert_same(y, x.reshape(10, 48)[np.pad(rows, (0, 5))])
 
 
 def test_block_wide_load_and_store(build):

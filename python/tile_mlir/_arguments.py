@@ -1,9 +1,10 @@
 """Python values as the arguments of the C API."""
 
 import ctypes
+import functools
 import operator
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,22 +26,29 @@ _DTYPES = {
     "f8E4M3FNUZ": "float8_e4m3fnuz",
     "f8E5M2FNUZ": "float8_e5m2fnuz",
 }
-_INTEGER_FORMATS = {"i1": "?", "i8": "b", "i16": "h", "i32": "i", "i64": "q"}
-_FLOAT_FORMATS = {"f16": "e", "bf16": "f", "f32": "f", "f64": "d"}
+_INTEGER_FORMATS = {"i8": "b", "i16": "h", "i32": "i", "i64": "q"}
+_FLOAT_FORMATS = {"f16": "e", "f32": "f", "f64": "d"}
+_Cell = ctypes.c_uint64
 
 
-def _encode_scalar(type_name: str, is_unsigned: bool, value: Any) -> bytes:
-    if type_name in _INTEGER_FORMATS:
-        if type_name == "i1" and value in (False, True):
-            return bytes([bool(value)])
-        code = _INTEGER_FORMATS[type_name]
-        return struct.pack("<" + (code.upper() if is_unsigned else code), operator.index(value))
-    packed = struct.pack("<" + _FLOAT_FORMATS[type_name], value)
-    if type_name != "bf16":
-        return packed
-    # The upper half of the f32, rounded to nearest with ties to even.
-    bits = int.from_bytes(packed, "little")
-    return ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).to_bytes(2, "little")
+def _encode_truth(value: Any) -> bytes:
+    return struct.pack("<Q", bool(value if value in (False, True) else operator.index(value)))
+
+
+def _encode_bf16(value: Any) -> bytes:
+    """The upper half of the f32, rounded to nearest with ties to even."""
+    bits = int.from_bytes(struct.pack("<f", value), "little")
+    return struct.pack("<Q", (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
+
+
+@functools.cache
+def _find_encoder(type_name: str, dtype: str) -> Callable[[Any], bytes]:
+    """It gives the bytes of a cell."""
+    if type_name in ("i1", "bf16"):
+        return _encode_truth if type_name == "i1" else _encode_bf16
+    code = (_INTEGER_FORMATS | _FLOAT_FORMATS)[type_name]
+    padding = ctypes.sizeof(_Cell) - struct.calcsize(f"<{code}")
+    return struct.Struct(f"<{code.upper() if dtype.startswith('uint') else code}{padding}x").pack
 
 
 @dataclass
@@ -68,7 +76,8 @@ class Argument:
     def view(self, value: Any) -> View:
         """For a scalar, of a copy."""
         if not self.sizes:
-            return self._view_scalar(value)
+            cell = self.hold(value)
+            return View(ctypes.addressof(cell), self.dtype, (), (), _arrays.HOST, cell)
         try:
             view = find_viewer(type(value))(value, self.written)
         except ArrayError as error:
@@ -79,15 +88,13 @@ class Argument:
             raise self.refuse(f"must have rank {len(self.sizes)}, found {len(view.shape)}")
         return view
 
-    def _view_scalar(self, value: Any) -> View:
-        is_unsigned = self.dtype.startswith("uint")
+    def hold(self, value: Any) -> _Cell:
+        """Memory that holds a scalar."""
         try:
-            encoded = _encode_scalar(self.type, is_unsigned, value)
+            return _Cell.from_buffer_copy(_find_encoder(self.type, self.dtype)(value))
         except (TypeError, OverflowError, struct.error):
-            wanted = self.dtype if is_unsigned else self.type
+            wanted = self.dtype if self.dtype.startswith("uint") else self.type
             raise self.refuse(f"must be a number of type {wanted}, found {value!r}") from None
-        cell = ctypes.c_uint64(int.from_bytes(encoded, "little"))
-        return View(ctypes.addressof(cell), self.dtype, (), (), _arrays.HOST, cell)
 
     def pack(self, view: View) -> bytes:
         """A TileTensor."""

@@ -38,9 +38,11 @@ def _name_type(dtype: object) -> str:
     return str(dtype).removeprefix("torch.")
 
 
-def get_torch_stream(gpu: int) -> int:
+def get_torch_stream_getter() -> Callable[[int], int]:
+    """It takes a GPU's number."""
     # torch.cuda.current_stream would take longer than all the rest of a call.
-    return int(sys.modules["torch"]._C._cuda_getCurrentRawStream(gpu))
+    getter: Callable[[int], int] = sys.modules["torch"]._C._cuda_getCurrentRawStream
+    return getter
 
 
 def _view_torch(tensor: Any, is_written: bool) -> View:

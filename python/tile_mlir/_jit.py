@@ -3,7 +3,7 @@
 import functools
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from tile_mlir import _arrays
@@ -16,6 +16,7 @@ from tile_mlir._frontend.places import refuse
 from tile_mlir._frontend.sizes import Solution, solve
 from tile_mlir._frontend.source import Source
 from tile_mlir._jit_kernel import JITKernel
+from tile_mlir._repeats import describe_layouts, remember
 from tile_mlir._settings import read_settings
 
 # Stands for a tensor that `compile` is not given.
@@ -88,12 +89,15 @@ class _Eager(JITFunction):
         return {self._source.parameters[number]: values[number] for number in numbers}
 
     def _find_pattern(self, values: Sequence[Any]) -> "_Pattern":
-        key = [freeze(values[number]) for number in self._fixed]
-        key += [values[number] is None for number in self._optional]
-        pattern = self._patterns.get(tuple(key))
+        key: tuple[Hashable, ...] = ()
+        for number in self._fixed:
+            key += (freeze(values[number]),)
+        for number in self._optional:
+            key += (values[number] is None,)
+        pattern = self._patterns.get(key)
         if pattern is None:
             pattern = _Pattern(self._source, self._eager, self._name_given(values))
-            self._patterns[tuple(key)] = pattern
+            self._patterns[key] = pattern
         return pattern
 
     def _trace(self, values: Sequence[Any], pattern: "_Pattern", sizes: Sequence[int]) -> PrimFunc:
@@ -111,8 +115,13 @@ class _Eager(JITFunction):
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         values = self._source.bind(*arguments, **keywords)
         pattern = self._find_pattern(values)
-        kernel = self._find_kernel(values, pattern, pattern.measure(values, {}))
-        return kernel(*[values[number] for number in pattern.passed])
+        layouts = describe_layouts(values, pattern.tensors)
+        call = pattern.calls.get(layouts)
+        if call is None:
+            kernel = self._find_kernel(values, pattern, pattern.measure(values, {}))
+            call = functools.partial(kernel._call_described, layouts)
+            remember(pattern.calls, layouts, call)
+        return call([values[number] for number in pattern.passed])
 
     def _bind_partly(
         self, arguments: Sequence[Any], keywords: Mapping[str, Any]
@@ -145,6 +154,9 @@ class _Pattern:
         self._parameters = [found.get(name) for name in source.parameters]
         # The numbers of the arguments that the kernel takes.
         self.passed = [n for n, each in enumerate(self._parameters) if each is not None]
+        self.tensors = [n for n in self.passed if isinstance(self._parameters[n], Buffer)]
+        # By the layouts of the tensors. Each takes the arguments that are passed.
+        self.calls: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
         self._solutions = {each.size.name: each for each in solve(self._parameters)}
 
     def _read(self, solution: Solution, values: Sequence[Any]) -> int:

@@ -1,6 +1,6 @@
 """A compiled TileLang function."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from tile_mlir._arrays import View, make_example
@@ -54,13 +54,19 @@ class JITKernel(Kernel):
         return Profiler(self, inputs, tensor_supply_type)
 
     def __call__(self, *values: Any) -> Any:
+        layouts = describe_layouts(values, self._outputs.tensor_positions)
+        return self._call_described(layouts, values)
+
+    def _call_described(self, layouts: Hashable, values: Sequence[Any]) -> Any:
         if len(values) != len(self._inputs):
             raise self._refuse_count([self._arguments[n] for n in self._inputs], values)
-        layouts = describe_layouts(values, self._outputs.tensor_positions)
         for position in self._outputs.size_positions:
             size = values[position]
-            layouts = [*layouts, size] if layouts and type(size) is int else None
-        outputs = self._call(values, self._inputs, self.out_idx, layouts)
+            layouts = (layouts, size) if layouts and type(size) is int else None
+        if repeat := self._repeats.get(layouts):
+            outputs = repeat.run(values)
+        else:
+            outputs = self._call(values, self._inputs, self.out_idx, layouts)
         return outputs if len(outputs) > 1 else outputs[0] if outputs else None
 
     def _make_example(self) -> Any:

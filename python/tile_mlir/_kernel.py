@@ -5,18 +5,16 @@ import operator
 import os
 import sys
 import weakref
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from tile_mlir import _cache, _capi
 from tile_mlir._arguments import Argument
-from tile_mlir._arrays import HOST, View, get_torch_stream
+from tile_mlir._arrays import HOST, View, get_torch_stream_getter
 from tile_mlir._capi import TileError
 from tile_mlir._frontend.places import here
-from tile_mlir._repeats import Repeat, describe_layouts
-
-_MAX_REPEATS = 1024
+from tile_mlir._repeats import Repeat, describe_layouts, remember
 
 
 class Kernel:
@@ -65,26 +63,23 @@ class Kernel:
             raise self._refuse_count(self._arguments, values)
         numbers = range(len(self._arguments))
         layouts = describe_layouts(values, [n for n in self._tensors if n < len(values)])
-        outputs = self._call(values, numbers[: len(values)], numbers[len(values) :], layouts)
-        return tuple(outputs) if len(outputs) > 1 else next(iter(outputs), None)
+        if repeat := self._repeats.get(layouts):
+            outputs = repeat.run(values)
+        else:
+            outputs = self._call(values, numbers[: len(values)], numbers[len(values) :], layouts)
+        return tuple(outputs) if len(outputs) > 1 else outputs[0] if outputs else None
 
     def _call(
         self,
         values: Sequence[Any],
         inputs: Sequence[int],
         outputs: Sequence[int],
-        layouts: list[Hashable] | None,
+        layouts: Hashable,
     ) -> list[Any]:
         """Takes the numbers of the arguments that are passed, and of those that it returns.
 
         Calls with equal `layouts`, if they have any, must allocate outputs of equal shapes.
         """
-        key = tuple(layouts or ())
-        if repeat := self._repeats.get(key):
-            packed, results, _scalars = repeat.prepare(values)
-            self._start(packed, repeat.gpu, True)
-            return results
-
         views: list[Any] = [None] * len(self._arguments)
         for number, value in zip(inputs, values, strict=True):
             views[number] = self._arguments[number].view(value)
@@ -96,11 +91,10 @@ class Kernel:
             shape = self._find_shape(number, values, views)
             results.append(argument.allocate(shape, self._make_example() if like is None else like))
             views[number] = argument.view(results[-1])
-        self._start_views(views)
-        if key:
-            if len(self._repeats) >= _MAX_REPEATS:
-                self._repeats.clear()
-            self._repeats[key] = Repeat(self._arguments, views, inputs, outputs)
+        start = self._prepare_start(views)
+        start(b"".join(map(Argument.pack, self._arguments, views)))
+        if layouts:
+            remember(self._repeats, layouts, Repeat(self._arguments, views, inputs, outputs, start))
         return results
 
     def _refuse_count(self, arguments: Sequence[Argument], values: Sequence[Any]) -> TypeError:
@@ -138,32 +132,30 @@ class Kernel:
             f"error: the tensors must all lie on one GPU, or all on the host, but {found}"
         )
 
-    def _start_views(self, views: Sequence[View]) -> None:
+    def _prepare_start(self, views: Sequence[View]) -> Callable[[bytes], object]:
+        """Gives what takes the TileTensors, and starts the program where they lie."""
         tensors = [views[number] for number in self._tensors]
         gpu = tensors[0].gpu if tensors else HOST
         if any(view.gpu != gpu for view in tensors):
             raise self._refuse_devices(views)
-        follows_torch = [view.follows_torch for view in tensors]
-        if gpu != HOST and any(follows_torch) and not all(follows_torch):
-            sys.modules["torch"].cuda.current_stream(gpu).synchronize()
-        self._start(b"".join(map(Argument.pack, self._arguments, views)), gpu, all(follows_torch))
-
-    def _start(self, packed: bytes, gpu: int, follows_torch: bool) -> None:
-        count = len(self._arguments)
+        handle, count = self._handle, len(self._arguments)
         if gpu == HOST:
             if self.device == "sim" and self._device_note:
                 here().warn(f"running the simulator: {self._device_note}")
-            _capi.run(self._handle, packed, count)
-        elif self.device not in ("cuda", "hip") and not self._device_note:
+            return lambda packed: _capi.run(handle, packed, count)
+        if self.device not in ("cuda", "hip") and not self._device_note:
             raise TileError(
                 f"error: the device is '{self.device}', so the tensors must be on the host, "
                 f"but '{self._arguments[self._tensors[0]].name}' is on GPU {gpu}"
             )
-        elif follows_torch:
-            _capi.launch(self._handle, packed, count, gpu, get_torch_stream(gpu))
-        else:
-            # DLPack has no way to make the producer's stream wait for ours.
-            _capi.launch_and_wait(self._handle, packed, count, gpu)
+        follows_torch = [view.follows_torch for view in tensors]
+        if all(follows_torch):
+            get_stream = get_torch_stream_getter()
+            return lambda packed: _capi.launch(handle, packed, count, gpu, get_stream(gpu))
+        if any(follows_torch):
+            sys.modules["torch"].cuda.current_stream(gpu).synchronize()
+        # DLPack has no way to make the producer's stream wait for ours.
+        return lambda packed: _capi.launch_and_wait(handle, packed, count, gpu)
 
 
 def list_options(

@@ -4,23 +4,25 @@ Checking and describing the arguments would otherwise take longer than the launc
 """
 
 import struct
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from ctypes import addressof
 from typing import Any
 
 from tile_mlir._arguments import Argument
 from tile_mlir._arrays import View
 
 _POINTER_BYTES = struct.calcsize("P")
+_MAX_REPEATS = 1024
 
 
-def describe_layouts(values: Sequence[Any], positions: Sequence[int]) -> list[Hashable] | None:
+def describe_layouts(values: Sequence[Any], positions: Iterable[int]) -> Hashable:
     """All that a call checks of the values at these positions; None unless they are PyTorch's."""
-    layouts: list[Hashable] = []
+    layouts: tuple[Hashable, ...] = ()
     try:
         for position in positions:
             each = values[position]
             layouts += each.dtype, each.shape, each.stride(), each.device, each.is_neg()
-    except (AttributeError, RuntimeError):
+    except (AttributeError, IndexError, RuntimeError):
         return None
     return layouts
 
@@ -32,8 +34,10 @@ class Repeat:
         views: Sequence[View],
         inputs: Sequence[int],
         outputs: Sequence[int],
+        start: Callable[[bytes], object],
     ) -> None:
-        """`inputs` and `outputs` number the arguments that a call takes and returns."""
+        """`inputs` and `outputs` number the arguments that a call takes and returns. `start` takes
+        the TileTensors."""
         # The address of each argument, and then the rest of its TileTensor.
         self._fields: list[Any] = []
         for argument, view in zip(arguments, views, strict=True):
@@ -41,21 +45,34 @@ class Repeat:
         self._pack = struct.Struct(f"P{len(self._fields[1])}s" * len(views)).pack
         taken = [(position, 2 * n, arguments[n]) for position, n in enumerate(inputs)]
         self._tensors = [(position, field) for position, field, each in taken if each.sizes]
-        self._scalars = [each for each in taken if not each[2].sizes]
-        self._outputs = [(2 * n, views[n].shape, views[n].owner.dtype) for n in outputs]
-        self.gpu = views[inputs[self._tensors[0][0]]].gpu
+        self._scalars = [(at, field, each.hold) for at, field, each in taken if not each.sizes]
+        self._outputs = [
+            (2 * n, tuple(views[n].shape), views[n].strides, views[n].owner.dtype) for n in outputs
+        ]
+        self._like = self._tensors[0][0]
+        self._start = start
 
-    def prepare(self, values: Sequence[Any]) -> tuple[bytes, list[Any], list[View]]:
-        """The TileTensors, the outputs, and the scalars' memory."""
+    def run(self, values: Sequence[Any]) -> list[Any]:
+        """Gives the outputs."""
         fields = self._fields.copy()
         for position, field in self._tensors:
             fields[field] = values[position].data_ptr()
-        scalars = []
-        for position, field, argument in self._scalars:
-            scalars.append(argument.view(values[position]))
-            fields[field] = scalars[-1].data
+        cells = []
+        for position, field, hold in self._scalars:
+            cells.append(cell := hold(values[position]))
+            fields[field] = addressof(cell)
         outputs = []
-        for field, shape, dtype in self._outputs:
-            outputs.append(values[self._tensors[0][0]].new_empty(shape, dtype=dtype))
-            fields[field] = outputs[-1].data_ptr()
-        return self._pack(*fields), outputs, scalars
+        for field, shape, strides, dtype in self._outputs:
+            # This is quicker than new_empty.
+            output = values[self._like].new_empty_strided(shape, strides, dtype=dtype)
+            outputs.append(output)
+            fields[field] = output.data_ptr()
+        self._start(self._pack(*fields))
+        return outputs
+
+
+def remember(known: dict[Hashable, Any], layouts: Hashable, value: object) -> None:
+    if layouts:
+        if len(known) >= _MAX_REPEATS:
+            known.clear()
+        known[layouts] = value

@@ -17,10 +17,10 @@ func.func @flash_attention(%Q: !heads {tile.dims = ["B", "H", "S", "D"]},
     attributes {tile.defaults = {B = 1, H = 2, H_kv = 1, S = 300, T = 300, D = 128}} {
   %causal = tile.param "causal" = 0
   %block_D = tile.param "block_D" = 128
-  %block_M = tile.param "block_M" = 192 candidates [64, 128, 192]
+  %block_M = tile.param "block_M" = 128 candidates [64, 128, 192]
   %block_N = tile.param "block_N" = 128 candidates [64, 128]
   %stages = tile.param "stages" = 2 candidates [1, 2, 3]
-  %threads = tile.param "threads" = 384 candidates [128, 256, 384]
+  %threads = tile.param "threads" = 256 candidates [128, 256, 384]
 
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -112,7 +112,7 @@ func.func @flash_attention(%Q: !heads {tile.dims = ["B", "H", "S", "D"]},
         %shrink = math.exp2 %power fastmath<afn> : f32
         tile.store %shrink, %factor[%i] : !rows
         %sum = tile.load %total[%i] : !rows
-        %shrunk = arith.mulf %sum, %shrink : f32
+        %shrunk = arith.mulf %sum, %shrink fastmath<reassoc> : f32
         tile.store %shrunk, %total[%i] : !rows
       }
       tile.parallel (%i, %j) in (%block_M, %block_N) {

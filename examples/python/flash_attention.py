@@ -15,7 +15,7 @@ BOOST = 8.0
 
 
 @tilelang.jit(out_idx=-1, pass_configs={tilelang.PassConfigKey.TL_ENABLE_FAST_MATH: True})
-def flash_attention(heads, dim, is_causal, block_M=192, block_N=128, stages=2, threads=384):
+def flash_attention(heads, dim, is_causal, block_M=128, block_N=128, stages=2, threads=256):
     batch, length = T.dynamic("batch, length")
     Heads = T.Tensor((batch, heads, length, dim), T.float16)
     scale = math.log2(math.e) / math.sqrt(dim)

@@ -80,11 +80,8 @@ bool tile::mayOverlap(Memory lhs, Memory rhs) {
 }
 
 static Proxy getProxy(Operation *op) {
-  if (auto gemm = dyn_cast<GemmOp>(op)) {
-    const MatrixInstruction *instruction = getInstruction(gemm);
-    return instruction && instruction->isAsync ? Proxy::Async : Proxy::Generic;
-  }
-  return isa<TmaLoadOp, TmaStoreOp, AwaitLoadOp, AwaitStoreOp, AwaitGemmOp>(op)
+  return isAsyncGemm(op) || isa<TmaLoadOp, TmaStoreOp, StorePiecesOp,
+                                AwaitLoadOp, AwaitStoreOp, AwaitGemmOp>(op)
              ? Proxy::Async
              : Proxy::Generic;
 }
@@ -116,6 +113,14 @@ SmallVector<Access> tile::getAccesses(Operation *op) {
 
 bool tile::conflicts(const Access &lhs, const Access &rhs) {
   return (lhs.isWrite || rhs.isWrite) && mayOverlap(lhs.memory, rhs.memory);
+}
+
+bool tile::conflict(Operation *lhs, Operation *rhs) {
+  SmallVector<Access> others = getAccesses(rhs);
+  return llvm::any_of(getAccesses(lhs), [&](const Access &access) {
+    return llvm::any_of(
+        others, [&](const Access &other) { return conflicts(access, other); });
+  });
 }
 
 static bool mayAccess(Operation *op, Memory memory, bool isWrite) {

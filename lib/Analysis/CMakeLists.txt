@@ -9,5 +9,6 @@ tile_library(TileAnalysis
     Resources.cpp
     Scalars.cpp
     Signature.cpp
+    Trends.cpp
     Work.cpp
   LINK TileDialect)

@@ -3,6 +3,7 @@
 #include "Tile/Analysis/Counts.h"
 
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -16,6 +17,16 @@ static int64_t readInteger(const TileTensor &scalar, Type type) {
   uint64_t bits = 0;
   std::memcpy(&bits, scalar.data, llvm::divideCeil(width, 8));
   return llvm::SignExtend64(bits, width);
+}
+
+/// Those that number the points of a persistent grid.
+static SmallVector<scf::ForOp> findLoopsOverPoints(Operation *root) {
+  SmallVector<scf::ForOp> loops;
+  root->walk([&](scf::ForOp loop) {
+    if (loop->hasAttr(kPersistentAttr))
+      loops.push_back(loop);
+  });
+  return loops;
 }
 
 Counts::Counts(func::FuncOp function, ArrayRef<TileTensor> arguments)
@@ -64,7 +75,17 @@ double Counts::countBlocks(LaunchOp launch) {
   return llvm::product_of(getGrid(launch), 1.0);
 }
 
+void Counts::selectBlock(LaunchOp launch, int64_t number) {
+  for (scf::ForOp loop : findLoopsOverPoints(launch))
+    evaluator.bind(loop.getInductionVar(), number);
+  for (auto [index, side] :
+       llvm::zip_equal(launch.getBody()->getArguments(), getGrid(launch)))
+    evaluator.bind(index, std::exchange(number, number / side) % side);
+}
+
 double Counts::countTrips(LoopLikeOpInterface loop) {
+  if (!findLoopsOverPoints(loop).empty())
+    return 1;
   auto read = [&](std::optional<OpFoldResult> bound) {
     return bound ? evaluator.getInteger(*bound) : std::nullopt;
   };
@@ -95,6 +116,9 @@ void Counts::visit(Region &region, double count) {
       for (auto [index, side] :
            llvm::zip_equal(launch.getBody()->getArguments(), getGrid(launch)))
         evaluator.bind(index, side / 2);
+      for (scf::ForOp loop : findLoopsOverPoints(launch))
+        evaluator.bind(loop.getInductionVar(),
+                       static_cast<int64_t>(countBlocks(launch) / 2));
       inner = 1;
     } else if (isa<scf::ForOp, scf::WhileOp, PipelinedOp>(op)) {
       inner *= countTrips(cast<LoopLikeOpInterface>(op));

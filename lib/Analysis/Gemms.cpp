@@ -15,6 +15,11 @@ const MatrixInstruction *tile::getInstruction(GemmOp gemm) {
   return choice ? gemm.findInstruction(choice.getName()) : nullptr;
 }
 
+bool tile::isAsyncGemm(Operation *op) {
+  auto gemm = dyn_cast<GemmOp>(op);
+  return gemm && getInstruction(gemm) && getInstruction(gemm)->isAsync;
+}
+
 int64_t tile::getSumBits(GemmOp gemm) {
   // Hopper's tensor cores keep no more bits of a sum of 8-bit floats.
   constexpr int64_t kFloat8SumBits = 13;

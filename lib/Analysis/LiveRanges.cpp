@@ -57,6 +57,11 @@ static bool mayReadFrom(Operation *reader, Value tile, Operation *loop) {
   return false;
 }
 
+bool tile::isLiveIn(Value tile, Operation *loop) {
+  Operation *first = findFirstUser(loop->getRegion(0).front(), tile);
+  return first && !overwrites(first, tile);
+}
+
 bool tile::isLiveOut(Value tile, Operation *loop) {
   return llvm::any_of(getTileUsers(tile), [&](Operation *user) {
     return !loop->isAncestor(user) && mayRead(user, Memory::of(tile)) &&

@@ -3,12 +3,17 @@
 #include "Tile/Analysis/Resources.h"
 
 #include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Dialect/Internals.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
 static constexpr int64_t kMbarrierBytes = 8;
 static constexpr int64_t kRegisterBytes = 4;
+/// The scratch registers have room for some values of each of a thread's rows.
+static constexpr int64_t kRegistersOfStatistic = 2;
+static constexpr int64_t kStatisticsInScratch = 16;
 
 static int64_t roundUp(int64_t value, int64_t unit) {
   return llvm::divideCeilSigned(value, unit) * unit;
@@ -54,14 +59,14 @@ std::optional<int64_t> tile::getPlacement(Value allocation) {
 }
 
 /// A ring that TMA fills has a full and an empty barrier for each slot, and
-/// every load outside a ring has a signal.
+/// every load outside a ring has a signal, or may yet get a ring of one slot.
 static int64_t countMbarriers(LaunchOp launch) {
   int64_t count = 0;
   launch.walk([&](Operation *op) {
     if (auto ring = dyn_cast<RingOp>(op); ring && !ring.getByThreads())
       count += 2 * ring.getType().getSlots();
     else if (isa<TmaLoadOp>(op) && !isa<ProduceOp>(op->getParentOp()))
-      ++count;
+      count += 2;
   });
   return count;
 }
@@ -131,6 +136,7 @@ int64_t tile::estimateRegisters(LaunchOp launch) {
   // At one position deaths sort before births: an op that turns one fragment
   // into another frees registers as it fills them.
   SmallVector<std::pair<int64_t, int64_t>> changes;
+  int64_t inScratch = 0;
   launch.walk([&](FragmentOp fragment) {
     FragmentType type = fragment.getType();
     std::optional<LiveRange> live = ranges.get(fragment);
@@ -141,6 +147,11 @@ int64_t tile::estimateRegisters(LaunchOp launch) {
                            : type.getNumElements() / launch.getThreads();
     int64_t registers = llvm::divideCeilSigned(elements * getElementBytes(type),
                                                kRegisterBytes);
+    if (registers <= kRegistersOfStatistic &&
+        inScratch + registers <= kStatisticsInScratch) {
+      inScratch += registers;
+      return;
+    }
     changes.emplace_back(live->first, registers);
     changes.emplace_back(std::max(live->last, live->first + 1), -registers);
   });
@@ -153,4 +164,40 @@ int64_t tile::estimateRegisters(LaunchOp launch) {
     peak = std::max(peak, current);
   }
   return peak + kScratchRegisters;
+}
+
+std::optional<double> tile::countKnownBlocks(LaunchOp launch) {
+  double blocks = 1;
+  for (Value extent : launch.getGrid()) {
+    std::optional<int64_t> count = getConstantIntValue(extent);
+    if (!count)
+      return std::nullopt;
+    blocks *= static_cast<double>(*count);
+  }
+  return blocks;
+}
+
+int64_t tile::estimateBlocksPerSM(LaunchOp launch, bool reuse) {
+  const Chip &chip = getChip(launch);
+  RolesOp roles = getRoles(launch);
+  int64_t threads =
+      roles ? roles.getFirstThread(roles.getNumRegions()) : launch.getThreads();
+  int64_t bytes = planSharedMemory(launch, reuse).getTotalBytes() +
+                  chip.reservedSharedBytesPerBlock;
+  int64_t blocks = std::min(chip.sharedBytesPerSM / std::max<int64_t>(bytes, 1),
+                            chip.maxThreadsPerSM / threads);
+  if (roles && roles.getRegistersAttr())
+    blocks = std::min(blocks, roles.getBlocksPerSmAttr().getInt());
+  else
+    for (int64_t needed = estimateRegisters(launch);
+         blocks > 1 && chip.getRegisterBudget(threads, blocks) < needed;)
+      --blocks;
+  return std::max<int64_t>(blocks, 1);
+}
+
+int64_t tile::getSharedBudget(LaunchOp launch, bool reuse) {
+  const Chip &chip = getChip(launch);
+  return std::min(chip.sharedBytesPerBlock,
+                  chip.sharedBytesPerSM / estimateBlocksPerSM(launch, reuse) -
+                      chip.reservedSharedBytesPerBlock);
 }

@@ -2,6 +2,7 @@
 
 #include "Tile/Analysis/Scalars.h"
 
+#include "Prover.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -26,28 +27,6 @@ LoopLikeOpInterface tile::getCountedLoop(Value value) {
              ? loop
              : nullptr;
 }
-
-namespace {
-/// Derives a fact about a value from the facts about others, once for each.
-template <typename Fact>
-class Prover {
-public:
-  using Rule = function_ref<Fact(Value, Prover &)>;
-  explicit Prover(Rule rule) : rule(rule) {}
-
-  Fact operator()(Value value) {
-    if (auto known = facts.find(value); known != facts.end())
-      return known->second;
-    Fact fact = rule(value, *this);
-    facts.try_emplace(value, fact);
-    return fact;
-  }
-
-private:
-  Rule rule;
-  DenseMap<Value, Fact> facts;
-};
-} // namespace
 
 /// The first value of a loop's counter, and its step.
 static std::pair<Value, Value> getProgression(LoopLikeOpInterface loop) {
@@ -107,7 +86,8 @@ bool tile::isNonNegative(Value value) {
       return holds(getProgression(loop).first);
     Operation *op = current.getDefiningOp();
     if (!op)
-      return isa<LaunchOp, ParallelOp>(current.getParentBlock()->getParentOp());
+      return isa<LaunchOp, PersistentOp, ParallelOp>(
+          current.getParentBlock()->getParentOp());
     auto operand = [&](int i) { return holds(op->getOperand(i)); };
     if (isa<arith::AddIOp, arith::MulIOp, arith::DivSIOp, arith::DivUIOp,
             arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp,

@@ -76,6 +76,12 @@ private:
                                   store.getTile(), store.getAlong())
                                   .bytes;
         })
+        .Case([&](StorePiecesOp store) {
+          work.scalarOps += counts.getPoints(op);
+          work.storedBytes += cut(op, store.getMap(), store.getOrigin(),
+                                  store.getSource(), store.getAlong())
+                                  .bytes;
+        })
         .Case([&](CopyOp copy) { addCopy(copy); })
         .Case<LoadOp, StoreOp, AtomicOp>([&](auto) { addElement(op); })
         .Case<FillOp, ReduceOp, StoreMatrixOp>(
@@ -200,12 +206,8 @@ private:
   /// Blocks of a wave whose loads have one origin fetch those bytes once.
   void measureReuse() {
     std::vector<std::set<SmallVector<int64_t>>> origins(loads.size());
-    SmallVector<int64_t, 3> grid = counts.getGrid(launch);
     for (int64_t number : llvm::seq(work.getWaveSize())) {
-      int64_t rest = number;
-      for (auto [index, side] :
-           llvm::zip_equal(launch.getBody()->getArguments(), grid))
-        counts.evaluator.bind(index, std::exchange(rest, rest / side) % side);
+      counts.selectBlock(launch, number);
       for (auto [load, seen] : llvm::zip_equal(loads, origins))
         seen.insert(llvm::map_to_vector(load.origin, [&](Value index) {
           return counts.evaluator.getInteger(index).value_or(number);

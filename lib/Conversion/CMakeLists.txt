@@ -34,11 +34,14 @@ tile_library(TileConversion LOWERING
     TileToLoops/Serializer.cpp
     TileToLoops/Sums.cpp
     TileToLoops/TileToLoops.cpp
+    TileToNVGPU/Clusters.cpp
     TileToNVGPU/Gemms.cpp
     TileToNVGPU/Kernel.cpp
     TileToNVGPU/MatrixStores.cpp
     TileToNVGPU/MmaSync.cpp
+    TileToNVGPU/Pieces.cpp
     TileToNVGPU/Rings.cpp
+    TileToNVGPU/SmallIntegers.cpp
     TileToNVGPU/TileToNVGPU.cpp
     TileToNVGPU/Tma.cpp
     TileToNVGPU/Wgmma.cpp

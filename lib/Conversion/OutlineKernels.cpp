@@ -67,6 +67,7 @@ public:
         ArrayRef<int32_t>{static_cast<int32_t>(countThreads()), 1, 1});
     kernels.insert(kernel);
     b.setInsertionPointToStart(&kernel.front());
+    bool isEarly = !launch.getOps<AwaitLaunchOp>().empty();
     addParameters();
     moveBody();
 
@@ -78,7 +79,9 @@ public:
       kernel->setAttr(kSharedBytesAttr, std::exchange(bytes, nullptr));
     LaunchKernelOp::create(host, symbol, launch.getGrid(), arguments,
                            countThreads(), bytes ? bytes.getInt() : 0,
-                           countRegistersAtStart());
+                           countRegistersAtStart(), launch.getClusterAttr(),
+                           launch->getAttrOfType<IntegerAttr>(kPersistentAttr),
+                           isEarly);
     launch.erase();
     return checkParameterBytes();
   }
@@ -143,6 +146,9 @@ private:
     for (BlockArgument index : launch.getBody()->getArguments())
       index.replaceAllUsesWith(gpu::BlockIdOp::create(
           b, static_cast<gpu::Dimension>(index.getArgNumber())));
+    for (BlockCountOp count : collect<BlockCountOp>(launch))
+      IRRewriter(count).replaceOpWithNewOp<gpu::GridDimOp>(count,
+                                                           gpu::Dimension::x);
     for (Value value : captured)
       replaceAllUsesInRegionWith(value, inKernel.lookup(value),
                                  launch.getRegion());
@@ -185,9 +191,7 @@ private:
   }
 
   LaunchOp launch;
-  RolesOp roles = launch.getOps<RolesOp>().empty()
-                      ? nullptr
-                      : *launch.getOps<RolesOp>().begin();
+  RolesOp roles = getRoles(launch);
   tile::Builder host;
   tile::Builder b;
   SetVector<Value> captured;
@@ -223,6 +227,9 @@ struct OutlineKernelsPass
       if (!function || function->getParentOp() != module)
         return launch.emitOpError(
             "must be in a function of the outermost module");
+      if (SmallVector<PersistentOp> loops = collect<PersistentOp>(launch);
+          !loops.empty())
+        return reportMissingPass(loops.front(), "tile-rasterize");
       sinkArithmetic(launch);
       return Outliner(launch).outline(kernels,
                                       getKernelName(function.getName()));

@@ -142,12 +142,16 @@ struct TileToInlinePTXPass
       auto constant = [&](IntegerAttr value) -> Value {
         return LLVM::ConstantOp::create(rewriter, barrier.getLoc(), value);
       };
+      Value id = constant(barrier.getIdAttr());
+      if (Value plus = barrier.getPlus())
+        id = LLVM::AddOp::create(rewriter, barrier.getLoc(), id, plus);
       // The intrinsic tells LLVM that the barrier is convergent.
       rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(
           barrier,
-          rewriter.getStringAttr("llvm.nvvm.barrier.cta.sync.aligned.count"),
-          ValueRange{constant(barrier.getIdAttr()),
-                     constant(barrier.getThreadsAttr())});
+          rewriter.getStringAttr(
+              barrier.getArrive() ? "llvm.nvvm.barrier.cta.arrive.aligned.count"
+                                  : "llvm.nvvm.barrier.cta.sync.aligned.count"),
+          ValueRange{id, constant(barrier.getThreadsAttr())});
     }
     for (PinOp pin : collect<PinOp>(getOperation()))
       replaceByPtx(pin, pin->getOperands(), "",

@@ -7,6 +7,7 @@ tile_library(TileDialect
     DebugOps.cpp
     Dialect.cpp
     ElementOps.cpp
+    GridOps.cpp
     LoweredOps.cpp
     OpBuilders.cpp
     RingOps.cpp

@@ -184,11 +184,14 @@ LogicalResult WarpReduceOp::verify() {
     return failure();
   FragmentType source = getSource().getType();
   FragmentType partial = getPartial().getType();
+  auto isLeftBy = [&](int64_t lanes) {
+    return partial.getLayout().getValue() ==
+           source.getLayout().getValue().reduceInWarps(
+               static_cast<int>(getDim()), lanes);
+  };
   if (!source.getLayout() || !partial.getLayout() ||
       source.getRank() != partial.getRank() ||
-      partial.getLayout().getValue() !=
-          source.getLayout().getValue().reduceInWarps(
-              static_cast<int>(getDim()), getChip(*this).warpSize))
+      !(isLeftBy(getChip(*this).warpSize) || isLeftBy(1)))
     return emitOpError("needs a partial result in the layout that is left of "
                        "the source's");
   return verifyComputable(*this, partial);

@@ -94,7 +94,7 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
       return op->emitError() << "'" << name << "' must map names to numbers";
     return success();
   }
-  if (name != kSharedBytesAttr && name != kLeadAttr)
+  if (!llvm::is_contained(kInternalAttrs, name))
     return op->emitError() << "unknown attribute '" << name << "'";
   auto number = dyn_cast<IntegerAttr>(attribute.getValue());
   if (!number || !number.getType().isSignlessInteger(64) || number.getInt() < 0)

@@ -2,6 +2,7 @@
 
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Runtime/Log.h"
+#include "Verifiers.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "llvm/Support/ScopedPrinter.h"
 
@@ -12,7 +13,13 @@ LogicalResult LaunchKernelOp::verify() {
   if (getGrid().empty() || getGrid().size() > 3)
     return emitOpError("needs a grid of 1 to 3 dimensions, found ")
            << getGrid().size();
-  return success();
+  return verifyCluster(*this, getCluster(), getGrid().size());
+}
+
+SmallVector<int64_t> LaunchKernelOp::getClusterShape() {
+  SmallVector<int64_t> shape(getCluster().value_or(ArrayRef<int64_t>()));
+  shape.resize(3, 1);
+  return shape;
 }
 
 LogicalResult LaunchKernelOp::verifySymbolUses(SymbolTableCollection &symbols) {

@@ -31,7 +31,9 @@ static void addBody(OpBuilder &builder, OperationState &state, size_t variables,
 
 void LaunchOp::build(OpBuilder &builder, OperationState &state, ValueRange grid,
                      Count threads, function_ref<void(ValueRange)> body) {
-  build(builder, state, grid, threads.value, threads.number, Value());
+  build(builder, state, grid, threads.value, threads.number,
+        /*dynamic_panel=*/Value(), /*static_panel=*/0, PanelOrder::Rows,
+        /*dynamic_splits=*/Value(), /*static_splits=*/0, /*cluster=*/nullptr);
   addBody(builder, state, grid.size(), body);
 }
 

@@ -34,6 +34,25 @@ LogicalResult ReleaseOp::verify() {
   return success();
 }
 
+static LogicalResult verifyTurn(Operation *op) {
+  const Chip &chip = getChip(op);
+  auto roles = op->getParentOfType<RolesOp>();
+  if (!chip.registerExchange || !roles ||
+      !roles.getRoles().front().isAncestor(op->getParentRegion()) ||
+      roles.getThreads().front() % chip.registerExchange->groupThreads != 0 ||
+      roles.getThreads().front() == chip.registerExchange->groupThreads)
+    return op->emitOpError("must be in a first role of several warpgroups");
+  return success();
+}
+
+LogicalResult TakeTurnOp::verify() { return verifyTurn(*this); }
+LogicalResult PassTurnOp::verify() { return verifyTurn(*this); }
+
+RolesOp tile::getRoles(LaunchOp launch) {
+  Block &body = *launch.getBody();
+  return body.empty() ? nullptr : dyn_cast<RolesOp>(body.back());
+}
+
 int64_t RolesOp::getFirstThread(unsigned role) {
   int64_t unit =
       getRegisters() ? getChip(*this).registerExchange->groupThreads : 1;

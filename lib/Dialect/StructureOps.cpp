@@ -166,8 +166,18 @@ ParseResult LaunchOp::parse(OpAsmParser &parser, OperationState &result) {
   if (succeeded(parser.parseOptionalKeyword("rasterize")) &&
       parseRasterization(parser, result, properties))
     return failure();
+  int afterPanel = operandCount();
+  if (succeeded(parser.parseOptionalKeyword("splits")) &&
+      (parser.parseLParen() ||
+       parseCount(parser, result, properties.static_splits) ||
+       parser.parseRParen()))
+    return failure();
+  if (succeeded(parser.parseOptionalKeyword("cluster")) &&
+      parser.parseCustomAttributeWithFallback(properties.cluster))
+    return failure();
   properties.operandSegmentSizes = {afterGrid, afterThreads - afterGrid,
-                                    operandCount() - afterThreads};
+                                    afterPanel - afterThreads,
+                                    operandCount() - afterPanel};
   return parseBody(parser, result, blockIds);
 }
 
@@ -180,6 +190,15 @@ void LaunchOp::print(OpAsmPrinter &p) {
     p << " rasterize(" << stringifyPanelOrder(getPanelOrder()) << " ";
     printCount(p, getDynamicPanel(), getStaticPanelAttr());
     p << ")";
+  }
+  if (getStaticSplits() != 0) {
+    p << " splits(";
+    printCount(p, getDynamicSplits(), getStaticSplitsAttr());
+    p << ")";
+  }
+  if (getCluster()) {
+    p << " cluster ";
+    p.printStrippedAttrOrType(getClusterAttr());
   }
   printBody(p, *this);
 }
@@ -196,14 +215,32 @@ LogicalResult LaunchOp::verify() {
                          getStaticThreadsAttr(), chip.warpSize,
                          chip.maxThreadsPerBlock)) ||
       failed(verifyCount(*this, "the panel size", getDynamicPanel(),
-                         getStaticPanelAttr(), 0, UINT16_MAX)))
+                         getStaticPanelAttr(), 0, UINT16_MAX)) ||
+      failed(verifyCount(*this, "splits", getDynamicSplits(),
+                         getStaticSplitsAttr(), 0, kMaxSplits)) ||
+      failed(verifyCluster(*this, getCluster(), getGrid().size())))
     return failure();
+  if (getUnevenDim(*this).value_or(0) >= getGrid().size())
+    return emitOpError("is uneven along a dimension that its grid lacks");
   if (!getDynamicThreads() && getThreads() % chip.warpSize != 0)
     return emitOpError("threads must be a multiple of ")
            << chip.warpSize << ", found " << getThreads();
   if (getStaticPanel() != 0 && getGrid().size() < 2)
     return emitOpError("can only rasterize a grid of 2 or 3 dimensions");
   return success();
+}
+
+std::optional<unsigned> tile::getUnevenDim(LaunchOp launch) {
+  for (StringRef name : {kRisesAttr, kFallsAttr})
+    if (auto dim = launch->getAttrOfType<IntegerAttr>(name))
+      return dim.getValue().getLimitedValue(UINT_MAX);
+  return std::nullopt;
+}
+
+void tile::dropOrder(LaunchOp launch) {
+  launch.setStaticPanel(0);
+  launch->removeAttr(kRisesAttr);
+  launch->removeAttr(kFallsAttr);
 }
 
 LogicalResult tile::verifyThreadCount(Operation *op, int64_t threads) {

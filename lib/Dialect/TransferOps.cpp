@@ -1,5 +1,6 @@
 //===- TransferOps.cpp - Copies by special instructions -------------------===//
 
+#include "Tile/Dialect/Internals.h"
 #include "Verifiers.h"
 
 using namespace mlir;
@@ -15,9 +16,8 @@ LogicalResult TensorMapOp::verify() {
 }
 
 template <typename Op>
-static LogicalResult verifyTransfer(Op op) {
+static LogicalResult verifyTransfer(Op op, SharedType tile) {
   TensorMapType map = op.getMap().getType();
-  SharedType tile = op.getTile().getType();
   int64_t rank = std::ssize(map.getBox());
   if (std::ssize(op.getOrigin()) != rank)
     return op.emitOpError("needs ")
@@ -30,8 +30,65 @@ static LogicalResult verifyTransfer(Op op) {
   return verifyAlong(op, op.getAlong(), tile.getRank(), rank);
 }
 
-LogicalResult TmaLoadOp::verify() { return verifyTransfer(*this); }
-LogicalResult TmaStoreOp::verify() { return verifyTransfer(*this); }
+LogicalResult TmaLoadOp::verify() {
+  if (getMulticast() && !isa<ProduceOp>((*this)->getParentOp()))
+    return emitOpError("can only multicast into a ring");
+  return verifyTransfer(*this, getTile().getType());
+}
+
+LogicalResult TmaStoreOp::verify() {
+  return verifyTransfer(*this, getTile().getType());
+}
+
+bool tile::isMadeOfMatrices(Type tile, const Chip &chip) {
+  auto type = dyn_cast<FragmentType>(tile);
+  if (!type || type.getRank() != 2 || !type.getLayout() || !chip.matrixAtom)
+    return false;
+  const FragmentLayout &layout = type.getLayout().getValue();
+  return layout.fits(type.getShape()) && !layout.hasReplicas() &&
+         startsWith(layout.getRegisters(), chip.matrixAtom->getRegisters()) &&
+         startsWith(layout.getThreads(), chip.matrixAtom->getThreads());
+}
+
+bool StorePiecesOp::canCut(FragmentType source, int64_t columns,
+                           const Chip &chip) {
+  if (!isMadeOfMatrices(source, chip) || source.getDimSize(0) % kRows != 0 ||
+      source.getDimSize(1) % columns != 0)
+    return false;
+  Digits warps(source.getLayout().getValue().getThreads());
+  take(warps, chip.warpSize);
+  return llvm::all_of(warps, [&](const Digit &digit) {
+    return digit.stride % (digit.dim == 0 ? kRows : columns) == 0;
+  });
+}
+
+int64_t StorePiecesOp::getBufferCount() {
+  int64_t threads =
+      getSource().getType().getLayout().getValue().getThreadCount();
+  return getStaging().getType().getDimSize(0) / kRows /
+         (threads / getChip(*this).warpSize);
+}
+
+LogicalResult StorePiecesOp::verify() {
+  SharedType staging = getStaging().getType();
+  if (failed(verifyTransfer(*this, staging)))
+    return failure();
+  ArrayRef<int64_t> box = getMap().getType().getBox();
+  int64_t columns = box.back();
+  if (staging.getRank() != 2 || staging.getDimSize(1) != columns ||
+      box[getAlong()[0]] != kRows || llvm::product_of(box) != kRows * columns ||
+      !staging.getLayout() || getMap().getType().getSwizzle() == 0)
+    return emitOpError("needs swizzled boxes of ")
+           << kRows << " rows, as wide as the staging tile";
+  if (!llvm::is_contained({2, 4}, getElementBytes(staging)) ||
+      (getAdd() && !staging.getElementType().isF32()))
+    return emitOpError("stores 16-bit or 32-bit elements, and adds only f32");
+  if (!canCut(getSource().getType(), columns, getChip(*this)))
+    return emitOpError("needs a fragment of which each warp holds whole boxes");
+  if (getBufferCount() == 0)
+    return emitOpError("needs a buffer for each warp");
+  return success();
+}
 
 LogicalResult AsyncCopyOp::verify() {
   MemRefType source = getSource().getType();

@@ -17,6 +17,11 @@ LogicalResult verifySwizzle(function_ref<InFlightDiagnostic()> emitError,
 /// Checks that a layout or a split is for the threads of the enclosing launch.
 LogicalResult verifyThreadCount(Operation *op, int64_t threads);
 
+/// Checks that the chip can run such clusters of a grid of that rank.
+LogicalResult verifyCluster(Operation *op,
+                            std::optional<ArrayRef<int64_t>> cluster,
+                            size_t rank);
+
 /// Checks that `along` lists one of the tensor's dimensions for each of the
 /// tile's, in rising order.
 LogicalResult verifyAlong(Operation *op, ArrayRef<int64_t> along,

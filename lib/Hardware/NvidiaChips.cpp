@@ -83,6 +83,8 @@ static Chip makePortable(StringRef name, StringRef features, int capability,
       .declaresShared = false,
       .hasApproximateTanh = true,
       .hasSystemCalls = true,
+      .overlapsLaunches = false,
+      .maxClusterBlocks = 1,
       .asyncCopy = AsyncCopyUnit{.minBytes = 4, .fillsByWarps = false},
       .tma = std::nullopt,
       .registerExchange = std::nullopt,
@@ -103,6 +105,8 @@ static Chip makeHopper() {
   chip.matrixInstructions.insert(chip.matrixInstructions.begin(),
                                  wgmmas.begin(), wgmmas.end());
   chip.hasMatrixStore = true;
+  chip.overlapsLaunches = true;
+  chip.maxClusterBlocks = 8;
   chip.tma = TmaUnit{.maxRank = 5, .maxBoxSide = 256, .globalAlignment = 16};
   chip.registerExchange =
       RegisterExchange{.groupThreads = 128, .producerRegisters = {40, 24}};

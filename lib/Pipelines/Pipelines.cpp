@@ -30,26 +30,44 @@ static void prepareSource(OpPassManager &pm, const PipelineOptions &options) {
 }
 
 static void decide(OpPassManager &pm, const PipelineOptions &options) {
-  bool tma = options.allows(Optimization::Tma);
-  bool reuse = options.allows(Optimization::ReuseShared);
+  using enum Optimization;
+  auto addIf = [&](Optimization optimization, std::unique_ptr<Pass> pass) {
+    if (options.allows(optimization))
+      pm.addPass(std::move(pass));
+  };
+  bool tma = options.allows(Tma);
+  bool reuse = options.allows(ReuseShared);
   pm.addPass(createExpandScansPass());
   pm.addPass(createSelectGemmsPass());
   pm.addPass(createInferLayoutsPass());
+  if (tma && options.allows(StageStores))
+    addIf(StorePieces, createFindEpiloguesPass());
   pm.addPass(createSelectCopiesPass({tma}));
+
+  pm.addPass(createOrderBlocksPass(
+      {options.allows(GroupBlocks), options.allows(BalanceBlocks)}));
+  addIf(DeferSums, createDeferSumsPass());
 
   pm.addPass(createSchedulePass());
   pm.addPass(createExpandRingsPass());
-  if (options.allows(Optimization::Roles))
-    pm.addPass(createAssignRolesPass({reuse}));
+  addIf(SplitSums, createSplitSumsPass({reuse}));
+  addIf(Roles, createAssignRolesPass({reuse}));
   pm.addPass(createSkewLoopsPass());
-  if (tma && options.allows(Optimization::StageStores))
-    pm.addPass(createStageStoresPass({reuse}));
+  addIf(DelayGemms, createDelayGemmsPass({reuse}));
+
+  addIf(PersistGrid, createPersistGridPass({reuse}));
+  addIf(PairBlocks, createPairBlocksPass());
+  if (tma)
+    addIf(StageStores,
+          createStageStoresPass({reuse, options.allows(StorePieces)}));
 
   pm.addPass(createAllocateSharedPass({reuse}));
   pm.addPass(createPlaceWaitsPass());
   pm.addPass(createSynchronizePass());
-  if (options.allows(Optimization::PeelLoops))
-    pm.addPass(createPeelLoopsPass());
+  addIf(TakeTurns, createTakeTurnsPass());
+  addIf(PeelMasks, createPeelMasksPass());
+  addIf(PeelLoops, createPeelLoopsPass());
+  addIf(OverlapLaunches, createOverlapLaunchesPass());
   pm.addPass(createRasterizePass());
 }
 

@@ -1,8 +1,10 @@
 //===- Cuda.cpp - NVIDIA's driver -----------------------------------------===//
 
+#include "CudaLaunch.h"
 #include "Driver.h"
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Runtime/Status.h"
+#include "Tile/Runtime/Tensor.h"
 
 #include <bit>
 #include <map>
@@ -108,6 +110,39 @@ public:
     return nullptr;
   }
 
+  int64_t countResidentClusters(void *kernel,
+                                const LaunchShape &shape) const override {
+    int count = 0;
+    if (shape.countClusterBlocks() != 1) {
+      LaunchShape plain = shape;
+      plain.isEarly = 0;
+      CudaLaunch config(plain, nullptr);
+      maxActiveClusters(&count, kernel, &config);
+      return count;
+    }
+    int device = 0;
+    int multiprocessors = 0;
+    if (ctxGetDevice(&device) &&
+        deviceGetAttribute(&multiprocessors, kDeviceMultiprocessorCount,
+                           device))
+      maxActiveBlocks(&count, kernel, static_cast<int>(shape.threads),
+                      shape.sharedBytes);
+    return int64_t{count} * multiprocessors;
+  }
+
+  void launch(void *kernel, const LaunchShape &shape, void *stream,
+              void **parameters) const override {
+    static const bool capturesEarlyLaunches = [&] {
+      int version = 0;
+      return driverGetVersion(&version) && version >= kFirstToCaptureEarly;
+    }();
+    LaunchShape own = shape;
+    own.isEarly = shape.isEarly && capturesEarlyLaunches;
+    CudaLaunch config(own, stream);
+    launchKernel(&config, kernel, parameters, nullptr);
+  }
+
+  static constexpr int kFloat32 = 7;
   static constexpr int kL2Promotion128B = 2;
   Function<TileTensorMap *, int, uint32_t, void *, const uint64_t *,
            const uint64_t *, const uint32_t *, const uint32_t *, int, int, int,
@@ -129,6 +164,9 @@ private:
     return context;
   }
 
+  /// Graphs have programmatic dependencies from CUDA 12.3 on.
+  static constexpr int kFirstToCaptureEarly = 12030;
+  static constexpr int kDeviceMultiprocessorCount = 16;
   static constexpr int kDeviceL2CacheSize = 38;
   static constexpr int kDeviceComputeCapabilityMajor = 75;
   static constexpr int kDeviceComputeCapabilityMinor = 76;
@@ -138,6 +176,7 @@ private:
   static constexpr int kJitErrorLogBuffer = 5;
   static constexpr int kJitErrorLogBufferSizeBytes = 6;
 
+  Function<int *> driverGetVersion{this, "cuDriverGetVersion"};
   Function<int *, int> deviceGet{this, "cuDeviceGet"};
   Function<char *, int, int> deviceGetName{this, "cuDeviceGetName"};
   Function<int *, int, int> deviceGetAttribute{this, "cuDeviceGetAttribute"};
@@ -152,18 +191,25 @@ private:
       this, "cuModuleLoadDataEx"};
   Function<int *, int, void *> funcGetAttribute{this, "cuFuncGetAttribute"};
   Function<void *, int, int> funcSetAttribute{this, "cuFuncSetAttribute"};
+  Function<int *, void *, int, size_t> maxActiveBlocks{
+      this, "cuOccupancyMaxActiveBlocksPerMultiprocessor"};
+  Function<int *, void *, const CudaLaunch *> maxActiveClusters{
+      this, "cuOccupancyMaxActiveClusters"};
+  Function<const CudaLaunch *, void *, void **, void **> launchKernel{
+      this, "cuLaunchKernelEx"};
 };
 } // namespace
 
 const Driver *tile::getCuda() { return Cuda::get(); }
 
-void tile::tileEncodeTensorMap(TileTensorMap *map, void *data,
-                               int64_t elementBytes, int64_t rank,
-                               const int64_t *sizes, const int64_t *strides,
-                               const int64_t *box, int64_t swizzleBytes) {
+void tile::tileEncodeTensorMap(TileTensorMap *map, void *data, int64_t type,
+                               int64_t rank, const int64_t *sizes,
+                               const int64_t *strides, const int64_t *box,
+                               int64_t swizzleBytes) {
   const Cuda *cuda = Cuda::get();
   if (hasFailed() || !cuda->selectAny())
     return;
+  int64_t elementBytes = getTypeBytes(type);
   // The driver lists the innermost dimension first, and omits its stride.
   std::array<uint64_t, TILE_MAX_RANK> dims{};
   std::array<uint64_t, TILE_MAX_RANK> strideBytes{};
@@ -176,8 +222,10 @@ void tile::tileEncodeTensorMap(TileTensorMap *map, void *data,
     boxDims[dim] = box[own];
     steps[dim] = 1;
   }
-  // Only the size matters: UINT8, UINT16, UINT32 and UINT64 are 0, 1, 2 and 4.
-  int dataType = static_cast<int>(elementBytes / 2);
+  // TMA adds only f32, so of other types only the size matters: UINT8, UINT16,
+  // UINT32 and UINT64 are 0, 1, 2 and 4.
+  int dataType =
+      type == TILE_F32 ? Cuda::kFloat32 : static_cast<int>(elementBytes / 2);
   // Swizzles of 32, 64 and 128 bytes are 1, 2 and 3.
   auto swizzle = static_cast<int>(
       std::bit_width(static_cast<uint64_t>(swizzleBytes / 32)));

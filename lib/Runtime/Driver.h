@@ -9,6 +9,7 @@
 #ifndef TILE_LIB_RUNTIME_DRIVER_H
 #define TILE_LIB_RUNTIME_DRIVER_H
 
+#include "Tile/Runtime/Calls.h"
 #include "Tile/Runtime/Gpu.h"
 
 #include <dlfcn.h>
@@ -77,6 +78,11 @@ public:
   virtual void *loadModule(const void *binary) const = 0;
   virtual void *findKernel(void *module, const char *name, int64_t sharedBytes,
                            int64_t minRegisters) const = 0;
+  /// How many of the launch's clusters the GPU can run at once.
+  virtual int64_t countResidentClusters(void *kernel,
+                                        const LaunchShape &shape) const = 0;
+  virtual void launch(void *kernel, const LaunchShape &shape, void *stream,
+                      void **parameters) const = 0;
 
   static constexpr int kCaptureModeThreadLocal = 1;
 
@@ -99,9 +105,6 @@ public:
 
   Function<void **, void *, const char *> moduleGetFunction{
       this, "cuModuleGetFunction", "hipModuleGetFunction"};
-  Function<void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-           unsigned, void *, void **, void **>
-      launchKernel{this, "cuLaunchKernel", "hipModuleLaunchKernel"};
 
   Function<void **, unsigned> streamCreate{this, "cuStreamCreate",
                                            "hipStreamCreateWithFlags"};

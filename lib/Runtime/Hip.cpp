@@ -77,6 +77,18 @@ public:
     return moduleGetFunction(&kernel, module, name) ? kernel : nullptr;
   }
 
+  /// The compiler makes no kernel persistent here, and any number is right.
+  int64_t countResidentClusters(void *, const LaunchShape &) const override {
+    return UINT16_MAX;
+  }
+
+  void launch(void *kernel, const LaunchShape &shape, void *stream,
+              void **parameters) const override {
+    launchKernel(kernel, shape.grid[0], shape.grid[1], shape.grid[2],
+                 shape.threads, 1, 1, shape.sharedBytes, stream, parameters,
+                 nullptr);
+  }
+
 private:
   Hip() : Driver(Vendor::Amd, openLibrary()) {}
 
@@ -85,6 +97,9 @@ private:
   Function<int *> getDevice{this, "hipGetDevice"};
   Function<int> setDevice{this, "hipSetDevice"};
   Function<void **, const void *> moduleLoadData{this, "hipModuleLoadData"};
+  Function<void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+           unsigned, void *, void **, void **>
+      launchKernel{this, "hipModuleLaunchKernel"};
 };
 } // namespace
 

@@ -4,101 +4,48 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/SaveAndRestore.h"
-
-#include <atomic>
 
 using namespace mlir::tile::sim;
 
-static thread_local Block *current = nullptr;
-
-Block::Block(const Launch &launch, std::array<int64_t, 3> index, Fibers &fibers,
-             uint64_t seed)
-    : launch(launch), index(index), fibers(fibers), random(seed),
-      stickiness(4 * draw(3)), threads(launch.threads),
-      statuses(launch.threads),
-      meetings(launch.threads / launch.machine.warpSize),
-      agentCount(launch.threads) {
+Block::Block(Cluster &cluster, unsigned rank, std::array<int64_t, 3> index)
+    : cluster(cluster), rank(rank), index(index), threads(getLaunch().threads),
+      statuses(threads.size()), meetings(threads.size() / getWarpSize()) {
   for (auto [number, thread] : llvm::enumerate(threads)) {
     thread.number = number;
     thread.warpSize = getWarpSize();
-    thread.known.done.learn(Step{thread.number, 1});
+    thread.agent = rank * threads.size() + number;
+    thread.known.done.learn(Step{thread.agent, 1});
   }
   for (Meeting &meeting : meetings)
     meeting.agent = addAgent();
 }
 
-Block &Block::get() { return *current; }
-
-size_t Block::allocateSlot() {
-  static std::atomic<size_t> count = 0;
-  return count++;
-}
-
-std::optional<Fault> Block::run(const std::function<void()> &kernel) {
-  llvm::SaveAndRestore scope(current, this);
-  fibers.reset(kernel);
-  while (!fault && (runSomeWarp() || finishSomeWork())) {
-  }
-  for (auto find : {&Block::findDeadlock, &Block::findLaggingWarp,
-                    &Block::findUnawaitedWork})
-    if (!fault)
-      fault = (this->*find)();
-  return fault;
-}
-
 bool Block::runWarp(size_t warp) {
   bool hasRun = false;
-  size_t first = draw(getWarpSize());
-  for (size_t lane = 0; lane < getWarpSize() && !fault; ++lane) {
+  size_t first = cluster.draw(getWarpSize());
+  for (size_t lane = 0; lane < getWarpSize() && !cluster.hasFault(); ++lane) {
     size_t number = warp * getWarpSize() + (first + lane) % getWarpSize();
     Status &status = statuses[number];
     if (status.hasEnded || (status.isReady && !status.isReady()))
       continue;
     running = &threads[number];
-    status.hasEnded = fibers.resume(number);
+    status.hasEnded = cluster.getFibers().resume(running->agent);
     hasRun = true;
   }
   return hasRun;
 }
 
-bool Block::runSomeWarp() {
-  size_t first = draw(8) < stickiness ? lastWarp : draw(meetings.size());
-  for (size_t tried = 0; tried < meetings.size(); ++tried) {
-    lastWarp = (first + tried) % meetings.size();
-    if (runWarp(lastWarp))
-      return true;
-  }
-  return false;
-}
-
-void Block::runEarlyOrLate(std::function<void()> work) {
-  if (draw(2) == 0)
-    work();
-  else
-    lateWork.push_back(std::move(work));
-}
-
-bool Block::finishSomeWork() {
-  if (lateWork.empty())
-    return false;
-  std::swap(lateWork[draw(lateWork.size())], lateWork.back());
-  lateWork.back()();
-  lateWork.pop_back();
-  return true;
-}
-
 void Block::fail(Site site, const llvm::Twine &message,
                  std::vector<Fault::Remark> notes) {
-  report({{site, message.str()}, std::move(notes)});
-  fibers.pause();
+  cluster.report({{site, message.str()}, std::move(notes)});
+  cluster.getFibers().pause();
   llvm_unreachable("no thread is resumed after a fault");
 }
 
 void Block::wait(Site site, llvm::function_ref<bool()> isReady,
                  llvm::function_ref<std::string()> describe) {
   statuses[running->number] = {false, site, isReady, describe};
-  fibers.pause();
+  cluster.getFibers().pause();
 }
 
 void Block::convergeUntyped(

@@ -1,14 +1,15 @@
 //===- Block.h - One block of a simulated launch ----------------*- C++ -*-===//
 //
 // Each family of instructions has a file, and keeps its state in a part of the
-// block. The block itself only schedules threads and asynchronous work.
+// block. The block itself only knows where its threads are, and its cluster
+// schedules them.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef TILE_LIB_SIMULATOR_BLOCK_H
 #define TILE_LIB_SIMULATOR_BLOCK_H
 
-#include "Fibers.h"
+#include "Cluster.h"
 #include "History.h"
 #include "Machine.h"
 #include "llvm/ADT/ArrayRef.h"
@@ -16,7 +17,6 @@
 #include "llvm/ADT/Twine.h"
 
 #include <map>
-#include <random>
 
 namespace mlir::tile::sim {
 
@@ -29,66 +29,53 @@ inline constexpr int64_t kMaxThreads = 1024;
 struct Thread {
   unsigned getWarp() const { return number / warpSize; }
   unsigned getLane() const { return number % warpSize; }
-  Step getStep() const { return {number, known.done.get(number)}; }
+  Step getStep() const { return {agent, known.done.get(agent)}; }
   /// Hands on all that the thread knows. What it does next is a new step.
   void publishTo(Knowledge &other) {
     other.learn(known);
     startStep();
   }
-  void startStep() { known.done.learn(Step{number, getStep().number + 1}); }
+  void startStep() { known.done.learn(Step{agent, getStep().number + 1}); }
   Access makeAccess(Site site, Mode mode) const {
     return {getStep(), site, static_cast<uint16_t>(number), Unit::Thread, mode};
   }
 
   unsigned number = 0;
   unsigned warpSize = 0;
+  /// Its number in the cluster.
+  Agent agent = 0;
   Knowledge known;
+  /// Whether it knows that the stream's earlier work has ended.
+  bool hasAwaitedLaunch = false;
 };
 
-struct Launch {
-  const Machine &machine;
-  int64_t threads;
-  int64_t dynamicSharedBytes;
-};
-
-class Block {
+class Block : public Parts {
 public:
-  Block(const Launch &launch, std::array<int64_t, 3> index, Fibers &fibers,
-        uint64_t seed);
+  Block(Cluster &cluster, unsigned rank, std::array<int64_t, 3> index);
   /// The block of the running thread.
-  static Block &get();
+  static Block &get() { return Cluster::get().getRunningBlock(); }
 
-  /// Runs every thread to its end, or up to the first fault.
-  std::optional<Fault> run(const std::function<void()> &kernel);
+  /// Runs the lanes that can go on, and tells whether there were any.
+  bool runWarp(size_t warp);
+  /// What is wrong with the block, once no thread of the cluster can go on.
+  std::optional<Fault> findDeadlock() const;
+  std::optional<Fault> findLaggingWarp() const;
+  std::optional<Fault> findUnawaitedWork() const;
 
-  const Launch &getLaunch() const { return launch; }
-  const Machine &getMachine() const { return launch.machine; }
-  unsigned getWarpSize() const { return launch.machine.warpSize; }
+  Cluster &getCluster() const { return cluster; }
+  const Launch &getLaunch() const { return cluster.getLaunch(); }
+  const Machine &getMachine() const { return getLaunch().machine; }
+  unsigned getWarpSize() const { return getMachine().warpSize; }
+  unsigned getRank() const { return rank; }
   int64_t getIndex(int64_t dim) const { return index[dim]; }
-  Thread &getThread() { return *running; }
+  /// The running one, which may be another block's.
+  Thread &getThread() { return *get().running; }
   Thread &getThread(unsigned number) { return threads[number]; }
-  Agent addAgent() { return agentCount++; }
-
-  /// The block's one `Part`, which is made on first use.
-  template <typename Part>
-  Part &getPart() {
-    static const size_t slot = allocateSlot();
-    if (slot >= parts.size())
-      parts.resize(slot + 1);
-    if (!parts[slot])
-      parts[slot] = std::make_shared<Part>();
-    return *static_cast<Part *>(parts[slot].get());
-  }
+  Agent addAgent() { return cluster.addAgent(); }
 
   /// Ends the simulation. Only a thread may call it.
   [[noreturn]] void fail(Site site, const llvm::Twine &message,
                          std::vector<Fault::Remark> notes = {});
-
-  /// Ends it once the running thread pauses, or the late work is done.
-  void report(Fault found) {
-    if (!fault)
-      fault = std::move(found);
-  }
 
   /// Lets others run, and goes on once `isReady`. `describe` completes "waits
   /// for".
@@ -123,9 +110,6 @@ public:
     converge(site, *running, [&](const auto &) { agreeInWarpgroup(site); });
   }
 
-  /// Does `work` at once, or when no thread can go on without it. It may
-  /// `report`.
-  void runEarlyOrLate(std::function<void()> work);
   /// The block's shared memory is gone when it ends, so a thread must have
   /// awaited `step` by then.
   void requireBeforeEnd(Step step, Site site, const char *what) {
@@ -133,8 +117,6 @@ public:
   }
 
 private:
-  static size_t allocateSlot();
-
   struct Status {
     bool hasEnded = false;
     Site site = 0;
@@ -161,32 +143,16 @@ private:
 
   void convergeUntyped(Site site, void *own,
                        llvm::function_ref<void(llvm::ArrayRef<void *>)> action);
-  size_t draw(size_t count) { return random() % count; }
-  bool runWarp(size_t warp);
-  bool runSomeWarp();
-  bool finishSomeWork();
-  std::optional<Fault> findDeadlock() const;
-  std::optional<Fault> findLaggingWarp() const;
-  std::optional<Fault> findUnawaitedWork() const;
 
-  const Launch &launch;
+  Cluster &cluster;
+  unsigned rank;
   std::array<int64_t, 3> index;
-  Fibers &fibers;
-  std::mt19937_64 random;
-  /// How many times in 8 a warp that has paused is the next to run.
-  size_t stickiness;
-  size_t lastWarp = 0;
-
   std::vector<Thread> threads;
   std::vector<Status> statuses;
   std::vector<Meeting> meetings;
   std::map<unsigned, Warpgroup> warpgroups;
   Thread *running = nullptr;
-  Agent agentCount;
-  std::vector<std::function<void()>> lateWork;
   std::map<Agent, Obligation> obligations;
-  std::vector<std::shared_ptr<void>> parts;
-  std::optional<Fault> fault;
 };
 
 } // namespace mlir::tile::sim

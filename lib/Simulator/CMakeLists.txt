@@ -4,7 +4,9 @@ tile_library(TileSimulator NO_PRECOMPILE
     AsyncCopies.cpp
     Banks.cpp
     Block.cpp
+    Cluster.cpp
     Fibers.cpp
+    Grids.cpp
     History.cpp
     Machine.cpp
     Matrices.cpp

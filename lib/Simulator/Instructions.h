@@ -27,7 +27,7 @@ int64_t shuffle(Site site, int64_t mode, int64_t mask, int64_t value,
 int64_t elect(Site site);
 void syncWarp(Site site, int64_t mask);
 /// No `threads` mean the whole block.
-void barrier(Site site, int64_t name, int64_t threads);
+void barrier(Site site, int64_t name, int64_t threads, int64_t waits);
 void setMaxRegisters(Site site, int64_t count, int64_t isIncrease);
 
 void checkDivision(Site site, int64_t isUndefined);
@@ -47,6 +47,17 @@ void copyAsync(Site site, int64_t to, uintptr_t from, int64_t bytes,
                int64_t sourceBytes);
 void copyCommit(Site site);
 void copyWait(Site site, int64_t pending);
+
+// Grids.cpp
+int64_t blockCount(Site site, int64_t dim);
+int64_t clusterRank(Site site);
+int64_t clusterSize(Site site);
+int64_t mapShared(Site site, int64_t address, int64_t rank);
+void clusterArrive(Site site, int64_t isRelaxed);
+void clusterWait(Site site);
+/// Every thread's last call.
+void leaveCluster();
+void awaitLaunch(Site site);
 
 // Memory.cpp
 void *accessShared(Site site, int64_t address, int64_t bytes, int64_t alignment,
@@ -77,10 +88,12 @@ void mbarrierWait(Site site, int64_t address, int64_t parity);
 void mmaSync(Site site, uint32_t *registers, int64_t factor, int64_t sum);
 
 // Tma.cpp
+/// `blocks` has a bit for each that it is sent to. -1 means the thread's own.
 void tmaLoad(Site site, const void *map, int64_t address,
-             const int64_t *coordinates, int64_t rank, int64_t mbarrier);
+             const int64_t *coordinates, int64_t rank, int64_t mbarrier,
+             int64_t blocks);
 void tmaStore(Site site, const void *map, int64_t address,
-              const int64_t *coordinates, int64_t rank);
+              const int64_t *coordinates, int64_t rank, int64_t adds);
 void bulkCommit(Site site);
 void bulkWait(Site site, int64_t pending, int64_t onlyReads);
 

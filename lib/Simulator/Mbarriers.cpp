@@ -16,11 +16,11 @@ static constexpr int64_t kMaxCount = (1 << 20) - 1;
 
 Mbarrier::Mbarrier(Site site, int64_t address, int64_t count)
     : address(address), count(count), initSite(site),
+      initThread(Block::get().getThread().number),
       initialized(Block::get().getThread().getStep()),
       agent(Block::get().addAgent()), missingArrivals(count) {}
 
-Mbarrier &Mbarrier::find(Site site, int64_t address) {
-  Block &block = Block::get();
+Mbarrier &Mbarrier::find(Site site, Block &block, int64_t address) {
   auto &all = block.getPart<Mbarriers>();
   Thread &thread = block.getThread();
   auto found = all.find(address);
@@ -36,7 +36,7 @@ Mbarrier &Mbarrier::find(Site site, int64_t address) {
                              "orders that after its initialisation",
                              thread.number),
                {{own.initSite, llvm::formatv("thread {0} initialises it here",
-                                             own.initialized.agent)}});
+                                             own.initThread)}});
   return own;
 }
 
@@ -59,20 +59,20 @@ void Mbarrier::arrive(Site site, int64_t arrivals, int64_t expectedBytes) {
 void Mbarrier::endPhaseIfDone() {
   if (missingArrivals != 0 || missingBytes != 0)
     return;
-  Block &block = Block::get();
+  Cluster &cluster = Cluster::get();
   if (copiesInFlight != 0)
-    block.report(
+    cluster.report(
         {{lastCopySite, "in flight: a phase of this copy's mbarrier ends "
                         "before the copy lands; it expects too few bytes"},
          {{initSite, "the mbarrier is initialised here"}}});
   // A wait sees only a parity, so one that comes two phases late never ends.
   for (const Wait &wait : waits)
     if (!arrived.done.knows(wait.own) && !arrived.done.knows(wait.convergence))
-      block.report(
+      cluster.report(
           {{wait.site,
             llvm::formatv("race: nothing keeps the mbarrier's next phase from "
                           "ending before thread {0} has waited here",
-                          wait.own.agent)},
+                          wait.thread)},
            {{initSite, "the mbarrier is initialised here"}}});
   waits.clear();
   missingArrivals = count;
@@ -93,12 +93,21 @@ void Mbarrier::wait(Site site, int64_t parity) {
       });
   Thread &thread = block.getThread();
   thread.known.learn(released);
-  waits.push_back({site, thread.getStep(), block.getNextConvergence()});
+  waits.push_back(
+      {site, thread.number, thread.getStep(), block.getNextConvergence()});
 }
 
 void Mbarrier::noteInitFence(const Thread &thread) {
-  if (!initFence && thread.number == initialized.agent)
+  if (!initFence && thread.agent == initialized.agent)
     initFence = thread.getStep();
+}
+
+void Mbarrier::publishFencedInits(Knowledge &other) {
+  Block &block = Block::get();
+  for (const Mbarrier &each :
+       llvm::make_second_range(block.getPart<Mbarriers>()))
+    if (each.initFence && each.initFence->agent == block.getThread().agent)
+      other.done.learn(*each.initFence);
 }
 
 Step Mbarrier::startCopy(Site site) {
@@ -137,13 +146,18 @@ void sim::fenceMbarrierInit(Site) {
   Block &block = Block::get();
   for (auto &[address, each] : block.getPart<Mbarriers>())
     each.noteInitFence(block.getThread());
+  block.getThread().startStep();
 }
 
 void sim::mbarrierArrive(Site site, int64_t address, int64_t count,
                          int64_t expectedBytes) {
-  Mbarrier::find(site, address).arrive(site, count, expectedBytes);
+  Block &owner = Cluster::get().unmap(address);
+  if (&owner != &Block::get())
+    owner.requireBeforeEnd(owner.getThread().getStep(), site,
+                           "arrival of another block");
+  Mbarrier::find(site, owner, address).arrive(site, count, expectedBytes);
 }
 
 void sim::mbarrierWait(Site site, int64_t address, int64_t parity) {
-  Mbarrier::find(site, address).wait(site, parity);
+  Mbarrier::find(site, Block::get(), address).wait(site, parity);
 }

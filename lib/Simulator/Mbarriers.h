@@ -10,7 +10,9 @@ namespace mlir::tile::sim {
 class Mbarrier {
 public:
   /// The one at a shared address, whose initialisation the thread must know of.
-  static Mbarrier &find(Site site, int64_t address);
+  static Mbarrier &find(Site site, Block &block, int64_t address);
+  /// Hands on the thread's initialisations that a fence has followed.
+  static void publishFencedInits(Knowledge &other);
   Mbarrier(Site site, int64_t address, int64_t count);
 
   void arrive(Site site, int64_t count, int64_t expectedBytes);
@@ -27,6 +29,7 @@ private:
   int64_t address;
   int64_t count;
   Site initSite;
+  unsigned initThread;
   Step initialized;
   /// The fence that shows the initialisation to the async proxy.
   std::optional<Step> initFence;
@@ -40,6 +43,7 @@ private:
   /// The waits that have seen the last phase end.
   struct Wait {
     Site site;
+    unsigned thread;
     Step own;
     Step convergence;
   };

@@ -25,6 +25,12 @@ void Memory::requireAligned(Site site, const char *what, uint64_t address,
 }
 
 void Memory::requireShared(Site site, int64_t address, int64_t bytes) const {
+  if (shared.empty() && &block != &Block::get())
+    block.fail(
+        site,
+        llvm::formatv("race: thread {0} reaches the shared memory of a block "
+                      "that may not have started",
+                      block.getThread().number));
   if (address < kReservedSharedBytes || address > std::ssize(shared) - bytes)
     block.fail(site,
                llvm::formatv("out of range: thread {0} reaches {1} bytes at "
@@ -141,6 +147,10 @@ static bool isInElement(const TileTensor &tensor, uintptr_t address) {
 
 std::byte *Memory::accessGlobal(const Access &access, uintptr_t address,
                                 int64_t bytes) {
+  if (block.getLaunch().isEarly && !block.getThread().hasAwaitedLaunch)
+    block.fail(access.site,
+               "race: " + describe(access) +
+                   " global memory, but the launch before may not have ended");
   const std::vector<GlobalTensor> &tensors = Simulation::get().memory;
   auto range = std::ranges::find_if(tensors, [&](const GlobalTensor &each) {
     return bytes <= each.spanBytes &&
@@ -165,7 +175,11 @@ std::byte *Memory::accessGlobal(const Access &access, uintptr_t address,
 
 void *sim::accessShared(Site site, int64_t address, int64_t bytes,
                         int64_t alignment, int64_t mode) {
-  Memory &memory = Memory::get();
+  Block &owner = Cluster::get().unmap(address);
+  if (&owner != &Block::get())
+    owner.requireBeforeEnd(owner.getThread().getStep(), site,
+                           "access of another block");
+  Memory &memory = Memory::get(owner);
   memory.requireAligned(site, "a shared address", address, alignment);
   return memory.accessShared(
       Block::get().getThread().makeAccess(site, static_cast<Mode>(mode)),

@@ -11,7 +11,10 @@ namespace mlir::tile::sim {
 /// The running thread makes or starts each access. A fault ends the simulation.
 class Memory {
 public:
-  static Memory &get() { return Block::get().getPart<Memory>(); }
+  explicit Memory(Block &block) : block(block) {}
+  static Memory &get(Block &block = Block::get()) {
+    return block.getPart<Memory>(block);
+  }
 
   void setSharedEnd(int64_t end);
   void requireAligned(Site site, const char *what, uint64_t address,
@@ -35,7 +38,7 @@ private:
   [[noreturn]] void reportConflict(const Access &access, const Access &earlier,
                                    Space space, uint64_t address) const;
 
-  Block &block = Block::get();
+  Block &block;
   bool countsBankConflicts = Simulation::get().countsBankConflicts;
   std::vector<std::byte> shared;
   std::vector<History> sharedHistory;

@@ -22,34 +22,51 @@ Simulation::Simulation(std::string_view target)
 Simulation::~Simulation() { current = nullptr; }
 Simulation &Simulation::get() { return *current; }
 
-/// Blocks run one after another, each with a schedule of its own.
+/// A persistent grid gets few blocks, so that each runs several of its points.
+static constexpr uint64_t kMostResidentClusters = 3;
+
+/// Clusters run one after another, each with a schedule of its own.
 static void launchKernel(void **, const void *, const char *name,
-                         const int64_t *grid, int64_t threads,
-                         int64_t sharedBytes, int64_t, void **parameters) {
-  if (hasFailed() || !hasBlocksToRun(name, grid, threads))
+                         const LaunchShape *shape, void **parameters) {
+  if (hasFailed() || !shape->hasBlocksToRun(name))
     return;
   Simulation &simulation = Simulation::get();
   KernelEntry entry = simulation.findKernel(name);
-  if (!entry || threads < 1 || threads > kMaxThreads ||
-      threads % simulation.machine.warpSize != 0 || sharedBytes < 0) {
+  if (!entry || shape->threads < 1 || shape->threads > kMaxThreads ||
+      shape->threads % simulation.machine.warpSize != 0 ||
+      shape->sharedBytes < 0) {
     fail(llvm::formatv(
         "there is no kernel {0} for {1} threads and {2} bytes of shared memory",
-        name, threads, sharedBytes));
+        name, shape->threads, shape->sharedBytes));
     return;
   }
 
-  Launch launch{simulation.machine, threads, sharedBytes};
-  Fibers fibers(threads);
+  auto residents =
+      static_cast<int64_t>(1 + simulation.seed % kMostResidentClusters);
+  Launch launch{shape->isPersistent ? shape->inOneRow(residents) : *shape,
+                simulation.machine};
+  Fibers fibers(launch.threads * launch.countClusterBlocks());
   std::mt19937_64 seeds(simulation.seed);
-  for (int64_t number = 0; number < grid[0] * grid[1] * grid[2]; ++number) {
-    std::array index = {number % grid[0], number / grid[0] % grid[1],
-                        number / grid[0] / grid[1]};
-    Block block(launch, index, fibers, seeds());
-    simulation.fault = block.run([&] { entry(parameters); });
-    block.getPart<Banks>().finish();
+  int64_t clusters = launch.countBlocks() / launch.countClusterBlocks();
+  for (int64_t number = 0; number < clusters; ++number) {
+    std::array<int64_t, 3> first{};
+    for (int64_t dim = 0, rest = number; dim < 3; ++dim) {
+      int64_t extent = launch.grid[dim] / launch.cluster[dim];
+      first[dim] = rest % extent * launch.cluster[dim];
+      rest /= extent;
+    }
+    Cluster cluster(launch, first, fibers, seeds());
+    simulation.fault = cluster.run([&] {
+      entry(parameters);
+      leaveCluster();
+    });
+    for (const std::unique_ptr<Block> &block : cluster.getBlocks())
+      block->getPart<Banks>().finish();
     if (simulation.fault) {
+      const Block &block = cluster.getRunningBlock();
       fail(llvm::formatv("in block ({0}, {1}, {2}) of {3}, with seed {4}",
-                         index[0], index[1], index[2], name, simulation.seed));
+                         block.getIndex(0), block.getIndex(1),
+                         block.getIndex(2), name, simulation.seed));
       return;
     }
   }
@@ -101,6 +118,13 @@ std::vector<Symbol> sim::getSymbols() {
       symbol("sim.start", start),
       symbol("sim.threadId", threadId),
       symbol("sim.blockId", blockId),
+      symbol("sim.blockCount", blockCount),
+      symbol("sim.clusterRank", clusterRank),
+      symbol("sim.clusterSize", clusterSize),
+      symbol("sim.mapShared", mapShared),
+      symbol("sim.clusterArrive", clusterArrive),
+      symbol("sim.clusterWait", clusterWait),
+      symbol("sim.awaitLaunch", awaitLaunch),
       symbol("sim.shuffle", shuffle),
       symbol("sim.elect", elect),
       symbol("sim.syncWarp", syncWarp),

@@ -3,6 +3,7 @@
 #include "TensorMap.h"
 
 #include "Tile/Runtime/Status.h"
+#include "Tile/Runtime/Tensor.h"
 
 #include <cstring>
 
@@ -34,7 +35,7 @@ static const char *findBrokenRule(const TensorMap &map) {
   return nullptr;
 }
 
-void sim::encodeTensorMap(TileTensorMap *map, void *data, int64_t elementBytes,
+void sim::encodeTensorMap(TileTensorMap *map, void *data, int64_t type,
                           int64_t rank, const int64_t *sizes,
                           const int64_t *strides, const int64_t *box,
                           int64_t swizzleBytes) {
@@ -42,11 +43,13 @@ void sim::encodeTensorMap(TileTensorMap *map, void *data, int64_t elementBytes,
     fail("a tensor map has at most 5 dimensions");
     return;
   }
+  int64_t elementBytes = getTypeBytes(type);
   TensorMap own{reinterpret_cast<uintptr_t>(data),
                 {},
                 {},
                 {},
                 static_cast<int32_t>(rank),
+                static_cast<int32_t>(type),
                 static_cast<int32_t>(elementBytes),
                 static_cast<int32_t>(swizzleBytes)};
   for (int64_t dim = 0; dim < rank; ++dim) {

@@ -16,6 +16,7 @@ struct TensorMap {
   std::array<int64_t, kMaxRank> strideBytes;
   std::array<int32_t, kMaxRank> box;
   int32_t rank;
+  int32_t type;
   int32_t elementBytes;
   int32_t swizzleBytes;
 };
@@ -23,8 +24,8 @@ static_assert(sizeof(TensorMap) <= sizeof(TileTensorMap));
 
 /// Stands in for `tileEncodeTensorMap`, and refuses what cuTensorMapEncodeTiled
 /// does.
-void encodeTensorMap(TileTensorMap *map, void *data, int64_t elementBytes,
-                     int64_t rank, const int64_t *sizes, const int64_t *strides,
+void encodeTensorMap(TileTensorMap *map, void *data, int64_t type, int64_t rank,
+                     const int64_t *sizes, const int64_t *strides,
                      const int64_t *box, int64_t swizzleBytes);
 
 } // namespace mlir::tile::sim

@@ -13,7 +13,9 @@ struct NamedBarriers {
   struct Barrier {
     int64_t expected = 0;
     Site site = 0;
-    std::vector<Thread *> arrivals;
+    int64_t arrivals = 0;
+    Knowledge arrived;
+    std::vector<Thread *> waiters;
     uint32_t generation = 0;
     /// Its steps are the generations.
     Agent agent = Block::get().addAgent();
@@ -46,7 +48,7 @@ void sim::start(Site site, int64_t dynamicSharedStart, int64_t maxThreads,
                 int64_t minBlocks) {
   Block &block = Block::get();
   const Launch &launch = block.getLaunch();
-  int64_t end = dynamicSharedStart + launch.dynamicSharedBytes;
+  int64_t end = dynamicSharedStart + launch.sharedBytes;
   int64_t limit = block.getMachine().sharedKiB * 1024;
   if (end - kReservedSharedBytes > limit)
     block.fail(site,
@@ -127,7 +129,7 @@ void sim::syncWarp(Site site, int64_t mask) {
   block.converge(site, block.getThread(), shareKnowledge);
 }
 
-void sim::barrier(Site site, int64_t name, int64_t threads) {
+void sim::barrier(Site site, int64_t name, int64_t threads, int64_t waits) {
   Block &block = Block::get();
   auto &barriers = block.getPart<NamedBarriers>().barriers;
   if (name < 0 || name >= std::ssize(barriers) || threads < 0 ||
@@ -138,7 +140,7 @@ void sim::barrier(Site site, int64_t name, int64_t threads) {
                       name, threads));
   int64_t expected = threads == 0 ? block.getLaunch().threads : threads;
   NamedBarriers::Barrier &own = barriers[name];
-  if (!own.arrivals.empty() && own.expected != expected)
+  if (own.arrivals != 0 && own.expected != expected)
     block.fail(
         site,
         llvm::formatv(
@@ -159,22 +161,30 @@ void sim::barrier(Site site, int64_t name, int64_t threads) {
     unsigned first = block.getThread().getWarp() * block.getWarpSize();
     for (unsigned lane = 0; lane < lanes.size(); ++lane) {
       *lanes[lane] = own.generation;
-      own.arrivals.push_back(&block.getThread(first + lane));
+      Thread &thread = block.getThread(first + lane);
+      thread.publishTo(own.arrived);
+      if (waits)
+        own.waiters.push_back(&thread);
     }
+    own.arrivals += std::ssize(lanes);
     own.expected = expected;
     own.site = site;
-    if (std::ssize(own.arrivals) == expected) {
-      block.getThread().known.done.learn(Step{own.agent, ++own.generation});
-      shareKnowledge(own.arrivals);
-      own.arrivals.clear();
+    if (own.arrivals == expected) {
+      own.arrived.done.learn(Step{own.agent, ++own.generation});
+      for (Thread *waiter : std::exchange(own.waiters, {}))
+        waiter->known.learn(own.arrived);
+      own.arrived = {};
+      own.arrivals = 0;
     }
   });
+  if (!waits)
+    return;
   block.wait(
       site, [&] { return own.generation != generation; },
       [&]() -> std::string {
         return llvm::formatv(
             "barrier {0}, which {1} of {2} threads have reached", name,
-            own.arrivals.size(), expected);
+            own.arrivals, expected);
       });
 }
 

@@ -94,28 +94,55 @@ static void perform(const std::vector<Transfer> &transfers) {
               transfer.to + kChunkBytes, std::byte{});
 }
 
-void sim::tmaLoad(Site site, const void *map, int64_t address,
-                  const int64_t *coordinates, int64_t rank, int64_t mbarrier) {
-  Memory &memory = Memory::get();
-  Mbarrier &landed = Mbarrier::find(site, mbarrier);
+static void add(const std::vector<Transfer> &transfers) {
+  for (const Transfer &transfer : transfers)
+    for (int64_t byte = 0; byte < transfer.bytes; byte += sizeof(float)) {
+      float sum = 0;
+      float term = 0;
+      std::memcpy(&sum, transfer.to + byte, sizeof(float));
+      std::memcpy(&term, transfer.from + byte, sizeof(float));
+      sum += term;
+      std::memcpy(transfer.to + byte, &sum, sizeof(float));
+    }
+}
+
+static void loadInto(Block &block, Site site, const std::vector<Chunk> &chunks,
+                     int64_t mbarrier) {
+  Mbarrier &landed = Mbarrier::find(site, block, mbarrier);
+  Memory &memory = Memory::get(block);
   Step step = landed.startCopy(site);
   std::vector<Transfer> transfers;
-  for (const Chunk &chunk :
-       cutIntoChunks(site, map, address, coordinates, rank))
+  for (const Chunk &chunk : chunks)
     transfers.push_back(
         {memory.accessShared(makeAccess(site, step, Mode::Write),
                              chunk.sharedAddress, kChunkBytes),
-         chunk.bytesInside == 0
-             ? nullptr
-             : memory.accessGlobal(makeAccess(site, step, Mode::Read),
-                                   chunk.globalAddress, chunk.bytesInside),
+         chunk.bytesInside == 0 ? nullptr
+                                : Memory::get().accessGlobal(
+                                      makeAccess(site, step, Mode::Read),
+                                      chunk.globalAddress, chunk.bytesInside),
          chunk.bytesInside});
 
-  Block::get().requireBeforeEnd(step, site, "TMA load");
-  Block::get().runEarlyOrLate([&landed, transfers = std::move(transfers)] {
+  block.requireBeforeEnd(step, site, "TMA load");
+  Cluster::get().runEarlyOrLate([&landed, transfers = std::move(transfers)] {
     perform(transfers);
     landed.finishCopy(std::ssize(transfers) * kChunkBytes);
   });
+}
+
+void sim::tmaLoad(Site site, const void *map, int64_t address,
+                  const int64_t *coordinates, int64_t rank, int64_t mbarrier,
+                  int64_t blocks) {
+  std::vector<Chunk> chunks =
+      cutIntoChunks(site, map, address, coordinates, rank);
+  if (blocks == -1)
+    return loadInto(Block::get(), site, chunks, mbarrier);
+  Cluster &cluster = Cluster::get();
+  for (int64_t other = 0; blocks >> other > 0; ++other)
+    if (blocks >> other & 1) {
+      int64_t barrier = cluster.map(site, mbarrier, other);
+      Block &block = cluster.unmap(barrier);
+      loadInto(block, site, chunks, barrier);
+    }
 }
 
 static Stores &getStores() {
@@ -123,8 +150,10 @@ static Stores &getStores() {
 }
 
 void sim::tmaStore(Site site, const void *map, int64_t address,
-                   const int64_t *coordinates, int64_t rank) {
+                   const int64_t *coordinates, int64_t rank, int64_t adds) {
   Block &block = Block::get();
+  if (adds && static_cast<const TensorMap *>(map)->type != TILE_F32)
+    block.fail(site, "the simulator has TMA add only f32");
   if (std::any_of(coordinates, coordinates + rank,
                   [](int64_t each) { return each < 0; }))
     block.fail(site,
@@ -139,9 +168,9 @@ void sim::tmaStore(Site site, const void *map, int64_t address,
     memory.requireShared(site, chunk.sharedAddress, kChunkBytes);
     if (chunk.bytesInside != 0)
       transfers.push_back(
-          {memory.accessGlobal(
-               makeAccess(site, {stores.writes, number}, Mode::Write),
-               chunk.globalAddress, kChunkBytes),
+          {memory.accessGlobal(makeAccess(site, {stores.writes, number},
+                                          adds ? Mode::Update : Mode::Write),
+                               chunk.globalAddress, kChunkBytes),
            memory.accessShared(
                makeAccess(site, {stores.reads, number}, Mode::Read),
                chunk.sharedAddress, kChunkBytes),
@@ -150,10 +179,11 @@ void sim::tmaStore(Site site, const void *map, int64_t address,
 
   block.requireBeforeEnd({stores.reads, number}, site, "TMA store");
   stores.inFlight.insert(number);
-  block.runEarlyOrLate([&stores, number, transfers = std::move(transfers)] {
-    perform(transfers);
-    stores.inFlight.erase(number);
-  });
+  Cluster::get().runEarlyOrLate(
+      [&stores, number, adds, transfers = std::move(transfers)] {
+        adds ? add(transfers) : perform(transfers);
+        stores.inFlight.erase(number);
+      });
 }
 
 void sim::bulkCommit(Site) { getStores().groups.commit(); }

@@ -65,6 +65,11 @@ public:
         launch.getGrid(), [&](Value count) { return describeScalar(count); }));
     while (grid.size() < 3)
       grid.push_back(1);
+    SmallVector<int64_t> cluster = launch.getClusterShape();
+    if (IntegerAttr blocks = launch.getPersistentAttr()) {
+      grid = json::Array{describeRow(std::move(grid), blocks.getInt()), 1, 1};
+      cluster.assign(3, 1);
+    }
     json::Array parameters(
         llvm::map_range(launch.getArguments(),
                         [&](Value each) { return describeParameter(each); }));
@@ -83,6 +88,7 @@ public:
     return json::Value(json::Object{
         {"kernel", describeText(launch.getKernel().getLeafReference())},
         {"grid", std::move(grid)},
+        {"cluster", json::Array(cluster)},
         {"threads", launch.getThreads()},
         {"shared_bytes", launch.getSharedBytes()},
         {"min_registers", launch.getMinRegisters()},
@@ -90,6 +96,20 @@ public:
   }
 
 private:
+  /// A block for each point of `grid`, but no more than `limit`.
+  static json::Value describeRow(json::Array grid, int64_t limit) {
+    auto apply = [](StringRef op, json::Value lhs, json::Value rhs) {
+      return json::Object{{"op", op},
+                          {"type", "i64"},
+                          {"operands", {std::move(lhs), std::move(rhs)}}};
+    };
+    json::Value points = 1;
+    for (json::Value &extent : grid)
+      points = apply("muli", std::move(points),
+                     apply("maxsi", std::move(extent), 0));
+    return apply("minsi", std::move(points), limit);
+  }
+
   json::Value giveUp(Value value) {
     obstacle = value;
     return nullptr;

@@ -44,20 +44,33 @@ static void keepWgmmaLoopsRolled(llvm::Function &kernel,
         loop->setLoopAlreadyUnrolled();
 }
 
+/// The values that may reach `join`, through any other joins.
+static llvm::SetVector<llvm::Value *> listSources(llvm::PHINode &join) {
+  llvm::SetVector<llvm::Value *> sources(llvm::from_range, join.incoming_values());
+  for (size_t next = 0; next < sources.size(); ++next)
+    if (auto *earlier = dyn_cast<llvm::PHINode>(sources[next]))
+      sources.insert_range(earlier->incoming_values());
+  return sources;
+}
+
+/// Whether arithmetic under a predicate may overwrite a 64-bit zero there. A
+/// load is awaited on a scoreboard, and no back edge becomes a predicate.
+static bool mayOverwriteZero(llvm::PHINode &join, const llvm::LoopInfo &loops) {
+  return join.getType()->isIntegerTy(64) && !loops.isLoopHeader(join.getParent()) &&
+         !llvm::all_of(join.incoming_values(),
+                       llvm::IsaPred<llvm::Constant, llvm::LoadInst>) &&
+         listSources(join).contains(llvm::Constant::getNullValue(join.getType()));
+}
+
 /// ptxas 12.4 to 13.4 may schedule the read of a 64-bit zero too early, where
 /// a wide multiply overwrites it under a predicate. The read then sees what the
 /// registers held before. So such a zero crosses the join as its complement.
+/// The optimiser would undo that, and must have run already.
 static void hideConditionalZeros(llvm::Function &kernel,
                                  const llvm::LoopInfo &loops) {
-  llvm::Constant *zero =
-      llvm::ConstantInt::get(llvm::Type::getInt64Ty(kernel.getContext()), 0);
   for (llvm::BasicBlock &block : kernel) {
-    if (loops.isLoopHeader(&block))
-      continue;
     for (llvm::PHINode &join : block.phis()) {
-      if (!llvm::is_contained(join.incoming_values(), zero) ||
-          llvm::all_of(join.incoming_values(),
-                       llvm::IsaPred<llvm::Constant, llvm::LoadInst>))
+      if (!mayOverwriteZero(join, loops))
         continue;
       llvm::IRBuilder<> b(&*block.getFirstInsertionPt());
       llvm::Value *restored = b.CreateNot(&join);

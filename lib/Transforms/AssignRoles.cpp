@@ -2,6 +2,7 @@
 
 #include "Producers.h"
 #include "RegisterPlan.h"
+#include "Routing.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Transforms/Passes.h"
@@ -39,14 +40,42 @@ static StringRef addRing(Value ring, ProducerWork &work) {
   return {};
 }
 
+/// The loads before the first ring is filled, which a producer could run.
+static SmallVector<TmaLoadOp> findFirstLoads(LaunchOp launch) {
+  SmallVector<TmaLoadOp> loads;
+  for (Operation &op : *launch.getBody()) {
+    if (!collect<ProduceOp>(&op).empty())
+      break;
+    auto load = dyn_cast<TmaLoadOp>(op);
+    if (load && !load.getSignal() && load.getTile().getDefiningOp<SharedOp>() &&
+        findFirstUser(*launch.getBody(), load.getTile()) == load &&
+        ProducerWork(launch).add(load) == ProducerWork::Obstacle::None)
+      loads.push_back(load);
+  }
+  return loads;
+}
+
+/// The ring takes the place of the tile's allocation, and so gets its bytes.
+static Value giveRingOfOneSlot(LaunchOp launch, TmaLoadOp load) {
+  Operation *tile = load.getTile().getDefiningOp();
+  OpBuilder b(tile);
+  Value ring = RingOp::create(
+      b, tile->getLoc(),
+      RingType::get(b.getContext(), 1, {load.getTile().getType()}),
+      /*by_threads=*/false, IntegerAttr());
+  routeThroughRing(ring, {load}, launch);
+  tile->erase();
+  return ring;
+}
+
 static void split(LaunchOp launch, const ProducerWork &work,
                   ArrayRef<Value> rings, const RegisterPlan &plan) {
   auto b = OpBuilder::atBlockEnd(launch.getBody());
   auto roles = RolesOp::create(
       b, launch.getLoc(),
       b.getDenseI64ArrayAttr({launch.getThreads(), getChip(launch).warpSize}),
-      plan.registers.empty() ? nullptr : b.getDenseI64ArrayAttr(plan.registers),
-      b.getI64IntegerAttr(plan.blocksPerSM), /*rolesCount=*/2);
+      /*registers=*/nullptr, /*blocks_per_sm=*/1, /*rolesCount=*/2);
+  plan.applyTo(roles);
   Block &consumer = roles.getRoles()[0].emplaceBlock();
   for (Operation &op : llvm::make_early_inc_range(*launch.getBody()))
     if (!isa<SharedOp, FragmentOp, RingOp, RolesOp>(op))
@@ -85,14 +114,26 @@ static LogicalResult assignRoles(LaunchOp launch, bool reuseShared) {
   if (rings.empty())
     return success();
 
-  int64_t limit = getChip(launch).sharedBytesPerBlock;
-  int64_t bytes = planSharedMemory(launch, reuseShared, rings).getTotalBytes();
-  if (bytes > limit)
+  auto countBytes = [&](ArrayRef<TmaLoadOp> loads) {
+    SmallVector<Value> early = rings;
+    for (TmaLoadOp load : loads)
+      early.push_back(load.getTile());
+    return planSharedMemory(launch, reuseShared, early).getTotalBytes();
+  };
+  int64_t bytes = countBytes({});
+  if (bytes > getChip(launch).sharedBytesPerBlock)
     return decline(launch.getLoc(), "shared memory would not suffice");
   std::optional<RegisterPlan> plan = planRegisters(launch, bytes);
   if (!plan)
     return decline(launch.getLoc(),
                    "the block has no threads or registers to spare");
+
+  SmallVector<TmaLoadOp> firstLoads = findFirstLoads(launch);
+  if (countBytes(firstLoads) <= bytes)
+    for (TmaLoadOp load : firstLoads) {
+      rings.push_back(giveRingOfOneSlot(launch, load));
+      addRing(rings.back(), work);
+    }
   split(launch, work, rings, *plan);
   return success();
 }

@@ -11,17 +11,15 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-static Coordinates getTmaBox(CopyOp copy, const TmaUnit &tma) {
-  auto tile = cast<SharedType>(copy.getTile().getType());
+static Coordinates getTmaBox(SharedType tile, const TmaUnit &tma) {
   return tile.getLayout().getValue().getLeadingBox(
       static_cast<int>(tile.getRank()), tma.maxBoxSide);
 }
 
-std::string tile::findTmaObstacle(CopyOp copy) {
+std::string tile::findTmaObstacle(CopyOp copy, SharedType tile) {
   const Chip &chip = getChip(copy);
   const TmaUnit &tma = chip.tma.value();
   MemRefType tensor = copy.getTensor().getType();
-  auto tile = cast<SharedType>(copy.getTile().getType());
   int64_t elementBytes = getElementBytes(tensor);
   int64_t unit = tma.globalAlignment / elementBytes;
 
@@ -38,8 +36,7 @@ std::string tile::findTmaObstacle(CopyOp copy) {
     if (!isa<WorkspaceOp>(maker) &&
         getAlignment(copy.getTensor()) == elementBytes)
       return "the tensor is a view, whose alignment is not known; pass it as "
-             "an "
-             "argument";
+             "an argument";
     // A tensor map cannot be empty.
     if (llvm::any_of(tensor.getShape(), [](int64_t size) {
           return size < 1 || size > kMaxMappedSize;
@@ -57,7 +54,7 @@ std::string tile::findTmaObstacle(CopyOp copy) {
       !llvm::all_of(copy.getOrigin(), isNonNegative))
     return "it may store at a negative index";
 
-  Coordinates box = getTmaBox(copy, tma);
+  Coordinates box = getTmaBox(tile, tma);
   int64_t boxElements = llvm::product_of(box);
   const SharedLayout &layout = tile.getLayout().getValue();
   int64_t swizzle = layout.getSwizzleBytes();
@@ -70,30 +67,31 @@ std::string tile::findTmaObstacle(CopyOp copy) {
   return {};
 }
 
-static Value getTensorMap(CopyOp copy) {
-  MemRefType tensor = copy.getTensor().getType();
-  SmallVector<int64_t> box(tensor.getRank(), 1);
-  Coordinates sides = getTmaBox(copy, getChip(copy).tma.value());
-  for (auto [dim, side] : llvm::zip_equal(copy.getTensorDims(), sides))
-    box[dim] = side;
-  auto tile = cast<SharedType>(copy.getTile().getType());
-  auto type =
-      TensorMapType::get(copy.getContext(), box, tensor.getElementType(),
-                         tile.getLayout().getValue().getSwizzleBytes());
-
-  auto launch = copy->getParentOfType<LaunchOp>();
+Value tile::getTensorMap(LaunchOp launch, Location loc, Value tensor,
+                         TensorMapType type) {
   for (Operation *op = launch->getPrevNode(); isa_and_present<TensorMapOp>(op);
        op = op->getPrevNode())
-    if (op->getOperand(0) == copy.getTensor() &&
-        op->getResultTypes()[0] == type)
+    if (op->getOperand(0) == tensor && op->getResultTypes()[0] == type)
       return op->getResult(0);
   OpBuilder b(launch);
-  return TensorMapOp::create(b, copy.getLoc(), type, copy.getTensor());
+  return TensorMapOp::create(b, loc, type, tensor);
+}
+
+Value tile::getTensorMap(CopyOp copy, SharedType tile) {
+  MemRefType tensor = copy.getTensor().getType();
+  SmallVector<int64_t> box(tensor.getRank(), 1);
+  Coordinates sides = getTmaBox(tile, getChip(copy).tma.value());
+  for (auto [dim, side] : llvm::zip_equal(copy.getTensorDims(), sides))
+    box[dim] = side;
+  return getTensorMap(
+      copy->getParentOfType<LaunchOp>(), copy.getLoc(), copy.getTensor(),
+      TensorMapType::get(copy.getContext(), box, tensor.getElementType(),
+                         tile.getLayout().getValue().getSwizzleBytes()));
 }
 
 void tile::convertToTma(CopyOp copy) {
   tile::Builder b(copy);
-  Value map = getTensorMap(copy);
+  Value map = getTensorMap(copy, cast<SharedType>(copy.getTile().getType()));
   if (copy.getSource() == copy.getTensor())
     TmaLoadOp::create(b, map, copy.getOrigin(), copy.getTile(),
                       copy.getTensorDims(), /*signal=*/Value());
@@ -103,21 +101,10 @@ void tile::convertToTma(CopyOp copy) {
   copy.erase();
 }
 
-bool tile::isMadeOfMatrices(Value fragment) {
-  auto type = dyn_cast<FragmentType>(fragment.getType());
-  if (!type || type.getRank() != 2)
-    return false;
-  const auto &atom = getChip(fragment.getDefiningOp()).matrixAtom;
-  const FragmentLayout &layout = type.getLayout().getValue();
-  return atom && layout.fits(type.getShape()) && !layout.hasReplicas() &&
-         startsWith(layout.getRegisters(), atom->getRegisters()) &&
-         startsWith(layout.getThreads(), atom->getThreads());
-}
-
 void tile::tryMatrixStore(CopyOp copy) {
   auto dest = dyn_cast<SharedType>(copy.getDest().getType());
   if (!dest || getElementBytes(dest) != 2 || !getChip(copy).hasMatrixStore ||
-      !isMadeOfMatrices(copy.getSource()))
+      !isMadeOfMatrices(copy.getSource().getType(), getChip(copy)))
     return;
   // Each row of a matrix is one chunk of memory.
   int64_t run = runAlong(dest.getLayout().getValue().getDigits(), 1);

@@ -9,34 +9,49 @@ tile_library(TileTransforms
     CheckSource.cpp
     ClampFloat8.cpp
     Copies.cpp
+    DeferSums.cpp
+    DelayGemms.cpp
+    Epilogues.cpp
     ExpandCopies.cpp
     ExpandMath.cpp
     ExpandRings.cpp
     ExpandScans.cpp
     ExpandShorthands.cpp
+    FindEpilogues.cpp
     Fission.cpp
     FoldViews.cpp
     FragmentLayouts.cpp
     InferLayouts.cpp
+    Masks.cpp
     NarrowFunctions.cpp
+    OrderBlocks.cpp
+    OverlapLaunches.cpp
     PackedOperands.cpp
+    PairBlocks.cpp
     PeelLoops.cpp
+    PeelMasks.cpp
+    PersistGrid.cpp
     PlaceWaits.cpp
     Prerequisites.cpp
     Producers.cpp
     Rasterize.cpp
     Reductions.cpp
     RegisterPlan.cpp
+    Remarks.cpp
+    Routing.cpp
     Schedule.cpp
     SelectCopies.cpp
     SelectGemms.cpp
     Simplify.cpp
     SkewLoops.cpp
+    Slopes.cpp
     Specialize.cpp
     SplitGrid.cpp
+    SplitSums.cpp
     SplitThreads.cpp
     StageStores.cpp
     Staging.cpp
     Synchronize.cpp
+    TakeTurns.cpp
     WideFunctions.cpp
   LINK TileAnalysis)

@@ -19,10 +19,13 @@ using namespace mlir;
 using namespace mlir::tile;
 
 static bool holdsCompilerChoice(Operation *op) {
-  if (op->hasTrait<Unstable>() || op->hasAttr(kLeadAttr))
+  if (op->hasTrait<Unstable>() ||
+      llvm::any_of(kInternalAttrs,
+                   [&](StringRef name) { return op->hasAttr(name); }))
     return true;
   return TypeSwitch<Operation *, bool>(op)
       .Case([](SharedOp tile) { return tile.getOffset().has_value(); })
+      .Case([](LaunchOp launch) { return launch.getCluster().has_value(); })
       .Case([](GemmOp gemm) { return gemm.getInstruction().has_value(); })
       .Default(false);
 }

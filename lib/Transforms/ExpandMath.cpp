@@ -72,13 +72,29 @@ static Value emitApproximate(MathBuilder &b, Operation *op,
       .Default([&](Operation *) { return emitAccurate(b, op, operands); });
 }
 
+/// The flag is for `tile-defer-sums`. LLVM would use it to undo what an author
+/// has arranged for fused multiply-adds.
+static void dropReassociation(Operation *op) {
+  auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
+  if (arith::FastMathFlagsAttr flags =
+          flagged ? flagged.getFastMathFlagsAttr() : nullptr)
+    op->setAttr(
+        flagged.getFastMathAttrName(),
+        arith::FastMathFlagsAttr::get(
+            op->getContext(),
+            bitEnumClear(flags.getValue(), arith::FastMathFlags::reassoc)));
+}
+
 namespace {
 struct ExpandMathPass : tile::impl::ExpandMathPassBase<ExpandMathPass> {
   using Base::Base;
 
   void runOnOperation() override {
     for (Operation *op : collect<Operation *>(getOperation())) {
-      if (!isExpandedFunction(op) || !op->getParentOfType<LaunchOp>())
+      if (!op->getParentOfType<LaunchOp>())
+        continue;
+      dropReassociation(op);
+      if (!isExpandedFunction(op))
         continue;
       MathBuilder b(op->getLoc(), op);
       auto operands = llvm::map_to_vector(op->getOperands(), [&](Value each) {

@@ -1,8 +1,7 @@
 //===- ExpandRings.cpp - Give early loads a ring of versions --------------===//
 
 #include "Producers.h"
-#include "Tile/Analysis/LiveRanges.h"
-#include "Tile/Dialect/Builder.h"
+#include "Routing.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
@@ -19,23 +18,6 @@ using namespace mlir::tile;
 
 using Loads = SmallVector<Operation *>;
 
-/// The statement that first uses what `load` brings, or else the load itself.
-static Operation *findConsumer(Operation *load) {
-  Value tile = getLoadedTile(load)->get();
-  auto usesTile = [&](Operation &op) {
-    return llvm::any_of(tile.getUsers(),
-                        [&](Operation *user) { return op.isAncestor(user); });
-  };
-  auto later = llvm::make_range(++load->getIterator(), load->getBlock()->end());
-  auto found = llvm::find_if(later, usesTile);
-  if (found == later.end())
-    return load;
-  // A gemm's slices stand just before it.
-  while (isa<SliceOp>(found->getPrevNode()))
-    --found;
-  return &*found;
-}
-
 namespace {
 class RingExpander {
 public:
@@ -47,8 +29,8 @@ public:
       if (load->hasAttr(kLeadAttr) && getLoadedTile(load) &&
           load->getParentOfType<PipelinedOp>() == loop)
         groups[{findConsumer(load), isa<ParallelOp>(load)}].push_back(load);
-    for (const auto &[key, loads] : groups)
-      expand(loop, loads, key.first);
+    for (const Loads &loads : llvm::make_second_range(groups))
+      expand(loop, loads);
   }
 
 private:
@@ -58,40 +40,13 @@ private:
     SmallVector<Operation *> loops;
   };
 
-  void expand(PipelinedOp loop, const Loads &loads, Operation *consumer) {
+  void expand(PipelinedOp loop, const Loads &loads) {
     auto tiles = llvm::map_to_vector(
         loads, [](Operation *load) { return getLoadedTile(load)->get(); });
     auto lead = loads.front()->getAttrOfType<IntegerAttr>(kLeadAttr);
     Value ring =
         getRing(loop, tiles, lead.getInt() + 1, isa<ParallelOp>(loads.front()));
-
-    tile::Builder b(loads.back());
-    auto produce = ProduceOp::create(b, ring);
-    produce->setAttr(kLeadAttr, lead);
-    Block &fill = produce.getRegion().emplaceBlock();
-    for (Operation *load : loads) {
-      load->removeAttr(kLeadAttr);
-      load->moveBefore(&fill, fill.end());
-      OpOperand &tile = *getLoadedTile(load);
-      tile.set(fill.addArgument(tile.get().getType(), load->getLoc()));
-    }
-
-    if (consumer == loads.front())
-      b.setInsertionPointAfter(produce);
-    else
-      b.setInsertionPoint(consumer);
-    auto consume = ConsumeOp::create(b, ValueRange(tiles).getTypes(), ring);
-    Operation *last = consume;
-    for (auto [tile, version] : llvm::zip_equal(tiles, consume.getTiles())) {
-      tile.replaceUsesWithIf(version, [&](OpOperand &use) {
-        return loop->isAncestor(use.getOwner());
-      });
-      Operation *user = findLastUser(*consume->getBlock(), version);
-      if (user && last->isBeforeInBlock(user))
-        last = user;
-    }
-    b.setInsertionPointAfter(last);
-    ReleaseOp::create(b, ring, /*keep=*/0);
+    routeThroughRing(ring, loads, loop)->setAttr(kLeadAttr, lead);
   }
 
   /// A ring is first in, first out, so loops can take turns with it unless one

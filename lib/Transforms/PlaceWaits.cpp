@@ -7,6 +7,7 @@
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_PLACEWAITSPASS
@@ -15,11 +16,6 @@ namespace mlir::tile {
 
 using namespace mlir;
 using namespace mlir::tile;
-
-static bool isAsyncGemm(Operation *op) {
-  auto gemm = dyn_cast<GemmOp>(op);
-  return gemm && getInstruction(gemm) && getInstruction(gemm)->isAsync;
-}
 
 /// A release hands the ring to the producer, which will write it.
 static SmallVector<Access> getAccessesAndReleases(Operation *op) {
@@ -39,15 +35,34 @@ static bool continuesSum(Operation *earlier, Operation *later) {
          getInstruction(first)->k == getInstruction(second)->k;
 }
 
-/// Whether the asynchronous `work` must be done before `next` starts.
-static bool mustFinishBefore(Operation *work, Operation *next) {
+/// What `work` touches that `next` need not wait for.
+static SmallVector<Value> listUncontested(Operation *work, Operation *next) {
   // The hardware orders gemms of one shape that add to one accumulator.
-  Value chained;
   if (isAsyncGemm(work) && isAsyncGemm(next) && continuesSum(work, next))
-    chained = cast<GemmOp>(work).getAccumulator();
+    return {cast<GemmOp>(work).getAccumulator()};
+  auto first = dyn_cast<StorePiecesOp>(work);
+  if (!first)
+    return {};
+  SmallVector<Value> memory = {first.getSource()};
+  if (auto second = dyn_cast<StorePiecesOp>(next)) {
+    if (first.getStaging() == second.getStaging())
+      memory.push_back(first.getStaging());
+    if (first.getAdd() && second.getAdd())
+      memory.push_back(Memory::of(first.getMap()).root);
+  }
+  return memory;
+}
+
+/// Whether the asynchronous `work` must be done before `next` starts, as far as
+/// `counts` the memory.
+static bool mustFinishBefore(
+    Operation *work, Operation *next,
+    function_ref<bool(Memory)> counts = [](Memory) { return true; }) {
+  SmallVector<Value> uncontested = listUncontested(work, next);
   SmallVector<Access> later = getAccessesAndReleases(next);
   return llvm::any_of(getAccesses(work), [&](const Access &earlier) {
-    return !(chained && earlier.memory.root == chained) &&
+    return counts(earlier.memory) &&
+           !llvm::is_contained(uncontested, earlier.memory.root) &&
            llvm::any_of(later, [&](const Access &access) {
              return conflicts(earlier, access);
            });
@@ -66,15 +81,21 @@ public:
     findCarriedGemms();
     for (Operation *op : statements) {
       b.setInsertionPoint(op);
+      if (op->hasTrait<OpTrait::IsTerminator>())
+        break;
+      if (postpone(op))
+        continue;
       awaitWhere([&](Operation *work) {
-        return op->hasTrait<OpTrait::IsTerminator>() ||
-               mustFinishBefore(work, op);
+        return mustFinishBefore(work, op) || (mayNeedSlot(op) && holdsBackRelease(work));
       });
       if (llvm::is_contained(delayed, op))
         delay(cast<ReleaseOp>(op));
       start(op);
     }
-    b.setInsertionPointToEnd(&block);
+    if (block.empty() || !block.back().hasTrait<OpTrait::IsTerminator>())
+      b.setInsertionPointToEnd(&block);
+    awaitWhere([&](Operation *work) { return !canStayInFlight(work); });
+    b.setInsertionPointAfter(block.getParentOp());
     awaitWhere([](Operation *) { return true; });
     if (!carried.empty())
       drainAfterLoop();
@@ -104,6 +125,47 @@ private:
     delayed = releases.takeVector();
   }
 
+  /// A release is not worth a wait of its own. The producer needs the slot only for
+  /// a later trip.
+  bool postpone(Operation *op) {
+    if (!canDelay(op) || llvm::none_of(gemms, [&](Operation *gemm) {
+          return mustFinishBefore(gemm, op);
+        }) || llvm::any_of(transfers, [&](Operation *transfer) {
+          return mustFinishBefore(transfer, op);
+        }))
+      return false;
+    postponed.push_back(cast<ReleaseOp>(op));
+    return true;
+  }
+
+  bool holdsBackRelease(Operation *work) const {
+    return llvm::any_of(postponed, [&](ReleaseOp release) {
+      return mustFinishBefore(work, release);
+    });
+  }
+
+  /// Whether `op` may belong to a later trip than a postponed release.
+  bool mayNeedSlot(Operation *op) const {
+    return llvm::any_of(collect<ConsumeOp>(op), [&](ConsumeOp consume) {
+      return consume != op || llvm::any_of(postponed, [&](ReleaseOp release) {
+               return release.getRing() == consume.getRing();
+             });
+    });
+  }
+
+  /// Whether `work` is a store in pieces that no later trip can meet. The trips
+  /// of a persistent loop never meet in a tensor.
+  bool canStayInFlight(Operation *work) {
+    Operation *loop = block.getParentOp();
+    auto counts = [&](Memory memory) {
+      return !isa<PersistentOp>(loop) || !memory.isTensor();
+    };
+    return isa<StorePiecesOp>(work) && isa<scf::ForOp, PersistentOp>(loop) &&
+           llvm::none_of(block, [&](Operation &op) {
+             return mustFinishBefore(work, &op, counts);
+           });
+  }
+
   /// With one slot, or a producer in the same role, the next trip's data could
   /// never arrive.
   static bool canDelay(Operation *op) {
@@ -118,8 +180,25 @@ private:
     release.setKeep(1);
   }
 
+  /// Where the path round an empty loop joins before the wait, and an outer
+  /// loop holds both, ptxas serialises the gemms.
+  void skipIfEmpty(scf::ForOp loop) {
+    if (loop.getNumResults() != 0)
+      return;
+    b.setInsertionPoint(loop);
+    Value runs = b.compare(loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                                                 : arith::CmpIPredicate::slt,
+                           loop.getLowerBound(), loop.getUpperBound());
+    if (!matchPattern(runs, m_One()))
+      loop->moveBefore(
+          scf::IfOp::create(b, runs, /*withElseRegion=*/false).thenYield());
+  }
+
   void drainAfterLoop() {
-    b.setInsertionPointAfter(block.getParentOp());
+    auto loop = cast<scf::ForOp>(block.getParentOp());
+    if (loop->getParentOfType<LoopLikeOpInterface>())
+      skipIfEmpty(loop);
+    b.setInsertionPointAfter(loop);
     SetVector<Value> retired;
     for (Operation *gemm : carried)
       for (Value operand : gemm->getOperands())
@@ -138,6 +217,9 @@ private:
       transfers.push_back(op);
     } else if (auto store = dyn_cast<TmaStoreOp>(op)) {
       store.setAsync(true);
+      transfers.push_back(op);
+    } else if (auto pieces = dyn_cast<StorePiecesOp>(op)) {
+      pieces.setAsync(true);
       transfers.push_back(op);
     } else if (isAsyncGemm(op)) {
       cast<GemmOp>(op).setAsync(true);
@@ -172,6 +254,12 @@ private:
     for (Operation *gemm : gemms)
       retired.remove(cast<GemmOp>(gemm).getAccumulator());
     AwaitGemmOp::create(b, loc, gemms.size(), retired.getArrayRef());
+    llvm::erase_if(postponed, [&](ReleaseOp release) {
+      if (llvm::any_of(gemms, [&](Operation *gemm) { return mustFinishBefore(gemm, release); }))
+        return false;
+      release->moveBefore(&block, b.getInsertionPoint());
+      return true;
+    });
   }
 
   void awaitTransfer(Operation *transfer) {
@@ -179,15 +267,21 @@ private:
       AwaitLoadOp::create(b, load.getLoc(), load.getSignal(), load.getTile());
       return;
     }
-    auto store = cast<TmaStoreOp>(transfer);
-    AwaitStoreOp::create(b, store.getLoc(), store.getTile(),
-                         isLastAccess(store) ? Value() : store.getMap());
+    auto await = [&](Value tile, Value map) {
+      AwaitStoreOp::create(b, transfer->getLoc(), tile,
+                           isLastAccess(transfer, map) ? Value() : map);
+    };
+    if (auto store = dyn_cast<TmaStoreOp>(transfer))
+      await(store.getTile(), store.getMap());
+    else if (auto pieces = dyn_cast<StorePiecesOp>(transfer))
+      await(pieces.getStaging(), pieces.getMap());
   }
 
   /// If so, the block need not wait for the tensor to be written.
-  bool isLastAccess(TmaStoreOp store) {
-    Memory tensor = Memory::of(store.getMap());
-    for (Operation *op = store; op != launch; op = op->getParentOp()) {
+  static bool isLastAccess(Operation *store, Value map) {
+    Memory tensor = Memory::of(map);
+    for (Operation *op = store; !isa<LaunchOp, PersistentOp>(op);
+         op = op->getParentOp()) {
       if (isa<LoopLikeOpInterface>(op))
         return false;
       for (Operation *later = op->getNextNode(); later;
@@ -204,6 +298,8 @@ private:
   /// In flight, oldest first.
   SmallVector<Operation *> gemms;
   SmallVector<Operation *> transfers;
+  /// They follow the wait for the last gemm that reads their slots.
+  SmallVector<ReleaseOp> postponed;
   /// The gemms that cross the back edge, and the releases that wait for them.
   SmallVector<Operation *> carried;
   SmallVector<Operation *, 0> delayed;

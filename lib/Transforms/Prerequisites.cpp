@@ -18,7 +18,8 @@ static bool isSpecialized(Operation *op) {
           [](auto sized) { return sized.getDynamicExtents().empty(); })
       .Case([](PipelinedOp loop) { return !loop.getDynamicStages(); })
       .Case([](LaunchOp launch) {
-        return !launch.getDynamicThreads() && !launch.getDynamicPanel();
+        return !launch.getDynamicThreads() && !launch.getDynamicPanel() &&
+               !launch.getDynamicSplits();
       })
       .Default(true);
 }
@@ -45,11 +46,9 @@ static bool isAwaited(Operation *op) {
       .Case([](TmaLoadOp load) {
         return load.getSignal() || isa<ProduceOp>(load->getParentOp());
       })
-      .Case([](TmaStoreOp store) { return store.getAsync(); })
-      .Case([](GemmOp gemm) {
-        const MatrixInstruction *instruction = getInstruction(gemm);
-        return !instruction || !instruction->isAsync || gemm.getAsync();
-      })
+      .Case<TmaStoreOp, StorePiecesOp>(
+          [](auto store) { return store.getAsync(); })
+      .Case([](GemmOp gemm) { return !isAsyncGemm(gemm) || gemm.getAsync(); })
       .Default(true);
 }
 
@@ -66,7 +65,11 @@ StringRef tile::findExpandingPass(Operation *op) {
       })
       .Case([](Im2colOp) { return "tile-expand-shorthands"; })
       .Case([](CopyOp copy) {
-        return copy.getAtomic() ? "tile-expand-shorthands" : "";
+        // Only a chip with TMA has an instruction for one.
+        bool isEpilogue = getChip(copy).tma && copy.getAtomic() == Combiner::Add &&
+                          copy.getTensor() && copy.getDest().getType().getElementType().isF32() &&
+                          isMadeOfMatrices(copy.getSource().getType(), getChip(copy));
+        return copy.getAtomic() && !isEpilogue ? "tile-expand-shorthands" : "";
       })
       .Case([](PrintOp print) {
         return llvm::any_of(print->getOperandTypes(), llvm::IsaPred<ShapedType>)

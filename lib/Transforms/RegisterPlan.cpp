@@ -9,6 +9,12 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+void RegisterPlan::applyTo(RolesOp roles) const {
+  roles.setRegisters(registers.empty() ? std::nullopt
+                                       : std::optional(ArrayRef(registers)));
+  roles.setBlocksPerSm(blocksPerSM);
+}
+
 /// ptxas checks each instruction against the count that a thread starts with.
 static int64_t getRegistersAtStart(LaunchOp launch) {
   int64_t widest = 0;
@@ -63,11 +69,16 @@ std::optional<RegisterPlan> tile::planRegisters(LaunchOp launch,
     int64_t comfortable = needed + needed / 8;
     if (budget >= comfortable)
       return RegisterPlan{};
-    // The last resort may be tight: ptxas can make do with less scratch.
-    if (std::optional<RegisterPlan> plan = planExchange(
-            launch, blocks,
-            blocks > 1 ? comfortable : needed - chip.registerGranule))
+    if (std::optional<RegisterPlan> plan =
+            planExchange(launch, blocks, comfortable))
       return plan;
+    // The last resort may be tight: ptxas can make do with less scratch.
+    for (int64_t tight :
+         {needed + chip.registerGranule, needed, needed - chip.registerGranule})
+      if (std::optional<RegisterPlan> plan =
+              planExchange(launch, blocks, tight);
+          plan && blocks == 1)
+        return plan;
     if (budget >= needed)
       return RegisterPlan{};
   }

@@ -8,6 +8,8 @@
 namespace mlir::tile {
 
 struct RegisterPlan {
+  void applyTo(RolesOp roles) const;
+
   int64_t blocksPerSM = 1;
   /// For a consumer and a producer thread. Empty if no exchange is needed.
   SmallVector<int64_t, 2> registers;

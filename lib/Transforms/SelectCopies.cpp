@@ -23,7 +23,8 @@ static LogicalResult selectCopies(LaunchOp launch, bool useTma) {
     if (!useTma || !getChip(launch).tma || copy.getDisableTma() ||
         !isa<SharedType>(copy.getTile().getType()))
       continue;
-    std::string obstacle = findTmaObstacle(copy);
+    std::string obstacle =
+        findTmaObstacle(copy, cast<SharedType>(copy.getTile().getType()));
     if (obstacle.empty())
       convertToTma(copy);
     else

@@ -112,12 +112,15 @@ static LogicalResult specialize(Evaluator &evaluator, Operation *op) {
       .Case([&](LaunchOp launch) {
         int64_t threads = launch.getThreads();
         int64_t panel = launch.getStaticPanelAttr().getInt();
+        int64_t splits = launch.getStaticSplitsAttr().getInt();
         if (failed(absorb(evaluator, launch.getDynamicThreadsMutable(),
                           threads)) ||
-            failed(absorb(evaluator, launch.getDynamicPanelMutable(), panel)))
+            failed(absorb(evaluator, launch.getDynamicPanelMutable(), panel)) ||
+            failed(absorb(evaluator, launch.getDynamicSplitsMutable(), splits)))
           return failure();
         launch.setStaticThreads(threads);
         launch.setStaticPanel(panel);
+        launch.setStaticSplits(splits);
         return success();
       })
       .Default(success());

@@ -88,6 +88,12 @@ public:
         debt.kind = Debt::BarrierAfterFence;
   }
 
+  /// Blocks never meet in a tensor.
+  void startNextPoint() {
+    llvm::erase_if(
+        debts, [](const Debt &debt) { return debt.access.memory.isTensor(); });
+  }
+
   /// Inserts what must come before `op`. The protocol of `ring`, if given,
   /// already orders `op` after the accesses to that ring.
   void settle(Operation *op, Value ring = {}) {
@@ -182,6 +188,8 @@ static void visitLoop(Operation *loop, State &state) {
     for (Region &region : loop->getRegions()) {
       State after = state;
       visit(region, after);
+      if (isa<PersistentOp>(loop))
+        after.startNextPoint();
       grew |= state.join(after);
     }
   }
@@ -223,7 +231,8 @@ static void visit(Operation *op, State &state) {
         for (const Access &access : getAccesses(op))
           state.recordInOneLane(access);
       })
-      .Case<TmaLoadOp, TmaStoreOp>([&](auto) { state.settle(op); })
+      .Case<TmaLoadOp, TmaStoreOp, StorePiecesOp>(
+          [&](auto) { state.settle(op); })
       .Case([&](ReleaseOp release) {
         if (!isFilledByThreads(release.getRing()))
           state.handOver(release);

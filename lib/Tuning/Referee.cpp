@@ -3,11 +3,21 @@
 #include "Referee.h"
 
 #include "Tile/Execution/Devices.h"
+#include "Tile/Pipelines/Choices.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 using llvm::Error;
 using llvm::Expected;
+
+/// All but the one that a program may need in order to fit.
+static std::vector<Optimization> listOptimizationsOfSpeed() {
+  std::vector<Optimization> all;
+  for (const llvm::cl::OptionEnumValue &entry : kOptimizations)
+    all.push_back(static_cast<Optimization>(entry.Value));
+  llvm::erase(all, Optimization::ReuseShared);
+  return all;
+}
 
 /// What the reference gets through in a few seconds.
 static constexpr double kOperationsOfReference = 0x1p36;
@@ -69,9 +79,7 @@ Error Referee::findBaseline(size_t workload) {
                    entry.findings->operations <= kOperationsOfReference;
     if (isSmall)
       plain.options.device = Device::Cpu;
-    plain.options.pipeline.disabled = {Optimization::Tma, Optimization::Roles,
-                                       Optimization::StageStores,
-                                       Optimization::PeelLoops};
+    plain.options.pipeline.disabled = listOptimizationsOfSpeed();
     Expected<uint64_t> hash = worker.run(plain, workload);
     Expected<std::vector<HostTensor>> results =
         hash ? worker.fetch(workload) : hash.takeError();

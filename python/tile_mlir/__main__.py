@@ -26,7 +26,8 @@ def main(arguments: list[str]) -> None:
     if not script.exists():
         sys.exit(f"error: there is no script '{script}'")
     sys.argv = arguments
-    sys.path[0] = str(script.resolve().parent)
+    if not getattr(sys.flags, "safe_path", False):
+        sys.path[0] = str(script.resolve().parent)
     runpy.run_path(str(script.absolute()), run_name="__main__")
 
 

@@ -36,8 +36,6 @@ def alias_here() -> None:
 
 
 def alias_in_children() -> None:
-    """A new interpreter, such as a worker of `multiprocessing`, would find TileLang itself."""
+    """Puts a start-up hook on $PYTHONPATH, for new interpreters such as `multiprocessing`'s."""
     folders = [str(Path(__file__).parent / "_children"), os.environ.get("PYTHONPATH")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
-    # `multiprocessing` and pytest's workers replace their own path with this one.
-    sys.path.insert(1, str(folders[0]))

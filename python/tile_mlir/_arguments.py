@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import math
 import operator
 import struct
 from collections.abc import Callable, Sequence
@@ -38,7 +39,9 @@ def _encode_truth(value: Any) -> bytes:
 def _encode_bf16(value: Any) -> bytes:
     """The upper half of the f32, rounded to nearest with ties to even."""
     bits = int.from_bytes(struct.pack("<f", value), "little")
-    return struct.pack("<Q", (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
+    # Rounding could carry out of a NaN's payload.
+    rounded = bits if math.isnan(value) else bits + 0x7FFF + (bits >> 16 & 1)
+    return struct.pack("<Q", rounded >> 16)
 
 
 @functools.cache

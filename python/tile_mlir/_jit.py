@@ -89,6 +89,7 @@ class _Eager(JITFunction):
         return {self._source.parameters[number]: values[number] for number in numbers}
 
     def _find_pattern(self, values: Sequence[Any]) -> "_Pattern":
+        # Every call comes here, and comprehensions would take longer.
         key: tuple[Hashable, ...] = ()
         for number in self._fixed:
             key += (freeze(values[number]),)

@@ -58,15 +58,13 @@ class JITKernel(Kernel):
         return self._call_described(layouts, values)
 
     def _call_described(self, layouts: Hashable, values: Sequence[Any]) -> Any:
+        """For this package's callers that have the `describe_layouts` of these very values."""
         if len(values) != len(self._inputs):
             raise self._refuse_count([self._arguments[n] for n in self._inputs], values)
         for position in self._outputs.size_positions:
             size = values[position]
             layouts = (layouts, size) if layouts and type(size) is int else None
-        if repeat := self._repeats.get(layouts):
-            outputs = repeat.run(values)
-        else:
-            outputs = self._call(values, self._inputs, self.out_idx, layouts)
+        outputs = self._call(values, self._inputs, self.out_idx, layouts)
         return outputs if len(outputs) > 1 else outputs[0] if outputs else None
 
     def _make_example(self) -> Any:
@@ -79,5 +77,5 @@ class JITKernel(Kernel):
 def compile(  # noqa: A001 (TileLang's name)
     func: PrimFunc, out_idx: Sequence[int] | int | None = None, **options: Any
 ) -> JITKernel:
-    """Takes `target`, `device`, `pass_configs` and `compile_flags`."""
+    """Takes `target`, `device`, `disable`, `pass_configs` and `compile_flags`."""
     return JITKernel(func, out_idx, **options)

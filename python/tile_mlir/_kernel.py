@@ -63,10 +63,7 @@ class Kernel:
             raise self._refuse_count(self._arguments, values)
         numbers = range(len(self._arguments))
         layouts = describe_layouts(values, [n for n in self._tensors if n < len(values)])
-        if repeat := self._repeats.get(layouts):
-            outputs = repeat.run(values)
-        else:
-            outputs = self._call(values, numbers[: len(values)], numbers[len(values) :], layouts)
+        outputs = self._call(values, numbers[: len(values)], numbers[len(values) :], layouts)
         return tuple(outputs) if len(outputs) > 1 else outputs[0] if outputs else None
 
     def _call(
@@ -80,6 +77,9 @@ class Kernel:
 
         Calls with equal `layouts`, if they have any, must allocate outputs of equal shapes.
         """
+        repeat = self._repeats.get(layouts)
+        if repeat and (repeated := repeat.run(values)) is not None:
+            return repeated
         views: list[Any] = [None] * len(self._arguments)
         for number, value in zip(inputs, values, strict=True):
             views[number] = self._arguments[number].view(value)
@@ -93,7 +93,7 @@ class Kernel:
             views[number] = argument.view(results[-1])
         start = self._prepare_start(views)
         start(b"".join(map(Argument.pack, self._arguments, views)))
-        if layouts:
+        if layouts and all(views[number].follows_torch for number in self._tensors):
             remember(self._repeats, layouts, Repeat(self._arguments, views, inputs, outputs, start))
         return results
 
@@ -133,7 +133,10 @@ class Kernel:
         )
 
     def _prepare_start(self, views: Sequence[View]) -> Callable[[bytes], object]:
-        """Gives what takes the TileTensors, and starts the program where they lie."""
+        """Gives what takes the TileTensors, and starts the program where they lie.
+
+        It warns of the simulator, and waits for PyTorch if the launch will not follow its stream.
+        """
         tensors = [views[number] for number in self._tensors]
         gpu = tensors[0].gpu if tensors else HOST
         if any(view.gpu != gpu for view in tensors):

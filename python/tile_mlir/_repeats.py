@@ -16,12 +16,12 @@ _MAX_REPEATS = 1024
 
 
 def describe_layouts(values: Sequence[Any], positions: Iterable[int]) -> Hashable:
-    """All that a call checks of the values at these positions; None unless they are PyTorch's."""
+    """All that a call checks of the values at these positions, if they look like PyTorch's."""
     layouts: tuple[Hashable, ...] = ()
     try:
         for position in positions:
             each = values[position]
-            layouts += each.dtype, each.shape, each.stride(), each.device, each.is_neg()
+            layouts += type(each), each.dtype, each.shape, each.stride(), each.device, each.is_neg()
     except (AttributeError, IndexError, RuntimeError):
         return None
     return layouts
@@ -52,11 +52,14 @@ class Repeat:
         self._like = self._tensors[0][0]
         self._start = start
 
-    def run(self, values: Sequence[Any]) -> list[Any]:
-        """Gives the outputs."""
+    def run(self, values: Sequence[Any]) -> list[Any] | None:
+        """Gives the outputs, or None if a tensor has no memory, which a first call explains."""
         fields = self._fields.copy()
-        for position, field in self._tensors:
-            fields[field] = values[position].data_ptr()
+        try:
+            for position, field in self._tensors:
+                fields[field] = values[position].data_ptr()
+        except RuntimeError:
+            return None
         cells = []
         for position, field, hold in self._scalars:
             cells.append(cell := hold(values[position]))
@@ -72,6 +75,7 @@ class Repeat:
 
 
 def remember(known: dict[Hashable, Any], layouts: Hashable, value: object) -> None:
+    """Passes over calls that have no layouts, and starts afresh when it holds too many."""
     if layouts:
         if len(known) >= _MAX_REPEATS:
             known.clear()

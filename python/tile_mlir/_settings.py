@@ -1,7 +1,7 @@
 """TileLang's options for compiling, as Tile's."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
@@ -70,6 +70,7 @@ def read_settings(
     *,
     target: Any = None,
     device: str | None = None,
+    disable: Iterable[str] = (),
     pass_configs: Mapping[Any, Any] | None = None,
     compile_flags: Sequence[str] | str | None = None,
     execution_backend: str | None = None,
@@ -82,6 +83,7 @@ def read_settings(
     if execution_backend not in _BACKENDS:
         raise refuse(f"Tile does not support the execution backend {execution_backend!r}")
     settings = Settings(device=device, target=read_target(target))
+    settings.disable += [disable] if isinstance(disable, str) else disable
     for given, value in (pass_configs or {}).items():
         key = next((each for each in PassConfigKey if each == given), None)
         if key is None:

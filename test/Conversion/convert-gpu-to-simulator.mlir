@@ -111,7 +111,7 @@ gpu.module @kernels {
 gpu.module @kernels {
   llvm.func @unknown() attributes {gpu.kernel} {
     // expected-error @+1 {{that the simulator does not model}}
-    nvvm.cluster.arrive
+    nvvm.breakpoint
     llvm.return
   }
 }

@@ -26,6 +26,19 @@ func.func @launch(%A: !A {tile.name = "A"}, %n: index, %holds: i1) {
   return
 }
 
+// Nothing here can ask the GPU how many blocks fit, and a persistent kernel needs no clusters.
+// CHECK-LABEL: @grids
+// CHECK: cf.assert %{{.*}}, "the grid has too many blocks"
+// CHECK: %[[BLOCKS:.*]] = arith.minsi %{{.*}}, %c132
+// CHECK: gpu.launch_func @kernels::@k blocks in (%[[BLOCKS]], %c1{{[_0-9]*}}, %c1
+// CHECK: gpu.launch_func @kernels::@k clusters in (%c2
+func.func @grids(%n: index) {
+  tile.launch_kernel @kernels::@k grid(%n, %n) threads 128 shared_bytes 0 min_registers 0
+      cluster [1, 2] persistent 132
+  tile.launch_kernel @kernels::@k grid(%n) threads 128 shared_bytes 0 min_registers 0 cluster [2]
+  return
+}
+
 // -----
 
 gpu.module @kernels {

@@ -15,13 +15,16 @@ gpu.binary @kernels [#gpu.object<#nvvm.target, "image">]
 // CHECK-DAG: %[[CACHE:.*]] = llvm.mlir.addressof @[[$CACHE]] :
 // CHECK-DAG: %[[IMAGE:.*]] = llvm.mlir.addressof @[[$IMAGE]] :
 // CHECK-DAG: %[[NAME:.*]] = llvm.mlir.addressof @[[$NAME]] :
-// CHECK: llvm.store %[[N]],
-// CHECK: llvm.store %[[ONE:[a-z0-9_]+]],
-// CHECK: llvm.store %[[ONE]],
 // CHECK: %[[THREADS:.*]] = llvm.mlir.constant(384 : i64)
 // CHECK: %[[BYTES:.*]] = llvm.mlir.constant(4096 : i64)
 // CHECK: %[[REGISTERS:.*]] = llvm.mlir.constant(168 : i64)
-// CHECK: llvm.call @tileLaunchKernel(%[[CACHE]], %[[IMAGE]], %[[NAME]], %{{[a-z0-9_]+}}, %[[THREADS]], %[[BYTES]], %[[REGISTERS]],
+// CHECK: llvm.store %[[N]],
+// CHECK: llvm.store %[[ONE:[a-z0-9_]+]],
+// CHECK: llvm.store %[[ONE]],
+// CHECK: llvm.store %[[THREADS]],
+// CHECK: llvm.store %[[BYTES]],
+// CHECK: llvm.store %[[REGISTERS]],
+// CHECK: llvm.call @tileLaunchKernel(%[[CACHE]], %[[IMAGE]], %[[NAME]],
 func.func @launch(%n: index) {
   tile.launch_kernel @kernels::@first grid(%n) threads 384 shared_bytes 4096 min_registers 168
   return

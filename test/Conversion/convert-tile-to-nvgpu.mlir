@@ -76,8 +76,8 @@ gpu.module @transfers {
   // CHECK: gpu.barrier
   // CHECK: nvvm.elect.sync
   // CHECK: nvgpu.mbarrier.arrive.expect_tx %[[SIGNAL]][%{{.*}}], %c2048
-  // CHECK: %[[ROW:.*]] = arith.select %{{.*}}, %[[I]], %c-2147482624
   // CHECK: %[[COLUMN:.*]] = arith.select %{{.*}}, %[[J]], %c-2147482624
+  // CHECK: %[[ROW:.*]] = arith.select %{{.*}}, %[[I]], %c-2147482624
   // CHECK: nvgpu.tma.async.load %[[MAP]][%[[COLUMN]], %[[ROW]]], %[[SIGNAL]]
   // CHECK: arith.addi %[[J]], %c64
   // CHECK: %[[BOX:.*]] = memref.view %{{.*}}[%c5120]

@@ -108,7 +108,7 @@ func.func @panels_of_a_line(%n: index) {
 
 func.func @threads_twice(%n: index) {
   // expected-error @+1 {{threads must be either a number or an operand}}
-  "tile.launch"(%n, %n) <{operandSegmentSizes = array<i32: 1, 1, 0>, static_threads = 128}> ({
+  "tile.launch"(%n, %n) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>, static_threads = 128}> ({
   ^bb0(%x: index):
   }) : (index, index) -> ()
   return

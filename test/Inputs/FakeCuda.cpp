@@ -1,8 +1,9 @@
 //===- FakeCuda.cpp - A CUDA driver that runs nothing ---------------------===//
 //
 // Built as libcuda.so.1, it prints what the runtime asks of it, so that tests
-// can see that without a GPU. FAKE_CUDA_MAJOR and FAKE_CUDA_REGISTERS change
-// what it reports. With FAKE_CUDA_SECOND_MAJOR it has a second GPU.
+// can see that without a GPU. FAKE_CUDA_MAJOR, FAKE_CUDA_REGISTERS,
+// FAKE_CUDA_SMS and FAKE_CUDA_VERSION change what it reports. With
+// FAKE_CUDA_SECOND_MAJOR it has a second GPU.
 //
 // A launch takes 100 us, and FAKE_CUDA_BLOCK_US more for each block. One with
 // as many blocks as FAKE_CUDA_FAULT, FAKE_CUDA_HANG or FAKE_CUDA_EXIT says does
@@ -10,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
@@ -65,9 +67,29 @@ static void runBlocks(int64_t blocks) {
     pause();
 }
 
+static int countMultiprocessors() { return getSetting("FAKE_CUDA_SMS", 10000); }
+
+namespace {
+struct LaunchAttribute {
+  int id;
+  alignas(8) std::array<unsigned, 16> value;
+};
+struct LaunchConfig {
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  unsigned sharedBytes;
+  uintptr_t stream;
+  const LaunchAttribute *attributes;
+  unsigned attributeCount;
+};
+} // namespace
+
 extern "C" {
 
 int cuInit() { return 0; }
+int cuDriverGetVersion(int *version) {
+  return give(version, getSetting("FAKE_CUDA_VERSION", 13000));
+}
 int cuGetErrorString(int, const char **text) {
   return give(text, "a fake error");
 }
@@ -82,6 +104,8 @@ int cuDeviceGetName(char *name, int length) {
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
   const char *major =
       device == 0 ? "FAKE_CUDA_MAJOR" : "FAKE_CUDA_SECOND_MAJOR";
+  if (attribute == 16)
+    return give(value, countMultiprocessors());
   if (attribute == 97)
     return give(value, 227 * 1024);
   return give(value, attribute == 75 ? getSetting(major, 9) : 0);
@@ -153,17 +177,39 @@ int cuFuncGetAttribute(int *value) {
 }
 int cuFuncSetAttribute() { return 0; }
 
-int cuLaunchKernel(const char *function, unsigned x, unsigned y, unsigned z,
-                   unsigned threads, unsigned, unsigned, unsigned sharedBytes,
-                   void *stream) {
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks) {
+  return give(blocks, 1);
+}
+int cuOccupancyMaxActiveClusters(int *clusters) {
+  return give(clusters, countMultiprocessors() / 2 - 1);
+}
+
+int cuLaunchKernelEx(const LaunchConfig *config, const char *function) {
+  auto [x, y, z] = config->grid;
   // In one piece, since several threads may launch.
   std::ostringstream line;
   line << "launch " << function << " grid " << x << " " << y << " " << z
-       << " threads " << threads << " shared " << sharedBytes << " stream "
-       << reinterpret_cast<uintptr_t>(stream) << "\n";
-  std::cerr << line.str();
+       << " threads " << config->block[0] << " shared " << config->sharedBytes
+       << " stream " << config->stream;
+  for (const LaunchAttribute &each :
+       std::span(config->attributes, config->attributeCount)) {
+    if (each.id == 4)
+      line << " cluster " << each.value[0] << " " << each.value[1] << " "
+           << each.value[2];
+    if (each.id == 6 && each.value[0] != 0)
+      line << " early";
+  }
+  std::cerr << line.str() + "\n";
   runBlocks(int64_t{x} * y * z);
   return 0;
+}
+
+int cuLaunchKernel(const char *function, unsigned x, unsigned y, unsigned z,
+                   unsigned threads, unsigned, unsigned, unsigned sharedBytes,
+                   uintptr_t stream) {
+  LaunchConfig config{{x, y, z}, {threads, 1, 1}, sharedBytes,
+                      stream,    nullptr,         0};
+  return cuLaunchKernelEx(&config, function);
 }
 
 int cuTensorMapEncodeTiled(void *map, int type, uint32_t rank, void *data,

@@ -1,5 +1,8 @@
 // RUN: not tile-translate --tile-to-launch-json --split-input-file %s 2>%t | tr -d ' \n' | FileCheck %s
 // RUN: FileCheck %s --check-prefix=ERROR --input-file=%t
+// RUN: tile-translate --tile-to-launch-json %examples/gemm.mlir | tr -d ' \n' | FileCheck %s --check-prefix=PERSISTENT
+
+// PERSISTENT: "cluster":[1,1,1],"grid":[{"op":"minsi","operands":[{"op":"muli",{{.*}}},132],"type":"i64"},1,1]
 
 // CHECK:      {"alignment":16,"dims":["M",""],"name":"X","read":true,"sizes":[null,64],"type":"f16","written":false}
 // CHECK-SAME: "name":"a\"quoted\"name"

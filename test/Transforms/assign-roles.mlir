@@ -5,6 +5,26 @@
 !ring = !tile.ring<2 x [!t]>
 !map = !tile.tensor_map<64xf32, swizzle = 0>
 
+// A load before the first ring gets one of its own.
+// CHECK-LABEL: @first_load
+// CHECK: %[[OWN:.*]] = tile.ring : !tile.ring<1 x
+// CHECK: %[[TILE:.*]] = tile.consume %[[OWN]]
+// CHECK-NEXT: tile.load %[[TILE]]
+// CHECK-NEXT: tile.release %[[OWN]]
+// CHECK: }, {
+// CHECK-NEXT: tile.produce %[[OWN]]
+func.func @first_load(%map: !map, %n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %once = tile.shared : !t
+    %ring = tile.ring : !ring
+    tile.tma_load %map[%x] to %once along [0] : !map to !t
+    tile.produce %ring : !ring { ^bb0(%empty: !t): }
+    %full = tile.consume %ring : !ring
+    %v = tile.load %once[%x] : !t
+  }
+  return
+}
+
 // The producer gets the loops and branches round the load, its indices, and nothing else.
 // CHECK-LABEL: @split
 // CHECK: %[[RING:.*]] = tile.ring

@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --tile-stage-stores --split-input-file --verify-diagnostics | FileCheck %s
+// RUN: tile-opt %s --tile-stage-stores=pieces=false --split-input-file --verify-diagnostics | FileCheck %s
 
 #accumulator = #tile.fragment_layout<registers = [2:d1*1, 2:d0*8, 8:d1*8],
                                      threads = [4:d1*2, 8:d0*1, 4:d0*16]>

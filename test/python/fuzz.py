@@ -1,4 +1,4 @@
-# RUN: %python %s --count 100 --jobs 2 --save %t
+# RUN: %python %s --count 130 --jobs 2 --save %t
 # RUN: %python %s --count 55 --jobs 2 --save %t --target gfx942 --target gfx1100 \
 # RUN:   --target gfx90a --target gfx950 --target gfx1201
 """Runs generated programs, and demands the reference's bits of each device."""
@@ -18,7 +18,8 @@ from pathlib import Path
 
 import numpy as np
 from generator import generate
-from generator.program import SHARED_KIB
+from generator.program import SCHEDULES, SHARED_KIB
+from support import list_applied
 
 import tile_mlir
 
@@ -49,7 +50,8 @@ NVIDIA_PATHS = {
     "shared atomic": r"\b(atom|red)\S*\.shared",
     "assertion": r"__assertfail",
     "several kernels": r"\.entry .*\.entry ",
-}
+    "TMA sum": r"cp\.reduce\.async\.bulk",
+} | {name: f"applied:{name}" for name in SCHEDULES}
 AMD_PATHS = {
     "scalar gemm": r"gemm uses scalar multiply-add",
     "f16 gemm": r"v_(mfma|wmma)\w+[\d_]f16",
@@ -126,6 +128,9 @@ def check(seed, options):
             if wrong := [name for name in expected if found[name] != expected[name]]:
                 raise tile_mlir.TileError(f"the bits of {', '.join(wrong)} differ")
         shown = " ".join((find_assembly(kernel) + kernel.remarks).split())
+        if kernel.target == "sm_90a":
+            applied = list_applied(case.source, disable=case.options["disable"])
+            shown += "".join(f" applied:{name}" for name in applied)
     except tile_mlir.TileError as error:
         command = save(seed, device, options)
         return f"seed {seed} fails on {device}: {error}\nto run it again: {command}"

@@ -8,6 +8,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+import tile_mlir
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 DTYPES = {
     "i8": np.int8,
@@ -218,6 +220,17 @@ def assert_paths(kernel, options, **loads):
     """As `assert_loads`, and that gemms have the chip's best instruction."""
     assert ("wgmma" if is_hopper(kernel) else warp_instruction(kernel)) in gemm_instructions(kernel)
     assert_loads(kernel, options, **loads)
+
+
+def list_applied(source, disable=(), **parameters):
+    """The optimisations that say that they apply on Hopper, by their switches."""
+    settings = ",".join(f"{name}={value}" for name, value in parameters.items())
+    options = {"until": "tile", "target": "sm_90a", "disable": ",".join(disable), "set": settings}
+    pipeline = " ".join(f"{name}={value}" for name, value in options.items() if value)
+    tool = Path(tile_mlir.__file__).parents[2] / "bin" / "tile-opt"
+    command = [tool, f"--tile-pipeline={pipeline}", "--remarks-filter-passed=tile"]
+    done = subprocess.run(command, input=source, capture_output=True, text=True, check=True)
+    return set(re.findall(r"remark: \[Passed\] ([\w-]+)", done.stderr))
 
 
 def lower(source, stages):

@@ -79,7 +79,13 @@ def test_static_sizes_and_strides(build):
 
 @pytest.mark.parametrize(
     ("type_", "value", "expected"),
-    [("i8", -128, -128), ("i32", 70000, 70000), ("f16", 0.1, np.float16(0.1)), ("bf16", 257, 256)],
+    [
+        ("i8", -128, -128),
+        ("i32", 70000, 70000),
+        ("f16", 0.1, np.float16(0.1)),
+        ("bf16", 257, 256),
+        ("bf16", np.uint32(0x7FFFFFFF).view(np.float32), np.nan),
+    ],
 )
 def test_scalars(build, type_, value, expected):
     body = "tile.fill %t, %value\ntile.copy %t to %Y[%c0]"

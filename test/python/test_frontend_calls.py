@@ -271,12 +271,22 @@ if __name__ == "__main__":
 """
 
 
-def test_the_children_of_a_script_get_tile_too(tmp_path, monkeypatch):
+@pytest.mark.parametrize("place", ["installed", "."])
+def test_the_children_of_a_script_get_tile_too(tmp_path, monkeypatch, place):
     (installed := tmp_path / "installed").mkdir()
-    (installed / "tilelang.py").write_text("raise SystemExit('TileLang itself')")
+    (tmp_path / place / "tilelang.py").write_text("raise SystemExit('TileLang itself')")
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(installed), *sys.path]))
     (path := tmp_path / "script.py").write_text(CHILDREN)
     assert run_script(path).stdout == "tile_mlir.language\ntile_mlir.carver\n"
+
+
+def test_children_keep_their_own_start_up_module(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('started', flush=True)")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), *sys.path]))
+    script = "import subprocess, sys\nsubprocess.run([sys.executable, '-c', ''])"
+    (path := tmp_path / "script.py").write_text(script)
+    assert run_script(path).stdout == "started\n" * 2
 
 
 def test_a_missing_module_is_named(tmp_path):

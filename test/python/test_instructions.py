@@ -14,7 +14,7 @@ MATRIX = (
 )
 
 
-def kernel(body, *, threads=32, attributes="", device="sim", seed=0):
+def kernel(body, *, threads=32, blocks=1, launch="", attributes="", device="sim", seed=0):
     """Runs `body` on 1024 i32 of %data and as many of %shared, which %base points to.
 
     It may use %tid, %t (the same as an index), %warp, %bar (room for an mbarrier) and constants
@@ -28,9 +28,9 @@ def kernel(body, *, threads=32, attributes="", device="sim", seed=0):
       !data = memref<1024xi32>
       !shared = memref<1024xi32, 3>
       func.func @test(%data: !data {{tile.alignment = 16, tile.read, tile.written}}) {{
-        %one = arith.constant 1 : index
-        tile.launch_kernel @kernels::@kernel grid(%one) threads {threads} shared_bytes 4096
-            min_registers 0 (%data : !data)
+        %blocks = arith.constant {blocks} : index
+        tile.launch_kernel @kernels::@kernel grid(%blocks) threads {threads} shared_bytes 4096
+            min_registers 0 {launch} (%data : !data)
         return
       }}
       gpu.module @kernels [#tile.back_end] {{
@@ -223,7 +223,9 @@ def test_register_pool():
         ),
         ("tile.named_barrier 1 threads 48", "there is no barrier 1 for 48 threads"),
         ("nvvm.setmaxregister decrease 40", "needs the kernel's minnctapersm"),
-        ("nvvm.cluster.arrive", "the simulator does not model"),
+        ("nvvm.breakpoint", "the simulator does not model"),
+        ("nvvm.cluster.wait", "deadlock: .* where it has not arrived"),
+        ("nvvm.cluster.arrive\nnvvm.cluster.arrive", "divergence: .* again before it has waited"),
         (
             """%old = memref.atomic_rmw addi %tid, %data[%c0] : (i32, !data) -> i32
             scf.if %first { memref.store %tid, %data[%c0] : !data }""",
@@ -250,6 +252,51 @@ def test_register_pool():
 def test_faults(body, message, seed):
     with pytest.raises(tile_mlir.TileError, match=message):
         kernel(body, threads=64, seed=seed)()
+
+
+def test_an_early_kernel_waits_before_it_touches_tensors():
+    store = "memref.store %i0, %data[%t] : !data"
+    assert not kernel(f"nvvm.griddepcontrol wait\n{store}", launch="early")()[:32].any()
+    with pytest.raises(tile_mlir.TileError, match="the launch before may not have ended"):
+        kernel(store, launch="early")()
+
+
+SWAP = """
+    %rank = nvvm.read.ptx.sreg.cluster.ctarank : i32
+    %other = arith.xori %rank, {flip} : i32
+    memref.store %rank, %shared[%t] : !shared
+    {before}
+    %there = nvvm.mapa %base, %other : !llvm.ptr<3> -> !llvm.ptr<7>
+    %value = llvm.load %there : !llvm.ptr<7> -> i32
+    {after}
+    %block = gpu.block_id x
+    scf.if %first {{ memref.store %value, %data[%block] : !data }}
+"""
+MEET = "nvvm.cluster.arrive\nnvvm.cluster.wait"
+
+
+def exchange(flip="%i1", before=MEET, after=MEET, **options):
+    body = SWAP.format(flip=flip, before=before, after=after)
+    return kernel(body, blocks=4, launch="cluster [2]", **options)()
+
+
+def test_blocks_of_a_cluster_read_each_other(device):
+    assert exchange(device=device)[:5].tolist() == [1, 0, 1, 0, 4]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"flip": "%i2"}, "out of range: .* of a cluster of 2"),
+        ({"before": ""}, "race: |unwritten: "),
+        ({"before": "nvvm.cluster.arrive.relaxed\nnvvm.cluster.wait"}, "race: "),
+        ({"after": ""}, "in flight: the block ends without waiting"),
+    ],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_faults_of_clusters(change, message, seed):
+    with pytest.raises(tile_mlir.TileError, match=message):
+        exchange(seed=seed, **change)
 
 
 def test_store_between_the_rows_of_a_view():

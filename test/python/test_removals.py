@@ -9,7 +9,7 @@ from support import EXAMPLES, assert_same, integers, lower, matmul, program, res
 import tile_mlir
 
 ORDERING = re.compile(
-    r"\s*(nvvm\.bar|tile\.named_barrier|nvvm\.\S*(wait|fence|commit)"
+    r"\s*(nvvm\.bar|tile\.named_barrier|nvvm\.\S*(wait|fence|commit)|nvvm\.griddepcontrol wait"
     r"|llvm\.fence|rocdl\.s\.(barrier|waitcnt))"
 )
 FAULT = re.compile(
@@ -41,16 +41,17 @@ def check_removals(source, options, inputs, expected, count):
 @pytest.mark.parametrize(
     ("options", "count"),
     [
-        ("", 13),
-        (f"{SMALL},stages=3", 13),
-        (f"{SMALL},stages=1", 12),
+        ("", 28),
+        (f"{SMALL},stages=3", 15),
+        (f"{SMALL},stages=1", 14),
         (f"{SMALL},stages=3 disable=roles", 12),
         (f"{SMALL},stages=2 disable=tma", 8),
     ],
     ids=["default", "one-warpgroup", "one-stage", "no-roles", "no-tma"],
 )
 def test_every_removal_is_caught(options, count):
-    a, b = integers(64, 384), integers(384, 64)
+    """Blocks run several points each, and in pairs."""
+    a, b = integers(500, 384), integers(384, 512 if options == "" else 128)
     check_removals((EXAMPLES / "gemm.mlir").read_text(), options, (a, b), matmul(a, b), count)
 
 

@@ -60,7 +60,7 @@ def test_the_fastest_wins():
     text = tune("same.mlir")
     assert list(list_outcomes()) == [2, 4, 8, 16]
     assert list(list_outcomes().values()).count("confirmed") == 2
-    times = [each["seconds"] for each in read_search()["trials"][:4]]
+    times = [each["seconds"] for each in read_search()["trials"] if "disable" not in each]
     assert times == pytest.approx([108e-6, 116e-6, 132e-6, 164e-6], rel=1e-3)
     assert "[4/4]" in text
     assert "measured on Fake GPU" in text

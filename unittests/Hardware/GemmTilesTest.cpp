@@ -11,8 +11,9 @@ static double estimate(const char *chip, const GemmProblem &problem,
   return assess(*findChip(chip), problem, tile).value_or(GemmTile{}).seconds;
 }
 
-// The model was fitted to these times, which docs/figures.md has. So this holds
-// the fit, and says nothing of other shapes.
+// The model was fitted to these times of examples/gemm.mlir on an H100, with
+// one block for each tile. So this holds the fit, and says nothing of other
+// shapes.
 TEST(GemmTiles, FollowsTheMeasuredTimes) {
   struct Point {
     int64_t size;

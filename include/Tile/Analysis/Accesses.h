@@ -54,6 +54,9 @@ SmallVector<Access> getAccesses(Operation *op);
 /// Whether the order of two accesses matters.
 bool conflicts(const Access &lhs, const Access &rhs);
 
+/// The same for any two accesses of two ops.
+bool conflict(Operation *lhs, Operation *rhs);
+
 bool mayRead(Operation *op, Memory memory);
 bool mayWrite(Operation *op, Memory memory);
 

@@ -31,7 +31,10 @@ public:
   double getPoints(Operation *op) const;
 
   SmallVector<int64_t, 3> getGrid(LaunchOp launch);
+  /// Each point of a persistent grid counts as a block.
   double countBlocks(LaunchOp launch);
+  /// Has the evaluator take the indices of the block that starts as `number`.
+  void selectBlock(LaunchOp launch, int64_t number);
   /// One that is not known is as large as can be.
   SmallVector<int64_t> getSizes(Value tensor);
 

@@ -11,6 +11,9 @@ namespace mlir::tile {
 /// The table entry for a gemm's instruction, or null for scalar multiply-add.
 const MatrixInstruction *getInstruction(GemmOp gemm);
 
+/// Whether `op` is a gemm that runs on while its threads do other work.
+bool isAsyncGemm(Operation *op);
+
 /// The precision of the additions of a gemm of floats.
 int64_t getSumBits(GemmOp gemm);
 

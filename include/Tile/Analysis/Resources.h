@@ -42,6 +42,13 @@ SharedMemoryPlan planSharedMemory(LaunchOp launch, bool reuse,
 /// The registers that each of the author's threads needs to run without spills.
 int64_t estimateRegisters(LaunchOp launch);
 
+/// The points of a grid whose extents are all constants.
+std::optional<double> countKnownBlocks(LaunchOp launch);
+/// How many of the launch's blocks fit on an SM as it stands. At least one.
+int64_t estimateBlocksPerSM(LaunchOp launch, bool reuse);
+/// The most shared memory that a block can take before fewer fit.
+int64_t getSharedBudget(LaunchOp launch, bool reuse);
+
 } // namespace mlir::tile
 
 #endif // TILE_ANALYSIS_RESOURCES_H

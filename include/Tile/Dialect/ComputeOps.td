@@ -168,7 +168,8 @@ def Tile_WarpReduceOp : Tile_UnstableOp<"warp_reduce"> {
   let description = [{
     **Unstable.** Combines what each thread holds along `dim`, and then what lanes
     of one warp can exchange by shuffles. `partial` has one position along `dim`
-    for each group of threads that is left.
+    for each group of threads that is left. If it has one for each thread, no lanes
+    meet.
   }];
   let arguments = (ins Tile_Combiner:$combiner, UnitAttr:$abs,
       Arg<Tile_FragmentType, "", [MemRead]>:$source, I64Attr:$dim,

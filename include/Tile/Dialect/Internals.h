@@ -13,9 +13,27 @@ namespace mlir::tile {
 inline constexpr StringLiteral kSharedBytesAttr = "tile.shared_bytes";
 /// On a statement of a pipelined loop: how many trips early it may run.
 inline constexpr StringLiteral kLeadAttr = "tile.lead";
+/// On a launch: the dimension of the grid along which blocks have more to do,
+/// or less.
+inline constexpr StringLiteral kRisesAttr = "tile.rises";
+inline constexpr StringLiteral kFallsAttr = "tile.falls";
+/// On a launch whose body shares out the grid itself, and on the loops that do:
+/// how many blocks fit on a common card.
+inline constexpr StringLiteral kPersistentAttr = "tile.persistent";
+inline constexpr std::array kInternalAttrs = {
+    kSharedBytesAttr, kLeadAttr, kRisesAttr, kFallsAttr, kPersistentAttr};
+
+/// Null if the launch has none.
+RolesOp getRoles(LaunchOp launch);
+/// The dimension that a launch names as rising or falling.
+std::optional<unsigned> getUnevenDim(LaunchOp launch);
+/// Takes that, and the panels, off a launch.
+void dropOrder(LaunchOp launch);
 
 /// What reductions and cumulative sums into `array` compute in.
 Type getWorkingType(ShapedType array);
+/// Whether `tile` is a fragment made of the matrices that tensor cores produce.
+bool isMadeOfMatrices(Type tile, const Chip &chip);
 /// Whether `ring` is filled by asynchronous copies of threads, and not by TMA.
 bool isFilledByThreads(Value ring);
 

@@ -18,14 +18,27 @@ def Tile_LaunchKernelOp : Tile_Op<"launch_kernel", [
     `threads` counts every role. `shared_bytes` is the dynamic shared memory.
     `min_registers` is what each thread must start with for the roles' exchange
     of registers to end; the runtime checks it against the loaded kernel.
+
+    A `persistent` kernel shares out the grid itself, among any number of blocks in
+    one row. The runtime starts as many as fit, and the op's number is for launchers
+    that cannot ask. Such a kernel also runs without its `cluster`, as it does if that
+    does not divide the grid. An `early` one may start before the last has ended.
   }];
   let arguments = (ins SymbolRefAttr:$kernel, Variadic<Index>:$grid,
                        Variadic<AnyType>:$arguments, I64Attr:$threads,
-                       I64Attr:$shared_bytes, I64Attr:$min_registers);
+                       I64Attr:$shared_bytes, I64Attr:$min_registers,
+                       OptionalAttr<DenseI64ArrayAttr>:$cluster,
+                       OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$persistent,
+                       UnitAttr:$early);
   let assemblyFormat = [{
     $kernel `grid` `(` $grid `)` `threads` $threads `shared_bytes` $shared_bytes
-    `min_registers` $min_registers (`(` $arguments^ `:` type($arguments) `)`)?
-    attr-dict
+    `min_registers` $min_registers (`cluster` $cluster^)?
+    (`persistent` $persistent^)? (`early` $early^)?
+    (`(` $arguments^ `:` type($arguments) `)`)? attr-dict
+  }];
+  let extraClassDeclaration = [{
+    /// With an extent for each of three dimensions.
+    SmallVector<int64_t> getClusterShape();
   }];
   let hasVerifier = 1;
 }
@@ -56,12 +69,15 @@ def Tile_ApproximateOp : Tile_Op<"approximate", [Pure, Tile_Unstable]> {
 def Tile_NamedBarrierOp : Tile_Op<"named_barrier", [Tile_Unstable, Tile_Orders]> {
   let summary = "Waits for some of a block's warps";
   let description = [{
-    **Unstable.** PTX's `bar.sync`. It stands in for `nvvm.barrier`, whose text
-    does not parse again when a location follows it.
+    **Unstable.** PTX's `bar.sync`, or with `arrive` its `bar.arrive`, on the barrier
+    whose number is `id`, `plus` a value. It stands in for `nvvm.barrier`, whose
+    text does not parse again when a location follows it.
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<15>]>:$id,
-                       ConfinedAttr<I32Attr, [IntPositive]>:$threads);
-  let assemblyFormat = "$id `threads` $threads attr-dict";
+                       ConfinedAttr<I32Attr, [IntPositive]>:$threads,
+                       Optional<I32>:$plus, UnitAttr:$arrive);
+  let assemblyFormat =
+      "$id (`plus` $plus^)? `threads` $threads (`arrive` $arrive^)? attr-dict";
 }
 
 def Tile_WgmmaOp : Tile_Op<"wgmma", [Tile_Unstable, Tile_Orders,

@@ -13,7 +13,7 @@ def Tile_ParamOp : Tile_Op<"param", [Pure]> {
     `candidates` lists values that are worth trying; it does not restrict the
     value. Declarations of one name must agree.
 
-    Tile extents, parallel extents, thread counts, stage counts and panel sizes
+    Tile extents, parallel extents, and counts of threads, stages, panels and splits
     may be any `arith` expression of parameters and constants.
 
     ```mlir
@@ -68,7 +68,14 @@ def Tile_LaunchOp : Tile_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
     `threads` is a whole number of warps. `rasterize(rows 8)` starts blocks in
     panels of 8 values of the second block index, so that blocks which run
     together share cache lines; `columns` makes panels of the first index, and a
-    size of 0 makes none. Neither changes the result.
+    size of 0 leaves the order to the compiler. Neither changes the result.
+
+    `splits(4)` asks for 4 blocks to share the trips of each block's main loop, if
+    that only adds up gemms. With 0 the compiler chooses, where it knows the sizes.
+    It changes only the order of the additions.
+
+    The compiler adds `cluster`: how many neighbours along each dimension run
+    together, and can reach one another's shared memory.
 
     ```mlir
     func.func @example(%width: index, %height: index) {
@@ -83,7 +90,10 @@ def Tile_LaunchOp : Tile_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
                        Optional<Index>:$dynamic_panel,
                        DefaultValuedAttr<I64Attr, "0">:$static_panel,
                        DefaultValuedAttr<Tile_PanelOrder,
-                                         "PanelOrder::Rows">:$panel_order);
+                                         "PanelOrder::Rows">:$panel_order,
+                       Optional<Index>:$dynamic_splits,
+                       DefaultValuedAttr<I64Attr, "0">:$static_splits,
+                       OptionalAttr<DenseI64ArrayAttr>:$cluster);
   let regions = (region SizedRegion<1>:$region);
   let builders = [OpBuilder<(ins "ValueRange":$grid, "Count":$threads,
                                  "function_ref<void(ValueRange)>":$body)>];

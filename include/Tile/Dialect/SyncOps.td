@@ -88,6 +88,29 @@ def Tile_BarrierOp : Tile_UnstableOp<"barrier", [Tile_Orders]> {
   let assemblyFormat = "(`warp` $warp^)? (`shared` $shared^)? attr-dict";
 }
 
+def Tile_TakeTurnOp : Tile_UnstableOp<"take_turn", [Tile_Orders]> {
+  let summary = "Waits until it is the warpgroup's turn";
+  let description = [{
+    **Unstable.** The warpgroups of a role have the turn one after another, round and
+    round. It changes timing only, and orders no accesses. With `closing`, only the
+    first warpgroup takes it, which ends the last round.
+  }];
+  let arguments = (ins UnitAttr:$closing);
+  let assemblyFormat = "(`closing` $closing^)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tile_PassTurnOp : Tile_UnstableOp<"pass_turn", [Tile_Orders]> {
+  let summary = "Gives the turn to the next warpgroup";
+  let description = [{
+    **Unstable.** It does not wait. With `opening`, only the last warpgroup passes,
+    which starts the first round.
+  }];
+  let arguments = (ins UnitAttr:$opening);
+  let assemblyFormat = "(`opening` $opening^)? attr-dict";
+  let hasVerifier = 1;
+}
+
 def Tile_ProxyFenceOp : Tile_UnstableOp<"proxy_fence", [Tile_Orders]> {
   let summary = "Orders ordinary accesses before asynchronous ones";
   let description = [{

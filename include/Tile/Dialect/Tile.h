@@ -20,6 +20,7 @@
 
 namespace mlir::tile {
 
+struct Chip;
 struct MatrixInstruction;
 
 /// For builders: a number, or a value that is computed from `tile.param`.
@@ -54,6 +55,7 @@ inline constexpr StringLiteral kWrittenAttr = "tile.written";
 inline constexpr int64_t kMaxRank = 8;
 inline constexpr int64_t kMaxTileElements = int64_t{1} << 24;
 inline constexpr int64_t kMaxStages = 64;
+inline constexpr int64_t kMaxSplits = 8;
 /// CUDA's printf takes 32 arguments.
 inline constexpr size_t kMaxPrintedValues = 31;
 

@@ -26,14 +26,18 @@ def Tile_TmaLoadOp : Tile_UnstableOp<"tma_load", [AttrSizedOperandSegments]> {
     **Unstable.** A `tile.copy` with zero padding and no conversion. With a
     `signal` it is in flight until `tile.await_load`; inside `tile.produce`, until
     its slot is consumed.
+
+    With `multicast`, all blocks of the cluster load the same region into the same
+    slot of their ring. Each fetches some of its boxes, and sends them to all.
   }];
   let arguments = (ins Arg<Tile_TensorMapType, "", [MemRead]>:$map,
                        Variadic<Index>:$origin,
                        Arg<Tile_SharedType, "", [MemWriteAt<0, FullEffect>]>:$tile,
                        DenseI64ArrayAttr:$along,
-                       Optional<Tile_SignalType>:$signal);
+                       Optional<Tile_SignalType>:$signal, UnitAttr:$multicast);
   let assemblyFormat = [{
-    $map `[` $origin `]` `to` $tile `along` $along (`signal` $signal^)? attr-dict
+    $map `[` $origin `]` `to` $tile `along` $along (`signal` $signal^)?
+    (`multicast` $multicast^)? attr-dict
     `:` qualified(type($map)) `to` qualified(type($tile))
   }];
   let hasVerifier = 1;
@@ -52,6 +56,37 @@ def Tile_TmaStoreOp : Tile_UnstableOp<"tma_store"> {
   let assemblyFormat = [{
     $tile `to` $map `[` $origin `]` `along` $along (`async` $async^)? attr-dict
     `:` qualified(type($tile)) `to` qualified(type($map))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_StorePiecesOp : Tile_UnstableOp<"store_pieces"> {
+  let summary = "Copies a fragment to a region of a tensor, a warp's piece at a time";
+  let description = [{
+    **Unstable.** A `tile.copy` with no negative index, from a fragment of which
+    each warp holds whole boxes of the map. `staging` has the same number of buffers
+    for each warp, one box each. A warp fills its own in turn, and TMA stores them,
+    so no warp waits for another. With `add`, TMA adds to the tensor atomically.
+
+    With `async` the last pieces are in flight until `tile.await_store`, or until the
+    next such op needs their buffers.
+  }];
+  let arguments = (ins Arg<Tile_FragmentType, "", [MemRead]>:$source,
+                       Arg<Tile_SharedType, "", [MemWrite]>:$staging,
+                       Arg<Tile_TensorMapType, "", [MemWrite]>:$map,
+                       Variadic<Index>:$origin, DenseI64ArrayAttr:$along,
+                       UnitAttr:$add, UnitAttr:$async);
+  let assemblyFormat = [{
+    $source `through` $staging `to` $map `[` $origin `]` `along` $along
+    (`add` $add^)? (`async` $async^)? attr-dict `:` qualified(type($source))
+    `through` qualified(type($staging)) `to` qualified(type($map))
+  }];
+  let extraClassDeclaration = [{
+    /// The rows of a box: those of one warp in a tensor-core instruction.
+    static constexpr int64_t kRows = 16;
+    /// Whether each warp holds whole boxes of that many columns.
+    static bool canCut(FragmentType source, int64_t columns, const Chip &chip);
+    int64_t getBufferCount();
   }];
   let hasVerifier = 1;
 }

@@ -141,6 +141,10 @@ struct Chip {
   bool hasApproximateTanh;
   /// Whether a kernel can print and fail assertions with no library.
   bool hasSystemCalls;
+  /// Whether a kernel can start while the one before it is ending.
+  bool overlapsLaunches;
+  /// The most blocks in a cluster that every card can run. 1 if there are none.
+  int64_t maxClusterBlocks;
   std::optional<AsyncCopyUnit> asyncCopy;
   std::optional<TmaUnit> tma;
   std::optional<RegisterExchange> registerExchange;

@@ -12,7 +12,7 @@
 
 namespace mlir::tile {
 
-inline constexpr std::array<llvm::cl::OptionEnumValue, 5> kOptimizations = {{
+inline constexpr std::array<llvm::cl::OptionEnumValue, 16> kOptimizations = {{
     clEnumValN(Optimization::Tma, "tma", "Copies by TMA"),
     clEnumValN(Optimization::Roles, "roles", "The producer warp"),
     clEnumValN(Optimization::StageStores, "stage-stores",
@@ -21,6 +21,28 @@ inline constexpr std::array<llvm::cl::OptionEnumValue, 5> kOptimizations = {{
                "Tiles that share bytes"),
     clEnumValN(Optimization::PeelLoops, "peel-loops",
                "A second loop for the trips that load nothing"),
+    clEnumValN(Optimization::StorePieces, "store-pieces",
+               "The epilogue in each warp's own pieces"),
+    clEnumValN(Optimization::GroupBlocks, "group-blocks",
+               "Panels of blocks that share cache lines"),
+    clEnumValN(Optimization::BalanceBlocks, "balance-blocks",
+               "An order that evens out long and short blocks"),
+    clEnumValN(Optimization::PersistGrid, "persist-grid",
+               "Blocks that run many points of the grid"),
+    clEnumValN(Optimization::PairBlocks, "pair-blocks",
+               "Clusters of two blocks that share loads"),
+    clEnumValN(Optimization::SplitSums, "split-sums",
+               "Clusters that share a loop's trips"),
+    clEnumValN(Optimization::DeferSums, "defer-sums",
+               "Sums across lanes after the loop"),
+    clEnumValN(Optimization::PeelMasks, "peel-masks",
+               "A loop for the trips that need no mask"),
+    clEnumValN(Optimization::DelayGemms, "delay-gemms",
+               "A gemm during the next trip's arithmetic"),
+    clEnumValN(Optimization::TakeTurns, "take-turns",
+               "Warpgroups that alternate on the tensor cores"),
+    clEnumValN(Optimization::OverlapLaunches, "overlap-launches",
+               "Kernels that start before the last has ended"),
 }};
 
 /// A table of names as the values of a command line's option.

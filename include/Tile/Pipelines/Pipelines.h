@@ -12,13 +12,25 @@
 
 namespace mlir::tile {
 
-/// What can be switched off. None of it changes a result.
+/// What can be switched off. Only SplitSums and DeferSums change a result, by
+/// the order of additions.
 enum class Optimization : uint8_t {
   Tma,
   Roles,
   StageStores,
   ReuseShared,
-  PeelLoops
+  PeelLoops,
+  StorePieces,
+  GroupBlocks,
+  BalanceBlocks,
+  PersistGrid,
+  PairBlocks,
+  SplitSums,
+  DeferSums,
+  PeelMasks,
+  DelayGemms,
+  TakeTurns,
+  OverlapLaunches,
 };
 
 struct PipelineOptions {

@@ -25,8 +25,31 @@ namespace mlir::tile {
 /// wholly outside the tensor, within TMA's 32-bit coordinates.
 inline constexpr int64_t kMaxMappedSize = (int64_t{1} << 31) - 1024;
 
-/// False for a grid with no blocks, and, with a failure, for one with too many.
-bool hasBlocksToRun(const char *name, const int64_t *grid, int64_t threads);
+/// Of a whole grid, so that kernels can number them in 32 bits.
+inline constexpr int64_t kMaxBlocks = INT32_MAX;
+
+/// What `tile.launch_kernel` says. Stored files rely on this layout.
+struct LaunchShape {
+  int64_t countBlocks() const { return grid[0] * grid[1] * grid[2]; }
+  int64_t countClusterBlocks() const {
+    return cluster[0] * cluster[1] * cluster[2];
+  }
+  /// False for a grid with no blocks, and, with a failure, for one that cannot
+  /// be launched.
+  bool hasBlocksToRun(const char *name) const;
+  /// The blocks of each cluster of a persistent launch.
+  int64_t chooseClusterBlocks() const;
+  /// The launch that runs a persistent grid with at most that many clusters.
+  LaunchShape inOneRow(int64_t clusters) const;
+
+  std::array<int64_t, 3> grid;
+  std::array<int64_t, 3> cluster;
+  int64_t threads;
+  int64_t sharedBytes;
+  int64_t minRegisters;
+  int64_t isPersistent;
+  int64_t isEarly;
+};
 
 /// Negative, with a failure, if a size is or the product overflows.
 int64_t getWorkspaceBytes(int64_t elementBytes, int64_t rank,
@@ -104,7 +127,7 @@ void tileFree(void *data);
 int64_t tileGetAlignment(const TileTensor *tensor);
 
 /// The arrays list the outermost dimension first. Strides count elements.
-void tileEncodeTensorMap(TileTensorMap *map, void *data, int64_t elementBytes,
+void tileEncodeTensorMap(TileTensorMap *map, void *data, int64_t type,
                          int64_t rank, const int64_t *sizes,
                          const int64_t *strides, const int64_t *box,
                          int64_t swizzleBytes);
@@ -112,8 +135,7 @@ void tileEncodeTensorMap(TileTensorMap *map, void *data, int64_t elementBytes,
 /// `binary` is a cubin, PTX or an HSACO. `cache` belongs to it, and starts as
 /// null.
 void tileLaunchKernel(void **cache, const void *binary, const char *name,
-                      const int64_t *grid, int64_t threads, int64_t sharedBytes,
-                      int64_t minRegisters, void **parameters);
+                      const LaunchShape *shape, void **parameters);
 
 } // extern "C"
 

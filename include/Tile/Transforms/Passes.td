@@ -240,6 +240,24 @@ def InferLayoutsPass : Tile_Pass<"infer-layouts"> {
   }];
 }
 
+def FindEpiloguesPass : Tile_Pass<"find-epilogues"> {
+  let summary = "Turn other ways to store an accumulator into one copy";
+  let description = [{
+    Needs layouts and annotated arguments. Where `tile-stage-stores` could then store
+    in pieces, it takes a store or an atomic sum out of a parallel loop, and bypasses
+    a shared tile that the author has staged the store in.
+
+    ```
+    tile.parallel (%i, %j) in (64, 64) { ... tile.store %x, %C[%m + %i, %n + %j] }
+    ```
+    becomes
+    ```
+    tile.parallel (%i, %j) in (64, 64) { ... tile.store %x, %values[%i, %j] }
+    tile.copy %values to %C[%m, %n]
+    ```
+  }];
+}
+
 def SelectCopiesPass : Tile_Pass<"select-copies"> {
   let summary = "Choose the instruction of each copy";
   let description = [{
@@ -258,6 +276,52 @@ def SelectCopiesPass : Tile_Pass<"select-copies"> {
     ```
   }];
   let options = [Option<"tma", "tma", "bool", "true", "Use TMA">];
+}
+
+def SplitSumsPass : Tile_Pass<"split-sums"> {
+  let summary = "Share a block's main loop among a cluster";
+  let description = [{
+    Needs rings. Where a grid would leave most of the chip idle, several blocks
+    take each point. Each runs some of the trips of the loop that adds up the gemms.
+    The first then gets the total, and runs the rest of the kernel. The author's
+    `splits` gives their number, or else a grid and a loop of known sizes do. A launch
+    that cannot be split as it should be gets a remark.
+
+    ```
+    tile.launch (%x) in (%c32) { tile.pipelined %k = 0 to 4096 step 64 { gemm }  A }
+    ```
+    becomes
+    ```
+    tile.launch (%x4) in (%c128) cluster [4] {
+      tile.pipelined %k = %rank * 64 to 4096 step 256 { gemm }
+      tile.cluster_sum %sum blocks 4 through %scratch
+      scf.if %rank == 0 { A }
+    }
+    ```
+  }];
+  let options = [Option<"reuseShared", "reuse-shared", "bool", "true",
+                        "Whether tiles will share bytes">];
+}
+
+def OrderBlocksPass : Tile_Pass<"order-blocks"> {
+  let summary = "Choose an order of blocks, where the author has not";
+  let description = [{
+    Needs selected copies. If a pipelined loop gets longer or shorter along one
+    dimension of the grid, as in causal attention, the launch is marked so, and
+    `tile-rasterize` balances it. Otherwise, if the loop loads one tile by the
+    block's row and another by its column, the launch gets the panels with which the
+    blocks that run together load the fewest bytes.
+
+    ```
+    tile.launch (%x, %y) in (%columns, %rows) { ... %A[%y ...] ... %B[... %x] }
+    ```
+    becomes
+    ```
+    tile.launch (%x, %y) in (%columns, %rows) rasterize(rows 16) { ... }
+    ```
+  }];
+  let options = [Option<"panels", "panels", "bool", "true", "Choose panels">,
+                 Option<"balance", "balance", "bool", "true", "Balance the work">];
 }
 
 def SchedulePass : Tile_Pass<"schedule"> {
@@ -311,7 +375,8 @@ def AssignRolesPass : Tile_Pass<"assign-roles"> {
     Needs rings. Splits the launch into the author's threads and a producer, which
     gets a copy of the loops and branches round each `tile.produce`. Registers are
     moved from the producer to the consumers if they need them. A ring that
-    cannot move, or a launch that would no longer fit, gets a remark.
+    cannot move, or a launch that would no longer fit, gets a remark. The producer
+    also takes the loads before the first ring, each through a ring of one slot.
 
     ```
     tile.pipelined ... { tile.produce ...  tile.consume ... }
@@ -351,26 +416,128 @@ def SkewLoopsPass : Tile_Pass<"skew-loops"> {
   }];
 }
 
+def DeferSumsPass : Tile_Pass<"defer-sums"> {
+  let summary = "Add across lanes once, after the loop";
+  let description = [{
+    Needs layouts. Where a loop only scales and adds to the sums of rows, each lane
+    keeps a part of its own, and the lanes meet when the loop has ended. The sums must
+    start at zero, and every op that scales or adds them must allow `reassoc`.
+
+    ```
+    loop { total *= factor  tile.warp_reduce add %x to %row  total += row }
+    ```
+    becomes
+    ```
+    loop { parts *= factor  tile.warp_reduce add %x to %own  parts += own }
+    tile.warp_reduce add %parts to %total
+    ```
+  }];
+}
+
+def PeelMasksPass : Tile_Pass<"peel-masks"> {
+  let summary = "Give the trips that need no mask a loop of their own";
+  let description = [{
+    Needs barriers. A mask is a comparison of a loop's counter that chooses a constant
+    in a parallel loop. If it hides nothing up to some trip, or from some trip on,
+    those trips run without it. The rings carry on from one loop to the other.
+
+    ```
+    scf.for %n = 0 to %end { scores = %n + %j <= %i ? 0 : -inf  gemm  rest }
+    ```
+    becomes
+    ```
+    scf.for %n = 0 to %middle { gemm clear  rest }
+    scf.for %n = %middle to %end { scores = ...  gemm  rest }
+    ```
+  }];
+}
+
+def DelayGemmsPass : Tile_Pass<"delay-gemms"> {
+  let summary = "Run a trip's last gemm during the next trip's arithmetic";
+  let description = [{
+    Needs roles and plain loops. Where a trip ends with a gemm of what it has
+    computed from its first, as in attention, that gemm moves behind the next trip's
+    first. Tensor cores then work while the threads do. It takes the registers of
+    both gemms at once, and backs off with a remark if there are too few.
+
+    ```
+    scf.for %n = 0 to 4 { first(%n)  arithmetic  last(%n) }
+    ```
+    becomes
+    ```
+    first(0)  arithmetic
+    scf.for %n = 1 to 4 { first(%n)  last(%n - 1)  arithmetic }
+    last(3)
+    ```
+  }];
+  let options = [Option<"reuseShared", "reuse-shared", "bool", "true",
+                        "Whether tiles will share bytes">];
+}
+
+def PersistGridPass : Tile_Pass<"persist-grid"> {
+  let summary = "Let each block run many points of the grid";
+  let description = [{
+    Needs roles. Puts each role in a `tile.persistent`. The rings carry on from one
+    point to the next, so the producer loads the next while the others store the last.
+    It backs off with a remark if blocks differ in their work in a way that no order
+    balances, or if shared memory cannot hold the rings beside the epilogue.
+
+    ```
+    tile.roles { A }, { B }
+    ```
+    becomes
+    ```
+    tile.roles { tile.persistent { A } }, { tile.persistent { B } }
+    ```
+  }];
+  let options = [Option<"reuseShared", "reuse-shared", "bool", "true",
+                        "Whether tiles will share bytes">];
+}
+
+def PairBlocksPass : Tile_Pass<"pair-blocks"> {
+  let summary = "Let two blocks share the loads that they have in common";
+  let description = [{
+    Needs a persistent grid. Two blocks whose points follow one another form a cluster,
+    if they run the same trips and load some of the same tiles. Each then fetches half
+    of those for both. A grid that has no partner for every block runs in the same
+    kernel, with clusters of one.
+
+    ```
+    tile.launch ... rasterize(rows 16) { ... tile.tma_load %B[%k, %n] }
+    ```
+    becomes
+    ```
+    tile.launch ... rasterize(rows 16) cluster [1, 2] { ... tile.tma_load %B[%k, %n] multicast }
+    ```
+  }];
+}
+
 def StageStoresPass : Tile_Pass<"stage-stores"> {
   let summary = "Store accumulators through shared memory";
   let description = [{
     Needs layouts; run it after rings, whose bytes it hopes to reuse. A thread
     holds only two neighbouring elements of an accumulator, so storing it directly
-    wastes most of each memory transaction. On a chip with no TMA, threads store
-    the staging tile. If TMA cannot take the store or the tile does not fit, the
-    copy stays, with a remark.
+    wastes most of each memory transaction. If each warp holds whole boxes, it stores
+    them through as many small buffers of its own as there is room for. Otherwise the
+    whole tile is staged, and on a chip with no TMA threads store that. If TMA cannot
+    take the store or the tile does not fit, the copy stays, with a remark.
 
     ```
     tile.copy %sum to %C[%m, %n]
     ```
     becomes
     ```
+    tile.store_pieces %sum through %staging to %map[%m, %n] along [0, 1]
+    ```
+    or
+    ```
     tile.store_matrix %sum to %staging
     tile.tma_store %staging to %map[%m, %n] along [0, 1]
     ```
   }];
   let options = [Option<"reuseShared", "reuse-shared", "bool", "true",
-                        "Whether tiles will share bytes">];
+                        "Whether tiles will share bytes">,
+                 Option<"pieces", "pieces", "bool", "true", "Store in pieces">];
 }
 
 def AllocateSharedPass : Tile_Pass<"allocate-shared"> {
@@ -393,7 +560,9 @@ def PlaceWaitsPass : Tile_Pass<"place-waits"> {
   let summary = "Make loads, stores and gemms asynchronous, and await them late";
   let description = [{
     Needs placed tiles and skewed loops. Work is awaited just before the first op
-    that conflicts with it, or at the end of its block.
+    that conflicts with it, or at the end of its block. Stores in pieces stay in flight
+    from one trip of a loop to the next, if nothing there meets them. The release of a
+    slot that a gemm is reading moves down to the next wait for that gemm.
 
     If nothing in a loop conflicts with its gemms but the release of rings that
     another role fills, the gemms stay in flight across the back edge and each
@@ -433,6 +602,33 @@ def SynchronizePass : Tile_Pass<"synchronize"> {
   }];
 }
 
+def TakeTurnsPass : Tile_Pass<"take-turns"> {
+  let summary = "Make warpgroups take turns with the tensor cores";
+  let description = [{
+    Needs barriers. Where a loop alternates between gemms and arithmetic, a warpgroup
+    issues its gemms only once the one before it has issued its own. One then computes
+    while another multiplies.
+
+    ```
+    scf.for ... { gemm  gemm  arithmetic }
+    ```
+    becomes
+    ```
+    tile.pass_turn opening
+    scf.for ... { tile.take_turn  gemm  gemm  tile.pass_turn  arithmetic }
+    tile.take_turn closing
+    ```
+  }];
+}
+
+def OverlapLaunchesPass : Tile_Pass<"overlap-launches"> {
+  let summary = "Let each kernel start while the one before it is ending";
+  let description = [{
+    On a chip that can, starts each launch with `tile.await_launch`. What comes before
+    that in the kernel, such as setting up barriers, then takes no time of the stream.
+  }];
+}
+
 def PeelLoopsPass : Tile_Pass<"peel-loops"> {
   let summary = "Take the trips that load nothing out of a skewed loop";
   let description = [{
@@ -453,7 +649,7 @@ def PeelLoopsPass : Tile_Pass<"peel-loops"> {
 }
 
 def RasterizePass : Tile_Pass<"rasterize"> {
-  let summary = "Turn `rasterize` into arithmetic on the block indices";
+  let summary = "Turn the order of blocks into arithmetic on their indices";
   let description = [{
     Renumbers the blocks so that consecutive ones walk across a panel before they
     move along it. The last panel may be narrower. It runs late, because the
@@ -461,6 +657,10 @@ def RasterizePass : Tile_Pass<"rasterize"> {
 
     With `rasterize(rows 2)` on a 3 x 2 grid, the blocks take the indices
     (0, 0), (0, 1), (1, 0), (1, 1), (2, 0), (2, 1) in the order that they start.
+
+    In an uneven grid the longest blocks start first. A `tile.persistent` becomes a
+    loop over every so-manyth point, or if the grid is uneven over pairs of a long and
+    a short one.
   }];
 }
 

@@ -69,9 +69,10 @@ static void instrument(Op op, OpOperand &pointer, Value data, sim::Mode mode,
     return;
   }
   auto bytes = static_cast<int64_t>(DataLayout().getTypeSize(data.getType()));
-  bool isShared =
-      cast<LLVM::LLVMPointerType>(address.getType()).getAddressSpace() ==
-      static_cast<unsigned>(NVVM::NVVMMemorySpace::Shared);
+  auto space = static_cast<NVVM::NVVMMemorySpace>(
+      cast<LLVM::LLVMPointerType>(address.getType()).getAddressSpace());
+  bool isShared = space == NVVM::NVVMMemorySpace::Shared ||
+                  space == NVVM::NVVMMemorySpace::SharedCluster;
   // The hardware demands natural alignment, and the host need not assume any.
   pointer.set(calls.emit(
       op, isShared ? "accessShared" : "accessGlobal",

@@ -23,22 +23,33 @@ public:
         .Case<ApproximateOp, ShflOp, FenceProxyOp, LdMatrixOp, StMatrixOp,
               MBarrierInitOp, MBarrierArriveOp, MBarrierArriveExpectTxOp,
               CpAsyncBulkTensorGlobalToSharedClusterOp,
-              CpAsyncBulkTensorSharedCTAToGlobalOp>(
+              CpAsyncBulkTensorSharedCTAToGlobalOp, CpAsyncBulkTensorReduceOp,
+              MapaOp, NamedBarrierOp>(
             [&](auto known) { return replace(known); })
         .Case([&](ThreadIdXOp) { return call(op, "threadId"); })
         .Case([&](BlockIdXOp) { return call(op, "blockId", {0}); })
         .Case([&](BlockIdYOp) { return call(op, "blockId", {1}); })
         .Case([&](BlockIdZOp) { return call(op, "blockId", {2}); })
+        .Case([&](GridDimXOp) { return call(op, "blockCount", {0}); })
+        .Case([&](ClusterId) { return call(op, "clusterRank"); })
+        .Case([&](ClusterDim) { return call(op, "clusterSize"); })
+        .Case(
+            [&](ClusterArriveOp) { return call(op, "clusterArrive", {false}); })
+        .Case([&](ClusterArriveRelaxedOp) {
+          return call(op, "clusterArrive", {true});
+        })
+        .Case([&](ClusterWaitOp) { return call(op, "clusterWait"); })
+        .Case([&](GriddepcontrolOp control) {
+          return control.getKind() != GridDepActionKind::wait ||
+                 call(op, "awaitLaunch");
+        })
         .Case([&](ElectSyncOp elect) {
           return !elect.getMembermask() && call(op, "elect");
         })
         .Case([&](SyncWarpOp sync) {
           return call(op, "syncWarp", {sync.getMask()});
         })
-        .Case([&](Barrier0Op) { return call(op, "barrier", {0, 0}); })
-        .Case([&](NamedBarrierOp named) {
-          return call(op, "barrier", {named.getId(), named.getThreads()});
-        })
+        .Case([&](Barrier0Op) { return call(op, "barrier", {0, 0, true}); })
         .Case([&](SetMaxRegisterOp set) {
           return call(op, "setMaxRegisters",
                       {set.getRegCount(),
@@ -117,6 +128,23 @@ private:
                        {getBits(op, op.getOperand())});
   }
 
+  bool replace(NamedBarrierOp op) {
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    Value id = LLVM::ConstantOp::create(b, op.getIdAttr());
+    if (op.getPlus())
+      id = LLVM::AddOp::create(b, id, op.getPlus());
+    return call(op, "barrier", {id, op.getThreads(), !op.getArrive()});
+  }
+
+  bool replace(NVVM::MapaOp op) {
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    Value address =
+        calls.emit(op, "mapShared", {op.getA(), op.getB()}, b.getI64Type());
+    op.replaceAllUsesWith(
+        LLVM::IntToPtrOp::create(b, op.getType(), address).getResult());
+    return isShared(op.getA());
+  }
+
   bool replace(NVVM::ShflOp op) {
     // In the order of the simulator's enum Shuffle.
     constexpr std::array kModes = {NVVM::ShflKind::bfly, NVVM::ShflKind::up,
@@ -190,18 +218,26 @@ private:
   }
 
   bool replace(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op) {
-    return op.getMode() == NVVM::TMALoadMode::TILE && !op.getMulticastMask() &&
-           !op.getPredicate() &&
+    return op.getMode() == NVVM::TMALoadMode::TILE && !op.getPredicate() &&
            call(op, "tmaLoad",
                 {op.getTmaDescriptor(), op.getDstMem(), spillCoordinates(op),
-                 std::ssize(op.getCoordinates()), op.getMbar()});
+                 std::ssize(op.getCoordinates()), op.getMbar(),
+                 valueOr(op.getMulticastMask(), -1)});
   }
 
   bool replace(NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp op) {
     return op.getMode() == NVVM::TMAStoreMode::TILE && !op.getPredicate() &&
            call(op, "tmaStore",
                 {op.getTmaDescriptor(), op.getSrcMem(), spillCoordinates(op),
-                 std::ssize(op.getCoordinates())});
+                 std::ssize(op.getCoordinates()), /*adds=*/false});
+  }
+
+  bool replace(NVVM::CpAsyncBulkTensorReduceOp op) {
+    return op.getMode() == NVVM::TMAStoreMode::TILE &&
+           op.getRedKind() == NVVM::TMAReduxKind::ADD &&
+           call(op, "tmaStore",
+                {op.getTmaDescriptor(), op.getSrcMem(), spillCoordinates(op),
+                 std::ssize(op.getCoordinates()), /*adds=*/true});
   }
 
   SimulatorCalls &calls;

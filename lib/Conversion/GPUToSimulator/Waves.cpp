@@ -90,7 +90,7 @@ private:
 
   bool meet(Reach reach) {
     return call("fenceProxy", {reach >= Reach::Shared, reach == Reach::All}) &&
-           call("barrier", {0, 0});
+           call("barrier", {0, 0, true});
   }
 
   /// On the chips that load to LDS, vmcnt is bits 0 to 3, 14 and 15.

@@ -2,6 +2,7 @@
 
 #include "RuntimeCalls.h"
 
+#include "Tile/Analysis/Signature.h"
 #include "Tile/Runtime/Calls.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
@@ -103,7 +104,8 @@ Value HostBuilder::encode(TensorMapOp map) {
       allocate(LLVM::LLVMArrayType::get(getI8Type(), sizeof(TileTensorMap)),
                alignof(TileTensorMap));
   call("tileEncodeTensorMap",
-       {address, toLLVM(tensor), i64(getElementBytes(tensor.getType())),
+       {address, toLLVM(tensor),
+        i64(*getTileType(map.getType().getElementType())),
         i64(map.getTensor().getType().getRank()), words(place.sizes),
         words(place.strides), array(map.getType().getBox()),
         i64(map.getType().getSwizzle())});

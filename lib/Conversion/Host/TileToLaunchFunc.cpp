@@ -7,6 +7,7 @@
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILETOLAUNCHFUNCPASS
@@ -29,6 +30,18 @@ static Value emitTensorMap(HostBuilder &b, TensorMapOp map) {
       address);
 }
 
+/// Of a grid that is not empty. Kernels number them in 32 bits.
+static Value countPoints(HostBuilder &b, ArrayRef<Value> grid) {
+  Value points = b.index(1);
+  for (Value extent : grid)
+    points =
+        b.min(b.mul(points, b.min(extent, kMaxBlocks + 1)), kMaxBlocks + 1);
+  Value fits = b.less(points, kMaxBlocks + 1);
+  if (!matchPattern(fits, m_One()))
+    cf::AssertOp::create(b, fits, "the grid has too many blocks");
+  return points;
+}
+
 static LogicalResult lowerLaunch(LaunchKernelOp launch) {
   if (isa_and_present<gpu::GPUFuncOp>(
           SymbolTable::lookupNearestSymbolFrom(launch, launch.getKernel())))
@@ -44,10 +57,19 @@ static LogicalResult lowerLaunch(LaunchKernelOp launch) {
       auto map = each.getDefiningOp<TensorMapOp>();
       return map ? emitTensorMap(b, map) : b.toLLVM(each);
     });
+    Value points = countPoints(b, grid);
+    std::optional<gpu::KernelDim3> cluster;
+    if (IntegerAttr blocks = launch.getPersistentAttr()) {
+      grid = {b.min(points, blocks.getInt()), one, one};
+    } else if (launch.getCluster()) {
+      SmallVector<int64_t> shape = launch.getClusterShape();
+      cluster = {b.index(shape[0]), b.index(shape[1]), b.index(shape[2])};
+    }
     gpu::KernelDim3 block{b.index(launch.getThreadsAttr().getInt()), one, one};
     gpu::LaunchFuncOp::create(
         b, launch.getKernel(), {grid[0], grid[1], grid[2]}, block,
-        b.i32(launch.getSharedBytesAttr().getInt()), operands);
+        b.i32(launch.getSharedBytesAttr().getInt()), operands,
+        /*asyncObject=*/Value(), cluster);
   });
   launch->getParentOfType<ModuleOp>()->setAttr(
       gpu::GPUDialect::getContainerModuleAttrName(), b.getUnitAttr());

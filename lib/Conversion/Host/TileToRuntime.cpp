@@ -28,27 +28,36 @@ static Value getCache(HostBuilder &b, gpu::BinaryOp binary, Caches &caches) {
   return cache;
 }
 
+/// A LaunchShape.
+static Value describeShape(HostBuilder &b, LaunchKernelOp launch) {
+  SmallVector<Value> words(3, b.i64(1));
+  for (auto [dim, count] : llvm::enumerate(launch.getGrid()))
+    words[dim] = b.toLLVM(count);
+  SmallVector<int64_t> numbers = launch.getClusterShape();
+  numbers.append({launch.getThreadsAttr().getInt(),
+                  launch.getSharedBytesAttr().getInt(),
+                  launch.getMinRegistersAttr().getInt(),
+                  launch.getPersistent().has_value(), launch.getEarly()});
+  for (int64_t number : numbers)
+    words.push_back(b.i64(number));
+  return b.array(words);
+}
+
 static LogicalResult lowerLaunch(LaunchKernelOp launch, Caches &caches) {
   auto binary = SymbolTable::lookupNearestSymbolFrom<gpu::BinaryOp>(
       launch, launch.getKernel().getRootReference());
   if (!binary)
     return launch.emitOpError("needs its kernel in a 'gpu.binary'");
   HostBuilder b(launch);
-  SmallVector<Value> grid(3, b.i64(1));
-  for (auto [dim, count] : llvm::enumerate(launch.getGrid()))
-    grid[dim] = b.toLLVM(count);
   auto parameters = llvm::map_to_vector(launch.getArguments(), [&](Value each) {
     auto map = each.getDefiningOp<TensorMapOp>();
     return map ? b.encode(map) : b.array(b.toLLVM(each));
   });
 
   StringAttr image = cast<gpu::ObjectAttr>(binary.getObjects()[0]).getObject();
-  b.call("tileLaunchKernel",
-         {getCache(b, binary, caches), b.text(image),
-          b.text(launch.getKernel().getLeafReference()), b.array(grid),
-          b.constant(launch.getThreadsAttr()),
-          b.constant(launch.getSharedBytesAttr()),
-          b.constant(launch.getMinRegistersAttr()), b.array(parameters)});
+  b.call("tileLaunchKernel", {getCache(b, binary, caches), b.text(image),
+                              b.text(launch.getKernel().getLeafReference()),
+                              describeShape(b, launch), b.array(parameters)});
   launch.erase();
   return success();
 }

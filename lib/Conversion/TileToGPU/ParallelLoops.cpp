@@ -6,6 +6,7 @@
 #include "../Storage.h"
 #include "Registers.h"
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Gemms.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -190,25 +191,41 @@ private:
       return {directCopy->length};
     if (LoadOp load = findLoadToKeepWhole(op))
       return chooseRun(load);
+    if (batch % 2 == 0 && storesInOrder(op) && isOperandOfWgmma(op))
+      return {2};
     RunShape run = RunShape::of(op);
     if (batch % run.step != 0)
       return {};
     return {std::gcd(run.length, batch / run.step), run.step};
   }
 
+  /// Whether the thread's iterations store to its registers one after another.
+  bool storesInOrder(Operation *op) {
+    auto fragment =
+        isa<StoreOp>(op) ? dyn_cast<FragmentType>(getArrayType(op)) : nullptr;
+    return fragment && fragment.getLayout().getValue() == layout &&
+           llvm::equal(getIndices(op), loop.getBody()->getArguments()) &&
+           spansTile(op);
+  }
+
+  /// Such an operand is written and read in pairs. LLVM would otherwise carry its
+  /// wider sources round a loop, and convert them only in the next trip.
+  static bool isOperandOfWgmma(Operation *store) {
+    Value fragment = getArrayOperand(store).get();
+    return getElementBytes(fragment.getType()) == 2 &&
+           llvm::any_of(fragment.getUsers(), [&](Operation *user) {
+             return isAsyncGemm(user) && cast<GemmOp>(user).getA() == fragment;
+           });
+  }
+
   /// If `op` puts a loaded run in neighbouring registers, it does so at once.
   /// LLVM would otherwise wait for the run just to take it apart.
   LoadOp findLoadToKeepWhole(Operation *op) {
-    auto store = dyn_cast<StoreOp>(op);
-    if (!store || !getChip(op).stagesInRegisters)
+    if (!getChip(op).stagesInRegisters || !storesInOrder(op))
       return {};
-    auto fragment = dyn_cast<FragmentType>(getArrayType(op));
-    auto load = store.getValue().getDefiningOp<LoadOp>();
-    return fragment && load && load->getBlock() == op->getBlock() &&
-                   fragment.getLayout().getValue() == layout &&
-                   llvm::equal(getIndices(op),
-                               loop.getBody()->getArguments()) &&
-                   spansTile(op) && RunShape::of(load).step == 1
+    auto load = cast<StoreOp>(op).getValue().getDefiningOp<LoadOp>();
+    return load && load->getBlock() == op->getBlock() &&
+                   RunShape::of(load).step == 1
                ? load
                : LoadOp();
   }

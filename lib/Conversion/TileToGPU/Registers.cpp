@@ -4,6 +4,7 @@
 
 #include "../Storage.h"
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Gemms.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -118,13 +119,21 @@ void tile::lowerWarpReduce(WarpReduceOp reduce) {
 
   // Both lanes combine the same two values, so they get the same bits.
   int64_t warpSize = getChip(reduce).warpSize;
-  int64_t bits = getLayout(reduce.getSource())
-                     .getLaneBits(static_cast<int>(reduce.getDim()), warpSize);
+  auto dim = static_cast<int>(reduce.getDim());
+  int64_t bits = getLayout(reduce.getSource()).getLaneBits(dim, warpSize) &
+                 ~getLayout(reduce.getPartial()).getLaneBits(dim, warpSize);
   for (int64_t bit = 1; bit < warpSize; bit *= 2)
     if (bits & bit)
       for (Value &total : totals)
         total =
             b.combine(combiner, total, emitExchange(b, total, bit, warpSize));
+
+  // With no shuffle to hold them, LLVM would sink the additions past the next
+  // wgmma, and all their terms would stay in registers.
+  if (bits == 0 && totals.front().getType().isF32() &&
+      llvm::any_of(reduce->getBlock()->getOps<GemmOp>(), isAsyncGemm))
+    for (Value &total : totals)
+      total = PinOp::create(b, total);
 
   Value storage = getStorage(b, reduce.getPartial());
   for (auto [number, total] : llvm::enumerate(totals))

@@ -25,11 +25,18 @@ Value tile::readOperandWord(Builder &b, Value fragment, int kDim,
   auto type = cast<FragmentType>(fragment.getType());
   Value storage = getStorage(b, fragment);
   Coordinates at(2, position);
-  SmallVector<Value> elements;
+  SmallVector<int64_t> numbers;
   for (at[kDim] = k; at[kDim] < k + 4 / getElementBytes(type); ++at[kDim])
-    elements.push_back(readRegister(
-        b, storage, encode(type.getLayout().getValue().getRegisters(), at)));
-  return packWord(b, elements);
+    numbers.push_back(encode(type.getLayout().getValue().getRegisters(), at));
+  // It was written as a pair, and LLVM keeps it as one.
+  if (llvm::any_of(fragment.getUsers(), isAsyncGemm) && numbers.size() == 2 && numbers[0] % 2 == 0 && numbers[1] == numbers[0] + 1) {
+    Value pair = vector::LoadOp::create(b, VectorType::get(2, type.getElementType()),
+                                        storage, b.index(numbers[0]));
+    return LLVM::BitcastOp::create(b, b.getI32Type(), pair);
+  }
+  return packWord(b, llvm::map_to_vector(numbers, [&](int64_t number) {
+                    return readRegister(b, storage, number);
+                  }));
 }
 
 void tile::lowerGemms(Kernel &kernel) {

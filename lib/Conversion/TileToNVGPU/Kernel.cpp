@@ -3,6 +3,7 @@
 #include "Kernel.h"
 
 #include "../Storage.h"
+#include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
@@ -22,13 +23,23 @@ void Mbarrier::arrive(Builder &b) const {
   nvgpu::MBarrierArriveOp::create(b, group, index);
 }
 
+/// The scope stays the block's. The cluster's would put a fence of all memory
+/// before each arrival, and the arrivals only say that reads are over.
+void Mbarrier::arriveAt(Builder &b, Value rank) const {
+  Value address = nvgpu::MBarrierGetOp::create(b, b.getI32Type(), group, index);
+  NVVM::MBarrierArriveOp::create(b, Type(), emitSharedPointer(b, address, rank),
+                                 /*count=*/Value());
+}
+
 void Mbarrier::arriveExpecting(Builder &b, int64_t bytes) const {
   nvgpu::MBarrierArriveExpectTxOp::create(b, group, b.index(bytes), index,
                                           /*predicate=*/Value());
 }
 
 Kernel::Kernel(gpu::GPUFuncOp function)
-    : function(function), prologue(function) {
+    : function(function), prologue(function),
+      sharesMbarriers(llvm::any_of(collect<TmaLoadOp>(function),
+                                   std::mem_fn(&TmaLoadOp::getMulticast))) {
   Builder &b = prologue;
   // The setup branches, and an alloca behind a branch stays in memory.
   b.setInsertionPoint(
@@ -55,7 +66,7 @@ Team Kernel::getTeam(Operation *op) const {
   return {role, roles.getFirstThread(role), roles.getThreads()[role]};
 }
 
-Value Kernel::addMbarriers(int64_t count, int64_t arrivals) {
+Value Kernel::addMbarriers(int64_t count, int64_t arrivals, bool isShared) {
   MLIRContext *context = prologue.getContext();
   auto space =
       gpu::AddressSpaceAttr::get(context, gpu::AddressSpace::Workgroup);
@@ -63,6 +74,8 @@ Value Kernel::addMbarriers(int64_t count, int64_t arrivals) {
       prologue, nvgpu::MBarrierGroupType::get(context, space, count));
   addToSetup([&](Builder &b) {
     Value expected = b.index(arrivals);
+    if (isShared)
+      expected = b.mul(b.toIndex(emitClusterSize(b)), expected);
     for (int64_t index = 0; index < count; ++index)
       nvgpu::MBarrierInitOp::create(b, group, expected, b.index(index),
                                     /*predicate=*/Value());
@@ -77,7 +90,13 @@ void Kernel::addToSetup(function_ref<void(Builder &)> body) {
     inFirstWarp(b, function, [&] {
       inOneLane(b, [&] { endOfSetup = NVVM::FenceMbarrierInitOp::create(b); });
     });
-    gpu::BarrierOp::create(b);
+    if (sharesMbarriers) {
+      // The fence has released all that matters.
+      NVVM::ClusterArriveRelaxedOp::create(b, UnitAttr());
+      NVVM::ClusterWaitOp::create(b, UnitAttr());
+    } else {
+      gpu::BarrierOp::create(b);
+    }
   }
   b.setInsertionPoint(endOfSetup);
   body(b);
@@ -99,4 +118,16 @@ void Kernel::inOneLane(Builder &b, function_ref<void()> body) {
 Value tile::emitSharedAddress(Builder &b, Value tile) {
   return b.toI32(
       memref::ExtractAlignedPointerAsIndexOp::create(b, getStorage(b, tile)));
+}
+
+Value tile::emitSharedPointer(Builder &b, Value address, Value rank) {
+  auto typeOf = [&](NVVM::NVVMMemorySpace space) {
+    return LLVM::LLVMPointerType::get(b.getContext(),
+                                      static_cast<unsigned>(space));
+  };
+  Value own = LLVM::IntToPtrOp::create(b, typeOf(NVVM::NVVMMemorySpace::Shared),
+                                       address);
+  return rank ? NVVM::MapaOp::create(
+                    b, typeOf(NVVM::NVVMMemorySpace::SharedCluster), own, rank)
+              : own;
 }

@@ -15,6 +15,8 @@ struct Mbarrier {
   /// Waits until the phase with the i1 `parity` has ended.
   void wait(Builder &b, Value parity) const;
   void arrive(Builder &b) const;
+  /// Arrives at the one in the same place of the cluster's block `rank`.
+  void arriveAt(Builder &b, Value rank) const;
   /// Arrives, and keeps the phase open until TMA has written `bytes`.
   void arriveExpecting(Builder &b, int64_t bytes) const;
 
@@ -45,8 +47,9 @@ public:
   Variable addVariable(TypedAttr initial) {
     return Variable::create(prologue, initial);
   }
-  /// A group of mbarriers whose phases each take `arrivals` arrivals.
-  Value addMbarriers(int64_t count, int64_t arrivals);
+  /// A group of mbarriers whose phases each take `arrivals` arrivals, from each
+  /// block of the cluster if `isShared`.
+  Value addMbarriers(int64_t count, int64_t arrivals, bool isShared = false);
   /// Emits code that one thread runs before any uses an mbarrier.
   void addToSetup(function_ref<void(Builder &)> body);
 
@@ -61,7 +64,18 @@ private:
   Value warp;
   Value lane;
   Operation *endOfSetup = nullptr;
+  /// Whether other blocks of the cluster use the kernel's mbarriers.
+  bool sharesMbarriers;
 };
+
+void emitSharedProxyFence(Builder &b);
+
+/// As i32.
+Value emitClusterRank(Builder &b);
+Value emitClusterSize(Builder &b);
+/// A pointer to the i32 `address` of the block's own shared memory, or of the
+/// cluster's block `rank`.
+Value emitSharedPointer(Builder &b, Value address, Value rank = {});
 
 /// The address of a shared tile in its window, as an i32.
 Value emitSharedAddress(Builder &b, Value tile);
@@ -73,11 +87,15 @@ Value packWord(Builder &b, ValueRange elements);
 Value readOperandWord(Builder &b, Value fragment, int kDim, int64_t position,
                       int64_t k);
 
+void lowerSmallIntegers(gpu::GPUFuncOp function);
 void lowerTensorMaps(Kernel &kernel);
 /// Emits the instructions of `load`. They report to `barrier`, and fill the
 /// tile that starts at the index `arenaOffset`.
 void emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
                  Mbarrier barrier);
+/// Emits one instruction, which stores the box at the index `arenaOffset`.
+void emitTmaStore(Builder &b, Value map, Value arenaOffset, ValueRange origin,
+                  bool adds);
 LogicalResult lowerTransfers(Kernel &kernel);
 void lowerRings(Kernel &kernel);
 void lowerGemms(Kernel &kernel);
@@ -85,7 +103,13 @@ void emitWgmmas(Kernel &kernel, GemmOp gemm);
 /// Keeps arithmetic on an accumulator of wgmmas from crossing this point.
 void pinAccumulator(Builder &b, Value fragment);
 void emitMmaSyncs(Kernel &kernel, GemmOp gemm);
+/// Stores 8x8 matrices of `type`, each from two registers of `fragment` that
+/// start at one of `firstRegisters`. Each lane gives the `address` of one row.
+void emitMatrixStore(Builder &b, Value address, Value fragment, Type type,
+                     ArrayRef<int64_t> firstRegisters);
 void lowerMatrixStores(Kernel &kernel);
+LogicalResult lowerPieces(Kernel &kernel);
+void lowerClusterSums(Kernel &kernel);
 
 } // namespace mlir::tile
 

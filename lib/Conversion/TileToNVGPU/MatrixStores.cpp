@@ -13,13 +13,19 @@ using namespace mlir::tile;
 static constexpr int kMatrixSide = 8;
 static constexpr int64_t kMaxMatrices = 4;
 
-static Value packPair(tile::Builder &b, StoreMatrixOp store, int64_t matrix) {
-  Value storage = getStorage(b, store.getSource());
-  Type type = store.getDest().getType().getElementType();
+void tile::emitMatrixStore(Builder &b, Value address, Value fragment, Type type,
+                           ArrayRef<int64_t> firstRegisters) {
+  Value storage = getStorage(b, fragment);
   auto read = [&](int64_t number) {
     return b.convertElements(readRegister(b, storage, number), type);
   };
-  return packWord(b, {read(2 * matrix), read(2 * matrix + 1)});
+  auto pairs = llvm::map_to_vector(firstRegisters, [&](int64_t first) {
+    return packWord(b, {read(first), read(first + 1)});
+  });
+  NVVM::StMatrixOp::create(
+      b, emitSharedPointer(b, address), pairs, NVVM::MMALayout::row,
+      NVVM::LdStMatrixShapeAttr::get(b.getContext(), kMatrixSide, kMatrixSide),
+      NVVM::LdStMatrixEltType::B16);
 }
 
 static void lower(Kernel &kernel, StoreMatrixOp store) {
@@ -30,8 +36,6 @@ static void lower(Kernel &kernel, StoreMatrixOp store) {
   SmallVector<Value> corner = emitDecode(
       b, layout.getThreads(), b.mul(kernel.getWarp(), kernel.getWarpSize()), 2);
   corner[0] = b.add(corner[0], b.rem(kernel.getLane(), kMatrixSide));
-  auto pointerType = LLVM::LLVMPointerType::get(
-      b.getContext(), static_cast<unsigned>(NVVM::NVVMMemorySpace::Shared));
 
   int64_t total = layout.getRegisterCount() / 2;
   for (int64_t first = 0; first < total;) {
@@ -46,15 +50,11 @@ static void lower(Kernel &kernel, StoreMatrixOp store) {
     Value address =
         b.add(base, emitSharedOffset(b, store.getDest().getType(), row));
 
-    SmallVector<Value> pairs;
+    SmallVector<int64_t> registers;
     for (int64_t end = first + count; first < end; ++first)
-      pairs.push_back(packPair(b, store, first));
-    NVVM::StMatrixOp::create(b,
-                             LLVM::IntToPtrOp::create(b, pointerType, address),
-                             pairs, NVVM::MMALayout::row,
-                             NVVM::LdStMatrixShapeAttr::get(
-                                 b.getContext(), kMatrixSide, kMatrixSide),
-                             NVVM::LdStMatrixEltType::B16);
+      registers.push_back(2 * first);
+    emitMatrixStore(b, address, store.getSource(),
+                    store.getDest().getType().getElementType(), registers);
   }
   store.erase();
 }

@@ -13,20 +13,29 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+/// A `tile.produce` that also fills the slots of other blocks, or null.
+static Operation *findMulticast(RingOp ring) {
+  for (Operation *user : ring->getUsers())
+    if (llvm::any_of(collect<TmaLoadOp>(user), std::mem_fn(&TmaLoadOp::getMulticast)))
+      return user;
+  return nullptr;
+}
+
 namespace {
 /// Each slot has two barriers. A phase of `full` ends when the slot's bytes
 /// have landed, and one of `empty` when every consuming warp has released it.
+/// If blocks fill one another's slots, that is every warp of the cluster.
 class TmaRing {
 public:
   TmaRing(Kernel &kernel, RingOp op)
-      : kernel(kernel), op(op), slots(op.getType().getSlots()) {
+      : kernel(kernel), op(op), slots(op.getType().getSlots()), isShared(findMulticast(op)) {
     mlir::Builder b(op.getContext());
     auto users = op->getUsers();
     auto release = llvm::find_if(users, llvm::IsaPred<ReleaseOp>);
     Team consumers = kernel.getTeam(release == users.end() ? op : *release);
     full = kernel.addMbarriers(slots, /*arrivals=*/1);
-    empty =
-        kernel.addMbarriers(slots, consumers.threads / kernel.getWarpSize());
+    empty = kernel.addMbarriers(slots, consumers.threads / kernel.getWarpSize(),
+                                isShared);
 
     auto addCounter = [&] {
       return kernel.addVariable(b.getI32IntegerAttr(0));
@@ -73,10 +82,27 @@ public:
     Value held = heldCount.get(b);
     Value slot = oldestHeld.get(b);
     Value isDue = b.less(b.i32(release.getKeepAttr().getInt()), held);
-    b.when(b.bitAnd(b.equal(kernel.getLane(), 0), isDue),
-           [&] { Mbarrier{empty, b.toIndex(slot)}.arrive(b); });
+    Value lane = kernel.getLane();
+    Value signs =
+        isShared ? b.less(lane, emitClusterSize(b)) : b.equal(lane, 0);
+    b.when(b.bitAnd(signs, isDue), [&] {
+      Mbarrier released{empty, b.toIndex(slot)};
+      isShared ? released.arriveAt(b, lane) : released.arrive(b);
+    });
     oldestHeld.set(b, b.select(isDue, emitNextSlot(b, op, slot), slot));
     heldCount.set(b, b.select(isDue, b.sub(held, 1), held));
+  }
+
+  /// A block's barriers must last until other blocks have arrived there for the
+  /// last time. So its producer ends by waiting until every slot is free.
+  void drain(Block &role) {
+    tile::Builder b(op.getLoc(), &role, role.end());
+    if (role.mightHaveTerminator())
+      b.setInsertionPoint(role.getTerminator());
+    b.repeat(b.i32(slots), [&](Value) {
+      Position next = advance(b, producer);
+      Mbarrier{empty, next.slot}.wait(b, next.parity);
+    });
   }
 
 private:
@@ -101,6 +127,7 @@ private:
   Kernel &kernel;
   RingOp op;
   int64_t slots;
+  bool isShared;
   Value full;
   Value empty;
   Cursor producer;
@@ -112,6 +139,11 @@ private:
 
 static void lowerTmaRing(Kernel &kernel, RingOp op) {
   TmaRing ring(kernel, op);
+  if (Operation *produce = findMulticast(op)) {
+    while (!isa<RolesOp, gpu::GPUFuncOp>(produce->getParentOp()))
+      produce = produce->getParentOp();
+    ring.drain(*produce->getBlock());
+  }
   for (Operation *user : llvm::make_early_inc_range(op->getUsers()))
     TypeSwitch<Operation *>(user).Case<ProduceOp, ConsumeOp, ReleaseOp>(
         [&](auto step) {

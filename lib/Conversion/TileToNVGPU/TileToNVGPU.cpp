@@ -11,6 +11,7 @@
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILETONVGPUPASS
@@ -27,9 +28,35 @@ static void lowerBarrier(Kernel &kernel, BarrierOp barrier) {
   } else {
     // Barrier 0 is the whole block's.
     Team team = kernel.getTeam(barrier);
-    NamedBarrierOp::create(b, team.role + 1, team.threads);
+    NamedBarrierOp::create(b, team.role + 1, team.threads, /*plus=*/Value());
   }
   barrier.erase();
+}
+
+/// Each warpgroup has a barrier, where it meets the one that passes it the
+/// turn.
+static void lowerTurn(Kernel &kernel, Operation *op, bool isForOne) {
+  constexpr unsigned kFirstBarrier = 8;
+  tile::Builder b(op);
+  int64_t threads = getChip(op).registerExchange->groupThreads;
+  Value group = b.div(kernel.getWarp(), threads / kernel.getWarpSize());
+  bool passes = isa<PassTurnOp>(op);
+  if (passes) {
+    Value next = b.add(group, 1);
+    Value wraps = b.equal(next, kernel.getTeam(op).threads / threads);
+    group = b.select(wraps, b.i32(0), next);
+  }
+  b.when(isForOne ? b.equal(group, 0) : b.boolean(true), [&] {
+    NamedBarrierOp::create(b, kFirstBarrier, 2 * threads, group, passes);
+  });
+  op->erase();
+}
+
+void tile::emitSharedProxyFence(Builder &b) {
+  NVVM::FenceProxyOp::create(
+      b, NVVM::ProxyKind::async_shared,
+      NVVM::SharedSpaceAttr::get(b.getContext(),
+                                 NVVM::SharedSpace::shared_cta));
 }
 
 static void lowerFence(ProxyFenceOp fence) {
@@ -37,11 +64,28 @@ static void lowerFence(ProxyFenceOp fence) {
   if (fence.getGlobal())
     NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::async, nullptr);
   else
-    NVVM::FenceProxyOp::create(
-        b, NVVM::ProxyKind::async_shared,
-        NVVM::SharedSpaceAttr::get(b.getContext(),
-                                   NVVM::SharedSpace::shared_cta));
+    emitSharedProxyFence(b);
   fence.erase();
+}
+
+static void lowerAwait(AwaitLaunchOp await) {
+  tile::Builder b(await);
+  NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
+  NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::launch_dependents);
+  await.erase();
+}
+
+/// LLVM would compute all that depends only on the thread before the loop over the
+/// points, and keep it in registers throughout.
+static void renewThreadNumber(Kernel &kernel, scf::ForOp loop) {
+  SmallVector<gpu::ThreadIdOp> uses = collect<gpu::ThreadIdOp>(loop);
+  tile::Builder b(&loop.getBody()->front());
+  Value thread = PinOp::create(b, emitThreadId(b));
+  Value index = b.toIndex(b.bitAnd(thread, getChip(loop).maxThreadsPerBlock - 1));
+  for (gpu::ThreadIdOp use : uses)
+    IRRewriter(use).replaceOp(use, index);
+  replaceAllUsesInRegionWith(kernel.getLane(), b.rem(thread, kernel.getWarpSize()),
+                             loop.getRegion());
 }
 
 static void exchangeRegisters(tile::Builder &b, RolesOp roles, unsigned role) {
@@ -89,6 +133,7 @@ static void lowerRoles(Kernel &kernel, RolesOp roles) {
 }
 
 static LogicalResult convert(gpu::GPUFuncOp function) {
+  lowerSmallIntegers(function);
   if (llvm::none_of(collect<Operation *>(function),
                     [](Operation *op) { return op->hasTrait<InKernel>(); }))
     return success();
@@ -97,13 +142,23 @@ static LogicalResult convert(gpu::GPUFuncOp function) {
   // Waits name the rings that they retire, so they go first.
   lowerGemms(kernel);
   lowerMatrixStores(kernel);
+  lowerClusterSums(kernel);
   lowerRings(kernel);
-  if (failed(lowerSlices(function)) || failed(lowerTransfers(kernel)))
+  if (failed(lowerSlices(function)) || failed(lowerPieces(kernel)) ||
+      failed(lowerTransfers(kernel)))
     return failure();
+  for (TakeTurnOp take : collect<TakeTurnOp>(function))
+    lowerTurn(kernel, take, take.getClosing());
+  for (PassTurnOp pass : collect<PassTurnOp>(function))
+    lowerTurn(kernel, pass, pass.getOpening());
+  llvm::for_each(collect<AwaitLaunchOp>(function), lowerAwait);
   for (BarrierOp barrier : collect<BarrierOp>(function))
     lowerBarrier(kernel, barrier);
   for (ProxyFenceOp fence : collect<ProxyFenceOp>(function))
     lowerFence(fence);
+  for (scf::ForOp loop : collect<scf::ForOp>(function))
+    if (loop->removeAttr(kPersistentAttr))
+      renewThreadNumber(kernel, loop);
   for (RolesOp roles : collect<RolesOp>(function))
     lowerRoles(kernel, roles);
   return success();

@@ -52,35 +52,45 @@ static Value clampCoordinate(tile::Builder &b, Value index, int64_t outside) {
   return b.select(fits, index, b.index(outside));
 }
 
+namespace {
+/// The operands of one instruction.
+struct Box {
+  /// A store may not start at a negative coordinate.
+  Box(tile::Builder &b, Value map, Value arenaOffset, ValueRange origin,
+      bool isStore)
+      : descriptor(map.getDefiningOp()->getOperand(0)) {
+    for (Value index : llvm::reverse(origin))
+      coordinates.push_back(clampCoordinate(
+          b, index, isStore ? kMaxMappedSize : -kMaxMappedSize));
+    memory = viewArena(
+        b, arenaOffset,
+        cast<nvgpu::TensorMapDescriptorType>(descriptor.getType()).getTensor());
+  }
+
+  Value descriptor;
+  SmallVector<Value> coordinates;
+  Value memory;
+};
+} // namespace
+
 using BoxEmitter =
-    function_ref<void(Value box, Value descriptor, ValueRange coordinates)>;
+    function_ref<void(int64_t number, Value arenaOffset, ValueRange origin)>;
 
 /// Cuts the tile at `arenaOffset` into the boxes of the op's tensor map.
 template <typename Op>
 static void forEachBox(tile::Builder &b, Op op, Value arenaOffset,
                        BoxEmitter emit) {
   SharedType tile = op.getTile().getType();
-  Value descriptor = op.getMap().getDefiningOp()->getOperand(0);
-  MemRefType boxType =
-      cast<nvgpu::TensorMapDescriptorType>(descriptor.getType()).getTensor();
+  int64_t elements = llvm::product_of(op.getMap().getType().getBox());
   ArrayRef<Digit> digits = tile.getLayout().getValue().getDigits();
-
-  // A store may not start at a negative coordinate.
-  int64_t outside = isa<TmaStoreOp>(*op) ? kMaxMappedSize : -kMaxMappedSize;
-
-  for (int64_t first = 0; first < countOf(digits);
-       first += boxType.getNumElements()) {
-    SmallVector<Value> coordinates = op.getOrigin();
+  for (int64_t first = 0; first < countOf(digits); first += elements) {
+    SmallVector<Value> origin = op.getOrigin();
     Coordinates corner =
         decode(digits, first, static_cast<int>(tile.getRank()));
     for (auto [dim, offset] : llvm::zip_equal(op.getAlong(), corner))
-      coordinates[dim] = b.add(coordinates[dim], offset);
-    for (Value &coordinate : coordinates)
-      coordinate = clampCoordinate(b, coordinate, outside);
-    std::ranges::reverse(coordinates);
-    emit(viewArena(b, b.add(arenaOffset, first * getElementBytes(tile)),
-                   boxType),
-         descriptor, coordinates);
+      origin[dim] = b.add(origin[dim], offset);
+    emit(first / elements, b.add(arenaOffset, first * getElementBytes(tile)),
+         origin);
   }
 }
 
@@ -88,12 +98,48 @@ void tile::emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
                        Mbarrier barrier) {
   Builder b(load.getLoc(), at);
   forEachBox(b, load, arenaOffset,
-             [&](Value box, Value descriptor, ValueRange coordinates) {
-               nvgpu::TmaAsyncLoadOp::create(b, box, barrier.group, descriptor,
-                                             coordinates, barrier.index,
-                                             /*multicastMask=*/Value(),
-                                             /*predicate=*/Value());
+             [&](int64_t number, Value offset, ValueRange origin) {
+               Value isOwn = b.boolean(true);
+               Value everyBlock;
+               if (load.getMulticast()) {
+                 Value size = emitClusterSize(b);
+                 Value owner = b.bitAnd(b.sub(size, 1), number);
+                 isOwn = b.equal(owner, emitClusterRank(b));
+                 everyBlock = b.convertElements(
+                     b.sub(b.apply<arith::ShLIOp>(b.i32(1), size), 1),
+                     b.getI16Type());
+               }
+               b.when(isOwn, [&] {
+                 Box box(b, load.getMap(), offset, origin, /*isStore=*/false);
+                 nvgpu::TmaAsyncLoadOp::create(b, box.memory, barrier.group,
+                                               box.descriptor, box.coordinates,
+                                               barrier.index, everyBlock,
+                                               /*predicate=*/Value());
+               });
              });
+}
+
+void tile::emitTmaStore(Builder &b, Value map, Value arenaOffset,
+                        ValueRange origin, bool adds) {
+  Box box(b, map, arenaOffset, origin, /*isStore=*/true);
+  if (!adds) {
+    nvgpu::TmaAsyncStoreOp::create(b, box.memory, box.descriptor,
+                                   box.coordinates,
+                                   /*predicate=*/Value());
+    return;
+  }
+  Value descriptor =
+      UnrealizedConversionCastOp::create(
+          b, LLVM::LLVMPointerType::get(b.getContext()), box.descriptor)
+          .getResult(0);
+  Value source = emitSharedPointer(
+      b,
+      b.toI32(memref::ExtractAlignedPointerAsIndexOp::create(b, box.memory)));
+  auto coordinates = llvm::map_to_vector(
+      box.coordinates, [&](Value index) { return b.toI32(index); });
+  NVVM::CpAsyncBulkTensorReduceOp::create(
+      b, descriptor, source, NVVM::TMAReduxKind::ADD, NVVM::TMAStoreMode::TILE,
+      coordinates, /*l2CacheHint=*/Value());
 }
 
 static void lowerSignal(Kernel &kernel, SignalOp signal) {
@@ -122,9 +168,8 @@ static void lowerSignal(Kernel &kernel, SignalOp signal) {
 
 static void lowerStore(Kernel &kernel, TmaStoreOp store) {
   tile::Builder b(store);
-  auto emit = [&](Value box, Value descriptor, ValueRange coordinates) {
-    nvgpu::TmaAsyncStoreOp::create(b, box, descriptor, coordinates,
-                                   /*predicate=*/Value());
+  auto emit = [&](int64_t, Value offset, ValueRange origin) {
+    emitTmaStore(b, store.getMap(), offset, origin, /*adds=*/false);
   };
   kernel.inFirstWarp(b, store, [&] {
     Kernel::inOneLane(b, [&] {

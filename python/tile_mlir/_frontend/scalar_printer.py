@@ -188,7 +188,7 @@ class ScalarPrinter:
         flags = ""
         # Like CUDA's compiler, Tile may fuse a product and a sum.
         if node.op in ("add", "sub", "mul"):
-            flags = " fastmath<contract>"
+            flags = " fastmath<reassoc,contract>" if self._is_fast else " fastmath<contract>"
         name = node.op
         if self._is_fast and name in _APPROXIMATED:
             flags = " fastmath<afn>"

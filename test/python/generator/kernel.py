@@ -66,6 +66,9 @@ class Kernel:
         registers = self.pick([32, 32, 64, 128])
         if self.style.theme == "textbook" and self.chance(0.5):
             self.m, self.n, registers = self.rows_for_warps(), self.pick([64, 128, 192, 256]), 128
+        if self.style.theme == "plain":
+            self.threads = self.pick([128, 256, 256] if self.blocks < 100 else [128])
+            self.m, self.n, self.k = self.threads // 2, self.pick([32, 64]), self.pick([32, 64])
         if self.style.is_large:
             self.threads, self.m, self.n, registers = 256, 128, 256, 128
         at_most(self.m * max(self.n, self.k), registers * self.threads)

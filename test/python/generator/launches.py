@@ -2,10 +2,12 @@
 
 import math
 
-from . import control, copies
+from . import control, copies, schedules
 from .kernel import Kernel
 
 GRIDS = [(1,), (2,), (3,), (1, 2), (2, 2), (2, 1, 2)]
+# The last has more points than a GPU has SMs, so that blocks run several there too.
+PLAIN_GRIDS = [*[(2, 2), (4, 2), (3, 2), (2, 3, 2), (5, 1)] * 4, (18, 16)]
 
 
 def write_body(k, theme):
@@ -32,7 +34,7 @@ def store_results(k, total=None):
 
 def write_launch(program, theme, received, *, is_last):
     """Gives a tensor for the next launch to read."""
-    grid = program.rng.choice(GRIDS)
+    grid = program.rng.choice(PLAIN_GRIDS if theme == "plain" else GRIDS)
     k = Kernel(program, math.prod(grid))
     names = ["%x", "%y", "%z"][: len(grid)]
     block = "%c0"
@@ -41,9 +43,13 @@ def write_launch(program, theme, received, *, is_last):
     k.emit(f"%block = arith.addi {block}, %c0 : index")
     if received:
         control.receive(k, received)
-    write_body(k, theme)
+    if theme == "plain":
+        k.pick([schedules.product, schedules.attention])(k, grid)
+    else:
+        write_body(k, theme)
     published = None if is_last else control.publish(k, copies.source(k, k.shape()))
-    store_results(k)
+    if theme != "plain":
+        store_results(k)
     k.check_limits()
 
     if k.chance(0.05):
@@ -52,7 +58,12 @@ def write_launch(program, theme, received, *, is_last):
         )
         program.lines.append(f'tile.assert {fits}, "no blocks"')
     panels = k.pick(["", "rasterize(rows 1)", "rasterize(columns 2)"]) if grid[1:] else ""
-    counts = ", ".join(k.count(count) if k.chance(0.3) else f"%c{count}" for count in grid)
+    if theme == "plain":
+        panels = k.pick(["", "", "", panels, "splits(2)", "splits(3)"])
+    elif k.chance(0.1):
+        panels += f" splits({k.pick([2, 3, 4])})"
+    is_hidden = k.chance(0.7 if theme == "plain" else 0.2)
+    counts = ", ".join(program.index(count) if is_hidden else f"%c{count}" for count in grid)
     head = f"tile.launch ({', '.join(names)}) in ({counts}) threads({k.threads}) {panels} {{"
     program.lines += [head, *k.allocations, *filter(None, k.lines), "}"]
     return published

@@ -22,6 +22,12 @@ PRODUCTS = [
     ("i8", "i32"),
     ("tf32", "f32"),
 ]
+# The optimisations that say when they apply.
+SCHEDULES = [
+    *["store-pieces", "group-blocks", "balance-blocks", "persist-grid", "pair-blocks"],
+    *["split-sums", "defer-sums", "peel-masks", "delay-gemms", "take-turns", "overlap-launches"],
+]
+OPTIMIZATIONS = ["tma", "roles", "roles", "stage-stores", "reuse-shared", "peel-loops", *SCHEDULES]
 FNUZ = {"f8E4M3FN": "f8E4M3FNUZ", "f8E5M2": "f8E5M2FNUZ"}
 
 
@@ -34,7 +40,7 @@ class Style:
     # From 0, which keeps to the fast paths, to 1.
     oddness: float
     product: tuple
-    # What the first launch is built round: "textbook", "gemm", "attention" or "mixed".
+    # What the first launch is built round: "textbook", "plain", "gemm", "attention" or "mixed".
     theme: str
     # Whether its accumulator is large enough for warps to exchange registers. That is slow to
     # compile, so only every so many seeds get one.
@@ -50,18 +56,20 @@ class Style:
 
     @classmethod
     def draw(cls, rng, seed, target):
-        optimizations = ["tma", "roles", "roles", "stage-stores", "reuse-shared", "peel-loops"]
         theme = rng.choices(["textbook", "gemm", "attention", "mixed"], [18, 30, 22, 30])[0]
+        if seed % 4 == 1 and target in (None, "sm_90a"):
+            theme, target = "plain", "sm_90a"
         is_large = seed % 25 == 0
         theme = "textbook" if is_large else theme
         if not target:
             shares = NVIDIA_SHARES.values()
             target = "sm_90a" if is_large else rng.choices(list(NVIDIA_SHARES), shares)[0]
         factor, total = PRODUCTS[seed % len(PRODUCTS)]
+        rate = 0.04 if theme == "plain" else 0.1
         return cls(
             target=target,
-            disabled=sorted({name for name in optimizations if rng.random() < 0.1}),
-            oddness=rng.choice([0, 0.1] if theme == "textbook" else [0, 0.3, 0.6, 1, 1]),
+            disabled=sorted({name for name in OPTIMIZATIONS if rng.random() < rate}),
+            oddness=rng.choice([0, 0.1] if theme in ("textbook", "plain") else [0, 0.3, 0.6, 1, 1]),
             product=(FNUZ.get(factor, factor) if target == "gfx942" else factor, total),
             theme=theme,
             is_large=is_large,

@@ -1,68 +1,57 @@
-"""Times a cold compile of a GEMM to a cubin, against Triton's on the same host."""
+"""A cold compile to a cubin in a running process, against Triton's on the same host."""
 
 import os
-import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
+from statistics import median
+from unittest import mock
 
+import report
 import torch
 import triton
-import triton.language as tl
+import triton_peers
+from timing import EXAMPLES, get_ratio
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 import tile_mlir
 
-SOURCE = Path(__file__).parents[1] / "examples" / "gemm.mlir"
-TRANSLATE = Path(tile_mlir.__file__).parents[2] / "bin" / "tile-translate"
-ROUNDS = 9
+FAMILY = "Cold compile"
+KERNELS = ["gemm", "flash_attention"]
+ROUNDS = 7
 
 
-def gemm(
-    a: tl.tensor_descriptor, b: tl.tensor_descriptor, c: tl.tensor_descriptor, depth: int
-) -> None:
-    """The program of examples/gemm.mlir, with its default tile."""
-    m, n = tl.program_id(1) * 128, tl.program_id(0) * 256
-    total = tl.zeros((128, 256), tl.float32)
-    for k in range(0, depth, 64):
-        total = tl.dot(a.load([m, k]), b.load([k, n]), total)
-    c.store([m, n], total.to(tl.float16))
+def _compile_with_triton(name: str) -> None:
+    """A new function has an empty cache, and `warmup` stops at the cubin."""
+    matrix = torch.empty(1024, 128, device="cuda", dtype=torch.float16)
+    if name == "gemm":
+        function, stages = triton_peers.gemm, 4
+        arguments = triton_peers.list_gemm_arguments((matrix,) * 3, 128, 256, 64)
+    else:
+        function, stages = triton_peers.attention, 2
+        heads = TensorDescriptor.from_tensor(matrix, [128, 128])
+        arguments = [*[heads] * 4, matrix[0].float(), len(matrix), 0.1]
+    triton.jit(function).warmup(*arguments, grid=(1,), num_warps=8, num_stages=stages)
 
 
-def compile_with_triton(matrix: torch.Tensor) -> None:
-    boxes = ([128, 64], [64, 256], [128, 256])
-    maps = [TensorDescriptor.from_tensor(matrix, box) for box in boxes]
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["TRITON_CACHE_DIR"] = cache
-        # A new function has an empty cache, and `warmup` stops at the cubin.
-        triton.jit(gemm).warmup(*maps, len(matrix), grid=(1,), num_warps=8, num_stages=4)
+def _compile_with_tile(name: str) -> None:
+    tile_mlir.load(EXAMPLES / f"{name}.mlir", device="cuda")
 
 
-def main() -> None:
-    tile_mlir.disable_cache()
-    matrix = torch.zeros(1024, 1024, device="cuda", dtype=torch.float16)
-    contenders: dict[str, Callable[[], object]] = {
-        "Triton, in a running process": lambda: compile_with_triton(matrix),
-        "`tile_mlir.load`, in a running process": lambda: tile_mlir.load(SOURCE, device="cuda"),
-        "`tile-translate --tile-to-cubin`, a new process": lambda: subprocess.run(
-            [TRANSLATE, "--tile-to-cubin", SOURCE, "-o", os.devnull], check=True
-        ),
-    }
-    seconds: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(1 + ROUNDS):
-        for name, compile_once in contenders.items():
-            start = time.perf_counter()
-            compile_once()
-            seconds[name].append(time.perf_counter() - start)
+def _time_cold(compile_once: Callable[[str], None], name: str) -> float:
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        mock.patch.dict(os.environ, TRITON_CACHE_DIR=cache, TILE_CACHE_DIR=cache),
+    ):
+        start = time.perf_counter()
+        compile_once(name)
+        return time.perf_counter() - start
 
-    print(f"Triton {triton.__version__}\n| Compile | Seconds | Of Triton's |\n|---|---|---|")
+
+def measure(name: str) -> report.Row:
+    compilers = (_compile_with_tile, _compile_with_triton, _compile_with_tile)
     # The first round also pays for what each compiler sets up once.
-    medians = {name: statistics.median(times[1:]) for name, times in seconds.items()}
-    for name, median in medians.items():
-        print(f"| {name} | {median:.3f} | {median / next(iter(medians.values())):.2f} |")
-
-
-if __name__ == "__main__":
-    main()
+    rounds = [[_time_cold(each, name) for each in compilers] for _ in range(1 + ROUNDS)][1:]
+    own, peer, again = zip(*rounds, strict=True)
+    ratios = {"Triton": get_ratio(peer, own)}
+    return report.Row(FAMILY, name, "", f"{median(own):.2f} s", ratios, get_ratio(again, own))

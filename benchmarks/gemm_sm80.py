@@ -7,8 +7,8 @@ from statistics import median
 import torch
 import triton
 import triton.language as tl
-from gemm import SOURCE, check
-from timing import Call, describe_gpu, get_ratio, make_input_sets, time_in_turns
+from cases import check, expect_product
+from timing import EXAMPLES, Call, describe_gpu, get_ratio, make_input_sets, time_in_turns
 
 import tile_mlir
 
@@ -65,7 +65,7 @@ def make_triton(m: int, n: int, k: int, threads: int, stages: int) -> Call:
 
 def make_tile(m: int, n: int, k: int, threads: int, stages: int) -> Call:
     shape = {"block_M": m, "block_N": n, "block_K": k, "threads": threads, "stages": stages}
-    return tile_mlir.load(SOURCE, device="cuda", target="sm_80", **shape)
+    return tile_mlir.load(EXAMPLES / "gemm.mlir", device="cuda", target="sm_80", **shape)
 
 
 def main() -> None:
@@ -79,7 +79,7 @@ def main() -> None:
             if 2 * (m + n) * k * stages <= SHARED_BYTES
         }
         for call in candidates.values():
-            check(call, *sets[0])
+            check(call, sets[0], expect_product(*sets[0]))
         seconds = time_in_turns(candidates, sets, rounds=7)
         name = min(candidates, key=lambda each: median(seconds[each]))
         best[make] = (name, candidates[name])

@@ -3,7 +3,7 @@
 A GPU at its power cap slows by 10 to 20%, so only contenders that take turns can be compared.
 """
 
-import math
+import functools
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import TypeVar
 import torch
 
 Call = Callable[..., object]
+Tensors = list[torch.Tensor]
 Name = TypeVar("Name")
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -20,34 +21,53 @@ def describe_gpu() -> str:
     return f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, CUDA {torch.version.cuda}"
 
 
-def make_input_sets(*shapes: tuple[int, ...]) -> list[list[torch.Tensor]]:
-    """Sets of normal f16 tensors, enough that the L2 cache cannot hold them."""
-    set_bytes = sum(2 * math.prod(shape) for shape in shapes)
+def repeat_beyond_cache(make: Callable[[], Tensors]) -> list[Tensors]:
+    """Sets of tensors, enough that the L2 cache cannot hold them."""
+    first = make()
     cache_bytes = torch.cuda.get_device_properties().L2_cache_size
-    return [
-        [torch.randn(shape, device="cuda", dtype=torch.float16) for shape in shapes]
-        for _ in range(2 + 2 * cache_bytes // set_bytes)
-    ]
+    count = 2 + 2 * cache_bytes // sum(tensor.nbytes for tensor in first)
+    return [first, *(make() for _ in range(count - 1))]
 
 
-def capture(call: Call, calls: Sequence[Sequence[torch.Tensor]]) -> torch.cuda.CUDAGraph:
+def make_normal(*shapes: tuple[int, ...], dtype: torch.dtype = torch.float16) -> Tensors:
+    return [torch.randn(shape, device="cuda").to(dtype) for shape in shapes]
+
+
+def make_input_sets(*shapes: tuple[int, ...]) -> list[Tensors]:
+    return repeat_beyond_cache(lambda: make_normal(*shapes))
+
+
+@functools.cache
+def _get_capture_stream() -> torch.cuda.Stream:
+    return torch.cuda.Stream()
+
+
+def capture(call: Call, sets: Sequence[Tensors], repeats: int) -> torch.cuda.CUDAGraph:
+    """`torch.cuda.graph` would also collect garbage, which takes longer than the timing."""
     graph = torch.cuda.CUDAGraph()
-    call(*calls[0])
-    with torch.cuda.graph(graph):
-        for tensors in calls:
+    torch.cuda.synchronize()
+    with torch.cuda.stream(_get_capture_stream()):
+        for tensors in sets:
             call(*tensors)
+        torch.cuda.synchronize()
+        graph.capture_begin()
+        for tensors in [*sets] * repeats:
+            call(*tensors)
+        graph.capture_end()
     return graph
 
 
 def time_in_turns(
     contenders: Mapping[Name, Call],
-    sets: Sequence[Sequence[torch.Tensor]],
+    sets: Sequence[Tensors],
     rounds: int = 41,
     least_calls: int = 16,
 ) -> dict[Name, list[float]]:
     """The seconds of one call in each round, from replays of a CUDA graph."""
-    calls = [*sets] * -(-least_calls // len(sets))
-    graphs = {name: capture(call, calls) for name, call in contenders.items()}
+    repeats = -(-least_calls // len(sets))
+    graphs = {name: capture(call, sets, repeats) for name, call in contenders.items()}
+    for graph in graphs.values():
+        graph.replay()
 
     names = list(contenders)
     events: dict[Name, list[tuple[torch.cuda.Event, torch.cuda.Event]]] = {n: [] for n in names}
@@ -62,7 +82,7 @@ def time_in_turns(
             events[name].append((start, end))
     torch.cuda.synchronize()
     return {
-        name: [start.elapsed_time(end) / 1e3 / len(calls) for start, end in pairs]
+        name: [start.elapsed_time(end) / 1e3 / (repeats * len(sets)) for start, end in pairs]
         for name, pairs in events.items()
     }
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
-from gemm import check
+from cases import check, expect_product
 from timing import EXAMPLES, Call, describe_gpu, get_ratio, make_input_sets, time_in_turns
 
 import tile_mlir
@@ -111,7 +111,7 @@ def measure(shape: Shape, kernels: Mapping[Tile, Call], log: Path | None) -> tup
     for tile in sorted(heats, key=lambda each: statistics.median(heats[each]))[:10]:
         finalists[tile] = kernels[tile]
     for kernel in finalists.values():
-        check(kernel, *sets[0])
+        check(kernel, sets[0], expect_product(*sets[0]))
     final = time_in_turns(finalists, sets, rounds=21, least_calls=4)
     ratios = {tile: get_ratio(times, final[hints[0]]) for tile, times in final.items()}
     if log:

@@ -46,7 +46,8 @@ static void keepWgmmaLoopsRolled(llvm::Function &kernel,
 
 /// The values that may reach `join`, through any other joins.
 static llvm::SetVector<llvm::Value *> listSources(llvm::PHINode &join) {
-  llvm::SetVector<llvm::Value *> sources(llvm::from_range, join.incoming_values());
+  llvm::SetVector<llvm::Value *> sources(llvm::from_range,
+                                         join.incoming_values());
   for (size_t next = 0; next < sources.size(); ++next)
     if (auto *earlier = dyn_cast<llvm::PHINode>(sources[next]))
       sources.insert_range(earlier->incoming_values());
@@ -56,10 +57,12 @@ static llvm::SetVector<llvm::Value *> listSources(llvm::PHINode &join) {
 /// Whether arithmetic under a predicate may overwrite a 64-bit zero there. A
 /// load is awaited on a scoreboard, and no back edge becomes a predicate.
 static bool mayOverwriteZero(llvm::PHINode &join, const llvm::LoopInfo &loops) {
-  return join.getType()->isIntegerTy(64) && !loops.isLoopHeader(join.getParent()) &&
+  return join.getType()->isIntegerTy(64) &&
+         !loops.isLoopHeader(join.getParent()) &&
          !llvm::all_of(join.incoming_values(),
                        llvm::IsaPred<llvm::Constant, llvm::LoadInst>) &&
-         listSources(join).contains(llvm::Constant::getNullValue(join.getType()));
+         listSources(join).contains(
+             llvm::Constant::getNullValue(join.getType()));
 }
 
 /// ptxas 12.4 to 13.4 may schedule the read of a 64-bit zero too early, where

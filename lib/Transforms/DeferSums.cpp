@@ -33,8 +33,11 @@ public:
                 1, /*warpSize=*/1)),
         shape{reduce.getSource().getType().getDimSize(0), layout.getSpan(1)} {}
 
-  /// Whether the loop only scales the sums and adds them up, starting from
-  /// zero.
+  /// Whether the sums can stay in their lanes:
+  ///
+  /// 1. only parallel loops over their rows use them, and store to such rows;
+  /// 2. those only scale them, and add them to each other;
+  /// 3. what crosses from trip to trip starts at zero.
   bool trace() {
     fragments.insert(reduce.getPartial());
     for (size_t next = 0; next < fragments.size(); ++next)
@@ -47,20 +50,25 @@ public:
            });
   }
 
-  /// The reduction's own addition has no order to keep.
+  /// The op that keeps the order of the trips, if any. The reduction's own
+  /// addition has no flags, so the others speak for it, and there must be one.
   Operation *findStrictOp() const {
+    Operation *strict = reduce;
     for (Operation *op : ops) {
       auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
+      if (!flagged)
+        continue;
       bool isOfReduction = llvm::any_of(op->getOperands(), [&](Value operand) {
         auto load = operand.getDefiningOp<LoadOp>();
         return load && load.getArray() == WarpReduceOp(reduce).getPartial();
       });
-      if (flagged && !isOfReduction &&
-          !arith::bitEnumContainsAll(flagged.getFastMathFlagsAttr().getValue(),
-                                     arith::FastMathFlags::reassoc))
+      if (arith::bitEnumContainsAll(flagged.getFastMathFlagsAttr().getValue(),
+                                    arith::FastMathFlags::reassoc))
+        strict = nullptr;
+      else if (!isOfReduction)
         return op;
     }
-    return nullptr;
+    return strict;
   }
 
   void defer() {

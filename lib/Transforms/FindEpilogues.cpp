@@ -19,18 +19,20 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Lets the store after `fill` read the fragment itself, if nothing else needs the
-/// shared tile between them.
+/// Lets the store after `fill` read the fragment itself, if nothing else needs
+/// the shared tile between them.
 static void bypassSharedTile(CopyOp fill) {
   Value shared = fill.getDest();
   Operation *next = fill->getNextNode();
   while (next && isPure(next))
     next = next->getNextNode();
   auto store = dyn_cast_if_present<CopyOp>(next);
-  if (!shared.getDefiningOp<SharedOp>() || !store || store.getSource() != shared ||
-      !store.getTensor() || store.getDisableTma() ||
+  if (!shared.getDefiningOp<SharedOp>() || !store ||
+      store.getSource() != shared || !store.getTensor() ||
+      store.getDisableTma() ||
       !isMadeOfMatrices(fill.getSource().getType(), getChip(fill)) ||
-      store.getDest().getType().getElementType() != fill.getDest().getType().getElementType())
+      store.getDest().getType().getElementType() !=
+          fill.getDest().getType().getElementType())
     return;
   store.getSourceMutable().set(fill.getSource());
   if (!getPieceStaging(store, 1) || isLiveOut(shared, fill))
@@ -59,7 +61,8 @@ static SmallVector<int64_t> findDims(ParallelOp loop, Operation *access) {
   return dims[0] < dims[1] ? dims : SmallVector<int64_t>();
 }
 
-/// Whether `access` is a store or a sum of f32 that may as well follow its loop.
+/// Whether `access` is a store or a sum of f32 that may as well follow its
+/// loop.
 static bool canFollowLoop(Operation *access) {
   auto atomic = dyn_cast<AtomicOp>(access);
   if (atomic ? atomic.getCombiner() != Combiner::Add || !atomic->use_empty() ||
@@ -69,9 +72,9 @@ static bool canFollowLoop(Operation *access) {
   Memory memory = Memory::of(getArrayOperand(access).get());
   return memory.isTensor() &&
          llvm::none_of(*access->getBlock(), [&](Operation &other) {
-           return &other != access &&
-                  (mayWrite(&other, memory) ||
-                   (access->isBeforeInBlock(&other) && mayRead(&other, memory)));
+           return &other != access && (mayWrite(&other, memory) ||
+                                       (access->isBeforeInBlock(&other) &&
+                                        mayRead(&other, memory)));
          });
 }
 
@@ -82,9 +85,11 @@ static void liftOutOfLoop(LaunchOp launch, ParallelOp loop, Operation *access,
                                     element.getType(), loop.getLayoutAttr());
   tile::Builder b(access);
   b.setInsertionPointAfter(loop);
-  auto origin = llvm::map_to_vector(
-      getIndices(access), [&](Value index) { return emitAtStart(b, index, loop); });
-  auto copy = CopyOp::create(b, fragment, getArrayOperand(access).get(), origin, dims);
+  auto origin = llvm::map_to_vector(getIndices(access), [&](Value index) {
+    return emitAtStart(b, index, loop);
+  });
+  auto copy =
+      CopyOp::create(b, fragment, getArrayOperand(access).get(), origin, dims);
   if (isa<AtomicOp>(access))
     copy.setAtomic(Combiner::Add);
 
@@ -106,7 +111,8 @@ static LogicalResult findEpilogueCopies(LaunchOp launch) {
   for (CopyOp copy : collect<CopyOp>(launch))
     bypassSharedTile(copy);
   for (ParallelOp loop : collect<ParallelOp>(launch)) {
-    auto like = FragmentType::get(loop.getExtents(), Float32Type::get(loop.getContext()),
+    auto like = FragmentType::get(loop.getExtents(),
+                                  Float32Type::get(loop.getContext()),
                                   loop.getLayoutAttr());
     if (!isMadeOfMatrices(like, chip))
       continue;
@@ -119,9 +125,11 @@ static LogicalResult findEpilogueCopies(LaunchOp launch) {
 }
 
 namespace {
-struct FindEpiloguesPass : tile::impl::FindEpiloguesPassBase<FindEpiloguesPass> {
+struct FindEpiloguesPass
+    : tile::impl::FindEpiloguesPassBase<FindEpiloguesPass> {
   void runOnOperation() override {
-    if (failed(forEachLaunch(getOperation(), Progress::LaidOut, findEpilogueCopies)))
+    if (failed(forEachLaunch(getOperation(), Progress::LaidOut,
+                             findEpilogueCopies)))
       signalPassFailure();
   }
 };

@@ -86,7 +86,8 @@ public:
       if (postpone(op))
         continue;
       awaitWhere([&](Operation *work) {
-        return mustFinishBefore(work, op) || (mayNeedSlot(op) && holdsBackRelease(work));
+        return mustFinishBefore(work, op) ||
+               (mayNeedSlot(op) && holdsBackRelease(work));
       });
       if (llvm::is_contained(delayed, op))
         delay(cast<ReleaseOp>(op));
@@ -125,12 +126,14 @@ private:
     delayed = releases.takeVector();
   }
 
-  /// A release is not worth a wait of its own. The producer needs the slot only for
-  /// a later trip.
+  /// A release is not worth a wait of its own. The producer needs the slot only
+  /// for a later trip.
   bool postpone(Operation *op) {
-    if (!canDelay(op) || llvm::none_of(gemms, [&](Operation *gemm) {
-          return mustFinishBefore(gemm, op);
-        }) || llvm::any_of(transfers, [&](Operation *transfer) {
+    if (!canDelay(op) ||
+        llvm::none_of(
+            gemms,
+            [&](Operation *gemm) { return mustFinishBefore(gemm, op); }) ||
+        llvm::any_of(transfers, [&](Operation *transfer) {
           return mustFinishBefore(transfer, op);
         }))
       return false;
@@ -255,7 +258,9 @@ private:
       retired.remove(cast<GemmOp>(gemm).getAccumulator());
     AwaitGemmOp::create(b, loc, gemms.size(), retired.getArrayRef());
     llvm::erase_if(postponed, [&](ReleaseOp release) {
-      if (llvm::any_of(gemms, [&](Operation *gemm) { return mustFinishBefore(gemm, release); }))
+      if (llvm::any_of(gemms, [&](Operation *gemm) {
+            return mustFinishBefore(gemm, release);
+          }))
         return false;
       release->moveBefore(&block, b.getInsertionPoint());
       return true;

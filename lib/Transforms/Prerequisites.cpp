@@ -66,9 +66,11 @@ StringRef tile::findExpandingPass(Operation *op) {
       .Case([](Im2colOp) { return "tile-expand-shorthands"; })
       .Case([](CopyOp copy) {
         // Only a chip with TMA has an instruction for one.
-        bool isEpilogue = getChip(copy).tma && copy.getAtomic() == Combiner::Add &&
-                          copy.getTensor() && copy.getDest().getType().getElementType().isF32() &&
-                          isMadeOfMatrices(copy.getSource().getType(), getChip(copy));
+        bool isEpilogue =
+            getChip(copy).tma && copy.getAtomic() == Combiner::Add &&
+            copy.getTensor() &&
+            copy.getDest().getType().getElementType().isF32() &&
+            isMadeOfMatrices(copy.getSource().getType(), getChip(copy));
         return copy.getAtomic() && !isEpilogue ? "tile-expand-shorthands" : "";
       })
       .Case([](PrintOp print) {

@@ -150,8 +150,8 @@ static void expandToLoop(LaunchOp launch, PersistentOp persistent) {
     Value end = b.apply<arith::MinUIOp>(b.add(number, run), order.getCount());
     number = enterLoop(b, number, end, b.i32(1));
   }
-  number.getParentBlock()->getParentOp()->setAttr(kPersistentAttr,
-                                                  launch->getAttr(kPersistentAttr));
+  number.getParentBlock()->getParentOp()->setAttr(
+      kPersistentAttr, launch->getAttr(kPersistentAttr));
   SmallVector<Value> point = order.place(number, /*isInPairs=*/true);
   IRRewriter(b).inlineBlockBefore(persistent.getBody(), &*b.getInsertionPoint(),
                                   point);

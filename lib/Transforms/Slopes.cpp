@@ -13,7 +13,8 @@ using namespace mlir::tile;
 static constexpr int kMaxDepth = 12;
 
 unsigned tile::getWidth(Value value) {
-  return value.getType().isIndex() ? 64 : value.getType().getIntOrFloatBitWidth();
+  return value.getType().isIndex() ? 64
+                                   : value.getType().getIntOrFloatBitWidth();
 }
 
 static bool isOutside(Value value, Operation *loop) {
@@ -24,19 +25,21 @@ static std::optional<int64_t> combine(Operation *op, ArrayRef<int64_t> slopes) {
   if (llvm::count(slopes, 0) == std::ssize(slopes))
     return 0;
   if (isa<arith::AddIOp, arith::SubIOp>(op))
-    return isa<arith::AddIOp>(op) ? slopes[0] + slopes[1] : slopes[0] - slopes[1];
+    return isa<arith::AddIOp>(op) ? slopes[0] + slopes[1]
+                                  : slopes[0] - slopes[1];
   if (isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::TruncIOp>(op) &&
       getWidth(op->getResult(0)) <= getWidth(op->getOperand(0)))
     return slopes[0];
-  std::optional<int64_t> factor =
-      isa<arith::MulIOp>(op) ? getConstantIntValue(op->getOperand(1)) : std::nullopt;
+  std::optional<int64_t> factor = isa<arith::MulIOp>(op)
+                                      ? getConstantIntValue(op->getOperand(1))
+                                      : std::nullopt;
   if (factor && *factor >= -kMaxSlope && *factor <= kMaxSlope)
     return slopes[0] * *factor;
   return std::nullopt;
 }
 
-static std::optional<int64_t> follow(Value value, Value variable, Operation *loop,
-                                     int depth) {
+static std::optional<int64_t> follow(Value value, Value variable,
+                                     Operation *loop, int depth) {
   if (value == variable)
     return 1;
   Operation *op = value.getDefiningOp();
@@ -55,11 +58,13 @@ static std::optional<int64_t> follow(Value value, Value variable, Operation *loo
   return slope && std::abs(*slope) <= kMaxSlope ? slope : std::nullopt;
 }
 
-std::optional<int64_t> tile::findSlope(Value value, Value variable, Operation *loop) {
+std::optional<int64_t> tile::findSlope(Value value, Value variable,
+                                       Operation *loop) {
   return follow(value, variable, loop, 0);
 }
 
-static Value emitOnce(tile::Builder &b, Value value, Operation *loop, IRMapping &known) {
+static Value emitOnce(tile::Builder &b, Value value, Operation *loop,
+                      IRMapping &known) {
   if (isOutside(value, loop) || known.contains(value))
     return known.lookupOrDefault(value);
   Operation *op = value.getDefiningOp();

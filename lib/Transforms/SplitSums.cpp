@@ -43,22 +43,28 @@ static PipelinedOp findMainLoop(LaunchOp launch) {
 
 /// As many as leave the chip room for all. Several blocks on an SM gain only if
 /// there is arithmetic for them to overlap.
-static int64_t chooseSplits(LaunchOp launch, PipelinedOp loop, bool reuseShared) {
+static int64_t chooseSplits(LaunchOp launch, PipelinedOp loop,
+                            bool reuseShared) {
   std::optional<double> blocks = countKnownBlocks(launch);
   auto bounds = getConstantIntValues(getAsOpFoldResult(loop->getOperands()));
-  if (!blocks || !bounds)
+  // Parts of an f16 sum may overflow where the whole does not.
+  bool isNarrow = llvm::any_of(collect<GemmOp>(loop), [](GemmOp gemm) {
+    return gemm.getSumType().isF16();
+  });
+  if (!blocks || !bounds || isNarrow)
     return 1;
   auto number = [&](int i) { return static_cast<double>((*bounds)[i]); };
   double depth = (number(1) - number(0)) / number(2) *
                  static_cast<double>(collect<GemmOp>(loop).front().getK());
   int64_t room = getChip(launch).card.multiprocessors;
   if (!loop.getOps<ParallelOp>().empty())
-    room *= std::min(estimateBlocksPerSM(launch, reuseShared), kMostBlocksPerSM);
+    room *=
+        std::min(estimateBlocksPerSM(launch, reuseShared), kMostBlocksPerSM);
 
   double fitting = static_cast<double>(room) / std::max(*blocks, 1.0);
   fitting = std::max(std::min(fitting, 2.0), fitting * kShareForLargeClusters);
-  return static_cast<int64_t>(
-      std::clamp<double>(std::min(fitting, depth / kLeastDepth), 1, kMaxSplits));
+  return static_cast<int64_t>(std::clamp<double>(
+      std::min(fitting, depth / kLeastDepth), 1, kMaxSplits));
 }
 
 static bool isOnlyAddedTo(Value tile, PipelinedOp loop) {
@@ -74,9 +80,8 @@ static bool isOnlyAddedTo(Value tile, PipelinedOp loop) {
 /// if:
 ///
 /// 1. nothing up to the loop's end has an effect outside the block;
-/// 2. a trip hands nothing to the next, or to the rest of the kernel, but what
-/// its
-///    gemms add to their accumulators.
+/// 2. a trip hands nothing to the next, or to the rest of the kernel, but
+///    what its gemms add to their accumulators.
 static StringRef findSums(PipelinedOp loop, SetVector<Value> &sums) {
   if (getConstantIntValue(loop.getStep()).value_or(INT64_MAX) > kLongestStep)
     return "its step is not a known, small number";

@@ -58,8 +58,8 @@ std::optional<Turn> Turn::find(scf::ForOp loop) {
 /// The warpgroup that has the turn must need nothing of those that wait for it:
 ///
 /// 1. they never meet at a barrier, which would also put them back in step;
-/// 2. a producer fills every ring, and needs no release of the same trip for
-/// it.
+/// 2. a producer fills every ring, and needs no release of the same trip
+///    for it.
 static StringRef findObstacle(scf::ForOp loop) {
   if (!llvm::all_of(collect<BarrierOp>(loop), std::mem_fn(&BarrierOp::getWarp)))
     return "they meet at a barrier in every trip";

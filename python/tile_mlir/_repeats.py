@@ -17,7 +17,7 @@ _MAX_REPEATS = 1024
 
 def describe_layouts(values: Sequence[Any], positions: Iterable[int]) -> Hashable:
     """All that a call checks of the values at these positions, if they look like PyTorch's."""
-    layouts: tuple[Hashable, ...] = ()
+    layouts: tuple[object, ...] = ()
     try:
         for position in positions:
             each = values[position]

@@ -236,3 +236,61 @@ def test_small_integers_convert_exactly(build, result, op, mask):
     expected = bits - np.int8(8) if op == "sitofp" else bits.view(np.uint8)
     found = build(program("X: 256xi8, Y: 256xf32", body))(x)
     assert found.tobytes() == expected.astype(np.float32).tobytes()
+
+
+@pytest.mark.parametrize("op", ["ceildivsi", "floordivsi", "divsi", "remsi", "shrsi"])
+def test_quotients_of_the_least_integer_convert_exactly(build, op):
+    body = f"""
+        tile.parallel (%i) in (256) {{
+          %byte = tile.load %X[%i]
+          %four = arith.constant 4 : i8
+          %small = arith.{op} %byte, %four : i8
+          %half = arith.sitofp %small : i8 to f16
+          tile.store %half, %Y[%i]
+        }}
+    """
+    x = np.arange(256).astype(np.int8)
+    expected = {
+        "ceildivsi": np.ceil(x / 4),
+        "floordivsi": x // 4,
+        "divsi": np.trunc(x / 4),
+        "remsi": np.fmod(x, 4),
+        "shrsi": x >> 4,
+    }[op]
+    assert_same(build(program("X: 256xi8, Y: 256xf16", body))(x), expected)
+
+
+def test_reductions_keep_their_order_without_fast_math(build):
+    body = """
+        tile.fill %total, %zero
+        scf.for %k = %c0 to %c32 step %c16 {
+          tile.copy %X[%c0, %k] to %terms
+          tile.reduce add %terms along 1 into %total
+        }
+        tile.copy %total to %Y[%c0]
+    """
+    tiles = {"terms": "fragment<64x16xf32>", "total": "fragment<64xf32>"}
+    x = np.zeros((64, 32), np.float32)
+    x[:, [0, 15, 16]] = 1e8, -1e8, 1
+    assert_same(build(program("X: 64x32xf32, Y: 64xf32", body, **tiles))(x), np.ones(64))
+
+
+@pytest.mark.parametrize("type_", ["f16", "f32"])
+def test_only_wide_sums_are_split_unasked(build, type_):
+    """The trips add and subtract 8192 in turn, so every other one alone overflows f16."""
+    body = f"""
+        %none = arith.constant 0.0 : {type_}
+        tile.fill %sum, %none
+        tile.pipelined %k = %c0 to %c2048 step %c32 stages(2) {{
+          tile.copy %A[%c0, %k] to %a
+          tile.copy %B[%k, %c0] to %b
+          tile.gemm %a, %b into %sum
+        }}
+        tile.copy %sum to %C[%c0, %c0]
+    """
+    tiles = {"a": "shared<64x32xf16>", "b": "shared<32x64xf16>", "sum": f"fragment<64x64x{type_}>"}
+    source = program("A: 64x2048xf16, B: 2048x64xf16, C: 64x64xf32", body, **tiles)
+    assert ("split-sums" in list_applied(source)) == (type_ == "f32")
+    a = np.full((64, 2048), 16, np.float16)
+    b = np.tile(np.repeat([16, -16], 32), (64, 32)).T.astype(np.float16, order="C")
+    assert_same(build(source)(a, b), np.zeros((64, 64)))

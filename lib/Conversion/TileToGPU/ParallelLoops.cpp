@@ -208,8 +208,8 @@ private:
            spansTile(op);
   }
 
-  /// Such an operand is written and read in pairs. LLVM would otherwise carry its
-  /// wider sources round a loop, and convert them only in the next trip.
+  /// Such an operand is written and read in pairs. LLVM would otherwise carry
+  /// its wider sources round a loop, and convert them only in the next trip.
   static bool isOperandOfWgmma(Operation *store) {
     Value fragment = getArrayOperand(store).get();
     return getElementBytes(fragment.getType()) == 2 &&

@@ -97,9 +97,11 @@ static void lower(ClusterSumOp op, bool isLast) {
     b.when(b.bitAnd(isFirst, b.less(other, blocks)),
            [&] { runs.addThoseOf(other); });
   }
-  // The others must last until their sums have been read. Nobody reads the first's.
+  // The others must last until their sums have been read. Nobody reads the
+  // first's.
   NVVM::ClusterArriveOp::create(b, UnitAttr());
-  b.when(isLast ? b.less(b.i32(0), rank) : b.boolean(true), [&] { NVVM::ClusterWaitOp::create(b, UnitAttr()); });
+  b.when(isLast ? b.less(b.i32(0), rank) : b.boolean(true),
+         [&] { NVVM::ClusterWaitOp::create(b, UnitAttr()); });
   op.erase();
 }
 

@@ -29,9 +29,11 @@ Value tile::readOperandWord(Builder &b, Value fragment, int kDim,
   for (at[kDim] = k; at[kDim] < k + 4 / getElementBytes(type); ++at[kDim])
     numbers.push_back(encode(type.getLayout().getValue().getRegisters(), at));
   // It was written as a pair, and LLVM keeps it as one.
-  if (llvm::any_of(fragment.getUsers(), isAsyncGemm) && numbers.size() == 2 && numbers[0] % 2 == 0 && numbers[1] == numbers[0] + 1) {
-    Value pair = vector::LoadOp::create(b, VectorType::get(2, type.getElementType()),
-                                        storage, b.index(numbers[0]));
+  if (llvm::any_of(fragment.getUsers(), isAsyncGemm) && numbers.size() == 2 &&
+      numbers[0] % 2 == 0 && numbers[1] == numbers[0] + 1) {
+    Value pair =
+        vector::LoadOp::create(b, VectorType::get(2, type.getElementType()),
+                               storage, b.index(numbers[0]));
     return LLVM::BitcastOp::create(b, b.getI32Type(), pair);
   }
   return packWord(b, llvm::map_to_vector(numbers, [&](int64_t number) {

@@ -16,7 +16,8 @@ using namespace mlir::tile;
 /// A `tile.produce` that also fills the slots of other blocks, or null.
 static Operation *findMulticast(RingOp ring) {
   for (Operation *user : ring->getUsers())
-    if (llvm::any_of(collect<TmaLoadOp>(user), std::mem_fn(&TmaLoadOp::getMulticast)))
+    if (llvm::any_of(collect<TmaLoadOp>(user),
+                     std::mem_fn(&TmaLoadOp::getMulticast)))
       return user;
   return nullptr;
 }
@@ -28,7 +29,8 @@ namespace {
 class TmaRing {
 public:
   TmaRing(Kernel &kernel, RingOp op)
-      : kernel(kernel), op(op), slots(op.getType().getSlots()), isShared(findMulticast(op)) {
+      : kernel(kernel), op(op), slots(op.getType().getSlots()),
+        isShared(findMulticast(op)) {
     mlir::Builder b(op.getContext());
     auto users = op->getUsers();
     auto release = llvm::find_if(users, llvm::IsaPred<ReleaseOp>);

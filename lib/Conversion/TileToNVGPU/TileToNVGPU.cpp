@@ -75,17 +75,18 @@ static void lowerAwait(AwaitLaunchOp await) {
   await.erase();
 }
 
-/// LLVM would compute all that depends only on the thread before the loop over the
-/// points, and keep it in registers throughout.
+/// LLVM would compute all that depends only on the thread before the loop over
+/// the points, and keep it in registers throughout.
 static void renewThreadNumber(Kernel &kernel, scf::ForOp loop) {
   SmallVector<gpu::ThreadIdOp> uses = collect<gpu::ThreadIdOp>(loop);
   tile::Builder b(&loop.getBody()->front());
   Value thread = PinOp::create(b, emitThreadId(b));
-  Value index = b.toIndex(b.bitAnd(thread, getChip(loop).maxThreadsPerBlock - 1));
+  Value index =
+      b.toIndex(b.bitAnd(thread, getChip(loop).maxThreadsPerBlock - 1));
   for (gpu::ThreadIdOp use : uses)
     IRRewriter(use).replaceOp(use, index);
-  replaceAllUsesInRegionWith(kernel.getLane(), b.rem(thread, kernel.getWarpSize()),
-                             loop.getRegion());
+  replaceAllUsesInRegionWith(
+      kernel.getLane(), b.rem(thread, kernel.getWarpSize()), loop.getRegion());
 }
 
 static void exchangeRegisters(tile::Builder &b, RolesOp roles, unsigned role) {

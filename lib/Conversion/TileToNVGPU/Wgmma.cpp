@@ -24,7 +24,8 @@ public:
     Value address = b.bitAnd(emitSharedAddress(b, tile), kAddressMask);
     start =
         b.add(b.div(address, kUnit), b.mul(part, getOffset(extent, 0) / kUnit));
-    // Else LLVM computes every descriptor before the loop, and they all take registers.
+    // Else LLVM computes every descriptor before the loop, and they all take
+    // registers.
     start = PinOp::create(b, start);
   }
 

@@ -24,6 +24,7 @@ ROUNDS = 7
 def _compile_with_triton(name: str) -> None:
     """A new function has an empty cache, and `warmup` stops at the cubin."""
     matrix = torch.empty(1024, 128, device="cuda", dtype=torch.float16)
+    function: Callable[..., None]
     if name == "gemm":
         function, stages = triton_peers.gemm, 4
         arguments = triton_peers.list_gemm_arguments((matrix,) * 3, 128, 256, 64)

@@ -21,7 +21,7 @@ def load(name: str) -> Any:
     return runpy.run_path(str(EXAMPLES / "python" / f"{name}.py"))[name]
 
 
-def compare(name: str, python: Call, mlir: Call, sets: Sequence[Sequence[torch.Tensor]]) -> None:
+def compare(name: str, python: Call, mlir: Call, sets: Sequence[list[torch.Tensor]]) -> None:
     """Both allocate their result."""
     torch.testing.assert_close(python(*sets[0]), mlir(*sets[0]), rtol=2**-9, atol=2**-10)
     seconds = time_in_turns({"python": python, "mlir": mlir, "control": mlir}, sets)

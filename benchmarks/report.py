@@ -49,7 +49,8 @@ def format_summary(rows: Sequence[Row]) -> str:
 def format_page(software: str, rows: Sequence[Row]) -> str:
     parts = [
         "# The suite",
-        "`python benchmarks/suite.py --out docs` writes this page, by [this method](figures.md#method).\n"
+        "`python benchmarks/suite.py --out docs` writes this page, by "
+        "[this method](figures.md#method).\n"
         "A ratio is the peer's time over Tile's, so Tile is slower where it is below 1.",
         f"Measured on: {software}.",
         "![The ratios of each kind of work](suite.svg)",

@@ -116,7 +116,8 @@ class Trial:
         variants = self.build_own(
             {f"{best} without {s}": plan_tile(self.case, tiles[best], (s,)) for s in switches}
         )
-        forms = {best: forms[best]} | variants
+        own = forms[best]
+        forms = {best: own} | {n: v for n, v in variants.items() if v.assembly != own.assembly}
         best = self.pick(forms)
         return best, forms[best]
 

@@ -90,9 +90,7 @@ static func::FuncOp getFunction(ModuleOp module) {
 }
 
 LogicalResult Compiler::lower(ModuleOp module, Stage last) {
-  return runPasses(module, [&](OpPassManager &pm) {
-    buildTilePipeline(pm, options, firstStage, last);
-  });
+  return runStages(module, options, firstStage, last);
 }
 
 llvm::Error Compiler::load(std::string &functionName, Signature &signature,

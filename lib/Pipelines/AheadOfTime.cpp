@@ -21,13 +21,6 @@ struct Exports {
 };
 } // namespace
 
-static LogicalResult lower(ModuleOp module, const PipelineOptions &options,
-                           Stage first, Stage last) {
-  return runPasses(module, [&](OpPassManager &pm) {
-    buildTilePipeline(pm, options, first, last);
-  });
-}
-
 static FailureOr<Exports> prepare(ModuleOp source,
                                   const PipelineOptions &options) {
   OwningOpRef<ModuleOp> module = source.clone();
@@ -49,7 +42,7 @@ static FailureOr<Exports> prepare(ModuleOp source,
   }
   keepOnly(*module, functions);
   FailureOr<Stage> next = findNextStage(*module, options);
-  if (failed(next) || failed(lower(*module, options, *next, Stage::Source)))
+  if (failed(next) || failed(runStages(*module, options, *next, Stage::Source)))
     return failure();
   return Exports{std::move(module), std::max(*next, Stage::Tile)};
 }
@@ -99,7 +92,7 @@ static LogicalResult addVariants(OwningOpRef<ModuleOp> module, Stage first,
   bool hasBinary = chip.vendor == Vendor::Amd || findPtxas();
   bool hasPtx = !hasBinary || chip.isPortable;
   return failure(
-      failed(lower(*module, options, first, Stage::Llvm)) ||
+      failed(runStages(*module, options, first, Stage::Llvm)) ||
       (hasBinary && failed(addVariant(*module, /*isPtx=*/false, variants))) ||
       (hasPtx && failed(addVariant(*module, /*isPtx=*/true, variants))));
 }

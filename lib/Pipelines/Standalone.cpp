@@ -7,6 +7,7 @@
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Verifier.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -16,6 +17,20 @@ LogicalResult tile::runPasses(ModuleOp module,
   PassManager pm(module.getContext());
   build(pm);
   return pm.run(module);
+}
+
+LogicalResult tile::runStages(ModuleOp module, const PipelineOptions &options,
+                              Stage first, Stage last) {
+  PassManager early(module.getContext());
+  buildTilePipeline(early, options, first, std::min(last, Stage::Gpu));
+  if (failed(early.run(module)))
+    return failure();
+  if (last <= Stage::Gpu)
+    return success();
+  PassManager late(module.getContext());
+  late.enableVerifier(false);
+  buildTilePipeline(late, options, std::max(first, Stage::Vendor), last);
+  return failure(failed(late.run(module)) || failed(verify(module)));
 }
 
 LogicalResult tile::convertLinalg(ModuleOp module,

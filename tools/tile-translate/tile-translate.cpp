@@ -46,9 +46,7 @@ static LogicalResult lower(ModuleOp module, const PipelineOptions &options) {
   FailureOr<Stage> first = findNextStage(module, options);
   if (failed(first))
     return failure();
-  return runPasses(module, [&](OpPassManager &pm) {
-    buildTilePipeline(pm, options, *first);
-  });
+  return runStages(module, options, *first, Stage::Llvm);
 }
 
 int main(int argc, char **argv) {

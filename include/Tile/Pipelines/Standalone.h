@@ -15,6 +15,11 @@ namespace mlir::tile {
 LogicalResult runPasses(ModuleOp module,
                         function_ref<void(OpPassManager &)> build);
 
+/// Runs those stages. Once a kernel is many thousands of ops, which no longer
+/// hold any mistake of its author's, it is verified only at the end.
+LogicalResult runStages(ModuleOp module, const PipelineOptions &options,
+                        Stage first, Stage last);
+
 /// Runs the linalg pipeline, if the module has such ops.
 LogicalResult convertLinalg(ModuleOp module, const PipelineOptions &options);
 

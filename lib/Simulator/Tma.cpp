@@ -112,6 +112,7 @@ static void loadInto(Block &block, Site site, const std::vector<Chunk> &chunks,
   Memory &memory = Memory::get(block);
   Step step = landed.startCopy(site);
   std::vector<Transfer> transfers;
+  transfers.reserve(chunks.size());
   for (const Chunk &chunk : chunks)
     transfers.push_back(
         {memory.accessShared(makeAccess(site, step, Mode::Write),

@@ -13,6 +13,7 @@ using llvm::Expected;
 /// All but the one that a program may need in order to fit.
 static std::vector<Optimization> listOptimizationsOfSpeed() {
   std::vector<Optimization> all;
+  all.reserve(std::size(kOptimizations));
   for (const llvm::cl::OptionEnumValue &entry : kOptimizations)
     all.push_back(static_cast<Optimization>(entry.Value));
   llvm::erase(all, Optimization::ReuseShared);

@@ -108,9 +108,13 @@ bool tile::fitsDescriptor(GemmOp gemm, OpOperand &operand) {
          layout == SharedLayout::boxed({rows, columns}, width, swizzle);
 }
 
-bool tile::isReadInPlace(Operation *view) {
+bool tile::takesSlices(Operation *op) {
+  return isa<GemmOp>(op) || (isa<CopyOp>(op) && isManual(op));
+}
+
+bool tile::isUsedInPlace(Operation *view) {
   auto slice = dyn_cast<SliceOp>(view);
-  if (!slice || !slice->hasOneUse() || !isa<GemmOp>(*slice->user_begin()) ||
+  if (!slice || !slice->hasOneUse() || !takesSlices(*slice->user_begin()) ||
       !slice.getSource().getDefiningOp<SharedOp>())
     return false;
   auto whole = cast<SharedType>(slice.getSource().getType());

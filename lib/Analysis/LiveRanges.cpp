@@ -3,6 +3,7 @@
 #include "Tile/Analysis/LiveRanges.h"
 
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Dialect/Internals.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -36,8 +37,8 @@ Operation *tile::findLastUser(Block &block, Value value) {
 }
 
 bool tile::isInHelperRole(Operation *op) {
-  auto roles = op->getParentOfType<RolesOp>();
-  return roles && !roles.getRoles().front().isAncestor(op->getParentRegion());
+  Region *role = findRole(op->getParentRegion());
+  return role && role->getRegionNumber() != 0 && !isInManualLaunch(op);
 }
 
 /// Walks back from `reader` until something overwrites `tile`, and tells

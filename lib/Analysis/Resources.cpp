@@ -59,13 +59,16 @@ std::optional<int64_t> tile::getPlacement(Value allocation) {
 }
 
 /// A ring that TMA fills has a full and an empty barrier for each slot, and
-/// every load outside a ring has a signal, or may yet get a ring of one slot.
+/// a load that has no barrier yet gets a signal, or a ring of one slot.
 static int64_t countMbarriers(LaunchOp launch) {
   int64_t count = 0;
   launch.walk([&](Operation *op) {
     if (auto ring = dyn_cast<RingOp>(op); ring && !ring.getByThreads())
       count += 2 * ring.getType().getSlots();
-    else if (isa<TmaLoadOp>(op) && !isa<ProduceOp>(op->getParentOp()))
+    else if (auto barriers = dyn_cast<MbarriersOp>(op))
+      count += std::ssize(barriers.getArrivals());
+    else if (isa<TmaLoadOp>(op) && !isa<ProduceOp>(op->getParentOp()) &&
+             !isManual(op))
       count += 2;
   });
   return count;
@@ -108,7 +111,8 @@ SharedMemoryPlan tile::planSharedMemory(LaunchOp launch, bool reuse,
       return;
     Value value = op->getResult(0);
     if (std::optional<LiveRange> live = ranges.get(value)) {
-      if (!reuse || llvm::is_contained(liveFromStart, value))
+      if (!reuse || launch.getManual() ||
+          llvm::is_contained(liveFromStart, value))
         live->first = 0;
       buffers.push_back({plan.offsets.size(), *live,
                          getSharedBytes(value.getType()),
@@ -144,7 +148,7 @@ int64_t tile::estimateRegisters(LaunchOp launch) {
       return;
     int64_t elements = type.getLayout()
                            ? type.getLayout().getValue().getRegisterCount()
-                           : type.getNumElements() / launch.getThreads();
+                           : type.getNumElements() / countThreads(fragment);
     int64_t registers = llvm::divideCeilSigned(elements * getElementBytes(type),
                                                kRegisterBytes);
     if (registers <= kRegistersOfStatistic &&

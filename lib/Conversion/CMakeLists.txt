@@ -38,6 +38,7 @@ tile_library(TileConversion LOWERING
     TileToNVGPU/Gemms.cpp
     TileToNVGPU/Kernel.cpp
     TileToNVGPU/MatrixStores.cpp
+    TileToNVGPU/Mbarriers.cpp
     TileToNVGPU/MmaSync.cpp
     TileToNVGPU/Pieces.cpp
     TileToNVGPU/Rings.cpp

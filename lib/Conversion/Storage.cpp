@@ -3,6 +3,7 @@
 #include "Storage.h"
 
 #include "Tile/Analysis/Resources.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -129,7 +130,8 @@ void tile::writeRegisters(Builder &b, ValueRange values, Value storage,
 }
 
 Value tile::emitThreadId(Builder &b) {
-  return b.toI32(gpu::ThreadIdOp::create(b, gpu::Dimension::x));
+  return b.sub(b.toI32(gpu::ThreadIdOp::create(b, gpu::Dimension::x)),
+               getFirstThread(b.getBlock()->getParent()));
 }
 
 SmallVector<Value> tile::emitDecode(Builder &b, ArrayRef<Digit> digits,

@@ -41,7 +41,7 @@ void writeRegister(Builder &b, Value value, Value storage, int64_t number);
 void writeRegisters(Builder &b, ValueRange values, Value storage,
                     int64_t first);
 
-/// The thread's number in its block, as an i32.
+/// The thread's number in its role, or else in its block, as an i32.
 Value emitThreadId(Builder &b);
 /// `decode` at run time, in i32.
 SmallVector<Value> emitDecode(Builder &b, ArrayRef<Digit> digits, Value number,

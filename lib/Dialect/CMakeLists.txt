@@ -9,6 +9,7 @@ tile_library(TileDialect
     ElementOps.cpp
     GridOps.cpp
     LoweredOps.cpp
+    ManualOps.cpp
     OpBuilders.cpp
     RingOps.cpp
     StructureOps.cpp

@@ -101,9 +101,12 @@ LogicalResult GemmOp::verify() {
   InstructionAttr choice = getInstructionAttr();
   if (choice && failed(verifyInstruction(*this, choice)))
     return failure();
+  if (getAsync() && !choice && isInManualLaunch(*this))
+    return verifyAsyncGemms(*this);
   if (getAsync() && !(choice && findInstruction(choice.getName())->isAsync))
     return emitOpError(
-        "can only be 'async' when it is 'using' an instruction that is");
+        "can only be 'async' in a manual launch, or when it is 'using' an "
+        "instruction that is");
   return success();
 }
 

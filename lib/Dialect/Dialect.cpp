@@ -54,8 +54,8 @@ LogicalResult tile::detail::verifyInKernel(Operation *op) {
     return op->emitOpError("must be inside a 'tile.launch'");
 
   for (Value operand : op->getOperands()) {
-    if (!isa<SharedType, FragmentType, LocalType, RingType, SignalType>(
-            operand.getType()))
+    if (!isa<SharedType, FragmentType, LocalType, RingType, SignalType,
+             MbarriersType>(operand.getType()))
       continue;
     Operation *owner = operand.getDefiningOp();
     if (!owner)

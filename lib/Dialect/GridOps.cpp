@@ -13,7 +13,7 @@ LogicalResult tile::verifyCluster(Operation *op,
     return success();
   const Chip &chip = getChip(op);
   if (chip.maxClusterBlocks == 1)
-    return op->emitOpError("needs clusters, which ") << chip.name << " lacks";
+    return reportLack(op, "clusters");
   if (cluster->size() != rank)
     return op->emitOpError("needs a cluster with the grid's ")
            << rank << " dimensions, found " << cluster->size();
@@ -39,10 +39,8 @@ LogicalResult PersistentOp::verify() {
 }
 
 LogicalResult AwaitLaunchOp::verify() {
-  const Chip &chip = getChip(*this);
-  if (!chip.overlapsLaunches)
-    return emitOpError("needs launches that overlap, which ")
-           << chip.name << " lacks";
+  if (!getChip(*this).overlapsLaunches)
+    return reportLack(*this, "launches that overlap");
   return success();
 }
 

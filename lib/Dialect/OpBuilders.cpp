@@ -80,5 +80,6 @@ void CopyOp::build(OpBuilder &builder, OperationState &state, Value source,
   build(builder, state, source, isLoad ? origin : ValueRange(), dest,
         isLoad ? ValueRange() : origin,
         along.empty() ? nullptr : builder.getDenseI64ArrayAttr(along),
-        TypedAttr(), UnitAttr(), CombinerAttr());
+        TypedAttr(), UnitAttr(), CombinerAttr(), /*barriers=*/Value(),
+        /*barrier_index=*/Value());
 }

@@ -175,6 +175,8 @@ ParseResult LaunchOp::parse(OpAsmParser &parser, OperationState &result) {
   if (succeeded(parser.parseOptionalKeyword("cluster")) &&
       parser.parseCustomAttributeWithFallback(properties.cluster))
     return failure();
+  if (succeeded(parser.parseOptionalKeyword("manual")))
+    properties.manual = parser.getBuilder().getUnitAttr();
   properties.operandSegmentSizes = {afterGrid, afterThreads - afterGrid,
                                     afterPanel - afterThreads,
                                     operandCount() - afterPanel};
@@ -200,6 +202,8 @@ void LaunchOp::print(OpAsmPrinter &p) {
     p << " cluster ";
     p.printStrippedAttrOrType(getClusterAttr());
   }
+  if (getManual())
+    p << " manual";
   printBody(p, *this);
 }
 
@@ -245,9 +249,11 @@ void tile::dropOrder(LaunchOp launch) {
 
 LogicalResult tile::verifyThreadCount(Operation *op, int64_t threads) {
   auto launch = op->getParentOfType<LaunchOp>();
-  if (launch && !launch.getDynamicThreads() && launch.getThreads() != threads)
+  if (launch && !launch.getDynamicThreads() && countThreads(op) != threads)
     return op->emitOpError("is laid out for ")
-           << threads << " threads, but the launch has " << launch.getThreads();
+           << threads << " threads, but the "
+           << (findRole(op->getParentRegion()) ? "role" : "launch") << " has "
+           << countThreads(op);
   return success();
 }
 

@@ -33,7 +33,9 @@ static LogicalResult verifyTransfer(Op op, SharedType tile) {
 LogicalResult TmaLoadOp::verify() {
   if (getMulticast() && !isa<ProduceOp>((*this)->getParentOp()))
     return emitOpError("can only multicast into a ring");
-  return verifyTransfer(*this, getTile().getType());
+  return failure(
+      failed(verifyNotice(*this, getBarriers(), getBarrierIndex())) ||
+      failed(verifyTransfer(*this, getTile().getType())));
 }
 
 LogicalResult TmaStoreOp::verify() {

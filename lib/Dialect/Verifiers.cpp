@@ -2,8 +2,15 @@
 
 #include "Verifiers.h"
 
+#include "Tile/Dialect/Internals.h"
+
 using namespace mlir;
 using namespace mlir::tile;
+
+LogicalResult tile::reportLack(Operation *op, StringRef what) {
+  return op->emitOpError("needs ")
+         << what << ", which " << getChip(op).name << " lacks";
+}
 
 LogicalResult tile::verifyAlong(Operation *op, ArrayRef<int64_t> along,
                                 int64_t tileRank, int64_t tensorRank) {

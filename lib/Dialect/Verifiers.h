@@ -14,7 +14,13 @@ LogicalResult verifyExtents(function_ref<InFlightDiagnostic()> emitError,
 LogicalResult verifySwizzle(function_ref<InFlightDiagnostic()> emitError,
                             int64_t bytes);
 
-/// Checks that a layout or a split is for the threads of the enclosing launch.
+/// Reports that `op` needs something that its chip does not have.
+LogicalResult reportLack(Operation *op, StringRef what);
+LogicalResult verifyAsyncGemms(Operation *op);
+/// Checks the operands of `notify`, which may both be null.
+LogicalResult verifyNotice(Operation *op, Value barriers, Value index);
+
+/// Checks that a layout or a split is for the threads that run `op`.
 LogicalResult verifyThreadCount(Operation *op, int64_t threads);
 
 /// Checks that the chip can run such clusters of a grid of that rank.

@@ -53,14 +53,16 @@ int64_t SharedLayout::getPeriod(int dim, int64_t elementBytes) const {
   return period;
 }
 
-Coordinates SharedLayout::getLeadingBox(int rank, int64_t maxSide) const {
-  Coordinates box(rank, 1);
-  int previousDim = rank;
+Coordinates SharedLayout::getLeadingBox(ArrayRef<int64_t> shape,
+                                        int64_t maxSide) const {
+  Coordinates box(shape.size(), 1);
+  auto previousDim = static_cast<int>(shape.size());
   for (const Digit &digit : digits) {
     if (digit.dim >= previousDim || digit.stride != 1)
       break;
-    int64_t side = std::min(digit.extent, maxSide);
-    while (digit.extent % side != 0)
+    int64_t extent = std::gcd(digit.extent, shape[digit.dim]);
+    int64_t side = std::min(extent, maxSide);
+    while (extent % side != 0)
       --side;
     box[digit.dim] = side;
     if (side != digit.extent)

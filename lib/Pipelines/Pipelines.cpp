@@ -62,6 +62,7 @@ static void decide(OpPassManager &pm, const PipelineOptions &options) {
           createStageStoresPass({reuse, options.allows(StorePieces)}));
 
   pm.addPass(createAllocateSharedPass({reuse}));
+  pm.addPass(createRetireGemmsPass());
   pm.addPass(createPlaceWaitsPass());
   pm.addPass(createSynchronizePass());
   addIf(TakeTurns, createTakeTurnsPass());

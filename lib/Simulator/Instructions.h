@@ -81,6 +81,7 @@ void mbarrierInit(Site site, int64_t address, int64_t count);
 void fenceMbarrierInit(Site site);
 void mbarrierArrive(Site site, int64_t address, int64_t count,
                     int64_t expectedBytes);
+void mbarrierExpect(Site site, int64_t address, int64_t bytes);
 void mbarrierWait(Site site, int64_t address, int64_t parity);
 
 // TensorCore.cpp

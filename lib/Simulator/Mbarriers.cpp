@@ -56,6 +56,23 @@ void Mbarrier::arrive(Site site, int64_t arrivals, int64_t expectedBytes) {
   endPhaseIfDone();
 }
 
+void Mbarrier::expect(Site site, int64_t bytes) {
+  Block &block = Block::get();
+  Thread &thread = block.getThread();
+  missingBytes += bytes;
+  if (bytes < 0 || missingBytes > kMaxCount)
+    block.fail(site, llvm::formatv("out of range: an mbarrier's phase expects "
+                                   "{0} bytes, but can count only {1}",
+                                   missingBytes, kMaxCount));
+  if (endedPhases != 0 && !thread.known.done.knows({agent, endedPhases}))
+    block.fail(site,
+               llvm::formatv("race: thread {0} has an mbarrier expect a copy, "
+                             "but cannot know that its last phase has ended",
+                             thread.number),
+               {{initSite, "the mbarrier is initialised here"}});
+  expectations.push_back({site, thread.getStep()});
+}
+
 void Mbarrier::endPhaseIfDone() {
   if (missingArrivals != 0 || missingBytes != 0)
     return;
@@ -65,6 +82,11 @@ void Mbarrier::endPhaseIfDone() {
         {{lastCopySite, "in flight: a phase of this copy's mbarrier ends "
                         "before the copy lands; it expects too few bytes"},
          {{initSite, "the mbarrier is initialised here"}}});
+  for (const Expectation &each : std::exchange(expectations, {}))
+    if (!arrived.done.knows(each.step))
+      cluster.report({{each.site, "race: nothing keeps the mbarrier's phase "
+                                  "from ending before it expects this copy"},
+                      {{initSite, "the mbarrier is initialised here"}}});
   // A wait sees only a parity, so one that comes two phases late never ends.
   for (const Wait &wait : waits)
     if (!arrived.done.knows(wait.own) && !arrived.done.knows(wait.convergence))
@@ -156,6 +178,10 @@ void sim::mbarrierArrive(Site site, int64_t address, int64_t count,
     owner.requireBeforeEnd(owner.getThread().getStep(), site,
                            "arrival of another block");
   Mbarrier::find(site, owner, address).arrive(site, count, expectedBytes);
+}
+
+void sim::mbarrierExpect(Site site, int64_t address, int64_t bytes) {
+  Mbarrier::find(site, Block::get(), address).expect(site, bytes);
 }
 
 void sim::mbarrierWait(Site site, int64_t address, int64_t parity) {

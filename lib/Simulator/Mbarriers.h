@@ -16,6 +16,7 @@ public:
   Mbarrier(Site site, int64_t address, int64_t count);
 
   void arrive(Site site, int64_t count, int64_t expectedBytes);
+  void expect(Site site, int64_t bytes);
   void wait(Site site, int64_t parity);
   void noteInitFence(const Thread &thread);
 
@@ -40,6 +41,12 @@ private:
   int64_t missingBytes = 0;
   int64_t copiesInFlight = 0;
   Site lastCopySite = 0;
+  /// Bytes that the phase was told to expect by a thread that has not arrived.
+  struct Expectation {
+    Site site;
+    Step step;
+  };
+  std::vector<Expectation> expectations;
   /// The waits that have seen the last phase end.
   struct Wait {
     Site site;

@@ -30,6 +30,7 @@ public:
                           int64_t bytes);
 
 private:
+  using GlobalHistory = llvm::DenseMap<uint64_t, History>;
   static constexpr int64_t kMbarrierBytes = 8;
 
   template <typename Lookup>
@@ -43,8 +44,8 @@ private:
   std::vector<std::byte> shared;
   std::vector<History> sharedHistory;
   std::map<int64_t, Site> mbarriers;
-  /// Only of tensors that are written.
-  llvm::DenseMap<uint64_t, History> globalHistory;
+  /// Only of tensors that are written. The blocks of a cluster have one.
+  GlobalHistory &globalHistory = block.getCluster().getPart<GlobalHistory>();
 };
 
 /// Where the hardware keeps the byte of a shared `address`, for a swizzle of

@@ -150,6 +150,7 @@ std::vector<Symbol> sim::getSymbols() {
       symbol("sim.mbarrierInit", mbarrierInit),
       symbol("sim.fenceMbarrierInit", fenceMbarrierInit),
       symbol("sim.mbarrierArrive", mbarrierArrive),
+      symbol("sim.mbarrierExpect", mbarrierExpect),
       symbol("sim.mbarrierWait", mbarrierWait),
       symbol("sim.tmaLoad", tmaLoad),
       symbol("sim.tmaStore", tmaStore),

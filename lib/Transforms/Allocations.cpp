@@ -2,6 +2,8 @@
 
 #include "Allocations.h"
 
+#include "Tile/Dialect/Internals.h"
+
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -12,10 +14,15 @@ Value tile::allocateShared(LaunchOp launch, Location loc,
   return SharedOp::create(b, loc, SharedType::get(shape, elementType, layout));
 }
 
-Value tile::allocateFragment(LaunchOp launch, Location loc,
+Block *tile::getTeamBody(Operation *op) {
+  Region *role = findRole(op->getParentRegion());
+  return role ? &role->front() : op->getParentOfType<LaunchOp>().getBody();
+}
+
+Value tile::allocateFragment(Operation *user, Location loc,
                              ArrayRef<int64_t> shape, Type elementType,
                              FragmentLayoutAttr layout) {
-  auto b = OpBuilder::atBlockBegin(launch.getBody());
+  auto b = OpBuilder::atBlockBegin(getTeamBody(user));
   return FragmentOp::create(b, loc,
                             FragmentType::get(shape, elementType, layout));
 }

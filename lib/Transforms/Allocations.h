@@ -10,8 +10,10 @@ namespace mlir::tile {
 /// Allocates a shared tile at the top of `launch`.
 Value allocateShared(LaunchOp launch, Location loc, ArrayRef<int64_t> shape,
                      Type elementType, SharedLayoutAttr layout = {});
-/// The same for a fragment.
-Value allocateFragment(LaunchOp launch, Location loc, ArrayRef<int64_t> shape,
+/// The body of the role that `op` is in, or else of its launch.
+Block *getTeamBody(Operation *op);
+/// Allocates a fragment for the threads that run `user`.
+Value allocateFragment(Operation *user, Location loc, ArrayRef<int64_t> shape,
                        Type elementType, FragmentLayoutAttr layout = {});
 /// A shared tile of the shape and type of `tile`, in the launch of `user`.
 Value allocateSharedLike(Operation *user, Value tile);

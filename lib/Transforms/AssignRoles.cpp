@@ -143,7 +143,7 @@ struct AssignRolesPass : tile::impl::AssignRolesPassBase<AssignRolesPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(forEachLaunch(
+    if (failed(forEachAutomaticLaunch(
             getOperation(), Progress::Specialized,
             [&](LaunchOp launch) { return assignRoles(launch, reuseShared); })))
       signalPassFailure();

@@ -12,8 +12,8 @@ using namespace mlir;
 using namespace mlir::tile;
 
 static Coordinates getTmaBox(SharedType tile, const TmaUnit &tma) {
-  return tile.getLayout().getValue().getLeadingBox(
-      static_cast<int>(tile.getRank()), tma.maxBoxSide);
+  return tile.getLayout().getValue().getLeadingBox(tile.getShape(),
+                                                   tma.maxBoxSide);
 }
 
 std::string tile::findTmaObstacle(CopyOp copy, SharedType tile) {
@@ -58,9 +58,10 @@ std::string tile::findTmaObstacle(CopyOp copy, SharedType tile) {
   int64_t boxElements = llvm::product_of(box);
   const SharedLayout &layout = tile.getLayout().getValue();
   int64_t swizzle = layout.getSwizzleBytes();
-  if (box.back() % unit != 0 ||
+  bool isPadded = countOf(layout.getDigits()) != tile.getNumElements() &&
+                  !copy.getTile().getDefiningOp<SliceOp>();
+  if (isPadded || box.back() % unit != 0 ||
       (swizzle != 0 && box.back() * elementBytes != swizzle) ||
-      countOf(layout.getDigits()) != tile.getNumElements() ||
       (boxElements != tile.getNumElements() &&
        boxElements * elementBytes % layout.getAlignment() != 0))
     return "the tile cannot be cut into aligned boxes";
@@ -94,7 +95,8 @@ void tile::convertToTma(CopyOp copy) {
   Value map = getTensorMap(copy, cast<SharedType>(copy.getTile().getType()));
   if (copy.getSource() == copy.getTensor())
     TmaLoadOp::create(b, map, copy.getOrigin(), copy.getTile(),
-                      copy.getTensorDims(), /*signal=*/Value());
+                      copy.getTensorDims(), /*signal=*/Value(),
+                      copy.getBarriers(), copy.getBarrierIndex());
   else
     TmaStoreOp::create(b, copy.getTile(), map, copy.getOrigin(),
                        copy.getTensorDims());

@@ -38,6 +38,7 @@ tile_library(TileTransforms
     Reductions.cpp
     RegisterPlan.cpp
     Remarks.cpp
+    RetireGemms.cpp
     Routing.cpp
     Schedule.cpp
     SelectCopies.cpp

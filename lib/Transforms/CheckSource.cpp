@@ -25,7 +25,10 @@ static bool holdsCompilerChoice(Operation *op) {
     return true;
   return TypeSwitch<Operation *, bool>(op)
       .Case([](SharedOp tile) { return tile.getOffset().has_value(); })
-      .Case([](LaunchOp launch) { return launch.getCluster().has_value(); })
+      .Case([](LaunchOp launch) {
+        return launch.getCluster() && !launch.getManual();
+      })
+      .Case([](AwaitGemmOp await) { return !await.getRetired().empty(); })
       .Case([](GemmOp gemm) { return gemm.getInstruction().has_value(); })
       .Default(false);
 }
@@ -51,7 +54,7 @@ static bool hasLowering(Operation *op) {
 static bool isKernelType(Type type) {
   return isElementType(type) || isTensorType(type) || type.isIndex() ||
          type.isSignlessInteger(1) || type.isF64() ||
-         isa<SharedType, FragmentType, LocalType>(type);
+         isa<SharedType, FragmentType, LocalType, MbarriersType>(type);
 }
 
 bool tile::canRunInKernel(Operation *op) {
@@ -60,12 +63,32 @@ bool tile::canRunInKernel(Operation *op) {
          llvm::all_of(op->getResultTypes(), isKernelType);
 }
 
+static LogicalResult checkManualRules(Operation *op, LaunchOp launch) {
+  if (!launch.getManual())
+    return isManual(op) ? op->emitOpError("needs a launch that is 'manual'")
+                        : success();
+  if (isa<SyncGridOp>(op))
+    return op->emitOpError("cannot be in a manual launch; use two launches");
+  if (auto await = dyn_cast<AwaitGemmOp>(op);
+      await && await.getPending() > kMaxStages)
+    return op->emitOpError("may leave at most ")
+           << kMaxStages << " gemms pending";
+  if (op->getParentOp() == launch && getRoles(launch) &&
+      !isa<RolesOp, SharedOp, MbarriersOp>(op) && !isMemoryEffectFree(op))
+    return op->emitOpError("must be in one of the launch's roles; only shared "
+                           "tiles, mbarriers and arithmetic come before them");
+  return success();
+}
+
 static LogicalResult check(Operation *op) {
   if (holdsCompilerChoice(op))
     return op->emitOpError("is partly lowered; the pipelines take source "
                            "programs, and make these choices themselves");
-  if (!op->getParentOfType<LaunchOp>())
+  auto launch = op->getParentOfType<LaunchOp>();
+  if (!launch)
     return success();
+  if (failed(checkManualRules(op, launch)))
+    return failure();
   if (isa<SliceOp, ViewOp>(op) && hasLayout(op->getResultTypes().front()))
     return op->emitOpError("takes no layout; give one to the allocation");
   if (isFunction(op) && op->getResultTypes().front().isF64())

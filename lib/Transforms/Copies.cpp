@@ -10,7 +10,18 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-void tile::moveOperandToShared(OpOperand &operand, StringRef reason) {
+LogicalResult tile::allowCopyOfOperand(GemmOp gemm, StringRef reason) {
+  // Its author's waits would not cover the copy.
+  if (gemm.getAsync())
+    return gemm.emitOpError("cannot be 'async', since it would need a copy of "
+                            "an operand: ")
+           << reason;
+  return success();
+}
+
+LogicalResult tile::moveOperandToShared(OpOperand &operand, StringRef reason) {
+  if (failed(allowCopyOfOperand(cast<GemmOp>(operand.getOwner()), reason)))
+    return failure();
   Builder b(operand.getOwner());
   Value shared = allocateSharedLike(operand.getOwner(), operand.get());
   CopyOp::create(b, operand.get(), shared);
@@ -18,6 +29,7 @@ void tile::moveOperandToShared(OpOperand &operand, StringRef reason) {
   emitRemark(b.getLoc())
       << "gemm copies its fragment operand to shared memory, because "
       << reason;
+  return success();
 }
 
 SharedLayoutAttr tile::getPlainSharedLayout(ArrayRef<int64_t> shape,
@@ -31,10 +43,10 @@ SharedLayoutAttr tile::getPlainSharedLayout(ArrayRef<int64_t> shape,
   return SharedLayoutAttr::get(elementType.getContext(), layout);
 }
 
-FragmentLayout tile::getCoalescedLayout(LaunchOp launch,
+FragmentLayout tile::getCoalescedLayout(Operation *owner,
                                         ArrayRef<int64_t> shape,
                                         ArrayRef<Operation *> ops) {
-  int64_t vectorBytes = getChip(launch).maxVectorBytes;
+  int64_t vectorBytes = getChip(owner).maxVectorBytes;
   int64_t narrowest = vectorBytes;
   for (Operation *op : ops)
     op->walk([&](Operation *inner) {
@@ -42,7 +54,7 @@ FragmentLayout tile::getCoalescedLayout(LaunchOp launch,
         if (isa<SharedType, FragmentType>(type) || isTensorType(type))
           narrowest = std::min(narrowest, getElementBytes(type));
     });
-  return FragmentLayout::coalesced(shape, launch.getThreads(),
+  return FragmentLayout::coalesced(shape, countThreads(owner),
                                    vectorBytes / narrowest);
 }
 
@@ -101,7 +113,7 @@ static FragmentLayoutAttr chooseLayout(Operation *op) {
   return FragmentLayoutAttr::get(
       op->getContext(),
       getPackingLayout(shared, launch)
-          .value_or(getCoalescedLayout(launch, shared.getShape(), {op})));
+          .value_or(getCoalescedLayout(op, shared.getShape(), {op})));
 }
 
 ParallelOp tile::expandWithLayout(Operation *copyOrFill) {

@@ -8,14 +8,17 @@
 namespace mlir::tile {
 
 /// Makes a gemm read a shared copy of a fragment, and remarks on why.
-void moveOperandToShared(OpOperand &operand, StringRef reason);
+LogicalResult moveOperandToShared(OpOperand &operand, StringRef reason);
+/// Reports a gemm that cannot read a copy of its operand, as `reason` demands.
+LogicalResult allowCopyOfOperand(GemmOp gemm, StringRef reason);
 
 /// The conflict-free layout of a shared tile that no gemm constrains.
 SharedLayoutAttr getPlainSharedLayout(ArrayRef<int64_t> shape,
                                       Type elementType);
 
-/// A layout that makes the widest accesses to the arrays that `ops` touch.
-FragmentLayout getCoalescedLayout(LaunchOp launch, ArrayRef<int64_t> shape,
+/// A layout for the threads that run `owner`, which makes the widest accesses
+/// to the arrays that `ops` touch.
+FragmentLayout getCoalescedLayout(Operation *owner, ArrayRef<int64_t> shape,
                                   ArrayRef<Operation *> ops);
 
 /// Replace the op by the parallel loop that defines it, with no layout.

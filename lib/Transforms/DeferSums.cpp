@@ -72,12 +72,11 @@ public:
   }
 
   void defer() {
-    auto launch = loop->getParentOfType<LaunchOp>();
     tile::Builder b(reduce.getLoc(), loop);
     SmallVector<ReduceOp> totals;
     for (Value fragment : fragments) {
       Value own = parts[fragment] =
-          allocateFragment(launch, fragment.getLoc(), shape, b.getF32Type(),
+          allocateFragment(loop, fragment.getLoc(), shape, b.getF32Type(),
                            b.getAttr<FragmentLayoutAttr>(layout));
       if (!crossesTrips(fragment))
         continue;
@@ -179,8 +178,7 @@ private:
   }
 
   static Value save(ParallelOp rows, Value factor) {
-    Value fragment = allocateFragment(rows->getParentOfType<LaunchOp>(),
-                                      factor.getLoc(), rows.getExtents(),
+    Value fragment = allocateFragment(rows, factor.getLoc(), rows.getExtents(),
                                       factor.getType(), rows.getLayoutAttr());
     auto b = ImplicitLocOpBuilder::atBlockEnd(factor.getLoc(), rows.getBody());
     StoreOp::create(b, factor, fragment, rows.getBody()->getArguments());
@@ -233,7 +231,8 @@ static LogicalResult deferSums(LaunchOp launch) {
 namespace {
 struct DeferSumsPass : tile::impl::DeferSumsPassBase<DeferSumsPass> {
   void runOnOperation() override {
-    if (failed(forEachLaunch(getOperation(), Progress::LaidOut, deferSums)))
+    if (failed(forEachAutomaticLaunch(getOperation(), Progress::LaidOut,
+                                      deferSums)))
       signalPassFailure();
   }
 };

@@ -142,7 +142,7 @@ struct DelayGemmsPass : tile::impl::DelayGemmsPassBase<DelayGemmsPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(forEachLaunch(
+    if (failed(forEachAutomaticLaunch(
             getOperation(), Progress::LaidOut,
             [&](LaunchOp launch) { return delayGemms(launch, reuseShared); })))
       signalPassFailure();

@@ -24,7 +24,7 @@ static void emitScan(tile::Builder &b, LaunchOp launch, Value tile, size_t dim,
   auto type = cast<ShapedType>(tile.getType());
   int64_t length = type.getDimSize(dim);
   int64_t threadsPerLine = llvm::divideCeilSigned(
-      launch.getThreads(), type.getNumElements() / length);
+      countThreads(&*b.getInsertionPoint()), type.getNumElements() / length);
   int64_t chunk = std::min(
       length,
       std::max(kMinChunk, llvm::divideCeilSigned(length, threadsPerLine)));

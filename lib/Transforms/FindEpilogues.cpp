@@ -78,10 +78,10 @@ static bool canFollowLoop(Operation *access) {
          });
 }
 
-static void liftOutOfLoop(LaunchOp launch, ParallelOp loop, Operation *access,
+static void liftOutOfLoop(ParallelOp loop, Operation *access,
                           ArrayRef<int64_t> dims) {
   Value element = access->getOperand(0);
-  Value fragment = allocateFragment(launch, access->getLoc(), loop.getExtents(),
+  Value fragment = allocateFragment(loop, access->getLoc(), loop.getExtents(),
                                     element.getType(), loop.getLayoutAttr());
   tile::Builder b(access);
   b.setInsertionPointAfter(loop);
@@ -119,7 +119,7 @@ static LogicalResult findEpilogueCopies(LaunchOp launch) {
     for (Operation &access : llvm::make_early_inc_range(*loop.getBody()))
       if (canFollowLoop(&access))
         if (SmallVector<int64_t> dims = findDims(loop, &access); !dims.empty())
-          liftOutOfLoop(launch, loop, &access, dims);
+          liftOutOfLoop(loop, &access, dims);
   }
   return success();
 }
@@ -128,8 +128,8 @@ namespace {
 struct FindEpiloguesPass
     : tile::impl::FindEpiloguesPassBase<FindEpiloguesPass> {
   void runOnOperation() override {
-    if (failed(forEachLaunch(getOperation(), Progress::LaidOut,
-                             findEpilogueCopies)))
+    if (failed(forEachAutomaticLaunch(getOperation(), Progress::LaidOut,
+                                      findEpilogueCopies)))
       signalPassFailure();
   }
 };

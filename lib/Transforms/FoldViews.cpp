@@ -34,12 +34,13 @@ static int64_t getUnitBytes(Value tile) {
   return isView(tile) ? std::min(own, getUnitBytes(getSource(tile))) : own;
 }
 
-/// A new tile of the same kind as `tile`.
-static Value allocateLike(LaunchOp launch, Value tile, ArrayRef<int64_t> shape,
+/// A new tile of the same kind as `tile`, for `user`.
+static Value allocateLike(Operation *user, Value tile, ArrayRef<int64_t> shape,
                           Type element) {
   if (isa<SharedType>(tile.getType()))
-    return allocateShared(launch, tile.getLoc(), shape, element);
-  return allocateFragment(launch, tile.getLoc(), shape, element);
+    return allocateShared(user->getParentOfType<LaunchOp>(), tile.getLoc(),
+                          shape, element);
+  return allocateFragment(user, tile.getLoc(), shape, element);
 }
 
 //===----------------------------------------------------------------------===//
@@ -48,7 +49,7 @@ static Value allocateLike(LaunchOp launch, Value tile, ArrayRef<int64_t> shape,
 
 /// Two threads cannot write parts of one element. So a tile that is written
 /// through narrower elements is made of those, and becomes a view itself.
-static void narrowAllocation(LaunchOp launch, Operation *allocation) {
+static void narrowAllocation(Operation *allocation) {
   Value tile = allocation->getResult(0);
   auto type = cast<ShapedType>(tile.getType());
   int64_t bytes = getElementBytes(type);
@@ -63,17 +64,17 @@ static void narrowAllocation(LaunchOp launch, Operation *allocation) {
   tile::Builder b(allocation);
   SmallVector<int64_t> shape(type.getShape());
   shape.back() *= getElementBytes(type) / bytes;
-  Value narrow = allocateLike(launch, tile, shape, b.getIntegerType(8 * bytes));
+  Value narrow =
+      allocateLike(allocation, tile, shape, b.getIntegerType(8 * bytes));
   tile.replaceAllUsesWith(ViewOp::create(b, type, narrow, ValueRange()));
   allocation->erase();
 }
 
-static void workOnCopy(LaunchOp launch, OpOperand &operand, bool isRead,
-                       bool isWritten) {
+static void workOnCopy(OpOperand &operand, bool isRead, bool isWritten) {
   Value view = operand.get();
   auto type = cast<ShapedType>(view.getType());
-  Value copy =
-      allocateLike(launch, view, type.getShape(), type.getElementType());
+  Value copy = allocateLike(operand.getOwner(), view, type.getShape(),
+                            type.getElementType());
   tile::Builder b(operand.getOwner());
   if (isRead)
     expandToLoop(CopyOp::create(b, view, copy));
@@ -83,33 +84,35 @@ static void workOnCopy(LaunchOp launch, OpOperand &operand, bool isRead,
   operand.set(copy);
 }
 
-static bool keepInPlace(GemmOp gemm, OpOperand &operand) {
-  Operation *own = OpBuilder(gemm).clone(*operand.get().getDefiningOp());
+/// Gives the op a view of its own, and tells whether it can use that as it is.
+static bool keepInPlace(OpOperand &operand) {
+  Operation *own =
+      OpBuilder(operand.getOwner()).clone(*operand.get().getDefiningOp());
   operand.set(own->getResult(0));
-  if (isReadInPlace(own))
-    return true;
-  if (isa<SharedType>(operand.get().getType()))
-    emitRemark(
-        gemm.getLoc(),
-        "gemm reads a copy of its operand, because that is no provably aligned "
-        "slice inside a tile that has no given layout, and is no view itself");
-  return false;
+  return isUsedInPlace(own);
 }
 
-static void detachFromViews(LaunchOp launch, Operation *op) {
-  if (auto fill = dyn_cast<FillOp>(op)) {
-    expandToLoop(fill);
-    return;
+static constexpr StringLiteral kNotInPlace =
+    "that is no provably aligned slice inside a tile that has no given layout, "
+    "and is no view itself";
+
+static void detachFromViews(CopyOp copy) {
+  if (takesSlices(copy)) {
+    if (keepInPlace(copy.getDestMutable()))
+      return;
+    emitRemark(copy.getLoc(),
+               "copy does not use TMA to fill its tile, because ")
+        << kNotInPlace;
   }
-  if (auto copy = dyn_cast<CopyOp>(op)) {
-    if (Memory::of(copy.getSource()) == Memory::of(copy.getDest()))
-      workOnCopy(launch, copy.getSourceMutable(), /*isRead=*/true,
-                 /*isWritten=*/false);
-    expandToLoop(copy);
-    return;
-  }
+  if (Memory::of(copy.getSource()) == Memory::of(copy.getDest()))
+    workOnCopy(copy.getSourceMutable(), /*isRead=*/true, /*isWritten=*/false);
+  expandToLoop(copy);
+}
+
+static LogicalResult detachFromViews(Operation *op) {
   SmallVector<MemoryEffects::EffectInstance> effects;
   cast<MemoryEffectOpInterface>(op).getEffects(effects);
+  auto gemm = dyn_cast<GemmOp>(op);
   for (OpOperand &operand : op->getOpOperands()) {
     auto has = [&](MemoryEffects::Effect *kind) {
       return llvm::any_of(effects, [&](const auto &effect) {
@@ -118,11 +121,19 @@ static void detachFromViews(LaunchOp launch, Operation *op) {
       });
     };
     bool isWritten = has(MemoryEffects::Write::get());
-    auto gemm = dyn_cast<GemmOp>(op);
-    if (isView(operand.get()) &&
-        (!gemm || isWritten || !keepInPlace(gemm, operand)))
-      workOnCopy(launch, operand, has(MemoryEffects::Read::get()), isWritten);
+    if (!isView(operand.get()) || (gemm && !isWritten && keepInPlace(operand)))
+      continue;
+    bool isShared = isa<SharedType>(operand.get().getType());
+    StringRef reason =
+        isShared ? StringRef(kNotInPlace) : "that is a view of a fragment";
+    if (gemm && failed(allowCopyOfOperand(gemm, reason)))
+      return failure();
+    if (gemm && isShared)
+      emitRemark(gemm.getLoc(), "gemm reads a copy of its operand, because ")
+          << kNotInPlace;
+    workOnCopy(operand, has(MemoryEffects::Read::get()), isWritten);
   }
+  return success();
 }
 
 //===----------------------------------------------------------------------===//
@@ -263,10 +274,17 @@ static LogicalResult foldViews(LaunchOp launch) {
   };
   for (Operation *op : collect<Operation *>(launch))
     if (isa<SharedOp, FragmentOp>(op))
-      narrowAllocation(launch, op);
-  for (Operation *op : collect<Operation *>(launch))
-    if (usesView(op) && !isElementAccess(op))
-      detachFromViews(launch, op);
+      narrowAllocation(op);
+  for (Operation *op : collect<Operation *>(launch)) {
+    if (!usesView(op) || isElementAccess(op))
+      continue;
+    if (auto fill = dyn_cast<FillOp>(op))
+      expandToLoop(fill);
+    else if (auto copy = dyn_cast<CopyOp>(op))
+      detachFromViews(copy);
+    else if (failed(detachFromViews(op)))
+      return failure();
+  }
   for (Operation *op : collect<Operation *>(launch))
     if (usesView(op) && isElementAccess(op) && failed(foldAccess(op)))
       return failure();

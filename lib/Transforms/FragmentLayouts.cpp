@@ -140,7 +140,7 @@ static void layOutForCoalescing(LaunchOp launch) {
     auto loop = dyn_cast<ParallelOp>(op);
     if (!loop)
       llvm::append_range(accesses, op->getUsers());
-    FragmentLayout layout = getCoalescedLayout(launch, getShape(op), accesses);
+    FragmentLayout layout = getCoalescedLayout(op, getShape(op), accesses);
     if (loop)
       assign(loop, layout);
     else

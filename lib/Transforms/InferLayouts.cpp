@@ -75,29 +75,32 @@ static void addDetours(Operation *statement) {
   }
 }
 
-static void convertOperand(GemmOp gemm, OpOperand &operand) {
+static LogicalResult convertOperand(GemmOp gemm, OpOperand &operand) {
   auto type = dyn_cast<FragmentType>(operand.get().getType());
   std::optional<FragmentLayout> wanted = getOperandLayout(gemm, operand);
-  if (type && wanted && !wanted->isRenamingOf(type.getLayout().getValue()))
-    moveOperandToShared(operand,
-                        "other threads hold the elements that it needs");
+  if (!type || !wanted || wanted->isRenamingOf(type.getLayout().getValue()))
+    return success();
+  return moveOperandToShared(operand,
+                             "other threads hold the elements that it needs");
 }
 
-static void resolveConflicts(LaunchOp launch) {
+static LogicalResult resolveConflicts(LaunchOp launch) {
   for (Operation *op : collect<Operation *>(launch)) {
     if (auto loop = dyn_cast<ParallelOp>(op)) {
       if (wouldRaceOnReplicas(loop))
         loop.setLayoutAttr(FragmentLayoutAttr::get(
             loop.getContext(),
-            getCoalescedLayout(launch, loop.getExtents(), {op})));
+            getCoalescedLayout(loop, loop.getExtents(), {op})));
       addDetours(loop);
     } else if (isElementAccess(op) && !op->getParentOfType<ParallelOp>()) {
       addDetours(op);
     } else if (auto gemm = dyn_cast<GemmOp>(op)) {
-      convertOperand(gemm, gemm.getAMutable());
-      convertOperand(gemm, gemm.getBMutable());
+      if (failed(convertOperand(gemm, gemm.getAMutable())) ||
+          failed(convertOperand(gemm, gemm.getBMutable())))
+        return failure();
     }
   }
+  return success();
 }
 
 //===----------------------------------------------------------------------===//
@@ -158,7 +161,7 @@ static void prepare(LaunchOp launch) {
   for (ReduceOp reduce : collect<ReduceOp>(launch))
     if (auto type = dyn_cast<SharedType>(reduce.getSource().getType())) {
       tile::Builder b(reduce);
-      Value fragment = allocateFragment(launch, b.getLoc(), type.getShape(),
+      Value fragment = allocateFragment(reduce, b.getLoc(), type.getShape(),
                                         type.getElementType());
       CopyOp::create(b, reduce.getSource(), fragment);
       reduce.getSourceMutable().set(fragment);
@@ -181,7 +184,8 @@ static LogicalResult inferLayouts(LaunchOp launch) {
   }
   for (ReduceOp reduce : collect<ReduceOp>(launch))
     splitReduction(reduce);
-  resolveConflicts(launch);
+  if (failed(resolveConflicts(launch)))
+    return failure();
   launch.walk(layOut);
   launch.walk(remarkOnUnpackedOperands);
   return success();

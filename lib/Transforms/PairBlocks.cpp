@@ -101,7 +101,8 @@ static LogicalResult pairBlocks(LaunchOp launch) {
 namespace {
 struct PairBlocksPass : tile::impl::PairBlocksPassBase<PairBlocksPass> {
   void runOnOperation() override {
-    if (failed(forEachLaunch(getOperation(), Progress::LaidOut, pairBlocks)))
+    if (failed(forEachAutomaticLaunch(getOperation(), Progress::LaidOut,
+                                      pairBlocks)))
       signalPassFailure();
   }
 };

@@ -121,7 +121,8 @@ static LogicalResult peelMasks(LaunchOp launch) {
 namespace {
 struct PeelMasksPass : tile::impl::PeelMasksPassBase<PeelMasksPass> {
   void runOnOperation() override {
-    if (failed(forEachLaunch(getOperation(), Progress::Awaited, peelMasks)))
+    if (failed(forEachAutomaticLaunch(getOperation(), Progress::Awaited,
+                                      peelMasks)))
       signalPassFailure();
   }
 };

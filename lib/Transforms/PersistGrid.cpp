@@ -104,7 +104,7 @@ struct PersistGridPass : tile::impl::PersistGridPassBase<PersistGridPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(forEachLaunch(
+    if (failed(forEachAutomaticLaunch(
             getOperation(), Progress::LaidOut,
             [&](LaunchOp launch) { return persistGrid(launch, reuseShared); })))
       signalPassFailure();

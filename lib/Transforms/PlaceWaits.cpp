@@ -4,6 +4,7 @@
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -58,6 +59,8 @@ static SmallVector<Value> listUncontested(Operation *work, Operation *next) {
 static bool mustFinishBefore(
     Operation *work, Operation *next,
     function_ref<bool(Memory)> counts = [](Memory) { return true; }) {
+  if (llvm::any_of(collect<Operation *>(next), isArrival))
+    return true;
   SmallVector<Value> uncontested = listUncontested(work, next);
   SmallVector<Access> later = getAccessesAndReleases(next);
   return llvm::any_of(getAccesses(work), [&](const Access &earlier) {
@@ -67,6 +70,11 @@ static bool mustFinishBefore(
              return conflicts(earlier, access);
            });
   });
+}
+
+/// False for a gemm that its author awaits.
+static bool needsWait(Operation *op) {
+  return isAsyncGemm(op) && !isManual(op);
 }
 
 namespace {
@@ -109,7 +117,7 @@ private:
     if (!loop)
       return;
     SmallVector<Operation *> all = collect<Operation *>(loop);
-    llvm::erase_if(all, std::not_fn(isAsyncGemm));
+    llvm::erase_if(all, std::not_fn(needsWait));
     SetVector<Operation *> releases;
     for (Operation *gemm : all) {
       if (gemm->getBlock() != &block)
@@ -214,7 +222,7 @@ private:
   }
 
   void start(Operation *op) {
-    if (auto load = dyn_cast<TmaLoadOp>(op)) {
+    if (auto load = dyn_cast<TmaLoadOp>(op); load && !isManual(op)) {
       auto top = OpBuilder::atBlockBegin(launch.getBody());
       load.getSignalMutable().assign(SignalOp::create(top, load.getLoc()));
       transfers.push_back(op);
@@ -224,7 +232,7 @@ private:
     } else if (auto pieces = dyn_cast<StorePiecesOp>(op)) {
       pieces.setAsync(true);
       transfers.push_back(op);
-    } else if (isAsyncGemm(op)) {
+    } else if (needsWait(op)) {
       cast<GemmOp>(op).setAsync(true);
       if (carried.empty())
         gemms.push_back(op);
@@ -284,6 +292,8 @@ private:
 
   /// If so, the block need not wait for the tensor to be written.
   static bool isLastAccess(Operation *store, Value map) {
+    if (isInManualLaunch(store))
+      return false;
     Memory tensor = Memory::of(map);
     for (Operation *op = store; !isa<LaunchOp, PersistentOp>(op);
          op = op->getParentOp()) {
@@ -315,7 +325,8 @@ static LogicalResult placeWaits(LaunchOp launch) {
   for (Operation *op : collect<Operation *>(launch)) {
     if (isa<PipelinedOp>(op))
       return reportMissingPass(op, "tile-skew-loops");
-    if (isa<AwaitLoadOp, AwaitStoreOp, AwaitGemmOp>(op))
+    if (isa<AwaitLoadOp, AwaitStoreOp>(op) ||
+        (isa<AwaitGemmOp>(op) && !launch.getManual()))
       return op->emitOpError(
           "is a wait already, so --tile-place-waits cannot run");
   }

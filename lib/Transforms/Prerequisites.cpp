@@ -16,6 +16,7 @@ static bool isSpecialized(Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
       .Case<SharedOp, FragmentOp, LocalOp, SliceOp, ViewOp, ParallelOp>(
           [](auto sized) { return sized.getDynamicExtents().empty(); })
+      .Case([](MbarriersOp barriers) { return !barriers.getRepeat(); })
       .Case([](PipelinedOp loop) { return !loop.getDynamicStages(); })
       .Case([](LaunchOp launch) {
         return !launch.getDynamicThreads() && !launch.getDynamicPanel() &&
@@ -44,7 +45,8 @@ static bool isLaidOut(Operation *op) {
 static bool isAwaited(Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
       .Case([](TmaLoadOp load) {
-        return load.getSignal() || isa<ProduceOp>(load->getParentOp());
+        return load.getSignal() || load.getBarriers() ||
+               isa<ProduceOp>(load->getParentOp());
       })
       .Case<TmaStoreOp, StorePiecesOp>(
           [](auto store) { return store.getAsync(); })
@@ -59,7 +61,7 @@ StringRef tile::findExpandingPass(Operation *op) {
       .Case([](SyncGridOp) { return "tile-split-grid"; })
       .Case([](ViewOp) { return "tile-fold-views"; })
       .Case([](SliceOp slice) {
-        return hasLayout(slice.getType()) || isReadInPlace(slice)
+        return hasLayout(slice.getType()) || isUsedInPlace(slice)
                    ? ""
                    : "tile-fold-views";
       })
@@ -119,6 +121,14 @@ tile::forEachLaunch(ModuleOp module, Progress progress,
     if (failed(requireProgress(launch, progress)) || failed(transform(launch)))
       return failure();
   return success();
+}
+
+LogicalResult
+tile::forEachAutomaticLaunch(ModuleOp module, Progress progress,
+                             function_ref<LogicalResult(LaunchOp)> transform) {
+  return forEachLaunch(module, progress, [&](LaunchOp launch) {
+    return launch.getManual() ? success() : transform(launch);
+  });
 }
 
 LogicalResult tile::recordTarget(ModuleOp module, StringRef target) {

@@ -167,6 +167,10 @@ static LogicalResult rasterize(LaunchOp launch) {
                     OpBuilder(launch).getI64IntegerAttr(blocks));
     for (PersistentOp loop : loops)
       expandToLoop(launch, loop);
+  } else if (launch.getManual() && launch.getCluster()) {
+    if (launch.getStaticPanel() != 0)
+      emitRemark(launch.getLoc(), "blocks do not run in panels, because that "
+                                  "would break up their clusters");
   } else if (launch.getStaticPanel() != 0 || getUnevenDim(launch)) {
     renumberBlocks(launch);
   }

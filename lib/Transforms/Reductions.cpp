@@ -18,10 +18,9 @@ static Value emitPartial(tile::Builder &b, ReduceOp reduce) {
       dim, getChip(reduce).warpSize);
   SmallVector<int64_t> shape(source.getShape());
   shape[dim] = layout.getSpan(dim);
-  Value partial =
-      allocateFragment(reduce->getParentOfType<LaunchOp>(), b.getLoc(), shape,
-                       getWorkingType(reduce.getDest().getType()),
-                       FragmentLayoutAttr::get(b.getContext(), layout));
+  Value partial = allocateFragment(
+      reduce, b.getLoc(), shape, getWorkingType(reduce.getDest().getType()),
+      FragmentLayoutAttr::get(b.getContext(), layout));
   WarpReduceOp::create(b, reduce.getCombiner(), reduce.getAbs(),
                        reduce.getSource(), dim, partial);
   return partial;
@@ -61,8 +60,7 @@ void tile::splitReduction(ReduceOp reduce) {
     loop.setLayoutAttr(fragment.getLayout());
   else
     loop.setLayoutAttr(FragmentLayoutAttr::get(
-        b.getContext(), getCoalescedLayout(reduce->getParentOfType<LaunchOp>(),
-                                           dest.getShape(), {loop})));
+        b.getContext(), getCoalescedLayout(loop, dest.getShape(), {loop})));
 
   auto isInLoop = [&](OpOperand &use) {
     return loop->isAncestor(use.getOwner());

@@ -36,13 +36,23 @@ static StringRef findChangingInput(Operation *load, PipelinedOp loop) {
   llvm_unreachable("there is no other");
 }
 
+/// Whether the author's own waits and arrivals may bear on a load of `tile`.
+static bool isUnderManualControl(Value tile, PipelinedOp loop) {
+  return llvm::any_of(collect<Operation *>(loop), isManual) ||
+         llvm::any_of(getTileUsers(tile), [&](Operation *user) {
+           return isManual(user) || findRole(user->getParentRegion()) !=
+                                        findRole(loop->getParentRegion());
+         });
+}
+
 /// Why a load must stay in its place in `loop`, or nothing. The loop means the
 /// serial loop, so a load may start early, into a fresh version, only if:
 ///
 /// 1. it is asynchronous, and runs at most once a trip;
 /// 2. nothing needs the tile's old value, in the trip or afterwards;
 /// 3. its source, its indices and its conditions will be the same by the time
-///    that it is due.
+///    that it is due;
+/// 4. nothing but the compiler orders the uses of its tile.
 static StringRef findObstacleToRing(Operation *load, PipelinedOp loop) {
   OpOperand *loaded = getLoadedTile(load);
   if (!loaded)
@@ -51,6 +61,8 @@ static StringRef findObstacleToRing(Operation *load, PipelinedOp loop) {
   if (load->getParentOfType<LoopLikeOpInterface>() != loop)
     return "it is in an inner loop";
   Value tile = loaded->get();
+  if (isUnderManualControl(tile, loop))
+    return "the loop has manual controls, or its tile is under them";
   Block &block = *load->getBlock();
   if (findFirstUser(block, tile) != load)
     return "the loop uses its tile earlier in the trip";
@@ -123,7 +135,7 @@ static LoadsByLoop collectLoads(LaunchOp launch) {
   LoadsByLoop loads;
   for (Operation *op : collect<Operation *>(launch)) {
     auto loop = op->getParentOfType<PipelinedOp>();
-    if (!loop || loop.getStages() == 0 || !loadsTile(op))
+    if (!loop || loop.getStages() == 0 || !loadsTile(op) || isManual(op))
       continue;
     // With one slot, threads would wait for their copies at once.
     if (!isa<TmaLoadOp>(op) && loop.getStages() == 1)

@@ -78,7 +78,8 @@ static std::string tryInstruction(GemmOp gemm, StringRef name, int64_t threads,
 }
 
 /// An accumulator has one layout, so its gemms have one kind of instruction.
-static void select(ArrayRef<GemmOp> gemms, int64_t threads, WarpPolicy policy) {
+static LogicalResult select(ArrayRef<GemmOp> gemms, WarpPolicy policy) {
+  int64_t threads = countThreads(gemms.front());
   SetVector<StringRef> names;
   for (const MatrixInstruction &each : getChip(gemms[0]).matrixInstructions)
     names.insert(each.name);
@@ -103,11 +104,14 @@ static void select(ArrayRef<GemmOp> gemms, int64_t threads, WarpPolicy policy) {
           obstacle.empty() ? "does not suit the accumulator's other gemms"
                            : obstacle);
     }
+    if (gemm.getAsync() && !isAsyncGemm(gemm))
+      return gemm.emitOpError("cannot be 'async'") << reasons;
     if (!reasons.empty())
       emitRemark(gemm.getLoc())
           << "gemm uses "
           << (gemm.getInstruction() ? best : "scalar multiply-add") << reasons;
   }
+  return success();
 }
 
 /// The fragments that are linked, by loops, copies and reductions, to one whose
@@ -157,14 +161,16 @@ static LogicalResult selectGemms(LaunchOp launch) {
     WarpPolicy policy = gemms.front().getPolicy().value_or(WarpPolicy::Square);
     if (policy == WarpPolicy::Square && rowwise.contains(accumulator))
       policy = WarpPolicy::FullRow;
-    select(gemms, launch.getThreads(), policy);
+    if (failed(select(gemms, policy)))
+      return failure();
     for (GemmOp gemm : gemms) {
       for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
         if (isa<FragmentType>(operand->get().getType()) &&
             (!getOperandLayout(gemm, *operand) ||
-             operand->get() == accumulator))
-          moveOperandToShared(*operand,
-                              "its instruction cannot read it in registers");
+             operand->get() == accumulator) &&
+            failed(moveOperandToShared(
+                *operand, "its instruction cannot read it in registers")))
+          return failure();
       splitOffConditionalClear(gemm);
     }
   }

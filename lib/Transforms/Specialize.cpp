@@ -1,5 +1,6 @@
 //===- Specialize.cpp - Fix the target and the parameters -----------------===//
 
+#include "Allocations.h"
 #include "Tile/Analysis/Evaluator.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Passes.h"
@@ -91,10 +92,26 @@ static LogicalResult specializeTile(Evaluator &evaluator, Op op) {
   return success();
 }
 
+static LogicalResult specializeBarriers(Evaluator &evaluator, MbarriersOp op) {
+  int64_t repeat = op.getRepeat() ? ShapedType::kDynamic : 1;
+  if (failed(absorb(evaluator, op.getRepeatMutable(), repeat)))
+    return failure();
+  if (repeat > kMaxMbarriers / std::ssize(op.getArrivals()))
+    return op.emitOpError("allocates at most ") << kMaxMbarriers << " barriers";
+  SmallVector<int64_t> arrivals;
+  while (repeat-- > 0)
+    llvm::append_range(arrivals, op.getArrivals());
+  op.setArrivals(arrivals);
+  return success();
+}
+
 static LogicalResult specialize(Evaluator &evaluator, Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<SharedOp, FragmentOp, LocalOp, SliceOp, ViewOp>(
           [&](auto tile) { return specializeTile(evaluator, tile); })
+      .Case([&](MbarriersOp barriers) {
+        return specializeBarriers(evaluator, barriers);
+      })
       .Case([&](ParallelOp loop) {
         SmallVector<int64_t> extents(loop.getExtents());
         if (failed(absorb(evaluator, loop.getDynamicExtentsMutable(), extents)))
@@ -128,11 +145,14 @@ static LogicalResult specialize(Evaluator &evaluator, Operation *op) {
 
 /// A tile starts undefined, so one allocation serves every trip of a loop.
 static void hoistAllocations(LaunchOp launch) {
-  Block *body = launch.getBody();
   SmallVector<Operation *> ops = collect<Operation *>(launch);
-  for (Operation *op : llvm::reverse(ops))
-    if (isa<SharedOp, FragmentOp>(op) && op != &body->front())
+  for (Operation *op : llvm::reverse(ops)) {
+    if (!isa<SharedOp, FragmentOp, MbarriersOp>(op))
+      continue;
+    Block *body = isa<FragmentOp>(op) ? getTeamBody(op) : launch.getBody();
+    if (op != &body->front())
       op->moveBefore(&body->front());
+  }
 }
 
 namespace {

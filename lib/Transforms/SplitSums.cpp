@@ -180,6 +180,8 @@ static LogicalResult splitSums(LaunchOp launch, bool reuseShared) {
   };
   PipelinedOp loop = findMainLoop(launch);
   bool isAskedFor = splits > 1;
+  if (launch.getManual())
+    return isAskedFor ? decline("the launch is manual") : success();
   if (getChip(launch).maxClusterBlocks < kMaxSplits || launch.getCluster())
     return isAskedFor ? decline("that takes clusters") : success();
   if (!loop)

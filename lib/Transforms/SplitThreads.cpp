@@ -3,6 +3,7 @@
 #include "Allocations.h"
 #include "Fission.h"
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -17,23 +18,23 @@ using namespace mlir::tile;
 
 /// The layout that gives each thread one index of dimension 0, and all the
 /// elements that follow from it.
-static FragmentLayoutAttr getPrivateLayout(LaunchOp launch,
+static FragmentLayoutAttr getPrivateLayout(Operation *user,
                                            ArrayRef<int64_t> own) {
-  FragmentLayout layout = FragmentLayout().spread(0, launch.getThreads());
+  FragmentLayout layout = FragmentLayout().spread(0, countThreads(user));
   for (auto dim = static_cast<int>(own.size()); dim >= 1; --dim)
     layout = layout.repeat(dim, own[dim - 1]);
-  return FragmentLayoutAttr::get(launch.getContext(), layout);
+  return FragmentLayoutAttr::get(user->getContext(), layout);
 }
 
-static Value allocatePrivate(LaunchOp launch, Location loc,
+static Value allocatePrivate(Operation *user, Location loc,
                              ArrayRef<int64_t> own, Type element) {
-  SmallVector<int64_t> shape = {launch.getThreads()};
+  SmallVector<int64_t> shape = {countThreads(user)};
   llvm::append_range(shape, own);
-  return allocateFragment(launch, loc, shape, element,
-                          getPrivateLayout(launch, own));
+  return allocateFragment(user, loc, shape, element,
+                          getPrivateLayout(user, own));
 }
 
-static LogicalResult replaceByFragment(LaunchOp launch, LocalOp local) {
+static LogicalResult replaceByFragment(LocalOp local) {
   LocalType type = local.getType();
   if (type.getRank() == kMaxRank ||
       type.getNumElements() > kMaxElementsPerThread)
@@ -41,7 +42,7 @@ static LogicalResult replaceByFragment(LaunchOp launch, LocalOp local) {
            << kMaxRank - 1 << " dimensions and " << kMaxElementsPerThread
            << " elements";
   Value thread = local->getParentOfType<ThreadsOp>().getBody()->getArgument(0);
-  Value fragment = allocatePrivate(launch, local.getLoc(), type.getShape(),
+  Value fragment = allocatePrivate(local, local.getLoc(), type.getShape(),
                                    type.getElementType());
   for (Operation *access : llvm::to_vector(local->getUsers())) {
     SmallVector<Value> indices = {thread};
@@ -56,8 +57,7 @@ static LogicalResult replaceByFragment(LaunchOp launch, LocalOp local) {
 namespace {
 class ThreadFission : public Fission {
 public:
-  ThreadFission(LaunchOp launch, ThreadsOp threads)
-      : Fission(threads), launch(launch) {}
+  using Fission::Fission;
 
 private:
   bool isBarrier(Operation *op) const override {
@@ -75,23 +75,21 @@ private:
     return "may differ between threads";
   }
   Operation *createPiece(tile::Builder &b) override {
-    return ParallelOp::create(b, launch.getThreads(),
-                              getPrivateLayout(launch, {}));
+    return ParallelOp::create(b, countThreads(whole),
+                              getPrivateLayout(whole, {}));
   }
   Value allocateCells(Location loc, Type element) override {
-    return allocatePrivate(launch, loc, {}, element);
+    return allocatePrivate(whole, loc, {}, element);
   }
   Value emitMemberIndex(tile::Builder &, Block &piece) override {
     return piece.getArgument(0);
   }
-
-  LaunchOp launch;
 };
 } // namespace
 
 static LogicalResult splitThreads(LaunchOp launch) {
   for (LocalOp local : collect<LocalOp>(launch))
-    if (failed(replaceByFragment(launch, local)))
+    if (failed(replaceByFragment(local)))
       return failure();
   // Only the whole block can run a pipelined loop, even one with no barrier.
   for (PipelinedOp loop : collect<PipelinedOp>(launch))
@@ -100,7 +98,7 @@ static LogicalResult splitThreads(LaunchOp launch) {
       SyncThreadsOp::create(b, loop.getLoc());
     }
   for (ThreadsOp threads : collect<ThreadsOp>(launch))
-    if (failed(ThreadFission(launch, threads).run()))
+    if (failed(ThreadFission(threads).run()))
       return failure();
   for (SyncThreadsOp barrier : collect<SyncThreadsOp>(launch))
     barrier.erase();

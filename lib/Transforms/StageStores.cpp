@@ -78,10 +78,10 @@ private:
     return planSharedMemory(launch, reuseShared).getTotalBytes() <= limit;
   }
 
-  /// Stores take turns with the same buffers, where they have the same pieces.
+  /// A role's stores take turns with its buffers, if they have the same pieces.
   bool stageInPieces(CopyOp store, int64_t buffers, int64_t limit) {
     SharedType type = getPieceStaging(store, buffers);
-    Value &known = buffersByType[type];
+    Value &known = buffersByKind[{type, getTeamBody(store)}];
     Value staging = known ? known : allocate(store, type);
     Coordinates box = {StorePiecesOp::kRows, type.getDimSize(1)};
     Value map = getTensorMap(
@@ -111,7 +111,7 @@ private:
   const Chip &chip;
   bool reuseShared;
   int64_t budget;
-  DenseMap<Type, Value> buffersByType;
+  DenseMap<std::pair<Type, Block *>, Value> buffersByKind;
 };
 } // namespace
 

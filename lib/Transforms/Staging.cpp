@@ -29,7 +29,6 @@ static void eraseDeadOps(ParallelOp loop) {
 }
 
 ParallelOp tile::splitOffLoads(ParallelOp loader) {
-  auto launch = loader->getParentOfType<LaunchOp>();
   Builder b(loader);
   IRMapping copies;
   auto early = cast<ParallelOp>(b.clone(*loader, copies));
@@ -41,7 +40,7 @@ ParallelOp tile::splitOffLoads(ParallelOp loader) {
        llvm::make_early_inc_range(llvm::reverse(*loader.getBody()))) {
     if (auto load = dyn_cast<LoadOp>(op); load && !load->use_empty()) {
       b.setLoc(load.getLoc());
-      Value fragment = allocateFragment(launch, b.getLoc(), loader.getExtents(),
+      Value fragment = allocateFragment(loader, b.getLoc(), loader.getExtents(),
                                         load.getType(), loader.getLayoutAttr());
       b.setInsertionPointToEnd(early.getBody());
       StoreOp::create(b, copies.lookup(load.getResult()), fragment,

@@ -139,6 +139,24 @@ public:
     pass(BarrierOp::create(b, release.getLoc(), /*warp=*/true));
   }
 
+  /// Each thread arrives for itself, so it needs no barrier first. But whoever
+  /// waits may go on to use TMA or wgmma.
+  void announce(Operation *arrival) {
+    SmallVector<Access> all = getAccesses(arrival->getParentOfType<LaunchOp>());
+    SmallVector<Debt> due = debts;
+    llvm::erase_if(due, [&](const Debt &debt) {
+      return debt.kind != Debt::Fence ||
+             llvm::none_of(all, [&](const Access &access) {
+               return access.proxy == Proxy::Async &&
+                      conflicts(debt.access, access);
+             });
+    });
+    OpBuilder b(arrival);
+    if (!due.empty())
+      pass(ProxyFenceOp::create(b, arrival->getLoc(),
+                                !llvm::all_of(due, isShared)));
+  }
+
   /// Each thread has awaited its own copies. One barrier shows it the others',
   /// and frees the slots that the last trip has read.
   void publish(AwaitCopiesOp await) {
@@ -247,6 +265,8 @@ static void visit(Operation *op, State &state) {
       })
       .Case<LoopLikeOpInterface>([&](auto) { visitLoop(op, state); })
       .Default([&](Operation *) {
+        if (isArrival(op))
+          return state.announce(op);
         if (op->getNumRegions() != 0 && !isa<ParallelOp>(op))
           return visitBranches(op, state);
         state.settle(op);

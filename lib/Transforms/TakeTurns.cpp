@@ -122,7 +122,8 @@ static LogicalResult takeTurns(LaunchOp launch) {
 namespace {
 struct TakeTurnsPass : tile::impl::TakeTurnsPassBase<TakeTurnsPass> {
   void runOnOperation() override {
-    if (failed(forEachLaunch(getOperation(), Progress::Awaited, takeTurns)))
+    if (failed(forEachAutomaticLaunch(getOperation(), Progress::Awaited,
+                                      takeTurns)))
       signalPassFailure();
   }
 };

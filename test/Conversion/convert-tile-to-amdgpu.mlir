@@ -91,9 +91,9 @@ module attributes {tile.target = "gfx1100"} {
 
 module attributes {tile.target = "gfx1100"} {
   gpu.module @kernels {
-    gpu.func @fence() kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
-      // expected-error @+1 {{'tile.proxy_fence' op has no instruction on gfx1100}}
-      tile.proxy_fence
+    gpu.func @warp_barrier() kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
+      // expected-error @+1 {{'tile.barrier' op has no instruction on gfx1100}}
+      tile.barrier warp
       gpu.return
     }
   }

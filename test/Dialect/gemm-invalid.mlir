@@ -136,7 +136,7 @@ func.func @async_scalars(%n: index) {
     %a = tile.shared : !a
     %b = tile.shared : !b
     %c = tile.fragment : !c
-    // expected-error @+1 {{can only be 'async' when it is 'using' an instruction}}
+    // expected-error @+1 {{can only be 'async' in a manual launch, or when it is 'using' an instruction}}
     tile.gemm %a, %b into %c async : !a, !b into !c
   }
   return

@@ -50,6 +50,7 @@ NVIDIA_PATHS = {
     "shared atomic": r"\b(atom|red)\S*\.shared",
     "assertion": r"__assertfail",
     "several kernels": r"\.entry .*\.entry ",
+    "notifying copy": r"mbarrier\.expect_tx",
     "TMA sum": r"cp\.reduce\.async\.bulk",
 } | {name: f"applied:{name}" for name in SCHEDULES}
 AMD_PATHS = {
@@ -77,7 +78,8 @@ def make_case(seed, options):
 
 def run(case, device, seed):
     tile_mlir.disable_cache()
-    kernel = tile_mlir.loads(case.source, device=device, seed=seed, **case.options)
+    source = case.twin if case.twin and device == "cpu" else case.source
+    kernel = tile_mlir.loads(source, device=device, seed=seed, **case.options)
     values = {name: np.copy(v) if np.ndim(v) else v for name, v in case.arguments.items()}
     kernel(*values.values())
     return kernel, {name: np.asarray(value).tobytes() for name, value in values.items()}
@@ -97,6 +99,9 @@ def save(seed, device, options):
         f"--target={case.options['target']}",
         f"--seed={seed}",
     ]
+    if case.twin:
+        (folder / "twin.mlir").write_text(case.twin)
+        command.append(f"--twin={folder / 'twin.mlir'}")
     command += [f"--disable={name}" for name in case.options["disable"]]
     for name, value in case.arguments.items():
         if np.ndim(value):
@@ -122,9 +127,9 @@ def check(seed, options):
     case = make_case(seed, options)
     device = "cpu"
     try:
-        kernel, expected = run(case, device, seed)
+        expected = run(case, device, seed)[1]
         for device in options.device:
-            found = run(case, device, seed)[1]
+            kernel, found = run(case, device, seed)
             if wrong := [name for name in expected if found[name] != expected[name]]:
                 raise tile_mlir.TileError(f"the bits of {', '.join(wrong)} differ")
         shown = " ".join((find_assembly(kernel) + kernel.remarks).split())

@@ -51,7 +51,9 @@ def count_loads_in_flight(loop):
 
 
 @pytest.mark.parametrize("chip", AMD_CHIPS)
-@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.mlir")))
+@pytest.mark.parametrize(
+    "name", sorted({path.stem for path in EXAMPLES.glob("*.mlir")} - {"gemm_warp_specialized"})
+)
 def test_every_example_links_with_nothing_undefined(compile_example, name, chip):
     text = run(
         "llvm-readelf", "--file-header", "--dyn-syms", "--notes", compile_example(chip, name)

@@ -33,6 +33,11 @@ struct Flags : CompileFlags {
   llvm::cl::opt<bool> check{
       "check", llvm::cl::desc("Compare the results with the reference"),
       llvm::cl::cat(category)};
+  llvm::cl::opt<std::string> twin{
+      "twin",
+      llvm::cl::desc("Check against the reference of another program, which "
+                     "has the same arguments"),
+      llvm::cl::value_desc("file"), llvm::cl::cat(category)};
   llvm::cl::opt<bool> bench{"bench", llvm::cl::desc("Time the program"),
                             llvm::cl::cat(category)};
   llvm::cl::list<std::string> dims{"dim", llvm::cl::desc("Give a dynamic size"),

@@ -18,6 +18,14 @@ using namespace mlir::tile;
 namespace cl = llvm::cl;
 using llvm::Error;
 
+static std::unique_ptr<llvm::MemoryBuffer> readSource(StringRef path) {
+  auto source = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  if (!source)
+    llvm::ExitOnError()(
+        makeError("cannot read " + path + ": " + source.getError().message()));
+  return std::move(*source);
+}
+
 namespace {
 class Runner {
 public:
@@ -73,11 +81,21 @@ private:
     llvm::outs().flush();
   }
 
+  Rounding runReference(Program::Arguments arguments) {
+    if (flags.twin.empty())
+      return orExit(program.runReference(arguments));
+    ProgramOptions options;
+    options.pipeline.target = program.getTarget();
+    options.device = Device::Cpu;
+    return orExit(orExit(Program::create(*readSource(flags.twin), options))
+                      ->runReference(arguments));
+  }
+
   void check(ArrayRef<HostTensor> tensors, ArrayRef<HostTensor> expected) {
     if (isOn(Device::Cpu))
       orExit(makeError("nothing was checked: --check compares a GPU or the "
                        "simulator with the reference, and only that ran"));
-    Rounding rounding = orExit(program.runReference(view(expected)));
+    Rounding rounding = runReference(view(expected));
     for (auto [argument, found, wanted] :
          llvm::zip_equal(program.getSignature(), tensors, expected))
       if (std::string mismatch = findMismatch(argument.name, found, wanted,
@@ -141,13 +159,12 @@ int main(int argc, char **argv) {
                               "Runs, checks, times and tunes a Tile program\n");
 
   llvm::ExitOnError orExit;
-  auto source = llvm::MemoryBuffer::getFileOrSTDIN(flags.path);
-  if (!source)
-    orExit(makeError("cannot read " + flags.path + ": " +
-                     source.getError().message()));
+  if (!flags.twin.empty() && !flags.check)
+    orExit(makeError("--twin needs --check"));
+  std::unique_ptr<llvm::MemoryBuffer> source = readSource(flags.path);
   PipelineOptions pipeline;
   if (flags.tunes || flags.retunes) {
-    pipeline = orExit(tuneByFlags(flags, **source));
+    pipeline = orExit(tuneByFlags(flags, *source));
     if (!flags.check && !flags.bench && !flags.banks && flags.outputs.empty())
       return 0;
   } else {
@@ -165,6 +182,6 @@ int main(int argc, char **argv) {
       pipeline = flags.get();
   }
   std::unique_ptr<Program> program =
-      orExit(Program::create(**source, flags.getProgramOptions(pipeline)));
+      orExit(Program::create(*source, flags.getProgramOptions(pipeline)));
   Runner(flags, *program).run();
 }

@@ -179,8 +179,17 @@ TEST(SharedLayout, LeadingBoxIsTheLargestThatTilesTheLayout) {
           if (rows * columns > largest[0] * largest[1] &&
               isMadeOf(points, listElements({rows, columns})))
             largest = {rows, columns};
-      ASSERT_EQ(SharedLayout(digits, 0).getLeadingBox(2, maxSide), largest)
+      ASSERT_EQ(SharedLayout(digits, 0).getLeadingBox(
+                    {spanOf(digits, 0), spanOf(digits, 1)}, maxSide),
+                largest)
           << describe(digits) << " with sides up to " << maxSide;
     }
   }
+}
+
+TEST(SharedLayout, LeadingBoxAlsoTilesAPart) {
+  SharedLayout stages = SharedLayout::boxed({384, 128}, 64, 128);
+  EXPECT_EQ(stages.getLeadingBox({128, 128}, 256), Coordinates({128, 64}));
+  EXPECT_EQ(stages.getLeadingBox({80, 128}, 256), Coordinates({16, 64}));
+  EXPECT_EQ(stages.getLeadingBox({128, 96}, 256), Coordinates({1, 32}));
 }

@@ -39,10 +39,12 @@ int64_t getColumnStep(GemmOp gemm, OpOperand &operand);
 /// of along M or N.
 bool fitsDescriptor(GemmOp gemm, OpOperand &operand);
 
+/// Whether `op` is a gemm, or a copy that notifies an mbarrier.
+bool takesSlices(Operation *op);
 /// Whether a slice or a view can stay: it is a matrix of an unannotated shared
-/// tile, provably inside it and at a corner of its boxes, and one gemm reads
+/// tile, provably inside it and at a corner of its boxes, and one such op uses
 /// it.
-bool isReadInPlace(Operation *view);
+bool isUsedInPlace(Operation *view);
 
 } // namespace mlir::tile
 

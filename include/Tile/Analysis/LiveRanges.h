@@ -43,7 +43,7 @@ SmallVector<Operation *> getTileUsers(Value tile);
 Operation *findFirstUser(Block &block, Value value);
 Operation *findLastUser(Block &block, Value value);
 
-/// Whether `op` is in a role other than the author's threads.
+/// Whether `op` is in a role that the compiler has added to the author's.
 bool isInHelperRole(Operation *op);
 
 } // namespace mlir::tile

@@ -34,8 +34,8 @@ struct SharedMemoryPlan {
 };
 
 /// Places tiles so that two share bytes only if `reuse` is set and they are
-/// never live together. `liveFromStart` are rings to treat as if another role
-/// filled them.
+/// never live together, which is not known of a manual launch. `liveFromStart`
+/// are rings to treat as if another role filled them.
 SharedMemoryPlan planSharedMemory(LaunchOp launch, bool reuse,
                                   ArrayRef<Value> liveFromStart = {});
 

@@ -29,8 +29,11 @@ def Tile_GemmOp : Tile_CollectiveOp<"gemm", [
 
     `policy` says how warps would rather share the accumulator: `full_row` gives
     each whole rows, `full_col` whole columns, and `square`, the default, leaves
-    it to the compiler. It changes speed only. The compiler adds `using` and
-    `async`; an asynchronous gemm is in flight until a `tile.await_gemm`.
+    it to the compiler. It changes speed only. The compiler adds `using`.
+
+    In a manual launch a gemm may be `async`, if wgmma can take it. It is then in flight
+    until a `tile.await_gemm`. Meanwhile nothing may write its operands, and only other
+    such gemms that add to its accumulator may use that.
 
     ```mlir
     !a = !tile.shared<64x32xf16>

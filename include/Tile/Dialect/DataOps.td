@@ -85,6 +85,9 @@ def Tile_CopyOp : Tile_CollectiveOp<"copy", [AttrSizedOperandSegments,
     With `atomic`, each element is combined with the destination's as by
     `tile.atomic`. `disable_tma` keeps the copy away from TMA.
 
+    In a manual launch, a copy from a tensor to a shared tile may `notify` an mbarrier.
+    It is then in flight until that barrier's current phase ends, and is no arrival.
+
     ```mlir
     func.func @example(%Q: memref<?x?x8x64xf16>, %b: index, %m: index, %h: index) {
       %c0 = arith.constant 0 : index
@@ -102,14 +105,17 @@ def Tile_CopyOp : Tile_CollectiveOp<"copy", [AttrSizedOperandSegments,
                        OptionalAttr<DenseI64ArrayAttr>:$along,
                        OptionalAttr<TypedAttrInterface>:$pad,
                        UnitAttr:$disable_tma,
-                       OptionalAttr<Tile_Combiner>:$atomic);
+                       OptionalAttr<Tile_Combiner>:$atomic,
+                       Optional<Tile_MbarriersType>:$barriers,
+                       Optional<Index>:$barrier_index);
   let builders = [
     OpBuilder<(ins "Value":$source, "Value":$dest, CArg<"ValueRange", "{}">:$origin,
                    CArg<"ArrayRef<int64_t>", "{}">:$along)>];
   let assemblyFormat = [{
     $source (`[` $source_indices^ `]`)? `to` $dest (`[` $dest_indices^ `]`)?
     (`along` $along^)? oilist(`pad` `(` $pad `)` | `disable_tma` $disable_tma
-                              | `atomic` `(` $atomic `)`)
+                              | `atomic` `(` $atomic `)`
+                              | `notify` $barriers `[` $barrier_index `]`)
     attr-dict `:` type($source) `to` type($dest)
   }];
   let extraClassDeclaration = [{

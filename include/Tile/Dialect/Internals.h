@@ -25,6 +25,18 @@ inline constexpr std::array kInternalAttrs = {
 
 /// Null if the launch has none.
 RolesOp getRoles(LaunchOp launch);
+/// The role that is or holds `region`, or null.
+Region *findRole(Region *region);
+/// The threads that run `op`, which is in a launch: its role's, or the block's.
+int64_t countThreads(Operation *op);
+/// The number in its block of the first thread that runs `region`.
+int64_t getFirstThread(Region *region);
+bool isInManualLaunch(Operation *op);
+/// Whether `op` is marked as manual, or has a form that is.
+bool isManual(Operation *op);
+/// Whether other roles or blocks may go on once `op` has run.
+bool isArrival(Operation *op);
+
 /// The dimension that a launch names as rising or falling.
 std::optional<unsigned> getUnevenDim(LaunchOp launch);
 /// Takes that, and the panels, off a launch.

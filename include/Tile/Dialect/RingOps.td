@@ -1,4 +1,4 @@
-//===- RingOps.td - Queues of tiles, and warp roles --------*- tablegen -*-===//
+//===- RingOps.td - Queues of tiles ------------------------*- tablegen -*-===//
 
 #ifndef TILE_DIALECT_RINGOPS_TD
 #define TILE_DIALECT_RINGOPS_TD
@@ -79,45 +79,6 @@ def Tile_ReleaseOp : Tile_UnstableOp<"release", [Tile_Orders]> {
   let arguments = (ins Tile_RingType:$ring,
                        ConfinedAttr<I64Attr, [IntNonNegative]>:$keep);
   let assemblyFormat = "$ring `keep` $keep attr-dict `:` qualified(type($ring))";
-  let hasVerifier = 1;
-}
-
-def Tile_RolesOp : Tile_UnstableOp<"roles", [NoTerminator, SingleBlock,
-                                             RecursiveMemoryEffects]> {
-  let summary = "Runs several regions at once, each on warps of its own";
-  let description = [{
-    **Unstable.** The last op of a kernel. The first role has the launch's
-    threads, and the others' come on top. Roles meet only through rings.
-
-    With `registers`, each role is padded to whole warpgroups and starts by
-    trading registers until its threads have that many. The counts fit the pool
-    that a block gets when `blocks_per_sm` of them are resident.
-
-    ```mlir
-    func.func @example(%blocks: index) {
-      tile.launch (%x) in (%blocks) threads(256) {
-        tile.roles threads [256, 32] registers [232, 40] blocks_per_sm 1 {
-          tile.barrier
-        }, {
-          tile.barrier
-        }
-      }
-      return
-    }
-    ```
-  }];
-  let arguments = (ins DenseI64ArrayAttr:$threads,
-                       OptionalAttr<DenseI64ArrayAttr>:$registers,
-                       DefaultValuedAttr<I64Attr, "1">:$blocks_per_sm);
-  let regions = (region VariadicRegion<AnyRegion>:$roles);
-  let assemblyFormat = [{
-    `threads` $threads (`registers` $registers^ `blocks_per_sm` $blocks_per_sm)?
-    attr-dict-with-keyword $roles
-  }];
-  let extraClassDeclaration = [{
-    /// The first thread of a role. One past the last role, the block's size.
-    int64_t getFirstThread(unsigned role);
-  }];
   let hasVerifier = 1;
 }
 

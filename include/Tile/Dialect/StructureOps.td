@@ -74,8 +74,9 @@ def Tile_LaunchOp : Tile_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
     that only adds up gemms. With 0 the compiler chooses, where it knows the sizes.
     It changes only the order of the additions.
 
-    The compiler adds `cluster`: how many neighbours along each dimension run
-    together, and can reach one another's shared memory.
+    In a `manual` launch the author says what runs at once, with the ops that are
+    marked so. It may have a `cluster`: how many neighbours along each dimension run
+    together. That must divide the grid. Other launches get theirs from the compiler.
 
     ```mlir
     func.func @example(%width: index, %height: index) {
@@ -93,7 +94,7 @@ def Tile_LaunchOp : Tile_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
                                          "PanelOrder::Rows">:$panel_order,
                        Optional<Index>:$dynamic_splits,
                        DefaultValuedAttr<I64Attr, "0">:$static_splits,
-                       OptionalAttr<DenseI64ArrayAttr>:$cluster);
+                       OptionalAttr<DenseI64ArrayAttr>:$cluster, UnitAttr:$manual);
   let regions = (region SizedRegion<1>:$region);
   let builders = [OpBuilder<(ins "ValueRange":$grid, "Count":$threads,
                                  "function_ref<void(ValueRange)>":$body)>];

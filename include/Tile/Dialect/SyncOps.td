@@ -40,12 +40,12 @@ def Tile_AwaitStoreOp : Tile_UnstableOp<"await_store", [Tile_Orders]> {
   }];
 }
 
-def Tile_AwaitGemmOp : Tile_UnstableOp<"await_gemm", [Tile_Orders]> {
+def Tile_AwaitGemmOp : Tile_ManualOp<"await_gemm", [Tile_Orders]> {
   let summary = "Waits for all but the latest gemms";
   let description = [{
-    **Unstable.** Each warp waits until at most `pending` of its asynchronous gemms
-    are in flight. `retired` lists the accumulators, operands and rings that the
-    finished ones were using.
+    **Manual.** Each warp waits until at most `pending` of its asynchronous gemms
+    are in flight. The compiler adds `retire`: the accumulators, operands and rings
+    that the finished ones were using.
   }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$pending,
       Arg<Variadic<AnyTypeOf<[Tile_AnyTile, Tile_RingType]>>, "",
@@ -111,13 +111,13 @@ def Tile_PassTurnOp : Tile_UnstableOp<"pass_turn", [Tile_Orders]> {
   let hasVerifier = 1;
 }
 
-def Tile_ProxyFenceOp : Tile_UnstableOp<"proxy_fence", [Tile_Orders]> {
+def Tile_ProxyFenceOp : Tile_ManualOp<"proxy_fence", [Tile_Orders]> {
   let summary = "Orders ordinary accesses before asynchronous ones";
   let description = [{
-    **Unstable.** TMA and wgmma reach memory by a path of their own, the async
+    **Manual.** TMA and wgmma reach memory by a path of their own, the async
     proxy. Each thread that has touched memory which they touch next runs this
     before the barrier between the two. It covers shared memory, and with
-    `global` tensors too.
+    `global` tensors too. The compiler adds those that are missing.
   }];
   let arguments = (ins UnitAttr:$global);
   let assemblyFormat = "(`global` $global^)? attr-dict";

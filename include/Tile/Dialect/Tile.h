@@ -56,6 +56,8 @@ inline constexpr int64_t kMaxRank = 8;
 inline constexpr int64_t kMaxTileElements = int64_t{1} << 24;
 inline constexpr int64_t kMaxStages = 64;
 inline constexpr int64_t kMaxSplits = 8;
+inline constexpr int64_t kMaxRoles = 8;
+inline constexpr int64_t kMaxMbarriers = 1024;
 /// CUDA's printf takes 32 arguments.
 inline constexpr size_t kMaxPrintedValues = 31;
 
@@ -95,6 +97,9 @@ struct Collective : OpTrait::TraitBase<Op, Collective> {
 
 template <typename Op>
 struct Unstable : OpTrait::TraitBase<Op, Unstable> {};
+
+template <typename Op>
+struct Manual : OpTrait::TraitBase<Op, Manual> {};
 
 } // namespace mlir::tile
 

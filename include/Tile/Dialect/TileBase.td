@@ -16,6 +16,7 @@ def Tile_Dialect : Dialect {
 
     Ops marked **unstable** are made by the passes. They are verified and can be
     read and tested, but they may change and source programs may not use them.
+    Those marked **manual** need a `manual` launch.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect"];
   let useDefaultAttributePrinterParser = 1;
@@ -41,6 +42,10 @@ def Tile_Collective : NativeOpTrait<"Collective"> {
 def Tile_Unstable : NativeOpTrait<"Unstable"> {
   let cppNamespace = "::mlir::tile";
 }
+// A source program may have the op only in a manual launch.
+def Tile_Manual : NativeOpTrait<"Manual"> {
+  let cppNamespace = "::mlir::tile";
+}
 
 // Ops that order other ops write this resource, so that nothing moves or
 // deletes them although they change no data.
@@ -55,5 +60,10 @@ class Tile_CollectiveOp<string mnemonic, list<Trait> traits = []>
 
 class Tile_UnstableOp<string mnemonic, list<Trait> traits = []>
     : Tile_CollectiveOp<mnemonic, traits # [Tile_Unstable]>;
+
+class Tile_ManualOp<string mnemonic, list<Trait> traits = []>
+    : Tile_CollectiveOp<mnemonic, traits # [Tile_Manual]> {
+  let hasVerifier = 1;
+}
 
 #endif // TILE_DIALECT_TILEBASE_TD

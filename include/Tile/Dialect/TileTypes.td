@@ -97,6 +97,11 @@ def Tile_SignalType : Tile_Type<"Signal", "signal"> {
   let description = "**Unstable.** See `tile.signal`.";
 }
 
+def Tile_MbarriersType : Tile_Type<"Mbarriers", "mbarriers"> {
+  let summary = "barriers that count arrivals";
+  let description = "**Manual.** See `tile.mbarriers`.";
+}
+
 def Tile_TensorMapType : Tile_Type<"TensorMap", "tensor_map"> {
   let summary = "a tensor as TMA sees it";
   let description = [{

@@ -25,7 +25,7 @@ def Tile_TmaLoadOp : Tile_UnstableOp<"tma_load", [AttrSizedOperandSegments]> {
   let description = [{
     **Unstable.** A `tile.copy` with zero padding and no conversion. With a
     `signal` it is in flight until `tile.await_load`; inside `tile.produce`, until
-    its slot is consumed.
+    its slot is consumed; with `notify`, as the copy would be.
 
     With `multicast`, all blocks of the cluster load the same region into the same
     slot of their ring. Each fetches some of its boxes, and sends them to all.
@@ -34,10 +34,12 @@ def Tile_TmaLoadOp : Tile_UnstableOp<"tma_load", [AttrSizedOperandSegments]> {
                        Variadic<Index>:$origin,
                        Arg<Tile_SharedType, "", [MemWriteAt<0, FullEffect>]>:$tile,
                        DenseI64ArrayAttr:$along,
-                       Optional<Tile_SignalType>:$signal, UnitAttr:$multicast);
+                       Optional<Tile_SignalType>:$signal,
+                       Optional<Tile_MbarriersType>:$barriers,
+                       Optional<Index>:$barrier_index, UnitAttr:$multicast);
   let assemblyFormat = [{
     $map `[` $origin `]` `to` $tile `along` $along (`signal` $signal^)?
-    (`multicast` $multicast^)? attr-dict
+    (`notify` $barriers^ `[` $barrier_index `]`)? (`multicast` $multicast^)? attr-dict
     `:` qualified(type($map)) `to` qualified(type($tile))
   }];
   let hasVerifier = 1;

@@ -68,8 +68,9 @@ public:
   int64_t getPeriod(int dim, int64_t elementBytes) const;
 
   /// The extents of the largest leading piece that is a dense row-major box
-  /// with no side above `maxSide`. Copies of it tile the layout.
-  Coordinates getLeadingBox(int rank, int64_t maxSide) const;
+  /// with no side above `maxSide`. Copies of it tile both the layout and
+  /// `shape`, which may be a part of it.
+  Coordinates getLeadingBox(ArrayRef<int64_t> shape, int64_t maxSide) const;
 
   bool operator==(const SharedLayout &) const = default;
 

@@ -556,11 +556,30 @@ def AllocateSharedPass : Tile_Pass<"allocate-shared"> {
                         "Let tiles share bytes">];
 }
 
+def RetireGemmsPass : Tile_Pass<"retire-gemms"> {
+  let summary = "Say what each of an author's waits finishes";
+  let description = [{
+    Needs layouts. In a manual launch, each `tile.await_gemm` comes to list the tiles of
+    the gemms that it may finish, on any path, but no accumulator that a later gemm may
+    still be using. One that no gemm reaches goes. A role's plain gemms are awaited at
+    once if it also has `async` ones.
+
+    ```
+    tile.gemm %a, %b into %c async  tile.gemm %d, %e into %c async  tile.await_gemm pending 1
+    ```
+    ends in
+    ```
+    tile.await_gemm pending 1 retire %a, %b
+    ```
+  }];
+}
+
 def PlaceWaitsPass : Tile_Pass<"place-waits"> {
   let summary = "Make loads, stores and gemms asynchronous, and await them late";
   let description = [{
     Needs placed tiles and skewed loops. Work is awaited just before the first op
-    that conflicts with it, or at the end of its block. Stores in pieces stay in flight
+    that conflicts with it or arrives at a barrier, or at the end of its block. What an
+    author has made asynchronous is left alone. Stores in pieces stay in flight
     from one trip of a loop to the next, if nothing there meets them. The release of a
     slot that a gemm is reading moves down to the next wait for that gemm.
 
@@ -586,7 +605,8 @@ def SynchronizePass : Tile_Pass<"synchronize"> {
     Needs placed tiles and waits. Puts a barrier between any two accesses that
     overlap in shared or global memory, one of them a write, on every path: back
     edges and skipped loops too. An ordinary access followed by an asynchronous
-    one also gets a proxy fence.
+    one also gets a proxy fence, and so does one before an author's arrival if any
+    role has such an access.
 
     ```
     tile.fill %a, %zero

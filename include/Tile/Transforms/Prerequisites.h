@@ -25,6 +25,10 @@ LogicalResult requireProgress(Operation *kernel, Progress progress);
 /// Runs `transform` on every launch, after checking its progress.
 LogicalResult forEachLaunch(ModuleOp module, Progress progress,
                             function_ref<LogicalResult(LaunchOp)> transform);
+/// The same for a schedule, which leaves manual launches to their authors.
+LogicalResult
+forEachAutomaticLaunch(ModuleOp module, Progress progress,
+                       function_ref<LogicalResult(LaunchOp)> transform);
 
 /// Names the chip on the module. An empty `target` is its own, or the default.
 LogicalResult recordTarget(ModuleOp module, StringRef target);

@@ -33,12 +33,13 @@ public:
         .Case([&](GridDimXOp) { return call(op, "blockCount", {0}); })
         .Case([&](ClusterId) { return call(op, "clusterRank"); })
         .Case([&](ClusterDim) { return call(op, "clusterSize"); })
-        .Case(
-            [&](ClusterArriveOp) { return call(op, "clusterArrive", {false}); })
+        .Case([&](NVVM::ClusterArriveOp) {
+          return call(op, "clusterArrive", {false});
+        })
         .Case([&](ClusterArriveRelaxedOp) {
           return call(op, "clusterArrive", {true});
         })
-        .Case([&](ClusterWaitOp) { return call(op, "clusterWait"); })
+        .Case([&](NVVM::ClusterWaitOp) { return call(op, "clusterWait"); })
         .Case([&](GriddepcontrolOp control) {
           return control.getKind() != GridDepActionKind::wait ||
                  call(op, "awaitLaunch");
@@ -57,6 +58,11 @@ public:
         })
         .Case(
             [&](FenceMbarrierInitOp) { return call(op, "fenceMbarrierInit"); })
+        .Case([&](MBarrierExpectTxOp expect) {
+          return isShared(expect.getAddr()) &&
+                 call(op, "mbarrierExpect",
+                      {expect.getAddr(), expect.getTxcount()});
+        })
         .Case([&](MBarrierTryWaitParityOp wait) {
           return isShared(wait.getAddr()) &&
                  call(op, "mbarrierWait", {wait.getAddr(), wait.getPhase()});

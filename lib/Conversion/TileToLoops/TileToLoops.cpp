@@ -24,12 +24,16 @@ struct TileToLoopsPass : tile::impl::TileToLoopsPassBase<TileToLoopsPass> {
 
   void runOnOperation() override {
     auto serialize = [&](LaunchOp launch) -> LogicalResult {
+      if (launch.getManual())
+        return launch.emitOpError(
+            "is manual, so the reference cannot run it; use the simulator, and "
+            "check the results with 'tile-run --check --twin'");
       for (Operation *op : collect<Operation *>(launch)) {
         StringRef pass = isa<CopyOp, FillOp>(op) ? "tile-expand-copies"
                                                  : findExpandingPass(op);
         if (!pass.empty())
           return reportMissingPass(op, pass);
-        if (op->hasTrait<Unstable>())
+        if (op->hasTrait<Unstable>() || op->hasTrait<Manual>())
           return op->emitOpError("has no serial meaning");
       }
       Serializer(launch, observe).run();

@@ -110,3 +110,16 @@ void tile::lowerClusterSums(Kernel &kernel) {
   for (ClusterSumOp op : ops)
     lower(op, op == ops.back() && !op->getParentOfType<LoopLikeOpInterface>());
 }
+
+void tile::lowerClusterBarriers(Kernel &kernel) {
+  for (Operation *op : collect<Operation *>(kernel.getFunction())) {
+    if (!isa<ClusterArriveOp, ClusterWaitOp, ClusterSyncOp>(op))
+      continue;
+    Builder b(op);
+    if (!isa<ClusterWaitOp>(op))
+      NVVM::ClusterArriveOp::create(b, UnitAttr());
+    if (!isa<ClusterArriveOp>(op))
+      NVVM::ClusterWaitOp::create(b, UnitAttr());
+    op->erase();
+  }
+}

@@ -36,6 +36,12 @@ void Mbarrier::arriveExpecting(Builder &b, int64_t bytes) const {
                                           /*predicate=*/Value());
 }
 
+void Mbarrier::expect(Builder &b, int64_t bytes) const {
+  Value address = nvgpu::MBarrierGetOp::create(b, b.getI32Type(), group, index);
+  Value pointer = emitSharedPointer(b, address);
+  NVVM::MBarrierExpectTxOp::create(b, pointer, b.i32(bytes));
+}
+
 Kernel::Kernel(gpu::GPUFuncOp function)
     : function(function), prologue(function),
       sharesMbarriers(llvm::any_of(collect<TmaLoadOp>(function),
@@ -57,28 +63,29 @@ Kernel::Kernel(gpu::GPUFuncOp function)
 }
 
 Team Kernel::getTeam(Operation *op) const {
-  auto roles = op->getParentOfType<RolesOp>();
-  if (!roles)
+  Region *role = findRole(op->getParentRegion());
+  if (!role)
     return {0, 0, gpu::GPUFuncOp(function).getKnownBlockSizeAttr()[0]};
-  while (op->getParentOp() != roles)
-    op = op->getParentOp();
-  unsigned role = op->getParentRegion()->getRegionNumber();
-  return {role, roles.getFirstThread(role), roles.getThreads()[role]};
+  return {role->getRegionNumber(), getFirstThread(role), countThreads(op)};
 }
 
-Value Kernel::addMbarriers(int64_t count, int64_t arrivals, bool isShared) {
+Value Kernel::emitWarpInTeam(Builder &b) const {
+  return b.sub(warp, getFirstThread(b.getBlock()->getParent()) / getWarpSize());
+}
+
+Value Kernel::addMbarriers(ArrayRef<int64_t> arrivals, bool isShared) {
   MLIRContext *context = prologue.getContext();
   auto space =
       gpu::AddressSpaceAttr::get(context, gpu::AddressSpace::Workgroup);
   Value group = nvgpu::MBarrierCreateOp::create(
-      prologue, nvgpu::MBarrierGroupType::get(context, space, count));
+      prologue, nvgpu::MBarrierGroupType::get(context, space, arrivals.size()));
   addToSetup([&](Builder &b) {
-    Value expected = b.index(arrivals);
-    if (isShared)
-      expected = b.mul(b.toIndex(emitClusterSize(b)), expected);
-    for (int64_t index = 0; index < count; ++index)
+    Value blocks = isShared ? b.toIndex(emitClusterSize(b)) : b.index(1);
+    for (int64_t index : llvm::seq(std::ssize(arrivals))) {
+      Value expected = b.mul(blocks, arrivals[index]);
       nvgpu::MBarrierInitOp::create(b, group, expected, b.index(index),
                                     /*predicate=*/Value());
+    }
   });
   return group;
 }

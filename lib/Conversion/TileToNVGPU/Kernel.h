@@ -19,6 +19,8 @@ struct Mbarrier {
   void arriveAt(Builder &b, Value rank) const;
   /// Arrives, and keeps the phase open until TMA has written `bytes`.
   void arriveExpecting(Builder &b, int64_t bytes) const;
+  /// The same without arriving.
+  void expect(Builder &b, int64_t bytes) const;
 
   Value group;
   Value index;
@@ -41,15 +43,17 @@ public:
   /// The thread's warp and lane as i32. ptxas knows the first to be uniform.
   Value getWarp() const { return warp; }
   Value getLane() const { return lane; }
+  /// The warp's number in the role that `b` inserts into.
+  Value emitWarpInTeam(Builder &b) const;
   Team getTeam(Operation *op) const;
 
   Builder &getPrologue() { return prologue; }
   Variable addVariable(TypedAttr initial) {
     return Variable::create(prologue, initial);
   }
-  /// A group of mbarriers whose phases each take `arrivals` arrivals, from each
-  /// block of the cluster if `isShared`.
-  Value addMbarriers(int64_t count, int64_t arrivals, bool isShared = false);
+  /// A group of mbarriers whose phases take those `arrivals`, from each block
+  /// of the cluster if `isShared`.
+  Value addMbarriers(ArrayRef<int64_t> arrivals, bool isShared = false);
   /// Emits code that one thread runs before any uses an mbarrier.
   void addToSetup(function_ref<void(Builder &)> body);
 
@@ -97,6 +101,8 @@ void emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
 void emitTmaStore(Builder &b, Value map, Value arenaOffset, ValueRange origin,
                   bool adds);
 LogicalResult lowerTransfers(Kernel &kernel);
+/// The author's, with the loads that notify them.
+void lowerMbarriers(Kernel &kernel);
 void lowerRings(Kernel &kernel);
 void lowerGemms(Kernel &kernel);
 void emitWgmmas(Kernel &kernel, GemmOp gemm);
@@ -110,6 +116,7 @@ void emitMatrixStore(Builder &b, Value address, Value fragment, Type type,
 void lowerMatrixStores(Kernel &kernel);
 LogicalResult lowerPieces(Kernel &kernel);
 void lowerClusterSums(Kernel &kernel);
+void lowerClusterBarriers(Kernel &kernel);
 
 } // namespace mlir::tile
 

@@ -33,8 +33,9 @@ static void lower(Kernel &kernel, StoreMatrixOp store) {
   const FragmentLayout &layout =
       store.getSource().getType().getLayout().getValue();
   Value base = emitSharedAddress(b, store.getDest());
-  SmallVector<Value> corner = emitDecode(
-      b, layout.getThreads(), b.mul(kernel.getWarp(), kernel.getWarpSize()), 2);
+  SmallVector<Value> corner =
+      emitDecode(b, layout.getThreads(),
+                 b.mul(kernel.emitWarpInTeam(b), kernel.getWarpSize()), 2);
   corner[0] = b.add(corner[0], b.rem(kernel.getLane(), kMatrixSide));
 
   int64_t total = layout.getRegisterCount() / 2;

@@ -172,7 +172,7 @@ void tile::emitMmaSyncs(Kernel &kernel, GemmOp gemm) {
   InstructionAttr split = gemm.getInstructionAttr();
   int64_t rows = gemm.getM() / split.getRows();
   int64_t columns = gemm.getN() / split.getColumns();
-  Value warp = kernel.getWarp();
+  Value warp = kernel.emitWarpInTeam(b);
   Operand left(b, kernel.getLane(), gemm, gemm.getAMutable(),
                b.rem(warp, split.getRows()), rows);
   Operand right(b, kernel.getLane(), gemm, gemm.getBMutable(),

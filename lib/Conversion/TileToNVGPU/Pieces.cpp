@@ -20,10 +20,10 @@ public:
         layout(op.getSource().getType().getLayout().getValue()),
         columns(staging.getDimSize(1)), buffers(op.getBufferCount()),
         pieceBytes(kRows * columns * getElementBytes(staging)),
-        warpOffset(b.mul(kernel.getWarp(), buffers * pieceBytes)),
-        warpCorner(emitDecode(b, layout.getThreads(),
-                              b.mul(kernel.getWarp(), kernel.getWarpSize()),
-                              2)) {}
+        warpOffset(b.mul(kernel.emitWarpInTeam(b), buffers * pieceBytes)),
+        warpCorner(emitDecode(
+            b, layout.getThreads(),
+            b.mul(kernel.emitWarpInTeam(b), kernel.getWarpSize()), 2)) {}
 
   void emit(bool followsAnother) {
     int64_t piece = 0;

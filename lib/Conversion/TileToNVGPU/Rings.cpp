@@ -35,9 +35,10 @@ public:
     auto users = op->getUsers();
     auto release = llvm::find_if(users, llvm::IsaPred<ReleaseOp>);
     Team consumers = kernel.getTeam(release == users.end() ? op : *release);
-    full = kernel.addMbarriers(slots, /*arrivals=*/1);
-    empty = kernel.addMbarriers(slots, consumers.threads / kernel.getWarpSize(),
-                                isShared);
+    full = kernel.addMbarriers(SmallVector<int64_t>(slots, 1));
+    empty = kernel.addMbarriers(
+        SmallVector<int64_t>(slots, consumers.threads / kernel.getWarpSize()),
+        isShared);
 
     auto addCounter = [&] {
       return kernel.addVariable(b.getI32IntegerAttr(0));

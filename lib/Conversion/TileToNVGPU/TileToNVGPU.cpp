@@ -33,6 +33,15 @@ static void lowerBarrier(Kernel &kernel, BarrierOp barrier) {
   barrier.erase();
 }
 
+/// The threads that pad a role have ended, or soon will.
+static void lowerSync(SyncRolesOp sync) {
+  tile::Builder b(sync);
+  NamedBarrierOp::create(
+      b, 0, llvm::sum_of(sync->getParentOfType<RolesOp>().getThreads()),
+      /*plus=*/Value());
+  sync.erase();
+}
+
 /// Each warpgroup has a barrier, where it meets the one that passes it the
 /// turn.
 static void lowerTurn(Kernel &kernel, Operation *op, bool isForOne) {
@@ -80,7 +89,8 @@ static void lowerAwait(AwaitLaunchOp await) {
 static void renewThreadNumber(Kernel &kernel, scf::ForOp loop) {
   SmallVector<gpu::ThreadIdOp> uses = collect<gpu::ThreadIdOp>(loop);
   tile::Builder b(&loop.getBody()->front());
-  Value thread = PinOp::create(b, emitThreadId(b));
+  Value thread =
+      PinOp::create(b, b.toI32(gpu::ThreadIdOp::create(b, gpu::Dimension::x)));
   Value index =
       b.toIndex(b.bitAnd(thread, getChip(loop).maxThreadsPerBlock - 1));
   for (gpu::ThreadIdOp use : uses)
@@ -148,6 +158,9 @@ static LogicalResult convert(gpu::GPUFuncOp function) {
   if (failed(lowerSlices(function)) || failed(lowerPieces(kernel)) ||
       failed(lowerTransfers(kernel)))
     return failure();
+  lowerMbarriers(kernel);
+  lowerClusterBarriers(kernel);
+  llvm::for_each(collect<SyncRolesOp>(function), lowerSync);
   for (TakeTurnOp take : collect<TakeTurnOp>(function))
     lowerTurn(kernel, take, take.getClosing());
   for (PassTurnOp pass : collect<PassTurnOp>(function))

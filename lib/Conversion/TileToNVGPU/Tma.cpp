@@ -87,6 +87,9 @@ static void forEachBox(tile::Builder &b, Op op, Value arenaOffset,
     SmallVector<Value> origin = op.getOrigin();
     Coordinates corner =
         decode(digits, first, static_cast<int>(tile.getRank()));
+    // A slice has the layout of its whole tile.
+    if (!std::ranges::equal(corner, tile.getShape(), std::less()))
+      continue;
     for (auto [dim, offset] : llvm::zip_equal(op.getAlong(), corner))
       origin[dim] = b.add(origin[dim], offset);
     emit(first / elements, b.add(arenaOffset, first * getElementBytes(tile)),
@@ -143,7 +146,7 @@ void tile::emitTmaStore(Builder &b, Value map, Value arenaOffset,
 }
 
 static void lowerSignal(Kernel &kernel, SignalOp signal) {
-  Value group = kernel.addMbarriers(1, /*arrivals=*/1);
+  Value group = kernel.addMbarriers(/*arrivals=*/{1});
   Variable parity =
       kernel.addVariable(BoolAttr::get(signal.getContext(), false));
   for (Operation *user : llvm::make_early_inc_range(signal->getUsers())) {

@@ -178,7 +178,7 @@ void tile::emitWgmmas(Kernel &kernel, GemmOp gemm) {
   const MatrixInstruction &instruction = *getInstruction(gemm);
   InstructionAttr split = gemm.getInstructionAttr();
   Builder b(gemm);
-  Value group = b.div(kernel.getWarp(),
+  Value group = b.div(kernel.emitWarpInTeam(b),
                       instruction.getThreadCount() / kernel.getWarpSize());
   std::optional<Descriptors> left;
   if (isa<SharedType>(gemm.getA().getType()))

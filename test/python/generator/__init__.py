@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from .bounds import UnfitError
 from .launches import write_launches
+from .manual import Product
 from .program import Program, Style
 
 
@@ -19,17 +20,24 @@ class Case:
     options: dict
     # Arrays and numbers, by the names of the arguments.
     arguments: dict
+    # What the reference runs, if it cannot run the source.
+    twin: str | None = None
 
 
 def generate(seed, target=None):
     """The same case for a seed on every machine. Without a target, it picks one of NVIDIA's."""
     rng = random.Random(seed)
     style = Style.draw(rng, seed, target)
+    options = {"target": style.target, "disable": style.disabled}
+    if style.theme == "manual":
+        product = Product(Program(rng, style))
+        return Case(
+            product.write_manual(), options, product.program.inputs(), product.write_plain()
+        )
     while True:
         program = Program(rng, style)
         try:
             write_launches(program)
         except UnfitError:
             continue
-        options = {"target": style.target, "disable": style.disabled}
         return Case(program.text(), options, program.inputs())

@@ -40,7 +40,8 @@ class Style:
     # From 0, which keeps to the fast paths, to 1.
     oddness: float
     product: tuple
-    # What the first launch is built round: "textbook", "plain", "gemm", "attention" or "mixed".
+    # What the first launch is built round: "textbook", "plain", "gemm", "attention", "mixed"
+    # or "manual".
     theme: str
     # Whether its accumulator is large enough for warps to exchange registers. That is slow to
     # compile, so only every so many seeds get one.
@@ -59,6 +60,8 @@ class Style:
         theme = rng.choices(["textbook", "gemm", "attention", "mixed"], [18, 30, 22, 30])[0]
         if seed % 4 == 1 and target in (None, "sm_90a"):
             theme, target = "plain", "sm_90a"
+        if seed % 12 == 2 and target in (None, "sm_90a"):
+            theme, target = "manual", "sm_90a"
         is_large = seed % 25 == 0
         theme = "textbook" if is_large else theme
         if not target:

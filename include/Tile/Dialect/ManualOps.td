@@ -1,0 +1,144 @@
+//===- ManualOps.td - Roles, and how they and blocks meet --*- tablegen -*-===//
+
+#ifndef TILE_DIALECT_MANUALOPS_TD
+#define TILE_DIALECT_MANUALOPS_TD
+
+include "Tile/Dialect/TileTypes.td"
+
+def Tile_RolesOp : Tile_ManualOp<"roles", [NoTerminator, SingleBlock,
+                                           RecursiveMemoryEffects]> {
+  let summary = "Runs several regions at once, each on warps of its own";
+  let description = [{
+    **Manual.** The last op of a launch, after nothing but shared tiles, mbarriers and
+    arithmetic. The first of up to 8 roles has the launch's threads, and the others'
+    come on top. A role runs its ops in order, as a block would, and has fragments of
+    its own. Only mbarriers and `tile.sync_roles` order it with the others.
+
+    With `registers`, each role is padded to whole warpgroups and starts by
+    trading registers until its threads have that many. The counts fit the pool
+    that a block gets when `blocks_per_sm` of them are resident.
+
+    ```mlir
+    func.func @example(%blocks: index) {
+      tile.launch (%x) in (%blocks) threads(256) manual {
+        tile.roles threads [256, 32] registers [232, 40] blocks_per_sm 1 {
+          tile.sync_roles
+        }, {
+          tile.sync_roles
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$threads,
+                       OptionalAttr<DenseI64ArrayAttr>:$registers,
+                       DefaultValuedAttr<I64Attr, "1">:$blocks_per_sm);
+  let regions = (region VariadicRegion<AnyRegion>:$roles);
+  let assemblyFormat = [{
+    `threads` $threads (`registers` $registers^ `blocks_per_sm` $blocks_per_sm)?
+    attr-dict-with-keyword $roles
+  }];
+  let extraClassDeclaration = [{
+    /// The first thread of a role. One past the last role, the block's size.
+    int64_t getFirstThread(unsigned role);
+  }];
+}
+
+def Tile_SyncRolesOp : Tile_ManualOp<"sync_roles", [Tile_Orders]> {
+  let summary = "Waits for every role of the block";
+  let description = [{
+    **Manual.** What any role has done before it happens before what any does after
+    it. Every role must run as many as the others.
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_MbarriersOp : Tile_ManualOp<"mbarriers"> {
+  let summary = "Allocates barriers that count arrivals";
+  let description = [{
+    **Manual.** Gives a barrier for each number in `arrivals`, and with `repeat` that
+    many times as many, up to 1,024. The ops that use one take its index modulo their
+    count. They are set up once, when the block starts.
+
+    A barrier goes through phases 0, 1, 2 and so on. A phase ends when that many
+    threads have arrived, and every copy that notifies it has landed.
+
+    ```mlir
+    !a = !tile.shared<64x64xf16>
+    func.func @example(%A: memref<?x64xf16>, %blocks: index) {
+      %c0 = arith.constant 0 : index
+      tile.launch (%x) in (%blocks) threads(128) manual {
+        %a = tile.shared : !a
+        %full = tile.mbarriers [128]
+        tile.copy %A[%x, %c0] to %a notify %full[%c0] : memref<?x64xf16> to !a
+        tile.arrive %full[%c0]
+        tile.await_phase %full[%c0] parity %c0
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$arrivals, Optional<Index>:$repeat);
+  let results = (outs Res<Tile_MbarriersType, "", [MemAlloc]>:$barriers);
+  let assemblyFormat = "$arrivals (`repeat` `(` $repeat^ `)`)? attr-dict";
+}
+
+def Tile_ArriveOp : Tile_ManualOp<"arrive", [Tile_Orders]> {
+  let summary = "Arrives at an mbarrier";
+  let description = [{
+    **Manual.** Each thread of the role, or of a block without roles, arrives once.
+    Whoever awaits this phase sees all that they have done, but for `async` gemms
+    that they have not awaited.
+  }];
+  let arguments = (ins Tile_MbarriersType:$barriers, Index:$index);
+  let assemblyFormat = "$barriers `[` $index `]` attr-dict";
+  let hasVerifier = 0;
+}
+
+def Tile_AwaitPhaseOp : Tile_ManualOp<"await_phase", [Tile_Orders]> {
+  let summary = "Waits until a phase of an mbarrier has ended";
+  let description = [{
+    **Manual.** Only the lowest bit of `parity` counts, so the phase must be the
+    barrier's current one or the one before. A fresh barrier has ended phase -1.
+  }];
+  let arguments = (ins Tile_MbarriersType:$barriers, Index:$index, Index:$parity);
+  let assemblyFormat = "$barriers `[` $index `]` `parity` $parity attr-dict";
+  let hasVerifier = 0;
+}
+
+def Tile_ClusterArriveOp : Tile_ManualOp<"cluster_arrive", [Tile_Orders]> {
+  let summary = "Arrives at the cluster's barrier";
+  let description = [{
+    **Manual.** It takes turns with `tile.cluster_wait`, in every role that has not
+    ended.
+
+    ```mlir
+    func.func @example(%blocks: index) {
+      tile.launch (%x) in (%blocks) threads(128) cluster [2] manual {
+        tile.cluster_arrive
+        tile.cluster_wait
+      }
+      return
+    }
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_ClusterWaitOp : Tile_ManualOp<"cluster_wait", [Tile_Orders]> {
+  let summary = "Waits until the whole cluster has arrived";
+  let description = [{
+    **Manual.** Afterwards the block sees what the cluster's other blocks wrote to
+    tensors before they arrived.
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_ClusterSyncOp : Tile_ManualOp<"cluster_sync", [Tile_Orders]> {
+  let summary = "Arrives at the cluster's barrier, and waits there";
+  let description = "**Manual.** A `tile.cluster_arrive` and a `tile.cluster_wait`.";
+  let assemblyFormat = "attr-dict";
+}
+
+#endif // TILE_DIALECT_MANUALOPS_TD

@@ -1,0 +1,172 @@
+//===- ManualOps.cpp - Roles, and how they and blocks meet ----------------===//
+
+#include "Tile/Dialect/Internals.h"
+#include "Verifiers.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+bool tile::isInManualLaunch(Operation *op) {
+  auto launch = op->getParentOfType<LaunchOp>();
+  return launch && launch.getManual();
+}
+
+bool tile::isManual(Operation *op) {
+  auto gemm = dyn_cast<GemmOp>(op);
+  return op->hasTrait<Manual>() || (gemm && gemm.getAsync()) ||
+         llvm::any_of(op->getOperandTypes(), llvm::IsaPred<MbarriersType>);
+}
+
+bool tile::isArrival(Operation *op) {
+  return isa<ArriveOp, SyncRolesOp, ClusterArriveOp, ClusterSyncOp>(op);
+}
+
+//===----------------------------------------------------------------------===//
+// Roles
+//===----------------------------------------------------------------------===//
+
+RolesOp tile::getRoles(LaunchOp launch) {
+  Block &body = *launch.getBody();
+  return body.empty() ? nullptr : dyn_cast<RolesOp>(body.back());
+}
+
+Region *tile::findRole(Region *region) {
+  while (region && !isa<RolesOp>(region->getParentOp()))
+    region = region->getParentRegion();
+  return region;
+}
+
+int64_t tile::countThreads(Operation *op) {
+  if (Region *role = findRole(op->getParentRegion()))
+    return cast<RolesOp>(role->getParentOp())
+        .getThreads()[role->getRegionNumber()];
+  return op->getParentOfType<LaunchOp>().getThreads();
+}
+
+int64_t tile::getFirstThread(Region *region) {
+  Region *role = findRole(region);
+  return role ? cast<RolesOp>(role->getParentOp())
+                    .getFirstThread(role->getRegionNumber())
+              : 0;
+}
+
+int64_t RolesOp::getFirstThread(unsigned role) {
+  int64_t group = getChip(*this).registerExchange->groupThreads;
+  ArrayRef<int64_t> threads = getThreads();
+  int64_t first = 0;
+  for (size_t next = 1; next <= role; ++next) {
+    first += threads[next - 1];
+    // A role that could run wgmma starts where a warpgroup does.
+    if (getRegisters() || (next < threads.size() && threads[next] % group == 0))
+      first = llvm::divideCeilSigned(first, group) * group;
+  }
+  return first;
+}
+
+LogicalResult RolesOp::verify() {
+  const Chip &chip = getChip(*this);
+  if (!chip.registerExchange)
+    return reportLack(*this, "warp roles");
+  Operation *next = (*this)->getNextNode();
+  if (!(*this)->getParentOp()->hasAttr("gpu.kernel") &&
+      !isa<LaunchOp>((*this)->getParentOp()))
+    return emitOpError("must stand directly in a kernel");
+  if (next && !next->hasTrait<OpTrait::IsTerminator>())
+    return emitOpError("must be the last op of its kernel");
+  if (getRoles().empty() || getThreads().size() != getRoles().size() ||
+      getRegisters().value_or(getThreads()).size() != getRoles().size())
+    return emitOpError("needs one count for each of its roles");
+  if (getNumRegions() > kMaxRoles)
+    return emitOpError("may have at most ") << kMaxRoles << " roles";
+  for (int64_t own : getThreads())
+    if (own < 1 || own > chip.maxThreadsPerBlock || own % chip.warpSize != 0)
+      return emitOpError("needs whole warps for each role, up to ")
+             << chip.maxThreadsPerBlock << " threads, found " << own;
+  int64_t threads = getFirstThread(getNumRegions());
+  if (threads > chip.maxThreadsPerBlock)
+    return emitOpError("needs ")
+           << threads << " threads in all, but a block has at most "
+           << chip.maxThreadsPerBlock;
+  if (failed(verifyThreadCount(*this, getThreads().front())))
+    return failure();
+  if (!getRegisters())
+    return getBlocksPerSm() == 1
+               ? success()
+               : emitOpError("takes 'blocks_per_sm' only with 'registers'");
+
+  if (getBlocksPerSmAttr().getInt() < 1)
+    return emitOpError("cannot exchange registers here");
+  int64_t fewest = chip.registerExchange->producerRegisters.back();
+  for (int64_t count : getRegistersAttr().asArrayRef())
+    if (count < fewest || count > chip.maxRegistersPerThread ||
+        count % chip.registerGranule != 0)
+      return emitOpError("needs register counts that are multiples of ")
+             << chip.registerGranule << " from " << fewest << " to "
+             << chip.maxRegistersPerThread << ", found " << count;
+  int64_t wanted = 0;
+  for (auto [role, count] : llvm::enumerate(getRegistersAttr().asArrayRef()))
+    wanted += count * (getFirstThread(role + 1) - getFirstThread(role));
+  int64_t pool =
+      threads * chip.getRegisterBudget(threads, getBlocksPerSmAttr().getInt());
+  if (wanted > pool)
+    return emitOpError("asks for ")
+           << wanted << " registers, but the block has " << pool;
+  return success();
+}
+
+LogicalResult SyncRolesOp::verify() {
+  if (!(*this)->getParentOfType<RolesOp>())
+    return emitOpError("must be inside a 'tile.roles'");
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Barriers, waits and fences
+//===----------------------------------------------------------------------===//
+
+LogicalResult MbarriersOp::verify() {
+  // "Contents of the mbarrier object" in the PTX ISA.
+  constexpr int64_t kMaxArrivals = (1 << 20) - 1;
+  if (!getChip(*this).tma)
+    return reportLack(*this, "mbarriers that count bytes");
+  if (getArrivals().empty() || std::ssize(getArrivals()) > kMaxMbarriers)
+    return emitOpError("allocates 1 to ")
+           << kMaxMbarriers << " barriers, found " << getArrivals().size();
+  for (int64_t count : getArrivals())
+    if (count < 1 || count > kMaxArrivals)
+      return emitOpError("needs 1 to ")
+             << kMaxArrivals << " arrivals for each phase, found " << count;
+  for (Operation *user : (*this)->getUsers())
+    if (!user->hasTrait<InKernel>())
+      return user->emitOpError(
+          "lets mbarriers escape; choose one by its index");
+  return success();
+}
+
+LogicalResult tile::verifyNotice(Operation *op, Value barriers, Value index) {
+  if (static_cast<bool>(barriers) != static_cast<bool>(index))
+    return op->emitOpError("needs both mbarriers and an index to notify one");
+  return success();
+}
+
+LogicalResult tile::verifyAsyncGemms(Operation *op) {
+  if (llvm::none_of(getChip(op).matrixInstructions,
+                    std::mem_fn(&MatrixInstruction::isAsync)))
+    return reportLack(op, "asynchronous gemms");
+  return success();
+}
+
+LogicalResult AwaitGemmOp::verify() { return verifyAsyncGemms(*this); }
+
+LogicalResult ProxyFenceOp::verify() {
+  return getChip(*this).tma ? success() : reportLack(*this, "an async proxy");
+}
+
+static LogicalResult verifyClusters(Operation *op) {
+  return getChip(op).maxClusterBlocks > 1 ? success()
+                                          : reportLack(op, "clusters");
+}
+
+LogicalResult ClusterArriveOp::verify() { return verifyClusters(*this); }
+LogicalResult ClusterWaitOp::verify() { return verifyClusters(*this); }
+LogicalResult ClusterSyncOp::verify() { return verifyClusters(*this); }

@@ -12,7 +12,7 @@ from tile_mlir._frontend.places import here, refuse
 from tile_mlir._frontend.statements import Store
 from tile_mlir._frontend.trace import current, record
 
-Space = Literal["global", "shared", "fragment", "local"]
+Space = Literal["global", "shared", "fragment", "local", "mbarriers"]
 
 
 class Buffer:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from tile_mlir._frontend.buffers import Element, Region, as_region, find_element
+from tile_mlir._frontend.buffers import Buffer, Element, Region, as_region, find_element
 from tile_mlir._frontend.control import parallel, serial
 from tile_mlir._frontend.dtypes import DType, boolean, int8
 from tile_mlir._frontend.expressions import Expr, Var, as_expr, binary, cast
@@ -13,6 +13,9 @@ from tile_mlir._frontend.integers import Count, are_equal
 from tile_mlir._frontend.places import refuse
 from tile_mlir._frontend.statements import Atomic, Index, Op, Parallel, Window
 from tile_mlir._frontend.trace import current, current_launch, pin, record
+
+# A group of mbarriers, and the index of one.
+Notice = tuple[Buffer, Index]
 
 
 def as_window(region: Region, shape: Sequence[Count] | None = None) -> Window:
@@ -103,10 +106,13 @@ def _has_tile_op(*regions: Region) -> bool:
     )
 
 
-def _record_copy(source: Region, dest: Region, options: str) -> None:
+def _record_copy(source: Region, dest: Region, options: str, notice: Notice | None = None) -> None:
     """The tile keeps its own shape if it can, since a fast path needs a whole tile."""
     tile, other = (dest, source) if dest.buffer.is_tile else (source, dest)
-    shapes = (tile.shape, other.shape, squeeze(tile) or [1])
+    shapes = [tile.shape, other.shape, squeeze(tile) or [1]]
+    if notice and tile.shape != tile.buffer.shape:
+        # Of the parts of a tile, TMA fills only matrices.
+        shapes.reverse()
     shape = next(s for s in shapes if _find_dims(s, tile) and _find_dims(s, other))
     if other.buffer.is_tile:
         windows = [as_window(source, shape), as_window(dest, shape)]
@@ -114,17 +120,21 @@ def _record_copy(source: Region, dest: Region, options: str) -> None:
         return
     origin = ", ".join(f"{{{2 + dim}}}" for dim in range(len(other.origin)))
     along = f" along {list(_find_dims(shape, other) or ())}{options}"
+    operands: list[Window | Buffer | Index] = [as_window(tile, shape), other.buffer]
+    operands += [*map(Index, other.origin), *(notice or ())]
+    if notice:
+        along += f" notify {{{len(operands) - 2}}}[{{{len(operands) - 1}}}]"
     if tile is dest:
         text = f"tile.copy {{1}}[{origin}] to {{0}}{along} : {{1.type}} to {{0.type}}"
     else:
         text = f"tile.copy {{0}} to {{1}}[{origin}]{along} : {{0.type}} to {{1.type}}"
-    record(Op(text, [as_window(tile, shape), other.buffer, *map(Index, other.origin)]))
+    record(Op(text, operands))
 
 
-def copy(source: Any, dest: Any, disable_tma: bool = False) -> None:
+def copy(source: Any, dest: Any, disable_tma: bool = False, notice: Notice | None = None) -> None:
     a, b = pair(source, dest)
     if a.dims and _has_tile_op(a, b) and converts_natively(a.dtype, b.dtype):
-        _record_copy(a, b, " disable_tma" if disable_tma else "")
+        _record_copy(a, b, " disable_tma" if disable_tma else "", notice)
         return
     # What a short slice leaves of a tile is padding, as at a tensor's edge.
     loads = a.buffer.space == "global" and b.buffer.space != "global"

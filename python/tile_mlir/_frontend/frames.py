@@ -11,7 +11,7 @@ from tile_mlir._frontend.expressions import cast, is_run_time, is_scalar
 from tile_mlir._frontend.jumps import remove_jumps
 from tile_mlir._frontend.names import Names, is_fresh
 from tile_mlir._frontend.places import refuse
-from tile_mlir._frontend.statements import CONTROL, LOOPS, If, Jump, Launch, While
+from tile_mlir._frontend.statements import CONTROL, LOOPS, If, Jump, Launch, Specialized, While
 from tile_mlir._frontend.trace import Scope, current, inside, pin, record
 
 _MAX_PYTHON_TRIPS = 4096
@@ -152,7 +152,9 @@ class Frame(Names):
             if scope is not current().scope:
                 raise refuse(f"Python runs this loop, so '{kind}' cannot be decided at run time")
             return True
-        if kind not in jumps or isinstance(current().find_owner((*LOOPS, Launch)), Launch):
+        if kind not in jumps or not isinstance(
+            current().find_owner((*LOOPS, Launch, Specialized)), LOOPS
+        ):
             raise refuse(f"Tile does not support '{kind}' in this loop; use 'if'")
         record(Jump(kind))
         return False

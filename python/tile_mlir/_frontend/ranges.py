@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from tile_mlir._frontend.buffers import Element
 from tile_mlir._frontend.expressions import Expr
 from tile_mlir._frontend.integers import evaluate, identify, linearize
-from tile_mlir._frontend.statements import Block, For, Nest, Statement, Store
+from tile_mlir._frontend.statements import Block, For, Nest, Specialized, Statement, Store
 
 
 def _list_certain_loads(roots: list[Expr]) -> Iterator[Element]:
@@ -46,6 +46,8 @@ def check_ranges(block: Block, trips: Mapping[Hashable, range]) -> None:
         for element in [*accesses, statement.target] if isinstance(statement, Store) else accesses:
             if element.buffer.space != "global":
                 _check(element, statement, trips)
+        if isinstance(statement, Specialized):
+            check_ranges(statement.body, trips)
         if not isinstance(statement, Nest):
             continue
         inner = dict(trips)

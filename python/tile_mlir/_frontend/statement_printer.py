@@ -8,6 +8,7 @@ from tile_mlir._frontend.buffers import Buffer
 from tile_mlir._frontend.crossings import crosses_trips
 from tile_mlir._frontend.expressions import Const, Counter, Expr, as_expr
 from tile_mlir._frontend.ranges import check_ranges
+from tile_mlir._frontend.roles import Role, split_roles
 from tile_mlir._frontend.scalar_printer import INDEX, ScalarPrinter
 from tile_mlir._frontend.statements import (
     Atomic,
@@ -236,18 +237,44 @@ class StatementPrinter:
         check_ranges(launch.body, {})
         grid = self._scalars.indices([counter.stop for counter in launch.counters])
         blocks = self._name_counters(launch.counters)
-        threads = f"threads({math.prod(launch.thread_shape)}){launch.rasterization}"
-        with self._writer.region(f"tile.launch ({join(blocks)}) in ({grid}) {threads}"):
+        roles = split_roles(launch)
+        head = f"threads({int((roles[0] if roles else launch).thread.stop)}){launch.rasterization}"
+        head += f" cluster {list(launch.cluster)}" * bool(launch.cluster)
+        head += " manual" * launch.is_manual
+        with self._writer.region(f"tile.launch ({join(blocks)}) in ({grid}) {head}"):
             self._bind_counters(launch.counters, blocks)
             for tile in launch.tiles:
-                self._allocate(tile)
+                if not roles or tile.space == "shared":
+                    self._allocate(tile)
+            for group, arrivals in launch.mbarriers.items():
+                self._writer.place = group.place
+                self._writer.values[group] = self._writer.define(
+                    f"tile.mbarriers {arrivals}", "!tile.mbarriers"
+                )
             self._writer.place = launch.place
-            self._plan = plan = Plan(launch)
-            if plan.is_per_thread:
-                thread = self._name_counters([launch.thread])
-                with self._writer.region(f"tile.threads ({join(thread)})"):
-                    self._bind_counters([launch.thread], thread)
-                    self._print_region(plan.body, [], [])
+            if roles:
+                self._print_roles(roles, launch)
             else:
+                self._print_team(launch.body, launch.thread)
+
+    def _print_roles(self, roles: list[Role], launch: Launch) -> None:
+        head = f"tile.roles threads {[len(role.threads) for role in roles]}"
+        if roles[0].registers is not None:
+            head += f" registers {[role.registers for role in roles]} blocks_per_sm 1"
+        for role in roles:
+            with self._writer.region(head if role is roles[0] else "},", role is roles[-1]):
+                for fragment in (each for each in role.fragments if each in set(launch.tiles)):
+                    self._allocate(fragment)
+                self._writer.place = launch.place
+                self._print_team(role.body, role.thread)
+
+    def _print_team(self, body: Block, thread: Counter) -> None:
+        self._plan = plan = Plan(body, thread)
+        if plan.is_per_thread:
+            number = self._name_counters([thread])
+            with self._writer.region(f"tile.threads ({join(number)})"):
+                self._bind_counters([thread], number)
                 self._print_region(plan.body, [], [])
-            self._plan = None
+        else:
+            self._print_region(plan.body, [], [])
+        self._plan = None

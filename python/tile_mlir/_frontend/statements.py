@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 from tile_mlir._frontend.expressions import Counter, Expr, Var, walk
 from tile_mlir._frontend.places import Place
@@ -89,6 +89,8 @@ class Op(Statement):
     operands: Sequence[Expr | Index | Window | Buffer] = ()
     # Whether the whole block runs it together.
     is_collective: bool = True
+    # Whether it is a wait, an arrival or a fence, which each role makes for itself.
+    is_control: bool = False
 
     @property
     def inputs(self) -> Sequence[Expr]:
@@ -153,6 +155,29 @@ class Launch(Nest):
     thread: Counter
     rasterization: str = ""
     tiles: list[Buffer] = field(default_factory=list)
+    is_manual: bool = False
+    cluster: tuple[int, ...] = ()
+    # For each group, the arrivals that each of its barriers waits for.
+    mbarriers: dict[Buffer, list[int]] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Specialized(Statement):
+    """Only some of the block's threads run its body."""
+
+    threads: range
+    body: Block = field(default_factory=list)
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        return (self.body,)
+
+
+@dataclass(eq=False)
+class Budget(Statement):
+    """The registers of each thread that runs it."""
+
+    registers: int
 
 
 @dataclass(eq=False)
@@ -188,6 +213,13 @@ def descend(block: Sequence[Statement]) -> Iterator[Statement]:
         yield statement
         for inner in statement.blocks:
             yield from descend(inner)
+
+
+def rebuild(statement: Statement, change: Callable[[Block], Block]) -> Statement:
+    """A copy, with what `change` makes of each of its blocks."""
+    names = [name for name in ("before", "body", "otherwise") if hasattr(statement, name)]
+    blocks: dict[str, Any] = {name: change(getattr(statement, name)) for name in names}
+    return replace(statement, **blocks)
 
 
 def find_loads(statement: Statement) -> list[Element]:

@@ -8,9 +8,8 @@ In TileLang each thread runs the whole kernel. In Tile the block runs it once, u
 3. A barrier stands between accesses of a tile that conflict, as TileLang would put one.
 """
 
-import dataclasses
 import math
-from typing import Any
+from functools import partial
 
 from tile_mlir._frontend.barriers import BARRIER, add_barriers
 from tile_mlir._frontend.buffers import Buffer, Element
@@ -22,7 +21,6 @@ from tile_mlir._frontend.statements import (
     Declare,
     For,
     If,
-    Launch,
     Let,
     Nest,
     Op,
@@ -34,13 +32,14 @@ from tile_mlir._frontend.statements import (
     find_stores,
     find_written_locals,
     is_collective,
+    rebuild,
 )
 
 # A larger local array is never held in one value for each element.
 _MAX_CELLS = 64
 
 
-def _is_whole_per_thread(loop: Parallel) -> bool:
+def is_whole_per_thread(loop: Parallel) -> bool:
     """TileLang does not share out a loop that only fills local arrays."""
     loads = (load for each in descend(loop.body) for load in find_loads(each))
     stores = find_stores(loop.body)
@@ -63,15 +62,10 @@ def _nest_serially(block: Block, is_inside: bool = False) -> Block:
     result = []
     for given in block:
         statement = given
-        if isinstance(given, Parallel) and (is_inside or _is_whole_per_thread(given)):
+        if isinstance(given, Parallel) and (is_inside or is_whole_per_thread(given)):
             statement = _as_serial(given)
         is_parallel = is_inside or isinstance(statement, Parallel)
-        copies: dict[str, Any] = {
-            name: _nest_serially(getattr(statement, name), is_parallel)
-            for name in ("before", "body", "otherwise")
-            if hasattr(statement, name)
-        }
-        result.append(dataclasses.replace(statement, **copies))
+        result.append(rebuild(statement, partial(_nest_serially, is_inside=is_parallel)))
     return result
 
 
@@ -80,14 +74,14 @@ def _identify_source(node: Expr) -> int:
 
 
 class Plan:
-    """A kernel's body as Tile is to run it."""
+    """The body of a kernel or a role, as Tile is to run it. `thread` numbers its threads."""
 
-    def __init__(self, launch: Launch) -> None:
-        self._thread = launch.thread
-        self._count = math.prod(launch.thread_shape)
-        self.body = _nest_serially(launch.body)
+    def __init__(self, body: Block, thread: Counter) -> None:
+        self._thread = thread
+        self._count = int(thread.stop)
+        self.body = _nest_serially(body)
         # What varies, by its `id`. Holding it keeps a later object from getting that `id`.
-        self._varying: dict[int, object] = {id(launch.thread): launch.thread}
+        self._varying: dict[int, object] = {id(thread): thread}
         self.is_per_thread = False
         self._find_escaping_arrays()
         count = 0

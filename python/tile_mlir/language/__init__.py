@@ -21,6 +21,20 @@ from tile_mlir.language._loops import grid as grid
 from tile_mlir.language._loops import serial as serial
 from tile_mlir.language._loops import unroll as unroll
 from tile_mlir.language._loops import vectorized as vectorized
+from tile_mlir.language._manual import ClusterKernel as ClusterKernel
+from tile_mlir.language._manual import WarpSpecialize as WarpSpecialize
+from tile_mlir.language._manual import alloc_barrier as alloc_barrier
+from tile_mlir.language._manual import block_rank_in_cluster as block_rank_in_cluster
+from tile_mlir.language._manual import cluster_arrive as cluster_arrive
+from tile_mlir.language._manual import cluster_sync as cluster_sync
+from tile_mlir.language._manual import cluster_wait as cluster_wait
+from tile_mlir.language._manual import fence_proxy_async as fence_proxy_async
+from tile_mlir.language._manual import mbarrier_arrive as mbarrier_arrive
+from tile_mlir.language._manual import mbarrier_wait_parity as mbarrier_wait_parity
+from tile_mlir.language._manual import set_max_nreg as set_max_nreg
+from tile_mlir.language._manual import tma_copy as tma_copy
+from tile_mlir.language._manual import wait_wgmma as wait_wgmma
+from tile_mlir.language._manual import wgmma_gemm as wgmma_gemm
 from tile_mlir.language._scalars import Cast as Cast
 from tile_mlir.language._scalars import all_of as all_of
 from tile_mlir.language._scalars import any_of as any_of
@@ -90,6 +104,9 @@ Unroll = unroll
 Vectorized = vectorized
 symbolic = dynamic
 c2d_im2col = im2col
+ws = WarpSpecialize
+barrier_arrive, barrier_wait = mbarrier_arrive, mbarrier_wait_parity
+inc_max_nreg = dec_max_nreg = set_max_nreg
 print = _threads.print_values
 disable_warp_group_reg_alloc = no_set_max_nreg = _threads.ignore_hint
 annotate_producer_reg_dealloc = annotate_consumer_reg_alloc = _threads.ignore_hint

@@ -69,7 +69,18 @@ def gemm(
 ) -> None:
     """Adds the product of `A` and `B` to `C`. Operands of float32 count as tfloat32."""
     refuse_keywords("T.gemm", mbar=mbar)
-    operands = [_as_matrix(each) for each in (A, B, C)]
+    record(make_gemm((A, B, C), transpose_A, transpose_B, policy, clear_accum))
+
+
+def make_gemm(
+    matrices: tuple[Any, Any, Any],
+    transpose_A: bool,
+    transpose_B: bool,
+    policy: GemmWarpPolicy,
+    clear_accum: Any,
+    is_async: bool = False,
+) -> Op:
+    operands = [_as_matrix(each) for each in matrices]
     if operands[2].buffer.space != "fragment":
         raise refuse(f"T.gemm adds to a fragment, found the shared tile {operands[2].buffer}")
     clears = cast(clear_accum, boolean)
@@ -78,8 +89,9 @@ def gemm(
     options += (
         " tf32" * (operands[0].buffer.dtype.mlir == "f32") + _POLICIES[GemmWarpPolicy(policy)]
     )
+    options += " async" * is_async
     text = f"tile.gemm {{0}}, {{1}} into {{2}}{options} : {{0.type}}, {{1.type}} into {{2.type}}"
-    record(Op(text, operands if isinstance(clears, Const) else [*operands, clears]))
+    return Op(text, operands if isinstance(clears, Const) else [*operands, clears])
 
 
 def _normalize_dim(dim: int, region: Region) -> int:

@@ -34,7 +34,7 @@ def test_the_example(build, stages, k):
     multiply(kernel, 130, 264, k)
     for instruction in ("mbarrier.expect_tx", "wgmma.wait_group.sync.aligned 1", "setmaxnreg.inc"):
         assert instruction in " ".join(kernel.ptx.split())
-    assert ("does not use TMA" in kernel.remarks) == (k % 8 != 0)
+    assert ("does not use TMA" in kernel.remarks) == (k == 0 or k % 8 != 0)
 
 
 @pytest.mark.parametrize(

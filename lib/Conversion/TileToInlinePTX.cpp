@@ -60,31 +60,17 @@ static int getDepth(Type factor) {
   return factor.isTF32() ? 8 : 256 / factor.getIntOrFloatBitWidth();
 }
 
-static void replace(WgmmaOp op) {
-  ArrayRef<Type> sums = cast<LLVM::LLVMStructType>(op.getType()).getBody();
-  SmallVector<Value> operands = op.getA();
-  operands.push_back(op.getB());
-  SmallVector<std::string> constraints(sums.size(),
-                                       "=" + getConstraint(sums[0]).str());
-  for (Value operand : operands)
-    constraints.push_back(getConstraint(operand.getType()).str());
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  for (int64_t word = 0; word < std::ssize(sums) && !op.getClear(); ++word) {
-    operands.push_back(
-        LLVM::ExtractValueOp::create(b, op.getAccumulator(), word));
-    constraints.push_back(llvm::itostr(word));
-  }
-
+/// Its A is operand number `first`, and its B follows.
+static std::string spell(WgmmaOp op, size_t words, size_t first) {
   bool isInRegisters = op.getA().size() == 4;
   int depth = getDepth(op.getFactor());
-  std::string text =
-      llvm::formatv("wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{3} {4}, "
-                    "{5}, ${6}, {7}",
-                    op.getN(), depth, getPtxName(op.getSum()),
-                    getPtxName(op.getFactor()), listOperands(0, sums.size()),
-                    isInRegisters ? listOperands(sums.size(), 4)
-                                  : "$" + llvm::utostr(sums.size()),
-                    sums.size() + op.getA().size(), int{!op.getClear()});
+  std::string text = llvm::formatv(
+      "wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{3} {4}, {5}, ${6}, "
+      "{7}",
+      op.getN(), depth, getPtxName(op.getSum()), getPtxName(op.getFactor()),
+      listOperands(0, words),
+      isInRegisters ? listOperands(first, 4) : "$" + llvm::utostr(first),
+      first + op.getA().size(), int{!op.getClear()});
   // Floats have a sign for each operand, and 16-bit ones a transposition.
   if (!op.getFactor().isInteger())
     text += ", 1, 1";
@@ -92,7 +78,49 @@ static void replace(WgmmaOp op) {
     text += op.getTransposeA() ? ", 1" : ", 0";
   if (depth == 16)
     text += op.getTransposeB() ? ", 1" : ", 0";
-  replaceByPtx(op, operands, text + ";", llvm::join(constraints, ","));
+  return text + ";";
+}
+
+/// Whether a wgmma takes the sums of `op` before anything else happens.
+static bool isContinued(WgmmaOp op) {
+  Operation *next = op->getNextNode();
+  while (next && !isa<WgmmaOp>(next) && isMemoryEffectFree(next))
+    next = next->getNextNode();
+  auto successor = dyn_cast_if_present<WgmmaOp>(next);
+  return successor && op->hasOneUse() && successor.getAccumulator() == op;
+}
+
+/// The descriptors of a longer run would not all fit in uniform registers.
+static constexpr size_t kLongestRun = 4;
+
+/// A run of wgmmas on one accumulator is one statement, since LLVM takes long
+/// over each of the statements' many results.
+static void replace(ArrayRef<WgmmaOp> run) {
+  WgmmaOp first = run.front();
+  ArrayRef<Type> sums = cast<LLVM::LLVMStructType>(first.getType()).getBody();
+  // The sums are written before the later wgmmas have read their operands.
+  SmallVector<std::string> constraints(sums.size(),
+                                       (run.size() > 1 ? "=&" : "=") +
+                                           getConstraint(sums[0]).str());
+  SmallVector<Value> operands;
+  SmallVector<std::string> lines;
+  for (WgmmaOp op : run) {
+    lines.push_back(spell(op, sums.size(), sums.size() + operands.size()));
+    llvm::append_range(operands, op.getA());
+    operands.push_back(op.getB());
+  }
+  for (Value operand : operands)
+    constraints.push_back(getConstraint(operand.getType()).str());
+  ImplicitLocOpBuilder b(first.getLoc(), first);
+  for (int64_t word = 0; word < std::ssize(sums) && !first.getClear(); ++word) {
+    operands.push_back(
+        LLVM::ExtractValueOp::create(b, first.getAccumulator(), word));
+    constraints.push_back(llvm::itostr(word));
+  }
+  replaceByPtx(run.back(), operands, llvm::join(lines, "\n\t"),
+               llvm::join(constraints, ","));
+  for (WgmmaOp op : llvm::reverse(run.drop_back()))
+    op.erase();
 }
 
 static void replace(MmaSyncOp op) {
@@ -159,8 +187,12 @@ struct TileToInlinePTXPass
     for (ApproximateOp op : collect<ApproximateOp>(getOperation()))
       replaceByPtx(op, op->getOperands(),
                    getMnemonic(op.getFunction()).str() + " $0, $1;", "=f,f");
-    for (WgmmaOp op : collect<WgmmaOp>(getOperation()))
-      replace(op);
+    SmallVector<WgmmaOp> run;
+    for (WgmmaOp op : collect<WgmmaOp>(getOperation())) {
+      run.push_back(op);
+      if (run.size() == kLongestRun || !isContinued(op))
+        replace(std::exchange(run, {}));
+    }
     for (MmaSyncOp op : collect<MmaSyncOp>(getOperation()))
       replace(op);
   }

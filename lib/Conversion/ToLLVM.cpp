@@ -7,6 +7,7 @@
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
@@ -14,6 +15,7 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -25,6 +27,48 @@ static LogicalResult lowerIsInf(math::IsInfOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+namespace {
+/// Most of a kernel's ops read or write a register of a fragment. Upstream
+/// would take each one's address out of a descriptor, which LLVM must see
+/// through before it can promote any.
+template <typename Op>
+struct RegisterAccess : ConvertOpToLLVMPattern<Op> {
+  /// Its position in a descriptor.
+  static constexpr int64_t kAlignedPointer = 1;
+
+  explicit RegisterAccess(const LLVMTypeConverter &converter)
+      : ConvertOpToLLVMPattern<Op>(converter, /*benefit=*/2) {}
+
+  LogicalResult
+  matchAndRewrite(Op op, Op::Adaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (op.getIndices().size() != 1 ||
+        !op.getMemRefType().getLayout().isIdentity() ||
+        !op.getMemref().template getDefiningOp<memref::AllocaOp>())
+      return failure();
+    std::optional<int64_t> number = getConstantIntValue(op.getIndices()[0]);
+    auto field =
+        adaptor.getMemref().template getDefiningOp<LLVM::InsertValueOp>();
+    while (field && field.getPosition()[0] != kAlignedPointer)
+      field =
+          field.getContainer().template getDefiningOp<LLVM::InsertValueOp>();
+    if (!field || !number || !llvm::isInt<16>(*number))
+      return failure();
+    Type type =
+        this->typeConverter->convertType(op.getMemRefType().getElementType());
+    Value address = LLVM::GEPOp::create(
+        rewriter, op.getLoc(), field.getValue().getType(), type,
+        field.getValue(), LLVM::GEPArg(static_cast<int32_t>(*number)));
+    if constexpr (std::is_same_v<Op, memref::LoadOp>)
+      rewriter.replaceOpWithNewOp<LLVM::LoadOp>(op, type, address);
+    else
+      rewriter.replaceOpWithNewOp<LLVM::StoreOp>(op, adaptor.getValue(),
+                                                 address);
+    return success();
+  }
+};
+} // namespace
+
 LogicalResult tile::lowerToLLVM(Operation *root, LLVMTypeConverter &converter,
                                 RewritePatternSet patterns,
                                 ConversionTarget &target) {
@@ -35,6 +79,8 @@ LogicalResult tile::lowerToLLVM(Operation *root, LLVMTypeConverter &converter,
   populateFuncToLLVMConversionPatterns(converter, patterns);
   populateMathToLLVMConversionPatterns(converter, patterns);
   patterns.add(lowerIsInf);
+  patterns.add<RegisterAccess<memref::LoadOp>, RegisterAccess<memref::StoreOp>>(
+      converter);
   populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
   populateVectorToLLVMConversionPatterns(converter, patterns);
   ub::populateUBToLLVMConversionPatterns(converter, patterns);

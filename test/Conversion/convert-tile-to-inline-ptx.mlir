@@ -59,6 +59,23 @@ gpu.module @kernels {
     llvm.return
   }
 
+  // CHECK-LABEL: @run_of_wgmmas
+  // CHECK: $4, $5, 0, 1, 1;\0A\09{{.*}} $6, $7, 1, 1, 1;\0A\09{{.*}} $8, $9, 1, 1, 1;\0A\09{{.*}} $10, $11, 1, 1, 1;", "=&f,=&f,=&f,=&f,l,l,l,l,l,l,l,l"
+  // CHECK: "=f,=f,=f,=f,l,l,0,1,2,3"
+  // CHECK: nvvm.wgmma.commit
+  // CHECK: "=f,=f,=f,=f,l,l,0,1,2,3"
+  llvm.func @run_of_wgmmas(%d: i64, %sum: !sum) {
+    %0 = tile.wgmma(%d : i64), %d into %sum n 8 tf32 to f32 clear : !sum
+    %1 = tile.wgmma(%d : i64), %d into %0 n 8 tf32 to f32 : !sum
+    %next = llvm.add %d, %d : i64
+    %2 = tile.wgmma(%next : i64), %d into %1 n 8 tf32 to f32 : !sum
+    %3 = tile.wgmma(%d : i64), %d into %2 n 8 tf32 to f32 : !sum
+    %4 = tile.wgmma(%d : i64), %d into %3 n 8 tf32 to f32 : !sum
+    nvvm.wgmma.commit.group.sync.aligned
+    %5 = tile.wgmma(%d : i64), %d into %4 n 8 tf32 to f32 : !sum
+    llvm.return
+  }
+
   // CHECK-LABEL: @mma_sync
   // CHECK: %[[ALL:.*]] = llvm.inline_asm has_side_effects "mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32 {$0, $1, $2, $3}, {$4, $5, $6, $7}, {$8, $9}, {$10, $11, $12, $13};"
   // CHECK: %[[LAST:.*]] = llvm.extractvalue %[[ALL]][3]

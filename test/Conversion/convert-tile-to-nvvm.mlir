@@ -14,6 +14,23 @@ gpu.module @kernels {
     gpu.return
   }
 
+  // A register's address comes straight from its fragment's.
+  // CHECK-LABEL: llvm.func @registers
+  // CHECK: %[[CELLS:.*]] = llvm.alloca
+  // CHECK-NOT: llvm.extractvalue
+  // CHECK: %[[AT:.*]] = llvm.getelementptr %[[CELLS]][3]
+  // CHECK-NEXT: llvm.load %[[AT]]
+  // CHECK-NEXT: llvm.getelementptr %[[CELLS]][1]
+  // CHECK-NEXT: llvm.store
+  gpu.func @registers() kernel {
+    %c1 = arith.constant 1 : index
+    %c3 = arith.constant 3 : index
+    %cells = memref.alloca() : memref<4xf32>
+    %v = memref.load %cells[%c3] : memref<4xf32>
+    memref.store %v, %cells[%c1] : memref<4xf32>
+    gpu.return
+  }
+
   // Arithmetic becomes LLVM's intrinsics, not calls of libdevice.
   // CHECK-LABEL: llvm.func @arithmetic
   // CHECK-NEXT: llvm.intr.sqrt

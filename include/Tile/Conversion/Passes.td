@@ -162,7 +162,8 @@ def TileToInlinePTXPass : Pass<"convert-tile-to-inline-ptx",
   let summary = "Write the instructions that `nvvm` lacks as inline PTX or intrinsics";
   let description = [{
     Needs `convert-tile-to-nvvm`. Until here every instruction is an op, which
-    tests and the simulator can see.
+    tests and the simulator can see. Up to four wgmmas in a row on one accumulator
+    become one statement.
 
     ```
     %y = tile.pin %x : f32

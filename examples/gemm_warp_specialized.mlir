@@ -15,7 +15,8 @@ func.func @gemm(%A: !matrix {tile.dims = ["M", "K"]},
                 %B: !matrix {tile.dims = ["K", "N"]},
                 %C: !matrix {tile.dims = ["M", "N"]})
     attributes {tile.defaults = {M = 256, N = 512, K = 512}} {
-  %stages = tile.param "stages" = 4
+  // A gemm holds its stage into the next trip, so there must be two or more.
+  %stages = tile.param "stages" = 4 candidates [2, 3, 4]
 
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -9,6 +9,7 @@ tile_program(tile-run EXECUTABLE bin
     tile-run/Inputs.cpp
     tile-run/Npy.cpp
     tile-run/Tune.cpp
+    tile-run/Twin.cpp
     tile-run/tile-run.cpp
   LINK TileTuning)
 tile_program(tile-lsp-server EXECUTABLE bin NO_DIST

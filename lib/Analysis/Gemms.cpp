@@ -20,6 +20,17 @@ bool tile::isAsyncGemm(Operation *op) {
   return gemm && getInstruction(gemm) && getInstruction(gemm)->isAsync;
 }
 
+bool tile::continuesSum(Operation *earlier, Operation *later) {
+  if (!isAsyncGemm(earlier) || !isAsyncGemm(later))
+    return false;
+  auto first = cast<GemmOp>(earlier);
+  auto second = cast<GemmOp>(later);
+  return first.getAccumulator() == second.getAccumulator() &&
+         !second.getClear() &&
+         first.getInstructionAttr() == second.getInstructionAttr() &&
+         getInstruction(first)->k == getInstruction(second)->k;
+}
+
 int64_t tile::getSumBits(GemmOp gemm) {
   // Hopper's tensor cores keep no more bits of a sum of 8-bit floats.
   constexpr int64_t kFloat8SumBits = 13;

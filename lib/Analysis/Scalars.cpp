@@ -119,18 +119,40 @@ static Bound boundCounter(LoopLikeOpInterface loop, Prover<Bound> &bound) {
                                               : last;
 }
 
+/// The `n` of `x - floor(x / n) * n`, which is how `arith` spells the remainder
+/// that is never negative. Else 0.
+static int64_t matchFloorModulus(Operation *op) {
+  auto product = op->getOperand(1).getDefiningOp<arith::MulIOp>();
+  auto quotient =
+      product ? product.getLhs().getDefiningOp<arith::FloorDivSIOp>() : nullptr;
+  return isa<arith::SubIOp>(op) && quotient &&
+                 quotient.getLhs() == op->getOperand(0) &&
+                 quotient.getRhs() == product.getRhs()
+             ? getConstantIntValue(product.getRhs()).value_or(0)
+             : 0;
+}
+
+/// As if the result's type were wide enough.
 static Bound boundArithmetic(Operation *op, Prover<Bound> &bound) {
-  if (!op->getResult(0).getType().isIndex() || op->getNumOperands() != 2)
+  if (isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
+          arith::ExtUIOp>(op))
+    return bound(op->getOperand(0));
+  if (op->getNumOperands() != 2)
     return std::nullopt;
+  if (int64_t modulus = matchFloorModulus(op); modulus > 0)
+    return modulus - 1;
   Bound lhs = bound(op->getOperand(0));
   Bound rhs = bound(op->getOperand(1));
-  int64_t divisor = getConstantIntValue(op->getOperand(1)).value_or(0);
-  if (divisor > 0 &&
+  int64_t right = getConstantIntValue(op->getOperand(1)).value_or(0);
+  if (right > 0 &&
       (isa<arith::RemUIOp>(op) ||
        (isa<arith::RemSIOp>(op) && isNonNegative(op->getOperand(0)))))
-    return std::min(divisor - 1, lhs.value_or(divisor));
-  if (isa<arith::DivUIOp, arith::DivSIOp>(op) && lhs && divisor > 0)
-    return *lhs / divisor;
+    return std::min(right - 1, lhs.value_or(right));
+  if (isa<arith::DivUIOp, arith::DivSIOp, arith::FloorDivSIOp>(op) && lhs &&
+      right > 0)
+    return *lhs / right;
+  if (isa<arith::ShRUIOp, arith::ShRSIOp>(op) && lhs && right > 0 && right < 64)
+    return *lhs >> right;
   if (isa<arith::AndIOp, arith::MinUIOp>(op) && (lhs || rhs))
     return std::min(lhs.value_or(INT64_MAX), rhs.value_or(INT64_MAX));
   if (isa<arith::AddIOp>(op) && lhs && rhs)
@@ -140,14 +162,23 @@ static Bound boundArithmetic(Operation *op, Prover<Bound> &bound) {
   return std::nullopt;
 }
 
+static Bound keepIfFits(Bound most, Type type) {
+  return most && (type.isIndex() ||
+                  llvm::isIntN(type.getIntOrFloatBitWidth(), *most))
+             ? most
+             : std::nullopt;
+}
+
 bool tile::isBelow(Value value, int64_t limit) {
   auto rule = [](Value current, Prover<Bound> &bound) -> Bound {
     if (std::optional<int64_t> number = getConstantIntValue(current))
       return *number >= 0 ? number : std::nullopt;
     if (LoopLikeOpInterface loop = getCountedLoop(current))
       return boundCounter(loop, bound);
+    if (!current.getType().isIntOrIndex())
+      return std::nullopt;
     if (Operation *op = current.getDefiningOp())
-      return boundArithmetic(op, bound);
+      return keepIfFits(boundArithmetic(op, bound), current.getType());
     auto variable = cast<BlockArgument>(current);
     auto loop = dyn_cast<ParallelOp>(variable.getOwner()->getParentOp());
     if (!loop || !loop.getDynamicExtents().empty())

@@ -36,6 +36,11 @@ Region *tile::findRole(Region *region) {
   return region;
 }
 
+Block *tile::getTeamBody(Operation *op) {
+  Region *role = findRole(op->getParentRegion());
+  return role ? &role->front() : op->getParentOfType<LaunchOp>().getBody();
+}
+
 int64_t tile::countThreads(Operation *op) {
   if (Region *role = findRole(op->getParentRegion()))
     return cast<RolesOp>(role->getParentOp())
@@ -94,8 +99,10 @@ LogicalResult RolesOp::verify() {
                ? success()
                : emitOpError("takes 'blocks_per_sm' only with 'registers'");
 
-  if (getBlocksPerSmAttr().getInt() < 1)
-    return emitOpError("cannot exchange registers here");
+  if (int64_t blocks = getBlocksPerSmAttr().getInt();
+      blocks < 1 || blocks > chip.maxThreadsPerSM / threads)
+    return emitOpError("needs 'blocks_per_sm' from 1 to ")
+           << chip.maxThreadsPerSM / threads << ", found " << blocks;
   int64_t fewest = chip.registerExchange->producerRegisters.back();
   for (int64_t count : getRegistersAttr().asArrayRef())
     if (count < fewest || count > chip.maxRegistersPerThread ||
@@ -125,17 +132,16 @@ LogicalResult SyncRolesOp::verify() {
 //===----------------------------------------------------------------------===//
 
 LogicalResult MbarriersOp::verify() {
-  // "Contents of the mbarrier object" in the PTX ISA.
-  constexpr int64_t kMaxArrivals = (1 << 20) - 1;
-  if (!getChip(*this).tma)
+  const std::optional<TmaUnit> &tma = getChip(*this).tma;
+  if (!tma)
     return reportLack(*this, "mbarriers that count bytes");
   if (getArrivals().empty() || std::ssize(getArrivals()) > kMaxMbarriers)
     return emitOpError("allocates 1 to ")
            << kMaxMbarriers << " barriers, found " << getArrivals().size();
   for (int64_t count : getArrivals())
-    if (count < 1 || count > kMaxArrivals)
+    if (count < 1 || count > tma->maxArrivals)
       return emitOpError("needs 1 to ")
-             << kMaxArrivals << " arrivals for each phase, found " << count;
+             << tma->maxArrivals << " arrivals for each phase, found " << count;
   for (Operation *user : (*this)->getUsers())
     if (!user->hasTrait<InKernel>())
       return user->emitOpError(

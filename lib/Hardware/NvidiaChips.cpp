@@ -107,7 +107,10 @@ static Chip makeHopper() {
   chip.hasMatrixStore = true;
   chip.overlapsLaunches = true;
   chip.maxClusterBlocks = 8;
-  chip.tma = TmaUnit{.maxRank = 5, .maxBoxSide = 256, .globalAlignment = 16};
+  chip.tma = TmaUnit{.maxRank = 5,
+                     .maxBoxSide = 256,
+                     .globalAlignment = 16,
+                     .maxArrivals = (1 << 20) - 1};
   chip.registerExchange =
       RegisterExchange{.groupThreads = 128, .producerRegisters = {40, 24}};
   return chip;

@@ -40,6 +40,19 @@ Mbarrier &Mbarrier::find(Site site, Block &block, int64_t address) {
   return own;
 }
 
+void Mbarrier::requireCurrentPhase(Site site, const char *what) const {
+  Block &block = Block::get();
+  const Clock &done = block.getThread().known.done;
+  if (!done.knows({agent, endedPhases}) &&
+      !llvm::all_of(lastArrivalSteps,
+                    [&](Step step) { return done.knows(step); }))
+    block.fail(site,
+               llvm::formatv("race: thread {0} {1}, but cannot know that its "
+                             "last phase has ended; a phase takes {2} arrivals",
+                             block.getThread().number, what, count),
+               {{initSite, "the mbarrier is initialised here"}});
+}
+
 void Mbarrier::arrive(Site site, int64_t arrivals, int64_t expectedBytes) {
   Block &block = Block::get();
   missingBytes += expectedBytes;
@@ -52,6 +65,7 @@ void Mbarrier::arrive(Site site, int64_t arrivals, int64_t expectedBytes) {
                              block.getThread().number, arrivals, expectedBytes,
                              missingArrivals));
   missingArrivals -= arrivals;
+  arrivalSteps.push_back(block.getThread().getStep());
   block.getThread().publishTo(arrived);
   endPhaseIfDone();
 }
@@ -64,12 +78,7 @@ void Mbarrier::expect(Site site, int64_t bytes) {
     block.fail(site, llvm::formatv("out of range: an mbarrier's phase expects "
                                    "{0} bytes, but can count only {1}",
                                    missingBytes, kMaxCount));
-  if (endedPhases != 0 && !thread.known.done.knows({agent, endedPhases}))
-    block.fail(site,
-               llvm::formatv("race: thread {0} has an mbarrier expect a copy, "
-                             "but cannot know that its last phase has ended",
-                             thread.number),
-               {{initSite, "the mbarrier is initialised here"}});
+  requireCurrentPhase(site, "has an mbarrier expect a copy");
   expectations.push_back({site, thread.getStep()});
 }
 
@@ -97,6 +106,7 @@ void Mbarrier::endPhaseIfDone() {
                           wait.thread)},
            {{initSite, "the mbarrier is initialised here"}}});
   waits.clear();
+  lastArrivalSteps = std::exchange(arrivalSteps, {});
   missingArrivals = count;
   arrived.done.learn(Step{agent, ++endedPhases});
   released = arrived;
@@ -177,7 +187,11 @@ void sim::mbarrierArrive(Site site, int64_t address, int64_t count,
   if (&owner != &Block::get())
     owner.requireBeforeEnd(owner.getThread().getStep(), site,
                            "arrival of another block");
-  Mbarrier::find(site, owner, address).arrive(site, count, expectedBytes);
+  Mbarrier &barrier = Mbarrier::find(site, owner, address);
+  // Another block learns of the phase through a multicast, which has no clock.
+  if (&owner == &Block::get())
+    barrier.requireCurrentPhase(site, "arrives at an mbarrier");
+  barrier.arrive(site, count, expectedBytes);
 }
 
 void sim::mbarrierExpect(Site site, int64_t address, int64_t bytes) {

@@ -15,6 +15,8 @@ public:
   static void publishFencedInits(Knowledge &other);
   Mbarrier(Site site, int64_t address, int64_t count);
 
+  /// Fails if, with other timing, the thread could act on the phase before.
+  void requireCurrentPhase(Site site, const char *what) const;
   void arrive(Site site, int64_t count, int64_t expectedBytes);
   void expect(Site site, int64_t bytes);
   void wait(Site site, int64_t parity);
@@ -41,6 +43,8 @@ private:
   int64_t missingBytes = 0;
   int64_t copiesInFlight = 0;
   Site lastCopySite = 0;
+  std::vector<Step> arrivalSteps;
+  std::vector<Step> lastArrivalSteps;
   /// Bytes that the phase was told to expect by a thread that has not arrived.
   struct Expectation {
     Site site;

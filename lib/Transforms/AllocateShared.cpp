@@ -1,6 +1,7 @@
 //===- AllocateShared.cpp - Place shared tiles in one arena ---------------===//
 
 #include "Tile/Analysis/Resources.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -9,7 +10,6 @@
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_ALLOCATESHAREDPASS
-#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h.inc"
 } // namespace mlir::tile
 

@@ -14,11 +14,6 @@ Value tile::allocateShared(LaunchOp launch, Location loc,
   return SharedOp::create(b, loc, SharedType::get(shape, elementType, layout));
 }
 
-Block *tile::getTeamBody(Operation *op) {
-  Region *role = findRole(op->getParentRegion());
-  return role ? &role->front() : op->getParentOfType<LaunchOp>().getBody();
-}
-
 Value tile::allocateFragment(Operation *user, Location loc,
                              ArrayRef<int64_t> shape, Type elementType,
                              FragmentLayoutAttr layout) {

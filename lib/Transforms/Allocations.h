@@ -10,8 +10,6 @@ namespace mlir::tile {
 /// Allocates a shared tile at the top of `launch`.
 Value allocateShared(LaunchOp launch, Location loc, ArrayRef<int64_t> shape,
                      Type elementType, SharedLayoutAttr layout = {});
-/// The body of the role that `op` is in, or else of its launch.
-Block *getTeamBody(Operation *op);
 /// Allocates a fragment for the threads that run `user`.
 Value allocateFragment(Operation *user, Location loc, ArrayRef<int64_t> shape,
                        Type elementType, FragmentLayoutAttr layout = {});

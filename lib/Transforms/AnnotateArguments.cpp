@@ -1,6 +1,7 @@
 //===- AnnotateArguments.cpp - Record how kernels use each tensor ---------===//
 
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
@@ -11,7 +12,6 @@
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_ANNOTATEARGUMENTSPASS
-#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h.inc"
 } // namespace mlir::tile
 

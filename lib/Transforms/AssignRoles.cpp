@@ -5,6 +5,7 @@
 #include "Routing.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Analysis/Resources.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -12,7 +13,6 @@
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_ASSIGNROLESPASS
-#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h.inc"
 } // namespace mlir::tile
 

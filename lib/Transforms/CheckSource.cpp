@@ -70,9 +70,9 @@ static LogicalResult checkManualRules(Operation *op, LaunchOp launch) {
   if (isa<SyncGridOp>(op))
     return op->emitOpError("cannot be in a manual launch; use two launches");
   if (auto await = dyn_cast<AwaitGemmOp>(op);
-      await && await.getPending() > kMaxStages)
+      await && await.getPending() > kMaxPendingGemms)
     return op->emitOpError("may leave at most ")
-           << kMaxStages << " gemms pending";
+           << kMaxPendingGemms << " gemms pending";
   if (op->getParentOp() == launch && getRoles(launch) &&
       !isa<RolesOp, SharedOp, MbarriersOp>(op) && !isMemoryEffectFree(op))
     return op->emitOpError("must be in one of the launch's roles; only shared "

@@ -10,7 +10,7 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-LogicalResult tile::allowCopyOfOperand(GemmOp gemm, StringRef reason) {
+LogicalResult tile::refuseCopyIfAsync(GemmOp gemm, StringRef reason) {
   // Its author's waits would not cover the copy.
   if (gemm.getAsync())
     return gemm.emitOpError("cannot be 'async', since it would need a copy of "
@@ -20,7 +20,7 @@ LogicalResult tile::allowCopyOfOperand(GemmOp gemm, StringRef reason) {
 }
 
 LogicalResult tile::moveOperandToShared(OpOperand &operand, StringRef reason) {
-  if (failed(allowCopyOfOperand(cast<GemmOp>(operand.getOwner()), reason)))
+  if (failed(refuseCopyIfAsync(cast<GemmOp>(operand.getOwner()), reason)))
     return failure();
   Builder b(operand.getOwner());
   Value shared = allocateSharedLike(operand.getOwner(), operand.get());

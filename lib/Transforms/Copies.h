@@ -10,7 +10,7 @@ namespace mlir::tile {
 /// Makes a gemm read a shared copy of a fragment, and remarks on why.
 LogicalResult moveOperandToShared(OpOperand &operand, StringRef reason);
 /// Reports a gemm that cannot read a copy of its operand, as `reason` demands.
-LogicalResult allowCopyOfOperand(GemmOp gemm, StringRef reason);
+LogicalResult refuseCopyIfAsync(GemmOp gemm, StringRef reason);
 
 /// The conflict-free layout of a shared tile that no gemm constrains.
 SharedLayoutAttr getPlainSharedLayout(ArrayRef<int64_t> shape,

@@ -2,6 +2,7 @@
 
 #include "MathBuilder.h"
 #include "Tile/Analysis/Functions.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -11,7 +12,6 @@
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_EXPANDMATHPASS
-#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h.inc"
 } // namespace mlir::tile
 

@@ -94,7 +94,7 @@ static bool keepInPlace(OpOperand &operand) {
 
 static constexpr StringLiteral kNotInPlace =
     "that is no provably aligned slice inside a tile that has no given layout, "
-    "and is no view itself";
+    "and is no view itself; an index such as k % n is provably inside";
 
 static void detachFromViews(CopyOp copy) {
   if (takesSlices(copy)) {
@@ -126,7 +126,7 @@ static LogicalResult detachFromViews(Operation *op) {
     bool isShared = isa<SharedType>(operand.get().getType());
     StringRef reason =
         isShared ? StringRef(kNotInPlace) : "that is a view of a fragment";
-    if (gemm && failed(allowCopyOfOperand(gemm, reason)))
+    if (gemm && failed(refuseCopyIfAsync(gemm, reason)))
       return failure();
     if (gemm && isShared)
       emitRemark(gemm.getLoc(), "gemm reads a copy of its operand, because ")

@@ -27,19 +27,9 @@ static SmallVector<Access> getAccessesAndReleases(Operation *op) {
   return accesses;
 }
 
-static bool continuesSum(Operation *earlier, Operation *later) {
-  auto first = cast<GemmOp>(earlier);
-  auto second = cast<GemmOp>(later);
-  return first.getAccumulator() == second.getAccumulator() &&
-         !second.getClear() &&
-         first.getInstructionAttr() == second.getInstructionAttr() &&
-         getInstruction(first)->k == getInstruction(second)->k;
-}
-
 /// What `work` touches that `next` need not wait for.
 static SmallVector<Value> listUncontested(Operation *work, Operation *next) {
-  // The hardware orders gemms of one shape that add to one accumulator.
-  if (isAsyncGemm(work) && isAsyncGemm(next) && continuesSum(work, next))
+  if (continuesSum(work, next))
     return {cast<GemmOp>(work).getAccumulator()};
   auto first = dyn_cast<StorePiecesOp>(work);
   if (!first)
@@ -74,7 +64,7 @@ static bool mustFinishBefore(
 
 /// False for a gemm that its author awaits.
 static bool needsWait(Operation *op) {
-  return isAsyncGemm(op) && !isManual(op);
+  return isAsyncGemm(op) && !cast<GemmOp>(op).getAsync();
 }
 
 namespace {

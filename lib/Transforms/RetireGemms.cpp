@@ -1,8 +1,8 @@
 //===- RetireGemms.cpp - Say what an author's waits finish ----------------===//
 
-#include "Allocations.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -15,6 +15,18 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+static bool contestsFragment(GemmOp gemm, Operation *next) {
+  SmallVector<Access> later = getAccesses(next);
+  return llvm::any_of(getAccesses(gemm), [&](const Access &earlier) {
+    return earlier.memory.isFragment() &&
+           !(earlier.memory.root == gemm.getAccumulator() &&
+             continuesSum(gemm, next)) &&
+           llvm::any_of(later, [&](const Access &access) {
+             return conflicts(earlier, access);
+           });
+  });
+}
+
 namespace {
 /// Gemms that may be in flight, each with how many may have started since.
 using Flight = SetVector<std::pair<Operation *, uint64_t>>;
@@ -23,12 +35,15 @@ class Tracker {
 public:
   void visit(Region &region, Flight &flight) {
     for (Operation &op : region.getOps()) {
-      if (auto gemm = dyn_cast<GemmOp>(op); gemm && gemm.getAsync())
-        start(gemm, flight);
-      else if (auto await = dyn_cast<AwaitGemmOp>(op))
+      if (auto await = dyn_cast<AwaitGemmOp>(op)) {
         pass(await, flight);
-      else if (op.getNumRegions() != 0)
+      } else if (op.getNumRegions() != 0 && !isa<ParallelOp>(op)) {
         visitRegions(&op, flight);
+      } else {
+        protectFragments(&op, flight);
+        if (auto gemm = dyn_cast<GemmOp>(op); gemm && gemm.getAsync())
+          start(gemm, flight);
+      }
     }
   }
 
@@ -51,10 +66,25 @@ private:
   };
 
   static void start(GemmOp gemm, Flight &flight) {
-    // No wait tells the oldest apart.
+    // Every wait finishes a gemm of that age, so a loop's ages can stop there.
     for (auto [other, age] : flight.takeVector())
-      flight.insert({other, std::min<uint64_t>(age + 1, kMaxStages)});
+      flight.insert({other, std::min<uint64_t>(age + 1, kMaxPendingGemms)});
     flight.insert({gemm, 0});
+  }
+
+  /// Only the compiler knows which registers a fragment has, and for how long.
+  void protectFragments(Operation *op, Flight &flight) {
+    auto *busy = llvm::find_if(flight, [&](const auto &each) {
+      return contestsFragment(cast<GemmOp>(each.first), op);
+    });
+    if (busy == flight.end())
+      return;
+    emitRemark(op->getLoc(), "this waits for all gemms, because one that uses "
+                             "its fragment may be in flight")
+            .attachNote(busy->first->getLoc())
+        << "that gemm is here";
+    OpBuilder b(op);
+    pass(AwaitGemmOp::create(b, op->getLoc(), 0, ValueRange()), flight);
   }
 
   void pass(AwaitGemmOp await, Flight &flight) {

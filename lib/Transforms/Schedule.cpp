@@ -7,6 +7,7 @@
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Analysis/Resources.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -14,7 +15,6 @@
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SCHEDULEPASS
-#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h.inc"
 } // namespace mlir::tile
 

@@ -4,6 +4,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Hardware/Split.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
@@ -15,7 +16,6 @@
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SELECTGEMMSPASS
-#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h.inc"
 } // namespace mlir::tile
 

@@ -1,8 +1,8 @@
 //===- Specialize.cpp - Fix the target and the parameters -----------------===//
 
-#include "Allocations.h"
 #include "Tile/Analysis/Evaluator.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -1,6 +1,7 @@
 //===- Synchronize.cpp - Insert barriers and proxy fences -----------------===//
 
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -8,7 +9,6 @@
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SYNCHRONIZEPASS
-#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h.inc"
 } // namespace mlir::tile
 

@@ -92,9 +92,12 @@ def torch_assert_close(
     ref_name: str = "RHS",
 ) -> bool:
     """It warns of mismatches that the ratio lets pass."""
+    import torch
+
     if tensor_a.shape != tensor_b.shape:
         raise AssertionError(f"the shapes differ: {tensor_a.shape} and {tensor_b.shape}")
-    a, b = tensor_a.double(), tensor_b.to(tensor_a.device).double()
+    a = torch.as_tensor(tensor_a).double()
+    b = torch.as_tensor(tensor_b, device=a.device).double()
     is_wrong = ~a.isclose(b, rtol, atol, equal_nan)
     if count := int(is_wrong.sum()):
         at = tuple(is_wrong.nonzero()[0].tolist())

@@ -184,3 +184,13 @@ func.func @f(%A: memref<64x64xf16>, %i: index) {
   }
   return
 }
+
+// -----
+
+func.func @f(%i: index) {
+  tile.launch (%x) in (%i) threads(256) manual {
+    // expected-error @below {{needs 'blocks_per_sm' from 1 to 8, found 4611686018427387904}}
+    tile.roles threads [256] registers [24] blocks_per_sm 4611686018427387904 {}
+  }
+  return
+}

@@ -193,7 +193,7 @@ func.func @no_threads(%n: index) {
 
 func.func @no_blocks(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{cannot exchange registers here}}
+    // expected-error @+1 {{needs 'blocks_per_sm' from 1 to}}
     tile.roles threads [128, 32] registers [216, 40] blocks_per_sm 0 {}, {}
   }
   return

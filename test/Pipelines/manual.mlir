@@ -4,7 +4,12 @@
 // RUN: not tile-run %s --twin=%s 2>&1 | FileCheck %s --check-prefix=TWIN
 // RUN: tile-run %examples/gemm_warp_specialized.mlir --check --twin=%examples/gemm.mlir \
 // RUN:   | FileCheck %s --check-prefix=EXAMPLE
+// RUN: tile-run %examples/gemm_warp_specialized.mlir --retune --twin=%examples/gemm.mlir \
+// RUN:   --dim M=128,N=256,K=192 --tuning=%t.json | FileCheck %s --check-prefix=TUNE
+// RUN: not tile-run %s --check --twin=%examples/gemm.mlir 2>&1 | FileCheck %s --check-prefix=OTHER
 
+// TUNE: results:
+// OTHER: gemm.mlir': error: the program takes 3 arguments, but got 2
 // REFERENCE: error: 'tile.launch' op is manual, so the reference cannot run it
 // TWIN: --twin needs --check
 // EXAMPLE: check passed: every element equals the reference's

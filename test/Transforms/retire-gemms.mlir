@@ -60,3 +60,25 @@ func.func @another_role(%i: index) {
   }
   return
 }
+
+// CHECK-LABEL: func @fragments_in_use
+func.func @fragments_in_use(%i: index, %one: f16) {
+  tile.launch (%x) in (%i) threads(128) manual {
+    // CHECK: %[[Q:.*]] = tile.fragment {{.*}}xf16
+    %q = tile.fragment : !tile.fragment<64x64xf16>
+    %a = tile.shared : !a
+    %c = tile.fragment : !sum
+    // CHECK: scf.for
+    scf.for %k = %x to %i step %i {
+      // CHECK-NEXT: tile.await_gemm pending 0 retire %[[Q]]
+      // CHECK-NEXT: tile.fill
+      // CHECK-NEXT: tile.gemm
+      tile.fill %q, %one : !tile.fragment<64x64xf16>
+      tile.gemm %q, %a into %c async : !tile.fragment<64x64xf16>, !a into !sum
+    }
+    // CHECK: tile.await_gemm pending 0
+    // CHECK-NEXT: tile.gemm {{.*}} clear
+    tile.gemm %a, %a into %c clear async : !a, !a into !sum
+  }
+  return
+}

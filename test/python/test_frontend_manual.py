@@ -107,6 +107,30 @@ def test_asynchronous_gemms_without_roles():
     assert "the loop has manual controls" in kernel.remarks
 
 
+@pytest.mark.parametrize("stages", [1, 3, 4])
+def test_a_variable_picks_the_stage(stages):
+    @T.prim_func
+    def main(A: T.Tensor((M, K), "half"), B: T.Tensor((K, N), "half"), C: T.Tensor((M, N), "half")):
+        with T.Kernel(1):
+            A_s = T.alloc_shared((stages, M, 64), "half")
+            B_s = T.alloc_shared((stages, 64, N), "half")
+            C_l = T.alloc_fragment((M, N), "float")
+            full, k = T.alloc_barrier([128] * stages), T.alloc_var("int32")
+            T.clear(C_l)
+            while k < K // 64:
+                s = (k - 1) % stages
+                T.tma_copy(A[0, k * 64], A_s[s, :, :], barrier=full[s])
+                T.tma_copy(B[k * 64, 0], B_s[s, :, :], barrier=full[s])
+                T.barrier_arrive(full[s])
+                T.barrier_wait(full[s], k // stages)
+                T.wgmma_gemm(A_s[s, :, :], B_s[s, :, :], C_l)
+                T.wait_wgmma(0)
+                k += 1
+            T.copy(C_l, C)
+
+    check_product(tilelang.compile(main, out_idx=-1))
+
+
 def test_a_thread_keeps_its_number_in_the_block():
     @T.prim_func
     def main(Y: T.Tensor((2, 416), "int32")):
@@ -167,7 +191,7 @@ def ignore(*_):
         ((T.copy, T.copy), "two roles use the fragment 'f'"),
         ((T.copy, ignore, (0, 1)), "another T.ws has some of these warpgroups"),
         ((T.copy, ignore, (0, 2)), "must be neighbours"),
-        ((T.copy, lambda *_: T.set_max_nreg(40, 0)), "then each must"),
+        ((T.copy, lambda *_: T.set_max_nreg(40, 0)), "then each must, but threads 0 to 127 do not"),
     ],
 )
 def test_roles_that_make_no_sense(arguments, message):

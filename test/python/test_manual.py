@@ -43,7 +43,6 @@ def test_the_example(build, stages, k):
         ("tile.await_phase %full[%stage] parity %lap", "", "unwritten|in flight"),
         ("tile.await_phase %empty[%stage] parity %last_lap", "", "race|in flight|out of range"),
         ("tile.await_gemm pending 1", "", "in flight"),
-        ("tile.await_gemm pending 0", "", "in flight"),
         ("%empty[%earlier]", "%empty[%trip]", "in flight|deadlock"),
         ("tile.arrive %full[%stage]", "", "deadlock"),
         ("parity %last_lap", "parity %lap", "deadlock"),
@@ -54,6 +53,35 @@ def test_a_mistake_in_the_example_is_found(build, simulated, right, wrong, repor
     assert GEMM.count(right) == 1
     with pytest.raises(TileError, match=f"error: ({report})"):
         multiply(build(GEMM.replace(right, wrong), stages=2), 128, 256, 320)
+
+
+def test_a_fragment_is_awaited_even_if_its_author_forgets(build):
+    kernel = build(GEMM.replace("tile.await_gemm pending 0", ""))
+    multiply(kernel, 128, 256, 128)
+    assert "this waits for all gemms" in kernel.remarks
+    assert "this waits" not in build(GEMM).remarks
+
+
+@pytest.mark.parametrize("arrivals", [20, 64, 96])
+def test_surplus_arrivals_race(build, simulated, arrivals):
+    body = f"""
+        %b = tile.mbarriers [{arrivals}]
+        tile.arrive %b[%c0]
+        tile.store %zero, %Y[%c0]"""
+    for seed in range(5):
+        with pytest.raises(TileError, match=r"race: .*arrives at an mbarrier"):
+            build(program("Y: 1xf32", body, launch="manual"), seed=seed)(poison(1))
+
+
+def test_a_negative_index_counts_from_the_end(build, simulated):
+    body = """
+        %b = tile.mbarriers [1, 1, 128]
+        tile.arrive %b[%n]
+        tile.await_phase %b[%c2] parity %c0
+        tile.store %zero, %Y[%c0]"""
+    y = poison(1)
+    build(program("Y: 1xf32, n: index", body, launch="manual"))(y, -4)
+    assert_same(y, [0])
 
 
 def test_a_copy_must_be_expected_before_the_phase_can_end(build, simulated):

@@ -159,3 +159,12 @@ tile::makeArguments(const Signature &signature, ArrayRef<std::string> inputs,
   }
   return tensors;
 }
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+tile::readSource(StringRef path) {
+  auto source = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  if (!source)
+    return makeError("cannot read " + path + ": " +
+                     source.getError().message());
+  return std::move(*source);
+}

@@ -5,6 +5,7 @@
 
 #include "Tile/Execution/HostTensor.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir::tile {
 
@@ -19,6 +20,8 @@ llvm::Expected<Assignments> parseAssignments(StringRef flag,
 llvm::Expected<std::vector<HostTensor>>
 makeArguments(const Signature &signature, ArrayRef<std::string> inputs,
               ArrayRef<std::string> dims, Filling filling);
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readSource(StringRef path);
 
 } // namespace mlir::tile
 

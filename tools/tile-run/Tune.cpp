@@ -3,6 +3,7 @@
 #include "Tune.h"
 
 #include "Inputs.h"
+#include "Twin.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/ScopedPrinter.h"
 
@@ -78,6 +79,12 @@ static Expected<Search> search(Flags &flags, llvm::MemoryBufferRef source,
   };
   if (Error error = make(Filling::SmallIntegers, workloads[0].checked))
     return error;
+  if (!flags.twin.empty()) {
+    if (Error error = make(Filling::SmallIntegers, workloads[0].expected))
+      return error;
+    if (Error error = runTwin(flags, view(workloads[0].expected)).takeError())
+      return error;
+  }
   if (findGpu(options.program.device, options.program.gpu))
     if (Error error = make(Filling::Normal, workloads[0].timed))
       return error;

@@ -8,6 +8,7 @@
 #include "Tile/Execution/Executable.h"
 #include "Tile/Execution/Stopwatch.h"
 #include "Tune.h"
+#include "Twin.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -17,14 +18,6 @@ using namespace mlir;
 using namespace mlir::tile;
 namespace cl = llvm::cl;
 using llvm::Error;
-
-static std::unique_ptr<llvm::MemoryBuffer> readSource(StringRef path) {
-  auto source = llvm::MemoryBuffer::getFileOrSTDIN(path);
-  if (!source)
-    llvm::ExitOnError()(
-        makeError("cannot read " + path + ": " + source.getError().message()));
-  return std::move(*source);
-}
 
 namespace {
 class Runner {
@@ -81,21 +74,13 @@ private:
     llvm::outs().flush();
   }
 
-  Rounding runReference(Program::Arguments arguments) {
-    if (flags.twin.empty())
-      return orExit(program.runReference(arguments));
-    ProgramOptions options;
-    options.pipeline.target = program.getTarget();
-    options.device = Device::Cpu;
-    return orExit(orExit(Program::create(*readSource(flags.twin), options))
-                      ->runReference(arguments));
-  }
-
   void check(ArrayRef<HostTensor> tensors, ArrayRef<HostTensor> expected) {
     if (isOn(Device::Cpu))
       orExit(makeError("nothing was checked: --check compares a GPU or the "
                        "simulator with the reference, and only that ran"));
-    Rounding rounding = runReference(view(expected));
+    Rounding rounding =
+        orExit(flags.twin.empty() ? program.runReference(view(expected))
+                                  : runTwin(flags, view(expected)));
     for (auto [argument, found, wanted] :
          llvm::zip_equal(program.getSignature(), tensors, expected))
       if (std::string mismatch = findMismatch(argument.name, found, wanted,
@@ -159,9 +144,9 @@ int main(int argc, char **argv) {
                               "Runs, checks, times and tunes a Tile program\n");
 
   llvm::ExitOnError orExit;
-  if (!flags.twin.empty() && !flags.check)
-    orExit(makeError("--twin needs --check"));
-  std::unique_ptr<llvm::MemoryBuffer> source = readSource(flags.path);
+  if (!flags.twin.empty() && !flags.check && !flags.tunes && !flags.retunes)
+    orExit(makeError("--twin needs --check or --tune"));
+  std::unique_ptr<llvm::MemoryBuffer> source = orExit(readSource(flags.path));
   PipelineOptions pipeline;
   if (flags.tunes || flags.retunes) {
     pipeline = orExit(tuneByFlags(flags, *source));

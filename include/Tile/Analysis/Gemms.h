@@ -13,6 +13,9 @@ const MatrixInstruction *getInstruction(GemmOp gemm);
 
 /// Whether `op` is a gemm that runs on while its threads do other work.
 bool isAsyncGemm(Operation *op);
+/// Whether both are such gemms, of one shape, and add to one accumulator. The
+/// hardware keeps those in order.
+bool continuesSum(Operation *earlier, Operation *later);
 
 /// The precision of the additions of a gemm of floats.
 int64_t getSumBits(GemmOp gemm);

@@ -32,8 +32,9 @@ def Tile_GemmOp : Tile_CollectiveOp<"gemm", [
     it to the compiler. It changes speed only. The compiler adds `using`.
 
     In a manual launch a gemm may be `async`, if wgmma can take it. It is then in flight
-    until a `tile.await_gemm`. Meanwhile nothing may write its operands, and only other
-    such gemms that add to its accumulator may use that.
+    until a `tile.await_gemm`. Meanwhile nothing may write its shared operands. If an op
+    needs one of its fragments, the compiler adds a wait, with a remark. Another such gemm
+    that adds to its accumulator needs none.
 
     ```mlir
     !a = !tile.shared<64x32xf16>

@@ -27,7 +27,8 @@ inline constexpr std::array kInternalAttrs = {
 RolesOp getRoles(LaunchOp launch);
 /// The role that is or holds `region`, or null.
 Region *findRole(Region *region);
-/// The threads that run `op`, which is in a launch: its role's, or the block's.
+/// An op's team is the threads that run it: its role's, or else its launch's.
+Block *getTeamBody(Operation *op);
 int64_t countThreads(Operation *op);
 /// The number in its block of the first thread that runs `region`.
 int64_t getFirstThread(Region *region);

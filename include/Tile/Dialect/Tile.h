@@ -58,6 +58,7 @@ inline constexpr int64_t kMaxStages = 64;
 inline constexpr int64_t kMaxSplits = 8;
 inline constexpr int64_t kMaxRoles = 8;
 inline constexpr int64_t kMaxMbarriers = 1024;
+inline constexpr int64_t kMaxPendingGemms = 64;
 /// CUDA's printf takes 32 arguments.
 inline constexpr size_t kMaxPrintedValues = 31;
 

@@ -68,6 +68,8 @@ struct TmaUnit {
   int64_t maxBoxSide;
   /// Of the tensor's address and strides, and of a box's first column and row.
   int64_t globalAlignment;
+  /// Of a phase of the mbarriers that its copies report to.
+  int64_t maxArrivals;
 };
 
 /// The limits on moving registers between the roles of a block.

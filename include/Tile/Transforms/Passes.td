@@ -562,10 +562,13 @@ def RetireGemmsPass : Tile_Pass<"retire-gemms"> {
     Needs layouts. In a manual launch, each `tile.await_gemm` comes to list the tiles of
     the gemms that it may finish, on any path, but no accumulator that a later gemm may
     still be using. One that no gemm reaches goes. A role's plain gemms are awaited at
-    once if it also has `async` ones.
+    once if it also has `async` ones, and a wait comes before any op that could disturb
+    the fragments of a gemm in flight.
 
     ```
-    tile.gemm %a, %b into %c async  tile.gemm %d, %e into %c async  tile.await_gemm pending 1
+    tile.gemm %a, %b into %c async
+    tile.gemm %d, %e into %c async
+    tile.await_gemm pending 1
     ```
     ends in
     ```

@@ -27,7 +27,8 @@ struct TileToLoopsPass : tile::impl::TileToLoopsPassBase<TileToLoopsPass> {
       if (launch.getManual())
         return launch.emitOpError(
             "is manual, so the reference cannot run it; use the simulator, and "
-            "check the results with 'tile-run --check --twin'");
+            "compare with a plain program, by tile-run's --twin or the "
+            "autotuner's ref_prog");
       for (Operation *op : collect<Operation *>(launch)) {
         StringRef pass = isa<CopyOp, FillOp>(op) ? "tile-expand-copies"
                                                  : findExpandingPass(op);

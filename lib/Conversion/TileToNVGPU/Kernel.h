@@ -101,7 +101,7 @@ void emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
 void emitTmaStore(Builder &b, Value map, Value arenaOffset, ValueRange origin,
                   bool adds);
 LogicalResult lowerTransfers(Kernel &kernel);
-/// The author's, with the loads that notify them.
+/// Lowers `tile.mbarriers`, and every op that uses them.
 void lowerMbarriers(Kernel &kernel);
 void lowerRings(Kernel &kernel);
 void lowerGemms(Kernel &kernel);

@@ -2,17 +2,27 @@
 
 #include "../Storage.h"
 #include "Kernel.h"
+#include "Tile/Analysis/Scalars.h"
 #include "Tile/Transforms/Prerequisites.h"
 
 using namespace mlir;
 using namespace mlir::tile;
+
+static Value emitModulo(tile::Builder &b, Value index, int64_t count) {
+  if (isNonNegative(index) || llvm::isPowerOf2_64(count))
+    return b.rem(index, count);
+  Value rest = b.apply<arith::RemSIOp>(index, count);
+  Value isNegative = b.compare(arith::CmpIPredicate::slt, rest, 0);
+  return b.select(isNegative, b.add(rest, count), rest);
+}
 
 static void lower(Kernel &kernel, MbarriersOp op) {
   Value group = kernel.addMbarriers(op.getArrivals());
   for (Operation *user : llvm::make_early_inc_range(op->getUsers())) {
     tile::Builder b(user);
     auto at = [&](Value index) {
-      return Mbarrier{group, b.rem(index, std::ssize(op.getArrivals()))};
+      return Mbarrier{group,
+                      emitModulo(b, index, std::ssize(op.getArrivals()))};
     };
     if (auto arrive = dyn_cast<ArriveOp>(user)) {
       at(arrive.getIndex()).arrive(b);

@@ -26,9 +26,12 @@ def as_window(region: Region, shape: Sequence[Count] | None = None) -> Window:
     if any(isinstance(extent, Expr) for extent in region.shape):
         raise refuse(f"this needs extents that are known at compile time, found {region}")
     extents = tuple(map(int, region.shape if shape is None else shape))
-    if all(map(are_equal, region.shape, buffer.shape)) and all(
+    is_whole = all(map(are_equal, region.shape, buffer.shape)) and all(
         are_equal(start, 0) for start in region.origin
-    ):
+    )
+    # A gemm or TMA can take the only stage of a tile as a slice, but not as a view.
+    is_stage = buffer.space == "shared" and len(extents) == 2 < len(buffer.shape)
+    if is_whole and not is_stage:
         return Window(buffer, extents)
     along = _find_dims(extents, region) or tuple(range(len(region.shape)))
     return Window(buffer, extents, region.origin, {dim: int(region.shape[dim]) for dim in along})

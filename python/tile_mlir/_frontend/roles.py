@@ -96,11 +96,11 @@ class _Splitter:
         self._owners = {f: each.threads for each in blocks for f in _list_fragments(each.body)}
         # Fragments that an op uses together have one owner.
         groups = [_list_fragments([each]) for each in _list_common_tile_ops(launch.body)]
-        count = -1
-        while count != len(self._owners):
-            count = len(self._owners)
-            for group in (each for each in groups if any(f in self._owners for f in each)):
-                self._owners = dict.fromkeys(group, self._find_runner(group)) | self._owners
+        while group := next(filter(self._is_partly_owned, groups), None):
+            self._owners = dict.fromkeys(group, self._find_runner(group)) | self._owners
+
+    def _is_partly_owned(self, fragments: list[Buffer]) -> bool:
+        return len({each in self._owners for each in fragments}) == 2
 
     def _find_runner(self, fragments: list[Buffer]) -> range:
         return next((self._owners[f] for f in fragments if f in self._owners), self._parts[0])
@@ -148,12 +148,16 @@ class _Splitter:
     def split(self) -> list[Role]:
         roles = [self._make_role(threads) for threads in self._parts]
         for first, second in itertools.combinations(roles, 2):
-            for fragment in (each for each in first.fragments if each in set(second.fragments)):
-                raise fragment.place.refuse(
-                    f"two roles use the fragment {fragment}; give each one of its own"
+            if common := [each for each in first.fragments if each in set(second.fragments)]:
+                raise common[0].place.refuse(
+                    f"two roles use the fragment {common[0]}; give each one of its own"
                 )
-        if len({role.registers is None for role in roles}) > 1:
-            raise self._launch.place.refuse("if one role calls T.set_max_nreg, then each must")
+        unset = [role.threads for role in roles if role.registers is None]
+        if 0 < len(unset) < len(roles):
+            raise self._launch.place.refuse(
+                "if one role calls T.set_max_nreg, then each must, "
+                f"but threads {unset[0][0]} to {unset[0][-1]} do not"
+            )
         return roles
 
 
@@ -170,6 +174,6 @@ def split_roles(launch: Launch) -> list[Role]:
     statements = list(descend(launch.body))
     if blocks := [each for each in statements if isinstance(each, Specialized)]:
         return _Splitter(launch, blocks).split()
-    for budget in (each for each in statements if isinstance(each, Budget)):
-        raise budget.place.refuse("registers pass between roles, so this needs a T.ws")
+    if budgets := [each for each in statements if isinstance(each, Budget)]:
+        raise budgets[0].place.refuse("registers pass between roles, so this needs a T.ws")
     return []

@@ -262,7 +262,8 @@ class StatementPrinter:
         if roles[0].registers is not None:
             head += f" registers {[role.registers for role in roles]} blocks_per_sm 1"
         for role in roles:
-            with self._writer.region(head if role is roles[0] else "},", role is roles[-1]):
+            opening = head if role is roles[0] else "},"
+            with self._writer.region(opening, is_last=role is roles[-1]):
                 for fragment in (each for each in role.fragments if each in set(launch.tiles)):
                     self._allocate(fragment)
                 self._writer.place = launch.place

@@ -1,4 +1,4 @@
-"""Hopper's manual controls. Any one of them makes its kernel a manual launch."""
+"""Hopper's manual controls, each of which makes its kernel manual. Unused keywords are hints."""
 
 import math
 from collections.abc import Iterator

@@ -11,9 +11,9 @@ LogicalResult tile::verifyCluster(Operation *op,
                                   size_t rank) {
   if (!cluster)
     return success();
+  if (failed(verifyHasClusters(op)))
+    return failure();
   const Chip &chip = getChip(op);
-  if (chip.maxClusterBlocks == 1)
-    return reportLack(op, "clusters");
   if (cluster->size() != rank)
     return op->emitOpError("needs a cluster with the grid's ")
            << rank << " dimensions, found " << cluster->size();

@@ -168,11 +168,11 @@ LogicalResult ProxyFenceOp::verify() {
   return getChip(*this).tma ? success() : reportLack(*this, "an async proxy");
 }
 
-static LogicalResult verifyClusters(Operation *op) {
+LogicalResult tile::verifyHasClusters(Operation *op) {
   return getChip(op).maxClusterBlocks > 1 ? success()
                                           : reportLack(op, "clusters");
 }
 
-LogicalResult ClusterArriveOp::verify() { return verifyClusters(*this); }
-LogicalResult ClusterWaitOp::verify() { return verifyClusters(*this); }
-LogicalResult ClusterSyncOp::verify() { return verifyClusters(*this); }
+LogicalResult ClusterArriveOp::verify() { return verifyHasClusters(*this); }
+LogicalResult ClusterWaitOp::verify() { return verifyHasClusters(*this); }
+LogicalResult ClusterSyncOp::verify() { return verifyHasClusters(*this); }

@@ -17,6 +17,7 @@ LogicalResult verifySwizzle(function_ref<InFlightDiagnostic()> emitError,
 /// Reports that `op` needs something that its chip does not have.
 LogicalResult reportLack(Operation *op, StringRef what);
 LogicalResult verifyAsyncGemms(Operation *op);
+LogicalResult verifyHasClusters(Operation *op);
 /// Checks the operands of `notify`, which may both be null.
 LogicalResult verifyNotice(Operation *op, Value barriers, Value index);
 

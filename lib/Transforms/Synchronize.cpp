@@ -112,10 +112,7 @@ public:
       return;
     OpBuilder b(op);
     bool isAllShared = llvm::all_of(due, isShared);
-    llvm::erase_if(due,
-                   [](const Debt &debt) { return debt.kind != Debt::Fence; });
-    if (!due.empty())
-      pass(ProxyFenceOp::create(b, op->getLoc(), !llvm::all_of(due, isShared)));
+    addFence(op, due);
     addBarrier(b, op, isAllShared);
   }
 
@@ -145,16 +142,11 @@ public:
     SmallVector<Access> all = getAccesses(arrival->getParentOfType<LaunchOp>());
     SmallVector<Debt> due = debts;
     llvm::erase_if(due, [&](const Debt &debt) {
-      return debt.kind != Debt::Fence ||
-             llvm::none_of(all, [&](const Access &access) {
-               return access.proxy == Proxy::Async &&
-                      conflicts(debt.access, access);
-             });
+      return llvm::none_of(all, [&](const Access &access) {
+        return access.proxy == Proxy::Async && conflicts(debt.access, access);
+      });
     });
-    OpBuilder b(arrival);
-    if (!due.empty())
-      pass(ProxyFenceOp::create(b, arrival->getLoc(),
-                                !llvm::all_of(due, isShared)));
+    addFence(arrival, due);
   }
 
   /// Each thread has awaited its own copies. One barrier shows it the others',
@@ -172,6 +164,15 @@ public:
   }
 
 private:
+  /// Inserts one before `op`, if any of `due` calls for it.
+  void addFence(Operation *op, SmallVector<Debt> due) {
+    llvm::erase_if(due,
+                   [](const Debt &debt) { return debt.kind != Debt::Fence; });
+    OpBuilder b(op);
+    if (!due.empty())
+      pass(ProxyFenceOp::create(b, op->getLoc(), !llvm::all_of(due, isShared)));
+  }
+
   void addBarrier(OpBuilder &b, Operation *cause, bool isAllShared) {
     pass(BarrierOp::create(b, cause->getLoc(), /*warp=*/false,
                            isAllShared && getChip(cause).hasSharedBarrier));

@@ -14,6 +14,13 @@ using namespace mlir::tile;
 /// How long a waiting thread may sleep before it tries again.
 static constexpr int64_t kWaitNanoseconds = 10'000'000;
 
+/// A pointer to the barrier, or to its like in the cluster's block `rank`.
+static Value locate(tile::Builder &b, Mbarrier barrier, Value rank = {}) {
+  Value address = nvgpu::MBarrierGetOp::create(b, b.getI32Type(), barrier.group,
+                                               barrier.index);
+  return emitSharedPointer(b, address, rank);
+}
+
 void Mbarrier::wait(Builder &b, Value parity) const {
   nvgpu::MBarrierTryWaitParityOp::create(b, group, parity,
                                          b.index(kWaitNanoseconds), index);
@@ -26,8 +33,7 @@ void Mbarrier::arrive(Builder &b) const {
 /// The scope stays the block's. The cluster's would put a fence of all memory
 /// before each arrival, and the arrivals only say that reads are over.
 void Mbarrier::arriveAt(Builder &b, Value rank) const {
-  Value address = nvgpu::MBarrierGetOp::create(b, b.getI32Type(), group, index);
-  NVVM::MBarrierArriveOp::create(b, Type(), emitSharedPointer(b, address, rank),
+  NVVM::MBarrierArriveOp::create(b, Type(), locate(b, *this, rank),
                                  /*count=*/Value());
 }
 
@@ -37,8 +43,7 @@ void Mbarrier::arriveExpecting(Builder &b, int64_t bytes) const {
 }
 
 void Mbarrier::expect(Builder &b, int64_t bytes) const {
-  Value address = nvgpu::MBarrierGetOp::create(b, b.getI32Type(), group, index);
-  Value pointer = emitSharedPointer(b, address);
+  Value pointer = locate(b, *this);
   NVVM::MBarrierExpectTxOp::create(b, pointer, b.i32(bytes));
 }
 

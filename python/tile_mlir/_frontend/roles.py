@@ -23,14 +23,13 @@ from tile_mlir._frontend.statements import (
     Parallel,
     Specialized,
     Statement,
-    Store,
     descend,
     find_accesses,
     find_written_locals,
     list_written,
     rebuild,
 )
-from tile_mlir._frontend.threads import is_whole_per_thread
+from tile_mlir._frontend.threads import acts_on_memory, is_whole_per_thread
 
 
 @dataclass(eq=False)
@@ -130,7 +129,7 @@ class _Splitter:
                 result += self._project_tile_op(statement, role)
             elif not is_own and isinstance(statement, Op) and statement.text == BARRIER:
                 result.append(_sync_roles(statement))
-            elif not is_own and isinstance(statement, Store) and not _is_private(statement):
+            elif not is_own and acts_on_memory(statement):
                 raise statement.place.refuse("in a kernel with roles, put this store under a T.ws")
             else:
                 result.append(rebuild(statement, lambda inner: self._project(inner, role, is_own)))
@@ -147,8 +146,8 @@ class _Splitter:
 
     def split(self) -> list[Role]:
         roles = [self._make_role(threads) for threads in self._parts]
-        for first, second in itertools.combinations(roles, 2):
-            if common := [each for each in first.fragments if each in set(second.fragments)]:
+        for first, second in itertools.combinations([role.fragments for role in roles], 2):
+            if common := [each for each in first if each in second]:
                 raise common[0].place.refuse(
                     f"two roles use the fragment {common[0]}; give each one of its own"
                 )
@@ -159,10 +158,6 @@ class _Splitter:
                 f"but threads {unset[0][0]} to {unset[0][-1]} do not"
             )
         return roles
-
-
-def _is_private(store: Store) -> bool:
-    return store.target.buffer.space == "local"
 
 
 def _sync_roles(cause: Statement) -> Op:

@@ -264,7 +264,7 @@ class StatementPrinter:
         for role in roles:
             opening = head if role is roles[0] else "},"
             with self._writer.region(opening, is_last=role is roles[-1]):
-                for fragment in (each for each in role.fragments if each in set(launch.tiles)):
+                for fragment in (each for each in role.fragments if each in launch.tiles):
                     self._allocate(fragment)
                 self._writer.place = launch.place
                 self._print_team(role.body, role.thread)

@@ -195,7 +195,7 @@ class Plan:
                 else:
                     barriers = [Op(BARRIER, place=place) for _ in range(2)]
                     result += [barriers[0], self._share_out(statement), barriers[1]]
-            elif is_alike and _acts_on_memory(statement):
+            elif is_alike and acts_on_memory(statement):
                 # The barriers keep the other threads' loads away from it.
                 once = If(self._thread == 0, [statement], place=place)
                 self._mark(once)
@@ -207,7 +207,7 @@ class Plan:
         return result
 
 
-def _acts_on_memory(statement: Statement) -> bool:
+def acts_on_memory(statement: Statement) -> bool:
     return isinstance(statement, Store) and statement.target.buffer.space != "local"
 
 

@@ -34,7 +34,8 @@ tile_library(TileConversion LOWERING
     TileToLoops/Serializer.cpp
     TileToLoops/Sums.cpp
     TileToLoops/TileToLoops.cpp
-    TileToNVGPU/Clusters.cpp
+    TileToNVGPU/BitFields.cpp
+  TileToNVGPU/Clusters.cpp
     TileToNVGPU/Gemms.cpp
     TileToNVGPU/Kernel.cpp
     TileToNVGPU/MatrixStores.cpp

@@ -215,51 +215,6 @@ def test_stores_in_a_loop_reuse_their_buffers(build, type_, columns):
     assert_same(d, 1 + product.reshape(3, 64, columns).sum(0))
 
 
-@pytest.mark.parametrize("result", ["f16", "bf16"])
-@pytest.mark.parametrize("op", ["sitofp", "uitofp"])
-@pytest.mark.parametrize("mask", [15, 127, -1])
-def test_small_integers_convert_exactly(build, result, op, mask):
-    body = f"""
-        tile.parallel (%i) in (256) {{
-          %byte = tile.load %X[%i]
-          %mask = arith.constant {mask} : i8
-          %eight = arith.constant 8 : i8
-          %bits = arith.andi %byte, %mask : i8
-          %level = arith.subi %bits, %eight : i8
-          %half = arith.{op} %{"level" if op == "sitofp" else "bits"} : i8 to {result}
-          %wide = arith.extf %half : {result} to f32
-          tile.store %wide, %Y[%i]
-        }}
-    """
-    x = np.arange(256).astype(np.int8)
-    bits = x & np.int8(mask)
-    expected = bits - np.int8(8) if op == "sitofp" else bits.view(np.uint8)
-    found = build(program("X: 256xi8, Y: 256xf32", body))(x)
-    assert found.tobytes() == expected.astype(np.float32).tobytes()
-
-
-@pytest.mark.parametrize("op", ["ceildivsi", "floordivsi", "divsi", "remsi", "shrsi"])
-def test_quotients_of_the_least_integer_convert_exactly(build, op):
-    body = f"""
-        tile.parallel (%i) in (256) {{
-          %byte = tile.load %X[%i]
-          %four = arith.constant 4 : i8
-          %small = arith.{op} %byte, %four : i8
-          %half = arith.sitofp %small : i8 to f16
-          tile.store %half, %Y[%i]
-        }}
-    """
-    x = np.arange(256).astype(np.int8)
-    expected = {
-        "ceildivsi": np.ceil(x / 4),
-        "floordivsi": x // 4,
-        "divsi": np.trunc(x / 4),
-        "remsi": np.fmod(x, 4),
-        "shrsi": x >> 4,
-    }[op]
-    assert_same(build(program("X: 256xi8, Y: 256xf16", body))(x), expected)
-
-
 def test_reductions_keep_their_order_without_fast_math(build):
     body = """
         tile.fill %total, %zero

@@ -91,6 +91,7 @@ Value packWord(Builder &b, ValueRange elements);
 Value readOperandWord(Builder &b, Value fragment, int kDim, int64_t position,
                       int64_t k);
 
+void lowerBitFields(gpu::GPUFuncOp function);
 void lowerSmallIntegers(gpu::GPUFuncOp function);
 void lowerTensorMaps(Kernel &kernel);
 /// Emits the instructions of `load`. They report to `barrier`, and fill the

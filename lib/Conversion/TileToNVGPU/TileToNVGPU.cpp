@@ -144,6 +144,7 @@ static void lowerRoles(Kernel &kernel, RolesOp roles) {
 }
 
 static LogicalResult convert(gpu::GPUFuncOp function) {
+  lowerBitFields(function);
   lowerSmallIntegers(function);
   if (llvm::none_of(collect<Operation *>(function),
                     [](Operation *op) { return op->hasTrait<InKernel>(); }))

@@ -341,6 +341,24 @@ gpu.module @kernels {
 
 // -----
 
+#rows = #tile.fragment_layout<registers = [2:d1*1], threads = [32:d0*1]>
+
+gpu.module @kernels {
+  // CHECK-LABEL: @one_load_for_a_row
+  // CHECK:         memref.load
+  // CHECK-NOT:     memref.load
+  // CHECK:         gpu.return
+  gpu.func @one_load_for_a_row(%T: memref<?xf32>, %Y: memref<32x2xf32>) kernel {
+    tile.parallel (%i, %j) in (32, 2) layout(#rows) {
+      %x = tile.load %T[%i] : memref<?xf32>
+      tile.store %x, %Y[%i, %j] : memref<32x2xf32>
+    }
+    gpu.return
+  }
+}
+
+// -----
+
 !s = !tile.shared<8xf32, #tile.shared_layout<[8:d0*1], swizzle = 0>>
 
 gpu.module @kernels {

@@ -86,7 +86,8 @@ def TileToGPUPass : Pass<"convert-tile-to-gpu", "::mlir::gpu::GPUModuleOp"> {
     Needs outlined kernels, skewed loops and expanded copies. Lowers all that
     does not depend on the vendor. A fragment becomes an array with constant
     indices, which LLVM keeps in registers. A parallel loop becomes each thread's
-    iterations, with the widest loads and stores that are provably aligned. A
+    iterations, with the widest loads and stores that are provably aligned.
+    Iterations share what does not depend on the variables that they differ in. A
     gemm with no instruction becomes multiply-adds, and a reduction shuffles.
 
     The ops that remain see their tiles through casts.

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/SmallBitVector.h"
 
 #include <numeric>
 
@@ -53,6 +54,31 @@ static bool isHarmless(Operation &op) {
   return isPure(&op) && op.getNumRegions() == 0;
 }
 
+/// For values that iterations can share, the loop's variables that they depend
+/// on. A batch runs one op at a time, so no store comes between its loads.
+using Dependences = DenseMap<Value, llvm::SmallBitVector>;
+
+static Dependences findDependences(ParallelOp loop) {
+  Block *body = loop.getBody();
+  const llvm::SmallBitVector none(body->getNumArguments());
+  Dependences found;
+  for (BlockArgument variable : body->getArguments())
+    found[variable] = llvm::SmallBitVector(none).set(variable.getArgNumber());
+  // Past the extents, a load gives its padding.
+  bool sharesLoads = loop.getLayoutAttr().getValue().fits(loop.getExtents());
+  for (Operation &op : *body) {
+    bool isShared = isa<LoadOp>(op) ? sharesLoads : isHarmless(op);
+    llvm::SmallBitVector used = none;
+    for (Value operand : op.getOperands()) {
+      isShared &= operand.getParentBlock() != body || found.contains(operand);
+      used |= found.lookup(operand);
+    }
+    if (isShared && op.getNumResults() == 1)
+      found[op.getResult(0)] = used;
+  }
+  return found;
+}
+
 /// Registers have no addresses, so an array that a short loop indexes stays in
 /// them only if that loop is unrolled.
 static void unrollIfIndexingRegisters(scf::ForOp loop) {
@@ -79,7 +105,8 @@ public:
   explicit Distributor(ParallelOp loop)
       : loop(loop), layout(loop.getLayoutAttr().getValue()),
         rank(static_cast<int>(loop.getExtents().size())),
-        batch(chooseBatch(layout.getRegisters())), b(loop) {
+        batch(chooseBatch(layout.getRegisters())),
+        dependences(findDependences(loop)), b(loop) {
     if (isa<ProduceOp>(loop->getParentOp()))
       for (StoreOp store : loop.getOps<StoreOp>())
         directCopy = DirectCopy::match(store);
@@ -178,12 +205,39 @@ private:
       if (directCopy && &op == directCopy->load)
         continue;
       auto [length, step] = chooseRun(&op);
-      for (int64_t at = 0; at < batch; ++at)
-        if (at / step % length == 0)
-          emit(op, llvm::map_to_vector(llvm::seq(length), [&](int64_t number) {
-                 return &iterations[at + number * step];
-               }));
+      SmallVector<SmallVector<Iteration *>> emitted;
+      for (int64_t at = 0; at < batch; ++at) {
+        if (at / step % length != 0)
+          continue;
+        SmallVector<Iteration *> run;
+        for (int64_t number : llvm::seq(length))
+          run.push_back(&iterations[at + number * step]);
+        if (shareResults(op, run, emitted))
+          continue;
+        emit(op, run);
+        emitted.push_back(run);
+      }
     }
+  }
+
+  /// Gives `run` the results of an earlier run, if `op` cannot tell the two
+  /// apart. LLVM would not merge loads that each have a guard.
+  bool shareResults(Operation &op, ArrayRef<Iteration *> run,
+                    ArrayRef<SmallVector<Iteration *>> emitted) {
+    if (op.getNumResults() != 1 || !dependences.contains(op.getResult(0)))
+      return false;
+    Value result = op.getResult(0);
+    const llvm::SmallBitVector &used = dependences.at(result);
+    const auto *twin = llvm::find_if(emitted, [&](ArrayRef<Iteration *> other) {
+      return llvm::all_of(used.set_bits(), [&](unsigned dim) {
+        return other.front()->offset[dim] == run.front()->offset[dim];
+      });
+    });
+    if (twin == emitted.end())
+      return false;
+    for (auto [own, other] : llvm::zip_equal(run, *twin))
+      own->values.map(result, other->values.lookup(result));
+    return true;
   }
 
   RunShape chooseRun(Operation *op) {
@@ -321,6 +375,7 @@ private:
   FragmentLayout layout;
   int rank;
   int64_t batch;
+  Dependences dependences;
   tile::Builder b;
   /// The thread's first iteration, in i32.
   SmallVector<Value> base;

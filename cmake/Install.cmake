@@ -29,6 +29,7 @@ function(tile_install_package)
     Conversion/Passes.h
     Dialect/Tile.h
     Execution/Program.h
+    Explanation/Explanation.h
     Layout/Digit.h Layout/FragmentLayout.h Layout/SharedLayout.h
     Pipelines/AheadOfTime.h Pipelines/Pipelines.h Pipelines/Source.h
     Target/Amdgcn.h Target/Nvptx.h

@@ -18,6 +18,7 @@ add_subdirectory(Transforms)
 add_subdirectory(Target)
 add_subdirectory(Conversion)
 add_subdirectory(Pipelines)
+add_subdirectory(Explanation)
 add_subdirectory(Execution)
 add_subdirectory(Tuning)
 

@@ -42,6 +42,9 @@ const char *tileProgramDescribe(TileProgram *program);
 const char *tileProgramGetRemarks(TileProgram *program);
 /* The kernels for well-aligned arguments, as PTX or AMDGCN. */
 const char *tileProgramGetAssembly(TileProgram *program);
+/* JSON with a "text" on what the compiler has chosen, and "pictures" of the
+   layouts, each with a "title", a "file_name" and its "svg". */
+const char *tileProgramExplain(TileProgram *program);
 
 /* Queues the program on a CUDA or HIP stream of the primary context of GPU
    number `gpu`, where the tensors lie. A graph can capture the call. */

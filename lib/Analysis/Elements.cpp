@@ -132,6 +132,32 @@ RunShape RunShape::of(Operation *access) {
   return {};
 }
 
+std::string tile::explainShortRun(Operation *access) {
+  auto loop = access->getParentOfType<ParallelOp>();
+  Value tensor = getArrayOperand(access).get();
+  int64_t length = RunShape::of(access).length;
+  int64_t bytes = length * getElementBytes(tensor.getType());
+  if (!loop || bytes >= getChip(access).maxVectorBytes)
+    return {};
+  const FragmentLayout &layout = loop.getLayoutAttr().getValue();
+  if (layout.getRegisterCount() == length)
+    return {};
+  if (access->getParentOp() != loop)
+    return "it stands in a branch or an inner loop";
+  if (bytes >= getAlignment(tensor))
+    return "the tensor's rows are known to be aligned only to " +
+           llvm::itostr(getAlignment(tensor)) + " bytes";
+  bool holdsMore = llvm::any_of(layout.getRegisters(), [&](const Digit &digit) {
+    return digit.stride == 1 && digit.extent % (2 * length) == 0 &&
+           getSlope(getIndices(access).back(),
+                    loop.getBody()->getArgument(digit.dim), 2 * length) == 1;
+  });
+  return holdsMore ? "a thread's neighbours in a row are not known to start "
+                     "at a multiple of " +
+                         llvm::itostr(2 * length)
+                   : "a thread has no more neighbours in a row of the tensor";
+}
+
 /// Whether the runs of each warp's lanes follow one another in the tile.
 static bool fillsByWarps(StoreOp store, int64_t length) {
   auto loop = dyn_cast<ParallelOp>(store->getParentOp());

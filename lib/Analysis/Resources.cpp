@@ -135,6 +135,16 @@ SharedMemoryPlan tile::planSharedMemory(LaunchOp launch, bool reuse,
   return plan;
 }
 
+static int64_t countRegistersFor(int64_t elements, FragmentType type) {
+  return llvm::divideCeilSigned(elements * getElementBytes(type),
+                                kRegisterBytes);
+}
+
+int64_t tile::countRegisters(FragmentType type) {
+  return countRegistersFor(type.getLayout().getValue().getRegisterCount(),
+                           type);
+}
+
 int64_t tile::estimateRegisters(LaunchOp launch) {
   LiveRanges ranges(launch);
   // At one position deaths sort before births: an op that turns one fragment
@@ -146,11 +156,11 @@ int64_t tile::estimateRegisters(LaunchOp launch) {
     std::optional<LiveRange> live = ranges.get(fragment);
     if (!live)
       return;
-    int64_t elements = type.getLayout()
-                           ? type.getLayout().getValue().getRegisterCount()
-                           : type.getNumElements() / countThreads(fragment);
-    int64_t registers = llvm::divideCeilSigned(elements * getElementBytes(type),
-                                               kRegisterBytes);
+    int64_t registers =
+        type.getLayout()
+            ? countRegisters(type)
+            : countRegistersFor(type.getNumElements() / countThreads(fragment),
+                                type);
     if (registers <= kRegistersOfStatistic &&
         inScratch + registers <= kStatisticsInScratch) {
       inScratch += registers;

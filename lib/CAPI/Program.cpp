@@ -47,6 +47,20 @@ const char *tileProgramGetAssembly(TileProgram *program) {
   return report(text.takeError()) == 0 ? keep(std::move(*text)) : nullptr;
 }
 
+const char *tileProgramExplain(TileProgram *program) {
+  llvm::Expected<Explanation> found = unwrap(program)->explain();
+  if (report(found.takeError()) != 0)
+    return nullptr;
+  llvm::json::Array pictures;
+  for (const Explanation::Picture &each : found->pictures)
+    pictures.push_back(llvm::json::Object{{"title", describeText(each.title)},
+                                          {"file_name", each.fileName},
+                                          {"svg", each.svg}});
+  return keep(llvm::to_string(llvm::json::Value(
+      llvm::json::Object{{"text", describeText(found->text)},
+                         {"pictures", std::move(pictures)}})));
+}
+
 int32_t tileProgramLaunch(TileProgram *program, const TileTensor *arguments,
                           size_t argumentCount, int32_t gpu, void *stream) {
   return report(

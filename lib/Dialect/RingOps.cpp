@@ -47,3 +47,10 @@ static LogicalResult verifyTurn(Operation *op) {
 
 LogicalResult TakeTurnOp::verify() { return verifyTurn(*this); }
 LogicalResult PassTurnOp::verify() { return verifyTurn(*this); }
+
+Location RingOp::getLocOfTile(size_t index) {
+  auto fused = dyn_cast<FusedLoc>(getLoc());
+  return fused && index < fused.getLocations().size()
+             ? fused.getLocations()[index]
+             : getLoc();
+}

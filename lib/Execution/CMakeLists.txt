@@ -11,6 +11,6 @@ tile_library(TileExecution LOWERING
     Program.cpp
     Rounding.cpp
     Stopwatch.cpp
-  LINK TilePipelines TileSimulator TileTarget)
+  LINK TileExplanation)
 # The cache tells builds apart by it.
 target_link_options(TileExecution INTERFACE LINKER:--build-id)

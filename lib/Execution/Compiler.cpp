@@ -97,6 +97,10 @@ llvm::Error Compiler::load(std::string &functionName, Signature &signature,
                            const GpuFacts *gpu,
                            function_ref<void(func::FuncOp)> look) {
   llvm::Error error = diagnose([&] {
+    ScopedDiagnosticHandler recorder(&context, [&](Diagnostic &said) {
+      sourceRemarks.push_back({said.getLocation(), said.str()});
+      return failure();
+    });
     specialized =
         parseSource(*sources.getMemoryBuffer(sources.getMainFileID()), context);
     if (!specialized)
@@ -150,6 +154,21 @@ llvm::Expected<std::string> Compiler::getAssembly() {
       }))
     return error;
   return *text;
+}
+
+llvm::Expected<Explanation> Compiler::explain() {
+  FailureOr<Explanation> explanation = failure();
+  if (llvm::Error error = diagnose([&]() -> LogicalResult {
+        if (firstStage != Stage::Source)
+          return emitError(getFunction(*specialized).getLoc(),
+                           "the function is lowered already, so its choices "
+                           "cannot be explained; give its source");
+        OwningOpRef<ModuleOp> module = specialized->clone();
+        return explanation =
+                   tile::explain(*module, options, sourceRemarks, sources);
+      }))
+    return error;
+  return std::move(*explanation);
 }
 
 LogicalResult Compiler::lowerHostCode(ModuleOp module) {

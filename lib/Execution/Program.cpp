@@ -47,6 +47,7 @@ Program::~Program() = default;
 std::string Program::getRemarks() { return compiler->getRemarks(); }
 StringRef Program::getTarget() const { return compiler->getTarget().name; }
 Expected<std::string> Program::getAssembly() { return compiler->getAssembly(); }
+Expected<Explanation> Program::explain() { return compiler->explain(); }
 
 static Error checkCount(const Signature &signature,
                         Program::Arguments arguments) {

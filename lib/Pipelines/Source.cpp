@@ -66,19 +66,32 @@ tile::cleanSource(llvm::MemoryBufferRef file) {
   return llvm::MemoryBuffer::getMemBufferCopy(text, file.getBufferIdentifier());
 }
 
+static StringAttr readName(MLIRContext *context,
+                           const AsmParserState::SMDefinition &definition) {
+  const char *start = definition.loc.Start.getPointer();
+  return StringAttr::get(
+      context,
+      StringRef(start, definition.loc.End.getPointer() - start).drop_front());
+}
+
+static void nameTile(Operation *op, const AsmParserState &state) {
+  const auto *written = state.getOpDef(op);
+  if (isa<SharedOp, FragmentOp, LocalOp>(op) && written &&
+      !written->resultGroups.empty() && isa<FileLineColLoc>(op->getLoc()))
+    op->setLoc(NameLoc::get(
+        readName(op->getContext(), written->resultGroups.front().definition),
+        op->getLoc()));
+}
+
 static void nameArguments(func::FuncOp function, const AsmParserState &state) {
   const auto *body =
       function.isExternal() ? nullptr : state.getBlockDef(&function.front());
   if (!body)
     return;
-  for (auto [index, argument] : llvm::enumerate(body->arguments)) {
-    const char *start = argument.loc.Start.getPointer();
-    StringRef name =
-        StringRef(start, argument.loc.End.getPointer() - start).drop_front();
+  for (auto [index, argument] : llvm::enumerate(body->arguments))
     if (!function.getArgAttr(index, kNameAttr))
       function.setArgAttr(index, kNameAttr,
-                          StringAttr::get(function.getContext(), name));
-  }
+                          readName(function.getContext(), argument));
 }
 
 OwningOpRef<ModuleOp> tile::parseSource(llvm::MemoryBufferRef file,
@@ -100,6 +113,7 @@ OwningOpRef<ModuleOp> tile::parseSource(llvm::MemoryBufferRef file,
   if (failed(parseAsmSourceFile(sources, &block, &context, &state)))
     return nullptr;
   block.walk([&](func::FuncOp function) { nameArguments(function, state); });
+  block.walk([&](Operation *op) { nameTile(op, state); });
   return mlir::detail::constructContainerOpForParserIfNecessary<ModuleOp>(
       &block, &context, start);
 }

@@ -26,25 +26,31 @@ static int64_t getPhase(const Machine &machine, int64_t lane, int64_t bytes,
 }
 
 /// A bank gives one word a cycle, to all lanes that want it.
-void Banks::count(Site site, const WarpAccess &access) {
-  Simulation &simulation = Simulation::get();
-  int64_t banks = countBanks(simulation.machine, access.isWrite);
+BankCycles mlir::tile::sim::countBankCycles(std::string_view target,
+                                            const WarpAccess &access) {
+  const Machine &machine = Machine::get(target);
+  int64_t banks = countBanks(machine, access.isWrite);
   llvm::DenseSet<std::pair<int64_t, int64_t>> words;
   for (auto [lane, address] : access.lanes)
     for (int64_t byte = 0; byte < access.bytes; byte += kBankBytes)
-      words.insert(
-          {getPhase(simulation.machine, lane, access.bytes, access.isWrite),
-           (address + byte) / kBankBytes});
+      words.insert({getPhase(machine, lane, access.bytes, access.isWrite),
+                    (address + byte) / kBankBytes});
   llvm::DenseMap<std::pair<int64_t, int64_t>, int64_t> wordsOfBank;
   llvm::DenseMap<int64_t, int64_t> cycles;
   for (auto [phase, word] : words)
     cycles[phase] =
         std::max(cycles[phase], ++wordsOfBank[{phase, word % banks}]);
 
-  BankUse &use = simulation.bankUses[site];
-  ++use.accesses;
+  BankCycles total{.least = cycles.size()};
   for (auto [phase, taken] : cycles)
-    use.conflicts += taken - 1;
+    total.lost += taken - 1;
+  return total;
+}
+
+void Banks::count(Site site, const WarpAccess &access) {
+  Simulation &simulation = Simulation::get();
+  simulation.bankUses[site] +=
+      {1, countBankCycles(simulation.machine.name, access).lost};
 }
 
 void Banks::record(Site site, int64_t address, int64_t bytes, bool isWrite) {

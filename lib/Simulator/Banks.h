@@ -4,6 +4,7 @@
 #define TILE_LIB_SIMULATOR_BANKS_H
 
 #include "Block.h"
+#include "Tile/Simulator/BankCycles.h"
 #include "llvm/ADT/DenseMap.h"
 
 namespace mlir::tile::sim {
@@ -18,12 +19,6 @@ public:
   void finish();
 
 private:
-  struct WarpAccess {
-    int64_t bytes = 0;
-    bool isWrite = false;
-    /// Lanes and their addresses.
-    llvm::SmallVector<std::pair<unsigned, int64_t>, 0> lanes;
-  };
   static void count(Site site, const WarpAccess &access);
 
   /// By site and thread.

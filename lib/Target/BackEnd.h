@@ -30,6 +30,9 @@ FailureOr<std::string> compile(ModuleOp module, Vendor vendor,
 /// Links one AMD object file into a shared object.
 FailureOr<std::string> linkCodeObject(Location loc, StringRef object);
 
+/// `translateToCubin`, with all that ptxas has printed.
+FailureOr<std::string> runPtxas(ModuleOp module, std::string &report);
+
 } // namespace mlir::tile
 
 #endif // TILE_LIB_TARGET_BACKEND_H

@@ -10,4 +10,5 @@ tile_library(TileTarget LOWERING
     Nvptx.cpp
     Object.cpp
     Ptxas.cpp
+    Usage.cpp
   LINK TileAnalysis TileRuntime Tile::Lld)

@@ -1,5 +1,6 @@
 //===- Ptxas.cpp - Assembling PTX with the CUDA toolkit -------------------===//
 
+#include "BackEnd.h"
 #include "Folder.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Target/Nvptx.h"
@@ -43,7 +44,7 @@ static void remarkOnLostSpeed(ModuleOp module, StringRef log) {
   }
 }
 
-FailureOr<std::string> tile::translateToCubin(ModuleOp module) {
+FailureOr<std::string> tile::runPtxas(ModuleOp module, std::string &report) {
   Location loc = module.getLoc();
   FailureOr<std::string> ptx = translateToPtx(module);
   if (failed(ptx))
@@ -70,6 +71,12 @@ FailureOr<std::string> tile::translateToCubin(ModuleOp module) {
   if (status != 0 || cubin.empty())
     return emitError(loc) << *ptxas << " failed: " << problem
                           << folder.read("log");
-  remarkOnLostSpeed(module, folder.read("log"));
+  report = folder.read("log");
+  remarkOnLostSpeed(module, report);
   return cubin;
+}
+
+FailureOr<std::string> tile::translateToCubin(ModuleOp module) {
+  std::string report;
+  return runPtxas(module, report);
 }

@@ -30,12 +30,8 @@ static void listTiles(InFlightDiagnostic &error, Value allocation) {
         << describe(tile) << " takes " << getSharedBytes(tile) << " bytes";
     return;
   }
-  // A ring's location lists those of the tiles that it replaced.
-  auto fused = dyn_cast<FusedLoc>(allocation.getLoc());
   for (auto [index, tile] : llvm::enumerate(ring.getTiles())) {
-    bool isListed = fused && index < fused.getLocations().size();
-    error.attachNote(isListed ? fused.getLocations()[index]
-                              : allocation.getLoc())
+    error.attachNote(allocation.getDefiningOp<RingOp>().getLocOfTile(index))
         << describe(cast<SharedType>(tile)) << " in " << ring.getSlots()
         << " stages takes " << ring.getSlots() * getSharedBytes(tile)
         << " bytes";

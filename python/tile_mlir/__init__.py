@@ -5,6 +5,7 @@ from typing import Any
 
 from tile_mlir._cache import disable_cache, enable_cache
 from tile_mlir._capi import TileError
+from tile_mlir._explanation import Explanation, Picture
 from tile_mlir._frontend.places import refuse_name as _refuse_name
 from tile_mlir._jit import jit
 from tile_mlir._jit_kernel import JITKernel, compile  # noqa: A004 (TileLang's name)
@@ -15,9 +16,11 @@ from tile_mlir.math import cdiv, next_power_of_2
 from tile_mlir.profiler import Profiler, TensorSupplyType
 
 __all__ = [
+    "Explanation",
     "JITKernel",
     "Kernel",
     "PassConfigKey",
+    "Picture",
     "Profiler",
     "TensorSupplyType",
     "TileError",

@@ -59,6 +59,7 @@ destroy = declare("tileProgramDestroy", None, c_void_p)
 describe = declare("tileProgramDescribe", c_char_p, c_void_p)
 get_remarks = declare("tileProgramGetRemarks", c_char_p, c_void_p)
 get_assembly = declare("tileProgramGetAssembly", c_char_p, c_void_p)
+explain = declare("tileProgramExplain", c_char_p, c_void_p)
 # These take their TileTensors as bytes.
 launch = declare("tileProgramLaunch", c_int32, c_void_p, c_char_p, c_size_t, c_int32, c_void_p)
 launch_and_wait = declare(

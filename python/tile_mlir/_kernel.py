@@ -13,6 +13,7 @@ from tile_mlir import _cache, _capi
 from tile_mlir._arguments import Argument
 from tile_mlir._arrays import HOST, View, get_torch_stream_getter
 from tile_mlir._capi import TileError
+from tile_mlir._explanation import Explanation, Picture
 from tile_mlir._frontend.places import here
 from tile_mlir._repeats import Repeat, describe_layouts, remember
 
@@ -56,6 +57,11 @@ class Kernel:
         if not self.target.startswith("sm_"):
             raise TileError(f"error: {self.target} has no PTX; ask for the assembly")
         return self.assembly
+
+    def explain(self) -> Explanation:
+        """What the compiler has chosen for each line and why, with pictures of the layouts."""
+        found = json.loads(_capi.explain(self._handle))
+        return Explanation(found["text"], [Picture(**each) for each in found["pictures"]])
 
     def __call__(self, *values: Any) -> Any:
         missing = self._arguments[len(values) :]

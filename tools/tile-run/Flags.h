@@ -14,6 +14,12 @@ struct Flags : CompileFlags {
     return {std::move(pipeline), device, function, seed, banks, CacheOptions()};
   }
 
+  bool wantsExplanation() const { return explains || !pictures.empty(); }
+  /// Whether a flag needs the program to be run.
+  bool wantsResults() const {
+    return check || bench || banks || !outputs.empty();
+  }
+
   llvm::cl::opt<std::string> path{llvm::cl::Positional, llvm::cl::Required,
                                   llvm::cl::desc("<program>"),
                                   llvm::cl::cat(category)};
@@ -30,6 +36,12 @@ struct Flags : CompileFlags {
       "bank-conflicts",
       llvm::cl::desc("Have the simulator count conflicts in shared memory"),
       llvm::cl::cat(category)};
+  llvm::cl::opt<bool> explains{
+      "explain", llvm::cl::desc("Say what the compiler has chosen, and why"),
+      llvm::cl::cat(category)};
+  llvm::cl::opt<std::string> pictures{
+      "draw", llvm::cl::desc("Draw the layout of every tile, as SVG"),
+      llvm::cl::value_desc("folder"), llvm::cl::cat(category)};
   llvm::cl::opt<bool> check{
       "check", llvm::cl::desc("Compare the results with the reference"),
       llvm::cl::cat(category)};

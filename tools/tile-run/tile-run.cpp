@@ -9,6 +9,7 @@
 #include "Tile/Execution/Stopwatch.h"
 #include "Tune.h"
 #include "Twin.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -132,6 +133,29 @@ private:
 };
 } // namespace
 
+static Error explain(const Flags &flags, Program &program) {
+  Explanation explanation;
+  if (Error error = program.explain().moveInto(explanation))
+    return error;
+  if (flags.explains)
+    llvm::outs() << explanation.text;
+  if (flags.pictures.empty())
+    return Error::success();
+  if (std::error_code code = llvm::sys::fs::create_directories(flags.pictures))
+    return makeError("cannot make " + flags.pictures + ": " + code.message());
+  for (const Explanation::Picture &picture : explanation.pictures) {
+    std::string path = flags.pictures + "/" + picture.fileName;
+    auto write = [&](raw_ostream &out) {
+      out << picture.svg;
+      return Error::success();
+    };
+    if (Error error = llvm::writeToOutput(path, write))
+      return makeError("cannot write " + toString(std::move(error)));
+    llvm::outs() << path << " shows " << picture.title << "\n";
+  }
+  return Error::success();
+}
+
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   if (argc == 2 && argv[1] == kWorkerFlag) {
@@ -150,7 +174,7 @@ int main(int argc, char **argv) {
   PipelineOptions pipeline;
   if (flags.tunes || flags.retunes) {
     pipeline = orExit(tuneByFlags(flags, *source));
-    if (!flags.check && !flags.bench && !flags.banks && flags.outputs.empty())
+    if (!flags.wantsResults() && !flags.wantsExplanation())
       return 0;
   } else {
     if (!flags.tries.empty() || flags.limit.getNumOccurrences() ||
@@ -168,5 +192,8 @@ int main(int argc, char **argv) {
   }
   std::unique_ptr<Program> program =
       orExit(Program::create(*source, flags.getProgramOptions(pipeline)));
-  Runner(flags, *program).run();
+  if (flags.wantsExplanation())
+    orExit(explain(flags, *program));
+  if (!flags.wantsExplanation() || flags.wantsResults())
+    Runner(flags, *program).run();
 }

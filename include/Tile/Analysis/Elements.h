@@ -47,6 +47,10 @@ struct RunShape {
   int64_t step = 1;
 };
 
+/// Why the runs of a load or store of a tensor are narrower than the chip
+/// allows. Empty if they are not, or if the thread runs it only once.
+std::string explainShortRun(Operation *access);
+
 /// A store to a shared tile of what a load has just read from a tensor. The two
 /// can be one asynchronous copy, whose data passes no register.
 struct DirectCopy {

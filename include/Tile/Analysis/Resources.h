@@ -39,6 +39,8 @@ struct SharedMemoryPlan {
 SharedMemoryPlan planSharedMemory(LaunchOp launch, bool reuse,
                                   ArrayRef<Value> liveFromStart = {});
 
+/// What a fragment with a layout takes of each thread.
+int64_t countRegisters(FragmentType type);
 /// The registers that each of the author's threads needs to run without spills.
 int64_t estimateRegisters(LaunchOp launch);
 

@@ -40,6 +40,10 @@ def Tile_RingOp : Tile_UnstableOp<"ring"> {
   let assemblyFormat = [{
     (`by_threads` $by_threads^)? (`at` $offset^)? attr-dict `:` qualified(type($ring))
   }];
+  let extraClassDeclaration = [{
+    /// A ring's location lists those of the tiles that it has replaced.
+    ::mlir::Location getLocOfTile(size_t index);
+  }];
 }
 
 def Tile_ProduceOp : Tile_UnstableOp<"produce", [NoTerminator, SingleBlock,

@@ -7,6 +7,7 @@
 #include "Tile/Execution/Cache.h"
 #include "Tile/Execution/Executable.h"
 #include "Tile/Execution/Program.h"
+#include "Tile/Explanation/Explain.h"
 #include "Tile/Runtime/Gpu.h"
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/SourceMgr.h"
@@ -53,6 +54,7 @@ public:
   llvm::Error inspect(const Variant &variant, Stage last,
                       function_ref<void(func::FuncOp)> look);
   llvm::Expected<std::string> getAssembly();
+  llvm::Expected<Explanation> explain();
   /// Null if it has not been compiled yet.
   const Executable *findVariant(const Variant &variant);
   llvm::Expected<const Executable &> getVariant(const Variant &variant);
@@ -89,6 +91,8 @@ private:
   std::string remarks;
   /// Those of the work in hand, even if `remarks` had them already.
   Cache::Strings newRemarks;
+  /// Those of `load`.
+  std::vector<LocatedRemark> sourceRemarks;
   std::map<Variant, std::unique_ptr<Executable>> variants;
   std::array<std::unique_ptr<Executable>, 2> references;
 };

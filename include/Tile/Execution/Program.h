@@ -4,6 +4,7 @@
 #define TILE_EXECUTION_PROGRAM_H
 
 #include "Tile/Analysis/Signature.h"
+#include "Tile/Explanation/Explanation.h"
 #include "Tile/Pipelines/Pipelines.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBufferRef.h"
@@ -65,6 +66,8 @@ public:
   StringRef getTarget() const;
   /// PTX or AMDGCN, for well-aligned arguments.
   llvm::Expected<std::string> getAssembly();
+  /// Compiles it once more, for the same arguments, and says what was chosen.
+  llvm::Expected<Explanation> explain();
 
   /// Queues the program on `stream`, for tensors on GPU number `gpu`.
   llvm::Error launch(Arguments arguments, int gpu, void *stream);

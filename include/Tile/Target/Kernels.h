@@ -20,6 +20,15 @@ FailureOr<std::string> translateToLLVMIR(ModuleOp module);
 /// PTX or AMDGCN.
 FailureOr<std::string> translateToAssembly(ModuleOp module);
 
+/// Of one thread, as the assembler reports it.
+struct RegisterUsage {
+  int64_t registers = 0;
+  int64_t spilledBytes = 0;
+};
+using RegisterUsages = llvm::StringMap<RegisterUsage>;
+/// By the kernels' names. NVIDIA's are left out if there is no ptxas.
+LogicalResult measureRegisters(ModuleOp module, RegisterUsages &usages);
+
 /// Whether `kernels` is Tile's, and not an embedding compiler's.
 bool isOwn(gpu::GPUModuleOp kernels);
 

@@ -1,0 +1,26 @@
+//===- Explain.h - Watching a compilation -----------------------*- C++ -*-===//
+
+#ifndef TILE_EXPLANATION_EXPLAIN_H
+#define TILE_EXPLANATION_EXPLAIN_H
+
+#include "Tile/Explanation/Explanation.h"
+#include "Tile/Pipelines/Pipelines.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace mlir::tile {
+
+struct LocatedRemark {
+  Location loc;
+  std::string text;
+};
+
+/// Compiles `module`, which has been through the source stage with those
+/// remarks. Files that `sources` lacks are read for their lines.
+FailureOr<Explanation> explain(ModuleOp module, const PipelineOptions &options,
+                               ArrayRef<LocatedRemark> remarks,
+                               llvm::SourceMgr &sources);
+
+} // namespace mlir::tile
+
+#endif // TILE_EXPLANATION_EXPLAIN_H

@@ -1,0 +1,98 @@
+//===- Conflicts.cpp - Bank conflicts, without running --------------------===//
+
+#include "Conflicts.h"
+
+#include "Instructions.h"
+#include "Tile/Analysis/Evaluator.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Hardware/Chip.h"
+#include "Tile/Simulator/BankCycles.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// What all lanes share counts as 0. What they load stays unknown.
+static Evaluator evaluateFor(gpu::GPUFuncOp kernel, int64_t lane) {
+  Evaluator evaluator;
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    for (Region &region : op->getRegions())
+      for (Value argument : region.getArguments())
+        if (argument.getType().isIntOrIndex())
+          evaluator.bind(argument, 0);
+    if (isa<gpu::ThreadIdOp>(op))
+      evaluator.bind(op->getResult(0), lane);
+    else if (isa<gpu::BlockIdOp, memref::ExtractAlignedPointerAsIndexOp>(op) ||
+             isa<NVVM::ShflOp>(op))
+      evaluator.bind(op->getResult(0), 0);
+    else if (auto pin = dyn_cast<PinOp>(op); pin && pin.getType().isInteger())
+      if (std::optional<int64_t> number = evaluator.getInteger(pin.getValue()))
+        evaluator.bind(pin, *number);
+  });
+  return evaluator;
+}
+
+/// A branch that no lane takes here is taken at another time, by all.
+static llvm::BitVector findActiveLanes(Operation *op,
+                                       MutableArrayRef<Evaluator> lanes) {
+  llvm::BitVector active(lanes.size(), true);
+  for (; op->getParentOp(); op = op->getParentOp()) {
+    auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
+    if (!branch)
+      continue;
+    llvm::BitVector takers = active;
+    for (auto [lane, evaluator] : llvm::enumerate(lanes))
+      if (auto holds = evaluator.getInteger(branch.getCondition());
+          holds && (*holds != 0) != (op->getBlock() == branch.thenBlock()))
+        takers.reset(lane);
+    if (takers.any())
+      active = takers;
+  }
+  return active;
+}
+
+/// Nothing if the addresses depend on data.
+static std::optional<sim::BankCycles>
+countCycles(Operation *op, const MemoryAccess &access,
+            MutableArrayRef<Evaluator> lanes) {
+  sim::WarpAccess warp{access.bytes, access.isWrite, {}};
+  llvm::BitVector active = findActiveLanes(op, lanes);
+  for (unsigned lane : active.set_bits()) {
+    std::optional<int64_t> index = lanes[lane].getInteger(access.index);
+    if (!index)
+      return std::nullopt;
+    // A later role's threads count from below 0.
+    if (lane < access.lanes)
+      warp.lanes.emplace_back(lane,
+                              static_cast<uint32_t>(*index) * access.unit);
+  }
+  return sim::countBankCycles(getChip(op).name, warp);
+}
+
+int64_t tile::noteBankConflicts(gpu::GPUFuncOp kernel, Listing &listing) {
+  SmallVector<Evaluator, 0> lanes;
+  for (int64_t lane : llvm::seq(getChip(kernel).warpSize))
+    lanes.push_back(evaluateFor(kernel, lane));
+
+  llvm::MapVector<Location, sim::BankCycles> worst;
+  kernel.walk([&](Operation *op) {
+    std::optional<MemoryAccess> access = MemoryAccess::match(op);
+    if (!access || !access->isShared)
+      return;
+    std::optional<sim::BankCycles> cycles = countCycles(op, *access, lanes);
+    if (!cycles)
+      listing.add(op->getLoc(), "bank conflicts depend on the data");
+    else if (cycles->lost > worst.lookup(op->getLoc()).lost)
+      worst[op->getLoc()] = *cycles;
+  });
+  for (auto [loc, cycles] : worst)
+    listing.add(loc,
+                llvm::formatv("bank conflict: an access takes {0} cycles, and "
+                              "not {1}",
+                              cycles.least + cycles.lost, cycles.least));
+  return std::ssize(worst);
+}

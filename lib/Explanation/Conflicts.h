@@ -1,0 +1,17 @@
+//===- Conflicts.h - Bank conflicts, without running ------------*- C++ -*-===//
+
+#ifndef TILE_LIB_EXPLANATION_CONFLICTS_H
+#define TILE_LIB_EXPLANATION_CONFLICTS_H
+
+#include "Listing.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace mlir::tile {
+
+/// Notes how the first warp meets the banks, in the first trip of every loop.
+/// Returns the number of lines with a conflict.
+int64_t noteBankConflicts(gpu::GPUFuncOp kernel, Listing &listing);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_EXPLANATION_CONFLICTS_H

@@ -8,7 +8,15 @@ import torch
 import triton
 import triton.language as tl
 from cases import check, expect_product
-from timing import EXAMPLES, Call, describe_gpu, get_ratio, make_input_sets, time_in_turns
+from timing import (
+    EXAMPLES,
+    Call,
+    describe_gpu,
+    get_ratio,
+    get_speeds,
+    make_input_sets,
+    time_in_turns,
+)
 
 import tile_mlir
 
@@ -80,8 +88,8 @@ def main() -> None:
         }
         for call in candidates.values():
             check(call, sets[0], expect_product(*sets[0]))
-        seconds = time_in_turns(candidates, sets, rounds=7)
-        name = min(candidates, key=lambda each: median(seconds[each]))
+        speeds = get_speeds(time_in_turns(candidates, sets, rounds=21, least_calls=4))
+        name = max(speeds, key=speeds.__getitem__)
         best[make] = (name, candidates[name])
 
     peer = best[make_triton][1]

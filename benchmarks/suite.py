@@ -19,7 +19,15 @@ import report
 import torch
 import triton
 from cases import Case, Expected, check, list_cases
-from timing import Call, Tensors, describe_gpu, get_ratio, repeat_beyond_cache, time_in_turns
+from timing import (
+    Call,
+    Tensors,
+    describe_gpu,
+    get_ratio,
+    get_speeds,
+    repeat_beyond_cache,
+    time_in_turns,
+)
 
 import tile_mlir
 
@@ -87,7 +95,7 @@ class Trial:
             return next(iter(forms))
         seconds = self.time(forms, rounds=9)
         first = next(iter(seconds.values()))
-        speeds = {name: get_ratio(first, own) for name, own in seconds.items()}
+        speeds = get_speeds(seconds)
         for name, speed in speeds.items():
             self.log(f"  {name}: {median(first) / speed * 1e6:.1f} us")
         return max(speeds, key=speeds.__getitem__)

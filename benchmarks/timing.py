@@ -90,3 +90,9 @@ def time_in_turns(
 def get_ratio(peer: Sequence[float], own: Sequence[float]) -> float:
     """The median over the rounds. A ratio of medians would jump when the clock falls midway."""
     return statistics.median(theirs / ours for theirs, ours in zip(peer, own, strict=True))
+
+
+def get_speeds(seconds: Mapping[Name, Sequence[float]]) -> dict[Name, float]:
+    """Each contender's, as a multiple of the first's."""
+    first = next(iter(seconds.values()))
+    return {name: get_ratio(first, own) for name, own in seconds.items()}

@@ -206,7 +206,7 @@ def test_stores_in_a_loop_reuse_their_buffers(build, type_, columns):
         sum=f"fragment<64x{columns}xf32>",
     )
     kernel = build(source)
-    assert "cp.reduce.async.bulk" in kernel.ptx
+    assert ("cp.reduce.async.bulk" in kernel.assembly) == (kernel.target == "sm_90a")
     a, b = integers(192, 16), integers(16, columns)
     c, d = poison(120, columns, dtype=f"float{type_[1:]}"), np.ones((64, columns), np.float32)
     kernel(a, b, c, d)

@@ -5,6 +5,7 @@
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Hardware/Chip.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -52,8 +53,12 @@ static LogicalResult findOrigins(Value tensor, SetVector<Value> &origins) {
 /// A call can pass one tensor twice, which an entry point refuses.
 static bool isPassedByCall(Value origin) {
   Operation *function = origin.getParentBlock()->getParentOp();
-  return isa<BlockArgument>(origin) &&
-         !SymbolTable::symbolKnownUseEmpty(function, function->getParentOp());
+  if (!isa<BlockArgument>(origin))
+    return false;
+  auto isCalled = function->getAttrOfType<BoolAttr>(kCalledAttr);
+  return isCalled ? isCalled.getValue()
+                  : !SymbolTable::symbolKnownUseEmpty(function,
+                                                      function->getParentOp());
 }
 
 static bool mayShareOrigin(Value lhs, Value rhs) {

@@ -10,13 +10,17 @@
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 
 using namespace mlir;
 
@@ -69,9 +73,28 @@ struct RegisterAccess : ConvertOpToLLVMPattern<Op> {
 };
 } // namespace
 
+/// A branch moves the rest of its block to a new one. Upstream's pass starts
+/// with the first branch, and so takes quadratic time.
+static void lowerControlFlow(Operation *root) {
+  RewritePatternSet patterns(root->getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  PatternApplicator applicator(frozen);
+  applicator.applyDefaultCostModel();
+  SmallVector<Operation *> lastFirst;
+  root->walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+    if (isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op))
+      lastFirst.push_back(op);
+  });
+  PatternRewriter rewriter(root->getContext());
+  for (Operation *op : lastFirst)
+    (void)applicator.matchAndRewrite(op, rewriter);
+}
+
 LogicalResult tile::lowerToLLVM(Operation *root, LLVMTypeConverter &converter,
                                 RewritePatternSet patterns,
                                 ConversionTarget &target) {
+  lowerControlFlow(root);
   expandFloat8Conversions(root);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);

@@ -94,6 +94,10 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
       return op->emitError() << "'" << name << "' must map names to numbers";
     return success();
   }
+  if (name == kCalledAttr)
+    return isa<BoolAttr>(attribute.getValue())
+               ? success()
+               : op->emitError() << "'" << name << "' must be true or false";
   if (!llvm::is_contained(kInternalAttrs, name))
     return op->emitError() << "unknown attribute '" << name << "'";
   auto number = dyn_cast<IntegerAttr>(attribute.getValue());

@@ -2,6 +2,7 @@ tile_library(TilePipelines LOWERING
   SOURCES
     AheadOfTime.cpp
     ApplyTuning.cpp
+    Nesting.cpp
     Pipelines.cpp
     Registration.cpp
     Source.cpp

@@ -8,7 +8,6 @@
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
 #include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
-#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
@@ -83,7 +82,6 @@ static void lowerKernels(OpPassManager &pm, Stage stage) {
     own.addPass(createCSEPass());
   } else if (stage == Stage::Instructions) {
     own.addPass(createConvertNVGPUToNVVMPass());
-    own.addPass(createSCFToControlFlowPass());
     own.addPass(createTileToNVVMPass());
     own.addPass(createTileToROCDLPass());
   } else {

@@ -2,6 +2,7 @@
 
 #include "Tile/Pipelines/Source.h"
 
+#include "Nesting.h"
 #include "Tile/Dialect/Tile.h"
 #include "Tile/Target/Kernels.h"
 #include "mlir/AsmParser/AsmParser.h"
@@ -63,6 +64,12 @@ tile::cleanSource(llvm::MemoryBufferRef file) {
     return llvm::createStringError(file.getBufferIdentifier() +
                                    " is UTF-16; save it as UTF-8");
   text.consume_front("\xEF\xBB\xBF");
+  constexpr int64_t kMaxBrackets = 256;
+  if (auto line =
+          isBytecode(file) ? std::nullopt : findLineTooDeep(text, kMaxBrackets))
+    return llvm::createStringError(file.getBufferIdentifier() +
+                                   " nests more than " + Twine(kMaxBrackets) +
+                                   " brackets deep, on line " + Twine(*line));
   return llvm::MemoryBuffer::getMemBufferCopy(text, file.getBufferIdentifier());
 }
 

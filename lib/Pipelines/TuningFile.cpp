@@ -2,6 +2,7 @@
 
 #include "Tile/Pipelines/TuningFile.h"
 
+#include "Nesting.h"
 #include "Tile/Pipelines/Choices.h"
 #include "Tile/Pipelines/Source.h"
 #include "Tile/Target/Description.h"
@@ -145,21 +146,6 @@ static bool fromJSON(const json::Value &value, Search &search,
 }
 } // namespace mlir::tile
 
-static bool isTooDeep(StringRef text) {
-  int64_t depth = 0;
-  bool isQuoted = false;
-  for (size_t at = 0; at < text.size() && depth <= kMaxDepth; ++at) {
-    if (text[at] == '"')
-      isQuoted = !isQuoted;
-    else if (isQuoted)
-      at += text[at] == '\\';
-    else
-      depth +=
-          StringRef("[{").count(text[at]) - StringRef("]}").count(text[at]);
-  }
-  return depth > kMaxDepth;
-}
-
 static Error refuse(StringRef path, const Twine &reason) {
   return llvm::createStringError("error: " + path + " " + reason);
 }
@@ -171,11 +157,11 @@ static Expected<json::Value> readJson(StringRef path) {
   auto file = llvm::MemoryBuffer::getFile(path);
   if (!file)
     return refuse(path, "cannot be read: " + file.getError().message());
+  if (findLineTooDeep((*file)->getBuffer(), kMaxDepth))
+    return refuse(path, "is no tuning file: it nests more than 64 deep");
   auto clean = cleanSource(**file);
   if (!clean)
     return llvm::createStringError("error: " + toString(clean.takeError()));
-  if (isTooDeep((*clean)->getBuffer()))
-    return refuse(path, "is no tuning file: it nests more than 64 deep");
   Expected<json::Value> value = json::parse((*clean)->getBuffer());
   if (!value)
     return refuse(path, "is not JSON: " + toString(value.takeError()));

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
+#include <map>
 #include <numeric>
 
 namespace mlir::tile {
@@ -42,7 +43,8 @@ static int64_t getBestAlignment(MemRefType type, int64_t limit) {
   return elements * elementBytes;
 }
 
-static void annotate(func::FuncOp function, BlockArgument tensor) {
+static void annotate(func::FuncOp function, BlockArgument tensor,
+                     bool isCalled) {
   OpBuilder b(function.getContext());
   unsigned index = tensor.getArgNumber();
   for (Operation &op : function.getOps()) {
@@ -57,21 +59,43 @@ static void annotate(func::FuncOp function, BlockArgument tensor) {
   if (auto stated =
           function.getArgAttrOfType<IntegerAttr>(index, kAlignmentAttr))
     limit = stated.getInt();
-  else if (!SymbolTable::symbolKnownUseEmpty(function, function->getParentOp()))
+  else if (isCalled)
     limit = getElementBytes(type);
   function.setArgAttr(index, kAlignmentAttr,
                       b.getI64IntegerAttr(getBestAlignment(type, limit)));
+}
+
+/// Nothing if an unknown op may hide some.
+using Names = std::optional<DenseSet<StringAttr>>;
+
+static Names findNamesInUse(Operation *module) {
+  auto uses = SymbolTable::getSymbolUses(&module->getRegion(0));
+  if (!uses)
+    return std::nullopt;
+  DenseSet<StringAttr> names;
+  for (const SymbolTable::SymbolUse &use : *uses)
+    names.insert(use.getSymbolRef().getRootReference());
+  return names;
 }
 
 namespace {
 struct AnnotateArgumentsPass
     : tile::impl::AnnotateArgumentsPassBase<AnnotateArgumentsPass> {
   void runOnOperation() override {
-    for (func::FuncOp function : collect<func::FuncOp>(getOperation()))
-      if (!collect<LaunchOp>(function).empty())
-        for (BlockArgument argument : function.getArguments())
-          if (isTensorType(argument.getType()))
-            annotate(function, argument);
+    std::map<Operation *, Names> namesInUse;
+    for (func::FuncOp function : collect<func::FuncOp>(getOperation())) {
+      if (collect<LaunchOp>(function).empty())
+        continue;
+      auto [entry, isNew] = namesInUse.try_emplace(function->getParentOp());
+      Names &names = entry->second;
+      if (isNew)
+        names = findNamesInUse(entry->first);
+      bool isCalled = !names || names->contains(function.getNameAttr());
+      function->setAttr(kCalledAttr, BoolAttr::get(&getContext(), isCalled));
+      for (BlockArgument argument : function.getArguments())
+        if (isTensorType(argument.getType()))
+          annotate(function, argument, isCalled);
+    }
   }
 };
 } // namespace

@@ -80,6 +80,13 @@ static LogicalResult checkManualRules(Operation *op, LaunchOp launch) {
   return success();
 }
 
+static int64_t countLevels(Operation *op, LaunchOp launch) {
+  int64_t levels = 0;
+  for (; op != launch; op = op->getParentOp())
+    ++levels;
+  return levels;
+}
+
 static LogicalResult check(Operation *op) {
   if (holdsCompilerChoice(op))
     return op->emitOpError("is partly lowered; the pipelines take source "
@@ -89,6 +96,9 @@ static LogicalResult check(Operation *op) {
     return success();
   if (failed(checkManualRules(op, launch)))
     return failure();
+  if (op->getNumRegions() != 0 && countLevels(op, launch) > kMaxNesting)
+    return emitError(op->getLoc()) << "loops and branches may nest at most "
+                                   << kMaxNesting << " deep in a launch";
   if (isa<SliceOp, ViewOp>(op) && hasLayout(op->getResultTypes().front()))
     return op->emitOpError("takes no layout; give one to the allocation");
   if (isFunction(op) && op->getResultTypes().front().isF64())

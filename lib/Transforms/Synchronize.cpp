@@ -189,21 +189,35 @@ private:
 
   SmallVector<Debt> debts;
 };
+
+class Synchronizer {
+public:
+  void visit(Region &region, State &state);
+
+private:
+  void visit(Operation *op, State &state);
+  void visitLoop(Operation *loop, State &state);
+  void visitBranches(Operation *op, State &state);
+
+  /// What each loop has been visited with. Without that, each level of a nest
+  /// would double the visits.
+  DenseMap<Operation *, State> atHeads;
+};
 } // namespace
 
-static void visit(Operation *op, State &state);
-
-static void visit(Region &region, State &state) {
+void Synchronizer::visit(Region &region, State &state) {
   for (Operation &op : llvm::make_early_inc_range(region.getOps()))
     visit(&op, state);
 }
 
 /// Any region may run after any other, any number of times.
-static void visitLoop(Operation *loop, State &state) {
+void Synchronizer::visitLoop(Operation *loop, State &state) {
   // What is owed from before the loop is paid once, not on every trip.
   state.settle(loop);
-  for (bool grew = true; grew;) {
-    grew = false;
+  auto [head, isFirst] = atHeads.try_emplace(loop);
+  bool grew = head->second.join(state) || isFirst;
+  state = head->second;
+  while (std::exchange(grew, false)) {
     for (Region &region : loop->getRegions()) {
       State after = state;
       visit(region, after);
@@ -212,9 +226,10 @@ static void visitLoop(Operation *loop, State &state) {
       grew |= state.join(after);
     }
   }
+  atHeads[loop] = state;
 }
 
-static void visitBranches(Operation *op, State &state) {
+void Synchronizer::visitBranches(Operation *op, State &state) {
   State after = state;
   for (Region &region : op->getRegions()) {
     State branch = state;
@@ -226,7 +241,7 @@ static void visitBranches(Operation *op, State &state) {
 
 /// Asynchronous work is checked where it starts, and counts as having happened
 /// where it is awaited.
-static void visit(Operation *op, State &state) {
+void Synchronizer::visit(Operation *op, State &state) {
   auto record = [&] {
     for (const Access &access : getAccesses(op))
       state.record(access);
@@ -278,7 +293,7 @@ static void visit(Operation *op, State &state) {
 
 static LogicalResult synchronize(LaunchOp launch) {
   State state;
-  visit(launch.getRegion(), state);
+  Synchronizer().visit(launch.getRegion(), state);
   return success();
 }
 

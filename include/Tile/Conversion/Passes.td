@@ -140,7 +140,7 @@ def TileToNVGPUPass : Pass<"convert-tile-to-nvgpu", "::mlir::gpu::GPUModuleOp"> 
 def TileToNVVMPass : Pass<"convert-tile-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Finish the kernels in the LLVM and NVVM dialects";
   let description = [{
-    Needs `convert-nvgpu-to-nvvm` and `convert-scf-to-cf`. It differs from
+    Needs `convert-nvgpu-to-nvvm`. It differs from
     `convert-gpu-to-nvvm` in that it calls nothing of libdevice, so that PTX needs
     no toolkit; passes tensor maps by value; and fails if any op is left but the
     instructions of the tile dialect.
@@ -207,7 +207,7 @@ def TileToAMDGPUPass : Pass<"convert-tile-to-amdgpu", "::mlir::gpu::GPUModuleOp"
 def TileToROCDLPass : Pass<"convert-tile-to-rocdl", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Finish the kernels in the LLVM and ROCDL dialects";
   let description = [{
-    Needs `convert-tile-to-amdgpu` and `convert-scf-to-cf`. It differs from
+    Needs `convert-tile-to-amdgpu`. It differs from
     `convert-gpu-to-rocdl` in that it calls nothing of the device libraries, so that
     a code object needs no ROCm, and fails if any op is left but `tile.approximate`.
 

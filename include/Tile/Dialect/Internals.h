@@ -20,6 +20,8 @@ inline constexpr StringLiteral kFallsAttr = "tile.falls";
 /// On a launch whose body shares out the grid itself, and on the loops that do:
 /// how many blocks fit on a common card.
 inline constexpr StringLiteral kPersistentAttr = "tile.persistent";
+/// On a function: whether the module refers to it, which takes long to find.
+inline constexpr StringLiteral kCalledAttr = "tile.called";
 inline constexpr std::array kInternalAttrs = {
     kSharedBytesAttr, kLeadAttr, kRisesAttr, kFallsAttr, kPersistentAttr};
 

@@ -55,6 +55,8 @@ inline constexpr StringLiteral kWrittenAttr = "tile.written";
 inline constexpr int64_t kMaxRank = 8;
 inline constexpr int64_t kMaxTileElements = int64_t{1} << 24;
 inline constexpr int64_t kMaxStages = 64;
+/// Of loops and branches in a launch.
+inline constexpr int64_t kMaxNesting = 32;
 inline constexpr int64_t kMaxSplits = 8;
 inline constexpr int64_t kMaxRoles = 8;
 inline constexpr int64_t kMaxMbarriers = 1024;

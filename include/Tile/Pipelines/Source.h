@@ -13,7 +13,8 @@ namespace mlir::tile {
 /// The dialects that programs and their lowerings use, with their translations.
 void registerDialects(DialectRegistry &registry);
 
-/// A copy of a file as MLIR's parser wants it: UTF-8 with no byte order mark.
+/// A copy of a file as MLIR's parser wants it: UTF-8 with no byte order mark,
+/// and not too deep for its stack.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 cleanSource(llvm::MemoryBufferRef file);
 

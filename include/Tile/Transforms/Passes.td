@@ -164,7 +164,7 @@ def AnnotateArgumentsPass : Tile_Pass<"annotate-arguments"> {
     `tile.read` and `tile.written`, and gives each a `tile.alignment`: the most
     that its type allows, unless the author has stated less. The entry point
     checks these assumptions. A function that others call bypasses it, so nothing
-    is assumed of its arguments unless stated.
+    is assumed of its arguments unless stated. `tile.called` records which it is.
 
     ```
     %A: memref<64x1020xf16>

@@ -3,6 +3,7 @@
 #include "Tile/Execution/Executable.h"
 
 #include "Tile/Conversion/Passes.h"
+#include "Tile/Pipelines/Errors.h"
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Target/LLVMModule.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -158,9 +159,7 @@ sim::KernelEntry Executable::findKernel(StringRef name) const {
       .toPtr<sim::KernelEntry>();
 }
 
-llvm::Error tile::takeRuntimeError() {
-  return llvm::createStringError(Twine("error: ") + tileGetLastError());
-}
+llvm::Error tile::takeRuntimeError() { return makeError(tileGetLastError()); }
 
 llvm::Error Executable::check(const TileTensor *arguments) const {
   return checkFunction(arguments) == 0 ? llvm::Error::success()
@@ -170,6 +169,7 @@ llvm::Error Executable::check(const TileTensor *arguments) const {
 llvm::Error Executable::run(const TileTensor *arguments, void *stream,
                             Rounding *rounding) const {
   llvm::SaveAndRestore scope(observer, rounding);
+  llvm::SaveAndRestore owner(ModuleOwner::getCurrent(), &modules);
   return entryFunction(stream, arguments) == 0 ? llvm::Error::success()
                                                : takeRuntimeError();
 }

@@ -9,6 +9,7 @@ tile_library(TileRuntime NO_PRECOMPILE
     Hip.cpp
     Launch.cpp
     Log.cpp
+    Modules.cpp
     Print.cpp
     Status.cpp
     Tensor.cpp

@@ -19,7 +19,7 @@ public:
   static const Cuda *get() {
     static const Cuda cuda;
     return cuda.isUsable("there is no CUDA driver (libcuda.so.1)",
-                         "Tile needs one for CUDA 12.0 or later")
+                         "Tile needs one for CUDA 12.4 or later")
                ? &cuda
                : nullptr;
   }
@@ -153,15 +153,22 @@ private:
   Cuda()
       : Driver(Vendor::Nvidia, dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL)) {}
 
-  /// Retains the context once and for good, as the CUDA runtime does.
+  /// Retains the context for good, as the CUDA runtime does, and again after
+  /// the GPU has been reset.
   void *getPrimaryContext(int ordinal) const {
+    int device = 0;
+    unsigned flags = 0;
+    int isActive = 0;
+    if (!deviceGet(&device, ordinal) ||
+        !primaryCtxGetState(device, &flags, &isActive))
+      return nullptr;
     static std::mutex mutex;
     static std::map<int, void *> contexts;
     std::scoped_lock lock(mutex);
     void *&context = contexts[ordinal];
-    if (int device = 0; !context && deviceGet(&device, ordinal))
-      primaryCtxRetain(&context, device);
-    return context;
+    return (context && isActive) || primaryCtxRetain(&context, device)
+               ? context
+               : nullptr;
   }
 
   /// Graphs have programmatic dependencies from CUDA 12.3 on.
@@ -181,6 +188,8 @@ private:
   Function<char *, int, int> deviceGetName{this, "cuDeviceGetName"};
   Function<int *, int, int> deviceGetAttribute{this, "cuDeviceGetAttribute"};
   Function<void **, int> primaryCtxRetain{this, "cuDevicePrimaryCtxRetain"};
+  Function<int, unsigned *, int *> primaryCtxGetState{
+      this, "cuDevicePrimaryCtxGetState"};
   Function<void *> ctxPushCurrent{this, "cuCtxPushCurrent_v2"};
   Function<void **> ctxPopCurrent{this, "cuCtxPopCurrent_v2"};
   Function<void **> ctxGetCurrent{this, "cuCtxGetCurrent"};

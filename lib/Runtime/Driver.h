@@ -105,6 +105,7 @@ public:
 
   Function<void **, void *, const char *> moduleGetFunction{
       this, "cuModuleGetFunction", "hipModuleGetFunction"};
+  Function<void *> moduleUnload{this, "cuModuleUnload", "hipModuleUnload"};
 
   Function<void **, unsigned> streamCreate{this, "cuStreamCreate",
                                            "hipStreamCreateWithFlags"};
@@ -112,6 +113,8 @@ public:
                                  "hipStreamDestroy"};
   Function<void *> streamSynchronize{this, "cuStreamSynchronize",
                                      "hipStreamSynchronize"};
+  Function<void *, int *> streamIsCapturing{this, "cuStreamIsCapturing",
+                                            "hipStreamIsCapturing"};
   Function<void *, int> streamBeginCapture{this, "cuStreamBeginCapture_v2",
                                            "hipStreamBeginCapture"};
   Function<void *, void **> streamEndCapture{this, "cuStreamEndCapture",

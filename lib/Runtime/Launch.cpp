@@ -1,64 +1,15 @@
-//===- Launch.cpp - Modules and launches ----------------------------------===//
+//===- Launch.cpp - Launches and their grids ------------------------------===//
 
 #include "Driver.h"
 #include "Tile/Runtime/Calls.h"
+#include "Tile/Runtime/Modules.h"
 #include "Tile/Runtime/Status.h"
 #include "Tile/Runtime/Tensor.h"
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 
 using namespace mlir;
 using namespace mlir::tile;
-
-namespace {
-struct Kernel {
-  void *handle = nullptr;
-  /// How many clusters fit on the GPU, by their number of blocks.
-  std::map<int64_t, int64_t> residents;
-};
-/// A binary in one context. It is never unloaded: a graph may still hold it.
-struct Module {
-  void *handle = nullptr;
-  std::map<const char *, Kernel> kernels;
-};
-/// By the context's id.
-using Modules = std::map<uint64_t, Module>;
-} // namespace
-
-/// Loads the kernel if need be, and gives a persistent one its blocks.
-static void *prepare(const Driver &driver, void **cache, const void *binary,
-                     const char *name, LaunchShape &shape) {
-  std::optional<uint64_t> context = driver.getContextId();
-  if (!context)
-    return nullptr;
-  static std::mutex mutex;
-  std::scoped_lock lock(mutex);
-  if (!*cache)
-    *cache = new Modules;
-  Module &module = (*static_cast<Modules *>(*cache))[*context];
-  Kernel &kernel = module.kernels[name];
-  if (!module.handle)
-    module.handle = driver.loadModule(binary);
-  if (module.handle && !kernel.handle)
-    kernel.handle = driver.findKernel(module.handle, name, shape.sharedBytes,
-                                      shape.minRegisters);
-  if (!kernel.handle || !shape.isPersistent)
-    return kernel.handle;
-
-  auto countResidents = [&] {
-    int64_t &clusters = kernel.residents[shape.chooseClusterBlocks()];
-    if (clusters == 0)
-      clusters = driver.countResidentClusters(kernel.handle, shape.inOneRow(1));
-    return std::max<int64_t>(clusters, 1);
-  };
-  // One wave of blocks is faster without clusters.
-  if (shape.countBlocks() <= countResidents() * shape.chooseClusterBlocks())
-    shape.cluster = {1, 1, 1};
-  shape = shape.inOneRow(countResidents());
-  return hasFailed() ? nullptr : kernel.handle;
-}
 
 static bool divides(const std::array<int64_t, 3> &cluster,
                     const std::array<int64_t, 3> &grid) {
@@ -97,12 +48,26 @@ LaunchShape LaunchShape::inOneRow(int64_t clusters) const {
   return row;
 }
 
+/// Gives a persistent kernel the blocks that fit on the GPU.
+static LaunchShape fillGpu(const Driver &driver, LoadedKernel &kernel,
+                           LaunchShape shape) {
+  // One wave of blocks is faster without clusters.
+  if (shape.countBlocks() <=
+      kernel.countResidentClusters(driver, shape) * shape.chooseClusterBlocks())
+    shape.cluster = {1, 1, 1};
+  return shape.inOneRow(kernel.countResidentClusters(driver, shape));
+}
+
 void tile::tileLaunchKernel(void **cache, const void *binary, const char *name,
                             const LaunchShape *shape, void **parameters) {
   const Driver *driver = Driver::getCurrent();
   if (hasFailed() || !shape->hasBlocksToRun(name))
     return;
-  LaunchShape own = *shape;
-  if (void *kernel = prepare(*driver, cache, binary, name, own))
-    driver->launch(kernel, own, getCurrentStream(), parameters);
+  LoadedKernel *kernel = loadKernel(*driver, cache, binary, name, *shape);
+  if (!kernel)
+    return;
+  LaunchShape own =
+      shape->isPersistent ? fillGpu(*driver, *kernel, *shape) : *shape;
+  if (!hasFailed())
+    driver->launch(kernel->handle, own, getCurrentStream(), parameters);
 }

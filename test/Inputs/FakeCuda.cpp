@@ -17,6 +17,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <iostream>
+#include <list>
 #include <span>
 #include <sstream>
 #include <string>
@@ -50,14 +51,22 @@ static void print(const char *name, const T *values, size_t count) {
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 static thread_local std::vector<uintptr_t> contexts = {0};
 static constexpr int kInvalidContext = 201;
+static constexpr int kNotReady = 600;
 static constexpr int kIllegalAddress = 700;
+static constexpr int kUnsupportedInCapture = 900;
 
+/// Each module and each allocation takes a MiB.
+static std::atomic<size_t> freeMiB = 80 << 10;
+static std::atomic<bool> isReset = false;
+static std::atomic<bool> isIdle = true;
+static thread_local bool isCapturing = false;
 static std::atomic<int> fault = 0;
 /// In microseconds. A graph's handle is its time plus 1.
 static thread_local uintptr_t captured = 0;
 static thread_local uintptr_t replayed = 0;
 
 static void runBlocks(int64_t blocks) {
+  isIdle = false;
   captured += 100 + blocks * getSetting("FAKE_CUDA_BLOCK_US", 0);
   if (blocks == getSetting("FAKE_CUDA_FAULT", 0))
     fault = kIllegalAddress;
@@ -70,6 +79,15 @@ static void runBlocks(int64_t blocks) {
 static int countMultiprocessors() { return getSetting("FAKE_CUDA_SMS", 10000); }
 
 namespace {
+struct Module;
+struct Function {
+  Module *module;
+  std::string name;
+};
+struct Module {
+  std::list<Function> functions;
+  std::atomic<bool> isCaptured = false;
+};
 struct LaunchAttribute {
   int id;
   alignas(8) std::array<unsigned, 16> value;
@@ -111,10 +129,20 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
   return give(value, attribute == 75 ? getSetting(major, 9) : 0);
 }
 
+int cuDevicePrimaryCtxGetState(int, unsigned *, int *isActive) {
+  return give<int>(isActive, !isReset);
+}
+int cuDevicePrimaryCtxReset_v2() {
+  isReset = true;
+  return 0;
+}
 int cuDevicePrimaryCtxRetain(uintptr_t *context, int device) {
+  isReset = false;
   return give<uintptr_t>(context, device + 1);
 }
 int cuCtxPushCurrent_v2(uintptr_t context) {
+  if (isReset)
+    return kInvalidContext;
   contexts.push_back(context);
   return 0;
 }
@@ -136,12 +164,18 @@ int cuCtxGetDevice(int *device) {
 int cuCtxGetId(void *, uintptr_t *id) {
   return contexts.back() == 0 ? kInvalidContext : give(id, contexts.back());
 }
-int cuCtxSynchronize() { return fault; }
+int cuCtxSynchronize() {
+  isIdle = true;
+  return isCapturing ? kUnsupportedInCapture : fault.load();
+}
 
+int cuMemGetInfo_v2(size_t *bytes) { return give(bytes, freeMiB << 20); }
 int cuMemAlloc_v2(void **memory, size_t bytes) {
+  --freeMiB;
   return posix_memalign(memory, 256, bytes);
 }
 int cuMemFree_v2(void *memory) {
+  ++freeMiB;
   std::free(memory);
   return 0;
 }
@@ -161,16 +195,26 @@ int cuMemcpyDtoH_v2(void *to, const void *from, size_t bytes) {
   return cuMemcpyHtoD_v2(to, from, bytes);
 }
 
-int cuModuleLoadDataEx(void **module, const char *image) {
+int cuModuleLoadDataEx(Module **module, const char *image) {
   const char *target = std::strstr(image, ".target sm_");
   std::cerr << (target
                     ? "load ptx " +
                           std::string(target, std::strcspn(target, "\n")) + "\n"
                     : "load cubin\n");
-  return giveHandle(module);
+  --freeMiB;
+  return give(module, new Module);
 }
-int cuModuleGetFunction(const char **function, void *, const char *name) {
-  return give(function, name);
+/// It refuses where a real one would leave a kernel without its code.
+int cuModuleUnload(Module *module) {
+  if (!isIdle || module->isCaptured)
+    return kNotReady;
+  ++freeMiB;
+  delete module;
+  return 0;
+}
+int cuModuleGetFunction(Function **function, Module *module, const char *name) {
+  return give(function,
+              &module->functions.emplace_back(Function{module, name}));
 }
 int cuFuncGetAttribute(int *value) {
   return give(value, getSetting("FAKE_CUDA_REGISTERS", 255));
@@ -184,11 +228,13 @@ int cuOccupancyMaxActiveClusters(int *clusters) {
   return give(clusters, countMultiprocessors() / 2 - 1);
 }
 
-int cuLaunchKernelEx(const LaunchConfig *config, const char *function) {
+int cuLaunchKernelEx(const LaunchConfig *config, const Function *function) {
+  if (isCapturing)
+    function->module->isCaptured = true;
   auto [x, y, z] = config->grid;
   // In one piece, since several threads may launch.
   std::ostringstream line;
-  line << "launch " << function << " grid " << x << " " << y << " " << z
+  line << "launch " << function->name << " grid " << x << " " << y << " " << z
        << " threads " << config->block[0] << " shared " << config->sharedBytes
        << " stream " << config->stream;
   for (const LaunchAttribute &each :
@@ -204,7 +250,7 @@ int cuLaunchKernelEx(const LaunchConfig *config, const char *function) {
   return 0;
 }
 
-int cuLaunchKernel(const char *function, unsigned x, unsigned y, unsigned z,
+int cuLaunchKernel(const Function *function, unsigned x, unsigned y, unsigned z,
                    unsigned threads, unsigned, unsigned, unsigned sharedBytes,
                    uintptr_t stream) {
   LaunchConfig config{{x, y, z}, {threads, 1, 1}, sharedBytes,
@@ -233,8 +279,15 @@ int cuStreamCreate(void **stream) { return giveHandle(stream); }
 int cuStreamSynchronize() { return 0; }
 int cuMemsetD8Async() { return 0; }
 int cuStreamDestroy_v2() { return 0; }
-int cuStreamBeginCapture_v2() { return give<uintptr_t>(&captured, 1); }
+int cuStreamIsCapturing(void *, int *status) {
+  return give<int>(status, isCapturing);
+}
+int cuStreamBeginCapture_v2() {
+  isCapturing = true;
+  return give<uintptr_t>(&captured, 1);
+}
 int cuStreamEndCapture(void *, uintptr_t *graph) {
+  isCapturing = false;
   return give(graph, captured);
 }
 int cuGraphInstantiateWithFlags(uintptr_t *replay, uintptr_t graph) {

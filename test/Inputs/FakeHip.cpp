@@ -92,6 +92,7 @@ int hipModuleLoadData(void **module, const unsigned char *image) {
   std::cerr << "load machine " << int{image[48]} << "\n";
   return giveHandle(module);
 }
+int hipModuleUnload() { return 0; }
 int hipModuleGetFunction(const char **function, void *, const char *name) {
   *function = name;
   return 0;
@@ -112,6 +113,7 @@ int hipStreamSynchronize() {
   std::cerr << "wait\n";
   return 0;
 }
+int hipStreamIsCapturing(void *, int *status) { return *status = 0; }
 int hipStreamBeginCapture() { return 0; }
 int hipStreamEndCapture(void *, void **graph) { return giveHandle(graph); }
 int hipGraphInstantiateWithFlags(void **replay) { return giveHandle(replay); }

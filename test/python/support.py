@@ -239,3 +239,16 @@ def lower(source, stages):
     return subprocess.run(
         command, input=source, stdout=subprocess.PIPE, text=True, check=True
     ).stdout
+
+
+class OnGpu:
+    """An array that claims to lie on the first GPU."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack_device__(self):
+        return 2, 0
+
+    def __dlpack__(self, stream, **options):
+        return self.array.__dlpack__(**options)

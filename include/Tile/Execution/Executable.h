@@ -5,6 +5,7 @@
 
 #include "Tile-c/Runtime.h"
 #include "Tile/Execution/Rounding.h"
+#include "Tile/Runtime/Modules.h"
 #include "Tile/Simulator/Simulation.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"
@@ -53,6 +54,7 @@ private:
   llvm::Error link(const Code &code, bool isReference);
 
   std::unique_ptr<llvm::orc::LLJIT> jit;
+  mutable ModuleOwner modules;
   ArrayAttr sites;
   int32_t (*checkFunction)(const TileTensor *) = nullptr;
   int32_t (*entryFunction)(void *, const TileTensor *) = nullptr;

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
-from cases import check, expect_product
+from cases import GEMMS, check, expect_product
 from timing import EXAMPLES, Call, describe_gpu, get_ratio, make_input_sets, time_in_turns
 
 import tile_mlir
@@ -18,17 +18,7 @@ from tile_mlir.carver import MatmulTemplate
 SOURCE = EXAMPLES / "gemm.mlir"
 Shape = tuple[int, int, int]
 SHAPES: dict[str, list[Shape]] = {
-    "suite": [
-        *((size, size, size) for size in (1024, 2048, 4096, 8192)),
-        (4096, 14336, 4096),
-        (4096, 4096, 14336),
-        (8192, 8192, 256),
-        (8192, 8192, 1024),
-        (16, 8192, 8192),
-        (128, 8192, 8192),
-        (1024, 1024, 16384),
-        (4000, 4040, 4104),
-    ],
+    "suite": GEMMS,
     # The model must never be fitted to these.
     "unseen": [
         (1536, 1536, 1536),

@@ -4,8 +4,21 @@
 #define TILE_TOOLS_COMPILEFLAGS_H
 
 #include "Tile/Pipelines/Choices.h"
+#include "Tile/Pipelines/Errors.h"
 
 namespace mlir::tile {
+
+/// Takes a name in any letter case, and lists the names after a wrong one.
+template <typename Enum, const auto &Table>
+struct ChoiceParser : llvm::cl::parser<Enum> {
+  using llvm::cl::parser<Enum>::parser;
+
+  bool parse(llvm::cl::Option &flag, StringRef, StringRef text, Enum &value) {
+    llvm::ExitOnError()(
+        parseChoice(("--" + flag.ArgStr).str(), text, Table, value));
+    return false;
+  }
+};
 
 struct CompileFlags {
   PipelineOptions getUntuned() {
@@ -16,7 +29,7 @@ struct CompileFlags {
   PipelineOptions tune(PipelineOptions options) {
     llvm::ExitOnError orExit;
     if (tuning.empty() && !selectors.empty())
-      orExit(llvm::createStringError("error: --tuned-for needs --tuning"));
+      orExit(makeError("--tuned-for needs --tuning"));
     if (!tuning.empty())
       orExit(applyTuning(tuning, selectors, options));
     return options;
@@ -42,10 +55,10 @@ struct CompileFlags {
       "set", llvm::cl::desc("Give a tile.param a value"),
       llvm::cl::value_desc("name=value"), llvm::cl::CommaSeparated,
       llvm::cl::cat(category)};
-  llvm::cl::list<Optimization> disabled{
-      "disable", llvm::cl::desc("Leave an optimisation out"),
-      getValues(kOptimizations), llvm::cl::CommaSeparated,
-      llvm::cl::cat(category)};
+  llvm::cl::list<Optimization, bool, ChoiceParser<Optimization, kOptimizations>>
+      disabled{"disable", llvm::cl::desc("Leave an optimisation out"),
+               getValues(kOptimizations), llvm::cl::CommaSeparated,
+               llvm::cl::cat(category)};
   llvm::cl::opt<std::string> tuning{
       "tuning", llvm::cl::desc("The file that holds the results of --tune"),
       llvm::cl::value_desc("file.json"), llvm::cl::cat(category)};

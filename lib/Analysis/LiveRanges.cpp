@@ -31,6 +31,13 @@ Operation *tile::findFirstUser(Block &block, Value value) {
   return users.empty() ? nullptr : users.front();
 }
 
+Operation *tile::findPreviousUser(Operation *op, Value value) {
+  SmallVector<Operation *> users = findUsers(*op->getBlock(), value);
+  llvm::erase_if(users,
+                 [&](Operation *user) { return !user->isBeforeInBlock(op); });
+  return users.empty() ? nullptr : users.back();
+}
+
 Operation *tile::findLastUser(Block &block, Value value) {
   SmallVector<Operation *> users = findUsers(block, value);
   return users.empty() ? nullptr : users.back();

@@ -15,10 +15,6 @@ static constexpr int64_t kRegisterBytes = 4;
 static constexpr int64_t kRegistersOfStatistic = 2;
 static constexpr int64_t kStatisticsInScratch = 16;
 
-static int64_t roundUp(int64_t value, int64_t unit) {
-  return llvm::divideCeilSigned(value, unit) * unit;
-}
-
 static int64_t getSharedAlignment(Type type) {
   if (auto ring = dyn_cast<RingType>(type)) {
     int64_t alignment = 1;
@@ -44,10 +40,10 @@ int64_t tile::getOffsetInSlot(RingType ring, size_t tile) {
   ArrayRef<Type> tiles = ring.getTiles();
   int64_t offset = 0;
   for (Type earlier : tiles.take_front(tile))
-    offset =
-        roundUp(offset, getSharedAlignment(earlier)) + getSharedBytes(earlier);
-  return roundUp(offset,
-                 getSharedAlignment(tile < tiles.size() ? tiles[tile] : ring));
+    offset = llvm::alignTo(offset, getSharedAlignment(earlier)) +
+             getSharedBytes(earlier);
+  return llvm::alignTo(
+      offset, getSharedAlignment(tile < tiles.size() ? tiles[tile] : ring));
 }
 
 std::optional<int64_t> tile::getPlacement(Value allocation) {
@@ -93,8 +89,8 @@ static int64_t findGap(const Buffer &buffer, SmallVector<Buffer> placed) {
   for (const Buffer &other : placed)
     if (other.live.overlaps(buffer.live) &&
         other.offset < offset + buffer.bytes)
-      offset = std::max(offset,
-                        roundUp(other.offset + other.bytes, buffer.alignment));
+      offset = std::max<int64_t>(
+          offset, llvm::alignTo(other.offset + other.bytes, buffer.alignment));
   return offset;
 }
 
@@ -102,7 +98,7 @@ SharedMemoryPlan tile::planSharedMemory(LaunchOp launch, bool reuse,
                                         ArrayRef<Value> liveFromStart) {
   SharedMemoryPlan plan;
   plan.barrierBytes =
-      roundUp(countMbarriers(launch) * kMbarrierBytes, kArenaAlignment);
+      llvm::alignTo(countMbarriers(launch) * kMbarrierBytes, kArenaAlignment);
 
   LiveRanges ranges(launch);
   SmallVector<Buffer> buffers;
@@ -192,20 +188,14 @@ std::optional<double> tile::countKnownBlocks(LaunchOp launch) {
 }
 
 int64_t tile::estimateBlocksPerSM(LaunchOp launch, bool reuse) {
-  const Chip &chip = getChip(launch);
   RolesOp roles = getRoles(launch);
-  int64_t threads =
-      roles ? roles.getFirstThread(roles.getNumRegions()) : launch.getThreads();
-  int64_t bytes = planSharedMemory(launch, reuse).getTotalBytes() +
-                  chip.reservedSharedBytesPerBlock;
-  int64_t blocks = std::min(chip.sharedBytesPerSM / std::max<int64_t>(bytes, 1),
-                            chip.maxThreadsPerSM / threads);
-  if (roles && roles.getRegistersAttr())
+  bool exchanges = roles && roles.getRegistersAttr();
+  int64_t blocks = getChip(launch).countResidentBlocks(
+      countBlockThreads(launch),
+      planSharedMemory(launch, reuse).getTotalBytes(),
+      exchanges ? 0 : estimateRegisters(launch));
+  if (exchanges)
     blocks = std::min(blocks, roles.getBlocksPerSmAttr().getInt());
-  else
-    for (int64_t needed = estimateRegisters(launch);
-         blocks > 1 && chip.getRegisterBudget(threads, blocks) < needed;)
-      --blocks;
   return std::max<int64_t>(blocks, 1);
 }
 

@@ -3,6 +3,7 @@
 #include "Conventions.h"
 
 #include "Tile/Execution/Devices.h"
+#include "Tile/Pipelines/Errors.h"
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Runtime/Status.h"
 
@@ -26,9 +27,8 @@ const char *tile::keep(std::string text) {
 static Error parseCount(const TileOption &option, uint64_t &count) {
   if (!StringRef(option.value).getAsInteger(10, count))
     return Error::success();
-  return llvm::createStringError(Twine("error: '") + option.name +
-                                 "' needs a count, found '" + option.value +
-                                 "'");
+  return makeError(Twine("'") + option.name + "' needs a count, found '" +
+                   option.value + "'");
 }
 
 static Error apply(const TileOption &option, ProgramOptions &options) {
@@ -51,8 +51,8 @@ static Error apply(const TileOption &option, ProgramOptions &options) {
   else if (name == "set")
     options.pipeline.settings.emplace_back(option.value);
   else
-    return llvm::createStringError(
-        "error: unknown option '" + name +
+    return makeError(
+        "unknown option '" + name +
         "'; the options are cache, cache-bytes, device, disable, function, "
         "seed, set, target, tuned-for, tuning");
   return Error::success();
@@ -70,9 +70,8 @@ Error tile::parseOptions(ArrayRef<TileOption> given, ProgramOptions &options) {
       return error;
   }
   if (tuning.empty())
-    return selectors.empty()
-               ? Error::success()
-               : llvm::createStringError("error: 'tuned-for' needs 'tuning'");
+    return selectors.empty() ? Error::success()
+                             : makeError("'tuned-for' needs 'tuning'");
   if (!options.function.empty())
     selectors.push_back("function=" + options.function);
   return applyTuning(tuning, selectors, options.pipeline);

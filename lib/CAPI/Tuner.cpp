@@ -120,7 +120,8 @@ static Expected<const Chip *> chooseChip(const ProgramOptions &options) {
   const GpuFacts *gpu = findGpu(options.device, options.gpu);
   if (const Chip *own = gpu ? findOwnChip(*gpu) : nullptr)
     return own;
-  return options.device == Device::Hip ? findChip("gfx942") : &getDefaultChip();
+  return &getDefaultChip(options.device == Device::Hip ? Vendor::Amd
+                                                       : Vendor::Nvidia);
 }
 
 static const char *give(Expected<json::Value> value) {
@@ -146,7 +147,11 @@ const char *tilePrivateDescribeChip(const TileOption *given, size_t count) {
   if (!found)
     return give(found.takeError());
   const Chip &chip = **found;
+  json::Array factorTypes;
+  for (const MatrixInstruction &instruction : chip.matrixInstructions)
+    llvm::copy(instruction.factorTypes, std::back_inserter(factorTypes));
   return give(json::Object{{"name", chip.name},
+                           {"factor_types", std::move(factorTypes)},
                            {"warp_size", chip.warpSize},
                            {"shared_bytes", chip.sharedBytesPerBlock},
                            {"multiprocessors", chip.card.multiprocessors}});

@@ -37,11 +37,3 @@ void tile::emitDebugOp(Builder &b, Operation *op, ValueRange operands) {
   }
   gpu::PrintfOp::create(b, format + "\n", values);
 }
-
-std::string tile::describePlace(Operation *op) {
-  auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
-  if (!place)
-    return "an unknown place";
-  return llvm::formatv("{0}:{1}", place.getFilename().getValue(),
-                       place.getLine());
-}

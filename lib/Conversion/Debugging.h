@@ -13,9 +13,6 @@ inline bool isDebugOp(Operation *op) { return isa<PrintOp, AssertOp>(op); }
 /// format has only `%%`, `%lld` for an i64, and `%.9g` or `%.17g` for an f64.
 void emitDebugOp(Builder &b, Operation *op, ValueRange operands);
 
-/// Like "kernel.mlir:12".
-std::string describePlace(Operation *op);
-
 } // namespace mlir::tile
 
 #endif // TILE_LIB_CONVERSION_DEBUGGING_H

@@ -64,7 +64,7 @@ public:
     kernel = gpu::GPUFuncOp::create(b, name, b.getFunctionType({}, {}));
     kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
     kernel.setKnownBlockSize(
-        ArrayRef<int32_t>{static_cast<int32_t>(countThreads()), 1, 1});
+        ArrayRef<int32_t>{static_cast<int32_t>(threads), 1, 1});
     kernels.insert(kernel);
     b.setInsertionPointToStart(&kernel.front());
     bool isEarly = !launch.getOps<AwaitLaunchOp>().empty();
@@ -77,9 +77,9 @@ public:
     auto bytes = launch->getAttrOfType<IntegerAttr>(kSharedBytesAttr);
     if (bytes && getChip(launch).declaresShared)
       kernel->setAttr(kSharedBytesAttr, std::exchange(bytes, nullptr));
-    LaunchKernelOp::create(host, symbol, launch.getGrid(), arguments,
-                           countThreads(), bytes ? bytes.getInt() : 0,
-                           countRegistersAtStart(), launch.getClusterAttr(),
+    LaunchKernelOp::create(host, symbol, launch.getGrid(), arguments, threads,
+                           bytes ? bytes.getInt() : 0, countRegistersAtStart(),
+                           launch.getClusterAttr(),
                            launch->getAttrOfType<IntegerAttr>(kPersistentAttr),
                            isEarly);
     launch.erase();
@@ -158,11 +158,6 @@ private:
     gpu::ReturnOp::create(b);
   }
 
-  int64_t countThreads() {
-    return roles ? roles.getFirstThread(roles.getNumRegions())
-                 : launch.getThreads();
-  }
-
   int64_t countRegistersAtStart() {
     if (!roles || !roles.getRegistersAttr())
       return 0;
@@ -171,7 +166,7 @@ private:
          llvm::enumerate(roles.getRegistersAttr().asArrayRef()))
       total +=
           count * (roles.getFirstThread(role + 1) - roles.getFirstThread(role));
-    return llvm::divideCeilSigned(total, countThreads());
+    return llvm::divideCeilSigned(total, threads);
   }
 
   LogicalResult checkParameterBytes() {
@@ -192,6 +187,7 @@ private:
 
   LaunchOp launch;
   RolesOp roles = getRoles(launch);
+  int64_t threads = countBlockThreads(launch);
   tile::Builder host;
   tile::Builder b;
   SetVector<Value> captured;

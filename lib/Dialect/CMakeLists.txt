@@ -9,6 +9,7 @@ tile_library(TileDialect
     ElementOps.cpp
     GridOps.cpp
     LoweredOps.cpp
+    Internals.cpp
     ManualOps.cpp
     OpBuilders.cpp
     RingOps.cpp

@@ -48,6 +48,12 @@ int64_t tile::countThreads(Operation *op) {
   return op->getParentOfType<LaunchOp>().getThreads();
 }
 
+int64_t tile::countBlockThreads(LaunchOp launch) {
+  RolesOp roles = getRoles(launch);
+  return roles ? roles.getFirstThread(roles.getNumRegions())
+               : launch.getThreads();
+}
+
 int64_t tile::getFirstThread(Region *region) {
   Region *role = findRole(region);
   return role ? cast<RolesOp>(role->getParentOp())

@@ -42,6 +42,9 @@ static LogicalResult verifyTurn(Operation *op) {
       roles.getThreads().front() % chip.registerExchange->groupThreads != 0 ||
       roles.getThreads().front() == chip.registerExchange->groupThreads)
     return op->emitOpError("must be in a first role of several warpgroups");
+  // The named barrier of the last role would be that of the first turn.
+  if (roles.getNumRegions() == kMaxRoles)
+    return op->emitOpError("needs fewer than ") << kMaxRoles << " roles";
   return success();
 }
 

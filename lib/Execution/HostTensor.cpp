@@ -12,10 +12,6 @@ using namespace mlir::tile;
 
 static_assert(std::endian::native == std::endian::little);
 
-llvm::Error tile::makeError(const Twine &message) {
-  return llvm::createStringError("error: " + message);
-}
-
 llvm::Error HostTensor::reserve() {
   // The system would promise more than it has, and then kill the process.
   int64_t limit = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);

@@ -6,6 +6,7 @@
 #include "Tile/Execution/Devices.h"
 #include "Tile/Execution/GpuArguments.h"
 #include "Tile/Hardware/Chip.h"
+#include "Tile/Pipelines/Errors.h"
 #include "Tile/Runtime/Gpu.h"
 #include "Tile/Runtime/Tensor.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -53,9 +54,8 @@ static Error checkCount(const Signature &signature,
                         Program::Arguments arguments) {
   if (arguments.size() == signature.size())
     return Error::success();
-  return llvm::createStringError(
-      llvm::formatv("error: the program takes {0} arguments, but got {1}",
-                    signature.size(), arguments.size()));
+  return makeError(llvm::formatv("the program takes {0} arguments, but got {1}",
+                                 signature.size(), arguments.size()));
 }
 
 Error Program::check(Arguments arguments, bool isSimulated) {

@@ -63,9 +63,8 @@ void Rounding::observeGemm(const float *a, const float *b, const float *sum,
                            int64_t m, int64_t n, int64_t k, int64_t terms,
                            int64_t sumBits, bool isTf32) {
   if (isTf32 && !(fitsTf32(a, m * k) && fitsTf32(b, k * n))) {
-    // Each of the two factors may lose all but 10 bits of its fraction.
     isExact = false;
-    epsilon = std::max(epsilon, 0x1p-9);
+    epsilon = std::max(epsilon, kEpsilonOfTf32);
   }
   if (!isExact)
     return noteSum(0, 0, terms, sumBits);

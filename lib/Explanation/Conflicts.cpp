@@ -16,14 +16,31 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// What all lanes share counts as 0. What they load stays unknown.
-static Evaluator evaluateFor(gpu::GPUFuncOp kernel, int64_t lane) {
+/// The value that an argument of a loop has in the first trip, if it is one.
+static Value getFirstValue(BlockArgument argument) {
+  auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp());
+  if (!loop)
+    return {};
+  return argument == loop.getInductionVar()
+             ? loop.getLowerBound()
+             : loop.getTiedLoopInit(argument)->get();
+}
+
+/// Loops are in their first trip, the kernel's own integers are all `scalar`,
+/// and what else the lanes share counts as 0. What they load stays unknown.
+static Evaluator evaluateFor(gpu::GPUFuncOp kernel, int64_t lane,
+                             int64_t scalar) {
   Evaluator evaluator;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     for (Region &region : op->getRegions())
-      for (Value argument : region.getArguments())
-        if (argument.getType().isIntOrIndex())
-          evaluator.bind(argument, 0);
+      for (BlockArgument argument : region.getArguments()) {
+        if (!argument.getType().isIntOrIndex())
+          continue;
+        Value first = getFirstValue(argument);
+        evaluator.bind(argument, first ? evaluator.getInteger(first).value_or(0)
+                                 : op == kernel ? scalar
+                                                : 0);
+      }
     if (isa<gpu::ThreadIdOp>(op))
       evaluator.bind(op->getResult(0), lane);
     else if (isa<gpu::BlockIdOp, memref::ExtractAlignedPointerAsIndexOp>(op) ||
@@ -58,9 +75,8 @@ static llvm::BitVector findActiveLanes(Operation *op,
 /// Nothing if the addresses depend on data.
 static std::optional<sim::BankCycles>
 countCycles(Operation *op, const MemoryAccess &access,
-            MutableArrayRef<Evaluator> lanes) {
+            const llvm::BitVector &active, MutableArrayRef<Evaluator> lanes) {
   sim::WarpAccess warp{access.bytes, access.isWrite, {}};
-  llvm::BitVector active = findActiveLanes(op, lanes);
   for (unsigned lane : active.set_bits()) {
     std::optional<int64_t> index = lanes[lane].getInteger(access.index);
     if (!index)
@@ -74,17 +90,24 @@ countCycles(Operation *op, const MemoryAccess &access,
 }
 
 int64_t tile::noteBankConflicts(gpu::GPUFuncOp kernel, Listing &listing) {
+  // A stride that the caller gives is best at 0, and worst at the banks' count.
+  constexpr int64_t kBanks = 32;
   SmallVector<Evaluator, 0> lanes;
-  for (int64_t lane : llvm::seq(getChip(kernel).warpSize))
-    lanes.push_back(evaluateFor(kernel, lane));
+  SmallVector<Evaluator, 0> strided;
+  for (int64_t lane : llvm::seq(getChip(kernel).warpSize)) {
+    lanes.push_back(evaluateFor(kernel, lane, 0));
+    strided.push_back(evaluateFor(kernel, lane, kBanks));
+  }
 
   llvm::MapVector<Location, sim::BankCycles> worst;
   kernel.walk([&](Operation *op) {
     std::optional<MemoryAccess> access = MemoryAccess::match(op);
     if (!access || !access->isShared)
       return;
-    std::optional<sim::BankCycles> cycles = countCycles(op, *access, lanes);
-    if (!cycles)
+    llvm::BitVector active = findActiveLanes(op, lanes);
+    auto cycles = countCycles(op, *access, active, lanes);
+    auto other = countCycles(op, *access, active, strided);
+    if (!cycles || !other || cycles->lost != other->lost)
       listing.add(op->getLoc(), "bank conflicts depend on the data");
     else if (cycles->lost > worst.lookup(op->getLoc()).lost)
       worst[op->getLoc()] = *cycles;

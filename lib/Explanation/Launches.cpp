@@ -77,8 +77,7 @@ LaunchSummary::LaunchSummary(LaunchOp launch, Listing &listing)
           barrierBytes +
           launch->getAttrOfType<IntegerAttr>(kSharedBytesAttr).getInt()),
       tiles(listTiles(launch)) {
-  RolesOp all = getRoles(launch);
-  threads = all ? all.getFirstThread(all.getNumRegions()) : launch.getThreads();
+  threads = countBlockThreads(launch);
   for (GemmOp gemm : collect<GemmOp>(launch))
     noteGemm(gemm, listing);
   for (ProduceOp produce : collect<ProduceOp>(launch))
@@ -86,17 +85,14 @@ LaunchSummary::LaunchSummary(LaunchOp launch, Listing &listing)
 }
 
 void LaunchSummary::printOccupancy(raw_ostream &out, int64_t registers) const {
-  int64_t byThreads = chip.maxThreadsPerSM / threads;
-  int64_t byShared =
-      chip.sharedBytesPerSM /
-      std::max<int64_t>(sharedBytes + chip.reservedSharedBytesPerBlock, 1);
-  int64_t blocks = std::min(byThreads, byShared);
-  while (blocks > 1 && chip.getRegisterBudget(threads, blocks) < registers)
-    --blocks;
+  int64_t blocks = chip.countResidentBlocks(threads, sharedBytes, registers);
   SmallVector<StringRef> limits;
-  if (blocks == byThreads)
+  if (blocks == chip.maxBlocksPerSM)
+    limits.push_back("the count of blocks");
+  if ((blocks + 1) * threads > chip.maxThreadsPerSM)
     limits.push_back("threads");
-  if (blocks == byShared)
+  if ((blocks + 1) * (sharedBytes + chip.reservedSharedBytesPerBlock) >
+      chip.sharedBytesPerSM)
     limits.push_back("shared memory");
   if (chip.getRegisterBudget(threads, blocks + 1) < registers)
     limits.push_back("registers");

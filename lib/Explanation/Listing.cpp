@@ -7,12 +7,6 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-std::string tile::describePlace(Location loc) {
-  auto place = loc->findInstanceOf<FileLineColLoc>();
-  return place ? place.getFilename().str() + ":" + llvm::utostr(place.getLine())
-               : "an unknown line";
-}
-
 void Listing::add(Location loc, const Twine &note) {
   auto place = loc->findInstanceOf<FileLineColLoc>();
   (place ? files[place.getFilename()][place.getLine()] : files["(unknown)"][0])
@@ -36,8 +30,8 @@ static StringRef readLine(llvm::SourceMgr &sources, unsigned buffer,
     return {};
   const char *end = sources.getMemoryBuffer(buffer)->getBufferEnd();
   return StringRef(start.getPointer(), end - start.getPointer())
-      .split('\n')
-      .first.trim();
+      .take_until([](char c) { return c == '\r' || c == '\n'; })
+      .trim();
 }
 
 void Listing::print(raw_ostream &out, llvm::SourceMgr &sources) const {

@@ -12,9 +12,6 @@
 
 namespace mlir::tile {
 
-/// `file:line`, or "an unknown line".
-std::string describePlace(Location loc);
-
 class Listing {
 public:
   /// A line keeps its notes in order, and each only once.

@@ -10,6 +10,17 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+int64_t Chip::countResidentBlocks(int64_t threads, int64_t sharedBytes,
+                                  int64_t registers) const {
+  int64_t taken =
+      std::max<int64_t>(sharedBytes + reservedSharedBytesPerBlock, 1);
+  int64_t blocks = std::min(
+      {maxBlocksPerSM, maxThreadsPerSM / threads, sharedBytesPerSM / taken});
+  while (blocks > 1 && getRegisterBudget(threads, blocks) < registers)
+    --blocks;
+  return blocks;
+}
+
 int64_t Chip::getRegisterBudget(int64_t threadsPerBlock,
                                 int64_t blocksPerSM) const {
   int64_t warps =
@@ -39,7 +50,9 @@ ArrayRef<Chip> tile::getChips() {
   return chips;
 }
 
-const Chip &tile::getDefaultChip() { return *findChip("sm_90a"); }
+const Chip &tile::getDefaultChip(Vendor vendor) {
+  return *findChip(vendor == Vendor::Amd ? "gfx942" : "sm_90a");
+}
 
 const Chip *tile::findChipFor(int computeCapability,
                               int64_t sharedBytesPerBlock) {
@@ -51,8 +64,12 @@ const Chip *tile::findChipFor(int computeCapability,
 }
 
 const Chip *tile::findChip(StringRef name) {
+  // A code object runs whatever the features after the colon are set to.
+  name = name.trim().take_until([](char c) { return c == ':'; });
   for (const Chip &chip : getChips())
-    if (chip.name.equals_insensitive(name))
+    if (chip.name.equals_insensitive(name) ||
+        (chip.vendor == Vendor::Nvidia && !chip.isPortable &&
+         chip.name.drop_back().equals_insensitive(name)))
       return &chip;
   return nullptr;
 }

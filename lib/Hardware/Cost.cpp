@@ -84,10 +84,8 @@ int64_t Work::getRegisterLimit(int64_t blocksPerSM) const {
 }
 
 int64_t Work::getWaveSize() const {
-  int64_t resident = std::min(
-      chip.maxThreadsPerSM / (threads + (hasProducer ? chip.warpSize : 0)),
-      chip.sharedBytesPerSM /
-          std::max<int64_t>(sharedBytes + chip.reservedSharedBytesPerBlock, 1));
+  int64_t resident = chip.countResidentBlocks(
+      threads + (hasProducer ? chip.warpSize : 0), sharedBytes);
   while (resident > 1 && getRegisterLimit(resident) < getRegistersNeeded())
     --resident;
   return static_cast<int64_t>(std::min<double>(

@@ -50,8 +50,8 @@ static MatrixInstruction makeWgmma(MatrixInstruction warp) {
 
 /// A chip with cp.async, ldmatrix and mma.sync, and no more.
 static Chip makePortable(StringRef name, StringRef features, int capability,
-                         int64_t threadsPerSM, int64_t sharedKiBPerSM,
-                         Card card) {
+                         int64_t threadsPerSM, int64_t blocksPerSM,
+                         int64_t sharedKiBPerSM, Card card) {
   constexpr int kFirstWithFloat8 = 89;
   Chip chip{
       .name = name,
@@ -62,6 +62,7 @@ static Chip makePortable(StringRef name, StringRef features, int capability,
       .warpSize = 32,
       .maxThreadsPerBlock = 1024,
       .maxThreadsPerSM = threadsPerSM,
+      .maxBlocksPerSM = blocksPerSM,
       .maxVectorBytes = 16,
       .maxParameterBytes = 4096,
       .sharedBytesPerBlock = (sharedKiBPerSM - 1) * 1024,
@@ -98,7 +99,7 @@ static Chip makePortable(StringRef name, StringRef features, int capability,
 
 static Chip makeHopper() {
   // 8.4 is the first ISA with mma.sync on 8-bit floats.
-  Chip chip = makePortable("sm_90a", "+ptx84", 90, 2048, 228,
+  Chip chip = makePortable("sm_90a", "+ptx84", 90, 2048, 32, 228,
                            {"H100 SXM", 132, 1.755, 4096, 50, 3350});
   chip.isPortable = false;
   auto wgmmas = llvm::map_to_vector<0>(chip.matrixInstructions, makeWgmma);
@@ -117,16 +118,16 @@ static Chip makeHopper() {
 }
 
 std::vector<Chip> tile::makeNvidiaChips() {
-  return {makePortable("sm_80", "+ptx80", 80, 2048, 164,
+  return {makePortable("sm_80", "+ptx80", 80, 2048, 32, 164,
                        {"A100 SXM", 108, 1.41, 2048, 40, 2039}),
-          makePortable("sm_86", "+ptx80", 86, 1536, 100,
+          makePortable("sm_86", "+ptx80", 86, 1536, 16, 100,
                        {"A10", 72, 1.695, 1024, 6, 600}),
-          makePortable("sm_89", "+ptx84", 89, 1536, 100,
+          makePortable("sm_89", "+ptx84", 89, 1536, 24, 100,
                        {"L40S", 142, 2.52, 1024, 96, 864}),
           makeHopper(),
           // Its mma.sync is taken to be as fast as Ampere's, cycle for cycle.
-          makePortable("sm_100", "+ptx86", 100, 2048, 228,
+          makePortable("sm_100", "+ptx86", 100, 2048, 32, 228,
                        {"B200", 148, 1.965, 2048, 126, 7700}),
-          makePortable("sm_120", "+ptx87", 120, 1536, 100,
+          makePortable("sm_120", "+ptx87", 120, 1536, 24, 100,
                        {"RTX PRO 6000", 188, 2.617, 1024, 128, 1792})};
 }

@@ -84,7 +84,7 @@ static LogicalResult addVariant(ModuleOp lowered, bool isPtx,
   return success();
 }
 
-/// A cubin loads at once, but only PTX runs on later chips.
+/// A cubin loads at once, but only PTX is sure to run on later chips.
 static LogicalResult addVariants(OwningOpRef<ModuleOp> module, Stage first,
                                  const PipelineOptions &options,
                                  std::vector<HostVariant> &variants) {

@@ -1,5 +1,6 @@
 //===- ApplyTuning.cpp - A search's winner as options ---------------------===//
 
+#include "Tile/Pipelines/Errors.h"
 #include "Tile/Pipelines/TuningFile.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -28,14 +29,14 @@ static bool matches(const Search &search, StringRef selector) {
 
 static Error refuse(StringRef path, const Twine &reason,
                     const Searches &searches) {
-  std::string text = ("error: " + path + " " + reason).str();
+  std::string text = (path + " " + reason).str();
   for (const Search *each : searches)
     text +=
         llvm::formatv("\n  for {0}: function={1}", each->target, each->function)
             .str() +
         (each->problem.empty() ? "" : "," + each->describeProblem()) +
         (each->device.empty() ? "" : ",device=" + each->device);
-  return llvm::createStringError(text);
+  return makeError(text);
 }
 
 static void prefer(Searches &searches,

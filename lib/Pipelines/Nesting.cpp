@@ -6,7 +6,7 @@ using llvm::StringRef;
 
 std::optional<int64_t> mlir::tile::findLineTooDeep(StringRef text,
                                                    int64_t limit) {
-  int64_t depth = 0;
+  std::string open;
   bool isQuoted = false;
   for (size_t at = 0; at < text.size(); ++at) {
     StringRef next = text.substr(at, 2);
@@ -16,11 +16,14 @@ std::optional<int64_t> mlir::tile::findLineTooDeep(StringRef text,
       at += text[at] == '\\';
     else if (next == "//")
       at = std::min(text.find_first_of("\r\n", at), text.size());
-    else if (next == "->" || next == "<=" || next == ">=")
+    else if (next == "->" || next == "<=")
       ++at;
-    else if (StringRef(")]}>").contains(text[at]))
-      depth -= depth > 0;
-    else if (StringRef("([{<").contains(text[at]) && ++depth > limit)
+    else if (StringRef("([{<").contains(text[at]))
+      open.push_back(text[at]);
+    else if (!open.empty() &&
+             text[at] == ")]}>"[StringRef("([{<").find(open.back())])
+      open.pop_back();
+    if (std::ssize(open) > limit)
       return 1 + text.take_front(at).count('\n');
   }
   return std::nullopt;

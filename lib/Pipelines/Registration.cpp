@@ -2,6 +2,7 @@
 
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Pipelines/Choices.h"
+#include "Tile/Pipelines/Errors.h"
 #include "Tile/Transforms/Passes.h"
 #include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
 #include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
@@ -95,8 +96,7 @@ addTilePipeline(OpPassManager &pm, StringRef text,
   if (!flags.tuning.empty())
     if (llvm::Error error = applyTuning(
             flags.tuning, llvm::to_vector(flags.selectors), options))
-      return complain(
-          StringRef(toString(std::move(error))).drop_front(strlen("error: ")));
+      return complain(getReason(toString(std::move(error))));
   buildTilePipeline(pm, options, flags.first, flags.last);
   if (flags.launch.hasValue())
     buildLaunchPipeline(pm, flags.launch);

@@ -101,6 +101,24 @@ static void nameArguments(func::FuncOp function, const AsmParserState &state) {
                           readName(function.getContext(), argument));
 }
 
+/// Text from a web page or a word processor may hold spaces, quotes and dashes
+/// that only look like ASCII's.
+static void nameOddCharacter(Diagnostic &error, llvm::SourceMgr &sources) {
+  auto place = dyn_cast<FileLineColLoc>(error.getLocation());
+  if (!place || error.str() != "unexpected character")
+    return;
+  const auto *at = reinterpret_cast<const llvm::UTF8 *>(
+      sources.FindLocForLineAndColumn(1, place.getLine(), place.getColumn())
+          .getPointer());
+  const auto *end = sources.getMemoryBuffer(1)->getBuffer().bytes_end();
+  llvm::UTF32 point = 0;
+  if (at && !llvm::isASCII(static_cast<char>(*at)) &&
+      llvm::convertUTF8Sequence(&at, end, &point, llvm::strictConversion) ==
+          llvm::conversionOK)
+    error << " U+" << llvm::utohexstr(point, /*LowerCase=*/false, /*Width=*/4)
+          << "; outside strings and comments, only ASCII is allowed";
+}
+
 OwningOpRef<ModuleOp> tile::parseSource(llvm::MemoryBufferRef file,
                                         MLIRContext &context) {
   Location start =
@@ -115,6 +133,10 @@ OwningOpRef<ModuleOp> tile::parseSource(llvm::MemoryBufferRef file,
   if (isBytecode(file))
     return parseSourceFile<ModuleOp>(sources, &context);
 
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &error) {
+    nameOddCharacter(error, sources);
+    return failure();
+  });
   Block block;
   AsmParserState state;
   if (failed(parseAsmSourceFile(sources, &block, &context, &state)))

@@ -4,6 +4,7 @@
 
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Target/Kernels.h"
+#include "Tile/Transforms/Language.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -4,6 +4,7 @@
 
 #include "Nesting.h"
 #include "Tile/Pipelines/Choices.h"
+#include "Tile/Pipelines/Errors.h"
 #include "Tile/Pipelines/Source.h"
 #include "Tile/Target/Description.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -147,21 +148,23 @@ static bool fromJSON(const json::Value &value, Search &search,
 } // namespace mlir::tile
 
 static Error refuse(StringRef path, const Twine &reason) {
-  return llvm::createStringError("error: " + path + " " + reason);
+  return makeError(path + " " + reason);
 }
 
 static Expected<json::Value> readJson(StringRef path) {
   fs::file_status status;
   if (!fs::status(path, status) && status.getSize() > kMaxBytes)
-    return refuse(path, "is no tuning file: it has more than 256 MiB");
+    return refuse(path, "is no tuning file: it has more than " +
+                            Twine(kMaxBytes >> 20) + " MiB");
   auto file = llvm::MemoryBuffer::getFile(path);
   if (!file)
     return refuse(path, "cannot be read: " + file.getError().message());
   if (findLineTooDeep((*file)->getBuffer(), kMaxDepth))
-    return refuse(path, "is no tuning file: it nests more than 64 deep");
+    return refuse(path, "is no tuning file: it nests more than " +
+                            Twine(kMaxDepth) + " deep");
   auto clean = cleanSource(**file);
   if (!clean)
-    return llvm::createStringError("error: " + toString(clean.takeError()));
+    return makeError(toString(clean.takeError()));
   Expected<json::Value> value = json::parse((*clean)->getBuffer());
   if (!value)
     return refuse(path, "is not JSON: " + toString(value.takeError()));

@@ -72,8 +72,8 @@ static FailureOr<gpu::GPUModuleOp> findKernels(ModuleOp module, Vendor vendor) {
   if (chip.vendor != vendor)
     return emitError(module.getLoc())
            << "the target is " << chip.name << ", but that output needs one of "
-           << (vendor == Vendor::Amd ? "AMD's, such as gfx942"
-                                     : "NVIDIA's, such as sm_90a");
+           << (vendor == Vendor::Amd ? "AMD's" : "NVIDIA's") << ", such as "
+           << getDefaultChip(vendor).name;
   auto containers =
       llvm::filter_to_vector(module.getOps<gpu::GPUModuleOp>(), isOwn);
   if (containers.empty())

@@ -68,10 +68,14 @@ FailureOr<std::string> tile::runPtxas(ModuleOp module, std::string &report) {
       /*Env=*/std::nullopt, {"", log, log}, /*SecondsToWait=*/0,
       /*MemoryLimit=*/0, &problem);
   std::string cubin = folder.read("kernels.cubin");
-  if (status != 0 || cubin.empty())
-    return emitError(loc) << *ptxas << " failed: " << problem
-                          << folder.read("log");
   report = folder.read("log");
+  if (StringRef(report).contains("Unsupported .version"))
+    return emitError(loc) << *ptxas << " is too old for "
+                          << getChip(module).name
+                          << "; name a later one in TILE_PTXAS, or make that "
+                             "empty to let the driver compile";
+  if (status != 0 || cubin.empty())
+    return emitError(loc) << *ptxas << " failed: " << problem << report;
   remarkOnLostSpeed(module, report);
   return cubin;
 }

@@ -22,6 +22,7 @@ tile_library(TileTransforms
     FoldViews.cpp
     FragmentLayouts.cpp
     InferLayouts.cpp
+    Language.cpp
     Masks.cpp
     NarrowFunctions.cpp
     OrderBlocks.cpp

@@ -2,6 +2,7 @@
 
 #include "Tile/Analysis/Functions.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Transforms/Language.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -31,36 +32,6 @@ static bool holdsCompilerChoice(Operation *op) {
       .Case([](AwaitGemmOp await) { return !await.getRetired().empty(); })
       .Case([](GemmOp gemm) { return gemm.getInstruction().has_value(); })
       .Default(false);
-}
-
-/// The ops that every back end computes alike, without a vendor's library.
-static bool hasLowering(Operation *op) {
-  if (isa<arith::AddUIExtendedOp>(op))
-    return !op->getResult(0).getType().isIndex();
-  if (isa_and_present<TileDialect, arith::ArithDialect>(op->getDialect()))
-    return !isa<arith::RemFOp, arith::ScalingExtFOp, arith::ScalingTruncFOp>(
-               op) &&
-           !op->hasAttr("roundingmode");
-  return isExpandedFunction(op) ||
-         isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ConditionOp,
-             scf::YieldOp, memref::DimOp, math::AbsFOp, math::AbsIOp,
-             math::CeilOp, math::CopySignOp, math::FloorOp, math::FmaOp,
-             math::RoundEvenOp, math::RoundOp, math::SqrtOp, math::TruncOp,
-             math::IsFiniteOp, math::IsInfOp, math::IsNaNOp,
-             math::CountLeadingZerosOp, math::CountTrailingZerosOp,
-             math::CtPopOp>(op);
-}
-
-static bool isKernelType(Type type) {
-  return isElementType(type) || isTensorType(type) || type.isIndex() ||
-         type.isSignlessInteger(1) || type.isF64() ||
-         isa<SharedType, FragmentType, LocalType, MbarriersType>(type);
-}
-
-bool tile::canRunInKernel(Operation *op) {
-  return hasLowering(op) && canUseFloat8(op) &&
-         llvm::all_of(op->getOperandTypes(), isKernelType) &&
-         llvm::all_of(op->getResultTypes(), isKernelType);
 }
 
 static LogicalResult checkManualRules(Operation *op, LaunchOp launch) {
@@ -97,8 +68,9 @@ static LogicalResult check(Operation *op) {
   if (failed(checkManualRules(op, launch)))
     return failure();
   if (op->getNumRegions() != 0 && countLevels(op, launch) > kMaxNesting)
-    return emitError(op->getLoc()) << "loops and branches may nest at most "
-                                   << kMaxNesting << " deep in a launch";
+    return emitError(op->getLoc())
+           << "loops and branches may nest at most " << kMaxNesting
+           << " deep in a launch; each else-if is a level";
   if (isa<SliceOp, ViewOp>(op) && hasLayout(op->getResultTypes().front()))
     return op->emitOpError("takes no layout; give one to the allocation");
   if (isFunction(op) && op->getResultTypes().front().isF64())

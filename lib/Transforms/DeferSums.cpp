@@ -133,12 +133,7 @@ private:
   }
 
   bool startsAtZero(Value fragment) const {
-    Operation *op = loop->getPrevNode();
-    while (op && llvm::none_of(fragment.getUsers(), [&](Operation *user) {
-             return op->isAncestor(user);
-           }))
-      op = op->getPrevNode();
-    auto fill = dyn_cast_if_present<FillOp>(op);
+    auto fill = dyn_cast_if_present<FillOp>(findPreviousUser(loop, fragment));
     return fill && matchPattern(fill.getValue(), m_PosZeroFloat());
   }
 

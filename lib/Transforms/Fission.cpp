@@ -8,12 +8,6 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-static SetVector<Value> getInputs(Operation *op) {
-  SetVector<Value> inputs(llvm::from_range, op->getOperands());
-  getUsedValuesDefinedAbove(op->getRegions(), inputs);
-  return inputs;
-}
-
 LogicalResult Fission::keepOutside(Value value, Operation *barrier) {
   Operation *op = value.getDefiningOp();
   Operation *owner = value.getParentBlock()->getParentOp();

@@ -34,12 +34,7 @@ static void dropMask(scf::ForOp loop, arith::CmpIOp mask, bool plain) {
 static void foldClears(scf::ForOp loop) {
   for (GemmOp gemm : llvm::to_vector(loop.getOps<GemmOp>())) {
     Value sum = gemm.getAccumulator();
-    Operation *previous = gemm->getPrevNode();
-    while (previous && llvm::none_of(sum.getUsers(), [&](Operation *user) {
-             return previous->isAncestor(user);
-           }))
-      previous = previous->getPrevNode();
-    auto fill = dyn_cast_if_present<ParallelOp>(previous);
+    auto fill = dyn_cast_if_present<ParallelOp>(findPreviousUser(gemm, sum));
     if (fill && overwrites(fill, sum) &&
         llvm::all_of(*fill.getBody(), [&](Operation &op) {
           auto store = dyn_cast<StoreOp>(op);

@@ -5,8 +5,6 @@
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Internals.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -143,33 +141,4 @@ LogicalResult tile::recordTarget(ModuleOp module, StringRef target) {
 bool tile::holdsLaunch(Operation *root) {
   return llvm::any_of(collect<Operation *>(root),
                       llvm::IsaPred<LaunchOp, LaunchKernelOp>);
-}
-
-bool tile::isSourceDialect(StringRef name) {
-  return llvm::is_contained(
-      {"tile", "arith", "math", "scf", "affine", "memref"}, name);
-}
-
-static Type findFloat8(Operation *op) {
-  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
-    if (isFloat8(value.getType()))
-      return value.getType();
-  return {};
-}
-
-bool tile::canUseFloat8(Operation *op) {
-  if (!findFloat8(op))
-    return true;
-  if (isa<arith::TruncFOp>(op))
-    return !op->getOperand(0).getType().isF64();
-  return isa_and_present<TileDialect, scf::SCFDialect>(op->getDialect()) ||
-         isa<arith::BitcastOp, arith::ConstantOp, arith::ExtFOp,
-             arith::SelectOp, arith::SIToFPOp, arith::UIToFPOp>(op);
-}
-
-LogicalResult tile::checkFloat8Use(Operation *op) {
-  if (canUseFloat8(op))
-    return success();
-  return op->emitOpError("cannot compute with ")
-         << findFloat8(op) << "; convert to and from f32";
 }

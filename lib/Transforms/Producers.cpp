@@ -7,7 +7,6 @@
 #include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -49,9 +48,7 @@ static LogicalResult collectTimelessSlice(ValueRange values, Operation *scope,
       continue;
     if (!hasOnlyReads(op) || !readsConstantData(op, scope))
       return failure();
-    SetVector<Value> inputs(llvm::from_range, op->getOperands());
-    getUsedValuesDefinedAbove(op->getRegions(), inputs);
-    if (failed(collectTimelessSlice(inputs.getArrayRef(), scope, slice)))
+    if (failed(collectTimelessSlice(getInputs(op).getArrayRef(), scope, slice)))
       return failure();
     slice.insert(op);
   }
@@ -71,8 +68,7 @@ static std::optional<ValueRange> getControl(Operation *op) {
 ProducerWork::Obstacle ProducerWork::add(Operation *load) {
   if (!readsConstantData(load, scope))
     return Obstacle::Source;
-  SetVector<Value> inputs(llvm::from_range, load->getOperands());
-  getUsedValuesDefinedAbove(load->getRegions(), inputs);
+  SetVector<Value> inputs = getInputs(load);
   inputs.remove_if(
       [](Value input) { return isa<SharedType, RingType>(input.getType()); });
   if (failed(collectTimelessSlice(inputs.getArrayRef(), scope, statements)))

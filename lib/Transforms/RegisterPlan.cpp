@@ -58,9 +58,7 @@ std::optional<RegisterPlan> tile::planRegisters(LaunchOp launch,
   if (threads > chip.maxThreadsPerBlock)
     return std::nullopt;
   int64_t needed = estimateRegisters(launch);
-  int64_t mostBlocks = std::min(
-      chip.sharedBytesPerSM / (sharedBytes + chip.reservedSharedBytesPerBlock),
-      chip.maxThreadsPerSM / threads);
+  int64_t mostBlocks = chip.countResidentBlocks(threads, sharedBytes);
 
   for (int64_t blocks = mostBlocks; blocks >= 1; --blocks) {
     int64_t budget = chip.getRegisterBudget(threads, blocks);

@@ -1,5 +1,6 @@
 //===- Simplify.cpp - Canonicalise, but not foreign ops -------------------===//
 
+#include "Tile/Transforms/Language.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -3,6 +3,7 @@
 #include "Race.h"
 
 #include "Tile/Execution/Stopwatch.h"
+#include "Tile/Pipelines/Errors.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -29,8 +30,7 @@ void Entry::blame(llvm::Error error, Outcome outcome) {
       return;
     // The lines of source that follow a diagnostic would drown a table.
     std::string text = info.message();
-    StringRef line = StringRef(text).split('\n').first;
-    line.consume_front("error: ");
+    StringRef line = getReason(text).split('\n').first;
     settle(code == std::errc::timed_out ? Outcome::Hung : outcome, line);
   });
 }

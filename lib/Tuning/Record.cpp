@@ -97,8 +97,7 @@ bool Record::mayAdopt(const Search &other) const {
       std::tie(other.function, other.target, other.problem) !=
           std::tie(search.function, search.target, search.problem))
     return false;
-  Build build{winner->source, options.program};
-  build.options.pipeline = winner->pipeline;
+  Build build = makeBuild(*winner, options.program);
   std::optional<Interface> now = expectedToOptional(readInterface(build));
   return now && now->digest == other.program;
 }

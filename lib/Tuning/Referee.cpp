@@ -4,6 +4,7 @@
 
 #include "Tile/Execution/Devices.h"
 #include "Tile/Pipelines/Choices.h"
+#include "Tile/Pipelines/Errors.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -99,9 +100,8 @@ Error Referee::findBaseline(size_t workload) {
   }
   if (!checker.needsBaseline())
     return Error::success();
-  StringRef why = whyNoBaseline;
-  why.consume_front("error: ");
-  return makeError("there is nothing to compare with: " + why);
+  return makeError("there is nothing to compare with: " +
+                   getReason(whyNoBaseline));
 }
 
 StringRef Referee::findOutvoted() const {

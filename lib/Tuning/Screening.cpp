@@ -2,6 +2,7 @@
 
 #include "Screening.h"
 
+#include "RoundingMeter.h"
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Work.h"
 #include "Tile/Dialect/Internals.h"
@@ -30,76 +31,6 @@ static uint64_t takeFingerprint(func::FuncOp function) {
 }
 
 namespace {
-/// Two candidates may round in other places, as attention does when it rescales
-/// once for each block of keys. So no sum is known to be exact, and the bound
-/// comes from the program alone.
-class RoundingMeter {
-public:
-  RoundingMeter(const Rounding &source, Counts &counts)
-      : epsilon(source.epsilon), counts(counts) {}
-
-  void add(LaunchOp launch) {
-    double products = 0;
-    launch.getBody()->walk([&](Operation *op) {
-      double runs = counts.getRuns(op);
-      if (auto gemm = dyn_cast<GemmOp>(op);
-          gemm && !gemm.getSumType().isInteger()) {
-        addSum(products += runs * gemm.getK(), getSumBits(gemm));
-        // Each of the two factors may lose all but 10 bits of its fraction.
-        epsilon = std::max(epsilon, gemm.getTf32() ? 0x1p-9 : 0);
-      } else if (isa<ReduceOp, WarpReduceOp>(op)) {
-        auto source = cast<ShapedType>(op->getOperand(0).getType());
-        addSum(runs * llvm::max_element(source.getShape())[0], kF32Bits);
-      } else if (auto atomic = dyn_cast<AtomicOp>(op)) {
-        addAtomic(atomic, launch);
-      } else if (isa<arith::AddFOp>(op)) {
-        addSum(runs, kF32Bits);
-      }
-    });
-  }
-
-  Rounding get() const {
-    Rounding rounding;
-    rounding.isExact = false;
-    rounding.epsilon =
-        std::min(kRoundings * epsilon, epsilon + kMostBeyondOne) + ofSums;
-    rounding.spread = epsilon + ofSums;
-    return rounding;
-  }
-
-private:
-  static constexpr int64_t kF32Bits = 24;
-  /// Of the narrowest type, on each of the two sides.
-  static constexpr double kRoundings = 4;
-  /// So many of an 8-bit float's would excuse any result.
-  static constexpr double kMostBeyondOne = 0x1p-4;
-  /// Tensor cores truncate, so errors of f32 do not cancel as others do.
-  static constexpr double kBiasOfF32 = 16;
-
-  void addSum(double terms, int64_t bits) {
-    double spacing =
-        std::max(std::exp2(1.0 - bits), kBiasOfF32 * std::exp2(1.0 - kF32Bits));
-    ofSums = std::max(ofSums, std::sqrt(terms) * spacing);
-  }
-
-  void addAtomic(AtomicOp atomic, LaunchOp launch) {
-    auto type = dyn_cast<FloatType>(atomic.getType());
-    if (!type || atomic.getCombiner() != Combiner::Add)
-      return;
-    double terms = counts.getPoints(atomic);
-    if (isa<MemRefType>(atomic.getArray().getType()))
-      terms *=
-          counts.countBlocks(launch) /
-          std::max(llvm::product_of(counts.getSizes(atomic.getArray()), 1.0),
-                   1.0);
-    addSum(terms, type.getFPMantissaWidth());
-  }
-
-  double epsilon;
-  double ofSums = 0;
-  Counts &counts;
-};
-
 /// A compiler that has read its source.
 struct Loaded {
   explicit Loaded(const Build &build)
@@ -127,6 +58,11 @@ struct Loaded {
   Interface interface;
 };
 } // namespace
+
+Build tile::makeBuild(const Candidate &candidate, ProgramOptions options) {
+  options.pipeline = candidate.pipeline;
+  return {candidate.source, std::move(options)};
+}
 
 Expected<Interface> tile::readInterface(const Build &build) {
   Loaded loaded(build);

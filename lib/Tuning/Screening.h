@@ -5,6 +5,7 @@
 
 #include "Tile/Execution/Program.h"
 #include "Tile/Execution/Rounding.h"
+#include "Tile/Tuning/Space.h"
 
 namespace mlir::tile {
 
@@ -15,6 +16,8 @@ struct Build {
   llvm::MemoryBufferRef source;
   ProgramOptions options;
 };
+
+Build makeBuild(const Candidate &candidate, ProgramOptions options);
 
 struct Interface {
   std::string function;

@@ -131,8 +131,7 @@ private:
       Entry &entry = entries.emplace_back();
       entry.candidate = candidate;
       entry.trial.choice = candidate.choice;
-      entry.build = {candidate.source, program};
-      entry.build.options.pipeline = candidate.pipeline;
+      entry.build = makeBuild(candidate, program);
       round.push_back(&entry);
     }
     return round;
@@ -284,8 +283,7 @@ static Expected<Interface> findInterface(const Space &space,
                      " candidates");
   std::vector<Trial> trials;
   for (const Candidate &candidate : space.candidates) {
-    Build build{candidate.source, options.program};
-    build.options.pipeline = candidate.pipeline;
+    Build build = makeBuild(candidate, options.program);
     Expected<Interface> interface =
         candidate.failure.empty() ? readInterface(build)
                                   : llvm::createStringError(candidate.failure);

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tile_mlir import _cache, _capi
+from tile_mlir import _cache, _capi, _tuner_api
 from tile_mlir._arguments import Argument
 from tile_mlir._arrays import HOST, View, get_torch_stream_getter
 from tile_mlir._capi import TileError
@@ -179,6 +179,12 @@ def list_options(
     }
     options = [(key, value) for key, value in chosen.items() if value]
     return options + [("disable", each) for each in disable]
+
+
+def describe_chip(target: str | None) -> Any:
+    """The facts of that chip, or else of the one that a kernel would be compiled for."""
+    options = _capi.pack_options(list_options(None, target, ()))
+    return json.loads(_tuner_api.describe_chip(options, len(options)))
 
 
 def loads(

@@ -60,7 +60,7 @@ def read_target(target: Any) -> str | None:
     """The chip, if it names one. A vendor alone leaves that to the GPU or the environment."""
     text = "auto" if target is None else str(target)
     if chip := re.search(r"\b(sm_\d+a?|gfx\w+)\b", text):
-        return "sm_90a" if chip[0] == "sm_90" else chip[0]
+        return chip[0]
     if text not in ("auto", "cuda", "hip", "rocm"):
         raise refuse(f"the target must be 'auto', 'cuda', 'hip' or name a chip, found {text!r}")
     return None

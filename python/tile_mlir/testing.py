@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tile_mlir._frontend.places import here, refuse_name
+from tile_mlir._supply import find_torch
 from tile_mlir.profiler import torch_assert_close
 
 __all__ = [
@@ -39,8 +40,8 @@ def set_random_seed(seed: int = 42) -> None:
     random.seed(seed)
     if importlib.util.find_spec("numpy"):
         importlib.import_module("numpy").random.seed(seed)
-    if importlib.util.find_spec("torch"):
-        importlib.import_module("torch").manual_seed(seed)
+    if torch := find_torch():
+        torch.manual_seed(seed)
 
 
 def _skip_unless(holds: bool, what: str) -> Any:
@@ -51,7 +52,7 @@ def _skip_unless(holds: bool, what: str) -> Any:
 
 def _find_gpu(toolkit: str) -> tuple[int, int] | None:
     """Its compute capability, if PyTorch has one through this toolkit."""
-    torch: Any = importlib.util.find_spec("torch") and importlib.import_module("torch")
+    torch = find_torch()
     if not (torch and torch.cuda.is_available() and getattr(torch.version, toolkit)):
         return None
     major, minor = torch.cuda.get_device_capability()

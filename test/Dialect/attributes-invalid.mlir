@@ -107,3 +107,8 @@ func.func private @list_of_defaults() attributes {tile.defaults = [1]}
 
 // expected-error @+1 {{'tile.defaults' must map names to numbers}}
 func.func private @text_as_default() attributes {tile.defaults = {M = "many"}}
+
+// -----
+
+// expected-error @+1 {{'tile.called' must be true or false}}
+func.func private @counted_calls() attributes {tile.called = 2}

@@ -219,3 +219,22 @@ func.func @f(%n: index, %map: !map) {
   }
   return
 }
+
+// -----
+
+func.func @f(%n: index) {
+  tile.launch (%x) in (%n) threads(256) {
+    tile.roles threads [256, 32, 32, 32, 32, 32, 32, 32] {
+      // expected-error @+1 {{needs fewer than 8 roles}}
+      tile.take_turn
+    }, {
+    }, {
+    }, {
+    }, {
+    }, {
+    }, {
+    }, {
+    }
+  }
+  return
+}

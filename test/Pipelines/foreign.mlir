@@ -1,7 +1,7 @@
 // An embedding compiler's functions, ops and kernels come through as they were.
 
 // DEFINE: %{opt} = tile-opt --allow-unregistered-dialect
-// DEFINE: %{check} = FileCheck %s --implicit-check-not=tile.launch --implicit-check-not=_entry
+// DEFINE: %{check} = FileCheck %s --implicit-check-not=tile.launch --implicit-check-not=_entry --implicit-check-not=tile.called
 // RUN: %{opt} %s --tile-pipeline="launch=gpu" | %{check}
 // RUN: %{opt} %s --tile-pipeline="until=binary" --tile-add-entry-points --convert-tile-to-runtime -o %t
 // RUN: FileCheck %s --input-file=%t --implicit-check-not=foreign_entry

@@ -6,10 +6,12 @@ import pytest
 from support import AMD_CHIPS, assert_same, gemm_instructions, integers, matmul
 
 import tile_mlir
+import tile_mlir.language as T
 from tile_mlir.carver._matmul import trace_matmul
 from tile_mlir.carver.arch import CDNA, CUDA, RDNA, TileDevice, auto_infer_current_arch
 from tile_mlir.carver.roller.rasterization import NoRasterization
 from tile_mlir.carver.template import MatmulTemplate
+from tile_mlir.language.fp8 import determine_fp8_type
 
 CHIPS = ("sm_80", "sm_86", "sm_89", "sm_90a", *AMD_CHIPS)
 
@@ -55,6 +57,12 @@ def test_only_large_grids_are_rasterised():
     assert isinstance(small, NoRasterization)
     assert not isinstance(large, NoRasterization)
     assert large.panel_width > 1
+
+
+@pytest.mark.parametrize(("chip", "suffix"), [("GFX942", "fnuz"), ("gfx950", ""), ("sm_90", "")])
+def test_the_chip_decides_the_8_bit_floats(monkeypatch, chip, suffix):
+    monkeypatch.setenv("TILE_TARGET", chip)
+    assert determine_fp8_type("e5m2") == getattr(T, f"float8_e5m2{suffix}")
 
 
 def test_chips(monkeypatch):

@@ -135,3 +135,28 @@ def test_explaining_changes_no_remark():
     remarks, assembly = kernel.remarks, kernel.assembly
     assert kernel.explain() == kernel.explain()
     assert (kernel.assembly, kernel.remarks) == (assembly, remarks)
+
+
+def test_conflicts_that_a_loop_or_an_argument_decides():
+    @T.prim_func
+    def gather(y: T.Tensor((32,), T.float32), stride: T.int32):
+        with T.Kernel(1, threads=32):
+            staged = T.alloc_shared((2048,), T.float32)
+            T.fill(staged, 1)
+            for i in T.Parallel(32):
+                y[i] = staged[i * stride]
+            for step in T.serial(32, stride):
+                for i in T.Parallel(32):
+                    y[i] += staged[i * step]
+
+    text = str(tile_mlir.compile(gather, device="sim", target="sm_90a").explain())
+    by_argument, by_loop = text.split("y[i] = staged")[1].split("y[i] += staged")
+    assert "bank conflicts depend on the data" in by_argument
+    assert "an access takes 32 cycles, and not 1" in by_loop
+
+
+@pytest.mark.parametrize(("target", "blocks"), [("sm_80", 32), ("sm_86", 16), ("sm_89", 24)])
+def test_an_sm_holds_only_so_many_blocks(target, blocks):
+    source = program("X: 32xf32", "tile.store %zero, %X[%c0]", threads=32)
+    text = str(tile_mlir.loads(source, device="sim", target=target).explain())
+    assert re.search(rf"{blocks} blocks on an SM.* limited by the count of blocks\n", text)

@@ -122,6 +122,19 @@ def test_source_as_editors_save_it():
     clean = tile_run(*FILES, source=text)
     assert tile_run(*FILES, source=text.replace("\n", "\r\n").encode("utf-8-sig")) == clean
     assert "is UTF-16; save it as UTF-8" in tile_run(source=text.encode("utf-16"), status=1)
+    assert tile_run(*FILES, source=f'// größe "{"(" * 300}\n{text}') == clean
+
+
+@pytest.mark.parametrize(("plain", "odd"), [("@gemm(", "@gemm\xa0("), ('"M"', "\u201cM\u201d")])
+def test_characters_that_look_like_ascii_are_named(plain, odd):
+    point = next(ord(each) for each in odd if not each.isascii())
+    source = GEMM.read_text().replace(plain, odd)
+    assert f"unexpected character U+{point:04X};" in tile_run(source=source, status=1)
+
+
+def test_bytecode_keeps_the_names_of_arguments():
+    run = subprocess.run(["tile-opt", "--emit-bytecode", GEMM], capture_output=True, check=True)
+    assert tile_run(*FILES, source=run.stdout) == tile_run(*FILES, source=GEMM.read_text())
 
 
 @pytest.mark.parametrize(

@@ -85,3 +85,28 @@ def test_fields_of_bytes_convert_exactly(build, type_, op, mask, offset, shifts)
     shape = f"256x{places}x"
     kernel = build(program(f"X: {shape}i8, S: {shape}{type_}, Y: {shape}f16", body))
     assert kernel(x.astype(np.int8), j.astype(f"i{width}")).tobytes() == expected.tobytes()
+
+
+def test_a_field_that_is_not_used_leaves_its_neighbour_alone(build):
+    """Every odd field has a shift that is poison, and is replaced."""
+    body = """
+        tile.parallel (%i, %j) in (128, 2) {
+          %byte = tile.load %X[%i]
+          %place = arith.index_cast %j : index to i8
+          %one = arith.constant 1 : i8
+          %far = arith.constant 100 : i8
+          %mask = arith.constant 15 : i8
+          %length = arith.muli %place, %far : i8
+          %shift = arith.shli %one, %length : i8
+          %shifted = arith.shrui %byte, %shift : i8
+          %bits = arith.andi %shifted, %mask : i8
+          %half = arith.uitofp %bits : i8 to f16
+          %is_even = arith.cmpi eq, %j, %c0 : index
+          %other = arith.constant -1.0 : f16
+          %chosen = arith.select %is_even, %half, %other : f16
+          tile.store %chosen, %Y[%i, %j]
+        }
+    """
+    x = np.arange(128).astype(np.int8)
+    expected = np.stack([x >> 1 & 15, np.full(128, -1)], axis=1)
+    assert_same(build(program("X: 128xi8, Y: 128x2xf16", body))(x), expected)

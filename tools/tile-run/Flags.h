@@ -23,9 +23,9 @@ struct Flags : CompileFlags {
   llvm::cl::opt<std::string> path{llvm::cl::Positional, llvm::cl::Required,
                                   llvm::cl::desc("<program>"),
                                   llvm::cl::cat(category)};
-  llvm::cl::opt<Device> device{"device", llvm::cl::desc("Where to run"),
-                               llvm::cl::init(Device::Auto),
-                               getValues(kDevices), llvm::cl::cat(category)};
+  llvm::cl::opt<Device, false, ChoiceParser<Device, kDevices>> device{
+      "device", llvm::cl::desc("Where to run"), llvm::cl::init(Device::Auto),
+      getValues(kDevices), llvm::cl::cat(category)};
   llvm::cl::opt<std::string> function{
       "function", llvm::cl::desc("The function to run, if there are several"),
       llvm::cl::cat(category)};

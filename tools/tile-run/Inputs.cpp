@@ -162,6 +162,8 @@ tile::makeArguments(const Signature &signature, ArrayRef<std::string> inputs,
 
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 tile::readSource(StringRef path) {
+  if (path.ends_with(".py"))
+    return makeError(path + " is Python; run it with `python -m tile_mlir`");
   auto source = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!source)
     return makeError("cannot read " + path + ": " +

@@ -42,6 +42,8 @@ SmallVector<Operation *> getTileUsers(Value tile);
 /// The first op of `block` that uses `value`, itself or in its regions.
 Operation *findFirstUser(Block &block, Value value);
 Operation *findLastUser(Block &block, Value value);
+/// The last such op before `op`, in its block.
+Operation *findPreviousUser(Operation *op, Value value);
 
 /// Whether `op` is in a role that the compiler has added to the author's.
 bool isInHelperRole(Operation *op);

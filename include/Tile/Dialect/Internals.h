@@ -32,6 +32,8 @@ Region *findRole(Region *region);
 /// An op's team is the threads that run it: its role's, or else its launch's.
 Block *getTeamBody(Operation *op);
 int64_t countThreads(Operation *op);
+/// With those of all its roles.
+int64_t countBlockThreads(LaunchOp launch);
 /// The number in its block of the first thread that runs `region`.
 int64_t getFirstThread(Region *region);
 bool isInManualLaunch(Operation *op);
@@ -54,6 +56,20 @@ bool isFilledByThreads(Value ring);
 
 /// The chip that the nearest module around `op` names, or the default.
 const Chip &getChip(Operation *op);
+
+/// Like "kernel.mlir:12".
+std::string describePlace(Location loc);
+/// The operands of `op`, and what its regions use from above.
+SetVector<Value> getInputs(Operation *op);
+
+/// The ops of one kind under `root`, inner ones first, for loops that change
+/// the IR.
+template <typename Op>
+SmallVector<Op> collect(Operation *root) {
+  SmallVector<Op> ops;
+  root->walk([&](Op op) { ops.push_back(op); });
+  return ops;
+}
 
 } // namespace mlir::tile
 

@@ -4,13 +4,10 @@
 #define TILE_EXECUTION_HOSTTENSOR_H
 
 #include "Tile/Analysis/Signature.h"
-#include "llvm/Support/Error.h"
+#include "Tile/Pipelines/Errors.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir::tile {
-
-/// An error that has no location, as the tools print it.
-llvm::Error makeError(const Twine &message);
 
 /// What a tensor that is read holds when nobody gives its elements.
 enum class Filling : uint8_t {

@@ -16,6 +16,9 @@
 
 namespace mlir::tile {
 
+/// Each of two factors may lose all but 10 bits of its fraction.
+inline constexpr double kEpsilonOfTf32 = 0x1p-9;
+
 struct Rounding {
   /// How much an element may differ from `expected`, in a tensor of floats
   /// whose finite elements have the root mean square `scale`.

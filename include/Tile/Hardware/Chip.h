@@ -109,6 +109,7 @@ struct Chip {
   int64_t warpSize;
   int64_t maxThreadsPerBlock;
   int64_t maxThreadsPerSM;
+  int64_t maxBlocksPerSM;
   /// The widest load or store of one thread, in bytes.
   int64_t maxVectorBytes;
   int64_t maxParameterBytes;
@@ -152,6 +153,10 @@ struct Chip {
   std::optional<RegisterExchange> registerExchange;
   Card card;
 
+  /// How many such blocks an SM holds. A lone one makes do with the registers
+  /// that it gets.
+  int64_t countResidentBlocks(int64_t threads, int64_t sharedBytes,
+                              int64_t registers = 0) const;
   /// The most registers that a thread can start with.
   int64_t getRegisterBudget(int64_t threadsPerBlock, int64_t blocksPerSM) const;
   const MatrixInstruction *findMatrixInstruction(StringRef mnemonic,
@@ -168,8 +173,9 @@ struct Chip {
 /// NVIDIA's and then AMD's, oldest first.
 ArrayRef<Chip> getChips();
 /// The chip that is compiled for when none is named.
-const Chip &getDefaultChip();
-/// Looks a chip up by name, in any letter case. Null if there is none.
+const Chip &getDefaultChip(Vendor vendor = Vendor::Nvidia);
+/// Looks a chip up by name, in any letter case, and as the vendors' tools print
+/// it: "sm_90" or "gfx942:sramecc+:xnack-". Null if there is none.
 const Chip *findChip(StringRef name);
 /// The chip to compile for an NVIDIA GPU: its own, or else the latest whose
 /// code it can run within its shared memory. Null if there is none.

@@ -3,6 +3,7 @@
 #ifndef TILE_PIPELINES_CHOICES_H
 #define TILE_PIPELINES_CHOICES_H
 
+#include "Tile/Pipelines/Errors.h"
 #include "Tile/Pipelines/Pipelines.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -59,15 +60,14 @@ llvm::Error parseChoice(StringRef name, StringRef text,
                         ArrayRef<llvm::cl::OptionEnumValue> table,
                         Enum &result) {
   for (const llvm::cl::OptionEnumValue &choice : table)
-    if (choice.Name == text) {
+    if (choice.Name.equals_insensitive(text.trim())) {
       result = static_cast<Enum>(choice.Value);
       return llvm::Error::success();
     }
   auto names =
       llvm::map_range(table, std::mem_fn(&llvm::cl::OptionEnumValue::Name));
-  return llvm::createStringError("error: '" + name + "' must be one of " +
-                                 llvm::join(names, ", ") + "; found '" + text +
-                                 "'");
+  return makeError("'" + name + "' must be one of " + llvm::join(names, ", ") +
+                   "; found '" + text + "'");
 }
 
 } // namespace mlir::tile

@@ -3,7 +3,7 @@
 #ifndef TILE_TRANSFORMS_PREREQUISITES_H
 #define TILE_TRANSFORMS_PREREQUISITES_H
 
-#include "Tile/Dialect/Tile.h"
+#include "Tile/Dialect/Internals.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::tile {
@@ -35,25 +35,6 @@ LogicalResult recordTarget(ModuleOp module, StringRef target);
 
 /// Whether there is a launch under `root`, outlined or not.
 bool holdsLaunch(Operation *root);
-/// Whether source programs are written in that dialect.
-bool isSourceDialect(StringRef name);
-/// Whether a kernel has a lowering for `op` and its types.
-bool canRunInKernel(Operation *op);
-
-/// False for arithmetic on 8-bit floats, which no chip has.
-bool canUseFloat8(Operation *op);
-/// Refuses that, in host code or in a kernel.
-LogicalResult checkFloat8Use(Operation *op);
-
-/// The ops of one kind under `root`, inner ones first, for loops that change
-/// the IR.
-template <typename Op>
-SmallVector<Op> collect(Operation *root) {
-  SmallVector<Op> ops;
-  root->walk([&](Op op) { ops.push_back(op); });
-  return ops;
-}
-
 } // namespace mlir::tile
 
 #endif // TILE_TRANSFORMS_PREREQUISITES_H

@@ -3,6 +3,7 @@
 #include "RuntimeCalls.h"
 
 #include "Tile/Analysis/Signature.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Runtime/Calls.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
@@ -29,6 +30,11 @@ LLVM::CallOp HostBuilder::call(StringRef function, ValueRange arguments,
     callee = LLVM::LLVMFuncOp::create(top, getLoc(), function, type);
   }
   return LLVM::CallOp::create(*this, callee, arguments);
+}
+
+void HostBuilder::require(Value condition, StringRef message) {
+  call("tileCheckAssertion", {text(describePlace(getLoc())), text(message),
+                              convertElements(condition, getI64Type())});
 }
 
 Value HostBuilder::global(StringRef name, Type type, Attribute value,
@@ -162,9 +168,13 @@ LogicalResult tile::checkHostOps(ModuleOp module) {
   return failure(module.walk(visit).wasInterrupted());
 }
 
-void tile::dropAnnotations(ModuleOp module) {
+void tile::dropLeftovers(ModuleOp module) {
+  for (TensorMapOp map : collect<TensorMapOp>(module))
+    if (map.use_empty())
+      map.erase();
   for (auto function : module.getOps<FunctionOpInterface>()) {
     function->removeAttr(kDefaultsAttr);
+    function->removeAttr(kCalledAttr);
     for (unsigned index = 0; index < function.getNumArguments(); ++index)
       for (StringRef name :
            {kNameAttr, kDimsAttr, kAlignmentAttr, kReadAttr, kWrittenAttr})

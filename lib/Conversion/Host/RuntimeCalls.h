@@ -24,6 +24,9 @@ public:
     return call("tileGetStatus", {}, getI64Type()).getResult();
   }
 
+  /// Fails the call unless `condition` holds.
+  void require(Value condition, StringRef message);
+
   /// Adds a global whose name starts with `name`, and gives its address.
   Value global(StringRef name, Type type, Attribute value, bool isConstant);
   /// The address of the bytes, which a zero follows.
@@ -52,8 +55,9 @@ private:
 /// Refuses a launch that is not outlined or has an argument that is no scalar,
 /// tensor or fresh map, and a workspace that no terminator ends.
 LogicalResult checkHostOps(ModuleOp module);
-/// Upstream's translation would warn of these, or not know them.
-void dropAnnotations(ModuleOp module);
+/// Drops unused tensor maps, and the attributes that upstream's translation
+/// would warn of, or not know.
+void dropLeftovers(ModuleOp module);
 
 } // namespace mlir::tile
 

@@ -30,10 +30,7 @@ static void lowerDebugOps(ModuleOp module) {
     print.erase();
   }
   for (cf::AssertOp assertion : collect<cf::AssertOp>(module)) {
-    HostBuilder b(assertion);
-    b.call("tileCheckAssertion",
-           {b.text(describePlace(assertion)), b.text(assertion.getMsg()),
-            b.convertElements(assertion.getArg(), b.getI64Type())});
+    HostBuilder(assertion).require(assertion.getArg(), assertion.getMsg());
     assertion.erase();
   }
 }
@@ -53,7 +50,7 @@ struct TileToLLVMPass : tile::impl::TileToLLVMPassBase<TileToLLVMPass> {
       guardDivision(op, [&](Value isUndefined) {
         HostBuilder b(op);
         b.call("tileCheckDivision",
-               {b.text(describePlace(op)),
+               {b.text(describePlace(op->getLoc())),
                 LLVM::ZExtOp::create(b, b.getI64Type(), isUndefined)});
       });
   }

@@ -111,16 +111,13 @@ struct TileToLaunchFuncPass
     for (LaunchKernelOp launch : collect<LaunchKernelOp>(module))
       if (failed(lowerLaunch(launch)))
         return signalPassFailure();
-    for (TensorMapOp map : collect<TensorMapOp>(module))
-      if (map.use_empty())
-        map.erase();
     llvm::for_each(collect<WorkspaceOp>(module), lowerWorkspace);
     for (AssertOp assertion : collect<AssertOp>(module)) {
       HostBuilder b(assertion);
       emitDebugOp(b, assertion, assertion.getCondition());
       assertion.erase();
     }
-    dropAnnotations(module);
+    dropLeftovers(module);
   }
 };
 } // namespace

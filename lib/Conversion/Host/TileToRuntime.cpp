@@ -93,10 +93,7 @@ static void lowerLog(LogOp log) {
 }
 
 static void lowerAssertion(AssertOp assertion) {
-  HostBuilder b(assertion);
-  b.call("tileCheckAssertion",
-         {b.text(describePlace(assertion)), b.text(assertion.getText()),
-          b.convertElements(assertion.getCondition(), b.getI64Type())});
+  HostBuilder(assertion).require(assertion.getCondition(), assertion.getText());
   assertion.erase();
 }
 
@@ -121,14 +118,11 @@ struct TileToRuntimePass
     for (LaunchKernelOp launch : collect<LaunchKernelOp>(module))
       if (failed(lowerLaunch(launch, caches)))
         return signalPassFailure();
-    for (TensorMapOp map : collect<TensorMapOp>(module))
-      if (map.use_empty())
-        map.erase();
     for (gpu::BinaryOp binary : caches.keys())
       binary.erase();
     llvm::for_each(collect<WorkspaceOp>(module), lowerWorkspace);
     llvm::for_each(collect<AssertOp>(module), lowerAssertion);
-    dropAnnotations(module);
+    dropLeftovers(module);
   }
 };
 } // namespace

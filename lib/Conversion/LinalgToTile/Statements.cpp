@@ -3,6 +3,7 @@
 #include "Statements.h"
 
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Transforms/Language.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -56,14 +56,23 @@ std::optional<Field> Field::match(Operation *conversion) {
   return Field{conversion, byte, shift.getRhs(), mask, offset};
 }
 
+/// A field that nothing uses may be poison, as after too long a shift. It must
+/// not spoil the other one in its word.
 static Value widen(tile::Builder &b, Value value) {
-  return b.castIndex(b.toIndex(value), b.getI32Type());
+  Value frozen = LLVM::FreezeOp::create(b, value);
+  return b.castIndex(b.toIndex(frozen), b.getI32Type());
 }
 
 /// A field need not be shifted. It stays where it is, in the mantissa of the
 /// power of two that makes its lowest bit worth 1, and the power is then
 /// subtracted. A word holds two of those. Where both come from one byte, they
 /// take one multiply-add and one `and` between them.
+///
+/// For the byte 0xA3, with 4 bits at shifts 0 and 4:
+///   the byte twice     0x00A3'00A3
+///   plus the powers    0x54A3'64A3   which were 64 and 1024
+///   and the masks      0x54A0'6403   which is 74 and 1027
+///   less the powers    10 and 3
 static void convertTogether(const Field &low, const Field &high) {
   tile::Builder b(high.conversion);
   Value powers = b.i32(0);
@@ -73,7 +82,7 @@ static void convertTogether(const Field &low, const Field &high) {
     auto append = [&](Value &word, Value half) {
       word = b.add(b.mul(word, 1 << 16), half);
     };
-    // No bit is left beyond that.
+    // A shift by 8 leaves no bit of a byte, so a longer one is the same.
     Value shift = b.apply<arith::MinUIOp>(widen(b, field.shift), 8);
     Value exponent = b.sub(b.i32(kMantissaBits), shift);
     append(powers, b.mul(b.add(exponent, kExponentBias), 1 << kMantissaBits));
@@ -85,8 +94,9 @@ static void convertTogether(const Field &low, const Field &high) {
         excesses.begin(),
         b.convertElements(b.sub(power, field.offset), b.getF16Type()));
   }
-  // LLVM drops the difference if it is 0. With the factor in sight, it would
-  // also shift, and add the powers apart.
+  // Both halves get the high field's byte, and the low half then gets the
+  // difference, which LLVM drops if the bytes are the same. The factor is
+  // pinned, or LLVM would turn the multiply-add into a shift and two adds.
   Value byte = widen(b, high.byte);
   Value twice = b.mul(byte, PinOp::create(b, b.i32((1 << 16) + 1)));
   Value bytes = b.add(twice, b.sub(widen(b, low.byte), byte));

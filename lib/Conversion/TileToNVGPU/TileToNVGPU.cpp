@@ -45,7 +45,7 @@ static void lowerSync(SyncRolesOp sync) {
 /// Each warpgroup has a barrier, where it meets the one that passes it the
 /// turn.
 static void lowerTurn(Kernel &kernel, Operation *op, bool isForOne) {
-  constexpr unsigned kFirstBarrier = 8;
+  constexpr unsigned kFirstBarrier = kMaxRoles;
   tile::Builder b(op);
   int64_t threads = getChip(op).registerExchange->groupThreads;
   Value group = b.div(kernel.getWarp(), threads / kernel.getWarpSize());

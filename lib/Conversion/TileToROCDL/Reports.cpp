@@ -52,7 +52,7 @@ static void lower(cf::AssertOp assertion, Value words) {
   constexpr size_t kMaxLength = log::kFailureWords * sizeof(int64_t) / 2 - 1;
   tile::Builder b(assertion);
   std::string text =
-      StringRef(describePlace(assertion)).take_back(kMaxLength).str();
+      StringRef(describePlace(assertion.getLoc())).take_back(kMaxLength).str();
   text += '\0';
   text += assertion.getMsg().take_front(kMaxLength);
   b.when(b.equal(assertion.getArg(), 0), [&] {

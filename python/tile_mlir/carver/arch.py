@@ -1,21 +1,14 @@
 """The chips that hints can be for."""
 
 import functools
-import json
 from typing import Any
 
-from tile_mlir import _capi, _tuner_api
 from tile_mlir._frontend.places import refuse, refuse_name
-from tile_mlir._kernel import list_options
+from tile_mlir._kernel import describe_chip
 from tile_mlir._settings import read_target
 
 __all__ = ["CDNA", "CUDA", "RDNA", "TileDevice", "auto_infer_current_arch"]
 __getattr__ = functools.partial(refuse_name, "tilelang.carver.arch")
-
-
-def _describe(chip: str | None) -> Any:
-    options = _capi.pack_options(list_options(None, chip, ()))
-    return json.loads(_tuner_api.describe_chip(options, len(options)))
 
 
 class TileDevice:
@@ -27,11 +20,11 @@ class TileDevice:
 
     def __init__(self, target: Any = "auto") -> None:
         named = read_target(target)
-        facts = _describe(named)
+        facts = describe_chip(named)
         if not facts["name"].startswith(self._family):
             if named:
                 raise refuse(f"{named} is no {type(self).__name__} chip")
-            facts = _describe(self._usual)
+            facts = describe_chip(self._usual)
         self.name: str = facts["name"]
         self.warp_size: int = facts["warp_size"]
         self.smem_cap: int = facts["shared_bytes"]

@@ -1,0 +1,75 @@
+# RUN: %pytest %s
+"""Past a limit a program is refused at once, and within them the time keeps in step with it."""
+
+import os
+import subprocess
+import tempfile
+
+import pytest
+from support import program
+
+ARGUMENTS = "A: ?x?xf16, C: ?x?xf32, n: index"
+TILES = {"a": "shared<64x64xf16>", "sum": "fragment<64x64xf32>"}
+STEP = "tile.copy %A[%c0, %c0] to %a\ntile.gemm %a, %a into %sum\n"
+
+
+def multiply(body, **options):
+    whole = f"tile.fill %sum, %zero\n{body}\ntile.copy %sum to %C[%c0, %c0]"
+    return program(ARGUMENTS, whole, **TILES | options)
+
+
+def nest(depth):
+    loops = "".join(f"scf.for %i{level} = %c0 to %n step %c1 {{\n" for level in range(depth))
+    return multiply(loops + STEP + "}\n" * depth)
+
+
+def pipeline(stages):
+    return multiply(f"tile.pipelined %k = %c0 to %n step %c1 stages({stages}) {{\n{STEP}}}")
+
+
+def translate(source):
+    """Gives the exit status, the messages, the processor's seconds and the most bytes held."""
+    with tempfile.TemporaryFile("w+") as text:
+        text.write(source)
+        text.seek(0)
+        command = ["tile-translate", "--tile-to-ptx", "-o", os.devnull]
+        with subprocess.Popen(command, stdin=text, stderr=subprocess.PIPE, text=True) as process:
+            messages = process.stderr.read()
+            _, status, usage = os.wait4(process.pid, 0)
+    seconds = usage.ru_utime + usage.ru_stime
+    return os.waitstatus_to_exitcode(status), messages, seconds, usage.ru_maxrss * 1024
+
+
+PAST_A_LIMIT = {
+    "at most 32 deep": nest(33),
+    "more than 256 brackets deep": nest(5000),
+    "stages": pipeline(10**9),
+    "threads": multiply(STEP, threads=2**20),
+    "elements": multiply(STEP, a="shared<65536x65536xf16>", sum="fragment<65536x65536xf32>"),
+    "1024": multiply("", sum="fragment<4096x4096xf32>"),
+    "bytes of shared memory": multiply(STEP, a="shared<352x352xf16>", sum="fragment<352x352xf32>"),
+}
+
+
+@pytest.mark.parametrize("message", PAST_A_LIMIT)
+def test_refusals_are_quick(message):
+    status, messages, seconds, most_bytes = translate(PAST_A_LIMIT[message])
+    assert status == 1
+    assert message in messages.split("error:")[1].splitlines()[0]
+    assert seconds < 2
+    assert most_bytes < 1e9
+
+
+@pytest.mark.parametrize(
+    ("make", "size"),
+    [
+        (nest, 3),
+        (lambda count: multiply(STEP * count), 10),
+        (lambda count: "".join(pipeline(2).replace("@test", f"@f{n}") for n in range(count)), 10),
+    ],
+    ids=["depth", "statements", "kernels"],
+)
+def test_ten_times_the_program_takes_at_most_fifteen_times_as_long(make, size):
+    small, large = translate(make(size)), translate(make(10 * size))
+    assert (small[0], large[0]) == (0, 0)
+    assert large[2] < 15 * small[2]

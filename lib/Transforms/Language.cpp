@@ -41,6 +41,17 @@ LogicalResult tile::checkFloat8Use(Operation *op) {
          << findFloat8(op) << "; convert to and from f32";
 }
 
+LogicalResult tile::checkDimensions(Operation *function) {
+  for (memref::DimOp size : collect<memref::DimOp>(function)) {
+    auto type = dyn_cast<MemRefType>(size.getSource().getType());
+    std::optional<int64_t> dim = size.getConstantIndex();
+    if (type && dim && (*dim < 0 || *dim >= type.getRank()))
+      return emitError(size.getLoc()) << "a tensor of rank " << type.getRank()
+                                      << " has no dimension " << *dim;
+  }
+  return success();
+}
+
 bool tile::hasLowering(Operation *op) {
   if (isa<arith::AddUIExtendedOp>(op))
     return !op->getResult(0).getType().isIndex();

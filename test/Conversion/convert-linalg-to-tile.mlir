@@ -125,3 +125,14 @@ func.func @staying(%A: !M, %B: !M, %T: tensor<8xf32>, %D: memref<8xf64>, %V: mem
   linalg.abs ins(%stack : !M) outs(%B : !M)
   return
 }
+
+// -----
+
+func.func @missing_dimension(%A: memref<?xf32>) {
+  %last = arith.constant -1 : index
+  // expected-error @+1 {{a tensor of rank 1 has no dimension -1}}
+  %n = memref.dim %A, %last : memref<?xf32>
+  %copy = memref.alloc(%n) : memref<?xf32>
+  linalg.copy ins(%A : memref<?xf32>) outs(%copy : memref<?xf32>)
+  return
+}

@@ -45,7 +45,9 @@ PAST_A_LIMIT = {
     "more than 256 brackets deep": nest(5000),
     "stages": pipeline(10**9),
     "threads": multiply(STEP, threads=2**20),
-    "elements": multiply(STEP, a="shared<65536x65536xf16>", sum="fragment<65536x65536xf32>"),
+    "at most 16777216": multiply(
+        STEP, a="shared<65536x65536xf16>", sum="fragment<65536x65536xf32>"
+    ),
     "1024": multiply("", sum="fragment<4096x4096xf32>"),
     "bytes of shared memory": multiply(STEP, a="shared<352x352xf16>", sum="fragment<352x352xf32>"),
 }

@@ -20,6 +20,10 @@ bool canUseFloat8(Operation *op);
 /// Refuses that, in host code or in a kernel.
 LogicalResult checkFloat8Use(Operation *op);
 
+/// Refuses a `memref.dim` of a constant dimension that its tensor lacks, which
+/// upstream leaves undefined.
+LogicalResult checkDimensions(Operation *function);
+
 } // namespace mlir::tile
 
 #endif // TILE_TRANSFORMS_LANGUAGE_H

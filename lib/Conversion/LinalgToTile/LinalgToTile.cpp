@@ -2,6 +2,7 @@
 
 #include "Launches.h"
 #include "Tile/Conversion/Passes.h"
+#include "Tile/Transforms/Language.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -131,10 +132,12 @@ static void placeBuffer(Operation *allocation, const Statements &statements) {
               "other code uses it");
 }
 
-static void convert(Operation *function) {
+static LogicalResult convert(Operation *function) {
   Statements statements = readStatements(function);
   if (statements.empty())
-    return;
+    return success();
+  if (failed(checkDimensions(function)))
+    return failure();
   for (Operation *op :
        llvm::filter_to_vector(collect<Operation *>(function),
                               llvm::IsaPred<memref::AllocOp, memref::AllocaOp>))
@@ -149,6 +152,7 @@ static void convert(Operation *function) {
   for (Operation *op : collect<Operation *>(function))
     if (isa<WorkspaceOp, memref::GetGlobalOp>(op) && op->use_empty())
       op->erase();
+  return success();
 }
 
 namespace {
@@ -160,8 +164,9 @@ struct LinalgToTilePass : tile::impl::LinalgToTilePassBase<LinalgToTilePass> {
     if (!target.empty() && failed(recordTarget(module, target)))
       return signalPassFailure();
     for (auto function : collect<FunctionOpInterface>(module))
-      if (!function->getParentOfType<gpu::GPUModuleOp>())
-        convert(function);
+      if (!function->getParentOfType<gpu::GPUModuleOp>() &&
+          failed(convert(function)))
+        return signalPassFailure();
   }
 };
 } // namespace

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -67,13 +68,19 @@ static bool mayBeCapturing(const Driver &driver) {
          status != 0;
 }
 
-static void unloadRetired(const Driver &driver, std::vector<void *> &retired) {
-  if (retired.size() < kRetiredBatch || mayBeCapturing(driver) ||
-      !driver.synchronize())
+/// Other threads launch during the wait, since a running kernel may be waiting
+/// for one of theirs. A failure is no fault of the launch at hand.
+static void unloadRetired(Context context, std::unique_lock<std::mutex> &lock) {
+  const Driver &driver = *context.first;
+  if (getRetired(context).size() < kRetiredBatch || mayBeCapturing(driver))
     return;
-  for (void *module : retired)
-    driver.moduleUnload(module);
-  retired.clear();
+  std::vector<void *> batch = std::exchange(getRetired(context), {});
+  lock.unlock();
+  if (driver.synchronize.raw() == 0)
+    for (void *module : std::exchange(batch, {}))
+      driver.moduleUnload.raw(module);
+  lock.lock();
+  std::ranges::copy(batch, std::back_inserter(getRetired(context)));
 }
 
 LoadedKernel *tile::loadKernel(const Driver &driver, void **cache,
@@ -83,13 +90,15 @@ LoadedKernel *tile::loadKernel(const Driver &driver, void **cache,
   if (!id)
     return nullptr;
   Context context(&driver, *id);
-  std::scoped_lock lock(mutex);
+  std::unique_lock lock(mutex);
   if (!*cache)
     *cache = createBinary();
   auto &binary = *static_cast<Binary *>(*cache);
   Binary::Module &module = binary.modules[context];
+  if (!module.handle)
+    unloadRetired(context, lock);
+  // Another thread may have loaded it meanwhile.
   if (!module.handle) {
-    unloadRetired(driver, getRetired(context));
     module.handle = driver.loadModule(image);
     module.mayUnload = binary.isOwned;
   }

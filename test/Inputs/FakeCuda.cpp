@@ -58,6 +58,8 @@ static constexpr int kUnsupportedInCapture = 900;
 /// Each module and each allocation takes a MiB.
 static std::atomic<size_t> freeMiB = 80 << 10;
 static std::atomic<bool> isReset = false;
+static std::atomic<uintptr_t> resets = 0;
+static std::atomic<int (*)()> synchronizeHook = nullptr;
 static std::atomic<bool> isIdle = true;
 static thread_local bool isCapturing = false;
 static std::atomic<int> fault = 0;
@@ -134,6 +136,7 @@ int cuDevicePrimaryCtxGetState(int, unsigned *, int *isActive) {
 }
 int cuDevicePrimaryCtxReset_v2() {
   isReset = true;
+  ++resets;
   return 0;
 }
 int cuDevicePrimaryCtxRetain(uintptr_t *context, int device) {
@@ -162,9 +165,14 @@ int cuCtxGetDevice(int *device) {
              : give(device, static_cast<int>(contexts.back() - 1));
 }
 int cuCtxGetId(void *, uintptr_t *id) {
-  return contexts.back() == 0 ? kInvalidContext : give(id, contexts.back());
+  return contexts.back() == 0 ? kInvalidContext
+                              : give(id, contexts.back() + (resets << 8));
 }
+/// The next wait for the GPU calls `hook` in its place.
+void fakeNextSynchronize(int (*hook)()) { synchronizeHook = hook; }
 int cuCtxSynchronize() {
+  if (auto *hook = synchronizeHook.exchange(nullptr))
+    return hook();
   isIdle = true;
   return isCapturing ? kUnsupportedInCapture : fault.load();
 }

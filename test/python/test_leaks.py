@@ -5,7 +5,7 @@
 import ctypes
 import gc
 import resource
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,6 +23,7 @@ try:
     cuda = ctypes.CDLL("libcuda.so.1")
 except OSError:
     pytest.skip("it needs a CUDA driver, or the fake one", allow_module_level=True)
+IS_FAKE = hasattr(cuda, "fakeNextSynchronize")
 # It has tensor maps and a workspace.
 SOURCE = program(
     "X: 64x64xf32, Y: 64x64xf32",
@@ -117,8 +118,31 @@ def test_a_graph_keeps_its_code_and_a_capture_does_not_wait(monkeypatch):
     assert cuda.cuGraphLaunch(replay, stream) == cuda.cuCtxSynchronize() == 0
 
 
-def test_a_kernel_runs_again_after_a_reset():
+@pytest.mark.skipif(not IS_FAKE, reason="it steers the fake driver")
+def test_unloading_neither_stops_nor_fails_a_launch(monkeypatch):
+    launch_on(None, monkeypatch)
+    x, y = allocate(), allocate()
+    warm, cold, *dropped = pool.map(load, range(18))
+    for kernel in (warm, *dropped):
+        kernel(x, y)
+    del dropped, kernel
+    gc.collect()
+    finished = []
+
+    @ctypes.CFUNCTYPE(ctypes.c_int)
+    def fail_after_another_thread_has_launched():
+        finished.extend(wait([pool.submit(warm, x, y)], timeout=10).done)
+        return 900
+
+    cuda.fakeNextSynchronize(fail_after_another_thread_has_launched)
+    cold(x, y)
+    assert [each.exception() for each in finished] == [None]
+
+
+def test_a_kernel_is_loaded_again_after_a_reset(capfd):
     kernel, x = load(), np.ones((64, 64), np.float32)
     kernel(x)
     assert cuda.cuDevicePrimaryCtxReset_v2(0) == 0
-    assert kernel(x).shape == x.shape
+    capfd.readouterr()
+    result = kernel(x)
+    assert "load ptx" in capfd.readouterr().err if IS_FAKE else np.array_equal(result, x)

@@ -49,6 +49,23 @@ static void replaceSystemCalls(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
     }
 }
 
+/// Registers start as NaN or -1, so that a result shows a fragment which was
+/// read before it was written.
+static void poisonRegisters(LLVM::LLVMFuncOp kernel) {
+  for (LLVM::AllocaOp array : collect<LLVM::AllocaOp>(kernel)) {
+    std::optional<int64_t> count = getConstantIntValue(array.getArraySize());
+    if (!count)
+      continue;
+    ImplicitLocOpBuilder b(array.getLoc(), array->getNextNode());
+    auto each =
+        static_cast<int64_t>(DataLayout().getTypeSize(array.getElemType()));
+    Value ones = LLVM::ConstantOp::create(b, b.getI8Type(), -1);
+    LLVM::MemsetOp::create(b, array, ones,
+                           SimulatorCalls::widen(b, b.getLoc(), *count * each),
+                           /*isVolatile=*/false);
+  }
+}
+
 /// Gives the kernel's shared variables their addresses, and returns the address
 /// of the dynamic shared memory, which follows them.
 static FailureOr<int64_t> placeSharedVariables(LLVM::LLVMFuncOp kernel) {
@@ -166,6 +183,7 @@ static LogicalResult convert(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
   if (failed(dynamicStart) || failed(refuseHiddenEffects(kernel)))
     return failure();
   replaceSystemCalls(kernel, calls);
+  poisonRegisters(kernel);
   instrumentAccesses(kernel, calls);
   if (failed(replaceInstructions(kernel, calls)))
     return failure();

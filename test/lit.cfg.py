@@ -30,7 +30,6 @@ config.environment["TILE_CACHE_DIR"] = ""
 config.substitutions += [
     ("%pytest", f"{sys.executable} -m pytest -q"),
     ("%python", sys.executable),
-    ("%drop_names", """sed 's/ {tile.name = "[^"]*"}//g'"""),
     ("%examples", str(examples)),
     ("%build", str(build)),
     ("%fake_cuda", f"LD_LIBRARY_PATH={build / 'test' / 'fake-cuda'}"),

@@ -51,7 +51,8 @@ static llvm::Expected<Searches> select(StringRef path, const Searches &all,
                                        const PipelineOptions &options) {
   llvm::MapVector<StringRef, Searches> byFunction;
   for (const Search *search : all)
-    if ((options.target.empty() || search->target == options.target) &&
+    if ((options.target.empty() ||
+         findChip(search->target) == findChip(options.target)) &&
         llvm::all_of(selectors,
                      [&](StringRef each) { return matches(*search, each); }))
       byFunction[search->function].push_back(search);

@@ -62,8 +62,6 @@ static LogicalResult check(Operation *op) {
   if (holdsCompilerChoice(op))
     return op->emitOpError("is partly lowered; the pipelines take source "
                            "programs, and make these choices themselves");
-  if (isa<FunctionOpInterface>(op) && !collect<LaunchOp>(op).empty())
-    return checkDimensions(op);
   auto launch = op->getParentOfType<LaunchOp>();
   if (!launch)
     return success();

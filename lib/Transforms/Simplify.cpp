@@ -64,8 +64,11 @@ struct SimplifyPass : tile::impl::SimplifyPassBase<SimplifyPass> {
   void runOnOperation() override {
     FrozenRewritePatternSet patterns = getPatterns(&getContext());
     for (auto function : collect<FunctionOpInterface>(getOperation()))
-      if (holdsLaunch(function))
+      if (holdsLaunch(function)) {
         simplify(function, patterns);
+        if (failed(checkDimensions(function)))
+          return signalPassFailure();
+      }
   }
 };
 } // namespace

@@ -58,7 +58,7 @@ class Settings:
 
 def read_target(target: Any) -> str | None:
     """The chip, if it names one. A vendor alone leaves that to the GPU or the environment."""
-    text = "auto" if target is None else str(target)
+    text = "auto" if target is None else str(target).lower()
     if chip := re.search(r"\b(sm_\d+a?|gfx\w+)\b", text):
         return chip[0]
     if text not in ("auto", "cuda", "hip", "rocm"):

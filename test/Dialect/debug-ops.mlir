@@ -1,6 +1,6 @@
 // RUN: tile-opt %s | tile-opt | FileCheck %s
 // RUN: tile-opt %s --mlir-print-op-generic | tile-opt | FileCheck %s
-// RUN: tile-opt %s --emit-bytecode | tile-opt | %drop_names | FileCheck %s
+// RUN: tile-opt %s --emit-bytecode | tile-opt | FileCheck %s
 
 // CHECK-LABEL: @print_and_assert
 // CHECK-SAME: (%[[N:.*]]: index, %[[C:.*]]: i1, %[[V:.*]]: f16)

@@ -1,6 +1,6 @@
 // RUN: tile-opt %s | tile-opt | FileCheck %s
 // RUN: tile-opt %s --mlir-print-op-generic | tile-opt | FileCheck %s
-// RUN: tile-opt %s --emit-bytecode | tile-opt | %drop_names | FileCheck %s
+// RUN: tile-opt %s --emit-bytecode | tile-opt | FileCheck %s
 
 !map = !tile.tensor_map<8xf16, swizzle = 0>
 !sum = !llvm.struct<(f32, f32, f32, f32)>

@@ -206,14 +206,3 @@ func.func @wide_function(%n: index, %v: f64) {
   }
   return
 }
-
-// -----
-
-func.func @missing_dimension(%A: memref<?x?xf32>) {
-  %c2 = arith.constant 2 : index
-  // expected-error @+1 {{a tensor of rank 2 has no dimension 2}}
-  %n = memref.dim %A, %c2 : memref<?x?xf32>
-  tile.launch (%x) in (%n) threads(32) {
-  }
-  return
-}

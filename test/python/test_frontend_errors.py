@@ -68,6 +68,7 @@ def load(tmp_path):
         ("X[0, 0.5] = 1 # here", "expected an integer, found a float32"),
         ("X[0, 0] = bx / 2 # here", "'/' of two integers is ambiguous"),
         ("X[0, 0] = max(bx, 1) # here", "use T.min, T.max"),
+        ("import math; X[0, 0] = math.log(bx) # here", "use T.cast, T.log"),
         ("X[0, 0] = T.reinterpret(bx, 'float16') # here", "cannot be reinterpreted"),
         ("a = 0; if bx:;   a = 1; X[0, 0] = a # here", "make it with T.alloc_var"),
         ("if bx:;   a = 1; else:;   a = 2; X[0, 0] = a # here", "make it with T.alloc_var"),
@@ -131,6 +132,29 @@ def test_a_remark_shows_the_macro_and_its_call(load):
 def test_refused_options(options, message):
     with pytest.raises(TileError, match=rf"errors.py:\d+:\d+: error: .*{message}"):
         tile_mlir.jit(**options)
+
+
+@pytest.mark.parametrize("name", ["max", "reduce_max", "exp", "copy"])
+def test_a_wrong_keyword_names_the_function(name):
+    with pytest.raises(TypeError, match=rf"^{name}\(\) got an unexpected keyword"):
+        getattr(T, name)(axis=1)
+
+
+def test_a_target_may_be_in_capitals(load):
+    kernel, _ = load("T.clear(f) # here")
+    assert tile_mlir.jit(target="SM_80", device="sim")(kernel.function).compile().target == "sm_80"
+
+
+@pytest.mark.parametrize("device", ["sim", "cpu"])
+def test_a_fragment_that_is_never_cleared_shows(load, monkeypatch, device):
+    monkeypatch.setenv("TILE_DEVICE", device)
+    kernel, _ = load(
+        "g = T.alloc_fragment(64, 'float32') # here; "
+        "for i in T.Parallel(64):;   X[bx, i] = T.isnan(g[i] + X[bx, i])"
+    )
+    x = np.zeros((64, 64), np.int32)
+    kernel(x)
+    assert x[:2].all()
 
 
 def test_missing_names_are_not_there():

@@ -132,11 +132,6 @@ def test_characters_that_look_like_ascii_are_named(plain, odd):
     assert f"unexpected character U+{point:04X};" in tile_run(source=source, status=1)
 
 
-def test_bytecode_keeps_the_names_of_arguments():
-    run = subprocess.run(["tile-opt", "--emit-bytecode", GEMM], capture_output=True, check=True)
-    assert tile_run(*FILES, source=run.stdout) == tile_run(*FILES, source=GEMM.read_text())
-
-
 @pytest.mark.parametrize(
     ("old", "a", "status"),
     [(1000, 1, 1), (2**20, 0.5, 1), (1000, 0.01, 0), (1000, 0.3, 1)],

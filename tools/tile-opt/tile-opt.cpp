@@ -2,27 +2,12 @@
 
 #include "Tile/Pipelines/Pipelines.h"
 #include "Tile/Pipelines/Source.h"
-#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/ToolOutputFile.h"
 
 using namespace mlir;
-
-/// Bytecode has no names of values, so those of arguments and tiles are written
-/// into it first. A mistake is left for MlirOptMain to report.
-static void keepNames(std::unique_ptr<llvm::MemoryBuffer> &source,
-                      const DialectRegistry &registry) {
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
-  OwningOpRef<ModuleOp> module = tile::parseSource(*source, context);
-  std::string bytes;
-  llvm::raw_string_ostream stream(bytes);
-  if (module && succeeded(writeBytecodeToFile(*module, stream)))
-    source = llvm::MemoryBuffer::getMemBufferCopy(
-        bytes, source->getBufferIdentifier());
-}
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
@@ -41,8 +26,6 @@ int main(int argc, char **argv) {
   if (!input)
     orExit(llvm::createFileError(inputPath, input.getError()));
   auto source = orExit(tile::cleanSource(**input));
-  if (config.shouldEmitBytecode() && config.inputSplitMarker().empty())
-    keepNames(source, registry);
   std::error_code error;
   llvm::ToolOutputFile output(outputPath, error, llvm::sys::fs::OF_None);
   if (error)

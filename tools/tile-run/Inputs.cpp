@@ -11,6 +11,17 @@ using namespace mlir::tile;
 using llvm::Error;
 using llvm::Expected;
 
+static std::string listNames(ArrayRef<std::string> names) {
+  if (names.empty())
+    return "none";
+  return llvm::join(names, ", ") +
+         (llvm::any_of(names,
+                       [](StringRef name) { return name.starts_with("arg"); })
+              ? "; bytecode and tile-opt keep an argument's name only as "
+                "'tile.name'"
+              : "");
+}
+
 Expected<Assignments> tile::parseAssignments(StringRef flag,
                                              ArrayRef<std::string> values,
                                              ArrayRef<std::string> known) {
@@ -21,8 +32,7 @@ Expected<Assignments> tile::parseAssignments(StringRef flag,
       return makeError(flag + " needs name=value, found '" + text + "'");
     if (!llvm::is_contained(known, name.trim()))
       return makeError(flag + " names '" + name.trim() +
-                       "', but the program has " +
-                       (known.empty() ? "none" : llvm::join(known, ", ")));
+                       "', but the program has " + listNames(known));
     if (!assignments.try_emplace(name.trim(), value.trim()).second)
       return makeError(flag + " gives '" + name.trim() + "' twice");
   }

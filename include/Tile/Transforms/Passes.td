@@ -70,7 +70,8 @@ def SimplifyPass : Tile_Pass<"simplify"> {
     `memref` ops of each function that holds a launch, and then its CSE within each
     launch. Other functions and other dialects' ops stay as they are, even if dead.
     Afterwards loop bounds are constants where they can be, which later passes
-    prove alignments with.
+    prove alignments with. A `memref.dim` that turns out to ask for a dimension
+    which its tensor lacks is an error.
   }];
 }
 

@@ -118,6 +118,9 @@ class Expr:
     def __index__(self) -> int:
         raise refuse("this needs a number that is known at compile time, found a run-time value")
 
+    def __float__(self) -> float:
+        raise refuse("Python's float and math need a known number; use T.cast, T.log and the like")
+
     def astype(self, dtype: Any) -> "Expr":
         return cast(self, dtype)
 

@@ -151,3 +151,8 @@ ceil = _scalars.define_rounding("ceil", _math.ceil)
 floor = _scalars.define_rounding("floor", _math.floor)
 trunc = _scalars.define_rounding("trunc", _math.trunc)
 round = nearbyint = _scalars.define_rounding("roundeven", _builtins.round)
+
+# A wrong call's TypeError gives the function's name, which those from a factory lack.
+for _name, _value in list(globals().items()):
+    if "<locals>" in getattr(_value, "__qualname__", ""):
+        _value.__qualname__ = _name

@@ -42,13 +42,10 @@ Mbarrier &Mbarrier::find(Site site, Block &block, int64_t address) {
 
 void Mbarrier::requireCurrentPhase(Site site, const char *what) const {
   Block &block = Block::get();
-  const Clock &done = block.getThread().known.done;
-  if (!done.knows({agent, endedPhases}) &&
-      !llvm::all_of(lastArrivalSteps,
-                    [&](Step step) { return done.knows(step); }))
+  if (!block.getThread().known.done.knows({agent, endedPhases}))
     block.fail(site,
-               llvm::formatv("race: thread {0} {1}, but cannot know that its "
-                             "last phase has ended; a phase takes {2} arrivals",
+               llvm::formatv("race: thread {0} {1}, but follows no wait for "
+                             "its last phase; a phase takes {2} arrivals",
                              block.getThread().number, what, count),
                {{initSite, "the mbarrier is initialised here"}});
 }
@@ -65,7 +62,6 @@ void Mbarrier::arrive(Site site, int64_t arrivals, int64_t expectedBytes) {
                              block.getThread().number, arrivals, expectedBytes,
                              missingArrivals));
   missingArrivals -= arrivals;
-  arrivalSteps.push_back(block.getThread().getStep());
   block.getThread().publishTo(arrived);
   endPhaseIfDone();
 }
@@ -106,7 +102,6 @@ void Mbarrier::endPhaseIfDone() {
                           wait.thread)},
            {{initSite, "the mbarrier is initialised here"}}});
   waits.clear();
-  lastArrivalSteps = std::exchange(arrivalSteps, {});
   missingArrivals = count;
   arrived.done.learn(Step{agent, ++endedPhases});
   released = arrived;
@@ -170,8 +165,7 @@ void sim::mbarrierInit(Site site, int64_t address, int64_t count) {
                llvm::formatv(
                    "out of range: an mbarrier takes 1 to {0} arrivals, not {1}",
                    kMaxCount, count));
-  block.getPart<Mbarriers>().insert_or_assign(address,
-                                              Mbarrier(site, address, count));
+  block.getPart<Mbarriers>().try_emplace(address, site, address, count);
 }
 
 void sim::fenceMbarrierInit(Site) {

@@ -15,7 +15,8 @@ public:
   static void publishFencedInits(Knowledge &other);
   Mbarrier(Site site, int64_t address, int64_t count);
 
-  /// Fails if, with other timing, the thread could act on the phase before.
+  /// Fails unless a wait, by any thread, saw the last phase end before now. The
+  /// PTX ISA asks for one even where the arrivals alone would prove it.
   void requireCurrentPhase(Site site, const char *what) const;
   void arrive(Site site, int64_t count, int64_t expectedBytes);
   void expect(Site site, int64_t bytes);
@@ -43,8 +44,6 @@ private:
   int64_t missingBytes = 0;
   int64_t copiesInFlight = 0;
   Site lastCopySite = 0;
-  std::vector<Step> arrivalSteps;
-  std::vector<Step> lastArrivalSteps;
   /// Bytes that the phase was told to expect by a thread that has not arrived.
   struct Expectation {
     Site site;

@@ -122,7 +122,6 @@ std::byte *Memory::accessShared(const Access &access, int64_t address,
 
 void Memory::placeMbarrier(Site site, int64_t address) {
   requireAligned(site, "an mbarrier an address", address, kMbarrierBytes);
-  mbarriers.erase(address);
   accessShared(block.getThread().makeAccess(site, Mode::Write), address,
                kMbarrierBytes);
   mbarriers[address] = site;

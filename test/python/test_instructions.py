@@ -239,6 +239,11 @@ def test_register_pool():
             init(1) + "llvm.store %tid, %bar : i32, !llvm.ptr<3>",
             "out of range: .* holds an mbarrier",
         ),
+        (init(1) + init(1), "out of range: .* holds an mbarrier"),
+        (
+            init(1) + f"scf.if %first {{ {ARRIVE} {ARRIVE} }}",
+            "race: thread 0 arrives at an mbarrier, but follows no wait for its last phase",
+        ),
         (
             init(1) + f"scf.if %first {{ {ARRIVE} }} {WAIT} scf.if %first {{ {ARRIVE} }}",
             "race: nothing keeps the mbarrier's next phase|deadlock: ",

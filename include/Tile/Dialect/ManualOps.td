@@ -62,7 +62,8 @@ def Tile_MbarriersOp : Tile_ManualOp<"mbarriers"> {
     count. They are set up once, when the block starts.
 
     A barrier goes through phases 0, 1, 2 and so on. A phase ends when that many
-    threads have arrived, and every copy that notifies it has landed.
+    threads have arrived, and every copy that notifies it has landed. Some role must
+    await each phase before any arrives in the next.
 
     ```mlir
     !a = !tile.shared<64x64xf16>

@@ -10,11 +10,18 @@ using llvm::StringRef;
 
 static constexpr int64_t kMaxBrackets = 256;
 static constexpr int64_t kMaxOperators = 1024;
+static constexpr int64_t kMaxAliasUses = 1 << 20;
 static constexpr llvm::StringLiteral kOpening = "([{<";
 static constexpr llvm::StringLiteral kClosing = ")]}>";
 
 static bool isAlias(StringRef token) {
   return token.starts_with("#") || token.starts_with("!");
+}
+
+/// MLIR's lexer takes a null byte for a space.
+static bool isSkipped(StringRef token) {
+  return llvm::isSpace(token.front()) || token.front() == '\0' ||
+         token.starts_with("//");
 }
 
 /// Of the string, comment, name or sign that `text` begins with.
@@ -37,12 +44,20 @@ static size_t measureToken(StringRef text) {
 }
 
 namespace {
+/// Of a piece of text, with its aliases spelt out.
+struct Size {
+  int64_t depth = 0;
+  int64_t aliasUses = 0;
+};
+
 /// Is told each token of a text, but for spaces and comments.
-class Depths {
+class Sizes {
 public:
-  /// How deep `token` reaches.
-  int64_t pass(StringRef token) {
-    if (open.empty() && token == "=" && isAlias(previous))
+  /// Of the definition or the op that `token` belongs to, so far.
+  Size pass(StringRef token) {
+    // `memref.global @g : !known = ...` defines nothing.
+    if (open.empty() && token == "=" && isAlias(previous) &&
+        !aliases.contains(previous))
       define(previous);
     else if (open.empty() && beginsOp(token))
       define("");
@@ -53,11 +68,14 @@ public:
     else if (!open.empty() && token.front() == open.back())
       open.pop_back();
     int64_t depth = std::ssize(open);
-    // A function type holds its result without brackets.
-    if (auto alias = aliases.find(token); alias != aliases.end())
-      depth = std::max<int64_t>(depth, 1) + alias->second;
-    deepest = std::max(deepest, depth);
-    return depth;
+    if (auto alias = aliases.find(token); alias != aliases.end()) {
+      // It is at least one level down, as `() -> !t` nests without brackets.
+      depth = std::max<int64_t>(depth, 1) + alias->second.depth;
+      if (!defined.empty())
+        size.aliasUses += 1 + alias->second.aliasUses;
+    }
+    size.depth = std::max(size.depth, depth);
+    return size;
   }
 
 private:
@@ -70,34 +88,39 @@ private:
 
   /// Ends one definition and begins the next.
   void define(StringRef alias) {
-    aliases[std::exchange(defined, alias)] = std::exchange(deepest, 0);
+    aliases[std::exchange(defined, alias)] = std::exchange(size, {});
   }
 
   StringRef previous;
   /// The brackets that are still to come.
   std::string open;
-  llvm::StringMap<int64_t> aliases;
-  /// The alias whose definition this is, if any, and its depth so far.
+  llvm::StringMap<Size> aliases;
+  /// The alias whose definition this is, if any.
   StringRef defined;
-  int64_t deepest = 0;
+  Size size;
 };
 } // namespace
 
 llvm::Error mlir::tile::checkNesting(StringRef text) {
-  Depths depths;
+  Sizes sizes;
   int64_t operators = 0;
   for (StringRef rest = text; !rest.empty();) {
     StringRef token = rest.take_front(measureToken(rest));
     rest = rest.drop_front(token.size());
-    if (llvm::isSpace(token.front()) || token.starts_with("//"))
+    if (isSkipped(token))
       continue;
     auto refuse = [&](const char *format, int64_t limit) {
       return llvm::createStringError(llvm::formatv(
           format, limit, 1 + text.drop_back(rest.size()).count('\n')));
     };
-    if (depths.pass(token) > kMaxBrackets)
+    Size size = sizes.pass(token);
+    if (size.depth > kMaxBrackets)
       return refuse("nests more than {0} brackets deep, on line {1}",
                     kMaxBrackets);
+    if (size.aliasUses > kMaxAliasUses)
+      return refuse("has an alias that stands for more than {0} others, on "
+                    "line {1}",
+                    kMaxAliasUses);
     if (llvm::is_contained<StringRef>({",", "=", ":"}, token))
       operators = 0;
     operators += llvm::is_contained<StringRef>(

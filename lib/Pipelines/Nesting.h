@@ -9,7 +9,8 @@ namespace mlir::tile {
 
 /// Refuses MLIR or JSON on which a parser, or a later walk, would overflow the
 /// stack. They recurse on brackets, those of aliases included, and on the
-/// operators of an affine expression. The message lacks its subject.
+/// operators of an affine expression. It also refuses aliases that would take
+/// exponential time to print. The message lacks its subject.
 llvm::Error checkNesting(llvm::StringRef text);
 
 } // namespace mlir::tile

@@ -23,8 +23,8 @@ def nest(depth):
     return multiply(loops + STEP + "}\n" * depth)
 
 
-def chain_aliases(count):
-    links = "".join(f"#a{n + 1} =\n  [#a{n}]\n" for n in range(count))
+def chain_aliases(count, width=1):
+    links = "".join(f"#a{n + 1} =\n  [{', '.join([f'#a{n}'] * width)}]\n" for n in range(count))
     return f"#a0 = 0\n{links}#unused = [#a{count}]\n" + multiply(STEP)
 
 
@@ -53,6 +53,7 @@ PAST_A_LIMIT = {
     "at most 32 deep": nest(33),
     "more than 256 brackets deep": nest(5000),
     "256 brackets deep, on line 515": chain_aliases(100_000),
+    "stands for more than 1048576 others, on line 41": chain_aliases(40, width=2),
     "more than 1024 operators": define_map("- " * 200_000 + "d0"),
     "1024 operators in an expression, on line 1025": define_map("d0" + " mod 3\n" * 200_000),
     "stages": pipeline(10**9),
@@ -81,6 +82,8 @@ def test_refusals_are_quick(message):
         "!t-{1} = () -> !t-{0}",
         "!t-{1} = ()\n  -> (!t-{0})",
         "!t-{1} // a comment\n  = tuple<!t-{0}>",
+        "!t-{1} \0= tuple<!t-{0}>",
+        "!t-{1} = tuple<!t-{0}>\nmemref.global @g{1} : !t-{1} = uninitialized",
     ],
 )
 def test_every_chain_of_aliases_is_bounded(link):
@@ -93,6 +96,7 @@ def test_every_chain_of_aliases_is_bounded(link):
 def test_texts_just_within_the_limits_are_read():
     assert translate(define_map("d0" + " + d0" * 1024))[:2] == (0, "")
     assert translate(chain_aliases(255))[:2] == (0, "")
+    assert translate(chain_aliases(19, width=2))[:2] == (0, "")
 
 
 def test_an_alias_is_no_deeper_for_the_function_after_it():

@@ -21,7 +21,8 @@ llvm::Expected<std::vector<HostTensor>>
 makeArguments(const Signature &signature, ArrayRef<std::string> inputs,
               ArrayRef<std::string> dims, Filling filling);
 
-/// The same with no data. A size that nothing gives is a well-aligned one.
+/// The same tensors with null data, though the files are still read. A size
+/// that nothing gives is a well-aligned one.
 llvm::Expected<std::vector<TileTensor>>
 layOutArguments(const Signature &signature, ArrayRef<std::string> inputs,
                 ArrayRef<std::string> dims);

@@ -67,7 +67,8 @@ public:
   /// PTX or AMDGCN, for well-aligned arguments.
   llvm::Expected<std::string> getAssembly();
   /// Compiles it once more, and says what was chosen. Only the alignment of the
-  /// arguments counts, so their data may be null. Without them it is the best.
+  /// arguments counts, so their data may be null. If none are given, they count
+  /// as well aligned.
   llvm::Expected<Explanation> explain(Arguments arguments = {});
 
   /// Queues the program on `stream`, for tensors on GPU number `gpu`.

@@ -184,14 +184,27 @@ def test_what_overflows_pythons_stack_is_refused(load, body):
         kernel(np.zeros((64, 64), np.int32))
 
 
-def test_a_helper_without_end_is_refused_at_its_line():
-    def factorial(n):
-        return n * factorial(n - 1)
+def decrement(n):
+    return n - 1
 
-    def kernel(X: T.Tensor((1,), T.int32)):
-        with T.Kernel(1):
-            X[0] = factorial(3)
 
+def factorial(n):
+    return n * factorial(decrement(n))
+
+
+def recurs_in_a_statement(X: T.Tensor((1,), T.int32)):
+    with T.Kernel(1):
+        X[0] = factorial(3)
+
+
+def recurs_in_an_annotation(X):
+    X: T.Tensor((factorial(3),), T.int32)
+    with T.Kernel(1):
+        X[0] = 1
+
+
+@pytest.mark.parametrize("kernel", [recurs_in_a_statement, recurs_in_an_annotation])
+def test_a_helper_without_end_is_refused_at_its_line(kernel):
     line = factorial.__code__.co_firstlineno + 1
-    with pytest.raises(TileError, match=rf"errors.py:{line}:9: error: this nests too deep"):
-        T.prim_func(kernel)
+    with pytest.raises(TileError, match=rf"errors.py:{line}:5: error: this nests too deep"):
+        tile_mlir.jit(kernel)(np.zeros(1, np.int32))

@@ -87,7 +87,11 @@ class EagerFunction:
                 raise _AllDeclaredError
             return parameter
 
-        with tracing(None) as trace, contextlib.suppress(_AllDeclaredError):
+        with (
+            self._source.place.refusing_depth(),
+            tracing(None) as trace,
+            contextlib.suppress(_AllDeclaredError),
+        ):
             if self.in_body - given.keys():
                 self._source.rewritten(Frame(declare_until_done), *values)
         return found, trace.declared

@@ -5,6 +5,7 @@ import linecache
 import sys
 import traceback
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,7 +52,9 @@ class Place:
                 for frame, line in traceback.walk_tb(error.__traceback__)
                 if frame.f_code.co_filename == self.file
             ]
-            raise [self, *places][-1].refuse(
+            # The line that recurs, or else the innermost.
+            [(place, _)] = Counter(reversed([self, *places])).most_common(1)
+            raise place.refuse(
                 "this nests too deep for Python: a chain of 'elif's or of operators "
                 "is too long, or a function calls itself without end"
             ) from None

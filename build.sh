@@ -27,13 +27,19 @@ need() {
   "${@:2}" >/dev/null 2>&1 || missing+=("${packages[@]}")
 }
 
+# find_mirror CODENAME: where apt gets that suite of Debian's, if it lists it.
+find_mirror() {
+  apt-get indextargets --format '$(REPO_URI)' "Origin: Debian" "Codename: $1" | sed -n 1p
+}
+
 install_with_apt() {
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq) mirror
   ((EUID == 0)) || apt=(sudo "${apt[@]}")
   "${apt[@]}" update
   # Debian 12 has LLVM 22 only among its security updates, which a minimal system does not list.
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' "Origin: Debian" "Release: bookworm" | sed -n 1p)
-  if [[ -n $mirror ]] && ! apt-get install --dry-run "$@" >/dev/null 2>&1; then
+  mirror=$(find_mirror bookworm)
+  if [[ -n $mirror && -z $(find_mirror bookworm-security) ]] &&
+    ! apt-get install --dry-run "$@" >/dev/null 2>&1; then
     echo "Also reading bookworm-security, for this installation only"
     mkdir -p build
     cat /etc/apt/sources.list >build/sources.list 2>/dev/null || true
@@ -107,8 +113,8 @@ build() {
 run_tests() {
   local lit=(build/venv/bin/python -c "import lit.main; lit.main.main()" -sv --show-unsupported)
   # That test reads the free memory of the whole GPU, so no other may run beside it.
-  "${lit[@]}" build/test --filter-out=GPU/leaks
   "${lit[@]}" build/test --filter=GPU/leaks
+  "${lit[@]}" build/test --filter-out=GPU/leaks
 }
 
 lint() {

@@ -56,12 +56,14 @@ def _finish(draft):
         expected = oracle.run(source, arguments)
         unfit = [lines[number - 1] for number in sorted(log.unfit_lines)]
         if not unfit:
+            # An output whose only sum stands in dead code need not start at zero.
+            allocated = [n for n in arguments if n in draft.allocated and expected[n].any()]
             return Case(
                 source,
                 {name: data for name, (_, data) in arguments.items()},
-                [name for name in arguments if name in draft.allocated],
+                allocated,
                 expected,
-                list_features(source, log.events),
+                list_features(source, log.events) + ["allocated output"] * bool(allocated),
             )
         if not any(line.draw for line in unfit):
             return None

@@ -57,7 +57,7 @@ PATTERNS = {name: rf"T\.{name}\b" for name in TYPES} | {
     "parallel update of one element": r"[SF]\d+\[(0|-1)\] \S?= ",
     "parallel update with no combiner": r"[SF]\d+\[.*\] [*^|&]= ",
 }
-FEATURES = [*PATTERNS, *EVENTS]
+FEATURES = [*PATTERNS, *EVENTS, "allocated output"]
 
 
 def list_features(source, events):

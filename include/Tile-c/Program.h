@@ -21,13 +21,17 @@ typedef struct TileProgram TileProgram;
 /* Each is named and written like tile-run's flag: "device", "target",
    "function", "seed", "tuning", and any number of "set" ("block_M=128"),
    "disable" and "tuned-for". "cache" names a folder that keeps compiled code,
-   and "cache-bytes" bounds its size, which is 1 GiB by default. */
+   and "cache-bytes" bounds its size, which is 1 GiB by default. "gpu" is the
+   number of the GPU that the program is first compiled for, and runs tensors
+   in host memory on. */
 typedef struct TileOption {
   const char *name;
   const char *value;
 } TileOption;
 
-/* Compiles `size` bytes of MLIR text or bytecode. Messages call them `name`. */
+/* Compiles `size` bytes of MLIR text or bytecode. Messages call them `name`.
+   If a target is named, it initialises no driver, so the process can fork. If
+   none is, each GPU gets its own chip's code, at its first launch. */
 TileProgram *tileProgramCreate(const char *name, const char *source,
                                size_t size, const TileOption *options,
                                size_t optionCount);
@@ -46,8 +50,9 @@ const char *tileProgramGetAssembly(TileProgram *program);
    layouts, each with a "title", a "file_name" and its "svg". */
 const char *tileProgramExplain(TileProgram *program);
 
-/* Queues the program on a CUDA or HIP stream of the primary context of GPU
-   number `gpu`, where the tensors lie. A graph can capture the call. */
+/* Queues the program on a CUDA or HIP stream of GPU number `gpu`, where the
+   tensors lie. The context is the thread's current one if that is the GPU's,
+   and else the primary one. A graph can capture the call. */
 int32_t tileProgramLaunch(TileProgram *program, const TileTensor *arguments,
                           size_t argumentCount, int32_t gpu, void *stream);
 /* Like tileProgramLaunch on the null stream, but returns when the GPU is idle.

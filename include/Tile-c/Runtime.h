@@ -58,6 +58,20 @@ void tileSetDenseStrides(TileTensor *tensor);
 void tileBegin(void *stream);
 int64_t tileGetStatus(void);
 
+/* Where workspaces come from. Both functions are called by the thread that
+   launches, with the GPU current and the stream of the call. `allocate` gives
+   memory aligned to 16 bytes, or NULL. What `release` gets may still be in use
+   by the work that is queued on that stream. Neither may call Tile. */
+typedef struct TileAllocator {
+  void *(*allocate)(void *context, int64_t bytes, void *stream);
+  void (*release)(void *context, void *memory, void *stream);
+  void *context;
+} TileAllocator;
+
+/* For this thread's later calls. It keeps a copy. NULL, the default, stands for
+   a pool of Tile's own, in the driver. */
+void tileSetAllocator(const TileAllocator *allocator);
+
 /* The rest is for programs that have no CUDA or HIP toolkit to ask. Like a
    launch, each acts on this thread's current GPU, which is the first unless the
    thread has chosen another, here or through a toolkit. */

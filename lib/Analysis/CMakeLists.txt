@@ -1,10 +1,12 @@
 tile_library(TileAnalysis
   SOURCES
     Accesses.cpp
+    Collisions.cpp
     Counts.cpp
     Elements.cpp
     Evaluator.cpp
     Gemms.cpp
+    IterationSpace.cpp
     LiveRanges.cpp
     Resources.cpp
     Scalars.cpp

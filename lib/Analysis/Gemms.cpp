@@ -26,17 +26,34 @@ bool tile::continuesSum(Operation *earlier, Operation *later) {
   auto first = cast<GemmOp>(earlier);
   auto second = cast<GemmOp>(later);
   return first.getAccumulator() == second.getAccumulator() &&
-         !second.getClear() &&
+         !second.getClear() && (promotesSums(first) || !promotesSums(second)) &&
          first.getInstructionAttr() == second.getInstructionAttr() &&
          getInstruction(first)->k == getInstruction(second)->k;
 }
 
-int64_t tile::getSumBits(GemmOp gemm) {
-  // Hopper's tensor cores keep no more bits of a sum of 8-bit floats.
-  constexpr int64_t kFloat8SumBits = 13;
-  return isFloat8(gemm.getFactorType())
-             ? kFloat8SumBits
-             : cast<FloatType>(gemm.getSumType()).getFPMantissaWidth();
+bool tile::promotesSums(GemmOp gemm) {
+  const MatrixInstruction *instruction = getInstruction(gemm);
+  return instruction && instruction->hasShortSums && !gemm.getFastAccum() &&
+         !(gemm.getClear() && gemm.getK() <= kMaxShortSum);
+}
+
+int64_t tile::getPromotedWidth(GemmOp gemm) {
+  const MatrixInstruction &instruction = *getInstruction(gemm);
+  // The results take at most 64 registers, and 32 where a thread has few left.
+  FragmentLayout layout = getAccumulatorLayout(gemm);
+  bool hasFew =
+      layout.getRegisterCount() > 128 || layout.getThreadCount() > 256;
+  int64_t width = hasFew ? 64 : 128;
+  while (gemm.getInstructionAttr().getN() % width != 0 ||
+         !instruction.hasWidth(width))
+    --width;
+  return width;
+}
+
+SumPrecision SumPrecision::of(GemmOp gemm) {
+  if (!isFloat8(gemm.getFactorType()))
+    return {cast<FloatType>(gemm.getSumType()).getFPMantissaWidth()};
+  return {kFloat8SumBits, gemm.getFastAccum() ? INT64_MAX : kMaxShortSum};
 }
 
 GemmOp tile::findBusyGemm(Block &block) {

@@ -2,6 +2,7 @@
 
 #include "Tile/Analysis/Resources.h"
 
+#include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -141,6 +142,19 @@ int64_t tile::countRegisters(FragmentType type) {
                            type);
 }
 
+/// The registers for the results of a wgmma whose sums are promoted.
+static int64_t countPartialSums(LaunchOp launch) {
+  int64_t most = 0;
+  launch.walk([&](GemmOp gemm) {
+    if (!isAsyncGemm(gemm) || !promotesSums(gemm))
+      return;
+    const MatrixInstruction &instruction = *getInstruction(gemm);
+    most = std::max(most, getPromotedWidth(gemm) * instruction.getM() /
+                              instruction.getThreadCount());
+  });
+  return most;
+}
+
 int64_t tile::estimateRegisters(LaunchOp launch) {
   LiveRanges ranges(launch);
   // At one position deaths sort before births: an op that turns one fragment
@@ -173,7 +187,7 @@ int64_t tile::estimateRegisters(LaunchOp launch) {
     current += change;
     peak = std::max(peak, current);
   }
-  return peak + kScratchRegisters;
+  return peak + countPartialSums(launch) + kScratchRegisters;
 }
 
 std::optional<double> tile::countKnownBlocks(LaunchOp launch) {

@@ -24,8 +24,9 @@ const char *tile::keep(std::string text) {
   return kept.c_str();
 }
 
-static Error parseCount(const TileOption &option, uint64_t &count) {
-  if (!StringRef(option.value).getAsInteger(10, count))
+template <typename Count>
+static Error parseCount(const TileOption &option, Count &count) {
+  if (!StringRef(option.value).getAsInteger(10, count) && count >= 0)
     return Error::success();
   return makeError(Twine("'") + option.name + "' needs a count, found '" +
                    option.value + "'");
@@ -40,6 +41,8 @@ static Error apply(const TileOption &option, ProgramOptions &options) {
                        options.pipeline.disabled.emplace_back());
   if (name == "seed")
     return parseCount(option, options.seed);
+  if (name == "gpu")
+    return parseCount(option, options.gpu);
   if (name == "cache-bytes")
     return parseCount(option, options.cache.maxBytes);
   if (name == "cache")
@@ -54,7 +57,7 @@ static Error apply(const TileOption &option, ProgramOptions &options) {
     return makeError(
         "unknown option '" + name +
         "'; the options are cache, cache-bytes, device, disable, function, "
-        "seed, set, target, tuned-for, tuning");
+        "gpu, seed, set, target, tuned-for, tuning");
   return Error::success();
 }
 

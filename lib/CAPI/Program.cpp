@@ -28,14 +28,19 @@ TileProgram *tileProgramCreate(const char *name, const char *source,
 
 void tileProgramDestroy(TileProgram *program) { delete unwrap(program); }
 
+static llvm::json::Object describeFunction(const Program &program) {
+  return llvm::json::Object{
+      {"function", describeText(program.getFunctionName())},
+      {"target", program.getTarget()},
+      {"arguments", describeArguments(program.getSignature())}};
+}
+
 const char *tileProgramDescribe(TileProgram *program) {
   const Program &own = *unwrap(program);
-  return keep(llvm::to_string(llvm::json::Value(llvm::json::Object{
-      {"function", describeText(own.getFunctionName())},
-      {"target", own.getTarget()},
-      {"device", kDevices[llvm::to_underlying(own.getDevice())].Name},
-      {"device_note", describeText(own.getDeviceNote())},
-      {"arguments", describeArguments(own.getSignature())}})));
+  llvm::json::Object description = describeFunction(own);
+  description["device"] = kDevices[llvm::to_underlying(own.getDevice())].Name;
+  description["device_note"] = describeText(own.getDeviceNote());
+  return keep(llvm::to_string(llvm::json::Value(std::move(description))));
 }
 
 const char *tileProgramGetRemarks(TileProgram *program) {
@@ -78,3 +83,22 @@ int32_t tileProgramRun(TileProgram *program, const TileTensor *arguments,
                        size_t argumentCount) {
   return report(unwrap(program)->run({arguments, argumentCount}));
 }
+
+// The rest serves the Python package.
+extern "C" {
+
+/// The parts of the description that need no driver.
+const char *tilePrivateDescribeFunction(TileProgram *program) {
+  llvm::json::Object description = describeFunction(*unwrap(program));
+  description["has_workspaces"] = unwrap(program)->hasWorkspaces();
+  return keep(llvm::to_string(llvm::json::Value(std::move(description))));
+}
+
+int32_t tilePrivateRunUntil(TileProgram *program, const TileTensor *arguments,
+                            size_t argumentCount,
+                            const std::atomic<bool> *isInterrupted) {
+  return report(
+      unwrap(program)->run({arguments, argumentCount}, isInterrupted));
+}
+
+} // extern "C"

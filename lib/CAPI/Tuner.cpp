@@ -43,6 +43,8 @@ static Error read(const PrivateWorkload &given, Workload &workload) {
       return error;
     if (tensor.data)
       copy.copyFrom(tensor);
+    else
+      workload.allocated.push_back(workload.checked.size() - 1);
   }
   if (!given.expected)
     return Error::success();

@@ -2,6 +2,7 @@ tile_library(TileDialect
   SOURCES
     Attributes.cpp
     Builder.cpp
+    Bytecode.cpp
     ComputeOps.cpp
     DataOps.cpp
     DebugOps.cpp

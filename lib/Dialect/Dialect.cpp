@@ -1,5 +1,6 @@
 //===- Dialect.cpp - The dialect, its traits and its annotations ----------===//
 
+#include "Bytecode.h"
 #include "Tile/Dialect/Tile.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/CompilationInterfaces.h"
@@ -35,7 +36,7 @@ void TileDialect::initialize() {
 #define GET_OP_LIST
 #include "Tile/Dialect/TileOps.cpp.inc"
       >();
-  addInterfaces<Aliases>();
+  addInterfaces<Aliases, Bytecode>();
   declarePromisedInterface<gpu::TargetAttrInterface, BackEndAttr>();
 }
 

@@ -68,8 +68,8 @@ LogicalResult tile::verifySwizzle(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
-LogicalResult LocalType::verify(function_ref<InFlightDiagnostic()> emitError,
-                                ArrayRef<int64_t> shape, Type elementType) {
+static LogicalResult verifyArray(function_ref<InFlightDiagnostic()> emitError,
+                                 ArrayRef<int64_t> shape, Type elementType) {
   if (!isElementType(elementType))
     return emitError() << "a tile holds i8, i16, i32, i64, f8E4M3FN, f8E5M2, "
                           "their FNUZ forms, "
@@ -78,11 +78,17 @@ LogicalResult LocalType::verify(function_ref<InFlightDiagnostic()> emitError,
   return verifyExtents(emitError, shape);
 }
 
+LogicalResult LocalType::verify(function_ref<InFlightDiagnostic()> emitError,
+                                ArrayRef<int64_t> shape, Type elementType) {
+  return elementType.isF64() ? verifyExtents(emitError, shape)
+                             : verifyArray(emitError, shape, elementType);
+}
+
 template <typename LayoutAttr>
 static LogicalResult verifyTile(function_ref<InFlightDiagnostic()> emitError,
                                 ArrayRef<int64_t> shape, Type elementType,
                                 LayoutAttr layout) {
-  if (failed(LocalType::verify(emitError, shape, elementType)))
+  if (failed(verifyArray(emitError, shape, elementType)))
     return failure();
   if (layout && (ShapedType::isDynamicShape(shape) ||
                  !layout.getValue().isValidFor(shape)))

@@ -7,6 +7,8 @@ tile_library(TileExecution LOWERING
     Executable.cpp
     GpuArguments.cpp
     HostTensor.cpp
+    Interruption.cpp
+    Placement.cpp
     Precision.cpp
     Program.cpp
     Rounding.cpp

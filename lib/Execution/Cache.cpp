@@ -2,6 +2,7 @@
 
 #include "Tile/Execution/Cache.h"
 
+#include "Tile/Pipelines/Files.h"
 #include "Tile/Target/Nvptx.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
@@ -13,11 +14,16 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/TargetParser/Host.h"
 
+#include <fstream>
 #include <link.h>
 
 using namespace mlir;
 using namespace mlir::tile;
 namespace fs = llvm::sys::fs;
+
+/// How often the folder is pruned while as many bytes are stored as it may
+/// hold.
+static constexpr uint64_t kPrunesPerTurnover = 16;
 
 static std::string hash(StringRef bytes) {
   return llvm::toHex(llvm::BLAKE3::hash(llvm::arrayRefFromStringRef(bytes)));
@@ -110,19 +116,36 @@ std::optional<Cache::Strings> Cache::load() const {
   return unpack(bytes);
 }
 
+/// Counts a new entry, and tells whether the folder has grown by `slack` bytes
+/// since the last call that said so. A file gets a byte for each block of the
+/// disk, since processes can append to it with no lock.
+static bool hasGrown(const std::string &folder, uint64_t bytes,
+                     uint64_t slack) {
+  constexpr uint64_t kBlock = 4096;
+  std::string path = folder + "/growth";
+  std::ofstream(path, std::ios::app)
+      << std::string(llvm::divideCeil(bytes, kBlock), '.');
+  uint64_t blocks = 0;
+  if (!fs::file_size(path, blocks) && blocks != 0 && blocks * kBlock <= slack)
+    return false;
+  std::ignore = fs::remove(path);
+  return true;
+}
+
 llvm::Error Cache::store(const Strings &entry) const {
   if (std::error_code code = fs::create_directories(options.folder))
     return llvm::createFileError(options.folder, code);
   std::string bytes = pack(entry);
-  if (llvm::Error error = llvm::writeToOutput(path, [&](raw_ostream &stream) {
-        stream << hash(bytes) << '\n' << bytes;
-        return llvm::Error::success();
-      }))
+  if (llvm::Error error = writeFile(path, hash(bytes) + '\n' + bytes))
     return error;
+  // Pruning reads the whole folder, so it leaves room for many entries.
+  uint64_t slack = options.maxBytes / kPrunesPerTurnover;
+  if (!hasGrown(options.folder, bytes.size(), slack))
+    return llvm::Error::success();
   llvm::CachePruningPolicy policy;
   policy.Interval = policy.Expiration = std::chrono::seconds(0);
   // To the policy, 0 is no bound.
-  policy.MaxSizeBytes = std::max<uint64_t>(options.maxBytes, 1);
+  policy.MaxSizeBytes = std::max<uint64_t>(options.maxBytes - slack, 1);
   llvm::pruneCache(options.folder, policy);
   return llvm::Error::success();
 }

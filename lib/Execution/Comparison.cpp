@@ -79,6 +79,21 @@ static std::string describePosition(ArrayRef<int64_t> shape, int64_t number) {
   return "[" + llvm::join(indices, ", ") + "]";
 }
 
+/// The largest finite magnitude in each row.
+static std::vector<double> findPeaks(const HostTensor &tensor,
+                                     int64_t rowLength) {
+  std::vector<double> peaks;
+  int64_t number = 0;
+  tensor.forEach([&](int64_t offset) {
+    if (number++ % rowLength == 0)
+      peaks.push_back(0);
+    if (double value = tensor.decode(tensor.getBits(offset));
+        std::isfinite(value))
+      peaks.back() = std::max(peaks.back(), std::fabs(value));
+  });
+  return peaks;
+}
+
 std::string tile::findMismatch(StringRef name, const HostTensor &found,
                                const HostTensor &expected, StringRef peer,
                                const Rounding &rounding,
@@ -88,6 +103,10 @@ std::string tile::findMismatch(StringRef name, const HostTensor &found,
     return {};
   double scale = rounding.isExact ? 0 : Statistics(expected).getRms();
   bool holdsFloats = expected.holdsFloats();
+
+  int64_t rowLength =
+      expected.getShape().empty() ? 1 : expected.getShape().back();
+  std::vector<double> peaks = findPeaks(expected, rowLength);
 
   int64_t count = 0;
   double squares = 0;
@@ -109,7 +128,9 @@ std::string tile::findMismatch(StringRef name, const HostTensor &found,
     if (gap <= tolerance.absolute + tolerance.relative * std::fabs(wanted))
       return;
     squares += gap * gap;
-    bool isRounded = holdsFloats && gap <= rounding.getBound(wanted, scale);
+    bool isRounded =
+        holdsFloats &&
+        gap <= rounding.getBound(wanted, scale, peaks[number / rowLength]);
     (isRounded ? outliers : mismatches).add(number, got, wanted);
   });
   bool isBiased = rounding.spread != 0 &&

@@ -4,6 +4,7 @@
 
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Execution/Devices.h"
+#include "Tile/Execution/Interruption.h"
 #include "Tile/Execution/Precision.h"
 #include "Tile/Hardware/Chip.h"
 #include "Tile/Pipelines/Source.h"
@@ -19,11 +20,10 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-Compiler::Variant::Variant(const Signature &signature, bool isSimulated,
+Compiler::Variant::Variant(const Signature &signature, Form form,
                            ArrayRef<TileTensor> arguments)
-    : isSimulated(isSimulated),
-      alignments(
-          llvm::map_range(signature, std::mem_fn(&Argument::alignment))) {
+    : form(form), alignments(llvm::map_range(
+                      signature, std::mem_fn(&Argument::alignment))) {
   for (auto [bytes, argument] : llvm::zip(alignments, arguments))
     bytes = std::min(bytes, tileGetAlignment(&argument));
 }
@@ -94,19 +94,20 @@ LogicalResult Compiler::lower(ModuleOp module, Stage last) {
 }
 
 llvm::Error Compiler::load(std::string &functionName, Signature &signature,
-                           const GpuFacts *gpu,
+                           function_ref<const GpuFacts *()> findGpu,
                            function_ref<void(func::FuncOp)> look) {
   llvm::Error error = diagnose([&] {
     ScopedDiagnosticHandler recorder(&context, [&](Diagnostic &said) {
       sourceRemarks.push_back({said.getLocation(), said.str()});
       return failure();
     });
-    specialized =
-        parseSource(*sources.getMemoryBuffer(sources.getMainFileID()), context);
+    specialized = parseSource(getSource(), context);
     if (!specialized)
       return failure();
-    if (const Chip *own = gpu ? findOwnChip(*gpu) : nullptr;
-        own && !(*specialized)->hasAttr(kTargetAttr))
+    bool hasTarget =
+        !options.target.empty() || (*specialized)->hasAttr(kTargetAttr);
+    const GpuFacts *gpu = hasTarget ? nullptr : findGpu();
+    if (const Chip *own = gpu ? findOwnChip(*gpu) : nullptr)
       (*specialized)
           ->setAttr(kTargetAttr, StringAttr::get(&context, own->name));
     if (failed(convertLinalg(*specialized, options)))
@@ -123,8 +124,7 @@ llvm::Error Compiler::load(std::string &functionName, Signature &signature,
         failed(lower(*specialized, Stage::Source)))
       return failure();
     options.settings.clear();
-    mayAssemble =
-        !gpu || gpu->computeCapability == getTarget().computeCapability;
+    options.tuned.clear();
     functionName = function.getName();
     FailureOr<Signature> found = tile::getSignature(function);
     signature = found.value_or(Signature());
@@ -135,6 +135,12 @@ llvm::Error Compiler::load(std::string &functionName, Signature &signature,
   // A remark says why a linalg op is left.
   return llvm::createStringError(
       StringRef(toString(std::move(error)) + "\n" + getRemarks()).rtrim());
+}
+
+Compiler::Form Compiler::getFormFor(const GpuFacts *gpu) const {
+  return !gpu || gpu->computeCapability == getTarget().computeCapability
+             ? Form::Assembled
+             : Form::Portable;
 }
 
 Rounding Compiler::getRounding() const { return findRounding(*specialized); }
@@ -178,9 +184,10 @@ LogicalResult Compiler::lowerHostCode(ModuleOp module) {
   return runPasses(module, buildHostPipeline);
 }
 
-FailureOr<Executable::Code> Compiler::compileForGpu(ModuleOp module) {
+FailureOr<Executable::Code> Compiler::compileForGpu(ModuleOp module,
+                                                    Form form) {
   if (failed(lower(module, Stage::Llvm)) ||
-      failed(serializeKernels(module, mayAssemble)) ||
+      failed(serializeKernels(module, form == Form::Assembled)) ||
       failed(lowerHostCode(module)))
     return failure();
   return Executable::compile(module, /*isReference=*/false);
@@ -202,6 +209,7 @@ FailureOr<Executable::Code> Compiler::compileForSimulator(ModuleOp module) {
     kernels = each->clone();
     replaceByBinary(each, "");
   }
+  addPolls(module);
   if (failed(lowerHostCode(module)))
     return failure();
   return Executable::compile(module, /*isReference=*/false, kernels.get());
@@ -233,8 +241,8 @@ llvm::Error Compiler::inspect(const Variant &variant, Stage last,
 
 FailureOr<Executable::Code> Compiler::compile(const Variant &variant) {
   OwningOpRef<ModuleOp> module = cloneFor(variant);
-  return variant.isSimulated ? compileForSimulator(*module)
-                             : compileForGpu(*module);
+  return variant.form == Form::Simulated ? compileForSimulator(*module)
+                                         : compileForGpu(*module, variant.form);
 }
 
 /// The specialised module stands for the source, the function and the
@@ -245,9 +253,7 @@ Cache Compiler::openCache(const Variant &variant) {
   specialized->print(stream,
                      OpPrintingFlags().enableDebugInfo().assumeVerified());
   Cache::Strings key = {module, getTarget().name.str(),
-                        variant.isSimulated ? "simulated"
-                        : mayAssemble       ? "assembled"
-                                            : "portable"};
+                        std::to_string(llvm::to_underlying(variant.form))};
   for (int64_t bytes : variant.alignments)
     key.push_back(std::to_string(bytes));
   for (Optimization disabled : options.disabled)
@@ -323,8 +329,10 @@ llvm::Expected<const Executable &> Compiler::getReference(bool isObserved) {
         auto build = [&](OpPassManager &pm) {
           buildReferencePipeline(pm, isObserved);
         };
-        if (succeeded(runPasses(*module, build)) &&
-            succeeded(lowerHostCode(*module)))
+        if (failed(runPasses(*module, build)))
+          return failure();
+        addPolls(*module);
+        if (succeeded(lowerHostCode(*module)))
           if (auto code = Executable::compile(*module, /*isReference=*/true);
               succeeded(code))
             reference = Executable::create(*code, /*isReference=*/true,

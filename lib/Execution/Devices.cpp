@@ -32,6 +32,11 @@ const GpuFacts *tile::findGpu(Device device, int ordinal) {
   return nullptr;
 }
 
+bool tile::isAnyDriverDormant() {
+  return Gpu::isDriverDormant(Vendor::Nvidia) ||
+         Gpu::isDriverDormant(Vendor::Amd);
+}
+
 const Chip *tile::findOwnChip(const GpuFacts &gpu) {
   return gpu.architecture.empty()
              ? findChipFor(gpu.computeCapability, gpu.sharedBytesPerBlock)

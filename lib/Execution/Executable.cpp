@@ -3,6 +3,7 @@
 #include "Tile/Execution/Executable.h"
 
 #include "Tile/Conversion/Passes.h"
+#include "Tile/Execution/Interruption.h"
 #include "Tile/Pipelines/Errors.h"
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Target/LLVMModule.h"
@@ -19,13 +20,20 @@ static thread_local Rounding *observer = nullptr;
 
 static void observeGemm(const float *a, const float *b, const float *sum,
                         int64_t m, int64_t n, int64_t k, int64_t terms,
-                        int64_t sumBits, int64_t isTf32) {
-  observer->observeGemm(a, b, sum, m, n, k, terms, sumBits, isTf32);
+                        int64_t sumBits, int64_t maxTerms, int64_t isTf32) {
+  observer->observeGemm(a, b, sum, m, n, k, terms, sumBits, maxTerms, isTf32);
 }
 
 static void observeTerm(uintptr_t address, float old, float term, float result,
                         int64_t sumBits) {
   observer->observeTerm(address, old, term, result, sumBits);
+}
+
+/// What LLVM calls where the host has no instruction. The process may not have
+/// loaded the library that defines it.
+template <typename From, typename To>
+static To convert(From number) {
+  return static_cast<To>(number);
 }
 
 static llvm::Error defineRuntime(orc::LLJIT &jit, bool isReference,
@@ -52,10 +60,16 @@ static llvm::Error defineRuntime(orc::LLJIT &jit, bool isReference,
   add("tilePrint", tilePrint);
   add("tileAllocate", isReference ? allocateOnHost : tileAllocate);
   add("tileFree", isReference ? freeOnHost : tileFree);
+  add("malloc", mallocOnHost);
+  add("free", freeOnHost);
+  add(kPollFunction, poll);
   add(kGemmObserver, observeGemm);
   add(kTermObserver, observeTerm);
   add("__truncsfbf2", tileTruncateFloatToBF16);
   add("__truncdfbf2", tileTruncateDoubleToBF16);
+  add("__truncsfhf2", convert<float, _Float16>);
+  add("__truncdfhf2", convert<double, _Float16>);
+  add("__extendhfsf2", convert<_Float16, float>);
   if (isSimulated)
     for (const sim::Symbol &symbol : sim::getSymbols())
       add(symbol.name, symbol.address);
@@ -167,9 +181,13 @@ llvm::Error Executable::check(const TileTensor *arguments) const {
 }
 
 llvm::Error Executable::run(const TileTensor *arguments, void *stream,
-                            Rounding *rounding) const {
+                            Rounding *rounding,
+                            const std::atomic<bool> *isInterrupted) const {
   llvm::SaveAndRestore scope(observer, rounding);
   llvm::SaveAndRestore owner(ModuleOwner::getCurrent(), &modules);
-  return entryFunction(stream, arguments) == 0 ? llvm::Error::success()
-                                               : takeRuntimeError();
+  int32_t status = 0;
+  if (!runUntil(isInterrupted,
+                [&] { status = entryFunction(stream, arguments); }))
+    return makeError("interrupted");
+  return status == 0 ? llvm::Error::success() : takeRuntimeError();
 }

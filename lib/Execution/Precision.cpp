@@ -2,21 +2,54 @@
 
 #include "Tile/Execution/Precision.h"
 
+#include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Functions.h"
-#include "Tile/Dialect/Tile.h"
+#include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
+/// Above 1, or 0 for a type that holds no floats.
+static double getSpacing(Type type) {
+  auto real = dyn_cast<FloatType>(getElementTypeOrSelf(type));
+  return real ? std::exp2(1.0 - real.getFPMantissaWidth()) : 0;
+}
+
+/// Whether `array` may hold a float that the program has computed.
+static bool holdsResults(ModuleOp module, Value array, DenseSet<Value> &seen) {
+  Memory memory = Memory::of(array);
+  if (!seen.insert(memory.root).second)
+    return false;
+  auto isComputed = [&](Operation *op) {
+    if (op->getNumRegions() != 0 || isa<FillOp>(op) || !mayWrite(op, memory))
+      return false;
+    if (auto copy = dyn_cast<CopyOp>(op))
+      return holdsResults(module, copy.getSource(), seen);
+    auto store = dyn_cast<StoreOp>(op);
+    auto load = store ? store.getValue().getDefiningOp<LoadOp>() : nullptr;
+    return !load || holdsResults(module, load.getArray(), seen);
+  };
+  return llvm::any_of(collect<Operation *>(module), isComputed);
+}
+
+static double findFactorEpsilon(ModuleOp module) {
+  double epsilon = 0;
+  for (GemmOp gemm : collect<GemmOp>(module))
+    for (Value factor : {gemm.getA(), gemm.getB()})
+      if (DenseSet<Value> seen; holdsResults(module, factor, seen))
+        epsilon =
+            std::max(epsilon, gemm.getTf32() ? kEpsilonOfTf32
+                                             : getSpacing(factor.getType()));
+  return epsilon;
+}
+
 Rounding tile::findRounding(ModuleOp module) {
   Rounding rounding;
+  rounding.factorEpsilon = findFactorEpsilon(module);
   auto note = [&](Type type) {
-    if (auto real = dyn_cast<FloatType>(getElementTypeOrSelf(type)))
-      rounding.epsilon = std::max(
-          rounding.epsilon,
-          std::ldexp(1.0, 1 - static_cast<int>(real.getFPMantissaWidth())));
+    rounding.epsilon = std::max(rounding.epsilon, getSpacing(type));
   };
   module.walk([&](Operation *op) {
     if (auto flagged = dyn_cast<arith::ArithFastMathInterface>(op))

@@ -2,8 +2,7 @@
 
 #include "Tile/Execution/Program.h"
 
-#include "Tile/Execution/Compiler.h"
-#include "Tile/Execution/Devices.h"
+#include "Placement.h"
 #include "Tile/Execution/GpuArguments.h"
 #include "Tile/Hardware/Chip.h"
 #include "Tile/Pipelines/Errors.h"
@@ -19,35 +18,33 @@ using llvm::Expected;
 Expected<std::unique_ptr<Program>> Program::create(llvm::MemoryBufferRef source,
                                                    ProgramOptions options) {
   std::unique_ptr<Program> program(new Program);
-  program->compiler =
-      std::make_unique<Compiler>(source, options.pipeline, options.cache);
   program->functionName = options.function;
   program->options = std::move(options);
-  Compiler &compiler = *program->compiler;
-  int gpu = program->options.gpu;
-  if (Error error = compiler.load(program->functionName, program->signature,
-                                  findGpu(program->getDevice(), gpu)))
-    return error;
-  Expected<ChosenDevice> chosen =
-      chooseDevice(program->getDevice(), gpu, compiler.getTarget());
-  if (!chosen)
-    return chosen.takeError();
-  program->options.device = chosen->device;
-  program->deviceNote = chosen->note;
-  Compiler::Variant best(program->signature, chosen->device == Device::Sim);
-  if (Error error = (chosen->device == Device::Cpu
-                         ? compiler.getReference(/*isObserved=*/false)
-                         : compiler.getVariant(best))
-                        .takeError())
+  program->placement = std::make_unique<Placement>(source, program->options);
+  if (Error error =
+          program->placement->load(program->functionName, program->signature))
     return error;
   return program;
 }
 
+Program::Program() = default;
 Program::~Program() = default;
 
-std::string Program::getRemarks() { return compiler->getRemarks(); }
-StringRef Program::getTarget() const { return compiler->getTarget().name; }
-Expected<std::string> Program::getAssembly() { return compiler->getAssembly(); }
+bool Program::hasWorkspaces() const {
+  return placement->getMain().hasWorkspaces();
+}
+
+Device Program::getDevice() const { return placement->getDevice().device; }
+StringRef Program::getDeviceNote() const { return placement->getDevice().note; }
+std::string Program::getRemarks() { return placement->getRemarks(); }
+
+StringRef Program::getTarget() const {
+  return placement->getMain().getTarget().name;
+}
+
+Expected<std::string> Program::getAssembly() {
+  return placement->getMain().getAssembly();
+}
 
 static Error checkCount(const Signature &signature,
                         Program::Arguments arguments) {
@@ -57,73 +54,85 @@ static Error checkCount(const Signature &signature,
                                  signature.size(), arguments.size()));
 }
 
-Error Program::check(Arguments arguments, bool isSimulated) {
+static Error check(Placement::Code code, const Signature &signature,
+                   Program::Arguments arguments) {
   if (Error error = checkCount(signature, arguments))
     return error;
   Expected<const Executable &> best =
-      compiler->getVariant({signature, isSimulated});
+      code.compiler.getVariant({signature, code.form});
   return best ? best->check(arguments.data()) : best.takeError();
 }
 
-Expected<const Executable &> Program::chooseVariant(Arguments arguments,
-                                                    bool isSimulated) {
+static Expected<const Executable &>
+chooseVariant(Placement::Code code, const Signature &signature,
+              Program::Arguments arguments) {
   if (Error error = checkCount(signature, arguments))
     return error;
-  Compiler::Variant variant(signature, isSimulated, arguments);
-  if (const Executable *known = compiler->findVariant(variant))
+  Compiler::Variant variant(signature, code.form, arguments);
+  if (const Executable *known = code.compiler.findVariant(variant))
     return *known;
   // Arguments that will be refused are not worth a compilation.
-  if (Error error = check(arguments, isSimulated))
+  if (Error error = check(code, signature, arguments))
     return error;
-  return compiler->getVariant(variant);
+  return code.compiler.getVariant(variant);
 }
 
 Expected<Explanation> Program::explain(Arguments arguments) {
   if (!arguments.empty())
     if (Error error = checkCount(signature, arguments))
       return error;
-  return compiler->explain({signature, /*isSimulated=*/false, arguments});
+  return placement->getMain().explain(
+      {signature, Compiler::Form::Assembled, arguments});
 }
 
 Error Program::launch(Arguments arguments, int gpu, void *stream) {
+  Expected<Placement::Code> code = placement->getCodeFor(gpu);
+  if (!code)
+    return code.takeError();
   Expected<const Executable &> variant =
-      chooseVariant(arguments, /*isSimulated=*/false);
+      chooseVariant(*code, signature, arguments);
   if (!variant)
     return variant.takeError();
-  std::unique_ptr<Gpu> current = openGpu(gpu, compiler->getTarget());
+  std::unique_ptr<Gpu> current = openGpu(gpu, code->compiler.getTarget());
   return current ? variant->run(arguments.data(), stream) : takeRuntimeError();
 }
 
 Error Program::launchAndWait(Arguments arguments, int gpu) {
   if (Error error = launch(arguments, gpu, nullptr))
     return error;
-  std::unique_ptr<Gpu> current = openGpu(gpu, compiler->getTarget());
+  std::unique_ptr<Gpu> current =
+      openGpu(gpu, cantFail(placement->getCodeFor(gpu)).compiler.getTarget());
   return current && current->synchronize() ? Error::success()
                                            : takeRuntimeError();
 }
 
-Error Program::run(Arguments arguments) {
+Error Program::run(Arguments arguments,
+                   const std::atomic<bool> *isInterrupted) {
   if (getDevice() != Device::Cpu)
-    return getDevice() == Device::Sim ? simulate(arguments)
+    return getDevice() == Device::Sim ? simulate(arguments, isInterrupted)
                                       : runOnGpu(arguments);
   if (Error error = checkCount(signature, arguments))
     return error;
   Expected<const Executable &> reference =
-      compiler->getReference(/*isObserved=*/false);
-  return reference ? reference->run(arguments.data(), nullptr)
-                   : reference.takeError();
+      placement->getMain().getReference(/*isObserved=*/false);
+  return reference
+             ? reference->run(arguments.data(), nullptr, nullptr, isInterrupted)
+             : reference.takeError();
 }
 
-Error Program::simulate(Arguments arguments) {
-  if (Error error = check(arguments, /*isSimulated=*/true))
+Error Program::simulate(Arguments arguments,
+                        const std::atomic<bool> *isInterrupted) {
+  Placement::Code code{placement->getMain(), Compiler::Form::Simulated};
+  if (Error error = check(code, signature, arguments))
     return error;
   Expected<const Executable &> variant =
-      chooseVariant(arguments, /*isSimulated=*/true);
+      chooseVariant(code, signature, arguments);
   if (!variant)
     return variant.takeError();
   sim::Simulation simulation(getTarget());
   simulation.countsBankConflicts = options.countsBankConflicts;
   simulation.seed = options.seed;
+  simulation.isInterrupted = isInterrupted;
   simulation.findKernel = [&](const char *name) {
     return variant->findKernel(name);
   };
@@ -132,18 +141,20 @@ Error Program::simulate(Arguments arguments) {
       simulation.memory.push_back(
           {tensor, getSpanBytes(tensor), argument.isWritten});
 
-  Error error = variant->run(arguments.data(), nullptr);
-  compiler->remarkOnBanks(*variant, simulation.bankUses);
+  Error error = variant->run(arguments.data(), nullptr, nullptr, isInterrupted);
+  code.compiler.remarkOnBanks(*variant, simulation.bankUses);
   if (!simulation.fault)
     return error;
   consumeError(std::move(error));
-  return compiler->report(*variant, *simulation.fault, tileGetLastError());
+  return code.compiler.report(*variant, *simulation.fault, tileGetLastError());
 }
 
 Error Program::runOnGpu(Arguments arguments) {
-  if (Error error = check(arguments, /*isSimulated=*/false))
+  Expected<Placement::Code> code = placement->getCodeFor(options.gpu);
+  if (Error error =
+          code ? check(*code, signature, arguments) : code.takeError())
     return error;
-  std::unique_ptr<Gpu> gpu = openGpu(options.gpu, compiler->getTarget());
+  std::unique_ptr<Gpu> gpu = openGpu(options.gpu, code->compiler.getTarget());
   GpuArguments copies;
   if (!gpu || !copies.upload(*gpu, arguments))
     return takeRuntimeError();
@@ -161,11 +172,14 @@ Expected<Rounding> Program::runReference(Arguments arguments) {
   if (Error error = checkCount(signature, arguments))
     return error;
   Expected<const Executable &> reference =
-      compiler->getReference(/*isObserved=*/true);
+      placement->getMain().getReference(/*isObserved=*/true);
   if (!reference)
     return reference.takeError();
-  Rounding rounding = compiler->getRounding();
+  Rounding rounding = placement->getMain().getRounding();
   if (Error error = reference->run(arguments.data(), nullptr, &rounding))
     return error;
+  // Few elements come near what a rounded factor allows.
+  if (rounding.factorEpsilon != 0)
+    rounding.spread = rounding.getBound(0, 2, 0);
   return rounding;
 }

@@ -2,6 +2,8 @@
 
 #include "Tile/Execution/Rounding.h"
 
+#include "Tile/Analysis/Gemms.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -38,6 +40,13 @@ static Grid findGrid(const float *data, int64_t count) {
   return {quantum, largest};
 }
 
+double mlir::tile::getNarrowSumError(double terms, int64_t bits) {
+  // Errors of rounding cancel. But tensor cores cut a sum of 8-bit floats
+  // toward zero, so a long one loses a share of the last bit for each term.
+  bool isBiased = bits == kFloat8SumBits && terms > kMaxShortSum;
+  return (isBiased ? terms / 4 : std::sqrt(terms)) * std::exp2(1.0 - bits);
+}
+
 void Rounding::noteSum(double total, double quantum, int64_t terms,
                        int64_t sumBits) {
   double spacing = std::ldexp(1.0, static_cast<int>(1 - sumBits));
@@ -50,7 +59,8 @@ void Rounding::noteSum(double total, double quantum, int64_t terms,
       total <= limit;
   longestSum = std::max(longestSum, terms);
   if (isNarrow)
-    sumEpsilon = std::max(sumEpsilon, spacing);
+    narrowSumError =
+        std::max(narrowSumError, getNarrowSumError(terms, sumBits));
 }
 
 static bool fitsTf32(const float *data, int64_t count) {
@@ -61,19 +71,26 @@ static bool fitsTf32(const float *data, int64_t count) {
 
 void Rounding::observeGemm(const float *a, const float *b, const float *sum,
                            int64_t m, int64_t n, int64_t k, int64_t terms,
-                           int64_t sumBits, bool isTf32) {
+                           int64_t sumBits, int64_t maxTerms, bool isTf32) {
   if (isTf32 && !(fitsTf32(a, m * k) && fitsTf32(b, k * n))) {
     isExact = false;
     epsilon = std::max(epsilon, kEpsilonOfTf32);
   }
-  if (!isExact)
-    return noteSum(0, 0, terms, sumBits);
-  Grid left = findGrid(a, m * k);
-  Grid right = findGrid(b, k * n);
-  Grid start = findGrid(sum, m * n);
-  noteSum(static_cast<double>(k) * left.largest * right.largest + start.largest,
-          std::min(left.quantum * right.quantum, start.quantum), terms,
-          sumBits);
+  // Once a sum has rounded, only the lengths of the others matter.
+  auto measure = [&](const float *data, int64_t count) {
+    return isExact ? findGrid(data, count) : Grid{1, 0};
+  };
+  Grid left = measure(a, m * k);
+  Grid right = measure(b, k * n);
+  Grid start = measure(sum, m * n);
+  Grid product = {left.quantum * right.quantum, left.largest * right.largest};
+  if (maxTerms != INT64_MAX) {
+    noteSum(static_cast<double>(std::min(k, maxTerms)) * product.largest,
+            product.quantum, std::min(k, maxTerms), sumBits);
+    sumBits = std::numeric_limits<float>::digits;
+  }
+  noteSum(static_cast<double>(k) * product.largest + start.largest,
+          std::min(product.quantum, start.quantum), terms, sumBits);
 }
 
 void Rounding::observeTerm(uintptr_t address, float old, float term,
@@ -90,10 +107,11 @@ void Rounding::observeTerm(uintptr_t address, float old, float term,
   noteSum(sum.total, sum.quantum, sum.terms, sumBits);
 }
 
-double Rounding::getBound(double expected, double scale) const {
+double Rounding::getBound(double expected, double scale, double peak) const {
   if (isExact)
     return 0;
-  auto length = static_cast<double>(longestSum);
-  return (epsilon + length * kF32Epsilon + std::sqrt(length) * sumEpsilon) *
-         (std::fabs(expected) + scale);
+  return (epsilon + static_cast<double>(longestSum) * kF32Epsilon +
+          narrowSumError) *
+             (std::fabs(expected) + scale) +
+         factorEpsilon * peak;
 }

@@ -83,6 +83,7 @@ static Chip makePortable(StringRef name, StringRef features, int capability,
       .hasSharedBarrier = false,
       .declaresShared = false,
       .hasApproximateTanh = true,
+      .flushesAtomicSums = true,
       .hasSystemCalls = true,
       .overlapsLaunches = false,
       .maxClusterBlocks = 1,
@@ -91,9 +92,11 @@ static Chip makePortable(StringRef name, StringRef features, int capability,
       .registerExchange = std::nullopt,
       .card = card,
   };
-  if (capability >= kFirstWithFloat8)
+  if (capability >= kFirstWithFloat8) {
     chip.matrixInstructions.push_back(
         makeMmaSync({"f8E4M3FN", "f8E5M2"}, {"f32"}, 1));
+    chip.matrixInstructions.back().hasShortSums = true;
+  }
   return chip;
 }
 

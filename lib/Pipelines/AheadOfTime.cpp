@@ -24,7 +24,7 @@ struct Exports {
 static FailureOr<Exports> prepare(ModuleOp source,
                                   const PipelineOptions &options) {
   OwningOpRef<ModuleOp> module = source.clone();
-  if (failed(convertLinalg(*module, options)))
+  if (failed(convertAllLinalg(*module, options)))
     return failure();
   auto functions =
       llvm::filter_to_vector(module->getOps<func::FuncOp>(), [](auto each) {

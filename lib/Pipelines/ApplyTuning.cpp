@@ -41,6 +41,22 @@ static void prefer(Searches &searches,
     llvm::erase_if(searches, std::not_fn(isBetter));
 }
 
+/// Of searches that differ only in their candidates, it leaves the one with the
+/// fastest winner, or of two such the later.
+static void keepFastest(Searches &searches) {
+  auto getTime = [](const Search *search) {
+    const Trial &winner = search->trials.front();
+    return search->device.empty() ? winner.estimate : winner.seconds;
+  };
+  Searches all = searches;
+  llvm::erase_if(searches, [&](const Search *own) {
+    return llvm::any_of(all, [&](const Search *other) {
+      return other->isRivalOf(*own) &&
+             std::pair(getTime(other), own) < std::pair(getTime(own), other);
+    });
+  });
+}
+
 /// One search for each function, all for one target.
 static llvm::Expected<Searches> select(StringRef path, const Searches &all,
                                        ArrayRef<std::string> selectors,
@@ -73,6 +89,7 @@ static llvm::Expected<Searches> select(StringRef path, const Searches &all,
         })))
       prefer(searches,
              [](const Search *each) { return !each->device.empty(); });
+    keepFastest(searches);
     llvm::append_range(chosen, searches);
   }
   if (chosen.size() > byFunction.size() ||
@@ -115,6 +132,9 @@ Error tile::applyTuning(StringRef path, ArrayRef<std::string> selectors,
     llvm::append_range(merged.disabled, best.disabled);
   }
   options.target = chosen->front()->target;
+  for (const Search *search : *chosen)
+    options.tuned.push_back(
+        {path.str(), search->function, search->program, search->source});
   for (const auto &[name, value] : merged.settings)
     options.settings.push_back(name + "=" + llvm::to_string(value));
   llvm::append_range(options.disabled, merged.disabled);

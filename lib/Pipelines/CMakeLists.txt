@@ -2,6 +2,9 @@ tile_library(TilePipelines LOWERING
   SOURCES
     AheadOfTime.cpp
     ApplyTuning.cpp
+    BytecodeNesting.cpp
+    Digest.cpp
+    Files.cpp
     Nesting.cpp
     Pipelines.cpp
     Registration.cpp

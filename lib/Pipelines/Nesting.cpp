@@ -8,9 +8,6 @@
 
 using llvm::StringRef;
 
-static constexpr int64_t kMaxBrackets = 256;
-static constexpr int64_t kMaxOperators = 1024;
-static constexpr int64_t kMaxAliasUses = 1 << 20;
 static constexpr llvm::StringLiteral kOpening = "([{<";
 static constexpr llvm::StringLiteral kClosing = ")]}>";
 

@@ -4,6 +4,7 @@
 
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Tile.h"
+#include "Tile/Pipelines/Digest.h"
 #include "Tile/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
@@ -16,6 +17,8 @@ using namespace mlir;
 using namespace mlir::tile;
 
 static void prepareSource(OpPassManager &pm, const PipelineOptions &options) {
+  if (!options.tuned.empty())
+    pm.addPass(createCheckTuningPass(options.tuned));
   pm.addPass(createCheckSourcePass());
   pm.addPass(createClampFloat8Pass());
   pm.addPass(createSpecializePass(
@@ -23,6 +26,7 @@ static void prepareSource(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createSimplifyPass());
   pm.addPass(createSplitThreadsPass());
   pm.addPass(createFoldViewsPass());
+  pm.addPass(createCombineUpdatesPass());
   pm.addPass(createExpandShorthandsPass());
   pm.addPass(createSplitGridPass());
   pm.addPass(createAnnotateArgumentsPass());

@@ -64,7 +64,8 @@ tile::cleanSource(llvm::MemoryBufferRef file) {
     return llvm::createStringError(file.getBufferIdentifier() +
                                    " is UTF-16; save it as UTF-8");
   text.consume_front("\xEF\xBB\xBF");
-  if (llvm::Error error = checkNesting(isBytecode(file) ? "" : text))
+  if (llvm::Error error =
+          isBytecode(file) ? checkBytecodeNesting(file) : checkNesting(text))
     return llvm::createStringError(file.getBufferIdentifier() + " " +
                                    toString(std::move(error)));
   return llvm::MemoryBuffer::getMemBufferCopy(text, file.getBufferIdentifier());

@@ -34,15 +34,44 @@ LogicalResult tile::runStages(ModuleOp module, const PipelineOptions &options,
   return failure(failed(late.run(module)) || failed(verify(module)));
 }
 
+/// The first linalg op in `root`, or null.
+static Operation *findLinalg(Operation *root) {
+  Operation *found = nullptr;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!found && op->getName().getDialectNamespace() == "linalg")
+      found = op;
+  });
+  return found;
+}
+
 LogicalResult tile::convertLinalg(ModuleOp module,
                                   const PipelineOptions &options) {
-  if (llvm::none_of(collect<Operation *>(module), [](Operation *op) {
-        return op->getName().getDialectNamespace() == "linalg";
-      }))
+  if (!findLinalg(module))
     return success();
   return runPasses(module, [&](OpPassManager &pm) {
     buildLinalgPipeline(pm, options.target);
   });
+}
+
+LogicalResult tile::convertAllLinalg(ModuleOp module,
+                                     const PipelineOptions &options) {
+  SmallVector<StringAttr> names;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (findLinalg(function))
+      names.push_back(function.getSymNameAttr());
+  if (failed(convertLinalg(module, options)))
+    return failure();
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (!llvm::is_contained(names, function.getSymNameAttr()))
+      continue;
+    // An op that is left is the cause of much else, such as its allocations.
+    if (Operation *left = findLinalg(function))
+      return left->emitOpError("has not become a kernel, so the output would "
+                               "lack it; the remark on it says why");
+    if (failed(checkHostCode(function)))
+      return failure();
+  }
+  return success();
 }
 
 FailureOr<Stage> tile::findNextStage(ModuleOp module,

@@ -4,9 +4,11 @@
 
 #include "Tile/Pipelines/Choices.h"
 #include "Tile/Pipelines/Errors.h"
+#include "Tile/Pipelines/Files.h"
 #include "Tile/Pipelines/Source.h"
 #include "Tile/Target/Description.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -80,6 +82,30 @@ std::string Search::describeProblem() const {
                     ",");
 }
 
+bool Search::supersedes(const Search &rival) const {
+  if (!isRivalOf(rival))
+    return false;
+  // A file from before `source` has only the other hash.
+  bool isForAnother =
+      !source.empty() &&
+      (rival.source.empty() ? !rival.program.empty() && rival.program != program
+                            : rival.source != source);
+  if (rival.key == key || isForAnother)
+    return true;
+  llvm::StringSet<> weighed;
+  for (const Trial &trial : trials)
+    if (trial.outcome != Outcome::Skipped)
+      weighed.insert(trial.choice.identify());
+  return isFinished && (!check.empty() || rival.check.empty()) &&
+         llvm::all_of(rival.trials, [&](const Trial &trial) {
+           // Switches are tried only round the best, who may now be others.
+           return !trial.isUsable() ||
+                  (!trial.choice.disabled.empty() &&
+                   &trial != &rival.trials.front()) ||
+                  weighed.contains(trial.choice.identify());
+         });
+}
+
 //===----------------------------------------------------------------------===//
 // Reading
 //===----------------------------------------------------------------------===//
@@ -134,6 +160,7 @@ static bool fromJSON(const json::Value &value, Search &search,
       !fields.mapOptional("check", search.check) ||
       !fields.mapOptional("key", search.key) ||
       !fields.mapOptional("program", search.program) ||
+      !fields.mapOptional("source", search.source) ||
       !fields.mapOptional("finished", search.isFinished) ||
       !fields.map("trials", search.trials))
     return false;
@@ -227,6 +254,8 @@ static void write(json::OStream &out, const Search &search) {
   out.attribute("key", search.key);
   if (!search.program.empty())
     out.attribute("program", search.program);
+  if (!search.source.empty())
+    out.attribute("source", search.source);
   out.attribute("finished", search.isFinished);
   out.attributeArray("trials", [&] {
     for (const Trial &trial : search.trials)
@@ -267,10 +296,10 @@ Error tile::updateTuningFile(StringRef path, const Search &search) {
     if (Error error = readTuningFile(path).moveInto(searches))
       return error;
   llvm::erase_if(searches,
-                 [&](const Search &each) { return each.isRivalOf(search); });
+                 [&](const Search &each) { return search.supersedes(each); });
   if (!search.trials.empty())
     searches.push_back(search);
-  if (Error error = llvm::writeToOutput(
+  if (Error error = writeFile(
           real, [&](raw_ostream &stream) { return write(stream, searches); }))
     return refuse(path, "cannot be written: " + toString(std::move(error)));
   return Error::success();

@@ -16,13 +16,10 @@ using namespace mlir::tile;
 namespace {
 class Cuda final : public Driver {
 public:
-  static const Cuda *get() {
-    static const Cuda cuda;
-    return cuda.isUsable("there is no CUDA driver (libcuda.so.1)",
-                         "Tile needs one for CUDA 12.4 or later")
-               ? &cuda
-               : nullptr;
-  }
+  Cuda()
+      : Driver(Vendor::Nvidia, dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL),
+               "there is no CUDA driver (libcuda.so.1)",
+               "Tile needs one for CUDA 12.4 or later") {}
 
   std::optional<GpuFacts> describe(int ordinal) const override {
     int device = 0;
@@ -44,14 +41,26 @@ public:
         .sharedBytesPerBlock = ask(kDeviceMaxSharedMemoryPerBlockOptin)};
   }
 
+  /// The caller's own context stays, be it a green one. The null stream is that
+  /// context's, so another would not follow the caller's work.
   std::optional<int> enter(int ordinal) const override {
+    int wanted = 0;
+    int current = 0;
+    if (!deviceGet(&wanted, ordinal))
+      return std::nullopt;
+    // The second call fails in a context that has been reset.
+    if (unsigned long long id = 0; ctxGetDevice.raw(&current) == 0 &&
+                                   current == wanted &&
+                                   ctxGetId.raw(nullptr, &id) == 0)
+      return false;
     void *context = getPrimaryContext(ordinal);
-    return context && ctxPushCurrent(context) ? std::optional(0) : std::nullopt;
+    return context && ctxPushCurrent(context) ? std::optional<int>(true)
+                                              : std::nullopt;
   }
 
-  void leave(int) const override {
-    void *context = nullptr;
-    ctxPopCurrent.raw(&context);
+  void leave(int hasPushed) const override {
+    if (void *context = nullptr; hasPushed)
+      ctxPopCurrent.raw(&context);
   }
 
   bool select(int ordinal) const override {
@@ -150,8 +159,10 @@ public:
       tensorMapEncodeTiled{this, "cuTensorMapEncodeTiled"};
 
 private:
-  Cuda()
-      : Driver(Vendor::Nvidia, dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL)) {}
+  bool wasStartedElsewhere() const override {
+    void *context = nullptr;
+    return ctxGetCurrent.raw(&context) != kErrorNotInitialized;
+  }
 
   /// Retains the context for good, as the CUDA runtime does, and again after
   /// the GPU has been reset.
@@ -173,6 +184,7 @@ private:
 
   /// Graphs have programmatic dependencies from CUDA 12.3 on.
   static constexpr int kFirstToCaptureEarly = 12030;
+  static constexpr int kErrorNotInitialized = 3;
   static constexpr int kDeviceMultiprocessorCount = 16;
   static constexpr int kDeviceL2CacheSize = 38;
   static constexpr int kDeviceComputeCapabilityMajor = 75;
@@ -209,14 +221,18 @@ private:
 };
 } // namespace
 
-const Driver *tile::getCuda() { return Cuda::get(); }
+const Driver &tile::getCuda() {
+  static const Cuda cuda;
+  return cuda;
+}
 
 void tile::tileEncodeTensorMap(TileTensorMap *map, void *data, int64_t type,
                                int64_t rank, const int64_t *sizes,
                                const int64_t *strides, const int64_t *box,
                                int64_t swizzleBytes) {
-  const Cuda *cuda = Cuda::get();
-  if (hasFailed() || !cuda->selectAny())
+  const auto *cuda =
+      static_cast<const Cuda *>(Driver::getReady(Vendor::Nvidia));
+  if (hasFailed())
     return;
   int64_t elementBytes = getTypeBytes(type);
   // The driver lists the innermost dimension first, and omits its stride.

@@ -9,8 +9,18 @@
 
 using namespace mlir::tile;
 
-const Driver *Driver::get(Vendor vendor) {
+static const Driver &open(Vendor vendor) {
   return vendor == Vendor::Amd ? getHip() : getCuda();
+}
+
+const Driver *Driver::get(Vendor vendor) {
+  const Driver &driver = open(vendor);
+  return driver.isUsable() ? &driver : nullptr;
+}
+
+bool Driver::isDormant(Vendor vendor) {
+  const Driver &driver = open(vendor);
+  return !driver.missing && !driver.hasStarted && !driver.wasStartedElsewhere();
 }
 
 const Driver *Driver::getReady(Vendor vendor) {
@@ -34,12 +44,16 @@ static std::string getName(Vendor vendor) {
   return vendor == Vendor::Amd ? "HIP" : "CUDA";
 }
 
-bool Driver::isUsable(const char *absence, const char *age) const {
+bool Driver::isUsable() const {
   if (!library)
     return fail(absence);
   if (missing)
     return fail("the " + getName(vendor) + " driver lacks " + missing + "; " +
                 age);
+  std::call_once(starting, [&] {
+    initialized = init.raw(0);
+    hasStarted = true;
+  });
   return check(init.name, initialized);
 }
 

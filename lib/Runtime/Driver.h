@@ -12,7 +12,9 @@
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Runtime/Gpu.h"
 
+#include <atomic>
 #include <dlfcn.h>
+#include <mutex>
 #include <optional>
 #include <span>
 
@@ -22,6 +24,8 @@ namespace mlir::tile {
 class Driver {
   Vendor vendor;
   void *library;
+  const char *absence;
+  const char *age;
   /// The first function that the library lacks.
   const char *missing = nullptr;
 
@@ -46,14 +50,20 @@ protected:
     int (*raw)(Args...) = nullptr;
   };
 
-  Driver(Vendor vendor, void *library) : vendor(vendor), library(library) {}
-  /// Whether it is all there, and initialised. `absence` and `age` say why not.
-  bool isUsable(const char *absence, const char *age) const;
+  /// `absence` and `age` say what is wrong with no library, and an old one.
+  Driver(Vendor vendor, void *library, const char *absence, const char *age)
+      : vendor(vendor), library(library), absence(absence), age(age) {}
+  /// Whether other code in the process has initialised it, if that can be
+  /// asked.
+  virtual bool wasStartedElsewhere() const { return false; }
   /// Records a failure unless `result` is 0.
   bool check(const char *call, int result) const;
 
 public:
+  /// It initialises the driver, after which a forked child cannot use it.
   static const Driver *get(Vendor vendor);
+  /// Whether it is there, and `get` would be the first to initialise it.
+  static bool isDormant(Vendor vendor);
   /// The same, with a GPU current on this thread.
   static const Driver *getReady(Vendor vendor);
   /// That of the vendor which the current call has selected, ready.
@@ -63,8 +73,8 @@ public:
   /// Asks once, since every launch needs them.
   const GpuFacts *getFacts(int ordinal) const;
   virtual std::optional<GpuFacts> describe(int ordinal) const = 0;
-  /// Makes a GPU current on this thread, and gives what `leave` takes to undo
-  /// that.
+  /// Makes a GPU current on this thread, unless it is, and gives what `leave`
+  /// takes to undo that.
   virtual std::optional<int> enter(int ordinal) const = 0;
   virtual void leave(int previous) const = 0;
   /// Makes a GPU current on this thread for good.
@@ -85,6 +95,19 @@ public:
                       void **parameters) const = 0;
 
   static constexpr int kCaptureModeThreadLocal = 1;
+  static constexpr int kCaptureModeRelaxed = 2;
+  static constexpr unsigned kEventDisableTiming = 2;
+  static constexpr int kPoolReleaseThreshold = 4;
+  static constexpr uintptr_t kStreamPerThread = 2;
+
+  /// A CUmemPoolProps or a hipMemPoolProps, for a GPU's own memory.
+  struct PoolProperties {
+    int pinned = 1;
+    int handleTypes = 0;
+    int onDevice = 1;
+    int ordinal = 0;
+    std::array<uint64_t, 9> reserved{};
+  };
 
   Function<unsigned> init{this, "cuInit", "hipInit"};
   Function<int, const char **> getErrorString{this, "cuGetErrorString",
@@ -93,8 +116,12 @@ public:
 
   Function<void **, size_t> memAlloc{this, "cuMemAlloc_v2", "hipMalloc"};
   Function<void *> memFree{this, "cuMemFree_v2", "hipFree"};
-  Function<void **, size_t, void *> memAllocAsync{this, "cuMemAllocAsync",
-                                                  "hipMallocAsync"};
+  Function<void **, const PoolProperties *> memPoolCreate{
+      this, "cuMemPoolCreate", "hipMemPoolCreate"};
+  Function<void *, int, void *> memPoolSetAttribute{
+      this, "cuMemPoolSetAttribute", "hipMemPoolSetAttribute"};
+  Function<void **, size_t, void *, void *> memAllocFromPoolAsync{
+      this, "cuMemAllocFromPoolAsync", "hipMallocFromPoolAsync"};
   Function<void *, void *> memFreeAsync{this, "cuMemFreeAsync", "hipFreeAsync"};
   Function<void *, unsigned char, size_t, void *> memsetAsync{
       this, "cuMemsetD8Async", "hipMemsetD8Async"};
@@ -115,6 +142,8 @@ public:
                                      "hipStreamSynchronize"};
   Function<void *, int *> streamIsCapturing{this, "cuStreamIsCapturing",
                                             "hipStreamIsCapturing"};
+  Function<int *> exchangeCaptureMode{this, "cuThreadExchangeStreamCaptureMode",
+                                      "hipThreadExchangeStreamCaptureMode"};
   Function<void *, int> streamBeginCapture{this, "cuStreamBeginCapture_v2",
                                            "hipStreamBeginCapture"};
   Function<void *, void **> streamEndCapture{this, "cuStreamEndCapture",
@@ -129,18 +158,42 @@ public:
                                           "hipEventCreateWithFlags"};
   Function<void *> eventDestroy{this, "cuEventDestroy_v2", "hipEventDestroy"};
   Function<void *, void *> eventRecord{this, "cuEventRecord", "hipEventRecord"};
+  Function<void *> eventQuery{this, "cuEventQuery", "hipEventQuery"};
   Function<float *, void *, void *> eventElapsedTime{this, "cuEventElapsedTime",
                                                      "hipEventElapsedTime"};
 
 private:
-  const int initialized = missing ? 0 : init.raw(0);
+  /// Whether it is all there, and initialised.
+  bool isUsable() const;
+
+  mutable std::once_flag starting;
+  mutable std::atomic<bool> hasStarted = false;
+  mutable int initialized = 0;
+};
+
+/// While it lives, this thread may allocate, query events and unload modules
+/// even though another stream is being captured. By default each of those
+/// fails then, and ruins the capture.
+class BesideCaptures {
+public:
+  explicit BesideCaptures(const Driver &driver) : driver(driver) {
+    driver.exchangeCaptureMode.raw(&mode);
+  }
+  ~BesideCaptures() { driver.exchangeCaptureMode.raw(&mode); }
+  BesideCaptures(const BesideCaptures &) = delete;
+  BesideCaptures &operator=(const BesideCaptures &) = delete;
+
+private:
+  const Driver &driver;
+  int mode = Driver::kCaptureModeRelaxed;
 };
 
 /// The vendors to try, in order: only one if `tileGpuSelect` has chosen it.
 std::span<const Vendor> getCandidateVendors();
 
-const Driver *getCuda();
-const Driver *getHip();
+/// These open the library, and do no more.
+const Driver &getCuda();
+const Driver &getHip();
 
 } // namespace mlir::tile
 

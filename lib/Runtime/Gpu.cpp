@@ -19,6 +19,8 @@ const GpuFacts *Gpu::findFacts(Vendor vendor, int ordinal) {
   return driver ? driver->getFacts(ordinal) : nullptr;
 }
 
+bool Gpu::isDriverDormant(Vendor vendor) { return Driver::isDormant(vendor); }
+
 std::unique_ptr<Gpu> Gpu::open(Vendor vendor, int ordinal) {
   const Driver *driver = Driver::get(vendor);
   const GpuFacts *facts = driver ? driver->getFacts(ordinal) : nullptr;

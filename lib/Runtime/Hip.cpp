@@ -22,13 +22,10 @@ static void *openLibrary() {
 namespace {
 class Hip final : public Driver {
 public:
-  static const Hip *get() {
-    static const Hip hip;
-    return hip.isUsable("there is no HIP driver (libamdhip64.so)",
-                        "Tile needs one of ROCm 6.0 or later")
-               ? &hip
-               : nullptr;
-  }
+  Hip()
+      : Driver(Vendor::Amd, openLibrary(),
+               "there is no HIP driver (libamdhip64.so)",
+               "Tile needs one of ROCm 6.0 or later") {}
 
   std::optional<GpuFacts> describe(int ordinal) const override {
     HipProperties properties{};
@@ -90,8 +87,6 @@ public:
   }
 
 private:
-  Hip() : Driver(Vendor::Amd, openLibrary()) {}
-
   Function<HipProperties *, int> getDeviceProperties{
       this, "hipGetDevicePropertiesR0600"};
   Function<int *> getDevice{this, "hipGetDevice"};
@@ -103,4 +98,7 @@ private:
 };
 } // namespace
 
-const Driver *tile::getHip() { return Hip::get(); }
+const Driver &tile::getHip() {
+  static const Hip hip;
+  return hip;
+}

@@ -6,25 +6,33 @@
 #include "Tile/Runtime/Status.h"
 
 #include <algorithm>
+#include <list>
 #include <mutex>
+#include <set>
 #include <utility>
 
 using namespace mlir;
 using namespace mlir::tile;
 
-/// How many retired modules are worth a wait for the GPU.
-static constexpr size_t kRetiredBatch = 16;
+/// How many finished modules are worth unloading, which stalls until the GPU is
+/// idle.
+static constexpr ptrdiff_t kRetiredBatch = 16;
 
 /// A driver, and its id of a context.
 using Context = std::pair<const Driver *, uint64_t>;
 
-struct tile::Binary {
-  struct Module {
-    void *handle = nullptr;
-    bool mayUnload = false;
-    std::map<const char *, LoadedKernel> kernels;
-  };
+namespace {
+struct Module {
+  void *handle = nullptr;
+  bool mayUnload = false;
+  std::map<const char *, LoadedKernel> kernels;
+  /// Those on which its kernels have run, and no event follows them yet.
+  std::set<const void *> streams;
+  std::vector<void *> events;
+};
+} // namespace
 
+struct tile::Binary {
   bool isOwned = false;
   std::map<Context, Module> modules;
 };
@@ -33,8 +41,8 @@ struct tile::Binary {
 static std::mutex mutex;
 
 /// The lists outlast any static owner.
-static std::vector<void *> &getRetired(Context context) {
-  static auto *retired = new std::map<Context, std::vector<void *>>;
+static std::list<Module> &getRetired(Context context) {
+  static auto *retired = new std::map<Context, std::list<Module>>;
   return (*retired)[context];
 }
 
@@ -50,7 +58,7 @@ ModuleOwner::~ModuleOwner() {
   for (const std::unique_ptr<Binary> &binary : binaries)
     for (const auto &[context, module] : binary->modules)
       if (module.handle && module.mayUnload)
-        getRetired(context).push_back(module.handle);
+        getRetired(context).push_back(module);
 }
 
 static Binary *createBinary() {
@@ -68,19 +76,49 @@ static bool mayBeCapturing(const Driver &driver) {
          status != 0;
 }
 
-/// Other threads launch during the wait, since a running kernel may be waiting
+/// One handle stands for a different stream in each thread.
+static const void *identifyStream() {
+  static thread_local char ownStream;
+  void *stream = getCurrentStream();
+  return reinterpret_cast<uintptr_t>(stream) == Driver::kStreamPerThread
+             ? &ownStream
+             : stream;
+}
+
+/// Whether all its kernels have ended.
+static bool hasFinished(const Driver &driver, Module &module) {
+  if (void *event = nullptr;
+      module.streams.contains(identifyStream()) &&
+      driver.eventCreate.raw(&event, Driver::kEventDisableTiming) == 0) {
+    module.events.push_back(event);
+    if (driver.eventRecord.raw(event, getCurrentStream()) == 0)
+      module.streams.erase(identifyStream());
+  }
+  std::erase_if(module.events, [&](void *event) {
+    return driver.eventQuery.raw(event) == 0 &&
+           driver.eventDestroy.raw(event) == 0;
+  });
+  return module.streams.empty() && module.events.empty();
+}
+
+/// Other threads launch while it unloads, since a running kernel may be waiting
 /// for one of theirs. A failure is no fault of the launch at hand.
 static void unloadRetired(Context context, std::unique_lock<std::mutex> &lock) {
   const Driver &driver = *context.first;
-  if (getRetired(context).size() < kRetiredBatch || mayBeCapturing(driver))
+  std::list<Module> &retired = getRetired(context);
+  if (retired.empty() || mayBeCapturing(driver))
     return;
-  std::vector<void *> batch = std::exchange(getRetired(context), {});
+  BesideCaptures scope(driver);
+  auto finished = std::ranges::partition(
+      retired, [&](Module &each) { return !hasFinished(driver, each); });
+  if (std::ranges::distance(finished) < kRetiredBatch)
+    return;
+  std::list<Module> batch;
+  batch.splice(batch.end(), retired, finished.begin(), finished.end());
   lock.unlock();
-  if (driver.synchronize.raw() == 0)
-    for (void *module : std::exchange(batch, {}))
-      driver.moduleUnload.raw(module);
+  for (const Module &module : batch)
+    driver.moduleUnload.raw(module.handle);
   lock.lock();
-  std::ranges::copy(batch, std::back_inserter(getRetired(context)));
 }
 
 LoadedKernel *tile::loadKernel(const Driver &driver, void **cache,
@@ -94,7 +132,7 @@ LoadedKernel *tile::loadKernel(const Driver &driver, void **cache,
   if (!*cache)
     *cache = createBinary();
   auto &binary = *static_cast<Binary *>(*cache);
-  Binary::Module &module = binary.modules[context];
+  Module &module = binary.modules[context];
   if (!module.handle)
     unloadRetired(context, lock);
   // Another thread may have loaded it meanwhile.
@@ -103,6 +141,8 @@ LoadedKernel *tile::loadKernel(const Driver &driver, void **cache,
     module.mayUnload = binary.isOwned;
   }
   module.mayUnload = module.mayUnload && !mayBeCapturing(driver);
+  if (module.mayUnload)
+    module.streams.insert(identifyStream());
   LoadedKernel &kernel = module.kernels[name];
   if (module.handle && !kernel.handle)
     kernel.handle = driver.findKernel(module.handle, name, shape.sharedBytes,

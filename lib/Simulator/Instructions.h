@@ -30,6 +30,11 @@ void syncWarp(Site site, int64_t mask);
 void barrier(Site site, int64_t name, int64_t threads, int64_t waits);
 void setMaxRegisters(Site site, int64_t count, int64_t isIncrease);
 
+/// Ends the run if its caller has been interrupted.
+void poll(Site site);
+/// `atom.add.f32` in global memory, after `accessGlobal`. It takes and gives
+/// bits.
+int64_t addInGlobal(Site site, float *element, int64_t bits);
 void checkDivision(Site site, int64_t isUndefined);
 void print(Site site, const char *format, const int64_t *words);
 void failAssertion(Site site, const char *text);

@@ -4,6 +4,8 @@
 
 #include "llvm/ADT/APFloat.h"
 
+#include <cmath>
+
 using namespace mlir::tile;
 using namespace mlir::tile::sim;
 using llvm::APFloat;
@@ -37,6 +39,13 @@ float sim::decode(Number type, uint32_t bits, bool isFnuz) {
   default:
     return static_cast<int8_t>(bits);
   }
+}
+
+float sim::addFlushing(float a, float b) {
+  auto flush = [](float x) {
+    return std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(0.0F, x) : x;
+  };
+  return flush(flush(a) + flush(b));
 }
 
 int64_t sim::getBytes(Number type) {

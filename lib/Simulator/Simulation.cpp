@@ -130,6 +130,8 @@ std::vector<Symbol> sim::getSymbols() {
       symbol("sim.syncWarp", syncWarp),
       symbol("sim.barrier", barrier),
       symbol("sim.setMaxRegisters", setMaxRegisters),
+      symbol("sim.poll", poll),
+      symbol("sim.addInGlobal", addInGlobal),
       symbol("sim.checkDivision", checkDivision),
       symbol("sim.exp2", approximateExp2),
       symbol("sim.log2", approximateLog2),

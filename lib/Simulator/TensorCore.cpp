@@ -5,11 +5,15 @@
 #include "Instructions.h"
 #include "llvm/ADT/APFloat.h"
 
+#include <cmath>
 #include <cstring>
 
 using namespace mlir::tile;
 using namespace mlir::tile::sim;
 using llvm::APFloat;
+
+/// The bits of fraction in a sum of 8-bit floats.
+static constexpr int kShortSumBits = 13;
 
 void TensorCore::setElements(Side side, int64_t position, int64_t k,
                              bool isAcross, std::span<const std::byte> bytes) {
@@ -57,8 +61,51 @@ static void addTo(uint32_t *registers, int64_t index, Number type, float term,
           : std::bit_cast<uint32_t>(std::bit_cast<float>(old) + term);
 }
 
+/// `value` without the bits that lie more than kShortSumBits below `exponent`.
+static double cut(double value, int exponent) {
+  double unit = std::ldexp(1.0, exponent - kShortSumBits);
+  return std::trunc(value / unit) * unit;
+}
+
+float TensorCore::addShort(int64_t row, int64_t column, float old) const {
+  // A product is not normalised, so its exponent is the sum of its factors'.
+  int least = factor == Number::E4M3 ? -6 : -14;
+  auto getExponent = [&](float x) { return std::max(std::ilogb(x), least); };
+  std::array<float, kMaxDepth> terms;
+  float plain = old;
+  for (int64_t k = 0; k < kMaxDepth; ++k)
+    plain += terms[k] = operands[A][k][row] * operands[B][k][column];
+  if (!std::isfinite(plain))
+    return plain;
+  int top = old == 0 ? 2 * least : std::ilogb(old);
+  for (int64_t k = 0; k < kMaxDepth; ++k)
+    if (terms[k] != 0)
+      top = std::max(top, getExponent(operands[A][k][row]) +
+                              getExponent(operands[B][k][column]));
+  double unit = std::ldexp(1.0, top - kShortSumBits);
+  auto units = static_cast<int64_t>(old / unit);
+  for (float term : terms)
+    units += static_cast<int64_t>(term / unit);
+  double sum = units * unit;
+  return units == 0 ? 0 : static_cast<float>(cut(sum, std::ilogb(sum)));
+}
+
 void TensorCore::accumulate(const Registers &lanes, int64_t first, int64_t n,
                             Number sum, bool keepsOld) const {
+  auto locate = [&](int64_t row, int64_t column) {
+    return std::pair(lanes[row % 8 * 4 + column % 8 / 2] + first,
+                     column / 8 * 4 + row / 8 * 2 + column % 2);
+  };
+  if (factor == Number::E4M3 || factor == Number::E5M2) {
+    for (int64_t row = 0; row < kRows; ++row)
+      for (int64_t column = 0; column < n; ++column) {
+        auto [registers, index] = locate(row, column);
+        registers[index] = std::bit_cast<uint32_t>(
+            addShort(row, column,
+                     keepsOld ? std::bit_cast<float>(registers[index]) : 0));
+      }
+    return;
+  }
   int64_t depth = getDepth();
   for (int64_t row = 0; row < kRows; ++row) {
     // f32 holds any such sum of bytes exactly.
@@ -67,10 +114,10 @@ void TensorCore::accumulate(const Registers &lanes, int64_t first, int64_t n,
     for (int64_t k = 0; k < depth; ++k)
       for (int64_t column = 0; column < n; ++column)
         terms[column] += operands[A][k][row] * operands[B][k][column];
-    for (int64_t column = 0; column < n; ++column)
-      addTo(lanes[row % 8 * 4 + column % 8 / 2] + first,
-            column / 8 * 4 + row / 8 * 2 + column % 2, sum, terms[column],
-            keepsOld);
+    for (int64_t column = 0; column < n; ++column) {
+      auto [registers, index] = locate(row, column);
+      addTo(registers, index, sum, terms[column], keepsOld);
+    }
   }
 }
 

@@ -46,6 +46,11 @@ private:
   static constexpr int64_t kMaxColumns = 256;
   static constexpr int64_t kMaxDepth = 32;
 
+  /// One element of a product of 8-bit floats, bit for bit as an H100's wgmma
+  /// gives it. The terms and `old` are aligned to the largest, and cut toward
+  /// zero, and so is their sum.
+  float addShort(int64_t row, int64_t column, float old) const;
+
   Number factor = Number::F16;
   /// Indexed by side, k and position.
   std::array<std::array<std::array<float, kMaxColumns>, kMaxDepth>, 2> operands;

@@ -2,6 +2,7 @@
 
 #include "Instructions.h"
 #include "Memory.h"
+#include "Numbers.h"
 #include "Tile/Runtime/Calls.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -216,6 +217,22 @@ void sim::setMaxRegisters(Site site, int64_t count, int64_t isIncrease) {
             count - owned, pool.spare);
       });
   pool.spare -= count - std::exchange(owned, count);
+}
+
+void sim::poll(Site site) {
+  if (const std::atomic<bool> *flag = Simulation::get().isInterrupted;
+      flag && *flag)
+    Block::get().fail(site, "interrupted");
+}
+
+int64_t sim::addInGlobal(Site, float *element, int64_t bits) {
+  float old = *element;
+  if (Simulation::get().machine.isAmd())
+    *element += std::bit_cast<float>(static_cast<uint32_t>(bits));
+  else
+    *element =
+        addFlushing(old, std::bit_cast<float>(static_cast<uint32_t>(bits)));
+  return std::bit_cast<uint32_t>(old);
 }
 
 void sim::checkDivision(Site site, int64_t isUndefined) {

@@ -5,6 +5,7 @@
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Runtime/Tensor.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -81,7 +82,7 @@ public:
     if (obstacle) {
       InFlightDiagnostic error = emitError(
           launch.getLoc(), "JSON can only describe launches whose values are "
-                           "short integer expressions of the arguments");
+                           "short expressions of the arguments");
       error.attachNote(obstacle.getLoc()) << "this value is not";
       return error;
     }
@@ -165,6 +166,14 @@ private:
     return value.getType().isIndex() ? "i64" : llvm::to_string(value.getType());
   }
 
+  /// As text, since JSON has no infinity and no NaN. It names one f64, which
+  /// the type holds exactly.
+  static json::Value describeFloat(FloatAttr real) {
+    return json::Object{{"float", llvm::to_string(llvm::format(
+                                      "%.17g", real.getValueAsDouble()))},
+                        {"type", llvm::to_string(real.getType())}};
+  }
+
   json::Value describeScalar(Value value) {
     if (++nodes > kMaxExpressionNodes)
       return giveUp(value);
@@ -183,14 +192,19 @@ private:
           return json::Object{{key, describeName(metadata.getSource())},
                               {"dim", found - values.begin()}};
 
-    if (!isa_and_present<arith::ArithDialect>(op->getDialect()) ||
-        op->getNumResults() != 1 || !value.getType().isIntOrIndex() ||
-        isa<arith::CmpFOp>(op))
+    if (FloatAttr real; matchPattern(value, m_Constant(&real)))
+      return describeFloat(real);
+
+    if (!isa_and_present<arith::ArithDialect, math::MathDialect>(
+            op->getDialect()) ||
+        op->getNumResults() != 1 || !value.getType().isIntOrIndexOrFloat())
       return giveUp(value);
     json::Object node{{"op", op->getName().stripDialect()},
                       {"type", describeType(value)}};
     if (auto comparison = dyn_cast<arith::CmpIOp>(op))
       node["predicate"] = stringifyCmpIPredicate(comparison.getPredicate());
+    if (auto comparison = dyn_cast<arith::CmpFOp>(op))
+      node["predicate"] = stringifyCmpFPredicate(comparison.getPredicate());
     node["operands"] = json::Array(llvm::map_range(
         op->getOperands(), [&](Value each) { return describeScalar(each); }));
     return node;

@@ -8,6 +8,8 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 
+#include <fstream>
+
 namespace mlir::tile {
 
 /// A temporary folder, whose failures are errors at a location.
@@ -34,10 +36,13 @@ public:
   std::string getPath(StringRef name) const { return path + "/" + name.str(); }
 
   LogicalResult write(StringRef name, StringRef bytes) const {
-    if (std::error_code error =
-            llvm::sys::writeFileWithEncoding(getPath(name), bytes))
-      return emitError(loc)
-             << "cannot write " << getPath(name) << ": " << error.message();
+    // LLVM's streams would end the process on a full disk.
+    std::ofstream file(getPath(name), std::ios::binary);
+    file << std::string_view(bytes);
+    file.close();
+    if (!file)
+      return emitError(loc) << "cannot write " << getPath(name) << ": "
+                            << llvm::errnoAsErrorCode().message();
     return success();
   }
 

@@ -18,8 +18,8 @@ FailureOr<std::string> tile::translateToLLVMIR(ModuleOp module) {
 }
 
 FailureOr<std::string> tile::translateToAssembly(ModuleOp module) {
-  return compile(module, getChip(module).vendor,
-                 llvm::CodeGenFileType::AssemblyFile);
+  return getChip(module).vendor == Vendor::Amd ? translateToAmdgcn(module)
+                                               : translateToPtx(module);
 }
 
 bool tile::isOwn(gpu::GPUModuleOp kernels) {

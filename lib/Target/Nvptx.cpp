@@ -11,6 +11,7 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
@@ -115,6 +116,24 @@ const BackEnd &tile::getNvptx() {
   return backEnd;
 }
 
+/// ptxas 13.0 takes `neg.s16` and `abs.s16` of -32768 for 32768 when the result
+/// is widened. Instruction selection makes them too, so this edits the text.
+static std::string widenShortNegations(StringRef ptx) {
+  static const llvm::Regex negation("(neg|abs)\\.s16 \t(.*), (.*);");
+  static constexpr StringRef kWide = R"({ .reg .s32 w; cvt.s32.s16 w, \3; )"
+                                     R"(\1.s32 w, w; cvt.u16.u32 \2, w; })";
+  std::string result;
+  for (StringRef line : llvm::split(ptx, '\n'))
+    (result += line.contains(".s16") ? negation.sub(kWide, line) : line) +=
+        '\n';
+  result.pop_back();
+  return result;
+}
+
 FailureOr<std::string> tile::translateToPtx(ModuleOp module) {
-  return compile(module, Vendor::Nvidia, llvm::CodeGenFileType::AssemblyFile);
+  FailureOr<std::string> ptx =
+      compile(module, Vendor::Nvidia, llvm::CodeGenFileType::AssemblyFile);
+  if (failed(ptx))
+    return failure();
+  return widenShortNegations(*ptx);
 }

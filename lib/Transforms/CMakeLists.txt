@@ -8,6 +8,7 @@ tile_library(TileTransforms
     CheckAlignment.cpp
     CheckSource.cpp
     ClampFloat8.cpp
+    CombineUpdates.cpp
     Copies.cpp
     DeferSums.cpp
     DelayGemms.cpp
@@ -38,6 +39,7 @@ tile_library(TileTransforms
     Rasterize.cpp
     Reductions.cpp
     RegisterPlan.cpp
+    Remainder.cpp
     Remarks.cpp
     RetireGemms.cpp
     Routing.cpp

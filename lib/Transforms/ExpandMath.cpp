@@ -29,6 +29,7 @@ static Value emitAccurate(MathBuilder &b, Operation *op, ValueRange operands) {
       .Case([&](math::Log10Op) { return b.log10(x); })
       .Case([&](math::Log1pOp) { return b.log1p(x); })
       .Case([&](math::PowFOp) { return b.pow(x, operands.back()); })
+      .Case([&](arith::RemFOp) { return b.remainder(x, operands.back()); })
       .Case([&](math::RsqrtOp) { return b.rsqrt(x); })
       .Case([&](math::SinOp) { return b.sin(x); })
       .Case([&](math::CosOp) { return b.cos(x); })
@@ -94,11 +95,12 @@ struct ExpandMathPass : tile::impl::ExpandMathPassBase<ExpandMathPass> {
       if (!op->getParentOfType<LaunchOp>())
         continue;
       dropReassociation(op);
-      if (!isExpandedFunction(op))
+      if (!isExpandedFunction(op) && !isa<arith::RemFOp>(op))
         continue;
       MathBuilder b(op->getLoc(), op);
       auto operands = llvm::map_to_vector(op->getOperands(), [&](Value each) {
-        return b.convertElements(each, b.getF32Type());
+        return each.getType().isF64() ? each
+                                      : b.convertElements(each, b.getF32Type());
       });
       Value result = approximate && allowsApproximation(op)
                          ? emitApproximate(b, op, operands)

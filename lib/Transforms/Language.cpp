@@ -56,8 +56,7 @@ bool tile::hasLowering(Operation *op) {
   if (isa<arith::AddUIExtendedOp>(op))
     return !op->getResult(0).getType().isIndex();
   if (isa_and_present<TileDialect, arith::ArithDialect>(op->getDialect()))
-    return !isa<arith::RemFOp, arith::ScalingExtFOp, arith::ScalingTruncFOp>(
-               op) &&
+    return !isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op) &&
            !op->hasAttr("roundingmode");
   return isExpandedFunction(op) ||
          isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ConditionOp,

@@ -33,6 +33,9 @@ public:
   /// `pow`, given |x| to the power of `y`.
   Value finishPower(Value x, Value y, Value size);
 
+  /// C's fmod, of f32 or f64.
+  Value remainder(Value x, Value y);
+
   /// A constant of the type of `like`.
   Value real(Value like, double number) {
     return constant(getFloatAttr(like.getType(), number));
@@ -58,6 +61,9 @@ public:
   Value isBelow(Value lhs, Real rhs) {
     return arith::CmpFOp::create(*this, arith::CmpFPredicate::OLT, lhs,
                                  get(lhs, rhs));
+  }
+  Value isAtMost(Value lhs, Value rhs) {
+    return arith::CmpFOp::create(*this, arith::CmpFPredicate::OLE, lhs, rhs);
   }
   Value isEqual(Value lhs, Real rhs) {
     return arith::CmpFOp::create(*this, arith::CmpFPredicate::OEQ, lhs,

@@ -9,6 +9,7 @@
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -151,6 +152,29 @@ static void splitOffConditionalClear(GemmOp gemm) {
   gemm.getClearIfMutable().clear();
 }
 
+/// Whether `tile` is all zero after `last`, or with none at the top of `block`.
+static bool isZeroAfter(Block *block, Operation *last, Value tile) {
+  for (Operation *op = last; op; op = op->getPrevNode())
+    if (mayWrite(op, Memory::of(tile))) {
+      auto fill = dyn_cast<FillOp>(op);
+      return fill && matchPattern(fill.getValue(), m_PosZeroFloat());
+    }
+  Operation *parent = block->getParentOp();
+  if (!isa<PipelinedOp, scf::ForOp, scf::IfOp>(parent))
+    return false;
+  // An iteration begins where the one before it has ended.
+  return (isa<scf::IfOp>(parent) || isZeroAfter(block, &block->back(), tile)) &&
+         isZeroAfter(parent->getBlock(), parent->getPrevNode(), tile);
+}
+
+/// An author who clears the accumulator for each step, as block scales need,
+/// has promoted the sums already.
+static void clearIfZero(GemmOp gemm) {
+  if (promotesSums(gemm) &&
+      isZeroAfter(gemm->getBlock(), gemm->getPrevNode(), gemm.getAccumulator()))
+    gemm.setClear(true);
+}
+
 static LogicalResult selectGemms(LaunchOp launch) {
   DenseSet<Value> rowwise = findRowwiseFragments(launch);
   llvm::MapVector<Value, SmallVector<GemmOp>> byAccumulator;
@@ -172,6 +196,7 @@ static LogicalResult selectGemms(LaunchOp launch) {
                 *operand, "its instruction cannot read it in registers")))
           return failure();
       splitOffConditionalClear(gemm);
+      clearIfZero(gemm);
     }
   }
   return success();

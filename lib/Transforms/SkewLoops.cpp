@@ -1,9 +1,11 @@
 //===- SkewLoops.cpp - Run a loop's own loads ahead -----------------------===//
 
 #include "Producers.h"
+#include "Slopes.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
@@ -20,34 +22,57 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Any longer step ends a loop as surely, and this one times a lead cannot
-/// overflow.
-static constexpr int64_t kLongestStep = int64_t{1} << 56;
-
-namespace {
-/// How far the counter moves in some trips.
-struct Distance {
-  Distance(tile::Builder &b, PipelinedOp loop, Value trips)
-      : exact(b.mul(trips, loop.getStep())), bounded(exact) {
-    if (getConstantIntValue(loop.getStep()).value_or(INT64_MAX) > kLongestStep)
-      bounded = b.mul(trips, b.min(loop.getStep(), kLongestStep));
+/// Whether `value` comes from a number that may need more than 32 bits. Sizes
+/// and the numbers of blocks do not count: memory bounds them.
+static bool mayBeHuge(Value value) {
+  SetVector<Value> sources;
+  sources.insert(value);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Value each = sources[next];
+    if (!each.getType().isIntOrIndex() || getWidth(each) <= 32)
+      continue;
+    Operation *op = each.getDefiningOp();
+    if (std::optional<int64_t> number = getConstantIntValue(each)) {
+      if (!llvm::isInt<33>(*number))
+        return true;
+    } else if (LoopLikeOpInterface loop = getCountedLoop(each)) {
+      sources.insert_range(loop->getOperands());
+    } else if (op && isa_and_present<arith::ArithDialect>(op->getDialect())) {
+      sources.insert_range(op->getOperands());
+    } else if (op ? !isa<memref::DimOp>(op)
+                  : !isa<LaunchOp>(each.getParentBlock()->getParentOp())) {
+      return true;
+    }
   }
-  Value exact;
-  Value bounded;
-};
-} // namespace
+  return false;
+}
+
+/// Looking ahead adds steps to the counter, which must not overflow. So a loop
+/// whose counter may be huge counts its iterations instead.
+static void countFromZero(PipelinedOp loop) {
+  Value first = loop.getLowerBound();
+  Value step = loop.getStep();
+  if (!mayBeHuge(first) && !mayBeHuge(step))
+    return;
+  tile::Builder b(loop);
+  Value length = b.sub(b.max(loop.getUpperBound(), first), first);
+  loop.getUpperBoundMutable().set(b.apply<arith::CeilDivUIOp>(length, step));
+  loop.getLowerBoundMutable().set(b.index(0));
+  loop.getStepMutable().set(b.index(1));
+  b.setInsertionPointToStart(loop.getBody());
+  auto offset = arith::MulIOp::create(b, loop.getInductionVar(), step);
+  loop.getInductionVar().replaceAllUsesExcept(b.add(offset, first), offset);
+}
 
 /// Emits `work` as it would run that far after `counter`, if the loop gets
 /// there.
 static void emitTrip(tile::Builder &b, PipelinedOp loop,
-                     const ProducerWork &work, Value counter,
-                     const Distance &distance) {
-  Value runs =
-      b.compare(arith::CmpIPredicate::slt, b.add(counter, distance.bounded),
-                loop.getUpperBound());
+                     const ProducerWork &work, Value counter, Value distance) {
+  Value runs = b.compare(arith::CmpIPredicate::slt, b.add(counter, distance),
+                         loop.getUpperBound());
   b.when(runs, [&] {
     IRMapping mapping;
-    mapping.map(loop.getInductionVar(), b.add(counter, distance.exact));
+    mapping.map(loop.getInductionVar(), b.add(counter, distance));
     work.clone(b, loop.getRegion(), mapping);
   });
 }
@@ -81,16 +106,16 @@ static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
   }
   // Every trip commits a group, even an empty one, so that waits can count.
   tile::Builder b(producers.front()->getLoc(), loop);
-  auto start = [&](Value counter, const Distance &distance) {
+  auto start = [&](Value counter, Value distance) {
     emitTrip(b, loop, work, counter, distance);
     if (!copied.empty())
       CommitCopiesOp::create(b);
   };
 
   Value trips = b.index(lead);
-  Distance ahead(b, loop, trips);
+  Value ahead = b.mul(trips, loop.getStep());
   b.repeat(trips, [&](Value trip) {
-    start(loop.getLowerBound(), Distance(b, loop, trip));
+    start(loop.getLowerBound(), b.mul(trip, loop.getStep()));
   });
   for (ProduceOp produce : producers)
     produce.setFresh(!copied.empty());
@@ -111,13 +136,12 @@ static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
 
 /// Starts the next trip's `load` as soon as this trip has emptied the fragments
 /// that it fills.
-static LogicalResult runAheadInRegisters(PipelinedOp loop, ParallelOp load,
-                                         const Distance &trip) {
+static LogicalResult runAheadInRegisters(PipelinedOp loop, ParallelOp load) {
   ProducerWork work(loop);
   if (work.add(load) != ProducerWork::Obstacle::None)
     return refuseToRunAhead(load);
   tile::Builder b(load.getLoc(), loop);
-  emitTrip(b, loop, work, loop.getLowerBound(), Distance(b, loop, b.index(0)));
+  emitTrip(b, loop, work, loop.getLowerBound(), b.index(0));
 
   Block &body = *loop.getBody();
   Operation *last = body.findAncestorOpInBlock(*load);
@@ -126,7 +150,7 @@ static LogicalResult runAheadInRegisters(PipelinedOp loop, ParallelOp load,
         last->isBeforeInBlock(user))
       last = user;
   b.setInsertionPointAfter(last);
-  emitTrip(b, loop, work, loop.getInductionVar(), trip);
+  emitTrip(b, loop, work, loop.getInductionVar(), loop.getStep());
   std::prev(b.getInsertionPoint())
       ->setAttr(kLeadAttr, load->getAttr(kLeadAttr));
   load.erase();
@@ -137,16 +161,12 @@ static LogicalResult skewStagedLoads(PipelinedOp loop) {
   SmallVector<ParallelOp> loads = collect<ParallelOp>(loop);
   llvm::erase_if(loads,
                  [](ParallelOp each) { return !each->hasAttr(kLeadAttr); });
-  if (loads.empty())
-    return success();
-  tile::Builder b(loop);
-  Distance trip(b, loop, b.index(1));
   for (ParallelOp load : loads) {
     if (!llvm::all_of(getAccesses(load), [](const Access &access) {
           return access.isWrite == access.memory.isFragment();
         }))
       return reportMissingPass(load, "tile-expand-rings");
-    if (failed(runAheadInRegisters(loop, load, trip)))
+    if (failed(runAheadInRegisters(loop, load)))
       return failure();
   }
   return success();
@@ -154,6 +174,9 @@ static LogicalResult skewStagedLoads(PipelinedOp loop) {
 
 static LogicalResult skewLoops(LaunchOp launch) {
   for (PipelinedOp loop : collect<PipelinedOp>(launch)) {
+    if (llvm::any_of(collect<Operation *>(loop),
+                     [](Operation *op) { return op->hasAttr(kLeadAttr); }))
+      countFromZero(loop);
     llvm::MapVector<std::pair<int64_t, int>, SmallVector<ProduceOp>> groups;
     for (ProduceOp produce : collect<ProduceOp>(loop))
       if (auto lead =

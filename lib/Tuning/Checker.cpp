@@ -46,6 +46,50 @@ llvm::Error Checker::adopt(std::vector<HostTensor> results,
   return llvm::Error::success();
 }
 
+/// Whether `more` has written elements that `less` has left as they were given,
+/// and agrees with it on all the others.
+bool Checker::writesMore(ArrayRef<HostTensor> more,
+                         ArrayRef<HostTensor> less) const {
+  bool hasMore = false;
+  for (auto [given, own, other] :
+       llvm::zip_equal(workload.checked, more, less)) {
+    std::optional<HostTensor> filled =
+        expectedToOptional((other ? other : given).clone());
+    if (!filled || (other && !own))
+      return false;
+    if (!own)
+      continue;
+    given.forEach([&](int64_t offset) {
+      uint64_t bits = own.getBits(offset);
+      if (filled->getBits(offset) == given.getBits(offset) &&
+          bits != given.getBits(offset)) {
+        filled->setBits(offset, bits);
+        hasMore = true;
+      }
+    });
+    if (!findMismatch("", own, *filled, "", peerRounding).empty())
+      return false;
+  }
+  return hasMore;
+}
+
+bool Checker::hasGap(ArrayRef<HostTensor> results,
+                     const Signature &signature) const {
+  bool isFound = false;
+  for (auto [argument, given, result] :
+       llvm::zip(signature, workload.checked, results)) {
+    // What is updated in place often keeps its value, but rarely to its end.
+    bool isLastKept = false;
+    if (result)
+      given.forEach([&](int64_t offset) {
+        isLastKept = result.getBits(offset) == given.getBits(offset);
+        isFound |= isLastKept && !argument.isRead;
+      });
+    isFound |= isLastKept;
+  }
+  return isFound;
+}
+
 std::string Checker::compare(ArrayRef<HostTensor> results,
                              const Findings &findings,
                              function_ref<bool(size_t)> isInput) const {

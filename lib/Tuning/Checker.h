@@ -31,6 +31,21 @@ public:
   /// What it calls those results. Empty if it has adopted none.
   StringRef getBaseline() const { return peer; }
 
+  /// Whether those results may lack elements that a right kernel writes.
+  bool mayBeIncomplete(const Signature &signature) const {
+    return hasGap(baseline, signature);
+  }
+  /// Whether `results` are those, with all the rest written.
+  bool completeBaseline(ArrayRef<HostTensor> results,
+                        const Signature &signature) const {
+    return !hasGap(results, signature) && writesMore(results, baseline);
+  }
+  /// Whether `results` differ from those only by writing more, or less.
+  bool differInExtent(ArrayRef<HostTensor> results) const {
+    return !baseline.empty() &&
+           (writesMore(baseline, results) || writesMore(results, baseline));
+  }
+
   /// What is wrong, or nothing. Where nothing is expected of an argument, it is
   /// scratch, unless `isInput`.
   std::string compare(ArrayRef<HostTensor> results, const Findings &findings,
@@ -40,6 +55,9 @@ public:
   std::set<uint64_t> passed;
 
 private:
+  bool hasGap(ArrayRef<HostTensor> results, const Signature &signature) const;
+  bool writesMore(ArrayRef<HostTensor> more, ArrayRef<HostTensor> less) const;
+
   const Workload &workload;
   size_t number;
   const TunerOptions &options;

@@ -68,6 +68,8 @@ Record::Record(const Space &space, ArrayRef<Workload> workloads,
   search.target = interface.chip->name;
   search.device = std::move(device);
   search.problem = space.fixed;
+  if (space.sharesSource)
+    search.source = interface.digest.source;
   describeArguments(interface.signature, workloads.front().checked, search);
 
   Cache::Strings facts = listFacts(space);
@@ -99,7 +101,7 @@ bool Record::mayAdopt(const Search &other) const {
     return false;
   Build build = makeBuild(*winner, options.program);
   std::optional<Interface> now = expectedToOptional(readInterface(build));
-  return now && now->digest == other.program;
+  return now && now->digest.program == other.program;
 }
 
 llvm::Error Record::open() {
@@ -127,10 +129,11 @@ llvm::Error Record::open() {
   if (!searches)
     return searches.takeError();
   for (const Search &other : *searches) {
-    replacesAnother |= other.key != search.key && other.isRivalOf(search);
     if (options.forgets)
       continue;
-    if (mayAdopt(other) ||
+    if ((mayAdopt(other) &&
+         (!answer || answer->device.empty() ||
+          other.trials.front().seconds <= answer->trials.front().seconds)) ||
         (!answer && other.key == search.key && other.isFinished))
       answer = other;
     if (other.key != search.key)
@@ -175,5 +178,11 @@ llvm::Error Record::save(std::vector<Trial> trials) {
   if (path.empty() || search.trials.empty() ||
       !search.trials.front().isUsable())
     return llvm::Error::success();
-  return updateTuningFile(path, search);
+  llvm::Error error = updateTuningFile(path, search);
+  if (!error || !options.file.empty())
+    return error;
+  // A search is worth its result even if the cache cannot keep it.
+  options.say("warning: " + getReason(toString(std::move(error))).str());
+  path.clear();
+  return llvm::Error::success();
 }

@@ -35,7 +35,6 @@ public:
   Search search;
   /// Empty if it is kept nowhere.
   std::string path;
-  bool replacesAnother = false;
 
 private:
   bool mayAdopt(const Search &other) const;

@@ -59,59 +59,87 @@ bool Referee::check(Entry &entry) {
       checker.compare(*results, *entry.findings, [&](size_t argument) {
         return isInput(workload, argument);
       });
-  if (mismatch.empty())
+  if (mismatch.empty()) {
     checker.passed.insert(*hash);
-  else
-    entry.settle(Outcome::Wrong, mismatch);
-  return mismatch.empty();
+    return true;
+  }
+  if (checker.differInExtent(*results)) {
+    if (checker.mayBeIncomplete(entry.findings->interface.signature)) {
+      disputed = checker.getBaseline();
+    } else {
+      incomplete.insert(&entry);
+      mismatch = "it leaves outputs unwritten: " + mismatch;
+    }
+  }
+  entry.settle(Outcome::Wrong, mismatch);
+  return false;
 }
 
-/// The first candidate that runs gives it. Where the reference would take too
-/// long, the GPU runs that with none of the optimisations that reorder work.
+Expected<std::vector<HostTensor>> Referee::run(const Build &build,
+                                               size_t workload) {
+  Expected<uint64_t> hash = worker.run(build, workload);
+  return hash ? worker.fetch(workload) : hash.takeError();
+}
+
+/// Where the reference would take too long, the GPU runs the candidate with
+/// none of the optimisations that reorder work.
+void Referee::adopt(const Entry &entry) {
+  size_t workload = entry.candidate.workload;
+  Build plain = entry.build;
+  bool isSmall = !isGpu(plain.options.device) ||
+                 entry.findings->operations <= kOperationsOfReference;
+  if (isSmall)
+    plain.options.device = Device::Cpu;
+  plain.options.pipeline.disabled = listOptimizationsOfSpeed();
+  std::string name =
+      (isSmall ? "the reference of " : "the unoptimised build of ") +
+      entry.trial.choice.describe();
+  Expected<std::vector<HostTensor>> results = run(plain, workload);
+  if (Error error = results ? checkers[workload].adopt(std::move(*results),
+                                                       *entry.findings, name)
+                            : results.takeError())
+    whyNoBaseline = toString(std::move(error));
+}
+
+/// The first candidate that runs gives it. But a tile that does not divide the
+/// problem leaves outputs unwritten, so one that writes them all takes its
+/// place.
 Error Referee::findBaseline(size_t workload) {
   Checker &checker = checkers[workload];
+  bool isDoubtful = false;
   for (const Entry &entry : entries) {
-    if (!checker.needsBaseline())
+    if ((!checker.needsBaseline() && !isDoubtful) || *options.isInterrupted)
       break;
     if (!entry.findings || entry.candidate.workload != workload ||
         entry.trial.hasBrokenDown() || !triedAsBaseline.insert(&entry).second)
       continue;
-    Build plain = entry.build;
-    bool isSmall = !isGpu(plain.options.device) ||
-                   entry.findings->operations <= kOperationsOfReference;
-    if (isSmall)
-      plain.options.device = Device::Cpu;
-    plain.options.pipeline.disabled = listOptimizationsOfSpeed();
-    Expected<uint64_t> hash = worker.run(plain, workload);
-    Expected<std::vector<HostTensor>> results =
-        hash ? worker.fetch(workload) : hash.takeError();
-    if (*options.isInterrupted)
-      return results ? llvm::errorCodeToError(
-                           make_error_code(std::errc::interrupted))
-                     : results.takeError();
-    Error error = results
-                      ? checker.adopt(std::move(*results), *entry.findings,
-                                      (isSmall ? "the reference of "
-                                               : "the unoptimised build of ") +
-                                          entry.trial.choice.describe())
-                      : results.takeError();
-    if (error)
-      whyNoBaseline = toString(std::move(error));
+    const Signature &signature = entry.findings->interface.signature;
+    if (isDoubtful)
+      if (auto results = expectedToOptional(run(entry.build, workload));
+          !results || !checker.completeBaseline(*results, signature))
+        continue;
+    adopt(entry);
+    isDoubtful = checker.mayBeIncomplete(signature);
   }
+  if (*options.isInterrupted)
+    return llvm::errorCodeToError(make_error_code(std::errc::interrupted));
   if (!checker.needsBaseline())
     return Error::success();
   return makeError("there is nothing to compare with: " +
                    getReason(whyNoBaseline));
 }
 
-StringRef Referee::findOutvoted() const {
+std::string Referee::findDoubt() const {
+  if (!disputed.empty())
+    return "candidates write other parts of the outputs than " + disputed +
+           ", and none writes them whole";
   for (auto [number, checker] : llvm::enumerate(checkers)) {
     int64_t lead = 0;
     for (const Entry &entry : entries)
-      if (entry.candidate.workload == number)
+      if (entry.candidate.workload == number && !incomplete.contains(&entry))
         lead += entry.trial.hasRun() - (entry.trial.outcome == Outcome::Wrong);
     if (!checker.getBaseline().empty() && lead < 0)
-      return checker.getBaseline();
+      return "most candidates disagree with " + checker.getBaseline().str();
   }
   return {};
 }

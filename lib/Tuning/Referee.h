@@ -21,10 +21,13 @@ public:
   /// What results have been compared with. Empty if none has.
   StringRef getStandard() const { return standard; }
   /// A baseline that nobody vouches for may be the one that is wrong. This
-  /// names one that most candidates contradict, if there is any.
-  StringRef findOutvoted() const;
+  /// says why it is in doubt, or nothing.
+  std::string findDoubt() const;
 
 private:
+  llvm::Expected<std::vector<HostTensor>> run(const Build &build,
+                                              size_t workload);
+  void adopt(const Entry &entry);
   llvm::Error findBaseline(size_t workload);
   /// Whether some candidate reads the argument and leaves it as it is.
   bool isInput(size_t workload, size_t argument) const;
@@ -34,6 +37,10 @@ private:
   Worker &worker;
   std::deque<Checker> checkers;
   DenseSet<const Entry *> triedAsBaseline;
+  /// Those that are wrong only in what they leave unwritten. They have no vote.
+  DenseSet<const Entry *> incomplete;
+  /// A baseline with gaps, of which some candidate leaves more or fewer.
+  std::string disputed;
   std::string whyNoBaseline;
   std::string standard;
 };

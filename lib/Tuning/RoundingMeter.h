@@ -26,7 +26,9 @@ public:
       double runs = counts.getRuns(op);
       if (auto gemm = dyn_cast<GemmOp>(op);
           gemm && !gemm.getSumType().isInteger()) {
-        addSum(products += runs * gemm.getK(), getSumBits(gemm));
+        SumPrecision precision = SumPrecision::of(gemm);
+        addSum(products += runs * gemm.getK(), kF32Bits);
+        addSum(std::min<double>(products, precision.maxTerms), precision.bits);
         epsilon = std::max(epsilon, gemm.getTf32() ? kEpsilonOfTf32 : 0);
       } else if (isa<ReduceOp, WarpReduceOp>(op)) {
         auto source = cast<ShapedType>(op->getOperand(0).getType());
@@ -58,9 +60,8 @@ private:
   static constexpr double kBiasOfF32 = 16;
 
   void addSum(double terms, int64_t bits) {
-    double spacing =
-        std::max(std::exp2(1.0 - bits), kBiasOfF32 * std::exp2(1.0 - kF32Bits));
-    ofSums = std::max(ofSums, std::sqrt(terms) * spacing);
+    ofSums = std::max({ofSums, getNarrowSumError(terms, bits),
+                       kBiasOfF32 * getNarrowSumError(terms, kF32Bits)});
   }
 
   void addAtomic(AtomicOp atomic, LaunchOp launch) {

@@ -40,9 +40,9 @@ struct Loaded {
   Error load() {
     interface.function = options.function;
     if (Error error = compiler.load(
-            interface.function, interface.signature,
-            findGpu(options.device, options.gpu), [&](func::FuncOp function) {
-              interface.digest = llvm::utohexstr(takeFingerprint(function));
+            interface.function, interface.signature, [&] { return findGpu(); },
+            [&](func::FuncOp function) {
+              interface.digest = Digest::of(function);
             }))
       return error;
     interface.chip = &compiler.getTarget();
@@ -50,7 +50,14 @@ struct Loaded {
   }
 
   Compiler::Variant getVariant(Program::Arguments arguments = {}) const {
-    return {interface.signature, options.device == Device::Sim, arguments};
+    return {interface.signature,
+            options.device == Device::Sim ? Compiler::Form::Simulated
+                                          : compiler.getFormFor(findGpu()),
+            arguments};
+  }
+
+  const GpuFacts *findGpu() const {
+    return tile::findGpu(options.device, options.gpu);
   }
 
   const ProgramOptions &options;

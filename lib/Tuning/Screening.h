@@ -5,6 +5,7 @@
 
 #include "Tile/Execution/Program.h"
 #include "Tile/Execution/Rounding.h"
+#include "Tile/Pipelines/Digest.h"
 #include "Tile/Tuning/Space.h"
 
 namespace mlir::tile {
@@ -23,8 +24,7 @@ struct Interface {
   std::string function;
   Signature signature;
   const Chip *chip = nullptr;
-  /// Of the function as it is written, and the same on every machine.
-  std::string digest;
+  Digest digest;
 };
 
 struct Findings {

@@ -208,15 +208,17 @@ Expected<Space> tile::readSpace(llvm::MemoryBufferRef source,
   Compiler compiler(source, options.pipeline, {});
   std::string name = options.function;
   Signature signature;
-  if (Error error =
-          compiler.load(name, signature, findGpu(options.device, options.gpu),
-                        [&](func::FuncOp function) { reader.read(function); }))
+  if (Error error = compiler.load(
+          name, signature, [&] { return findGpu(options.device, options.gpu); },
+          [&](func::FuncOp function) { reader.read(function); }))
     return error;
   for (const Parameter &parameter : values)
     if (Error error = reader.replace(parameter, options.pipeline))
       return error;
   Expected<Space> space = reader.finish(source, options.pipeline);
-  if (space)
+  if (space) {
     space->signature = std::move(signature);
+    space->sharesSource = true;
+  }
   return space;
 }

@@ -65,12 +65,10 @@ public:
     }
     if (!isInterrupted()) {
       race.confirm();
-      if (Error error = checkMajority())
+      if (Error error = checkBaseline())
         return error;
     }
     record.search.isFinished = !isInterrupted();
-    for (Entry *best : findBest(1))
-      record.search.program = best->findings->interface.digest;
     return save();
   }
 
@@ -103,6 +101,8 @@ private:
     for (const Entry &entry : entries)
       if (entry.isSettled)
         trials.push_back(entry.trial);
+    for (Entry *best : findBest(1))
+      record.search.program = best->findings->interface.digest.program;
     if (!referee.getStandard().empty())
       record.search.check = referee.getStandard();
     return record.save(std::move(trials));
@@ -241,13 +241,13 @@ private:
       entry.settle(needsCheck ? Outcome::Checked : Outcome::Estimated);
   }
 
-  /// The file must not keep a winner that most candidates contradict.
-  Error checkMajority() {
-    StringRef suspect = space.trustsFirst ? "" : referee.findOutvoted();
-    if (suspect.empty())
+  /// The file must not keep a winner whose baseline is in doubt.
+  Error checkBaseline() {
+    std::string doubt = space.trustsFirst ? "" : referee.findDoubt();
+    if (doubt.empty())
       return Error::success();
     std::string reasons = listReasons(record.search.trials, Outcome::Wrong);
-    return joinErrors(makeError("most candidates disagree with " + suspect +
+    return joinErrors(makeError(doubt +
                                 ", so a reference must say which are right\n" +
                                 StringRef(reasons).rtrim()),
                       record.withdraw());
@@ -297,13 +297,18 @@ static Expected<Interface> findInterface(const Space &space,
   return refuseAll(trials);
 }
 
-/// What a candidate does not write must not look like an earlier result.
-static void poisonOutputs(const Signature &signature, Workload &workload) {
-  if (!workload.expected.empty())
-    return;
-  for (auto [argument, tensor] : llvm::zip(signature, workload.checked))
-    if (argument.isWritten && !argument.isRead)
-      tensor.poison();
+/// What a candidate does not write must not look like a result. An output that
+/// a call allocates and that a kernel reads starts at zero, as it will in use.
+static void prepareOutputs(const Signature &signature, Workload &workload) {
+  // Indices are often padded with -1, which is the usual poison.
+  constexpr char kRareByte = '\xA5';
+  for (auto [number, argument, tensor] :
+       llvm::zip(llvm::seq(signature.size()), signature, workload.checked))
+    if (argument.isRead && llvm::is_contained(workload.allocated, number))
+      llvm::fill(tensor.getBytes(), 0);
+    else if (argument.isWritten && !argument.isRead &&
+             workload.expected.empty())
+      llvm::fill(tensor.getBytes(), tensor.holdsFloats() ? '\xFF' : kRareByte);
 }
 
 Expected<Search> tile::tune(const Space &space, std::vector<Workload> workloads,
@@ -318,7 +323,7 @@ Expected<Search> tile::tune(const Space &space, std::vector<Workload> workloads,
     return chosen.takeError();
   program.device = chosen->device;
   for (Workload &workload : workloads) {
-    poisonOutputs(interface->signature, workload);
+    prepareOutputs(interface->signature, workload);
     if (Error error = checkWorth(workload.expected))
       return error;
   }
@@ -352,8 +357,6 @@ Expected<Search> tile::tune(const Space &space, std::vector<Workload> workloads,
                : chosen->note.empty()
                    ? " by the model"
                    : " by the model, with no GPU to run on: " + chosen->note));
-  if (record.replacesAnother)
-    options.say("this replaces a search of the same problem in " + record.path);
   if (Error error = Tuner(space, workloads, options, program, record).search())
     return error;
   const std::vector<Trial> &trials = record.search.trials;

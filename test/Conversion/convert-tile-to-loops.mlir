@@ -89,7 +89,7 @@ func.func @bounds(%T: memref<?xi32>, %n: index) {
 // CHECK-NEXT: %[[NEW:.*]] = math.fma %[[L]], %[[R]], %[[OLD]]
 // CHECK-NEXT: memref.store %[[NEW]], %[[SUM]][%[[I]], %[[J]]]
 
-// OBSERVED: func.func private @tile_observe_gemm(index, index, index, index, index, index, index, index, index)
+// OBSERVED: func.func private @tile_observe_gemm(index, index, index, index, index, index, index, index, index, index)
 // OBSERVED-LABEL: @gemm
 // OBSERVED: %[[TERMS:.*]] = arith.addi %{{.*}}, %c4
 // OBSERVED-COUNT-3: memref.extract_aligned_pointer_as_index

@@ -18,6 +18,7 @@
 #include <cstring>
 #include <iostream>
 #include <list>
+#include <optional>
 #include <span>
 #include <sstream>
 #include <string>
@@ -47,9 +48,11 @@ static void print(const char *name, const T *values, size_t count) {
     std::cerr << " " << value;
 }
 
-/// A context is its GPU's number plus 1.
+/// A context is its GPU's number plus 1. A green one has more bits above those.
+static constexpr uintptr_t kGpuMask = 15;
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 static thread_local std::vector<uintptr_t> contexts = {0};
+static constexpr int kNotInitialized = 3;
 static constexpr int kInvalidContext = 201;
 static constexpr int kNotReady = 600;
 static constexpr int kIllegalAddress = 700;
@@ -57,18 +60,23 @@ static constexpr int kUnsupportedInCapture = 900;
 
 /// Each module and each allocation takes a MiB.
 static std::atomic<size_t> freeMiB = 80 << 10;
+static std::atomic<bool> isInitialized = false;
 static std::atomic<bool> isReset = false;
 static std::atomic<uintptr_t> resets = 0;
-static std::atomic<int (*)()> synchronizeHook = nullptr;
-static std::atomic<bool> isIdle = true;
-static thread_local bool isCapturing = false;
+static std::atomic<int (*)()> unloadHook = nullptr;
+/// The stream that this thread is capturing.
+static thread_local std::optional<uintptr_t> capturing;
+static std::atomic<int> captures = 0;
+static std::atomic<bool> isCaptureRuined = false;
+static thread_local int captureMode = 0;
+static std::atomic<uintptr_t> launches = 0;
+static std::atomic<uintptr_t> finishedLaunches = 0;
 static std::atomic<int> fault = 0;
 /// In microseconds. A graph's handle is its time plus 1.
 static thread_local uintptr_t captured = 0;
 static thread_local uintptr_t replayed = 0;
 
 static void runBlocks(int64_t blocks) {
-  isIdle = false;
   captured += 100 + blocks * getSetting("FAKE_CUDA_BLOCK_US", 0);
   if (blocks == getSetting("FAKE_CUDA_FAULT", 0))
     fault = kIllegalAddress;
@@ -76,6 +84,14 @@ static void runBlocks(int64_t blocks) {
     _exit(3);
   while (blocks == getSetting("FAKE_CUDA_HANG", 0))
     pause();
+}
+
+/// For a call that only a relaxed thread may make during a capture.
+static bool disturbsCapture() {
+  constexpr int kRelaxed = 2;
+  if (captures == 0 || captureMode == kRelaxed)
+    return false;
+  return isCaptureRuined = true;
 }
 
 static int countMultiprocessors() { return getSetting("FAKE_CUDA_SMS", 10000); }
@@ -89,6 +105,7 @@ struct Function {
 struct Module {
   std::list<Function> functions;
   std::atomic<bool> isCaptured = false;
+  std::atomic<uintptr_t> lastLaunch = 0;
 };
 struct LaunchAttribute {
   int id;
@@ -106,7 +123,10 @@ struct LaunchConfig {
 
 extern "C" {
 
-int cuInit() { return 0; }
+int cuInit() {
+  isInitialized = true;
+  return 0;
+}
 int cuDriverGetVersion(int *version) {
   return give(version, getSetting("FAKE_CUDA_VERSION", 13000));
 }
@@ -157,24 +177,23 @@ int cuCtxSetCurrent(uintptr_t context) {
   return give(&contexts.back(), context);
 }
 int cuCtxGetCurrent(uintptr_t *context) {
-  return give(context, contexts.back());
+  return isInitialized ? give(context, contexts.back()) : kNotInitialized;
 }
 int cuCtxGetDevice(int *device) {
   return contexts.back() == 0
              ? kInvalidContext
-             : give(device, static_cast<int>(contexts.back() - 1));
+             : give(device, static_cast<int>((contexts.back() & kGpuMask) - 1));
 }
 int cuCtxGetId(void *, uintptr_t *id) {
-  return contexts.back() == 0 ? kInvalidContext
-                              : give(id, contexts.back() + (resets << 8));
+  return contexts.back() == 0 || isReset
+             ? kInvalidContext
+             : give(id, contexts.back() + (resets << 8));
 }
-/// The next wait for the GPU calls `hook` in its place.
-void fakeNextSynchronize(int (*hook)()) { synchronizeHook = hook; }
+/// The next unloading of a module calls `hook` in its place.
+void fakeNextUnload(int (*hook)()) { unloadHook = hook; }
 int cuCtxSynchronize() {
-  if (auto *hook = synchronizeHook.exchange(nullptr))
-    return hook();
-  isIdle = true;
-  return isCapturing ? kUnsupportedInCapture : fault.load();
+  isCaptureRuined = isCaptureRuined || captures != 0;
+  return captures != 0 ? kUnsupportedInCapture : fault.load();
 }
 
 int cuMemGetInfo_v2(size_t *bytes) { return give(bytes, freeMiB << 20); }
@@ -187,7 +206,11 @@ int cuMemFree_v2(void *memory) {
   std::free(memory);
   return 0;
 }
-int cuMemAllocAsync(void **memory, size_t bytes) {
+int cuMemPoolCreate(void **pool) { return giveHandle(pool); }
+int cuMemPoolSetAttribute() { return 0; }
+int cuMemAllocFromPoolAsync(void **memory, size_t bytes) {
+  if (disturbsCapture())
+    return kUnsupportedInCapture;
   std::cerr << "allocate " << bytes << "\n";
   return cuMemAlloc_v2(memory, bytes);
 }
@@ -214,7 +237,11 @@ int cuModuleLoadDataEx(Module **module, const char *image) {
 }
 /// It refuses where a real one would leave a kernel without its code.
 int cuModuleUnload(Module *module) {
-  if (!isIdle || module->isCaptured)
+  if (auto *hook = unloadHook.exchange(nullptr))
+    return hook();
+  if (disturbsCapture())
+    return kUnsupportedInCapture;
+  if (module->lastLaunch > finishedLaunches || module->isCaptured)
     return kNotReady;
   ++freeMiB;
   delete module;
@@ -237,14 +264,17 @@ int cuOccupancyMaxActiveClusters(int *clusters) {
 }
 
 int cuLaunchKernelEx(const LaunchConfig *config, const Function *function) {
-  if (isCapturing)
+  if (capturing == config->stream)
     function->module->isCaptured = true;
+  function->module->lastLaunch = ++launches;
   auto [x, y, z] = config->grid;
   // In one piece, since several threads may launch.
   std::ostringstream line;
   line << "launch " << function->name << " grid " << x << " " << y << " " << z
        << " threads " << config->block[0] << " shared " << config->sharedBytes
        << " stream " << config->stream;
+  if (contexts.back() > kGpuMask)
+    line << " green";
   for (const LaunchAttribute &each :
        std::span(config->attributes, config->attributeCount)) {
     if (each.id == 4)
@@ -283,20 +313,30 @@ int cuTensorMapEncodeTiled(void *map, int type, uint32_t rank, void *data,
              : 1;
 }
 
-int cuStreamCreate(void **stream) { return giveHandle(stream); }
+int cuStreamCreate(uintptr_t *stream) {
+  static std::atomic<uintptr_t> last = 1000;
+  return give(stream, ++last);
+}
 int cuStreamSynchronize() { return 0; }
 int cuMemsetD8Async() { return 0; }
 int cuStreamDestroy_v2() { return 0; }
-int cuStreamIsCapturing(void *, int *status) {
-  return give<int>(status, isCapturing);
+int cuStreamIsCapturing(uintptr_t stream, int *status) {
+  return give<int>(status, capturing == stream);
 }
-int cuStreamBeginCapture_v2() {
-  isCapturing = true;
+int cuThreadExchangeStreamCaptureMode(int *mode) {
+  std::swap(*mode, captureMode);
+  return 0;
+}
+int cuStreamBeginCapture_v2(uintptr_t stream) {
+  capturing = stream;
+  ++captures;
   return give<uintptr_t>(&captured, 1);
 }
 int cuStreamEndCapture(void *, uintptr_t *graph) {
-  isCapturing = false;
-  return give(graph, captured);
+  capturing.reset();
+  --captures;
+  return isCaptureRuined.exchange(false) ? kUnsupportedInCapture
+                                         : give(graph, captured);
 }
 int cuGraphInstantiateWithFlags(uintptr_t *replay, uintptr_t graph) {
   return give(replay, graph);
@@ -304,9 +344,22 @@ int cuGraphInstantiateWithFlags(uintptr_t *replay, uintptr_t graph) {
 int cuGraphLaunch(uintptr_t replay) { return give(&replayed, replay - 1); }
 int cuGraphDestroy() { return 0; }
 int cuGraphExecDestroy() { return 0; }
-int cuEventCreate(void **event) { return giveHandle(event); }
-int cuEventDestroy_v2() { return 0; }
-int cuEventRecord() { return 0; }
+/// An event holds the number of the last launch before it.
+int cuEventCreate(uintptr_t **event) { return give(event, new uintptr_t(0)); }
+int cuEventDestroy_v2(const uintptr_t *event) {
+  delete event;
+  return 0;
+}
+int cuEventRecord(uintptr_t *event) { return give(event, launches.load()); }
+/// Work ends only when somebody has asked once whether it has.
+int cuEventQuery(const uintptr_t *event) {
+  if (disturbsCapture())
+    return kUnsupportedInCapture;
+  if (*event <= finishedLaunches)
+    return 0;
+  finishedLaunches = *event;
+  return kNotReady;
+}
 int cuEventElapsedTime(float *milliseconds) {
   return give(milliseconds, static_cast<float>(replayed) / 1000);
 }

@@ -63,7 +63,9 @@ int hipFree(void *memory) {
   std::free(memory);
   return 0;
 }
-int hipMallocAsync(void **memory, size_t bytes) {
+int hipMemPoolCreate(void **pool) { return giveHandle(pool); }
+int hipMemPoolSetAttribute() { return 0; }
+int hipMallocFromPoolAsync(void **memory, size_t bytes) {
   std::cerr << "allocate " << bytes << "\n";
   return hipMalloc(memory, bytes);
 }
@@ -123,6 +125,8 @@ int hipGraphExecDestroy() { return 0; }
 int hipEventCreateWithFlags(void **event) { return giveHandle(event); }
 int hipEventDestroy() { return 0; }
 int hipEventRecord() { return 0; }
+int hipEventQuery() { return 0; }
+int hipThreadExchangeStreamCaptureMode() { return 0; }
 int hipEventElapsedTime(float *milliseconds) {
   *milliseconds = 1.6F;
   return 0;

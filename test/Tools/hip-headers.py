@@ -33,6 +33,13 @@ struct Declared {
 };
 static_assert(kPassesAlike<hipError_t, int> && hipSuccess == 0);
 static_assert(hipStreamCaptureModeThreadLocal == Driver::kCaptureModeThreadLocal);
+static_assert(hipStreamCaptureModeRelaxed == Driver::kCaptureModeRelaxed);
+static_assert(hipEventDisableTiming == Driver::kEventDisableTiming);
+static_assert(hipMemPoolAttrReleaseThreshold == Driver::kPoolReleaseThreshold);
+static_assert(sizeof(hipMemPoolProps) == sizeof(Driver::PoolProperties));
+static_assert(hipMemAllocationTypePinned == Driver::PoolProperties().pinned);
+static_assert(hipMemLocationTypeDevice == Driver::PoolProperties().onDevice);
+static_assert(offsetof(hipMemPoolProps, location.id) == offsetof(Driver::PoolProperties, ordinal));
 static_assert(sizeof(HipProperties) == sizeof(hipDeviceProp_tR0600));
 """)
 for field in ("name", "sharedMemPerBlock", "l2CacheSize", "gcnArchName"):
@@ -41,6 +48,6 @@ for field in ("name", "sharedMemPerBlock", "l2CacheSize", "gcnArchName"):
         print(f"static_assert({ours} == {theirs});")
 for parameters, name in functions:
     # C++ has further overloads of this one.
-    if name == "hipMallocAsync":
-        name = f"static_cast<hipError_t (*)(void **, size_t, hipStream_t)>({name})"
+    if name == "hipMallocFromPoolAsync":
+        name = f"static_cast<hipError_t (*)(void **, size_t, hipMemPool_t, hipStream_t)>({name})"
     print(f"static_assert(Declared<{parameters}>::agrees({name}));")

@@ -46,11 +46,30 @@ func.func @sometimes(%Y: memref<4xf32>, %value: f32, %n: index, %wanted: i1) {
 
 // -----
 
-// ERROR: error: JSON can only describe launches whose values are short integer expressions
-func.func @computed(%Y: memref<4xf32>, %value: f32, %n: index) {
-  %square = arith.mulf %value, %value : f32
+// CHECK-SAME: {"kind":"scalar","type":"f32","value":{"op":"mulf","operands":[
+// CHECK-SAME: {"op":"sqrt","operands":[{"argument":"value"}],"type":"f32"},
+// CHECK-SAME: {"float":"0.10000000149011612","type":"f32"}],"type":"f32"}}
+func.func @floats(%Y: memref<4xf32>, %value: f32, %n: index) {
+  %tenth = arith.constant 0.1 : f32
+  %root = math.sqrt %value : f32
+  %scaled = arith.mulf %root, %tenth : f32
   tile.launch (%x) in (%n) threads(32) {
-    tile.store %square, %Y[%x] : memref<4xf32>
+    tile.store %scaled, %Y[%x] : memref<4xf32>
+  }
+  return
+}
+
+// -----
+
+// ERROR: error: JSON can only describe launches whose values are short expressions
+func.func @looped(%Y: memref<4xf32>, %value: f32, %n: index) {
+  %c1 = arith.constant 1 : index
+  %power = scf.for %i = %c1 to %n step %c1 iter_args(%old = %value) -> f32 {
+    %new = arith.mulf %old, %value : f32
+    scf.yield %new : f32
+  }
+  tile.launch (%x) in (%n) threads(32) {
+    tile.store %power, %Y[%x] : memref<4xf32>
   }
   return
 }

@@ -116,16 +116,6 @@ func.func @library_function(%v: f32, %n: index) {
 
 // -----
 
-func.func @float_remainder(%v: f32, %n: index) {
-  tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{cannot run in a kernel}}
-    %y = arith.remf %v, %v : f32
-  }
-  return
-}
-
-// -----
-
 func.func @rounding_mode(%v: f32, %n: index) {
   tile.launch (%x) in (%n) threads(128) {
     // expected-error @+1 {{cannot run in a kernel}}

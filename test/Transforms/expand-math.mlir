@@ -67,3 +67,16 @@ func.func @accurate(%n: index, %v: f32) {
   }
   return
 }
+
+// LLVM's own remainder would be inexact on a GPU.
+// CHECK-LABEL: @remainder
+// CHECK-NOT: arith.remf
+// CHECK-COUNT-2: scf.while
+// CHECK: math.fma
+// CHECK-NOT: arith.remf
+func.func @remainder(%n: index, %x: f64, %y: f64) {
+  tile.launch (%b) in (%n) threads(32) {
+    %rest = arith.remf %x, %y : f64
+  }
+  return
+}

@@ -4,28 +4,28 @@
 !ring = !tile.ring<3 x [!t]>
 !map = !tile.tensor_map<64xf32, swizzle = 0>
 
-// Early trips count from the lower bound, recompute their indices, and are all predicated.
+// Early iterations recompute their indices, and are all predicated. Arguments may be so large
+// that looking ahead would overflow, so this loop counts its iterations.
 // CHECK-LABEL: @lead
 // CHECK-SAME: %[[FROM:[a-z0-9_]+]]: index, %[[TO:[a-z0-9_]+]]: index, %[[STEP:[a-z0-9_]+]]: index)
+// CHECK: %[[COUNT:.*]] = arith.ceildivui %{{.*}}, %[[STEP]]
 // CHECK: %[[LEAD:.*]] = arith.constant 2 : index
-// CHECK: %[[REACH:.*]] = arith.muli %[[STEP]], %[[LEAD]]
-// CHECK: %[[SHORT:.*]] = arith.minsi %[[STEP]], %c72057594037927936
-// CHECK: %[[BOUNDED:.*]] = arith.muli %[[SHORT]], %[[LEAD]]
-// CHECK: scf.for %[[TRIP:[a-z0-9_]+]] = %c0{{.*}} to %[[LEAD]] step %c1
-// CHECK-NEXT: %[[DISTANCE:.*]] = arith.muli %[[TRIP]], %[[STEP]]
-// CHECK: %[[RUNS:.*]] = arith.cmpi slt, %{{.*}}, %[[TO]]
+// CHECK: scf.for %[[EARLY:[a-z0-9_]+]] = %c0{{.*}} to %[[LEAD]] step %c1
+// CHECK: %[[RUNS:.*]] = arith.cmpi slt, %{{.*}}, %[[COUNT]]
 // CHECK-NEXT: scf.if %[[RUNS]]
-// CHECK-NEXT: %[[EARLY:.*]] = arith.addi %[[FROM]], %[[DISTANCE]]
-// CHECK-NEXT: %[[AT:.*]] = arith.subi %[[TO]], %[[EARLY]]
+// CHECK: %[[COUNTER:.*]] = arith.addi %{{.*}}, %[[FROM]]
+// CHECK-NEXT: %[[AT:.*]] = arith.subi %[[TO]], %[[COUNTER]]
 // CHECK-NEXT: tile.produce %{{[a-z0-9_]+}} fresh :
 // CHECK: tile.tma_load %{{.*}}[%[[AT]]]
 
-// CHECK: scf.for %[[K:[a-z0-9_]+]] = %[[FROM]] to %[[TO]] step %[[STEP]]
-// CHECK-NEXT: %[[TESTED:.*]] = arith.addi %[[K]], %[[BOUNDED]]
-// CHECK-NEXT: %[[RUNS:.*]] = arith.cmpi slt, %[[TESTED]], %[[TO]]
+// CHECK: scf.for %[[K:[a-z0-9_]+]] = %c0{{.*}} to %[[COUNT]] step %c1
+// CHECK-NEXT: %[[TESTED:.*]] = arith.addi %[[K]], %[[LEAD]]
+// CHECK-NEXT: %[[RUNS:.*]] = arith.cmpi slt, %[[TESTED]], %[[COUNT]]
 // CHECK-NEXT: scf.if %[[RUNS]]
-// CHECK-NEXT: %[[AHEAD:.*]] = arith.addi %[[K]], %[[REACH]]
-// CHECK-NEXT: %[[AT:.*]] = arith.subi %[[TO]], %[[AHEAD]]
+// CHECK-NEXT: %[[AHEAD:.*]] = arith.addi %[[K]], %[[LEAD]]
+// CHECK-NEXT: %[[OFFSET:.*]] = arith.muli %[[AHEAD]], %[[STEP]]
+// CHECK-NEXT: %[[COUNTER:.*]] = arith.addi %[[OFFSET]], %[[FROM]]
+// CHECK-NEXT: %[[AT:.*]] = arith.subi %[[TO]], %[[COUNTER]]
 // CHECK-NEXT: tile.produce %{{[a-z0-9_]+}} :
 // CHECK: tile.tma_load %{{.*}}[%[[AT]]]
 // CHECK-NOT: tile.produce
@@ -49,13 +49,15 @@ func.func @lead(%map: !map, %from: index, %to: index, %step: index) {
 // With a lead of 0, the loop only becomes a plain one.
 // CHECK-LABEL: @no_lead
 // CHECK: tile.ring
+// CHECK-NEXT: arith.constant 64
 // CHECK-NEXT: scf.for %[[K:[a-z0-9_]+]]
 // CHECK-NEXT: tile.produce %{{[a-z0-9_]+}} :
 // CHECK: tile.tma_load %{{.*}}[%[[K]]]
 func.func @no_lead(%map: !map, %n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring : !ring
-    tile.pipelined %k = %x to %n step %n stages(1) {
+    %step = arith.constant 64 : index
+    tile.pipelined %k = %x to %n step %step stages(1) {
       tile.produce %ring {tile.lead = 0} : !ring {
       ^bb0(%empty: !t):
         tile.tma_load %map[%k] to %empty along [0] : !map to !t
@@ -85,7 +87,8 @@ func.func @no_lead(%map: !map, %n: index) {
 func.func @condition(%n: index, %map: !map) {
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring : !ring
-    tile.pipelined %k = %x to %n step %n stages(3) {
+    %step = arith.constant 64 : index
+    tile.pipelined %k = %x to %n step %step stages(3) {
       %wanted = arith.cmpi ne, %k, %x : index
       scf.if %wanted {
         tile.produce %ring {tile.lead = 2} : !ring {
@@ -163,7 +166,8 @@ func.func @not_specialized(%n: index) {
 func.func @groups_of_copies(%n: index, %T: !T) {
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring by_threads : !ring
-    tile.pipelined %k = %x to %n step %n stages(3) {
+    %step = arith.constant 64 : index
+    tile.pipelined %k = %x to %n step %step stages(3) {
       tile.produce %ring {tile.lead = 2} : !ring {
       ^bb0(%empty: !t):
         tile.parallel (%i) in (128) layout(#one) {

@@ -31,7 +31,8 @@ module attributes {tile.target = "gfx942"} {
   func.func @converting(%T: !T, %U: !T, %n: index) {
     tile.launch (%x) in (%n) threads(64) {
       %a = tile.shared : !t
-      tile.pipelined %k = %x to %n step %n stages(4) {
+      %step = arith.constant 64 : index
+      tile.pipelined %k = %x to %n step %step stages(4) {
         tile.copy %T[%k] to %a : !T to !t
         tile.copy %a to %U[%k] : !t to !T
       }

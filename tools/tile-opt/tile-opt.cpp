@@ -1,16 +1,18 @@
 //===- tile-opt.cpp - Run Tile's passes -----------------------------------===//
 
+#include "../Output.h"
 #include "Tile/Pipelines/Pipelines.h"
 #include "Tile/Pipelines/Source.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/ToolOutputFile.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 using namespace mlir;
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  tile::surviveFileLimits();
   DialectRegistry registry;
   tile::registerDialects(registry);
   tile::registerPassesAndPipelines();
@@ -26,11 +28,7 @@ int main(int argc, char **argv) {
   if (!input)
     orExit(llvm::createFileError(inputPath, input.getError()));
   auto source = orExit(tile::cleanSource(**input));
-  std::error_code error;
-  llvm::ToolOutputFile output(outputPath, error, llvm::sys::fs::OF_None);
-  if (error)
-    orExit(llvm::createFileError(outputPath, error));
-  if (failed(MlirOptMain(output.os(), std::move(source), registry, config)))
-    return EXIT_FAILURE;
-  output.keep();
+  return tile::writeOutput(outputPath, [&](raw_ostream &output) {
+    return MlirOptMain(output, std::move(source), registry, config);
+  });
 }

@@ -2,6 +2,7 @@
 
 #include "Npy.h"
 
+#include "Tile/Pipelines/Files.h"
 #include "Tile/Runtime/Tensor.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/EndianStream.h"
@@ -160,7 +161,7 @@ llvm::Error tile::writeNpy(StringRef path, const HostTensor &tensor) {
   header.back() = '\n';
 
   size_t bytes = code.back() - '0';
-  llvm::Error error = llvm::writeToOutput(path, [&](raw_ostream &file) {
+  llvm::Error error = writeFile(path, [&](raw_ostream &file) {
     file << kMagic << '\1' << '\0';
     llvm::support::endian::write(file, static_cast<uint16_t>(header.size()),
                                  llvm::endianness::little);

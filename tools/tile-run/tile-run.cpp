@@ -1,5 +1,6 @@
 //===- tile-run.cpp - Run, check and time a program -----------------------===//
 
+#include "../Output.h"
 #include "Flags.h"
 #include "Inputs.h"
 #include "Npy.h"
@@ -7,6 +8,7 @@
 #include "Tile/Execution/Devices.h"
 #include "Tile/Execution/Executable.h"
 #include "Tile/Execution/Stopwatch.h"
+#include "Tile/Pipelines/Files.h"
 #include "Tune.h"
 #include "Twin.h"
 #include "llvm/Support/FileSystem.h"
@@ -88,12 +90,17 @@ private:
                                               "the reference", rounding);
           !mismatch.empty())
         orExit(makeError("check failed: " + mismatch));
-    if (rounding.isExact)
+    if (rounding.isExact) {
       llvm::outs() << "check passed: every element equals the reference's\n";
-    else
-      llvm::outs() << llvm::formatv("check passed: every element is within "
-                                    "{0:e2} x (|reference| + rms)\n",
-                                    rounding.getBound(0, 1));
+      return;
+    }
+    llvm::outs() << llvm::formatv("check passed: every element is within "
+                                  "{0:e2} x (|reference| + rms)",
+                                  rounding.getBound(0, 1, 0));
+    if (rounding.factorEpsilon != 0)
+      llvm::outs() << llvm::formatv(" + {0:e2} x its row's peak",
+                                    rounding.factorEpsilon);
+    llvm::outs() << "\n";
   }
 
   double timeOnGpu(Program::Arguments arguments) {
@@ -150,11 +157,7 @@ static Error explain(const Flags &flags, Program &program) {
     return makeError("cannot make " + flags.pictures + ": " + code.message());
   for (const Explanation::Picture &picture : explanation.pictures) {
     std::string path = flags.pictures + "/" + picture.fileName;
-    auto write = [&](raw_ostream &out) {
-      out << picture.svg;
-      return Error::success();
-    };
-    if (Error error = llvm::writeToOutput(path, write))
+    if (Error error = writeFile(path, picture.svg))
       return makeError("cannot write " + toString(std::move(error)));
     llvm::outs() << path << " shows " << picture.title << "\n";
   }
@@ -163,6 +166,7 @@ static Error explain(const Flags &flags, Program &program) {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  surviveFileLimits();
   if (argc == 2 && argv[1] == kWorkerFlag) {
     serveTuner();
     return 0;
@@ -195,6 +199,8 @@ int main(int argc, char **argv) {
         errorToBool(applyTuning(flags.tuning, selectors, pipeline)))
       pipeline = flags.get();
   }
+  // This process never forks, so it can learn at once whether it has a GPU.
+  findGpu(flags.getProgramOptions(pipeline).device, 0);
   std::unique_ptr<Program> program =
       orExit(Program::create(*source, flags.getProgramOptions(pipeline)));
   if (flags.wantsExplanation())

@@ -1,6 +1,7 @@
 //===- tile-translate.cpp - Compile programs to files ---------------------===//
 
 #include "../CompileFlags.h"
+#include "../Output.h"
 
 #include "Tile/Pipelines/AheadOfTime.h"
 #include "Tile/Pipelines/Source.h"
@@ -9,12 +10,15 @@
 #include "Tile/Target/Description.h"
 #include "Tile/Target/Kernels.h"
 #include "Tile/Target/Nvptx.h"
-#include "mlir/Tools/mlir-translate/MlirTranslateMain.h"
+#include "mlir/IR/AsmState.h"
+#include "mlir/Support/ToolUtilities.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
+#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace mlir::tile;
+namespace cl = llvm::cl;
 
 using Translator = std::function<FailureOr<std::string>(ModuleOp)>;
 
@@ -41,7 +45,7 @@ static void addTranslation(StringRef name, StringRef description,
 }
 
 static LogicalResult lower(ModuleOp module, const PipelineOptions &options) {
-  if (failed(convertLinalg(module, options)))
+  if (failed(convertAllLinalg(module, options)))
     return failure();
   FailureOr<Stage> first = findNextStage(module, options);
   if (failed(first))
@@ -50,6 +54,8 @@ static LogicalResult lower(ModuleOp module, const PipelineOptions &options) {
 }
 
 int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  surviveFileLimits();
   static CompileFlags flags;
   auto lowered = [](FailureOr<std::string> (*translate)(ModuleOp)) {
     return [translate](ModuleOp module) -> FailureOr<std::string> {
@@ -80,5 +86,39 @@ int main(int argc, char **argv) {
                  [](ModuleOp module) {
                    return translateToHeader(module, flags.getEach().front());
                  });
-  return failed(mlirTranslateMain(argc, argv, "Compiles Tile programs\n"));
+
+  // mlirTranslateMain would empty the output before it has read the input.
+  static cl::opt<const Translation *, false, TranslationParser> translation(
+      "", cl::desc("What to make"), cl::Required);
+  static cl::opt<std::string> inputPath(
+      cl::Positional, cl::desc("<input file>"), cl::init("-"));
+  static cl::opt<std::string> outputPath("o", cl::desc("The output file"),
+                                         cl::value_desc("file"), cl::init("-"));
+  static cl::opt<bool> splits(
+      "split-input-file",
+      cl::desc("Translate each part between lines of '// -----' alone"));
+  static cl::opt<bool> allowsUnregistered(
+      "allow-unregistered-dialect",
+      cl::desc("Take ops of dialects that Tile does not know"));
+  registerAsmPrinterCLOptions();
+  registerMLIRContextCLOptions();
+  cl::ParseCommandLineOptions(argc, argv, "Compiles Tile programs\n");
+
+  auto input = llvm::MemoryBuffer::getFileOrSTDIN(inputPath);
+  if (!input)
+    llvm::ExitOnError("error: ")(
+        llvm::createFileError(inputPath, input.getError()));
+  auto translate = [](std::unique_ptr<llvm::MemoryBuffer> part,
+                      raw_ostream &output) {
+    MLIRContext context;
+    context.allowUnregisteredDialects(allowsUnregistered);
+    auto sources = std::make_shared<llvm::SourceMgr>();
+    sources->AddNewSourceBuffer(std::move(part), SMLoc());
+    SourceMgrDiagnosticHandler printer(*sources, &context);
+    return (*translation)(sources, output, &context);
+  };
+  return writeOutput(outputPath, [&](raw_ostream &output) {
+    return splitAndProcessBuffer(std::move(*input), translate, output,
+                                 splits ? kDefaultSplitMarker : "");
+  });
 }

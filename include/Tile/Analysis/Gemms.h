@@ -17,8 +17,30 @@ bool isAsyncGemm(Operation *op);
 /// hardware keeps those in order.
 bool continuesSum(Operation *earlier, Operation *later);
 
-/// The precision of the additions of a gemm of floats.
-int64_t getSumBits(GemmOp gemm);
+/// The most terms that a tensor core with short sums adds by itself, unless the
+/// gemm says `fast_accum`.
+inline constexpr int64_t kMaxShortSum = 128;
+/// Whether the gemm's instructions start from zero, and its threads add their
+/// results to the accumulator. They do so before they go on, also after a
+/// wgmma.
+bool promotesSums(GemmOp gemm);
+/// The columns of each instruction of such a gemm, whose results need registers
+/// of their own.
+int64_t getPromotedWidth(GemmOp gemm);
+
+/// The tensor cores of Ada and Hopper cut a sum of 8-bit floats to so many
+/// bits.
+inline constexpr int64_t kFloat8SumBits = 13;
+
+/// How a gemm of floats rounds, on any chip.
+struct SumPrecision {
+  static SumPrecision of(GemmOp gemm);
+
+  /// Of the additions.
+  int64_t bits;
+  /// The most terms that are added with so few. Those sums then meet in f32.
+  int64_t maxTerms = INT64_MAX;
+};
 
 /// The first gemm of `block` whose threads are busy issuing matrix instructions
 /// for as long as it runs.

@@ -24,8 +24,12 @@ def Tile_GemmOp : Tile_CollectiveOp<"gemm", [
 
     `tf32` lets the hardware ignore all but 10 bits of each operand's fraction. No
     other operand is rounded, but gfx90a takes subnormal f16 and bf16 for zero. The
-    order of the additions is unspecified, and sums of 8-bit floats may keep as few
-    as 13 bits. Either operand may be a fragment.
+    order of the additions is unspecified. Either operand may be a fragment.
+
+    NVIDIA's tensor cores may cut a sum of 8-bit floats to 13 bits of fraction. So each
+    128 terms, or fewer, are summed apart and added to the accumulator in f32, as cuBLAS
+    does by default. `fast_accum` leaves the whole sum to the tensor cores. That is faster,
+    but a sum of 4096 positive terms can then come out 7% too small.
 
     `policy` says how warps would rather share the accumulator: `full_row` gives
     each whole rows, `full_col` whole columns, and `square`, the default, leaves
@@ -58,7 +62,7 @@ def Tile_GemmOp : Tile_CollectiveOp<"gemm", [
                        UnitAttr:$clear, UnitAttr:$tf32,
                        OptionalAttr<Tile_WarpPolicy>:$policy,
                        OptionalAttr<Tile_InstructionAttr>:$instruction,
-                       UnitAttr:$async);
+                       UnitAttr:$async, Tile_FlagSince<1>:$fast_accum);
   let builders = [OpBuilder<(ins "Value":$a, "Value":$b, "Value":$accumulator,
                                  CArg<"bool", "false">:$transposeA,
                                  CArg<"bool", "false">:$transposeB), [{
@@ -70,7 +74,7 @@ def Tile_GemmOp : Tile_CollectiveOp<"gemm", [
     oilist(`transpose_a` $transpose_a | `transpose_b` $transpose_b
            | `clear` $clear | `clear_if` `(` $clear_if `)` | `tf32` $tf32
            | `policy` `(` $policy `)` | `using` `(` qualified($instruction) `)`
-           | `async` $async)
+           | `async` $async | `fast_accum` `` $fast_accum)
     attr-dict `:` type($a) `,` type($b) `into` qualified(type($accumulator))
   }];
   let extraClassDeclaration = [{

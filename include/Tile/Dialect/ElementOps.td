@@ -70,8 +70,10 @@ def Tile_AtomicOp : Tile_Op<"atomic", [Tile_InKernel,
 
     Any number of iterations and blocks may update one element so, in any order.
     The op orders no other access. Integers are signed, and `max` and `min` treat
-    NaN as `tile.reduce` does. A sum of f32 may flush subnormals to zero. It takes
-    no 8-bit floats. A tile must be allocated in the type of the update, and not be
+    NaN as `tile.reduce` does. On NVIDIA's chips, a sum of f32 in a tensor takes
+    subnormal terms and results for zero, unless TMA makes it for a `tile.copy`.
+    The op takes no 8-bit floats.
+    A tile must be allocated in the type of the update, and not be
     written through a view of a narrower type.
 
     ```mlir

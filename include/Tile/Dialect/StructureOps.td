@@ -112,7 +112,9 @@ def Tile_ParallelOp : Tile_CollectiveOp<"parallel", [NoTerminator, SingleBlock,
   let summary = "Runs independent iterations across the block's threads";
   let description = [{
     Runs the body once for each point of the extents. No iteration may touch an
-    element that another one writes, atomics aside. The body holds accesses of
+    element that another one writes, except by atomics and by updates: where the
+    indices show that several iterations load and store one element of a tile, each
+    update counts, and sums add in any order. On a tensor that is refused. The body holds accesses of
     single elements, scalar arithmetic and `scf` control flow. `layout` says which
     thread should run each iteration, and changes speed only.
 

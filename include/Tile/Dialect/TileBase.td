@@ -52,6 +52,17 @@ def Tile_Manual : NativeOpTrait<"Manual"> {
 def Tile_Ordering : Resource<"::mlir::tile::OrderingResource">;
 def Tile_Orders : MemoryEffects<[MemWrite<Tile_Ordering>]>;
 
+// A flag that bytecode holds from that version of the dialect on. In text it is a keyword of an
+// `oilist` and nothing more.
+class Tile_FlagSince<int version> : _cls_UnitProp {
+  let parser = "$_storage = true;";
+  let printer = "";
+  let readFromMlirBytecode = "if (getBytecodeVersion($_reader) >= " # version # [{ &&
+        ::mlir::failed($_reader.readBool($_storage)))
+      return ::mlir::failure();
+  }];
+}
+
 class Tile_Op<string mnemonic, list<Trait> traits = []>
     : Op<Tile_Dialect, mnemonic, traits>;
 

@@ -60,7 +60,8 @@ def Tile_FragmentType : Tile_TileType<"Fragment", "fragment"> {
 def Tile_LocalType : Tile_Type<"Local", "local", [ShapedTypeInterface]> {
   let summary = "an array of one thread";
   let description = [{
-    See `tile.local`. An extent of `?` comes from `tile.param`.
+    See `tile.local`. It holds what a tile can, or f64. An extent of `?` comes from
+    `tile.param`.
 
     ```mlir
     !array = !tile.local<8xf32>

@@ -26,7 +26,7 @@ public:
   const std::string &getDigest() const { return digest; }
   /// Nothing if the entry is absent or damaged.
   std::optional<Strings> load() const;
-  /// Also removes the entries that were used longest ago, down to the bound.
+  /// Also removes the entries that were used longest ago, to keep the bound.
   llvm::Error store(const Strings &entry) const;
 
 private:

@@ -21,17 +21,26 @@ namespace mlir::tile {
 /// into errors and remarks.
 class Compiler {
 public:
+  /// What kernels become.
+  enum class Form : uint8_t {
+    Simulated,
+    /// A binary, if there is an assembler.
+    Assembled,
+    /// PTX, which a later chip than the target runs too.
+    Portable,
+  };
+
   struct Variant {
     /// For well-aligned arguments, if it is given none.
-    Variant(const Signature &signature, bool isSimulated,
+    Variant(const Signature &signature, Form form,
             ArrayRef<TileTensor> arguments = {});
 
     bool operator<(const Variant &other) const {
-      return std::tie(isSimulated, alignments) <
-             std::tie(other.isSimulated, other.alignments);
+      return std::tie(form, alignments) <
+             std::tie(other.form, other.alignments);
     }
 
-    bool isSimulated;
+    Form form;
     /// What kernels may assume of each argument, in bytes.
     SmallVector<int64_t, 8> alignments;
   };
@@ -40,12 +49,20 @@ public:
            CacheOptions cacheOptions);
 
   /// Parses the source, and keeps the function that is to be run. If neither
-  /// the options nor the source name a target, it is that of `gpu`, if given.
+  /// the options nor the source name a target, it is that of `findGpu`, if any.
   /// `look` sees the function while it still has its parameters.
   llvm::Error load(std::string &functionName, Signature &signature,
-                   const GpuFacts *gpu,
+                   function_ref<const GpuFacts *()> findGpu,
                    function_ref<void(func::FuncOp)> look = {});
   const Chip &getTarget() const { return getChip(*specialized); }
+  /// For that GPU, or with none for one of the target's own chip.
+  Form getFormFor(const GpuFacts *gpu) const;
+  llvm::MemoryBufferRef getSource() const {
+    return *sources.getMemoryBuffer(sources.getMainFileID());
+  }
+  bool hasWorkspaces() const {
+    return !collect<WorkspaceOp>(*specialized).empty();
+  }
   /// How coarsely the function rounds, whatever its data.
   Rounding getRounding() const;
   std::string getRemarks();
@@ -71,7 +88,7 @@ private:
   llvm::Error diagnose(function_ref<LogicalResult()> work);
   LogicalResult lower(ModuleOp module, Stage last);
   LogicalResult lowerHostCode(ModuleOp module);
-  FailureOr<Executable::Code> compileForGpu(ModuleOp module);
+  FailureOr<Executable::Code> compileForGpu(ModuleOp module, Form form);
   FailureOr<Executable::Code> compileForSimulator(ModuleOp module);
   OwningOpRef<ModuleOp> cloneFor(const Variant &variant);
   FailureOr<Executable::Code> compile(const Variant &variant);
@@ -86,8 +103,6 @@ private:
   CacheOptions cacheOptions;
   OwningOpRef<ModuleOp> specialized;
   Stage firstStage = Stage::Source;
-  /// A later chip than the target runs its PTX, but not its cubin.
-  bool mayAssemble = true;
   std::string remarks;
   /// Those of the work in hand, even if `remarks` had them already.
   Cache::Strings newRemarks;

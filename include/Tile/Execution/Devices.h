@@ -26,6 +26,8 @@ inline bool isGpu(Device device) {
 
 /// The GPU whose chip is the target if none is named, or null.
 const GpuFacts *findGpu(Device device, int ordinal);
+/// Whether asking for a GPU would be the first to initialise a driver.
+bool isAnyDriverDormant();
 /// The chip to compile for that GPU, or null.
 const Chip *findOwnChip(const GpuFacts &gpu);
 /// Null, with the reason in the runtime's status, unless it can run `chip`'s

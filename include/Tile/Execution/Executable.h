@@ -39,9 +39,11 @@ public:
   ~Executable();
 
   llvm::Error check(const TileTensor *arguments) const;
-  /// An observed reference reports to `rounding`.
+  /// An observed reference reports to `rounding`. Code that polls fails once
+  /// `isInterrupted` is set.
   llvm::Error run(const TileTensor *arguments, void *stream,
-                  Rounding *rounding = nullptr) const;
+                  Rounding *rounding = nullptr,
+                  const std::atomic<bool> *isInterrupted = nullptr) const;
 
   /// These serve a simulation.
   sim::KernelEntry findKernel(StringRef name) const;

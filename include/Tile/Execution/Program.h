@@ -9,6 +9,8 @@
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
+#include <atomic>
+
 namespace mlir::tile {
 
 struct Rounding;
@@ -51,16 +53,20 @@ public:
   using Arguments = ArrayRef<TileTensor>;
 
   /// Compiles for well-aligned arguments. Others get a variant when first seen.
+  /// So does a GPU of another chip, unless a target is named. With one, this
+  /// initialises no driver, so that the process can still fork.
   static llvm::Expected<std::unique_ptr<Program>>
   create(llvm::MemoryBufferRef source, ProgramOptions options);
   ~Program();
 
   StringRef getFunctionName() const { return functionName; }
   const Signature &getSignature() const { return signature; }
-  /// Never Auto.
-  Device getDevice() const { return options.device; }
+  /// Whether a call may allocate memory on the GPU.
+  bool hasWorkspaces() const;
+  /// Never Auto. This and the next may initialise the driver.
+  Device getDevice() const;
   /// The GPU's name, or why Auto has chosen the simulator.
-  StringRef getDeviceNote() const { return deviceNote; }
+  StringRef getDeviceNote() const;
   std::string getRemarks();
   /// The name of the chip that it is compiled for.
   StringRef getTarget() const;
@@ -75,26 +81,25 @@ public:
   llvm::Error launch(Arguments arguments, int gpu, void *stream);
   /// The same on the null stream, but it returns when the GPU is idle.
   llvm::Error launchAndWait(Arguments arguments, int gpu);
-  /// Runs on the program's device, for tensors in host memory.
-  llvm::Error run(Arguments arguments);
+  /// Runs on the program's device, for tensors in host memory. Another thread
+  /// may set `isInterrupted`, which soon fails the simulator or the reference.
+  llvm::Error run(Arguments arguments,
+                  const std::atomic<bool> *isInterrupted = nullptr);
 
   /// Runs the reference, and finds how far a GPU may differ from it. This
   /// serves tile-run, and may change.
   llvm::Expected<Rounding> runReference(Arguments arguments);
 
 private:
-  Program() = default;
-  llvm::Error check(Arguments arguments, bool isSimulated);
-  llvm::Expected<const class Executable &> chooseVariant(Arguments arguments,
-                                                         bool isSimulated);
+  Program();
   llvm::Error runOnGpu(Arguments arguments);
-  llvm::Error simulate(Arguments arguments);
+  llvm::Error simulate(Arguments arguments,
+                       const std::atomic<bool> *isInterrupted);
 
-  std::unique_ptr<class Compiler> compiler;
+  std::unique_ptr<class Placement> placement;
   ProgramOptions options;
   std::string functionName;
   Signature signature;
-  std::string deviceNote;
 };
 
 } // namespace mlir::tile

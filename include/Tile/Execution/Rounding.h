@@ -19,16 +19,20 @@ namespace mlir::tile {
 /// Each of two factors may lose all but 10 bits of its fraction.
 inline constexpr double kEpsilonOfTf32 = 0x1p-9;
 
+/// The share of a sum that additions of so few bits may lose.
+double getNarrowSumError(double terms, int64_t bits);
+
 struct Rounding {
   /// How much an element may differ from `expected`, in a tensor of floats
   /// whose finite elements have the root mean square `scale`.
-  double getBound(double expected, double scale) const;
+  /// `peak` is the largest finite magnitude in its row.
+  double getBound(double expected, double scale, double peak) const;
 
   /// Notes a gemm of row-major matrices. `terms` is the block's sum of K, and
-  /// `sumBits` the precision of the additions.
+  /// the next two are its SumPrecision.
   void observeGemm(const float *a, const float *b, const float *sum, int64_t m,
                    int64_t n, int64_t k, int64_t terms, int64_t sumBits,
-                   bool isTf32);
+                   int64_t maxTerms, bool isTf32);
   /// Notes that the element at `address` has gone from `old` to `result`.
   void observeTerm(uintptr_t address, float old, float term, float result,
                    int64_t sumBits);
@@ -37,8 +41,12 @@ struct Rounding {
   /// The spacing above 1 of the narrowest float type that the program makes.
   double epsilon = 0;
   int64_t longestSum = 1;
-  /// The same spacing for sums that keep fewer bits than f32, if any.
-  double sumEpsilon = 0;
+  /// What sums that keep fewer bits than f32 may lose, if there are any.
+  double narrowSumError = 0;
+  /// The spacing above 1 of factors that the program has rounded itself, as
+  /// attention does its weights. One that rounds the other way moves a sum by
+  /// a share of its term, which may be as large as any element of the row.
+  double factorEpsilon = 0;
   /// If not 0, the most that the root mean square of all differences may be, as
   /// a share of the tensor's.
   double spread = 0;

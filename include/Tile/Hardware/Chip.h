@@ -42,6 +42,8 @@ struct MatrixInstruction {
   /// Whether each lane must be given all of K, though in `operandA` and
   /// `operandB` it holds only a part.
   bool repeatsOperands = false;
+  /// Whether its f32 sums may keep fewer bits than f32 has.
+  bool hasShortSums = false;
 
   int64_t getM() const { return atom.getSpan(0); }
   int64_t getMinN() const { return atom.getSpan(1); }
@@ -152,6 +154,8 @@ struct Chip {
   /// Whether kernels declare their shared memory, and launches ask for none.
   bool declaresShared;
   bool hasApproximateTanh;
+  /// Whether an atomic sum of f32 in global memory takes subnormals for zero.
+  bool flushesAtomicSums;
   /// Whether a kernel can print and fail assertions with no library.
   bool hasSystemCalls;
   /// Whether a kernel can start while the one before it is ending.

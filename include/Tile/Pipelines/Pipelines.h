@@ -33,6 +33,15 @@ enum class Optimization : uint8_t {
   OverlapLaunches,
 };
 
+/// A function that a tuning file's settings are for.
+struct TunedFunction {
+  std::string file;
+  std::string name;
+  /// The file's hashes of it, where it has them.
+  std::string program;
+  std::string source;
+};
+
 struct PipelineOptions {
   bool allows(Optimization optimization) const {
     return !llvm::is_contained(disabled, optimization);
@@ -43,6 +52,8 @@ struct PipelineOptions {
   /// Parameters, as name=value.
   std::vector<std::string> settings;
   std::vector<Optimization> disabled;
+  /// If there are any, the stage Source refuses another program.
+  std::vector<TunedFunction> tuned = {};
 };
 
 /// Adds what a tuning file has found best, and its target if `options` names

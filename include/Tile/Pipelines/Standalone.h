@@ -22,6 +22,8 @@ LogicalResult runStages(ModuleOp module, const PipelineOptions &options,
 
 /// Runs the linalg pipeline, if the module has such ops.
 LogicalResult convertLinalg(ModuleOp module, const PipelineOptions &options);
+/// The same, but it refuses a function whose work is not then all in kernels.
+LogicalResult convertAllLinalg(ModuleOp module, const PipelineOptions &options);
 
 /// Where the pipeline takes up an input, which is source or has kernels in the
 /// LLVM dialect. It reports any other, and options that come too late for it.

@@ -61,11 +61,15 @@ struct Trial {
 struct Search {
   /// Like "M=64,N=32".
   std::string describeProblem() const;
-  /// Whether a file can hold only one of the two.
+  /// Whether the two answer one question.
   bool isRivalOf(const Search &other) const {
     return std::tie(function, target, device, problem) ==
            std::tie(other.function, other.target, other.device, other.problem);
   }
+  /// Whether a rival has nothing left to say: it is an earlier state of this
+  /// search, this has weighed all its usable candidates, or it is for another
+  /// program.
+  bool supersedes(const Search &rival) const;
 
   std::string function;
   std::string target;
@@ -77,8 +81,10 @@ struct Search {
   std::string check;
   /// A hash of all that the outcomes depend on.
   std::string key;
-  /// A hash of the winner's source, which holds on other machines too.
+  /// The Digest of the winner's function. `source` is empty where each
+  /// candidate has a function of its own.
   std::string program;
+  std::string source;
   bool isFinished = false;
   /// The best comes first. In a file, that one is usable.
   std::vector<Trial> trials;
@@ -86,8 +92,9 @@ struct Search {
 
 llvm::Expected<std::vector<Search>> readTuningFile(StringRef path);
 
-/// Makes the file if there is none, and replaces the search's rival. One with
-/// no trials only removes that. Processes may do so at the same time.
+/// Makes the file if there is none, and replaces the rivals that the search
+/// supersedes. One with no trials only removes those. Processes may do so at
+/// the same time.
 llvm::Error updateTuningFile(StringRef path, const Search &search);
 
 } // namespace mlir::tile

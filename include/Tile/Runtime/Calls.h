@@ -57,7 +57,11 @@ int64_t getWorkspaceBytes(int64_t elementBytes, int64_t rank,
 /// Like `tileAllocate` and `tileFree`, for the reference and the simulator.
 /// Every bit is set, so that floats start as NaN.
 void *allocateOnHost(int64_t elementBytes, int64_t rank, const int64_t *sizes);
+/// The same for the reference's tiles, which it fills itself.
+void *mallocOnHost(size_t bytes);
 void freeOnHost(void *data);
+/// Frees what this thread still has of either.
+void freeAllOnHost();
 
 extern "C" {
 

@@ -31,13 +31,17 @@ struct GpuFacts {
   int64_t sharedBytesPerBlock;
 };
 
-/// While it lives, the GPU's primary context is current on this thread.
+/// While it lives, a context of the GPU is current on this thread: the one that
+/// was, or else the primary one.
 class Gpu {
 public:
   using Handle = std::unique_ptr<void, int (*)(void *)>;
 
   /// It makes no context, which would take time and the GPU's memory.
   static const GpuFacts *findFacts(Vendor vendor, int ordinal);
+  /// Whether that would be the first to initialise the driver, after which a
+  /// forked child could not use it.
+  static bool isDriverDormant(Vendor vendor);
   static std::unique_ptr<Gpu> open(Vendor vendor, int ordinal);
   ~Gpu();
   Gpu(const Gpu &) = delete;

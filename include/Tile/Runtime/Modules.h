@@ -5,9 +5,10 @@
 // and are retired when it ends, unless a graph has captured one of their
 // launches, since nothing tells how long the graph lives.
 //
-// Unloading must wait for the kernels, and an owner may end at any time, even
-// amid a capture, where waiting is an error. So retired modules are unloaded
-// by a later launch that has a binary to load, several at a time.
+// A module must outlast its kernels, but waiting for the GPU would ruin any
+// capture in the process, and an owner may end at any time. So a later launch
+// that has a binary to load puts an event behind the retired modules' work on
+// its own stream, and unloads those whose events have all passed.
 //
 //===----------------------------------------------------------------------===//
 

@@ -11,6 +11,7 @@
 
 #include "Tile-c/Runtime.h"
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -79,6 +80,8 @@ public:
   const struct Machine &machine;
   /// Decides how warps interleave and when copies land.
   uint64_t seed = 0;
+  /// Another thread may set it, to end the run with a fault.
+  const std::atomic<bool> *isInterrupted = nullptr;
   std::vector<GlobalTensor> memory;
   std::function<KernelEntry(const char *name)> findKernel;
   /// The first, which also fails the host's call.

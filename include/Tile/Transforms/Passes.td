@@ -141,6 +141,30 @@ def FoldViewsPass : Tile_Pass<"fold-views"> {
   }];
 }
 
+def CombineUpdatesPass : Tile_Pass<"combine-updates"> {
+  let summary = "Make every update count where iterations share an element";
+  let description = [{
+    Needs specialised source with no views and no per-thread code. Finds the parallel
+    loops whose indices show that several iterations load and store one element.
+
+    | The update | Becomes |
+    |---|---|
+    | A sum, maximum or minimum that is the loop's only use of a tile | A `tile.reduce` of the terms |
+    | Of a tensor, and certain to collide | An error |
+    | Any other | A serial loop over the iterations that collide, with a remark |
+
+    ```
+    tile.parallel (%i, %j) in (16, 128) { %peak[%j] = max(%peak[%j], %x[%i, %j]) }
+    ```
+    becomes
+    ```
+    tile.parallel (%i, %j) in (16, 128) { %terms[%i, %j] = %x[%i, %j] }
+    tile.reduce max %terms along 0 into %totals clear
+    tile.parallel (%j) in (128) { %peak[%j] = max(%peak[%j], %totals[0, %j]) }
+    ```
+  }];
+}
+
 def ExpandShorthandsPass : Tile_Pass<"expand-shorthands"> {
   let summary = "Turn ops that have no instruction of their own into loops";
   let description = [{
@@ -692,7 +716,8 @@ def ExpandMathPass : Tile_Pass<"expand-math"> {
   let summary = "Compute math functions without a vendor's library";
   let description = [{
     Rewrites the exponentials, logarithms, trigonometric functions and the like in
-    launches as polynomials, which give the same bits on every device.
+    launches as polynomials, which give the same bits on every device, and `arith.remf`
+    as an exact long division.
     With the flag `afn`, a function uses the hardware's approximation instead.
 
     ```

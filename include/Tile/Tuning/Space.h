@@ -43,6 +43,8 @@ struct Space {
   bool triesSwitches = false;
   /// Whether the first candidate is right even if most others disagree.
   bool trustsFirst = false;
+  /// Whether they differ only in their options, and are one program.
+  bool sharesSource = false;
   /// Settings that all candidates share, and that may change their meaning.
   std::map<std::string, std::string> fixed;
   /// What the candidates take, if readSpace has made them.

@@ -25,6 +25,8 @@ struct Workload {
   /// If the caller knows the results, an entry for each argument. Those that
   /// were made by default are not compared.
   std::vector<HostTensor> expected;
+  /// The numbers of the outputs that a call allocates.
+  std::vector<size_t> allocated;
 };
 
 struct TunerOptions {

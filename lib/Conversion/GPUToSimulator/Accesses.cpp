@@ -57,6 +57,23 @@ SimulatorCalls::Operand tile::countTensorBytes(Operation *load, Value address,
       .getResult();
 }
 
+static bool isShared(Value address) {
+  auto space = static_cast<NVVM::NVVMMemorySpace>(
+      cast<LLVM::LLVMPointerType>(address.getType()).getAddressSpace());
+  return space == NVVM::NVVMMemorySpace::Shared ||
+         space == NVVM::NVVMMemorySpace::SharedCluster;
+}
+
+/// The CPU's own sum would keep subnormals.
+static void replaceSum(LLVM::AtomicRMWOp atomic, SimulatorCalls &calls) {
+  IRRewriter b(atomic);
+  Value term = LLVM::BitcastOp::create(b, atomic.getLoc(), b.getI32Type(),
+                                       atomic.getVal());
+  Value old = calls.emit(atomic, "addInGlobal", {atomic.getPtr(), term},
+                         b.getI32Type());
+  b.replaceOpWithNewOp<LLVM::BitcastOp>(atomic, atomic.getType(), old);
+}
+
 template <typename Op>
 static void instrument(Op op, OpOperand &pointer, Value data, sim::Mode mode,
                        const DenseSet<Operation *> &accumulators,
@@ -69,13 +86,9 @@ static void instrument(Op op, OpOperand &pointer, Value data, sim::Mode mode,
     return;
   }
   auto bytes = static_cast<int64_t>(DataLayout().getTypeSize(data.getType()));
-  auto space = static_cast<NVVM::NVVMMemorySpace>(
-      cast<LLVM::LLVMPointerType>(address.getType()).getAddressSpace());
-  bool isShared = space == NVVM::NVVMMemorySpace::Shared ||
-                  space == NVVM::NVVMMemorySpace::SharedCluster;
   // The hardware demands natural alignment, and the host need not assume any.
   pointer.set(calls.emit(
-      op, isShared ? "accessShared" : "accessGlobal",
+      op, isShared(address) ? "accessShared" : "accessGlobal",
       {address,
        mode == sim::Mode::Read ? countTensorBytes(op, address, bytes) : bytes,
        static_cast<int64_t>(op.getAlignment().value_or(bytes)),
@@ -98,8 +111,12 @@ void tile::instrumentAccesses(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
     instrument(store, store.getAddrMutable(), store.getValue(),
                sim::Mode::Write, accumulators, calls);
   for (LLVM::AtomicRMWOp atomic : collect<LLVM::AtomicRMWOp>(kernel)) {
+    bool isGlobal = !isShared(atomic.getPtr());
     instrument(atomic, atomic.getPtrMutable(), atomic.getVal(),
                sim::Mode::Update, accumulators, calls);
     atomic.removeSyncscopeAttr();
+    if (isGlobal && atomic.getBinOp() == LLVM::AtomicBinOp::fadd &&
+        atomic.getType().isF32())
+      replaceSum(atomic, calls);
   }
 }

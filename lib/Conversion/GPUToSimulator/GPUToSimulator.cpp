@@ -177,6 +177,18 @@ static LogicalResult refuseHiddenEffects(LLVM::LLVMFuncOp kernel) {
   return success();
 }
 
+/// Every loop has a branch to a block that is no later than its own.
+static void addPolls(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
+  DenseSet<Block *> earlier;
+  for (Block &block : kernel) {
+    earlier.insert(&block);
+    if (block.isEntryBlock() ||
+        llvm::any_of(block.getSuccessors(),
+                     [&](Block *next) { return earlier.contains(next); }))
+      calls.emit(block.getTerminator(), "poll");
+  }
+}
+
 static LogicalResult convert(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
   simplify(kernel);
   FailureOr<int64_t> dynamicStart = placeSharedVariables(kernel);
@@ -191,6 +203,7 @@ static LogicalResult convert(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
     guardDivision(op, [&](Value isUndefined) {
       calls.emit(op, "checkDivision", {isUndefined});
     });
+  addPolls(kernel, calls);
   announceStart(kernel, *dynamicStart, calls);
   takeParameterArray(kernel);
   simplify(kernel);

@@ -99,9 +99,14 @@ void Serializer::emit(Builder &b, StoreOp store) {
 
 void Serializer::emit(Builder &b, AtomicOp atomic) {
   Value zero = b.zero(atomic.getType());
+  bool flushes = getChip(atomic).flushesAtomicSums &&
+                 atomic.getType().isF32() &&
+                 atomic.getCombiner() == Combiner::Add &&
+                 isTensorType(atomic.getArray().getType());
   auto body = [&]() -> SmallVector<Value> {
     return {emitUpdate(b, atomic.getCombiner(), atomic.getValue(),
-                       getBuffer(atomic.getArray()), atomic.getIndices())};
+                       getBuffer(atomic.getArray()), atomic.getIndices(),
+                       flushes)};
   };
   atomic.replaceAllUsesWith(
       b.when(emitIsInRange(b, atomic), body, zero).front());

@@ -45,7 +45,7 @@ private:
   Value emitWidened(Builder &b, Value tile, bool transpose, Type type);
   /// Combines `term` with an element of `buffer`, and gives the old element.
   Value emitUpdate(Builder &b, Combiner combiner, Value term, Value buffer,
-                   ValueRange indices);
+                   ValueRange indices, bool flushes = false);
   void observeGemm(Builder &b, GemmOp gemm, ValueRange matrices);
   void callObserver(Builder &b, StringRef name, ValueRange arguments);
 

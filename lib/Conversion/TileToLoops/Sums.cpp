@@ -5,6 +5,7 @@
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -30,16 +31,28 @@ void Serializer::observeGemm(Builder &b, GemmOp gemm, ValueRange matrices) {
   for (Value matrix : matrices)
     arguments.push_back(
         memref::ExtractAlignedPointerAsIndexOp::create(b, matrix));
+  SumPrecision precision = SumPrecision::of(gemm);
   arguments.append({b.index(gemm.getM()), b.index(gemm.getN()),
-                    b.index(gemm.getK()), count, b.index(getSumBits(gemm)),
-                    b.index(gemm.getTf32())});
+                    b.index(gemm.getK()), count, b.index(precision.bits),
+                    b.index(precision.maxTerms), b.index(gemm.getTf32())});
   callObserver(b, kGemmObserver, arguments);
 }
 
+static Value emitFlushed(tile::Builder &b, Value number) {
+  Value isSubnormal = arith::CmpFOp::create(
+      b, arith::CmpFPredicate::OLT, math::AbsFOp::create(b, number),
+      b.constant(b.getF32FloatAttr(std::numeric_limits<float>::min())));
+  return b.select(isSubnormal,
+                  math::CopySignOp::create(b, b.zero(b.getF32Type()), number),
+                  number);
+}
+
 Value Serializer::emitUpdate(Builder &b, Combiner combiner, Value term,
-                             Value buffer, ValueRange indices) {
+                             Value buffer, ValueRange indices, bool flushes) {
   Value old = memref::LoadOp::create(b, buffer, indices);
-  Value result = b.combine(combiner, old, term);
+  auto pass = [&](Value each) { return flushes ? emitFlushed(b, each) : each; };
+  Value start = pass(old);
+  Value result = pass(b.combine(combiner, start, pass(term)));
   memref::StoreOp::create(b, result, buffer, indices);
   if (!isObserved || combiner != Combiner::Add || term.getType().isInteger())
     return old;

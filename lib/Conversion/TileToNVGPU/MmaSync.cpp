@@ -166,6 +166,18 @@ static SmallVector<Value> multiply(tile::Builder &b, GemmOp gemm,
   return results;
 }
 
+/// The same from zero, and then added in f32.
+static SmallVector<Value> promote(tile::Builder &b, GemmOp gemm,
+                                  ArrayRef<Value> left, ArrayRef<Value> right,
+                                  ArrayRef<Value> sums) {
+  SmallVector<Value> results =
+      multiply(b, gemm, left, right,
+               SmallVector<Value>(sums.size(), b.zero(gemm.getSumType())));
+  for (auto [result, sum] : llvm::zip_equal(results, sums))
+    result = arith::AddFOp::create(b, sum, result);
+  return results;
+}
+
 void tile::emitMmaSyncs(Kernel &kernel, GemmOp gemm) {
   Builder b(gemm);
   const MatrixInstruction &instruction = *getInstruction(gemm);
@@ -186,14 +198,15 @@ void tile::emitMmaSyncs(Kernel &kernel, GemmOp gemm) {
        llvm::seq(getAccumulatorLayout(gemm).getRegisterCount()))
     sums.push_back(gemm.getClear() ? b.zero(gemm.getSumType())
                                    : readRegister(b, storage, number));
+  auto *add = promotesSums(gemm) ? promote : multiply;
   for (int64_t k = 0; k < gemm.getK(); k += instruction.k) {
     Words a = left.load(k);
     Words other = right.load(k);
     Value *next = sums.data();
     for (size_t row = 0; row < a.size(); row += 4)
       for (size_t column = 0; column < other.size(); column += 2)
-        next = llvm::copy(multiply(b, gemm, ArrayRef(a).slice(row, 4),
-                                   ArrayRef(other).slice(column, 2), {next, 4}),
+        next = llvm::copy(add(b, gemm, ArrayRef(a).slice(row, 4),
+                              ArrayRef(other).slice(column, 2), {next, 4}),
                           next);
   }
   for (auto [number, sum] : llvm::enumerate(sums))

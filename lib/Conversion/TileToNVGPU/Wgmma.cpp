@@ -108,6 +108,11 @@ private:
 
 /// The registers that one instruction accumulates in.
 struct Piece {
+  int64_t countWords() const {
+    return std::ssize(
+        cast<LLVM::LLVMStructType>(registers.getType()).getBody());
+  }
+
   int64_t row;
   int64_t column;
   int64_t firstWord;
@@ -121,11 +126,14 @@ void tile::pinAccumulator(Builder &b, Value fragment) {
     sums.write(PinOp::create(b, sums.read(word)), word);
 }
 
-static SmallVector<Piece> readPieces(tile::Builder &b, GemmOp gemm) {
+/// Those of instructions that are `width` columns wide, with undefined
+/// contents.
+static SmallVector<Piece> listPieces(tile::Builder &b, GemmOp gemm,
+                                     int64_t width) {
   const MatrixInstruction &instruction = *getInstruction(gemm);
   InstructionAttr split = gemm.getInstructionAttr();
   Sums sums(b, gemm.getAccumulator());
-  int64_t count = sums.countWords(split.getN() / instruction.getMinN() *
+  int64_t count = sums.countWords(width / instruction.getMinN() *
                                   instruction.atom.getRegisterCount());
   auto type = LLVM::LLVMStructType::getLiteral(
       b.getContext(), SmallVector<Type>(count, sums.getWordType()));
@@ -134,26 +142,12 @@ static SmallVector<Piece> readPieces(tile::Builder &b, GemmOp gemm) {
   for (int64_t row = 0; row < gemm.getM() / split.getRows();
        row += instruction.getM())
     for (int64_t column = 0; column < gemm.getN() / split.getColumns();
-         column += split.getN()) {
+         column += width) {
       int64_t first = sums.countWords(
           encode(getAccumulatorLayout(gemm).getRegisters(), {row, column}));
-      Value registers = LLVM::UndefOp::create(b, type);
-      for (int64_t word = 0; word < count && !gemm.getClear(); ++word)
-        registers = LLVM::InsertValueOp::create(b, registers,
-                                                sums.read(first + word), word);
-      pieces.push_back({row, column, first, registers});
+      pieces.push_back({row, column, first, LLVM::UndefOp::create(b, type)});
     }
   return pieces;
-}
-
-static void writePieces(tile::Builder &b, GemmOp gemm, ArrayRef<Piece> pieces) {
-  Sums sums(b, gemm.getAccumulator());
-  for (const Piece &piece : pieces) {
-    auto type = cast<LLVM::LLVMStructType>(piece.registers.getType());
-    for (int64_t word = 0; word < std::ssize(type.getBody()); ++word)
-      sums.write(LLVM::ExtractValueOp::create(b, piece.registers, word),
-                 piece.firstWord + word);
-  }
 }
 
 /// The four registers of each instruction's A, by its first row and k. They
@@ -174,34 +168,97 @@ static RegistersOfA readRegistersOfA(tile::Builder &b, GemmOp gemm) {
   return registers;
 }
 
-void tile::emitWgmmas(Kernel &kernel, GemmOp gemm) {
-  const MatrixInstruction &instruction = *getInstruction(gemm);
-  InstructionAttr split = gemm.getInstructionAttr();
-  Builder b(gemm);
-  Value group = b.div(kernel.emitWarpInTeam(b),
-                      instruction.getThreadCount() / kernel.getWarpSize());
-  std::optional<Descriptors> left;
-  if (isa<SharedType>(gemm.getA().getType()))
-    left.emplace(b, gemm.getA(), gemm.getKDimOfA(),
-                 b.rem(group, split.getRows()), gemm.getM() / split.getRows());
-  Descriptors right(b, gemm.getB(), gemm.getKDimOfB(),
-                    b.rem(b.div(group, split.getRows()), split.getColumns()),
-                    gemm.getN() / split.getColumns());
+namespace {
+/// Emits the instructions of one gemm.
+class Issuer {
+public:
+  Issuer(Kernel &kernel, GemmOp gemm)
+      : b(gemm), gemm(gemm), instruction(*getInstruction(gemm)),
+        split(gemm.getInstructionAttr()) {
+    Value group = b.div(kernel.emitWarpInTeam(b),
+                        instruction.getThreadCount() / kernel.getWarpSize());
+    if (isa<SharedType>(gemm.getA().getType()))
+      left.emplace(b, gemm.getA(), gemm.getKDimOfA(),
+                   b.rem(group, split.getRows()),
+                   gemm.getM() / split.getRows());
+    right.emplace(b, gemm.getB(), gemm.getKDimOfB(),
+                  b.rem(b.div(group, split.getRows()), split.getColumns()),
+                  gemm.getN() / split.getColumns());
+    if (!left)
+      registersOfA = readRegistersOfA(b, gemm);
+  }
 
-  RegistersOfA registers = left ? RegistersOfA() : readRegistersOfA(b, gemm);
-  if (!gemm.getClear())
-    pinAccumulator(b, gemm.getAccumulator());
-  SmallVector<Piece> pieces = readPieces(b, gemm);
-  NVVM::WgmmaFenceAlignedOp::create(b);
-  for (int64_t k = 0; k < gemm.getK(); k += instruction.k)
-    for (Piece &piece : pieces) {
-      SmallVector<Value> a = left ? SmallVector{left->emit(b, piece.row, k)}
-                                  : registers[{piece.row, k}];
-      piece.registers = WgmmaOp::create(
-          b, piece.registers, a, right.emit(b, piece.column, k), split.getN(),
-          gemm.getFactorType(), gemm.getSumType(), left && !left->isKMajor(),
-          !right.isKMajor(), gemm.getClear() && k == 0);
-    }
-  NVVM::WgmmaGroupSyncAlignedOp::create(b);
-  writePieces(b, gemm, pieces);
+  /// Leaves one group in flight, which adds to the accumulator.
+  void accumulate() {
+    if (!gemm.getClear())
+      pinAccumulator(b, gemm.getAccumulator());
+    SmallVector<Piece> pieces = listPieces(b, gemm, split.getN());
+    Sums sums(b, gemm.getAccumulator());
+    for (Piece &piece : pieces)
+      for (int64_t word : llvm::seq(gemm.getClear() ? 0 : piece.countWords()))
+        piece.registers = LLVM::InsertValueOp::create(
+            b, piece.registers, sums.read(piece.firstWord + word), word);
+    issue(pieces, split.getN(), 0, gemm.getK(), gemm.getClear());
+    for (const Piece &piece : pieces)
+      for (int64_t word : llvm::seq(piece.countWords()))
+        sums.write(LLVM::ExtractValueOp::create(b, piece.registers, word),
+                   piece.firstWord + word);
+  }
+
+  /// Awaits each short sum, and adds it to the accumulator in f32. The pieces
+  /// go one by one, so that they share their registers.
+  void promote() {
+    int64_t width = getPromotedWidth(gemm);
+    Sums sums(b, gemm.getAccumulator());
+    for (int64_t k = 0; k < gemm.getK(); k += kMaxShortSum)
+      for (Piece &piece : listPieces(b, gemm, width)) {
+        issue(piece, width, k, std::min(k + kMaxShortSum, gemm.getK()),
+              /*clears=*/true);
+        NVVM::WgmmaWaitGroupSyncOp::create(b, 0);
+        for (int64_t word : llvm::seq(piece.countWords())) {
+          Value sum = PinOp::create(
+              b, LLVM::ExtractValueOp::create(b, piece.registers, word));
+          if (k != 0 || !gemm.getClear())
+            sum = arith::AddFOp::create(b, sums.read(piece.firstWord + word),
+                                        sum);
+          // Else LLVM may add only after the next piece has taken registers.
+          sums.write(PinOp::create(b, sum), piece.firstWord + word);
+        }
+      }
+  }
+
+private:
+  /// One group, for K from `first` to below `end`.
+  void issue(MutableArrayRef<Piece> pieces, int64_t width, int64_t first,
+             int64_t end, bool clears) {
+    NVVM::WgmmaFenceAlignedOp::create(b);
+    for (int64_t k = first; k < end; k += instruction.k)
+      for (Piece &piece : pieces) {
+        SmallVector<Value> a = left ? SmallVector{left->emit(b, piece.row, k)}
+                                    : registersOfA[{piece.row, k}];
+        piece.registers = WgmmaOp::create(
+            b, piece.registers, a, right->emit(b, piece.column, k), width,
+            gemm.getFactorType(), gemm.getSumType(), left && !left->isKMajor(),
+            !right->isKMajor(), clears && k == first);
+      }
+    NVVM::WgmmaGroupSyncAlignedOp::create(b);
+  }
+
+  tile::Builder b;
+  GemmOp gemm;
+  const MatrixInstruction &instruction;
+  InstructionAttr split;
+  /// None for an A in registers.
+  std::optional<Descriptors> left;
+  std::optional<Descriptors> right;
+  RegistersOfA registersOfA;
+};
+} // namespace
+
+void tile::emitWgmmas(Kernel &kernel, GemmOp gemm) {
+  Issuer issuer(kernel, gemm);
+  if (promotesSums(gemm))
+    issuer.promote();
+  else
+    issuer.accumulate();
 }

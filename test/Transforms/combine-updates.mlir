@@ -1,0 +1,92 @@
+// RUN: tile-opt %s --tile-combine-updates --split-input-file --verify-diagnostics | FileCheck %s
+
+!x = !tile.fragment<16x128xf32>
+!peak = !tile.fragment<128xf32>
+
+// CHECK-LABEL: @reduction
+// CHECK: tile.parallel (%[[I:.*]], %[[J:.*]]) in (16, 128)
+// CHECK-NEXT: %[[TERM:.*]] = tile.load
+// CHECK-NEXT: tile.store %[[TERM]], %[[TERMS:.*]][%[[I]], %[[J]]] : !tile.fragment<16x128xf32>
+// CHECK: tile.reduce max_num %[[TERMS]] along 0 into %{{.*}} clear
+// CHECK: tile.parallel (%{{[a-z0-9]*}}) in (128)
+// CHECK: arith.maxnumf
+func.func @reduction(%n: index) {
+  tile.launch (%b) in (%n) threads(128) {
+    %x = tile.fragment : !x
+    %peak = tile.fragment : !peak
+    tile.parallel (%i, %j) in (16, 128) {
+      %old = tile.load %peak[%j] : !peak
+      %term = tile.load %x[%i, %j] : !x
+      %new = arith.maxnumf %old, %term : f32
+      tile.store %new, %peak[%j] : !peak
+    }
+  }
+  return
+}
+
+// -----
+
+!bits = !tile.shared<4xi32>
+
+// Only the part of the variable that the index drops becomes serial.
+// CHECK-LABEL: @serial
+// CHECK: tile.parallel (%{{[a-z0-9]*}}) in (4)
+// CHECK: scf.for %{{.*}} = %c0{{.*}} to %c32
+// CHECK: arith.xori
+func.func @serial(%n: index, %term: i32) {
+  %c32 = arith.constant 32 : index
+  tile.launch (%b) in (%n) threads(128) {
+    %bits = tile.shared : !bits
+    tile.parallel (%i) in (128) {
+      %word = arith.divui %i, %c32 : index
+      %old = tile.load %bits[%word] : !bits
+      %new = arith.xori %old, %term : i32
+      // expected-remark @+1 {{so one thread runs them in order}}
+      tile.store %new, %bits[%word] : !bits
+    }
+  }
+  return
+}
+
+// -----
+
+// Offsets, strides, indices from memory and equalities keep these apart.
+// CHECK-LABEL: @apart
+// CHECK-NOT: {{scf.for|tile.reduce}}
+func.func @apart(%Y: memref<?xf32>, %Z: memref<?xf32>, %W: memref<?xf32>, %I: memref<?xi32>,
+                 %n: index) {
+  tile.launch (%b) in (%n) threads(128) {
+    tile.parallel (%i, %j) in (16, 128) {
+      %row = arith.muli %i, %n : index
+      %at = arith.addi %row, %j : index
+      %y = tile.load %Y[%at] : memref<?xf32>
+      tile.store %y, %Y[%at] : memref<?xf32>
+      %loaded = tile.load %I[%at] : memref<?xi32>
+      %place = arith.index_cast %loaded : i32 to index
+      %z = tile.load %Z[%place] : memref<?xf32>
+      tile.store %z, %Z[%place] : memref<?xf32>
+      %label = tile.load %I[%i] : memref<?xi32>
+      %column = arith.index_cast %label : i32 to index
+      %is_label = arith.cmpi eq, %j, %column : index
+      scf.if %is_label {
+        %w = tile.load %W[%i] : memref<?xf32>
+        tile.store %w, %W[%i] : memref<?xf32>
+      }
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @tensor(%Y: memref<?xf32>, %n: index, %term: f32) {
+  tile.launch (%b) in (%n) threads(128) {
+    tile.parallel (%i) in (128) {
+      %old = tile.load %Y[%b] : memref<?xf32>
+      %new = arith.addf %old, %term : f32
+      // expected-error @+1 {{read and write one element of a tensor here, so updates would be lost}}
+      tile.store %new, %Y[%b] : memref<?xf32>
+    }
+  }
+  return
+}

@@ -44,7 +44,6 @@ def _encode_bf16(value: Any) -> bytes:
     return struct.pack("<Q", rounded >> 16)
 
 
-@functools.cache
 def _find_encoder(type_name: str, dtype: str) -> Callable[[Any], bytes]:
     """It gives the bytes of a cell."""
     if type_name in ("i1", "bf16"):
@@ -91,10 +90,14 @@ class Argument:
             raise self.refuse(f"must have rank {len(self.sizes)}, found {len(view.shape)}")
         return view
 
+    @functools.cached_property
+    def _encode(self) -> Callable[[Any], bytes]:
+        return _find_encoder(self.type, self.dtype)
+
     def hold(self, value: Any) -> _Cell:
         """Memory that holds a scalar."""
         try:
-            return _Cell.from_buffer_copy(_find_encoder(self.type, self.dtype)(value))
+            return _Cell.from_buffer_copy(self._encode(value))
         except (TypeError, OverflowError, struct.error):
             wanted = self.dtype if self.dtype.startswith("uint") else self.type
             raise self.refuse(f"must be a number of type {wanted}, found {value!r}") from None
@@ -104,7 +107,8 @@ class Argument:
         return self._pack(view.data, self._code, len(view.shape), *view.shape, *view.strides)
 
     def allocate(self, shape: Sequence[int], like: Any) -> Any:
+        """An output that the kernel may read or add to starts at zero."""
         try:
-            return _arrays.allocate(shape, self.dtype, like)
+            return _arrays.allocate(shape, self.dtype, like, is_zeroed=self.read)
         except ArrayError as error:
             raise self.refuse(error) from None

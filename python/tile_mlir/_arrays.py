@@ -38,11 +38,13 @@ def _name_type(dtype: object) -> str:
     return str(dtype).removeprefix("torch.")
 
 
-def get_torch_stream_getter() -> Callable[[int], int]:
-    """It takes a GPU's number."""
-    # torch.cuda.current_stream would take longer than all the rest of a call.
-    getter: Callable[[int], int] = sys.modules["torch"]._C._cuda_getCurrentRawStream
-    return getter
+def _has_memory(tensor: Any, data: int, strides: Sequence[int]) -> bool:
+    """A slice adds its offset to the address of a storage even if that has been freed."""
+    offset, size = tensor.storage_offset(), tensor.element_size()
+    reach = sum((extent - 1) * stride for extent, stride in zip(tensor.shape, strides, strict=True))
+    return bool(
+        data != offset * size and (offset + reach) * size < tensor.untyped_storage().nbytes()
+    )
 
 
 def _view_torch(tensor: Any, is_written: bool) -> View:
@@ -52,8 +54,14 @@ def _view_torch(tensor: Any, is_written: bool) -> View:
         )
     try:
         data, strides = tensor.data_ptr(), tensor.stride()
+        has_memory = not tensor.numel() or _has_memory(tensor, data, strides)
     except RuntimeError as error:
         raise ArrayError(f"must be a plain tensor, but PyTorch says: {error}") from None
+    if not has_memory:
+        raise ArrayError(
+            f"is a {type(tensor).__name__} with no memory of its own, as a freed, fake or "
+            "distributed tensor is"
+        )
     return View(data, _name_type(tensor.dtype), tensor.shape, strides, tensor.get_device(), tensor)
 
 
@@ -64,6 +72,15 @@ def _view_numpy(array: Any, is_written: bool) -> View:
         raise ArrayError("has strides that are not whole elements")
     strides = [stride // array.itemsize for stride in array.strides]
     return View(array.ctypes.data, _name_type(array.dtype), array.shape, strides, HOST, array)
+
+
+def is_immutable(array: Any) -> bool:
+    """Others may share its memory or its cached value, though DLPack calls it writable."""
+    return type(array).__module__.partition(".")[0] in ("jax", "jaxlib", "tensorflow")
+
+
+def is_torch(value: Any) -> bool:
+    return find_viewer(type(value)) is _view_torch
 
 
 def _view_dlpack(producer: Any, is_written: bool) -> View:
@@ -102,14 +119,14 @@ def _choose_viewer(kind: type) -> Callable[[Any, bool], View]:
 find_viewer: Callable[[type], Callable[[Any, bool], View]] = functools.cache(_choose_viewer)
 
 
-def allocate(shape: Sequence[int], dtype: str, like: Any) -> Any:
+def allocate(shape: Sequence[int], dtype: str, like: Any, is_zeroed: bool = False) -> Any:
     """An array of the same kind as `like`, and on its device."""
-    viewer = find_viewer(type(like))
+    viewer, maker = find_viewer(type(like)), "zeros" if is_zeroed else "empty"
     if viewer is _view_torch:
-        return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
+        return getattr(like, f"new_{maker}")(shape, dtype=getattr(sys.modules["torch"], dtype))
     if viewer is _view_numpy:
         try:
-            return sys.modules["numpy"].empty(shape, dtype)
+            return getattr(sys.modules["numpy"], maker)(shape, dtype)
         except TypeError:
             raise ArrayError(f"holds {dtype}, which NumPy lacks; import ml_dtypes") from None
     if not hasattr(like, "__array_namespace__"):
@@ -117,7 +134,7 @@ def allocate(shape: Sequence[int], dtype: str, like: Any) -> Any:
             f"cannot be allocated like a {type(like).__name__}, which has no __array_namespace__"
         )
     library = like.__array_namespace__()
-    return library.empty(tuple(shape), dtype=getattr(library, dtype), device=like.device)
+    return getattr(library, maker)(tuple(shape), dtype=getattr(library, dtype), device=like.device)
 
 
 def make_example(is_on_gpu: bool) -> Any:

@@ -4,9 +4,9 @@ import ctypes
 import os
 import struct
 from collections.abc import Sequence
-from ctypes import POINTER, c_char_p, c_int32, c_size_t, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_int32, c_int64, c_size_t, c_void_p
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 MAX_RANK = 8
 # In the order of the enum TileType.
@@ -27,6 +27,14 @@ class Option(ctypes.Structure):
     _fields_ = (("name", c_char_p), ("value", c_char_p))
 
 
+Allocate = ctypes.CFUNCTYPE(c_void_p, c_void_p, c_int64, c_void_p)
+Release = ctypes.CFUNCTYPE(None, c_void_p, c_void_p, c_void_p)
+
+
+class Allocator(ctypes.Structure):
+    _fields_ = (("allocate", Allocate), ("release", Release), ("context", c_void_p))
+
+
 def pack_options(options: Sequence[tuple[str, str]]) -> "ctypes.Array[Option]":
     return (Option * len(options))(*(Option(*map(os.fsencode, each)) for each in options))
 
@@ -36,12 +44,16 @@ _library = ctypes.CDLL(LIBRARY_PATH)
 _library.tileGetLastError.restype = c_char_p
 
 
+def fail() -> NoReturn:
+    raise TileError(_library.tileGetLastError().decode(errors="replace"))
+
+
 def declare(name: str, result: Any, *parameters: Any) -> Any:
     """The function `name`, which raises TileError where it would report a failure."""
 
     def check(value: Any, *_: Any) -> Any:
         if value is None or (result is c_int32 and value != 0):
-            raise TileError(_library.tileGetLastError().decode(errors="replace"))
+            fail()
         return value.decode(errors="replace") if result is c_char_p else value
 
     function = _library[name]
@@ -57,12 +69,16 @@ create = declare(
 )
 destroy = declare("tileProgramDestroy", None, c_void_p)
 describe = declare("tileProgramDescribe", c_char_p, c_void_p)
+describe_function = declare("tilePrivateDescribeFunction", c_char_p, c_void_p)
 get_remarks = declare("tileProgramGetRemarks", c_char_p, c_void_p)
 get_assembly = declare("tileProgramGetAssembly", c_char_p, c_void_p)
 explain = declare("tileProgramExplain", c_char_p, c_void_p)
 # These take their TileTensors as bytes.
 launch = declare("tileProgramLaunch", c_int32, c_void_p, c_char_p, c_size_t, c_int32, c_void_p)
+# Its caller looks at the status, which is quicker.
+del launch.errcheck
 launch_and_wait = declare(
     "tileProgramLaunchAndWait", c_int32, c_void_p, c_char_p, c_size_t, c_int32
 )
-run = declare("tileProgramRun", c_int32, c_void_p, c_char_p, c_size_t)
+run = declare("tilePrivateRunUntil", c_int32, c_void_p, c_char_p, c_size_t, POINTER(c_bool))
+set_allocator = declare("tileSetAllocator", None, POINTER(Allocator))

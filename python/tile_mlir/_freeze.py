@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Hashable
-from types import ModuleType
 from typing import Any
 
 from tile_mlir._frontend.expressions import Size
@@ -29,13 +28,18 @@ def freeze(value: Any) -> Hashable:
     if isinstance(value, set):
         return frozenset(map(freeze, value))
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return kind, freeze([getattr(value, each.name) for each in dataclasses.fields(value)])
+        fields = [getattr(value, each.name) for each in dataclasses.fields(value)]
+        return kind, freeze(fields), _freeze_settings(value)
     if hasattr(value, "__dlpack__") or not isinstance(value, Hashable):
         raise refuse(
             f"a {kind.__name__} cannot be a compile-time value; annotate a tensor with "
             "T.Tensor, and pass other values as numbers, strings, tuples or hashable objects"
         )
-    # An object that is known by its identity may have been given other settings since.
-    is_code = callable(value) or kind is ModuleType
-    fields = {} if is_code else getattr(value, "__dict__", {})
-    return kind, value, freeze([each for each in fields.items() if isinstance(each[1], _SETTING)])
+    return kind, value, _freeze_settings(value)
+
+
+def _freeze_settings(value: Any) -> Hashable:
+    """Objects that call themselves equal may still differ. A `Memo` sees when one changes."""
+    kind: Any = type(value)
+    fields = {} if kind.__eq__ is object.__eq__ else getattr(value, "__dict__", {})
+    return freeze([each for each in fields.items() if isinstance(each[1], _SETTING)])

@@ -5,35 +5,51 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 from tile_mlir import _arrays
 from tile_mlir._capi import TileError
 from tile_mlir._freeze import freeze
 from tile_mlir._frontend.buffers import Buffer
 from tile_mlir._frontend.eager import EagerFunction
-from tile_mlir._frontend.functions import PrimFunc
+from tile_mlir._frontend.functions import PrimFunc, as_prim_func
 from tile_mlir._frontend.places import refuse
+from tile_mlir._frontend.printer import print_function
 from tile_mlir._frontend.sizes import Solution, solve
 from tile_mlir._frontend.source import Source
 from tile_mlir._jit_kernel import JITKernel
+from tile_mlir._memo import Memo
 from tile_mlir._repeats import describe_layouts, remember
 from tile_mlir._settings import read_settings
+from tile_mlir._torch import select_gpu_of
 
 # Stands for a tensor that `compile` is not given.
 _LEFT_OUT = object()
 
 
 class JITFunction(ABC):
-    """What `jit` gives. It compiles once for each set of compile-time values."""
+    """What `jit` gives. It traces once for each set of compile-time values and Python state."""
 
     # The parameters that a call passes on to the kernel.
     run_time_names: Sequence[str] = ()
 
-    def __init__(self, function: Any, options: Mapping[str, Any]) -> None:
+    def __init__(self, function: Any, source: Source, options: Mapping[str, Any]) -> None:
         functools.update_wrapper(self, function)
         self.function = function
         self.options = options
-        self._kernels: dict[Hashable, JITKernel] = {}
+        # With the arguments, these lead to all that a trace can read.
+        self.roots = [function, *source.captured]
+        self._memo: Memo[Any] = Memo()
+        self._kernels: WeakValueDictionary[Hashable, JITKernel] = WeakValueDictionary()
+
+    def _build(self, function: PrimFunc) -> JITKernel:
+        """A change of state often leaves the kernel as it was."""
+        settings = read_settings(**{k: v for k, v in self.options.items() if k != "out_idx"})
+        text = print_function(as_prim_func(function), settings.is_fast).text
+        key = text, *(each.dtype for each in function.params), *function.outputs
+        kernel = self._kernels.get(key) or JITKernel(function, **self.options)
+        self._kernels[key] = kernel
+        return kernel
 
     @abstractmethod
     def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
@@ -61,9 +77,12 @@ class _Lazy(JITFunction):
 
     def compile(self, *arguments: Any, **keywords: Any) -> JITKernel:
         key = freeze(arguments), freeze(keywords)
-        if key not in self._kernels:
-            self._kernels[key] = JITKernel(self.get_tir(*arguments, **keywords), **self.options)
-        return self._kernels[key]
+        kernel: JITKernel | None = self._memo.find(key)
+        if kernel is None:
+            with self._memo.tracing():
+                kernel = self._build(self.get_tir(*arguments, **keywords))
+            self._memo.add(key, [*self.roots, *arguments, *keywords.values()], kernel)
+        return kernel
 
     def __call__(self, *arguments: Any, **keywords: Any) -> JITKernel:
         return self.compile(*arguments, **keywords)
@@ -73,7 +92,7 @@ class _Eager(JITFunction):
     """Takes tensors too, and runs the kernel."""
 
     def __init__(self, source: Source, eager: EagerFunction, options: Mapping[str, Any]) -> None:
-        super().__init__(source.function, options)
+        super().__init__(source.function, source, options)
         self._source = source
         self._eager = eager
         self.run_time_names = eager.run_time_names
@@ -81,7 +100,6 @@ class _Eager(JITFunction):
         self._passed = [names.index(name) for name in eager.run_time_names]
         self._optional = [number for number in self._passed if names[number] in eager.in_body]
         self._fixed = [number for number in range(len(names)) if number not in self._passed]
-        self._patterns: dict[Hashable, _Pattern] = {}
 
     def _name_given(self, values: Sequence[Any]) -> dict[str, Any]:
         """The compile-time values, and the tensors that are None."""
@@ -95,34 +113,39 @@ class _Eager(JITFunction):
             key += (freeze(values[number]),)
         for number in self._optional:
             key += (values[number] is None,)
-        pattern = self._patterns.get(key)
+        pattern: _Pattern | None = self._memo.find(key)
         if pattern is None:
-            pattern = _Pattern(self._source, self._eager, self._name_given(values))
-            self._patterns[key] = pattern
+            given = self._name_given(values)
+            with self._memo.tracing():
+                pattern = _Pattern(self._source, self._eager, given)
+            self._memo.add(key, [*self.roots, *given.values()], pattern)
         return pattern
 
     def _trace(self, values: Sequence[Any], pattern: "_Pattern", sizes: Sequence[int]) -> PrimFunc:
         constants = dict(zip(pattern.names, sizes, strict=True))
-        return self._eager.trace(self._name_given(values), constants)
+        with self._memo.tracing():
+            return self._eager.trace(self._name_given(values), constants)
 
     def _find_kernel(
         self, values: Sequence[Any], pattern: "_Pattern", sizes: tuple[int, ...]
     ) -> JITKernel:
-        key = pattern, sizes
-        if key not in self._kernels:
-            self._kernels[key] = JITKernel(self._trace(values, pattern, sizes), **self.options)
-        return self._kernels[key]
+        if sizes not in pattern.kernels:
+            with select_gpu_of(values):
+                pattern.kernels[sizes] = self._build(self._trace(values, pattern, sizes))
+        return pattern.kernels[sizes]
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         values = self._source.bind(*arguments, **keywords)
         pattern = self._find_pattern(values)
         layouts = describe_layouts(values, pattern.tensors)
         call = pattern.calls.get(layouts)
-        if call is None:
-            kernel = self._find_kernel(values, pattern, pattern.measure(values, {}))
-            call = functools.partial(kernel._call_described, layouts)
-            remember(pattern.calls, layouts, call)
-        return call([values[number] for number in pattern.passed])
+        passed = [values[number] for number in pattern.passed]
+        if call:
+            return call(passed)
+        kernel = self._find_kernel(values, pattern, pattern.measure(values, {}))
+        result = kernel._call_described(layouts, passed)
+        remember(pattern.calls, layouts, kernel._bind_layouts(layouts))
+        return result
 
     def _bind_partly(
         self, arguments: Sequence[Any], keywords: Mapping[str, Any]
@@ -156,6 +179,8 @@ class _Pattern:
         # The numbers of the arguments that the kernel takes.
         self.passed = [n for n, each in enumerate(self._parameters) if each is not None]
         self.tensors = [n for n in self.passed if isinstance(self._parameters[n], Buffer)]
+        # By the values of `names`.
+        self.kernels: dict[tuple[int, ...], JITKernel] = {}
         # By the layouts of the tensors. Each takes the arguments that are passed.
         self.calls: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
         self._solutions = {each.size.name: each for each in solve(self._parameters)}
@@ -204,4 +229,4 @@ def jit(func: Any = None, **options: Any) -> Any:
     eager = EagerFunction(source)
     if eager.is_eager and source.function is not func:
         raise refuse("@jit must stand directly above a function that takes tensors")
-    return _Eager(source, eager, options) if eager.is_eager else _Lazy(func, options)
+    return _Eager(source, eager, options) if eager.is_eager else _Lazy(func, source, options)

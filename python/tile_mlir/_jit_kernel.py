@@ -1,6 +1,7 @@
 """A compiled TileLang function."""
 
-from collections.abc import Hashable, Sequence
+import functools
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from tile_mlir._arrays import View, make_example
@@ -65,7 +66,22 @@ class JITKernel(Kernel):
             size = values[position]
             layouts = (layouts, size) if layouts and type(size) is int else None
         outputs = self._call(values, self._inputs, self.out_idx, layouts)
-        return outputs if len(outputs) > 1 else outputs[0] if outputs else None
+        return outputs[0] if len(outputs) == 1 else outputs or None
+
+    def _bind_layouts(self, layouts: Hashable) -> Callable[[Sequence[Any]], Any]:
+        """`_call_described` for these layouts, without the steps that a past call has settled."""
+        general = functools.partial(self._call_described, layouts)
+        repeat = self._repeats.get(layouts)
+        if repeat is None:
+            return general
+
+        def call(values: Sequence[Any]) -> Any:
+            outputs = repeat.run(values)
+            if outputs is None:
+                return general(values)
+            return outputs[0] if len(outputs) == 1 else outputs or None
+
+        return call
 
     def _make_example(self) -> Any:
         return make_example(self.device in ("cuda", "hip"))

@@ -1,5 +1,7 @@
 """Loading and calling a program."""
 
+import ctypes
+import functools
 import json
 import operator
 import os
@@ -11,11 +13,13 @@ from typing import Any
 
 from tile_mlir import _cache, _capi, _tuner_api
 from tile_mlir._arguments import Argument
-from tile_mlir._arrays import HOST, View, get_torch_stream_getter
+from tile_mlir._arrays import HOST, View, is_immutable, is_torch
 from tile_mlir._capi import TileError
 from tile_mlir._explanation import Explanation, Picture
 from tile_mlir._frontend.places import here
+from tile_mlir._interrupts import call_interruptibly
 from tile_mlir._repeats import Repeat, describe_layouts, remember
+from tile_mlir._torch import Bookkeeper, Workspaces, find_current_gpu, get_stream_getter
 
 
 class Kernel:
@@ -32,14 +36,24 @@ class Kernel:
         packed = _capi.pack_options(options)
         self._handle = _capi.create(os.fsencode(name), source, len(source), packed, len(packed))
         weakref.finalize(self, _capi.destroy, self._handle)
-        description = json.loads(_capi.describe(self._handle))
+        description = json.loads(_capi.describe_function(self._handle))
         self._arguments = [Argument(**entry) for entry in description["arguments"]]
         self._tensors = [number for number, each in enumerate(self._arguments) if each.sizes]
         self._repeats: dict[Hashable, Repeat] = {}
-        self._device_note: str = description["device_note"]
+        self._has_workspaces: bool = description["has_workspaces"]
         self.name: str = description["function"]
         self.target: str = description["target"]
-        self.device: str = description["device"]
+
+    @functools.cached_property
+    def _placement(self) -> tuple[str, str]:
+        """The device, and its name or why it is the simulator. Asking may start a driver."""
+        description = json.loads(_capi.describe(self._handle))
+        return description["device"], description["device_note"]
+
+    @property
+    def device(self) -> str:
+        """Where tensors in host memory are run."""
+        return self._placement[0]
 
     @property
     def remarks(self) -> str:
@@ -88,7 +102,13 @@ class Kernel:
             return repeated
         views: list[Any] = [None] * len(self._arguments)
         for number, value in zip(inputs, values, strict=True):
-            views[number] = self._arguments[number].view(value)
+            argument = self._arguments[number]
+            views[number] = argument.view(value)
+            if argument.written and is_immutable(value):
+                raise argument.refuse(
+                    f"is written, but a {type(value).__name__} is immutable; "
+                    "let the call allocate and return it"
+                )
         arrays = (value for n, value in zip(inputs, values, strict=True) if n in self._tensors)
         like = next(arrays, None)
         results = []
@@ -98,10 +118,21 @@ class Kernel:
             results.append(argument.allocate(shape, self._make_example() if like is None else like))
             views[number] = argument.view(results[-1])
         start = self._prepare_start(views)
+        given = dict(zip([*inputs, *outputs], [*values, *results], strict=True))
+        tensors = {n: given[n] for n in self._tensors if is_torch(given[n])}
+        if tensors:
+            read = [each for n, each in tensors.items() if self._arguments[n].read]
+            written = [each for n, each in tensors.items() if self._arguments[n].written]
+            self._bookkeeper.prepare(read, written, any(t.requires_grad for t in read + written))
         start(b"".join(map(Argument.pack, self._arguments, views)))
-        if layouts and all(views[number].follows_torch for number in self._tensors):
-            remember(self._repeats, layouts, Repeat(self._arguments, views, inputs, outputs, start))
+        if layouts and len(tensors) == len(self._tensors):
+            repeat = Repeat(self._arguments, views, inputs, outputs, start, self._bookkeeper)
+            remember(self._repeats, layouts, repeat)
         return results
+
+    @functools.cached_property
+    def _bookkeeper(self) -> Bookkeeper:
+        return Bookkeeper(self.name)
 
     def _refuse_count(self, arguments: Sequence[Argument], values: Sequence[Any]) -> TypeError:
         names = ", ".join(argument.name for argument in arguments)
@@ -148,23 +179,42 @@ class Kernel:
         if any(view.gpu != gpu for view in tensors):
             raise self._refuse_devices(views)
         handle, count = self._handle, len(self._arguments)
+        device, note = self._placement
         if gpu == HOST:
-            if self.device == "sim" and self._device_note:
-                here().warn(f"running the simulator: {self._device_note}")
-            return lambda packed: _capi.run(handle, packed, count)
-        if self.device not in ("cuda", "hip") and not self._device_note:
+            if device == "sim" and note:
+                here().warn(f"running the simulator: {note}")
+            is_on_gpu = device in ("cuda", "hip")
+            return functools.partial(_run_on_gpu if is_on_gpu else _run_on_cpu, handle, count)
+        if device not in ("cuda", "hip") and not note:
             raise TileError(
                 f"error: the device is '{self.device}', so the tensors must be on the host, "
                 f"but '{self._arguments[self._tensors[0]].name}' is on GPU {gpu}"
             )
         follows_torch = [view.follows_torch for view in tensors]
         if all(follows_torch):
-            get_stream = get_torch_stream_getter()
-            return lambda packed: _capi.launch(handle, packed, count, gpu, get_stream(gpu))
+            get_stream, launch = get_stream_getter(), _capi.launch
+
+            def start(packed: bytes) -> None:
+                if launch(handle, packed, count, gpu, get_stream(gpu)):
+                    _capi.fail()
+
+            return (
+                functools.partial(Workspaces(gpu).serve, start) if self._has_workspaces else start
+            )
         if any(follows_torch):
             sys.modules["torch"].cuda.current_stream(gpu).synchronize()
         # DLPack has no way to make the producer's stream wait for ours.
         return lambda packed: _capi.launch_and_wait(handle, packed, count, gpu)
+
+
+def _run_on_gpu(handle: int, count: int, packed: bytes) -> None:
+    _capi.run(handle, packed, count, None)
+
+
+def _run_on_cpu(handle: int, count: int, packed: bytes) -> None:
+    flag = ctypes.c_bool()
+    run = functools.partial(_capi.run, handle, packed, count, flag)
+    call_interruptibly(run, functools.partial(setattr, flag, "value", True))
 
 
 def list_options(
@@ -174,6 +224,7 @@ def list_options(
     chosen = {
         "device": device or os.environ.get("TILE_DEVICE"),
         "target": target or os.environ.get("TILE_TARGET"),
+        "gpu": str(find_current_gpu() or ""),
         "cache": _cache.find_folder(),
         "cache-bytes": os.environ.get("TILE_CACHE_BYTES"),
     }

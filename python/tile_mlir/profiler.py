@@ -91,7 +91,7 @@ def torch_assert_close(
     base_name: str = "LHS",
     ref_name: str = "RHS",
 ) -> bool:
-    """It warns of mismatches that the ratio lets pass."""
+    """It warns of mismatches that the ratio lets pass. A NaN or an infinity is never one."""
     import torch
 
     if tensor_a.shape != tensor_b.shape:
@@ -99,13 +99,14 @@ def torch_assert_close(
     a = torch.as_tensor(tensor_a).double()
     b = torch.as_tensor(tensor_b, device=a.device).double()
     is_wrong = ~a.isclose(b, rtol, atol, equal_nan)
+    is_broken = is_wrong & ~(a.isfinite() & b.isfinite())
     if count := int(is_wrong.sum()):
-        at = tuple(is_wrong.nonzero()[0].tolist())
+        at = tuple((is_broken if is_broken.any() else is_wrong).nonzero()[0].tolist())
         message = (
             f"{count} of {a.numel()} elements differ by more than {atol=} and {rtol=}; "
             f"at {at}, {base_name} is {a[at].item()} and {ref_name} is {b[at].item()}"
         )
-        if count > max_mismatched_ratio * a.numel():
+        if is_broken.any() or count > max_mismatched_ratio * a.numel():
             raise AssertionError(message)
         warnings.warn(message, stacklevel=2)
     return True

@@ -33,9 +33,9 @@ def poisoned_outputs(monkeypatch):
     """An array that a call allocates could otherwise hold an earlier call's right answer."""
     allocate = tile_mlir._arrays.allocate
 
-    def allocate_poisoned(*arguments):
-        output = allocate(*arguments)
-        if isinstance(output, np.ndarray):
+    def allocate_poisoned(*arguments, is_zeroed=False):
+        output = allocate(*arguments, is_zeroed)
+        if isinstance(output, np.ndarray) and not is_zeroed:
             output[...] = poison(dtype=output.dtype)
         return output
 

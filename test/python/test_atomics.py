@@ -12,6 +12,7 @@ from support import (
     each_space,
     gemm_instructions,
     integers,
+    is_amd,
     matmul,
     numbered,
     poison,
@@ -208,3 +209,25 @@ def test_gather_and_scatter(build, space):
     expected = poison(20, 32)
     expected[order[3:]] = x[3:]
     assert_same(scattered, expected)
+
+
+@pytest.mark.parametrize("through_tma", [False, True])
+def test_subnormal_sums_in_a_tensor(build, through_tma):
+    """NVIDIA's atomics take them for zero, but TMA keeps them."""
+    body = f"""
+        tile.copy %X[%c0, %c0] to %sum
+        tile.fill %a, %half
+        {"tile.gemm %a, %a into %sum" * through_tma}
+        tile.copy %sum to %Y[%c0, %c0] atomic(add)
+    """
+    tiles = {"a": "shared<64x64xf16>", "sum": "fragment<64x64xf32>"}
+    host = "%half = arith.constant 0.0 : f16\n"
+    kernel = build(program("X: 64x64xf32, Y: 64x64xf32", body, host=host, **tiles))
+    x, y = (
+        np.resize(np.float32(each), (64, 64))
+        for each in ([1e-40, 0, 3e-38, 1], [0, 1e-40, -2.5e-38, 1])
+    )
+    keeps = is_amd(kernel) or (kernel.device != "cpu" and "cp.reduce" in kernel.assembly)
+    expected = x + y if keeps else np.resize(np.float32([0, 0, 0, 2]), (64, 64))
+    kernel(x, y)
+    assert_same(y, expected)

@@ -343,3 +343,51 @@ def test_refusals(configs, options, message):
 def test_autotune_needs_jit():
     with pytest.raises(TileError, match="directly above @jit"):
         autotune(configs=BLOCKS)(doubling)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int32"])
+@pytest.mark.parametrize("adds", [False, True])
+def test_configs_that_leave_outputs_unwritten_lose(tmp_path, dtype, adds):
+    def kernel(block):
+        @T.prim_func
+        def main(X: T.Tensor((512,), dtype), Y: T.Tensor((512,), dtype)):
+            with T.Kernel(512 // block) as bx:
+                for i in T.Parallel(block):
+                    Y[bx * block + i] = X[bx * block + i] + 9 + (Y[bx * block + i] if adds else 0)
+
+        return main
+
+    configs = [{"block": size} for size in (384, 160, 128, 200)]
+    result = tuner(kernel, configs).run(tuning=tmp_path / "found.json")
+    assert result.config == {"block": 128}
+    assert "leaves outputs unwritten" in read_trials(tmp_path / "found.json")[384]["reason"]
+
+
+@pytest.mark.parametrize("blocks", [(32, 64, 128), (128, 32, 64)])
+def test_configs_that_write_different_parts_need_a_reference(blocks):
+    """Rounding 192 up to whole blocks overwrites a part that may be meant to stay."""
+
+    def kernel(block):
+        @T.prim_func
+        def main(X: T.Tensor((512,)), Y: T.Tensor((512,))):
+            with T.Kernel(T.ceildiv(192, block)) as bx:
+                T.copy(X[bx * block : (bx + 1) * block], Y[bx * block : (bx + 1) * block])
+
+        return main
+
+    with pytest.raises(TileError, match="none writes them whole, so a reference must say"):
+        tuner(kernel, [{"block": size} for size in blocks]).run()
+
+
+def test_an_output_that_is_added_to_starts_at_zero():
+    def kernel(block):
+        @T.prim_func
+        def main(X: T.Tensor((512,), T.int32), Y: T.Tensor((1,), T.int32)):
+            with T.Kernel(512 // block) as bx:
+                for i in T.Parallel(block):
+                    T.atomic_add(Y[0], X[bx * block + i])
+
+        return main
+
+    result = tuner(kernel, ref_prog=lambda x: x.sum()[None], atol=0, rtol=0).run()
+    assert result.kernel(np.ones(512, np.int32))[0] == 512

@@ -129,3 +129,17 @@ def test_ranks_share_a_folder(entries):
     subprocess.run(command, check=True)
     assert len(stored) == 2
     assert entries() == stored
+
+
+def test_a_write_does_not_read_the_whole_folder(build, entries, monkeypatch):
+    build(SOURCE)
+    [first] = entries()
+    # Pruning would remove it, but only a sixteenth of the bound in new entries starts that.
+    with first.with_name("llvmcache-large").open("w") as large:
+        large.truncate(2 << 20)
+    monkeypatch.setenv("TILE_CACHE_BYTES", str(1 << 20))
+    build(SOURCE, factor=3)
+    assert len(entries()) == 3
+    for factor in range(4, 20):
+        build(SOURCE, factor=factor)
+    assert sum(path.stat().st_size for path in entries()) <= 1 << 20

@@ -49,8 +49,8 @@ def test_what_specialises_an_eager_function(scale):
     kernel = scale.compile(M=4)
     assert_array_equal(kernel(X[:, :2].copy(), 5), padded(X[:, :2] * 5))
     assert scale.compile(X) is kernel is scale.compile(X[:, :2], 7.0, offset=0)
-    others = [scale.compile(M=3), *(scale.compile(M=4, offset=n) for n in (0.0, -0.0, False))]
-    assert len({kernel, *others}) == 5
+    assert scale.compile(M=4, offset=0.0) is kernel
+    assert len({kernel, scale.compile(M=3), scale.compile(M=4, offset=-0.0)}) == 3
 
 
 def test_settings_that_change_give_new_kernels():

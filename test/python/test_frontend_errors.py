@@ -73,7 +73,7 @@ def load(tmp_path):
         ("a = 0; if bx:;   a = 1; X[0, 0] = a # here", "make it with T.alloc_var"),
         ("if bx:;   a = 1; else:;   a = 2; X[0, 0] = a # here", "make it with T.alloc_var"),
         ("for i in range(3):;   a = X[i, 0]; X[0, 0] = a # here", "make it with T.alloc_var"),
-        ("a = []; for i in range(3):;   a.append(i); X[0, 0] = a[0] # here", "'i' is used outside"),
+        ("a = []; for i in range(3):;   a.append(i); X[0, 0] = a[0] # here", "'a' was changed"),
         ("a = 0; if bx:;   a = 1; if X[0, 0]:;   a = 1; X[0, 0] = a # here", "with T.alloc_var"),
         ("a = [0]; if bx:;   a[0] = 1 # here", "cannot change a Python container"),
         ("a = {0: X[0, 0]}; X[0, 0] = 1; X[0, 1] = a[0] # here", "is held while that is written"),
@@ -96,9 +96,9 @@ def test_refused_kernels(load, body, message):
 
 
 @pytest.mark.parametrize("trip", ["X[bx, i] = a;   a += 1", "T.clear(b);   a, b = b, a"])
-def test_a_value_that_no_later_trip_sees_gets_a_warning(load, trip):
+def test_a_value_that_no_later_trip_sees_is_refused(load, trip):
     kernel, _ = load(f"a, b = {'f' if 'b)' in trip else 0}, s; for i in range(3):;   {trip} # here")
-    with pytest.warns(UserWarning, match="next trip will not see this value of '[ab]'"):
+    with pytest.raises(TileError, match="next iteration would not see this value of '[ab]'"):
         kernel.compile()
 
 

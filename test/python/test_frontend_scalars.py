@@ -188,3 +188,69 @@ def test_reductions_of_unsigned_types(dtype):
 
     x = (sample("int8") > 30 if dtype == "bool" else sample(dtype)).reshape(8, 8)
     assert_array_equal(kernel(x), [x.max(1), x.sum(0, np.int64)])
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_float_remainders_are_exact(dtype):
+    own = as_numpy(dtype)
+    bits = np.random.default_rng(0).integers(0, 256, (2, 1024 * own.itemsize), np.uint8)
+    edges = np.array([0.0, -0.0, 1, -1, 0.1, 7, 1e9, 6e4, 0.5, np.inf, -np.inf, np.nan, 1e-40])
+    pairs = np.stack(np.meshgrid(edges, edges)).reshape(2, -1).astype(own)
+    a, b = np.concatenate([bits.view(own), pairs], axis=1)
+    found = apply([operator.mod, operator.floordiv], dtype, a, b).astype(np.float32)
+    expected = np.array(np.divmod(a.astype(np.float32), b.astype(np.float32))[::-1])
+    expected = expected.astype(own).astype(np.float32)
+    assert_array_equal(found, expected)
+    assert_array_equal(np.signbit(found)[found == 0], np.signbit(expected)[found == 0])
+
+
+def test_float64_remainders():
+    a, b = np.float32([1e38, -1e30, 5.5]), np.float32([1e-30, 7, -2])
+    found = apply([lambda x, y: T.float64(x) * x % y], "float32", a, b)
+    assert_array_equal(found[0], (a.astype(float) ** 2 % b).astype(np.float32))
+
+
+@pytest.mark.parametrize(
+    ("left", "right"), [("uint8", "int8"), ("int8", "uint16"), ("int16", "uint16")]
+)
+def test_narrow_integers_of_mixed_signs(left, right):
+    names = "add sub mul floordiv mod and_ xor lt ge eq"
+    functions = [getattr(operator, name) for name in names.split()]
+    a, b = sample(left), sample(right, 1)
+    wide = a.astype(np.int64), b.astype(np.int64)
+    expected = [f(*wide) for f in functions] + [np.minimum(*wide), np.maximum(*wide)]
+    assert_array_equal(apply([*functions, T.min, T.max], "int64", a, b), expected)
+
+
+def test_a_shift_keeps_the_sign_of_its_value():
+    a, b = np.int32([-64, 64]), np.uint32([2, 3])
+    found = apply([operator.rshift, lambda _, y: -64 >> y], "int64", a, b)
+    assert found.tolist() == [[-16, 8], [-16, -8]]
+
+
+def test_the_least_int16_is_its_own_negation():
+    functions = [lambda x: T.int16(-x), lambda x: T.int16(abs(x))]
+    found = apply(functions, "int32", np.int16([-32768, -5, 7]))
+    assert found.tolist() == [[-32768, 5, -7], [-32768, 5, 7]]
+
+
+def test_conversions_to_tfloat32_round():
+    step = 2.0**-10
+    pairs = [(1 + step / 2, 1), (1 + 3 * step / 2, 1 + 2 * step), (-1 - step * 0.75, -1 - step)]
+    pairs += [(3.4028e38, np.inf), (np.inf, np.inf), (np.nan, np.nan), (0, 0), (2049.5, 2050)]
+    x, expected = np.float32(pairs).T.copy()
+
+    @T.prim_func
+    def kernel(X: T.Tensor((8,), T.float32), Y: T.Tensor((4, 8), T.tfloat32)):
+        with T.Kernel(1):
+            rounded, plain = T.alloc_shared((8,), T.tfloat32), T.alloc_fragment((8,), T.float32)
+            T.copy(X, rounded)
+            T.copy(rounded, Y[0, :])
+            T.copy(X, plain)
+            T.copy(plain, Y[1, :])
+            for i in T.Parallel(8):
+                Y[2, i] = X[i]
+                Y[3, i] = T.float32(T.tfloat32(X[i]))
+
+    assert_array_equal(tile_mlir.compile(kernel, out_idx=1)(x), [expected] * 4)

@@ -22,7 +22,7 @@ try:
     cuda = ctypes.CDLL("libcuda.so.1")
 except OSError:
     pytest.skip("it needs a CUDA driver, or the fake one", allow_module_level=True)
-IS_FAKE = hasattr(cuda, "fakeNextSynchronize")
+IS_FAKE = hasattr(cuda, "fakeNextUnload")
 # It has tensor maps and a workspace.
 SOURCE = program(
     "X: 64x64xf32, Y: 64x64xf32",
@@ -117,6 +117,19 @@ def test_a_graph_keeps_its_code_and_a_capture_does_not_wait(monkeypatch):
     assert cuda.cuGraphLaunch(replay, stream) == cuda.cuCtxSynchronize() == 0
 
 
+def test_another_streams_capture_survives_unloading_and_workspaces(monkeypatch):
+    x, y = allocate(), allocate()
+    own, captured, graph = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
+    assert cuda.cuStreamCreate(ctypes.byref(own), 1) == 0
+    assert cuda.cuStreamCreate(ctypes.byref(captured), 1) == 0
+    launch_on(own, monkeypatch)
+    compile_and_drop(40, x, y)
+    with growing_at_most(host=4 * MIB, gpu=20 * MIB):
+        assert cuda.cuStreamBeginCapture_v2(captured, 0) == 0
+        compile_and_drop(60, x, y)
+        assert cuda.cuStreamEndCapture(captured, ctypes.byref(graph)) == 0
+
+
 @pytest.mark.skipif(not IS_FAKE, reason="it steers the fake driver")
 def test_unloading_neither_stops_nor_fails_a_launch(monkeypatch):
     launch_on(None, monkeypatch)
@@ -133,7 +146,7 @@ def test_unloading_neither_stops_nor_fails_a_launch(monkeypatch):
         finished.extend(wait([pool.submit(warm, x, y)], timeout=10).done)
         return 900
 
-    cuda.fakeNextSynchronize(fail_after_another_thread_has_launched)
+    cuda.fakeNextUnload(fail_after_another_thread_has_launched)
     cold(x, y)
     assert [each.exception() for each in finished] == [None]
 

@@ -151,3 +151,26 @@ def test_check_is_exact_where_sums_are(old, a, status):
     flags = ("--check", "--input=A=a.npy", "--input=C=c.npy")
     text = tile_run(*flags, source=source, device="cuda", status=status)
     assert ("check passed: every element is within" if status == 0 else "check failed") in text
+
+
+def test_check_allows_a_weight_that_rounds_the_other_way():
+    """One does in these inputs, in a short row, whose terms are large beside the tensor's rms."""
+    rng = np.random.default_rng(6)
+    for name in "QKV":
+        np.save(f"{name}.npy", rng.standard_normal((1, 16, 256, 64)).astype(np.float16))
+    flags = ["--check", "--set=causal=1,block_D=64", *(f"--input={n}={n}.npy" for n in "QKV")]
+    assert "x its row's peak" in tile_run(EXAMPLES / "flash_attention.mlir", *flags, device="sim")
+
+
+def test_check_knows_how_float8_sums_round():
+    rng = np.random.default_rng(0)
+    for name, rows in (("A", 64), ("B", 256)):
+        np.save(f"{name}.npy", rng.integers(0, 16, (rows, 2048)).astype(np.float32) / 16)
+    exact = (EXAMPLES.parent / "test/Inputs/float8-gemm.mlir").read_text()
+    bounds = []
+    for source in (exact, exact.replace("transpose_b", "transpose_b fast_accum")):
+        text = tile_run(
+            "--check", "--input=A=A.npy", "--input=B=B.npy", source=source, device="sim"
+        )
+        bounds.append(float(text.split("within ")[1].split()[0]))
+    assert bounds[0] < 4e-3 < 0.1 < bounds[1]

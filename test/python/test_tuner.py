@@ -140,7 +140,8 @@ def test_one_wrong_element_is_enough():
         %isLast = arith.cmpi eq, %at, %c1023 : index
         %isWrong = arith.andi %isEight, %isLast : i1
         %other = arith.constant 77.0 : f32
-        %value = arith.select %isWrong, %other, %old : f32"""
+        %right = arith.negf %old : f32
+        %value = arith.select %isWrong, %other, %right : f32"""
     Path("same.mlir").write_text(by_parts(statement))
     assert "1 of 1024 elements differ" in tune("same.mlir", "--device=sim")
     assert list_outcomes() == {2: "checked", 4: "checked", 8: "wrong", 16: "checked"}
@@ -170,9 +171,42 @@ def test_the_limit_does_not_count_failures():
     assert list(list_outcomes().values()) == ["confirmed", "skipped", "skipped", "failed"]
 
 
-def test_a_search_that_is_replaced_is_named():
-    assert "this replaces" not in tune("same.mlir")
-    assert "this replaces a search" in tune("same.mlir", "--try=parts=8")
+def list_searches():
+    searches = json.loads(Path("same.tuning.json").read_text())["searches"]
+    return [sorted({trial["set"]["parts"] for trial in each["trials"]}) for each in searches]
+
+
+def apply_tuning(path, status=0):
+    command = ["tile-run", "--tuning=same.tuning.json", path]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == status, done.stderr
+    return done.stderr
+
+
+def test_a_narrower_search_leaves_a_wider_one():
+    tune("same.mlir", "--try=parts=4,8")
+    tune("same.mlir", "--try=parts=8")
+    assert list_searches() == [[4, 8], [8]]
+    assert "grid 4 1 1" in apply_tuning("same.mlir")
+    tune("same.mlir")
+    assert list_searches() == [[2, 4, 8, 16]]
+    tune("same.mlir", "--tune-limit=1")
+    assert len(list_searches()) == 2
+    assert "grid 2 1 1" in apply_tuning("same.mlir")
+
+
+def test_a_file_is_checked_against_its_program():
+    tune("same.mlir")
+    Path("alike.mlir").write_text(
+        "// A note.\n" + by_parts(candidates="[4, 32]").replace("%X", "%Z")
+    )
+    assert "grid 2 1 1" in apply_tuning("alike.mlir")
+    Path("renamed.mlir").write_text(by_parts().replace("@test", "@other"))
+    assert "was made for a function 'test'" in apply_tuning("renamed.mlir", status=1)
+    Path("same.mlir").write_text(by_parts("%value = arith.maximumf %old, %old : f32"))
+    assert "was made for another program" in apply_tuning("same.mlir", status=1)
+    tune("same.mlir", "--try=parts=8")
+    assert list_searches() == [[8]]
 
 
 def test_switches_are_searched():

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tile_mlir._frontend.dtypes import DType
-from tile_mlir._frontend.expressions import Expr, Var, as_integer, cast, is_scalar
-from tile_mlir._frontend.integers import Count, as_count, subtract
+from tile_mlir._frontend.dtypes import DType, int32
+from tile_mlir._frontend.expressions import Expr, Var, as_expr, as_integer, cast, is_scalar, select
+from tile_mlir._frontend.integers import Count, as_count, find_bounds, linearize, subtract
 from tile_mlir._frontend.places import here, refuse
 from tile_mlir._frontend.statements import Store
 from tile_mlir._frontend.trace import current, record
@@ -71,6 +71,7 @@ class Buffer:
         if not any(isinstance(each, slice) for each in keys):
             element = Element(self, origin)
             element.read_at = current().clock
+            element.from_end = tuple(map(_count_from_end, keys))
             return element
         return Region(self, origin, tuple(extent for _, extent in parts))
 
@@ -95,18 +96,52 @@ class Buffer:
         raise refuse(f"Python cannot iterate over {self}; loop over its indices")
 
 
+def refuse_crossing(origin: Count) -> Exception:
+    return refuse(
+        f"the constant {origin} counts from the end, but the region from there crosses zero; "
+        "to read padding before the first element, load the elements in T.Parallel, "
+        "with the offset added to the loop's variable"
+    )
+
+
+def explain_negative(index: Expr) -> str:
+    return (
+        f"the index {index} is always negative, but only a constant counts from the end; "
+        "add the size to it"
+    )
+
+
+def can_rise(index: Expr) -> bool:
+    """Whether a longer loop or a larger size could make it positive."""
+    return max(linearize(index).values()) > 0
+
+
+def _count_from_end(key: Any) -> int:
+    index = as_count(key)
+    return max(-index, 0) if isinstance(index, int) else 0
+
+
 def _select(key: Any, size: Count) -> tuple[Count, Count]:
-    """The start and the extent. A negative number counts from the end."""
+    """The start and the extent. A negative constant counts from the end."""
 
     def position(value: Any) -> Count:
-        index = as_count(value)
-        return as_count(size + index) if isinstance(index, int) and index < 0 else index
+        index, distance = as_count(value), _count_from_end(value)
+        if isinstance(size, int) and distance > size:
+            raise refuse(f"the index {index} counts from the end of only {size} elements")
+        # One that can rise, such as `i - 1`, may be negative only because its loop is short.
+        if isinstance(index, Expr) and find_bounds(index)[1] < 0 and not can_rise(index):
+            raise refuse(explain_negative(index))
+        return as_count(size + index) if distance else index
 
     if not isinstance(key, slice):
         return position(key), 1
     if key.step is not None and not (isinstance(key.step, int) and key.step == 1):
         raise refuse("Tile does not support slices with a step")
     start = 0 if key.start is None else position(key.start)
+    if key.start is not None and key.stop is not None and _count_from_end(key.start):
+        stop = as_count(key.stop)
+        if isinstance(stop, int) and stop >= 0:
+            raise refuse_crossing(as_count(key.start))
     extent = subtract(size if key.stop is None else position(key.stop), start)
     if isinstance(extent, int) and extent < 1:
         raise refuse(f"a slice needs at least one element, found {extent}")
@@ -121,17 +156,26 @@ class Element(Expr):
         self.buffer = buffer
         # The trace's clock when the author read it. None if it stands for the place itself.
         self.read_at: int | None = None
+        # For each index, how far from the end the author has put it, or 0.
+        self.from_end: tuple[int, ...] = ()
 
     def store(self, value: Any) -> None:
         record(Store(self, cast(value, self.dtype)))
 
     @property
     def position(self) -> Expr:
-        """In the dense array."""
-        position = self.operands[0]
-        for index, extent in zip(self.operands[1:], self.buffer.shape[1:], strict=True):
-            position = position * extent + index
-        return position
+        """In a local array, as one row. It lies outside that if any index is out of range."""
+        if len(self.operands) == 1:
+            return self.operands[0]
+        position, is_inside = as_integer(0), as_expr(True)
+        for index, extent in zip(self.operands, self.buffer.extents, strict=True):
+            low, high = find_bounds(index)
+            if low < 0 or high >= extent:
+                is_inside = select(is_inside, (index >= 0) & (index < extent), False)
+            position = position * extent + (
+                index if index.dtype.kind == "int" else cast(index, int32)
+            )
+        return select(is_inside, position, -1)
 
     def __repr__(self) -> str:
         return f"{self.buffer.name}{list(self.operands)}"

@@ -4,11 +4,21 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
-from tile_mlir._frontend.dtypes import boolean, int64
-from tile_mlir._frontend.expressions import Const, Counter, Expr, as_integer, cast, select
-from tile_mlir._frontend.integers import Count, as_count, ceildiv, find_bounds
+from tile_mlir._frontend.dtypes import DType, boolean, int32, int64, promote, uint32, uint64
+from tile_mlir._frontend.expressions import (
+    Const,
+    Counter,
+    Expr,
+    as_integer,
+    binary,
+    cast,
+    is_run_time,
+    select,
+)
+from tile_mlir._frontend.integers import Count, as_count, ceildiv, find_bounds, is_position
 from tile_mlir._frontend.jumps import remove_jumps
 from tile_mlir._frontend.places import refuse
 from tile_mlir._frontend.statements import (
@@ -74,8 +84,11 @@ def add_assertion(condition: Any, message: str) -> None:
 def choose(condition: Any, a: Callable[[], Any], b: Callable[[], Any]) -> Expr:
     """`a() if condition else b()`, for a run-time condition."""
     effects: Block = []
-    with inside(None, effects):
-        result = select(condition, a(), b())
+    values = []
+    for arm in (a, b):
+        with inside(If(cast(condition, boolean)), effects):
+            values.append(arm())
+    result = select(condition, *values)
     if not all(isinstance(each, Let) for each in effects):
         raise refuse("a store or an atomic cannot stand in a conditional expression; use 'if'")
     # Loads alone do no harm where the condition would skip them.
@@ -83,9 +96,40 @@ def choose(condition: Any, a: Callable[[], Any], b: Callable[[], Any]) -> Expr:
     return result
 
 
-def _as_signed(value: Any) -> Expr:
-    number = as_integer(value)
-    return cast(number, int64) if number.dtype.kind == "uint" else number
+def _as_signed(number: Expr) -> Expr:
+    return cast(number, int64 if number.dtype in (uint32, uint64) else promote(number.dtype, int32))
+
+
+def _may_be_huge(bound: Expr) -> bool:
+    """Whether adding a step to it, or taking the other bound from it, may leave int64."""
+    if is_run_time(bound) and is_position(bound):
+        return False
+    return max(map(abs, find_bounds(bound))) >= 2**62
+
+
+def _count_iterations(first: Expr, stop: Expr, step: Expr) -> Expr:
+    if _may_be_huge(first) or _may_be_huge(stop):
+
+        def count(low: Expr, high: Expr) -> Expr:
+            is_below = select((low < 0) == (high < 0), low < high, low < 0)
+            span = cast(high, uint64) - cast(low, uint64)
+            return select(is_below, cast((span - 1) // cast(abs(step), uint64) + 1, int64), 0)
+
+        return select(step > 0, count(first, stop), count(stop, first))
+    first, stop = _as_signed(first), _as_signed(stop)
+    if not is_position(first - stop):
+        first = cast(first, int64)
+    return -binary("floordiv", first - stop, _as_signed(step))
+
+
+def _choose_counter_type(first: Expr, stop: Expr, step: Expr) -> DType:
+    """One that holds each of Python's values."""
+    is_natural = find_bounds(first)[0] >= 0 and (
+        find_bounds(step)[0] > 0 or find_bounds(stop)[0] >= -1
+    )
+    if is_natural and uint64 in (first.dtype, stop.dtype):
+        return uint64
+    return reduce(promote, (_as_signed(each).dtype for each in (first, stop, step)))
 
 
 @contextmanager
@@ -93,13 +137,22 @@ def serial(start: Any, stop: Any, step: Any = 1, stages: int | None = None) -> I
     stride = as_count(pin(step))
     if isinstance(stride, int) and stride == 0:
         raise refuse("a loop's step cannot be 0")
-    if isinstance(stride, int) and stride > 0:
-        loop = record(For([make_counter(start, stop)], stride, stages))
+    first, stop = map(as_integer, pin((start, stop)))
+    dtype = promote(int32, promote(first.dtype, stop.dtype))
+    if dtype is uint32 and find_bounds(first)[0] < 0:
+        first = cast(first, int64)
+    rises = isinstance(stride, int) and stride > 0
+    if rises and dtype is not uint64 and (stride == 1 or not _may_be_huge(stop)):
+        loop = record(For([make_counter(first, stop)], int(stride), stages))
         value: Expr = loop.counters[0]
     else:
-        first, stop, stride = map(_as_signed, pin((start, stop, stride)))
-        loop = record(For([make_counter(0, -((first - stop) // stride))], 1, stages))
-        value = first + loop.counters[0] * stride
+        step = as_integer(stride)
+        loop = record(For([make_counter(0, _count_iterations(first, stop, step))], 1, stages))
+        offset = loop.counters[0] * _as_signed(step)
+        # In uint64, which wraps, where the offset alone may not fit.
+        if _may_be_huge(first) or _may_be_huge(stop):
+            offset = cast(loop.counters[0], uint64) * cast(step, uint64)
+        value = cast(_as_signed(first) + offset, _choose_counter_type(first, stop, step))
     with inside(loop, loop.body):
         yield value
     remove_jumps(loop)

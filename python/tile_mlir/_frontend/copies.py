@@ -5,11 +5,18 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from tile_mlir._frontend.buffers import Buffer, Element, Region, as_region, find_element
+from tile_mlir._frontend.buffers import (
+    Buffer,
+    Element,
+    Region,
+    as_region,
+    find_element,
+    refuse_crossing,
+)
 from tile_mlir._frontend.control import parallel, serial
-from tile_mlir._frontend.dtypes import DType, boolean, int8
+from tile_mlir._frontend.dtypes import DType, boolean, float32, int8, tfloat32
 from tile_mlir._frontend.expressions import Expr, Var, as_expr, binary, cast
-from tile_mlir._frontend.integers import Count, are_equal
+from tile_mlir._frontend.integers import Count, are_equal, find_bounds
 from tile_mlir._frontend.places import refuse
 from tile_mlir._frontend.statements import Atomic, Index, Op, Parallel, Window
 from tile_mlir._frontend.trace import current, current_launch, pin, record
@@ -56,21 +63,25 @@ def hold_region(value: Any) -> Region:
     return Region(region.buffer, pin(region.origin), pin(region.shape))
 
 
-def _stretch(point: Region, other: Region) -> Region:
+def _stretch(point: Region, other: Region, element: Element) -> Region:
     rank = len(point.shape)
     extents = other.shape if len(other.shape) <= rank else squeeze(other)
     if len(extents) > rank:
         raise refuse(f"{other} has more dimensions than {point.buffer}")
-    return Region(point.buffer, point.origin, (1,) * (rank - len(extents)) + tuple(extents))
+    shape = (1,) * (rank - len(extents)) + tuple(extents)
+    for distance, extent in zip(element.from_end, shape, strict=False):
+        if 0 < distance < find_bounds(as_expr(extent))[1]:
+            raise refuse_crossing(-distance)
+    return Region(point.buffer, point.origin, shape)
 
 
 def pair(source: Any, dest: Any) -> tuple[Region, Region]:
     """Two regions of the same extents, but for those that are 1 or known only at run time."""
     a, b = hold_region(source), hold_region(dest)
-    if find_element(source) is not None:
-        a = _stretch(a, b)
-    elif find_element(dest) is not None:
-        b = _stretch(b, a)
+    if (point := find_element(source)) is not None:
+        a = _stretch(a, b, point)
+    elif (point := find_element(dest)) is not None:
+        b = _stretch(b, a, point)
     if len(a.dims) != len(b.dims) or any(
         isinstance(m, int) and isinstance(n, int) and m != n
         for m, n in zip(squeeze(a), squeeze(b), strict=True)
@@ -134,10 +145,24 @@ def _record_copy(source: Region, dest: Region, options: str, notice: Notice | No
     record(Op(text, operands))
 
 
+def finish_conversion(source: DType, dest: Region) -> None:
+    """Rounds what a tile op has written, since those take tfloat32 for float32."""
+    if _needs_rounding(source, dest.dtype):
+        for_each([dest], lambda each: each.store(cast(each, float32)))
+
+
+def _needs_rounding(source: DType, dest: DType) -> bool:
+    """A narrower float fits as it is."""
+    return dest is tfloat32 and (source is float32 or not source.is_float)
+
+
 def copy(source: Any, dest: Any, disable_tma: bool = False, notice: Notice | None = None) -> None:
     a, b = pair(source, dest)
-    if a.dims and _has_tile_op(a, b) and converts_natively(a.dtype, b.dtype):
+    # A tile is rounded in place, so that its load can still be asynchronous.
+    can_finish = not _needs_rounding(a.dtype, b.dtype) or (b.buffer.is_tile and not notice)
+    if a.dims and _has_tile_op(a, b) and converts_natively(a.dtype, b.dtype) and can_finish:
         _record_copy(a, b, " disable_tma" if disable_tma else "", notice)
+        finish_conversion(a.dtype, b)
         return
     # What a short slice leaves of a tile is padding, as at a tensor's edge.
     loads = a.buffer.space == "global" and b.buffer.space != "global"
@@ -168,13 +193,22 @@ def update_element(combiner: str, target: Element, value: Any) -> Var:
     return record(Atomic(target, cast(value, target.dtype), combiner, Var("old", target.dtype))).old
 
 
+def _update_each(regions: Sequence[Region], update: Callable[..., Any]) -> None:
+    """The block updates a region once, but every thread would make an atomic in no loop."""
+    is_bare = not regions[0].dims and current().find_owner(Parallel) is None
+    with ExitStack() as loops:
+        if is_bare and all(each.buffer.space != "local" for each in regions):
+            loops.enter_context(parallel([1]))
+        for_each(regions, update)
+
+
 def update_region(combiner: str, dest: Any, source: Any) -> None:
     if isinstance(source, Expr | int | float):
         value = pin(source)
-        for_each([hold_region(dest)], lambda target: update_element(combiner, target, value))
+        _update_each([hold_region(dest)], lambda target: update_element(combiner, target, value))
         return
     a, b = pair(source, dest)
     if a.dims and _has_tile_op(a, b) and a.dtype.is_signed and b.dtype.is_signed:
         _record_copy(a, b, f" atomic({combiner})")
     else:
-        for_each([b, a], lambda target, value: update_element(combiner, target, value))
+        _update_each([b, a], lambda target, value: update_element(combiner, target, value))

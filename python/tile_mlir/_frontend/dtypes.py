@@ -109,4 +109,7 @@ def promote(a: DType, b: DType) -> DType:
     if a.is_float or b.is_float:
         floats = {float32 if t.is_float8 or t is tfloat32 else t for t in (a, b) if t.is_float}
         return float32 if floats == {float16, bfloat16} else max(floats, key=lambda t: t.bits)
-    return max(a, b, key=lambda t: (t.kind != "bool", t.bits, t.kind == "uint"))
+    widest = max(a, b, key=lambda t: (t.kind != "bool", t.bits, t.kind == "uint"))
+    # As in C, a signed type meets a narrow unsigned one in int32, which holds both.
+    is_mixed = widest.kind == "uint" and "int" in (a.kind, b.kind)
+    return int32 if is_mixed and widest.bits < 32 else widest

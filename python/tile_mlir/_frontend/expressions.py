@@ -5,6 +5,8 @@ import numbers
 import operator
 import struct
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from tile_mlir._frontend.dtypes import (
@@ -12,15 +14,19 @@ from tile_mlir._frontend.dtypes import (
     as_dtype,
     boolean,
     float32,
+    float64,
     int32,
     int64,
     promote,
+    tfloat32,
+    uint32,
     uint64,
 )
 from tile_mlir._frontend.places import refuse
 
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
-_BIT_OPS = ("and_", "or_", "xor", "lshift", "rshift")
+_SHIFTS = ("lshift", "rshift")
+_BIT_OPS = ("and_", "or_", "xor", *_SHIFTS)
 # What each op of two integers computes.
 INTEGER_OPS: dict[str, Callable[[int, int], int]] = {
     name: getattr(operator, name)
@@ -31,6 +37,19 @@ _RIGHT_IDENTITIES = {"add": 0, "sub": 0, "mul": 1, "floordiv": 1, "lshift": 0, "
 _MAX_DEPTH = 48
 _CLOSED_OPS = ("and_", "or_", "xor", "min", "max", *COMPARISONS)
 _SIGNS = {"add": "+", "sub": "-", "mul": "*", "floordiv": "//", "mod": "%"}
+
+
+_refuses_hashes = ContextVar("refuses_hashes", default=False)
+
+
+@contextmanager
+def refusing_hashes() -> Iterator[None]:
+    """In a kernel, a lookup by a run-time value would find nothing. Elsewhere sizes are keys."""
+    token = _refuses_hashes.set(True)
+    try:
+        yield
+    finally:
+        _refuses_hashes.reset(token)
 
 
 def _operator(op: str, is_reflected: bool = False) -> Callable[["Expr", Any], Any]:
@@ -83,6 +102,11 @@ class Expr:
         return binary("ne", self, other) if is_scalar(other) else NotImplemented
 
     def __hash__(self) -> int:
+        if _refuses_hashes.get():
+            raise refuse(
+                "a run-time value cannot be a key of a dict or a set; "
+                "compare it with each key, or index a T.alloc_local"
+            )
         return id(self)
 
     def __neg__(self) -> "Expr":
@@ -137,6 +161,9 @@ class Const(Expr):
 
     def __bool__(self) -> bool:
         return bool(self.value)
+
+    def __hash__(self) -> int:
+        return hash(self.value)
 
     def __index__(self) -> int:
         return operator.index(self.value)
@@ -221,12 +248,24 @@ def as_integer(value: Any) -> Expr:
     return result
 
 
+def _round_to_tfloat32(value: Expr) -> Expr:
+    """To 10 bits of fraction, with ties to even. Tensor cores would only drop the other 13."""
+    bits = Expr("bitcast", uint32, value)
+    rounded = (bits + 0xFFF + ((bits >> 13) & 1)) & 0xFFFFE000
+    # A NaN could lose its whole fraction, or carry out of it.
+    quiet = Const(0x7FC00000, uint32)
+    return Expr("bitcast", tfloat32, select(Expr("isnan", boolean, value), quiet, rounded))
+
+
 def cast(value: Any, to: Any) -> Expr:
     dtype = as_dtype(to)
-    source = Const(value, dtype) if isinstance(value, float) and dtype.bits == 64 else value
-    source = as_expr(source)
+    # A Python float is an f32, unless that would lose bits which the type has.
+    keeps_bits = dtype.bits == 64 or not dtype.is_float
+    source = as_expr(Const(value, float64) if isinstance(value, float) and keeps_bits else value)
     if source.dtype is dtype:
         return source
+    if dtype is tfloat32:
+        return _round_to_tfloat32(cast(source, float32))
     # A narrow float's constant holds the f32 that the compiler will round.
     is_exact = not source.dtype.is_float or source.dtype.bits >= 32
     if isinstance(source, Const) and is_exact and (dtype.is_float or math.isfinite(source.value)):
@@ -246,6 +285,16 @@ def _unify_bits(a: Any, b: Any) -> tuple[Expr, Expr]:
         if isinstance(other, int) and is_integer and as_expr(own).dtype.holds(other, other):
             return cast(a, as_expr(own).dtype), cast(b, as_expr(own).dtype)
     return unify(a, b)
+
+
+def _unify_shift(a: Any, b: Any) -> tuple[Expr, Expr]:
+    """As in C, the count's type does not decide whether the value is signed."""
+    is_small = isinstance(a, int) and 0 <= a < 2**31
+    left, count = _unify_bits(a if is_small else as_integer(a), b)
+    if is_small or left.dtype.bits < 32:
+        return left, count
+    dtype = as_dtype(f"{promote(as_integer(a).dtype, int32).kind}{left.dtype.bits}")
+    return cast(a, dtype), cast(b, dtype)
 
 
 def _fold_integers(op: str, a: Expr, b: Expr, dtype: DType) -> Expr | None:
@@ -275,10 +324,29 @@ def _power(base: Any, exponent: Any) -> Expr:
     return Expr("powf", base.dtype, base, exponent)
 
 
+def _divide_floats(a: Expr, b: Expr) -> tuple[Expr, Expr]:
+    """Python's `//` and `%`, from C's exact remainder."""
+    dtype = a.dtype
+    zero = Const(0, dtype)
+    rest = Expr("remf", dtype, a, b)
+    # C's remainder has the sign of `a`, and Python's that of `b`.
+    is_across = (rest != zero) & ((rest < zero) != (b < zero))
+    modulus = select(
+        rest == zero, Expr("copysign", dtype, zero, b), select(is_across, rest + b, rest)
+    )
+    # This lies next to a whole number, which it may have missed by rounding.
+    near = Expr("exact_div", dtype, a - rest, b) - cast(is_across, dtype)
+    whole = Expr("floor", dtype, near)
+    whole += cast(near - whole > 0.5, dtype)
+    plain = Expr("exact_div", dtype, a, b)
+    whole = select(near == zero, Expr("copysign", dtype, zero, plain), whole)
+    return select(b == zero, plain, whole), modulus
+
+
 def binary(op: str, lhs: Any, rhs: Any) -> Expr:
     if op == "pow":
         return _power(lhs, rhs)
-    a, b = _unify_bits(lhs, rhs) if op in _BIT_OPS else unify(lhs, rhs)
+    a, b = (_unify_shift if op in _SHIFTS else _unify_bits if op in _BIT_OPS else unify)(lhs, rhs)
     # As in C, arithmetic on narrow integers is done in 32 bits.
     if not a.dtype.is_float and a.dtype.bits < 32 and op not in _CLOSED_OPS:
         a, b = cast(a, int32), cast(b, int32)
@@ -288,10 +356,9 @@ def binary(op: str, lhs: Any, rhs: Any) -> Expr:
             raise refuse("'/' of two integers is ambiguous; use '//', or cast one to a float")
         folded = _fold_integers(op, a, b, dtype)
         return Expr(op, dtype, a, b) if folded is None else folded
-    if op == "floordiv":
-        return Expr("floor", dtype, binary("div", a, b))
-    if op == "mod":
-        return binary("sub", a, binary("mul", binary("floordiv", a, b), b))
+    if op in ("floordiv", "mod"):
+        wide = promote(dtype, float32)
+        return cast(_divide_floats(cast(a, wide), cast(b, wide))[op == "mod"], dtype)
     return Expr(op, dtype, a, b)
 
 

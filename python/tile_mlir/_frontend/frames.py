@@ -1,6 +1,7 @@
 """What the statements of a rewritten function call. `rewrite` shows which calls each makes."""
 
 import builtins
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from tile_mlir._frontend.control import JUMPS, Loop, add_assertion, choose, seri
 from tile_mlir._frontend.dtypes import DType, boolean
 from tile_mlir._frontend.expressions import cast, is_run_time, is_scalar
 from tile_mlir._frontend.jumps import remove_jumps
+from tile_mlir._frontend.membership import contains
 from tile_mlir._frontend.names import Names, is_fresh
 from tile_mlir._frontend.places import refuse
 from tile_mlir._frontend.statements import CONTROL, LOOPS, If, Jump, Launch, Specialized, While
@@ -130,9 +132,14 @@ class Frame(Names):
         loop = While([], cast(True, boolean))
         with inside(loop, loop.before):
             condition = test()
-        if not is_run_time(condition) and not is_endless:
+            is_pythons = not is_run_time(condition) and not is_endless
+            if is_pythons:
+                # The test has run once, like any other statement.
+                current().scope.owner = None
+        if is_pythons:
             current().scope.block += loop.before
-            yield from self._run_in_python(iter(lambda: self._is_true(test()), False))
+            later = iter(lambda: self._is_true(test()), False)
+            yield from self._run_in_python(itertools.chain([True], later) if condition else ())
             return
         loop.condition = cast(condition, boolean)
         with inside(record(loop), loop.body):
@@ -171,16 +178,23 @@ class Frame(Names):
         return is_run_time(condition) or bool(condition)
 
     @staticmethod
-    def both(a: Any, b: Callable[[], Any]) -> Any:
-        if is_run_time(a):
+    def both(a: Any, b: Callable[[], Any], is_test: bool) -> Any:
+        """Of a test, only the truth counts. Elsewhere the value is an operand's."""
+        if not is_run_time(a):
+            return a and b()
+        if is_test:
             return choose(a, lambda: cast(b(), boolean), lambda: False)
-        return a and b()
+        return choose(a, b, lambda: False if a.dtype is boolean else a)
 
     @staticmethod
-    def either(a: Any, b: Callable[[], Any]) -> Any:
-        if is_run_time(a):
+    def either(a: Any, b: Callable[[], Any], is_test: bool) -> Any:
+        if not is_run_time(a):
+            return a or b()
+        if is_test:
             return choose(a, lambda: True, lambda: cast(b(), boolean))
-        return a or b()
+        return choose(a, lambda: True if a.dtype is boolean else a, b)
+
+    contains = staticmethod(contains)
 
     @staticmethod
     def negate(a: Any) -> Any:

@@ -25,6 +25,8 @@ class PrimFunc:
     body: Block
     # The numbers of the parameters that it returns.
     outputs: list[int] = field(default_factory=list)
+    # What the printer has made of it, with fast math or without.
+    printed: dict[bool, Any] = field(default_factory=dict, repr=False)
 
     def script(self) -> str:
         """Its tile IR."""

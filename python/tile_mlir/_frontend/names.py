@@ -6,19 +6,25 @@ right only while no such block has changed it. Hence:
 1. Assigning to a variable's name stores to the variable. Any other name is given a new meaning.
 2. A meaning is *conditional* if it is a run-time value or differs from an earlier one. It may be
    read only in the block that gave it.
-3. A loop that reads a name and then gives it a new meaning gets a warning.
+3. A loop cannot read a name and then give it a new meaning.
+
+Items and attributes that hold variables are assigned to in the same way.
 """
 
 import copy
+import inspect
 from dataclasses import dataclass
+from types import MemberDescriptorType
 from typing import Any
 
 from tile_mlir._frontend.buffers import Buffer, Reference
 from tile_mlir._frontend.control import Loop
+from tile_mlir._frontend.effects import explain_carried, refuse_ended
 from tile_mlir._frontend.expressions import Counter, is_run_time, is_scalar
-from tile_mlir._frontend.places import here, refuse
+from tile_mlir._frontend.places import refuse
 from tile_mlir._frontend.statements import CONTROL, LOOPS
 from tile_mlir._frontend.trace import Scope, current, pin
+from tile_mlir._frontend.watch import is_inert, is_same
 
 
 @dataclass
@@ -28,15 +34,63 @@ class _Binding:
     is_conditional: bool
     # The scope of its last use.
     reader: Scope | None = None
-
-
-def _is_same(a: Any, b: Any) -> bool:
-    return a is b or (type(a) is type(b) and isinstance(a, int | float | str) and a == b)
+    # Whether `:=` has given it, perhaps in one of the rewriter's lambdas.
+    is_inline: bool = False
 
 
 def is_fresh(value: Any) -> bool:
     """Whether it is a variable that has no name yet."""
     return isinstance(value, Reference) and not value.is_named
+
+
+def _keep(value: Any) -> Any:
+    """What an item or an attribute is to hold."""
+    return value if is_fresh(value) or isinstance(value, list) else pin(value)
+
+
+def _stores(old: Any, value: Any) -> bool:
+    """Stores the value if `old` is a variable that can take it."""
+    is_variable = isinstance(old, Reference) and old.scope.is_open
+    if is_variable and is_scalar(value) and not is_fresh(value):
+        old.store(value)
+        return True
+    return False
+
+
+class _Fields:
+    """An object whose attribute is being read or assigned to."""
+
+    def __init__(self, owner: Any, is_checked: bool) -> None:
+        object.__setattr__(self, "target", (owner, is_checked))
+
+    def __getattribute__(self, name: str) -> Any:
+        (owner, is_checked), trace = object.__getattribute__(self, "target"), current()
+        value = getattr(owner, name)
+        trace.effects.read_attribute(owner, name, trace.scope)
+        if is_checked:
+            trace.effects.check(name, value)
+        return _stamp(value)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        owner, trace = object.__getattribute__(self, "target")[0], current()
+        old = inspect.getattr_static(owner, name, None)
+        if isinstance(old, MemberDescriptorType):
+            old = getattr(owner, name, None)
+        if not _stores(old, value):
+            trace.effects.assign_attribute(owner, name, not is_same(old, value), trace.scope)
+            setattr(owner, name, _keep(value))
+
+    def __delattr__(self, name: str) -> None:
+        delattr(object.__getattribute__(self, "target")[0], name)
+
+
+def _stamp(value: Any) -> Any:
+    """A variable as it is read now."""
+    if isinstance(value, Reference):
+        value.is_named = True
+        value = copy.copy(value)
+        value.read_at = current().clock
+    return value
 
 
 class _Items:
@@ -52,35 +106,47 @@ class _Items:
     def __setitem__(self, key: Any, value: Any) -> None:
         is_new = isinstance(self._container, dict) and key not in self._container
         old = None if is_new else self._container[key]
-        if isinstance(old, Reference) and is_scalar(value) and not is_fresh(value):
-            old.store(value)
-        elif not is_new and current().scope.find_outside(self._scope, CONTROL):
+        if _stores(old, value):
+            return
+        if not is_new and current().scope.find_outside(self._scope, CONTROL):
             raise refuse(
                 "a run-time loop or branch cannot change a Python container; "
                 "use T.alloc_local, or fill it with T.alloc_var"
             )
-        else:
-            self._container[key] = value if is_fresh(value) else pin(value)
+        self._container[key] = _keep(value)
+
+    def __delitem__(self, key: Any) -> None:
+        del self._container[key]
 
 
 class Names:
     def __init__(self) -> None:
-        self.start = current().scope
+        self._trace = current()
+        self.start = self._trace.scope
         self._bindings: dict[str, _Binding] = {}
 
-    def read(self, name: str, value: Any) -> Any:
+    def read(self, name: str, value: Any, is_checked: bool = True) -> Any:
         binding, trace = self._bindings.get(name), current()
         if binding is None:
-            return value
+            return self.read_outer(name, value, is_checked)
         if binding.is_conditional and binding.scope.find_outside(trace.scope, CONTROL):
+            raise refuse_ended(name)
+        if binding.is_inline and value is not binding.value:
             raise refuse(
-                f"'{name}' was assigned in a run-time loop or branch that has ended; "
-                "to carry a value out, make it with T.alloc_var first"
+                f"':=' has assigned '{name}' in the test of a loop or in a conditional "
+                "expression, outside which it cannot be read; use a statement"
             )
+        if is_checked:
+            trace.effects.check(name, value)
+        trace.effects.use(name, value, binding.scope, trace.scope)
         binding.reader = trace.scope
-        if isinstance(value, Reference):
-            value = copy.copy(value)
-            value.read_at = trace.clock
+        return _stamp(value)
+
+    def read_outer(self, name: str, value: Any, is_checked: bool = True) -> Any:
+        """A global, or a name of an enclosing function."""
+        if is_checked:
+            self._trace.effects.check(name, value)
+        self._trace.effects.use(name, value, self._trace.top, self._trace.scope)
         return value
 
     def define(self, name: str, value: Any) -> Any:
@@ -98,8 +164,9 @@ class Names:
         if isinstance(value, Counter):
             value.name = name
         old = self._bindings.get(name)
-        differs = old is not None and (old.is_conditional or not _is_same(old.value, value))
+        differs = old is not None and (old.is_conditional or not is_same(old.value, value))
         self._bindings[name] = _Binding(value, current().scope, is_run_time(value) or differs)
+        current().effects.named[name] = value
         return value
 
     def assign(self, name: str, value: Any) -> Any:
@@ -110,12 +177,19 @@ class Names:
             old.value.store(value)
             return old.value
         loop = old.reader and old.reader.find_outside(old.scope, LOOPS)
-        if loop and loop.is_open and old.scope.is_open and not _is_same(old.value, value):
-            here().warn(
-                f"the loop's next trip will not see this value of '{name}'; "
-                "to carry a value, make it with T.alloc_var"
-            )
+        # No iteration could use a number as the array that it replaces, so that carries nothing.
+        carries = not is_same(old.value, value) and not (
+            isinstance(old.value, Buffer) and is_scalar(value)
+        )
+        if loop and loop.is_open and old.scope.is_open and carries:
+            raise refuse(explain_carried(name))
         return self.define(name, value)
+
+    def assign_inside(self, name: str, value: Any) -> Any:
+        """For `:=`."""
+        value = self.assign(name, value)
+        self._bindings[name].is_inline = True
+        return value
 
     def adopt(self, name: str, value: Any) -> None:
         """A name that is `nonlocal` or `global`."""
@@ -129,6 +203,16 @@ class Names:
             return container
         binding = self._bindings.get(name)
         return _Items(container, binding.scope if binding else current().top)
+
+    @staticmethod
+    def fields(owner: Any, is_checked: bool = True) -> Any:
+        """What `owner.name` acts on."""
+        return owner if is_inert(owner) else _Fields(owner, is_checked)
+
+    @staticmethod
+    def take(value: Any) -> Any:
+        """An item or an attribute that is being assigned. A variable gives its value."""
+        return pin(value) if is_fresh(value) else value
 
     @staticmethod
     def hold(value: Any) -> Any:

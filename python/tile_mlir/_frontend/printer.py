@@ -150,5 +150,8 @@ class _FunctionPrinter:
 
 def print_function(function: PrimFunc, is_fast: bool = False) -> Printed:
     """`is_fast` allows the hardware's approximations."""
-    with function.place.refusing_depth():
-        return _FunctionPrinter(function, is_fast).print()
+    if is_fast not in function.printed:
+        with function.place.refusing_depth():
+            function.printed[is_fast] = _FunctionPrinter(function, is_fast).print()
+    printed: Printed = function.printed[is_fast]
+    return printed

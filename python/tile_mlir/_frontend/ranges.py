@@ -1,15 +1,25 @@
-"""Refuses an access that is certain to leave its tile or local array.
+"""Refuses an access that is certain to leave its tile or local array, or to be negative.
 
 Tile would drop the store, or load zero. TileLang checks nothing there, so a program that does
 this may work in it by luck, and would change its result without a word.
 """
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
-from tile_mlir._frontend.buffers import Element
-from tile_mlir._frontend.expressions import Expr
-from tile_mlir._frontend.integers import evaluate, identify, linearize
-from tile_mlir._frontend.statements import Block, For, Nest, Specialized, Statement, Store
+from tile_mlir._frontend.buffers import Element, explain_negative
+from tile_mlir._frontend.expressions import Expr, Var, walk
+from tile_mlir._frontend.integers import evaluate, find_bounds, identify, linearize
+from tile_mlir._frontend.statements import (
+    Block,
+    For,
+    If,
+    Nest,
+    Specialized,
+    Statement,
+    Store,
+    While,
+    find_accesses,
+)
 
 
 def _list_certain_loads(roots: list[Expr]) -> Iterator[Element]:
@@ -58,3 +68,36 @@ def check_ranges(block: Block, trips: Mapping[Hashable, range]) -> None:
                 inner[identify(counter)] = range(first, stop, step)
         if all(inner.values()):
             check_ranges(statement.body, inner)
+
+
+def _list_variables(roots: Sequence[Expr]) -> set[int]:
+    """By their `id`, with those that they are computed from, but not the indices of loads."""
+    seen: dict[int, Expr] = {}
+    pending = list(roots)
+    while pending:
+        node = pending.pop()
+        if id(node) not in seen and not isinstance(node, Element):
+            seen[id(node)] = node
+            pending += node.operands
+            if isinstance(node, Var) and node.value is not None:
+                pending.append(node.value)
+    return {key for key, node in seen.items() if isinstance(node, Var)}
+
+
+def _check_sign(index: Expr, statement: Statement, guards: Sequence[Expr]) -> None:
+    low, high = find_bounds(index)
+    if low < high < 0 and not _list_variables([index]) & _list_variables(guards):
+        raise statement.place.refuse(explain_negative(index))
+
+
+def check_signs(block: Block, guards: Sequence[Expr]) -> None:
+    """Refuses an index such as `i - n`, unless a condition on its variables may skip it."""
+    for statement in block:
+        tests = [node.operands[0] for node in walk(statement.inputs) if node.op == "select"]
+        for element in find_accesses(statement):
+            for index in element.operands:
+                _check_sign(index, statement, [*guards, *tests])
+        for inner in statement.blocks:
+            check_signs(
+                inner, [*guards, *statement.inputs] if isinstance(statement, If | While) else guards
+            )

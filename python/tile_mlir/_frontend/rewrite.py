@@ -4,6 +4,7 @@ Python lets no object take over `if`, `and` or `=`, so each becomes a call of a 
 
     x = a if p and q else b     x = F.choose(F.both(p, lambda: q), lambda: a, lambda: b)
                                 x = F.assign("x", x)
+    s.total = k in keys         F.fields(s).total = F.contains(k, keys)
     if p: ...                   B = F.branch(p)
     else: ...                   if B.enter(True): ...
                                 if B.enter(False): ...
@@ -21,6 +22,7 @@ import pickle
 from typing import Any
 
 FRAME = "__tile_frame__"
+_ADDERS = ("append", "extend", "add", "clear")
 
 
 def _load(name: str) -> ast.Name:
@@ -65,12 +67,50 @@ def _list_bound(root: ast.AST) -> set[str]:
     }
 
 
+def _list_tests(function: ast.FunctionDef) -> set[ast.AST]:
+    """The expressions of which only the truth counts."""
+    tests: set[ast.AST] = set()
+    for node in ast.walk(function):
+        if isinstance(node, ast.If | ast.While | ast.IfExp | ast.Assert):
+            tests.add(node.test)
+        elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            tests.add(node.operand)
+        elif isinstance(node, ast.BoolOp) and node in tests:
+            tests.update(node.values)
+    return tests
+
+
+def _compare(left: ast.expr, op: ast.cmpop, right: ast.expr) -> ast.expr:
+    if not isinstance(op, ast.In | ast.NotIn):
+        return ast.Compare(left, [op], [right])
+    contains = _call("contains", left, right)
+    return contains if isinstance(op, ast.In) else _call("negate", contains)
+
+
+def _skip_check(read: ast.expr) -> None:
+    """For a container that is only added to, and so may hold what is unknown."""
+    match read:
+        case ast.Call(ast.Attribute(ast.Name(), "read" | "read_outer")):
+            read.args.append(ast.Constant(False))
+        case ast.Attribute(ast.Call(ast.Attribute(ast.Name(), "fields")) as fields):
+            fields.args.append(ast.Constant(False))
+
+
+def _take_held(value: ast.expr) -> ast.expr:
+    """An item or an attribute that is assigned, alone or in a tuple, gives its value."""
+    if isinstance(value, ast.Tuple):
+        value.elts = list(map(_take_held, value.elts))
+    return _call("take", value) if isinstance(value, ast.Attribute | ast.Subscript) else value
+
+
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, function: ast.FunctionDef) -> None:
         self._parameters = list_parameters(function)
         self._numbers = itertools.count()
         # Its own names, but for those that a comprehension or a lambda hides just now.
         self._names = _list_bound(function)
+        self._hidden: set[str] = set()
+        self._tests = _list_tests(function)
 
     def visit(self, node: ast.AST) -> Any:
         result = super().visit(node)
@@ -92,17 +132,34 @@ class _Rewriter(ast.NodeTransformer):
     visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = _leave_alone  # noqa: N815
 
     def _visit_scope(self, node: Any) -> ast.AST:
-        outer, self._names = self._names, self._names - _list_bound(node)
+        outer = self._names, self._hidden
+        self._names, self._hidden = (
+            self._names - _list_bound(node),
+            self._hidden | _list_bound(node),
+        )
         self.generic_visit(node)
-        self._names = outer
+        self._names, self._hidden = outer
         return node  # type: ignore[no-any-return]
 
     visit_Lambda = visit_ListComp = visit_SetComp = _visit_scope  # noqa: N815
     visit_DictComp = visit_GeneratorExp = _visit_scope  # noqa: N815
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        if isinstance(node.ctx, ast.Load) and node.id in self._names:
-            return _call("read", node.id, node)
+        if not isinstance(node.ctx, ast.Load) or node.id in self._hidden:
+            return node
+        return _call("read" if node.id in self._names else "read_outer", node.id, node)
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        self.generic_visit(node)
+        node.value = _call("fields", node.value)
+        return node
+
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+        self.generic_visit(node)
+        match node.value:
+            case ast.Call(ast.Attribute(ast.Call(args=[ast.expr() as owner]), name)):
+                if name in _ADDERS:
+                    _skip_check(owner)
         return node
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
@@ -120,16 +177,15 @@ class _Rewriter(ast.NodeTransformer):
     visit_Global = visit_Nonlocal  # noqa: N815
 
     def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.expr:
-        node.value = _call("assign", node.target.id, self.visit(node.value))
+        node.value = _call("assign_inside", node.target.id, self.visit(node.value))
         return node
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         self.generic_visit(node)
         result = node.values[-1]
         for value in reversed(node.values[:-1]):
-            result = _call(
-                "both" if isinstance(node.op, ast.And) else "either", value, _later(result)
-            )
+            method = "both" if isinstance(node.op, ast.And) else "either"
+            result = _call(method, value, _later(result), node in self._tests)
         return result
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
@@ -145,16 +201,17 @@ class _Rewriter(ast.NodeTransformer):
         return self._chain(node.left, node.ops, node.comparators)
 
     def _chain(self, left: ast.expr, ops: list[ast.cmpop], rights: list[ast.expr]) -> ast.expr:
-        """`a < b < c` is `(lambda t: a < t and t < c)(b)`."""
+        """`a < b < c` is `(lambda s, t: s < t and t < c)(a, b)`."""
         if len(ops) == 1:
-            return ast.Compare(left, ops, rights)
-        middle = self._temporary()
+            return _compare(left, ops[0], rights[0])
+        first, middle = self._temporary(), self._temporary()
         rest = _later(self._chain(_load(middle), ops[1:], rights[1:]))
-        both = _call("both", ast.Compare(left, ops[:1], [_load(middle)]), rest)
-        return ast.Call(ast.Lambda(make_arguments(middle), both), rights[:1], [])
+        both = _call("both", _compare(_load(first), ops[0], _load(middle)), rest, True)
+        return ast.Call(ast.Lambda(make_arguments(first, middle), both), [left, rights[0]], [])
 
     def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
         self.generic_visit(node)
+        node.value = _take_held(node.value)
         is_several = isinstance(node.value, ast.List | ast.ListComp) or len(node.targets) > 1
         if is_several or isinstance(node.targets[0], ast.Tuple | ast.List):
             node.value = _call("hold", node.value)

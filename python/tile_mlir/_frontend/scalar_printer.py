@@ -15,7 +15,7 @@ _SIGNED = {"min": "minsi", "max": "maxsi", "rshift": "shrsi", "floordiv": "floor
 _UNSIGNED = {"min": "minui", "max": "maxui", "rshift": "shrui", "floordiv": "divui", "mod": "remui"}
 # Like CUDA's, the minimum and the maximum pass over a NaN.
 _FLOAT = {"add": "addf", "sub": "subf", "mul": "mulf", "div": "divf", "negf": "negf"}
-_FLOAT |= {"min": "minnumf", "max": "maxnumf"}
+_FLOAT |= {"remf": "remf", "exact_div": "divf", "min": "minnumf", "max": "maxnumf"}
 _APPROXIMATED = {
     "div",
     "exp",
@@ -34,7 +34,7 @@ _APPROXIMATED = {
 class ScalarPrinter:
     def __init__(self, writer: Writer, is_fast: bool, written: set[Buffer]) -> None:
         self.writer = writer
-        self._is_fast = is_fast
+        self.is_fast = is_fast
         # The tensors that the function writes.
         self._written = written
         # For a local array that is not in memory, the value of each element.
@@ -188,9 +188,9 @@ class ScalarPrinter:
         flags = ""
         # Like CUDA's compiler, Tile may fuse a product and a sum.
         if node.op in ("add", "sub", "mul"):
-            flags = " fastmath<reassoc,contract>" if self._is_fast else " fastmath<contract>"
+            flags = " fastmath<reassoc,contract>" if self.is_fast else " fastmath<contract>"
         name = node.op
-        if self._is_fast and name in _APPROXIMATED:
+        if self.is_fast and name in _APPROXIMATED:
             flags = " fastmath<afn>"
         full_name = f"arith.{_FLOAT[name]}" if name in _FLOAT else f"math.{name}"
         return self._op(full_name, *operands, flags=flags, result=node.dtype.mlir)

@@ -31,6 +31,11 @@ def _enter(code: CodeType, definition: ast.FunctionDef) -> None:
             _enter(inner, nested[inner.co_name, inner.co_firstlineno])
 
 
+def get_known_definition(code: CodeType) -> ast.FunctionDef | None:
+    """That of a kernel or a macro, or of a function in one."""
+    return _definitions.get(id(code), (None, None))[1]
+
+
 def _find_definition(code: CodeType) -> ast.FunctionDef:
     if id(code) not in _definitions:
         place = Place(code.co_filename, code.co_firstlineno)
@@ -117,6 +122,12 @@ class Source:
         for name in self._list_annotation_names():
             if name in enclosing and name not in self._cells:
                 self._cells[name] = CellType(enclosing[name])
+
+    @property
+    def captured(self) -> list[Any]:
+        """The values of the enclosing functions that only its annotations use."""
+        own = self.function.__code__.co_freevars
+        return [cell.cell_contents for name, cell in self._cells.items() if name not in own]
 
     def _list_annotation_names(self) -> Iterator[str]:
         for node in ast.walk(self.definition):

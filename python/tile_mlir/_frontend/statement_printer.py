@@ -7,7 +7,7 @@ from typing import Any
 from tile_mlir._frontend.buffers import Buffer
 from tile_mlir._frontend.crossings import crosses_trips
 from tile_mlir._frontend.expressions import Const, Counter, Expr, as_expr
-from tile_mlir._frontend.ranges import check_ranges
+from tile_mlir._frontend.ranges import check_ranges, check_signs
 from tile_mlir._frontend.roles import Role, split_roles
 from tile_mlir._frontend.scalar_printer import INDEX, ScalarPrinter
 from tile_mlir._frontend.statements import (
@@ -121,7 +121,8 @@ class StatementPrinter:
             raise op.place.refuse(
                 "the whole block runs this together, so it cannot be in T.Parallel"
             )
-        self._writer.op(op.text.format(*map(self._print_operand, op.operands)))
+        operands = map(self._print_operand, op.operands)
+        self._writer.op(op.text.format(*operands, fast_accum=" fast_accum" * self._scalars.is_fast))
 
     # The arrays that are held in cells pass through control flow as its values.
 
@@ -235,6 +236,7 @@ class StatementPrinter:
                 f"a kernel writes '{outer[0].name}', so allocate it inside T.Kernel"
             )
         check_ranges(launch.body, {})
+        check_signs(launch.body, ())
         grid = self._scalars.indices([counter.stop for counter in launch.counters])
         blocks = self._name_counters(launch.counters)
         roles = split_roles(launch)

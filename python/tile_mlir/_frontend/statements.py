@@ -83,7 +83,10 @@ class Window:
 
 @dataclass(eq=False)
 class Op(Statement):
-    """One op with no results. `{0}` in the text is an operand, and `{0.type}` its type."""
+    """One op with no results. `{0}` in the text is an operand, and `{0.type}` its type.
+
+    `{fast_accum}` is that flag under fast math, and otherwise nothing.
+    """
 
     text: str
     operands: Sequence[Expr | Index | Window | Buffer] = ()
@@ -203,7 +206,8 @@ class Jump(Statement):
     kind: Literal["break", "continue"]
 
 
-LOOPS = (For, Parallel, While)
+SERIAL_LOOPS = (For, While)
+LOOPS = (*SERIAL_LOOPS, Parallel)
 CONTROL = (If, *LOOPS)
 
 

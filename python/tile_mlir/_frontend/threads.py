@@ -9,7 +9,9 @@ In TileLang each thread runs the whole kernel. In Tile the block runs it once, u
 """
 
 import math
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
 
 from tile_mlir._frontend.barriers import BARRIER, add_barriers
 from tile_mlir._frontend.buffers import Buffer, Element
@@ -73,6 +75,19 @@ def _identify_source(node: Expr) -> int:
     return id(node.buffer.base if isinstance(node, Element) else node)
 
 
+def _find_escaping_arrays(body: Block) -> Iterator[Buffer]:
+    for loop in descend(body):
+        if isinstance(loop, Parallel):
+            arrays = find_written_locals(loop.body)
+            yield from (array for array in arrays if crosses_trips(array, loop, body))
+
+
+def _find_large_arrays(body: Block) -> Iterator[Buffer]:
+    for statement in descend(body):
+        if isinstance(statement, Declare) and math.prod(statement.buffer.extents) > _MAX_CELLS:
+            yield statement.buffer
+
+
 class Plan:
     """The body of a kernel or a role, as Tile is to run it. `thread` numbers its threads."""
 
@@ -83,11 +98,10 @@ class Plan:
         # What varies, by its `id`. Holding it keeps a later object from getting that `id`.
         self._varying: dict[int, object] = {id(thread): thread}
         self.is_per_thread = False
-        self._find_escaping_arrays()
-        count = 0
-        while count != len(self._varying):
-            count = len(self._varying)
-            self._spread(self.body, False, None)
+        self._mark_all(_find_escaping_arrays(self.body))
+        # The rest is the same in all threads, though Tile cannot see that.
+        self._different = set(self._varying)
+        self._mark_all(_find_large_arrays(self.body))
         if self.is_per_thread:
             self.body = self._arrange(self.body, False)
             add_barriers(self.body, self.varies)
@@ -103,14 +117,14 @@ class Plan:
     def _uses_varying(self, statement: Statement) -> bool:
         return any(_identify_source(node) in self._varying for node in walk(statement.inputs))
 
-    def _find_escaping_arrays(self) -> None:
-        for statement in descend(self.body):
-            if isinstance(statement, Declare) and math.prod(statement.buffer.extents) > _MAX_CELLS:
-                self._mark(statement.buffer)
-            if isinstance(statement, Parallel):
-                for array in find_written_locals(statement.body):
-                    if crosses_trips(array, statement, self.body):
-                        self._mark(array)
+    def _mark_all(self, arrays: Iterable[Buffer]) -> None:
+        """Marks the arrays, and all that depends on what is marked."""
+        for array in arrays:
+            self._mark(array)
+        count = 0
+        while count != len(self._varying):
+            count = len(self._varying)
+            self._spread(self.body, False, None)
 
     def _spread(self, block: Block, is_diverged: bool, loop: Parallel | None) -> None:
         """`loop` is the parallel loop round `block`, while that is still one."""
@@ -150,7 +164,8 @@ class Plan:
     def _keep_control_uniform(self) -> None:
         """Tile takes a value for uniform only if no block that computes it also acts on memory.
 
-        A block with a barrier is exempt, so each gets one that a barrier's control depends on.
+        A block with a barrier is exempt, so each gets one that a barrier's control depends on,
+        or a value that such control carries.
         """
         needed: set[int] = set()
         count = -1
@@ -164,7 +179,14 @@ class Plan:
                 if self.varies(statement) or not (is_needed or holds_barrier):
                     continue
                 needed.update(map(_identify_source, walk(statement.inputs)))
-                if not holds_barrier and any(map(self.varies, descend([statement]))):
+                if holds_barrier:
+                    needed.update(id(each) for each in arrays if not self.varies(each))
+                # A barrier in an inner branch goes if the compiler can decide that branch.
+                parts = (
+                    chain(*statement.blocks) if isinstance(statement, If) else descend([statement])
+                )
+                is_exempt = any(map(is_collective, parts))
+                if is_needed and not is_exempt and any(map(self.varies, descend([statement]))):
                     statement.blocks[-1].append(Op(BARRIER, place=statement.place))
                     count = -1
 
@@ -195,11 +217,12 @@ class Plan:
                 else:
                     barriers = [Op(BARRIER, place=place) for _ in range(2)]
                     result += [barriers[0], self._share_out(statement), barriers[1]]
-            elif is_alike and acts_on_memory(statement):
+            elif acts_on_memory(statement) and id(statement) not in self._different:
                 # The barriers keep the other threads' loads away from it.
                 once = If(self._thread == 0, [statement], place=place)
                 self._mark(once)
-                result += [Op(BARRIER, place=place), once, Op(BARRIER, place=place)]
+                barriers = [Op(BARRIER, place=place) for _ in range(0 if is_diverged else 2)]
+                result += [*barriers[:1], once, *barriers[1:]]
             else:
                 for inner in statement.blocks:
                     inner[:] = self._arrange(inner, not is_alike)

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any, TypeVar
 
-from tile_mlir._frontend.expressions import Expr, Var
+from tile_mlir._frontend.effects import Effects
+from tile_mlir._frontend.expressions import Expr, Var, refusing_hashes
 from tile_mlir._frontend.integers import learn
 from tile_mlir._frontend.places import here, refuse
 from tile_mlir._frontend.statements import (
@@ -62,6 +63,7 @@ class Trace:
 
     def __post_init__(self) -> None:
         self.scope = self.top = Scope(self.body)
+        self.effects = Effects()
         # It ticks at each write, and at each end of a block.
         self.clock = 0
         self._last_writes: dict[Any, int] = {}
@@ -73,6 +75,7 @@ class Trace:
         self.scope = Scope(block, owner, self.scope, self.clock)
 
     def close(self) -> None:
+        self.effects.close(self.scope)
         self.clock += 1
         self.scope.is_open = False
         self.scope = self.scope.parent or self.scope
@@ -122,8 +125,10 @@ def tracing(constants: Mapping[str, int] | None) -> Iterator[Trace]:
     trace = Trace(constants, sys._getframe(2))
     token = _current.set(trace)
     try:
-        yield trace
+        with refusing_hashes():
+            yield trace
     finally:
+        trace.effects.restore()
         _current.reset(token)
 
 

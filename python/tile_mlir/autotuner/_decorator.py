@@ -11,6 +11,7 @@ from tile_mlir._frontend.functions import PrimFunc
 from tile_mlir._frontend.places import refuse
 from tile_mlir._jit import JITFunction, jit
 from tile_mlir._jit_kernel import JITKernel
+from tile_mlir._memo import Memo
 from tile_mlir.autotuner._search import Search, Winner, get_keywords, merge_options, read_configs
 from tile_mlir.autotuner._trial import Trial
 from tile_mlir.autotuner._tuner import Configs
@@ -40,7 +41,7 @@ class TunedFunction:
         self._configs = list(configs) if isinstance(configs, Iterator) else configs
         self._ignored = ignored
         self._trial = trial
-        self._choices: dict[Hashable, _Choice] = {}
+        self._choices: Memo[_Choice] = Memo()
         parameters = inspect.signature(function.function).parameters
         self._positional = [n for n, p in parameters.items() if p.kind <= p.POSITIONAL_OR_KEYWORD]
         if unknown := [name for name in ignored if name not in parameters]:
@@ -90,9 +91,14 @@ class TunedFunction:
     def _choose(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> _Choice:
         named = self._name(arguments, keywords)
         key = frozenset((name, self._identify(name, value)) for name, value in named.items())
-        if key not in self._choices:
-            self._choices[key] = self._search(arguments, keywords)
-        return self._choices[key]
+        choice = self._choices.find(key)
+        if choice is None:
+            with self._choices.tracing():
+                choice = self._search(arguments, keywords)
+            skipped = (*self._ignored, *self._jit.run_time_names)
+            fixed = [value for name, value in named.items() if name not in skipped]
+            self._choices.add(key, [*self._jit.roots, *fixed], choice)
+        return choice
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         choice = self._choose(arguments, keywords)

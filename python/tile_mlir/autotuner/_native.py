@@ -1,14 +1,15 @@
 """Running the library's tuner."""
 
 import ctypes
+import functools
 import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from tile_mlir import _capi, _tuner_api
+from tile_mlir._interrupts import call_interruptibly
 from tile_mlir.autotuner._trial import Trial
 from tile_mlir.autotuner._workload import Workload
 
@@ -76,9 +77,5 @@ def tune(
     )
     if trial.manual_check_prog:
         search.judge = _make_judge(workloads)
-    # Python handles Ctrl-C only on the main thread, and only while that is not in C.
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            return json.loads(thread.submit(_tuner_api.tune, search).result())
-        finally:
-            search.is_interrupted = True
+    stop = functools.partial(setattr, search, "is_interrupted", True)
+    return json.loads(call_interruptibly(functools.partial(_tuner_api.tune, search), stop))

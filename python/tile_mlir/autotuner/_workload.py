@@ -9,7 +9,7 @@ from typing import Any
 
 from tile_mlir import _arrays, _tuner_api
 from tile_mlir._arguments import Argument
-from tile_mlir._arrays import HOST, View
+from tile_mlir._arrays import HOST, View, is_torch
 from tile_mlir._capi import lay_out_tensor
 from tile_mlir._frontend.annotations import Parameter
 from tile_mlir._frontend.buffers import Buffer
@@ -52,12 +52,8 @@ def _make_argument(parameter: Parameter) -> Argument:
     return argument
 
 
-def _is_torch(value: Any) -> bool:
-    return hasattr(value, "untyped_storage")
-
-
 def _copy(array: Any) -> Any:
-    return array.detach().clone() if _is_torch(array) else array.copy()
+    return array.detach().clone() if is_torch(array) else array.copy()
 
 
 def _view_on_host(argument: Argument, value: Any) -> View:
@@ -65,7 +61,7 @@ def _view_on_host(argument: Argument, value: Any) -> View:
     view = argument.view(value)
     if view.gpu == HOST:
         return view
-    if not _is_torch(value):
+    if not is_torch(value):
         raise argument.refuse("must be PyTorch's tensor, or lie on the host, to be tuned on")
     reach = sum((size - 1) * step for size, step in zip(view.shape, view.strides, strict=True))
     span = value.detach().as_strided([reach + 1 if value.numel() else 0], [1])
@@ -124,7 +120,7 @@ class Workload:
         if list(getattr(value, "shape", ())) != shape:
             found = list(value.shape) if hasattr(value, "shape") else type(value).__name__
             raise refuse(f"'ref_prog' gives {found} for '{argument.name}', which is {shape}")
-        if _is_torch(value):
+        if is_torch(value):
             value = value.detach().to("cpu", self._params[number].dtype.as_torch())
         else:
             value = value.astype(argument.dtype)
@@ -173,12 +169,12 @@ class Workload:
         found = []
         for number in self._outputs.numbers:
             argument, shape = self._arguments[number], self._views[number].shape
-            array = argument.allocate(shape, like.new_empty(0).cpu() if _is_torch(like) else like)
+            array = argument.allocate(shape, like.new_empty(0).cpu() if is_torch(like) else like)
             data = ctypes.c_void_p.from_address(results + number * _TENSOR_BYTES).value
             if not data:
                 return f"it never writes '{argument.name}'"
             ctypes.memmove(argument.view(array).data, data, array.nbytes)
-            found.append(array.to(like.device) if _is_torch(like) else array)
+            found.append(array.to(like.device) if is_torch(like) else array)
         assert self._trial.manual_check_prog
         verdict = self._trial.manual_check_prog(found, self._returned)
         return "" if verdict is None or verdict else "'manual_check_prog' returns False"

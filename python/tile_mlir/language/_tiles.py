@@ -7,7 +7,7 @@ from tile_mlir._frontend import copies
 from tile_mlir._frontend.allocations import allocate
 from tile_mlir._frontend.buffers import Buffer, Element, Region, as_region, find_element
 from tile_mlir._frontend.copies import as_window, converts_natively, hold_region, squeeze
-from tile_mlir._frontend.dtypes import DType, boolean, int32, int64, promote
+from tile_mlir._frontend.dtypes import DType, boolean, float32, int32, int64, promote, tfloat32
 from tile_mlir._frontend.expressions import Const, Expr, as_integer, cast
 from tile_mlir._frontend.integers import as_constant
 from tile_mlir._frontend.places import refuse, refuse_keywords
@@ -67,7 +67,7 @@ def gemm(
     k_pack: int = 1,
     mbar: Any = None,
 ) -> None:
-    """Adds the product of `A` and `B` to `C`. Operands of float32 count as tfloat32."""
+    """Adds the product of `A` and `B` to `C`. Of float32 operands, 10 bits of fraction count."""
     refuse_keywords("T.gemm", mbar=mbar)
     record(make_gemm((A, B, C), transpose_A, transpose_B, policy, clear_accum))
 
@@ -89,7 +89,7 @@ def make_gemm(
     options += (
         " tf32" * (operands[0].buffer.dtype.mlir == "f32") + _POLICIES[GemmWarpPolicy(policy)]
     )
-    options += " async" * is_async
+    options += " async" * is_async + "{fast_accum}" * operands[0].buffer.dtype.is_float8
     text = f"tile.gemm {{0}}, {{1}} into {{2}}{options} : {{0.type}}, {{1.type}} into {{2.type}}"
     return Op(text, operands if isinstance(clears, Const) else [*operands, clears])
 
@@ -105,7 +105,9 @@ def _stage(region: Region, dtype: DType, is_read: bool) -> Region:
     """The region, or a fragment in its place if a tile op cannot take it as `dtype`."""
     if region.buffer.space == "local":
         raise refuse(f"this needs a shared tile or a fragment, found the local {region.buffer}")
-    if region.buffer.is_tile and converts_natively(region.dtype, dtype):
+    # Only a copy rounds to tfloat32.
+    is_exact = region.dtype is not tfloat32
+    if region.buffer.is_tile and converts_natively(region.dtype, dtype) and is_exact:
         return region
     staged = allocate("fragment", region.shape, dtype)
     if is_read:
@@ -115,6 +117,8 @@ def _stage(region: Region, dtype: DType, is_read: bool) -> Region:
 
 def _find_signed_type(dtype: DType, combiner: str) -> DType:
     """One in which the signed ops give what `dtype` would."""
+    if dtype is tfloat32:
+        return float32
     if dtype.is_signed or (combiner == "add" and dtype is not boolean):
         return dtype
     if dtype.bits == 64:
@@ -209,6 +213,7 @@ def im2col(
         "dilations({6}, {6}) padding({7}, {7}) : {0.type} to {1.type}"
     )
     record(Op(text, [img, tile, *(Index(as_integer(each)) for each in numbers)]))
+    copies.finish_conversion(img.dtype, as_region(col))
 
 
 def _update(combiner: str, dst: Any, value: Any, memory_order: Any, return_prev: bool) -> Any:
@@ -225,7 +230,7 @@ def _update(combiner: str, dst: Any, value: Any, memory_order: Any, return_prev:
 def atomic_add(
     dst: Any, value: Any, memory_order: Any = None, return_prev: bool = False, use_tma: bool = False
 ) -> Any:
-    """Adds to an element, or as `copy` would write."""
+    """Adds to an element, or to a region as `copy` would write. A number is added to all."""
     return _update("add", dst, value, memory_order, return_prev)
 
 

@@ -123,7 +123,9 @@ def promote(a, b):
 def _find_type(op, a, b):
     left, right = as_scalar(a).type, as_scalar(b).type
     if op in SHIFTS:
-        is_signed = promote(left, INT32).low < 0
+        # As in TileLang, a small value that is written as a number takes the count's type.
+        is_natural = isinstance(a, int) and 0 <= a < 2**31
+        is_signed = promote(right if is_natural else left, INT32).low < 0
         return TYPES[f"{'int' if is_signed else 'uint'}{max(32, left.bits, right.bits)}"]
     # As in TileLang, a mask that is written as a number takes the other side's type, if it fits.
     is_mask = op in BIT_OPS and UINT32 in (left, right)

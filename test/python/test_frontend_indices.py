@@ -1,0 +1,146 @@
+# RUN: %pytest %s
+# RUN: %pytest %s --device=cpu
+"""Indices and loop bounds at the edges of their arrays and their types."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import tile_mlir
+import tile_mlir.language as T
+
+pytestmark = pytest.mark.usefixtures("jit_here")
+X = np.arange(1, 9, dtype=np.int32)
+
+
+def run(body, blocks=1):
+    step = T.macro(body)
+
+    @T.prim_func
+    def kernel(A: T.Tensor((8,), T.int32), C: T.Tensor((4,), T.int32)):
+        with T.Kernel(blocks) as bx:
+            step(A, C, T.alloc_shared((4,), T.int32), bx)
+
+    tile_mlir.compile(kernel)(X, result := np.zeros(4, np.int32))
+    return result.tolist()
+
+
+def reversed_from_the_end(A, C, tile, bx):
+    for i in T.Parallel(4):
+        C[i] = A[-1 - i]
+
+
+def last_ones(A, C, tile, bx):
+    for i in T.Parallel(4):
+        if A[i] > 0:
+            C[i] = A[i - 4]
+
+
+def origin_from_the_end(A, C, tile, bx):
+    T.copy(A[-4 - bx * 4], tile)
+
+
+def point_before_zero(A, C, tile, bx):
+    T.copy(A[-1], tile)
+
+
+def slice_before_zero(A, C, tile, bx):
+    T.copy(A[-1:3], tile)
+
+
+def past_the_start(A, C, tile, bx):
+    C[0] = A[-9]
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        (reversed_from_the_end, "is always negative"),
+        (last_ones, "is always negative"),
+        (origin_from_the_end, "is always negative"),
+        (point_before_zero, "crosses zero"),
+        (slice_before_zero, "crosses zero"),
+        (past_the_start, "counts from the end of only 8 elements"),
+    ],
+)
+def test_negative_indices_are_refused(body, message):
+    with pytest.raises(tile_mlir.TileError, match=rf"test_frontend_indices.py:\d+.*{message}"):
+        run(body)
+
+
+def constants_from_the_end(A, C, tile, bx):
+    T.copy(A[-4], tile)
+    T.copy(tile[-3:-1], C[:2])
+    C[-1] = A[-8]
+
+
+def halo(A, C, tile, bx):
+    T.copy(A[bx * 4 - 1], tile)
+    T.copy(tile, C)
+
+
+def guarded(A, C, tile, bx):
+    for i in T.Parallel(4):
+        C[i] = A[i - 4] if i >= 4 else A[bx - 1] + 5
+        if i >= 4:
+            C[i] = A[i - 4]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [(constants_from_the_end, [6, 7, 0, 1]), (halo, [0, 1, 2, 3]), (guarded, [5, 5, 5, 5])],
+)
+def test_negative_indices_that_mean_one_thing(body, expected):
+    assert run(body) == expected
+
+
+@pytest.mark.parametrize("rows", [2, 40], ids=["in-values", "in-memory"])
+@pytest.mark.parametrize("dtype", ["int32", "uint32", "int64"])
+def test_a_local_array_has_rows(rows, dtype):
+    @T.prim_func
+    def kernel(At: T.Tensor((2,), dtype), C: T.Tensor((5,), T.int32)):
+        with T.Kernel(1):
+            local = T.alloc_local((rows, 2), T.int32)
+            T.fill(local, 1)
+            local[At[0], At[1]] = 5
+            for k in range(4):
+                C[k] = local[k // 2, k % 2]
+            C[4] = local[At[0], At[1]]
+
+    compiled = tile_mlir.compile(kernel, out_idx=1)
+    assert compiled(np.array([1, 0], dtype)).tolist() == [1, 1, 5, 1, 5]
+    for at in ([0, 2], [1, -1], [np.iinfo(dtype).max // 2 + 1, 1]):
+        assert compiled(np.array(at).astype(dtype)).tolist() == [1, 1, 1, 1, 0]
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint32", "int64", "uint64"])
+@pytest.mark.parametrize("step", [1, 2, -1, -3])
+@pytest.mark.parametrize("stages", [None, 3])
+def test_loops_at_the_ends_of_a_type(dtype, step, stages):
+    if stages and step != 1:
+        pytest.skip("a pipelined loop has no step")
+
+    @T.prim_func
+    def kernel(
+        Ends: T.Tensor((2,), dtype), A: T.Tensor((8, 4), T.int32), Seen: T.Tensor((8, 2), dtype)
+    ):
+        with T.Kernel(1):
+            first, row = Ends[0], T.alloc_shared((4,), T.int32)
+            for k in (
+                T.Pipelined(first, Ends[1], stages) if stages else T.serial(first, Ends[1], step)
+            ):
+                place = k - first if step > 0 else first - k
+                T.copy(A[place, 0], row)
+                Seen[place, 0] = k
+                Seen[place, 1] = row[0]
+
+    compiled, limits = tile_mlir.compile(kernel), np.iinfo(dtype)
+    a = np.arange(32, dtype=np.int32).reshape(8, 4)
+    middle = limits.max // 2
+    for low in (limits.min, middle - 2, limits.max - 8):
+        for ends in ([low, low + 5], [low + 5, low]):
+            seen, expected = np.zeros((2, 8, 2), dtype)
+            for k in range(*ends, step):
+                expected[abs(k - ends[0])] = k, 4 * abs(k - ends[0])
+            compiled(np.array(ends, dtype), a, seen)
+            assert_array_equal(seen, expected)

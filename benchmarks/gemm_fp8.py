@@ -52,7 +52,8 @@ def compare(m: int, n: int, k: int, is_fast: bool) -> None:
     build = partial(
         tile_mlir.compile, pass_configs={tile_mlir.PassConfigKey.TL_ENABLE_FAST_MATH: is_fast}
     )
-    candidates = {tile: build(kernels.gemm(m, n, k, "float8_e4m3fn", *tile)) for tile in TILES}
+    define: Call = partial(kernels.gemm, m, n, k, "float8_e4m3fn")
+    candidates = {tile: build(define(*tile)) for tile in TILES}
     speeds = get_speeds(time_in_turns(candidates, sets, rounds=7))
     best = max(speeds, key=speeds.__getitem__)
     own = candidates[best]

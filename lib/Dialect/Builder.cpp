@@ -8,6 +8,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -114,6 +115,18 @@ Value tile::Builder::convertElements(Value value, Type elementType) {
 Value tile::Builder::bitcast(Value value, Type type) {
   return value.getType() == type ? value
                                  : arith::BitcastOp::create(*this, type, value);
+}
+
+std::optional<Combiner> tile::findCombiner(Operation *op) {
+  return TypeSwitch<Operation *, std::optional<Combiner>>(op)
+      .Case<arith::AddFOp, arith::AddIOp>([](auto) { return Combiner::Add; })
+      .Case<arith::MaximumFOp, arith::MaxSIOp>(
+          [](auto) { return Combiner::Max; })
+      .Case<arith::MinimumFOp, arith::MinSIOp>(
+          [](auto) { return Combiner::Min; })
+      .Case([](arith::MaxNumFOp) { return Combiner::MaxNum; })
+      .Case([](arith::MinNumFOp) { return Combiner::MinNum; })
+      .Default(std::nullopt);
 }
 
 arith::AtomicRMWKind tile::getKind(Combiner combiner, Type type) {

@@ -9,7 +9,6 @@
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_COMBINEUPDATESPASS
@@ -102,18 +101,6 @@ struct Reduction {
   StoreOp store;
 };
 } // namespace
-
-static std::optional<Combiner> findCombiner(Operation *op) {
-  return TypeSwitch<Operation *, std::optional<Combiner>>(op)
-      .Case<arith::AddFOp, arith::AddIOp>([](auto) { return Combiner::Add; })
-      .Case<arith::MaximumFOp, arith::MaxSIOp>(
-          [](auto) { return Combiner::Max; })
-      .Case<arith::MinimumFOp, arith::MinSIOp>(
-          [](auto) { return Combiner::Min; })
-      .Case([](arith::MaxNumFOp) { return Combiner::MaxNum; })
-      .Case([](arith::MinNumFOp) { return Combiner::MinNum; })
-      .Default(std::nullopt);
-}
 
 std::optional<Reduction> Reduction::match(const Collision &collision) {
   StoreOp store = collision.store;

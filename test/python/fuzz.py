@@ -3,22 +3,14 @@
 # RUN:   --target gfx90a --target gfx950 --target gfx1201
 """Runs generated programs, and demands the reference's bits of each device."""
 
-import argparse
 import faulthandler
-import multiprocessing
-import os
 import re
 import shlex
-import sys
-from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from functools import partial
-from pathlib import Path
 
 import numpy as np
 from generator import generate
-from generator.program import SCHEDULES, SHARED_KIB
+from generator.program import SCHEDULES
+from generator.seeds import Result, check_all, parse_options, report
 from support import list_applied
 
 import tile_mlir
@@ -122,7 +114,6 @@ def find_assembly(kernel):
 
 
 def check(seed, options):
-    """What went wrong, or else the paths that the program took."""
     faulthandler.dump_traceback_later(TIME_LIMIT, exit=True)
     case = make_case(seed, options)
     device = "cpu"
@@ -138,64 +129,13 @@ def check(seed, options):
             shown += "".join(f" applied:{name}" for name in applied)
     except tile_mlir.TileError as error:
         command = save(seed, device, options)
-        return f"seed {seed} fails on {device}: {error}\nto run it again: {command}"
-    return [name for name, pattern in get_paths(kernel.target).items() if re.search(pattern, shown)]
-
-
-def check_all(seeds, options):
-    """Any failure ends the workers, since a GPU's fault would fail all that one ran after it.
-
-    A worker that dies takes the pool along, so the seed that is due is then tried alone.
-    """
-    work = partial(check, options=options)
-    context = multiprocessing.get_context("spawn")
-    seeds = list(seeds)
-    alone = False
-    while seeds:
-        with ProcessPoolExecutor(1 if alone else options.jobs, context) as pool:
-            try:
-                for result in pool.map(work, seeds[:1] if alone else list(seeds)):
-                    seeds.pop(0)
-                    yield result
-                    if isinstance(result, str):
-                        pool.shutdown(cancel_futures=True)
-                        break
-                alone = False
-            except BrokenProcessPool:
-                if alone:
-                    seed = seeds.pop(0)
-                    command = save(seed, options.device[-1], options)
-                    yield f"seed {seed} crashes or hangs\nto run it again: {command}"
-                alone = not alone
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=1000)
-    parser.add_argument(
-        "--device", action="append", choices=["sim", "cuda", "hip"], help="may be repeated"
-    )
-    parser.add_argument("--target", action="append", choices=SHARED_KIB, help="may be repeated")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--save", type=Path, default=Path("build/fuzz"), help="for those that fail")
-    options = parser.parse_args()
-    options.device = options.device or ["sim"]
-
-    failures = 0
-    paths = Counter({name: 0 for target in options.target or [None] for name in get_paths(target)})
-    for result in check_all(range(options.first, options.first + options.count), options):
-        if isinstance(result, str):
-            failures += 1
-            print(result, flush=True)
-        else:
-            paths.update(result)
-    print(f"{options.count - failures} of {options.count} programs give the reference's bits")
-    print(", ".join(f"{name}: {count}" for name, count in paths.items()))
-    if options.count >= 100 and 0 in paths.values():
-        sys.exit("no program took one of those paths")
-    sys.exit(failures != 0)
+        failure = f"seed {seed} fails on {device}: {error}\nto run it again: {command}"
+        return Result([], failure, spoils_worker=True)
+    patterns = get_paths(kernel.target)
+    return Result([name for name, pattern in patterns.items() if re.search(pattern, shown)])
 
 
 if __name__ == "__main__":
-    main()
+    chosen = parse_options(__doc__, "build/fuzz")
+    paths = [name for target in chosen.target or [None] for name in get_paths(target)]
+    report(check_all(check, save, chosen), "programs give the reference's bits", paths)

@@ -2,38 +2,23 @@
 # RUN: %python %s --first 500 --count 90 --jobs 2 --save %t --target gfx942 --target gfx1100
 """Runs generated Python kernels, and demands the bits that plain Python computes."""
 
-import argparse
 import faulthandler
-import multiprocessing
-import os
 import runpy
 import shlex
 import sys
 import tempfile
 import traceback
-from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from generator.program import SHARED_KIB
 from generator.python_kernels import generate
 from generator.python_kernels.features import FEATURES
 from generator.python_kernels.script import write_script
+from generator.seeds import Result, check_all, parse_options, report
 
 import tile_mlir
 
 # Seconds for one kernel, after which its worker ends.
 TIME_LIMIT = 60
-
-
-class Result(NamedTuple):
-    features: list
-    failure: str | None = None
-    # Whether a GPU may have faulted, which would fail all that its worker ran later.
-    spoils_worker: bool = False
 
 
 def get_target(seed, options):
@@ -82,59 +67,6 @@ def check(seed, options):
     return Result(case.features, failure, has_raised and device != "sim")
 
 
-def check_all(seeds, options):
-    """A worker that dies takes the pool along, so the seed that is due is then tried alone."""
-    work = partial(check, options=options)
-    context = multiprocessing.get_context("spawn")
-    seeds = list(seeds)
-    alone = False
-    while seeds:
-        with ProcessPoolExecutor(1 if alone else options.jobs, context) as pool:
-            try:
-                for result in pool.map(work, seeds[:1] if alone else list(seeds)):
-                    seeds.pop(0)
-                    yield result
-                    if result.spoils_worker:
-                        pool.shutdown(cancel_futures=True)
-                        break
-                alone = False
-            except BrokenProcessPool:
-                if alone:
-                    seed = seeds.pop(0)
-                    command = save(seed, options.device[-1], options)
-                    yield Result([], f"seed {seed} crashes or hangs\nto run it again: {command}")
-                alone = not alone
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=1000)
-    parser.add_argument(
-        "--device", action="append", choices=["sim", "cuda", "hip"], help="may be repeated"
-    )
-    parser.add_argument("--target", action="append", choices=SHARED_KIB, help="may be repeated")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument(
-        "--save", type=Path, default=Path("build/fuzz-python"), help="for those that fail"
-    )
-    options = parser.parse_args()
-    options.device = options.device or ["sim"]
-
-    failures = 0
-    features = Counter(dict.fromkeys(FEATURES, 0))
-    for result in check_all(range(options.first, options.first + options.count), options):
-        features.update(result.features)
-        if result.failure:
-            failures += 1
-            print(result.failure, flush=True)
-    print(f"{options.count - failures} of {options.count} kernels give Python's bits")
-    print(", ".join(f"{name}: {count}" for name, count in features.items()))
-    missing = [name for name, count in features.items() if not count]
-    if options.count >= 100 and missing:
-        sys.exit(f"no kernel had these: {', '.join(missing)}")
-    sys.exit(failures != 0)
-
-
 if __name__ == "__main__":
-    main()
+    chosen = parse_options(__doc__, "build/fuzz-python")
+    report(check_all(check, save, chosen), "kernels give Python's bits", FEATURES)

@@ -40,7 +40,7 @@ def same(value):
 
 def in_containers(x, variable):
     tests = [x in {0, 5}, x in (9,), x not in [1, 0], x in {5: 1}, x in range(9, -2, -4)]
-    tests += [5 in (x, x + 4), (x, 1) in {(9, 1), (5, 2)}, x in (), x in ("a", None, 0)]
+    tests += [5 in (x, x + 4), (x, 1) in {(9, 1), (5, 2)}, x in range(0), x in ("a", None, 0)]
     tests += [x in range(100), x in list(range(5, 300))]
     return sum(test * 2**place for place, test in enumerate(tests))
 

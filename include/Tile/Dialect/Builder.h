@@ -11,6 +11,8 @@
 
 namespace mlir::tile {
 
+/// The combiner that `op` applies, if it is one.
+std::optional<Combiner> findCombiner(Operation *op);
 /// What upstream calls the combiner on `type`.
 arith::AtomicRMWKind getKind(Combiner combiner, Type type);
 

@@ -3,10 +3,10 @@
 #include "Statements.h"
 
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Language.h"
 #include "Tile/Transforms/Prerequisites.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
@@ -105,17 +105,7 @@ static Obstacle findCombiner(Statement &statement) {
       statement.op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
   if (!old.hasOneUse() || *old.user_begin() != last || !last->hasOneUse())
     return "its body does not end by combining the old value with another";
-  std::optional<Combiner> combiner =
-      TypeSwitch<Operation *, std::optional<Combiner>>(last)
-          .Case<arith::AddFOp, arith::AddIOp>(
-              [](auto) { return Combiner::Add; })
-          .Case<arith::MaximumFOp, arith::MaxSIOp>(
-              [](auto) { return Combiner::Max; })
-          .Case<arith::MinimumFOp, arith::MinSIOp>(
-              [](auto) { return Combiner::Min; })
-          .Case([](arith::MaxNumFOp) { return Combiner::MaxNum; })
-          .Case([](arith::MinNumFOp) { return Combiner::MinNum; })
-          .Default(std::nullopt);
+  std::optional<Combiner> combiner = findCombiner(last);
   if (!combiner)
     return "it reduces by neither a sum nor a signed maximum or minimum";
   statement.combination = last;

@@ -1,7 +1,9 @@
 """Times both ways to sum 8-bit floats, each against cuBLASLt's. docs/figures.md has the method."""
 
+from collections.abc import Callable
 from functools import partial
 from statistics import median
+from typing import Any
 
 import kernels
 import torch
@@ -52,7 +54,7 @@ def compare(m: int, n: int, k: int, is_fast: bool) -> None:
     build = partial(
         tile_mlir.compile, pass_configs={tile_mlir.PassConfigKey.TL_ENABLE_FAST_MATH: is_fast}
     )
-    define: Call = partial(kernels.gemm, m, n, k, "float8_e4m3fn")
+    define: Callable[..., Any] = partial(kernels.gemm, m, n, k, "float8_e4m3fn")
     candidates = {tile: build(define(*tile)) for tile in TILES}
     speeds = get_speeds(time_in_turns(candidates, sets, rounds=7))
     best = max(speeds, key=speeds.__getitem__)

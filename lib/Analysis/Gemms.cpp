@@ -34,7 +34,7 @@ bool tile::continuesSum(Operation *earlier, Operation *later) {
 bool tile::promotesSums(GemmOp gemm) {
   const MatrixInstruction *instruction = getInstruction(gemm);
   return instruction && instruction->hasShortSums && !gemm.getFastAccum() &&
-         !(gemm.getClear() && gemm.getK() <= kMaxShortSum);
+         (!gemm.getClear() || gemm.getK() > kMaxShortSum);
 }
 
 int64_t tile::getPromotedWidth(GemmOp gemm) {

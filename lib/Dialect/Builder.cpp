@@ -117,7 +117,7 @@ Value tile::Builder::bitcast(Value value, Type type) {
                                  : arith::BitcastOp::create(*this, type, value);
 }
 
-std::optional<Combiner> tile::findCombiner(Operation *op) {
+std::optional<tile::Combiner> tile::findCombiner(Operation *op) {
   return TypeSwitch<Operation *, std::optional<Combiner>>(op)
       .Case<arith::AddFOp, arith::AddIOp>([](auto) { return Combiner::Add; })
       .Case<arith::MaximumFOp, arith::MaxSIOp>(

@@ -47,18 +47,19 @@ static Error replace(StringRef path, const fs::file_status &old, Writer write) {
   std::error_code code = fs::exists(old)
                              ? fs::access(place, fs::AccessMode::Write)
                              : std::error_code();
-  if (code ||
-      (code = fs::createUniqueFile(place + ".%%%%%%.tmp", file, temporary)))
+  if (!code)
+    code = fs::createUniqueFile(place + ".%%%%%%.tmp", file, temporary);
+  if (code)
     return llvm::createFileError(path, code);
   if (fs::exists(old))
     std::ignore = fs::setPermissions(file, old.permissions());
   llvm::raw_fd_ostream stream(file, /*shouldClose=*/true);
   Error error = writeAndClose(path, stream, write);
-  if (!error && (code = fs::rename(temporary, place)))
-    error = llvm::createFileError(path, code);
-  if (error)
+  if (!error)
+    code = fs::rename(temporary, place);
+  if (error || code)
     std::ignore = fs::remove(temporary);
-  return error;
+  return code ? llvm::createFileError(path, code) : std::move(error);
 }
 
 Error tile::writeFile(StringRef path, Writer write) {

@@ -53,6 +53,7 @@ struct PipelineOptions {
   std::vector<std::string> settings;
   std::vector<Optimization> disabled;
   /// If there are any, the stage Source refuses another program.
+  // NOLINTNEXTLINE(readability-redundant-member-init): lists may omit it.
   std::vector<TunedFunction> tuned = {};
 };
 

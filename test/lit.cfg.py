@@ -33,7 +33,7 @@ not_numerical = " ".join(
     for name in (
         *("cache", "code_objects", "explanation", "frontend_torch", "leaks", "limits"),
         *("removals", "tile_run", "torch", "tuner", "tuning_files"),
-        *("files", "interrupts", "torch_bookkeeping"),
+        *("files", "interrupts", "retracing_torch", "torch_bookkeeping"),
     )
 )
 config.substitutions += [

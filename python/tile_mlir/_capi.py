@@ -75,7 +75,7 @@ get_assembly = declare("tileProgramGetAssembly", c_char_p, c_void_p)
 explain = declare("tileProgramExplain", c_char_p, c_void_p)
 # These take their TileTensors as bytes.
 launch = declare("tileProgramLaunch", c_int32, c_void_p, c_char_p, c_size_t, c_int32, c_void_p)
-# Its caller looks at the status, which is quicker.
+# A callback on each launch costs time, so the caller checks the status itself.
 del launch.errcheck
 launch_and_wait = declare(
     "tileProgramLaunchAndWait", c_int32, c_void_p, c_char_p, c_size_t, c_int32

@@ -3,7 +3,8 @@
 import functools
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -21,6 +22,7 @@ from tile_mlir._jit_kernel import JITKernel
 from tile_mlir._memo import Memo
 from tile_mlir._repeats import describe_layouts, remember
 from tile_mlir._settings import read_settings
+from tile_mlir._tensor_reads import TensorReads
 from tile_mlir._torch import select_gpu_of
 
 # Stands for a tensor that `compile` is not given.
@@ -39,8 +41,14 @@ class JITFunction(ABC):
         self.options = options
         # With the arguments, these lead to all that a trace can read.
         self.roots = [function, *source.captured]
-        self._memo: Memo[Any] = Memo()
+        self.tensor_reads = TensorReads()
+        self._memo: Memo[Any] = Memo(self.tensor_reads)
         self._kernels: WeakValueDictionary[Hashable, JITKernel] = WeakValueDictionary()
+
+    @contextmanager
+    def _tracing(self) -> Iterator[None]:
+        with self._memo.tracing(), self.tensor_reads.recording():
+            yield
 
     def _build(self, function: PrimFunc) -> JITKernel:
         """A change of state often leaves the kernel as it was."""
@@ -72,15 +80,15 @@ class _Lazy(JITFunction):
     """Takes compile-time values, and gives a kernel."""
 
     def get_tir(self, *arguments: Any, **keywords: Any) -> PrimFunc:
-        result: PrimFunc = self.function(*arguments, **keywords)
+        with self._tracing():
+            result: PrimFunc = self.function(*arguments, **keywords)
         return result
 
     def compile(self, *arguments: Any, **keywords: Any) -> JITKernel:
         key = freeze(arguments), freeze(keywords)
         kernel: JITKernel | None = self._memo.find(key)
         if kernel is None:
-            with self._memo.tracing():
-                kernel = self._build(self.get_tir(*arguments, **keywords))
+            kernel = self._build(self.get_tir(*arguments, **keywords))
             self._memo.add(key, [*self.roots, *arguments, *keywords.values()], kernel)
         return kernel
 
@@ -116,14 +124,14 @@ class _Eager(JITFunction):
         pattern: _Pattern | None = self._memo.find(key)
         if pattern is None:
             given = self._name_given(values)
-            with self._memo.tracing():
+            with self._tracing():
                 pattern = _Pattern(self._source, self._eager, given)
             self._memo.add(key, [*self.roots, *given.values()], pattern)
         return pattern
 
     def _trace(self, values: Sequence[Any], pattern: "_Pattern", sizes: Sequence[int]) -> PrimFunc:
         constants = dict(zip(pattern.names, sizes, strict=True))
-        with self._memo.tracing():
+        with self._tracing():
             return self._eager.trace(self._name_given(values), constants)
 
     def _find_kernel(

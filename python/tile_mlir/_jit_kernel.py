@@ -14,6 +14,10 @@ from tile_mlir._settings import read_settings
 from tile_mlir.profiler import Profiler, TensorSupplyType
 
 
+def _unpack(outputs: list[Any]) -> Any:
+    return outputs[0] if len(outputs) == 1 else outputs or None
+
+
 class JITKernel(Kernel):
     """Call it with the parameters that are not outputs. It allocates and returns the others."""
 
@@ -65,8 +69,7 @@ class JITKernel(Kernel):
         for position in self._outputs.size_positions:
             size = values[position]
             layouts = (layouts, size) if layouts and type(size) is int else None
-        outputs = self._call(values, self._inputs, self.out_idx, layouts)
-        return outputs[0] if len(outputs) == 1 else outputs or None
+        return _unpack(self._call(values, self._inputs, self.out_idx, layouts))
 
     def _bind_layouts(self, layouts: Hashable) -> Callable[[Sequence[Any]], Any]:
         """`_call_described` for these layouts, without the steps that a past call has settled."""
@@ -77,9 +80,7 @@ class JITKernel(Kernel):
 
         def call(values: Sequence[Any]) -> Any:
             outputs = repeat.run(values)
-            if outputs is None:
-                return general(values)
-            return outputs[0] if len(outputs) == 1 else outputs or None
+            return general(values) if outputs is None else _unpack(outputs)
 
         return call
 

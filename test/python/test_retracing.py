@@ -1,11 +1,14 @@
 # RUN: %pytest %s
 """`jit` traces again when Python state that it could read has changed, and only then."""
 
+import array
 import dataclasses
 import functools
 import os
 import sys
-from types import ModuleType
+import weakref
+from contextvars import ContextVar
+from types import MappingProxyType, ModuleType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -230,3 +233,43 @@ def test_a_tuned_function():
     assert scale(X)[0] == 2
     holder.value = 3
     assert scale(X)[0] == 3
+
+
+def test_state_that_a_library_holds():
+    @functools.lru_cache
+    def get_settings():
+        return SimpleNamespace(value=2)
+
+    variable, numbers, table = ContextVar("factor", default=2), array.array("i", [2]), {"value": 2}
+    module, view, reference = (
+        ModuleType("profile"),
+        MappingProxyType(table),
+        weakref.ref(kept := Holder(value=2)),
+    )
+    for get, change in [
+        (lambda: get_settings().value, lambda: setattr(get_settings(), "value", 3)),
+        (variable.get, lambda: variable.set(3)),
+        (lambda: numbers[0], lambda: numbers.insert(0, 3)),
+        (lambda: view["value"], lambda: table.update(value=3)),
+        (lambda: reference().value, lambda: setattr(kept, "value", 3)),
+        (lambda: getattr(module, "value", 2), lambda: setattr(module, "value", 3)),
+    ]:
+        traces.clear()
+        assert eager(X, get)[0] == 2
+        change()
+        assert eager(X, get)[0] == 3
+
+
+def test_what_is_only_measured_is_not_compared():
+    table, words, settings = np.zeros(2), [0], SimpleNamespace(step=0)
+
+    def get():
+        return table.shape[0] + len(words) + getattr(settings, "absent", 0)
+
+    traces.clear()
+    assert eager(X, get)[0] == 3
+    count, table[0], words[0], settings.step = len(traces), 1, 1, 1
+    assert eager(X, get)[0] == 3
+    assert len(traces) == count
+    words.append(0)
+    assert eager(X, get)[0] == 4

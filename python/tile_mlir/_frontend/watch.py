@@ -2,16 +2,17 @@
 
 From a function it goes to the globals and the closure that the code names. From an object, a class
 or a module it goes to the attributes that any such code names, and from a container to its items.
-The code of Tile, of Python's library and of the array libraries is not followed.
+The code of Tile, of Python's library and of the array libraries is not followed, and that of other
+installed packages only some way.
 """
 
 import collections
 import functools
+import gc
 import operator
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from types import (
     BuiltinMethodType,
     CellType,
@@ -23,16 +24,34 @@ from types import (
 )
 from typing import Any, NamedTuple
 
+from tile_mlir._frontend.libraries import (
+    find_hidden_contents,
+    get_package,
+    is_installed,
+    is_library,
+    is_numpy,
+    is_tensor,
+)
 from tile_mlir._frontend.mentions import find_mentions
 
 MISSING: Any = object()
-_LIBRARIES = sys.stdlib_module_names | {"tile_mlir", "torch", "numpy", "jax", "ml_dtypes"}
 _PLAIN = frozenset([int, float, bool, str, bytes, complex, type(None), range, slice, object])
 # With these, code can reach a field that it does not name.
 _REFLECTION = {"getattr", "vars", "__dict__", "asdict", "astuple", "attrgetter", "repr"}
-# With these, it can read the elements of a large tensor.
-_TENSOR_READERS = {"item", "tolist", "numpy"}
-_SMALL_TENSOR = 4096
+# With these, it can depend on a field that is absent.
+_PROBES = {"hasattr", *_REFLECTION}
+# With these, it can reach the parts of a torch.nn.Module.
+_MODULE_WALKERS = {
+    prefix + name
+    for name in ("children", "modules", "parameters", "buffers")
+    for prefix in ("", "named_")
+}
+_ACCESSORS = ("__call__", "__getattr__", "__getattribute__", "__getitem__")
+# Enough for another package's accessors of its settings, and far short of all that it can reach.
+_MAX_FOREIGN_FUNCTIONS = 16
+# A `functools.cache` of so few results may hold a singleton, such as settings.
+_MAX_CACHED_RESULTS = 16
+_CachedFunction = type(functools.cache(len))
 # What holds the functions that are run in its place.
 _WRAPPERS = {
     (MethodType,): ("__func__", "__self__"),
@@ -62,26 +81,26 @@ class Contents(NamedTuple):
     value: tuple[Any, ...]
 
     def holds(self) -> bool:
-        now = self.read()
-        return len(now) == len(self.value) and (
-            all(map(operator.is_, now, self.value)) or all(map(is_same, now, self.value))
-        )
+        return is_same(self.read(), self.value)
+
+
+class Facts(tuple[Any, ...]):
+    """Values for which `==` says enough."""
+
+    __slots__ = ()
 
 
 def is_same(a: Any, b: Any) -> bool:
     """Whether the two trace alike, which 1, 1.0 and True, or 0.0 and -0.0, do not."""
     if a is b or type(a) is not type(b):
         return a is b
+    if isinstance(a, Facts):
+        return bool(a == b)
     if isinstance(a, tuple):
-        return len(a) == len(b) and all(map(is_same, a, b))
+        return len(a) == len(b) and (all(map(operator.is_, a, b)) or all(map(is_same, a, b)))
     if isinstance(a, float):
         return bool(a.hex() == b.hex())
     return isinstance(a, int | str | bytes) and bool(a == b)
-
-
-def _get_package(thing: Any) -> str:
-    name = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", None)
-    return str(name).partition(".")[0]
 
 
 def is_inert(value: Any) -> bool:
@@ -90,8 +109,8 @@ def is_inert(value: Any) -> bool:
     if kind in _PLAIN:
         return True
     if isinstance(value, ModuleType | FunctionType | type):
-        return _get_package(value) == "tile_mlir"
-    return _get_package(kind) == "tile_mlir" and not hasattr(kind, "__get__")
+        return get_package(value) == "tile_mlir"
+    return get_package(kind) == "tile_mlir" and not hasattr(kind, "__get__")
 
 
 def find_item_slot(owner: Any, items: dict[str, Any], name: str) -> Slot:
@@ -114,43 +133,37 @@ def _list_running_code() -> set[Any]:
 
 
 class Watch:
+    """The first of `roots` says which package is the user's own."""
+
     def __init__(self, roots: Iterable[Any], takes_every_field: bool = False) -> None:
+        self._pending = collections.deque(roots)
+        self._package = get_package(self._pending[0])
         self._takes_every_field = takes_every_field
         self.slots: list[Slot] = []
         self.contents: list[Contents] = []
         # Those that keep their fields in a dict.
         self.objects: list[Any] = []
-        self._names: set[str] = set()
+        # The attributes that the code names, and those of them that the user's own code does.
+        self.names: set[str] = set()
+        self._own_names: set[str] = set()
+        self._measured: set[str] = set()
+        self._opened: set[str] = set()
+        # Arrays and containers whose contents no code has been seen to read.
+        self._closed: list[Slot] = []
+        self._foreign_functions = 0
         self._seen: dict[Any, Any] = {}
         # What has attributes, and must be looked at again when more names are known.
         self._owners: list[Any] = []
-        self._pending = list(roots)
         while self._pending:
             while self._pending:
-                self._visit(self._pending.pop())
+                self._visit(self._pending.popleft())
             for owner in self._owners:
                 self._add_attributes(owner)
-        self._seen = {}
-        self._checks = [(slot.read, slot.value) for slot in self.slots]
-
-    def holds(self) -> bool:
-        # Every call of a kernel comes here, and `all` would take longer.
-        for read, value in self._checks:
-            if read() is not value and not is_same(read(), value):
-                return False
-        return not self.contents or all(map(Contents.holds, self.contents))
-
-    @contextmanager
-    def ignoring_changes(self) -> Iterator[None]:
-        """What holds now holds afterwards too, with whatever value it then has."""
-        checks = [n for n, (read, value) in enumerate(self._checks) if is_same(read(), value)]
-        contents = [n for n, each in enumerate(self.contents) if each.holds()]
-        yield
-        for n in checks:
-            read = self._checks[n][0]
-            self._checks[n] = read, read()
-        for n in contents:
-            self.contents[n] = self.contents[n]._replace(value=self.contents[n].read())
+            closed, self._closed = self._closed, []
+            for slot in closed:
+                self._follow(slot)
+        for slot in self._closed:
+            self._add_size(slot.value)
 
     def _is_new(self, owner: Any, name: str | None = None) -> bool:
         key = id(owner), name
@@ -161,7 +174,30 @@ class Watch:
     def _add(self, slot: Slot) -> None:
         if self._is_new(slot.owner, slot.name):
             self.slots.append(slot)
+            self._follow(slot)
+
+    def _follow(self, slot: Slot) -> None:
+        is_sized = is_numpy(slot.value) or type(slot.value) in (dict, list, set)
+        is_measured = slot.name in self._measured and slot.name not in self._opened
+        if is_sized and is_measured and not self._reaches_every_field():
+            self._closed.append(slot)
+        else:
             self._pending.append(slot.value)
+
+    def _reaches_every_field(self) -> bool:
+        return self._takes_every_field or bool(self._own_names & _REFLECTION)
+
+    def _is_foreign(self, thing: Any) -> bool:
+        return get_package(thing) != self._package and is_installed(thing)
+
+    def _add_size(self, value: Any) -> None:
+        self._add_contents(
+            value, lambda: (*value.shape, value.dtype) if is_numpy(value) else (len(value),)
+        )
+
+    def _add_count(self, fields: Any) -> None:
+        """A new field may hide one of the class, or take the place of a default."""
+        self._add_slot(fields, "", fields.__len__, None)
 
     def _add_slot(self, owner: Any, name: str, read: Callable[[], Any], write: Any) -> None:
         self._add(Slot(owner, name, read, write, read()))
@@ -190,25 +226,42 @@ class Watch:
             self._visit_function(value)
         elif isinstance(value, type):
             self._pending += value.__bases__
-        elif isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ())):
-            array: Any = value
-            self._add_contents(array, lambda: (array.tobytes(), array.shape))
+        elif read := find_hidden_contents(value):
+            self._add_contents(value, read)
+            self._pending += read()
+        elif isinstance(value, _CachedFunction):
+            self._visit_cache(value)
         if callable(value):
             self._pending.append(getattr(value, "__dict__", {}).get("__wrapped__"))
-        if _get_package(type(value)) != "tile_mlir":
+        if get_package(type(value)) != "tile_mlir":
             self._owners.append(value)
             self._pending.append(type(value))
+
+    def _visit_cache(self, function: Any) -> None:
+        if not self._takes_every_field and function.cache_info().currsize <= _MAX_CACHED_RESULTS:
+            self._pending += gc.get_referents(function)
 
     def _visit_function(self, function: FunctionType) -> None:
         if function is os.getenv:
             self._pending.append(os.environ)
-        if _get_package(function) in _LIBRARIES:
+        if is_library(function):
+            return
+        is_foreign = self._is_foreign(function)
+        self._foreign_functions += is_foreign
+        if is_foreign and self._foreign_functions > _MAX_FOREIGN_FUNCTIONS:
             return
         code, space = function.__code__, function.__globals__
         mentions = find_mentions(code)
-        self._names |= mentions.attributes | (mentions.globals & _REFLECTION)
+        self.names |= mentions.attributes
+        self._measured |= mentions.measured
+        self._opened |= mentions.opened
+        if not is_foreign:
+            self._own_names |= mentions.attributes | (mentions.globals & _PROBES)
+        if self.names & _MODULE_WALKERS:
+            self.names |= {"_modules", "_parameters", "_buffers"}
         for name in mentions.globals & space.keys():
-            self._add_item(space, space, name)
+            if not (is_foreign and isinstance(space[name], type)):
+                self._add_item(space, space, name)
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             write = functools.partial(setattr, cell, "cell_contents")
             self._add_slot(cell, name, functools.partial(_read_cell, cell), write)
@@ -216,72 +269,76 @@ class Watch:
         self._pending += (function.__defaults__, *(function.__kwdefaults__ or {}).values())
 
     def _add_attributes(self, owner: Any) -> None:
-        if isinstance(owner, getattr(sys.modules.get("torch"), "Tensor", ())):
+        if is_tensor(owner):
             self._add_tensor(owner)
         elif isinstance(owner, ModuleType):
             self._add_module_attributes(owner)
         elif isinstance(owner, type):
             self._add_class_attributes(owner)
         elif isinstance(owner, FunctionType):
-            for name in self._names & vars(owner).keys():
+            for name in self.names & vars(owner).keys():
                 self._add_item(owner, vars(owner), name)
         else:
             self._add_fields(owner)
 
     def _add_tensor(self, tensor: Any) -> None:
-        """Weights and caches change all the time, and are mostly asked only for their shapes."""
-        if self._is_new(tensor, "shape"):
-            self._add_contents(tensor, lambda: (*tensor.shape, tensor.dtype))
-        is_setting = tensor.numel() <= _SMALL_TENSOR and not tensor.requires_grad
-        if (is_setting or self._names & _TENSOR_READERS) and self._is_new(tensor, "version"):
-            if tensor.is_inference():
-                self._add_contents(tensor, lambda: tuple(tensor.flatten().tolist()))
-            else:
-                self._add_contents(tensor, lambda: (tensor._version,))
+        """Between calls, a Memo knows better: it has seen which tensors a trace has read."""
+        if (
+            self._takes_every_field
+            and not tensor.is_inference()
+            and self._is_new(tensor, "version")
+        ):
+            self._add_contents(tensor, lambda: (tensor._version,))
 
     def _add_module_attributes(self, module: ModuleType) -> None:
         fields = vars(module)
-        for name in self._names & fields.keys():
-            if _get_package(module) not in _LIBRARIES:
-                self._add_item(fields, fields, name)
-            elif module is os and self._is_new(os, name):
-                self._pending.append(fields[name])
+        if module is os:
+            self._pending += (fields[n] for n in self.names & fields.keys() if self._is_new(os, n))
+        if is_library(module):
+            return
+        if self._own_names & _PROBES:
+            self._add_count(fields)
+        for name in self.names & fields.keys():
+            self._add_item(fields, fields, name)
 
     def _add_class_attributes(self, kind: type) -> None:
-        if _get_package(kind) in _LIBRARIES:
+        if is_library(kind):
             return
+        if self._own_names & _PROBES and self._is_new(kind, "__dict__"):
+            self._add_count(vars(kind))
+        is_foreign = self._is_foreign(kind)
+        names = self._own_names if is_foreign else self.names
         for name, value in list(vars(kind).items()):
             # Python and PyTorch call these unnamed. One that is running has called the kernel.
-            is_implicit = isinstance(value, FunctionType) and (
-                name.startswith("__") or name == "forward"
-            )
-            if (id(kind), name) in self._seen or not (name in self._names or is_implicit):
+            is_special = name in _ACCESSORS if is_foreign else name.startswith("__")
+            is_implicit = isinstance(value, FunctionType) and (is_special or name == "forward")
+            if (id(kind), name) in self._seen or not (name in names or is_implicit):
                 continue
-            if name in self._names or value.__code__ not in _list_running_code():
+            if name in names or value.__code__ not in _list_running_code():
                 read = functools.partial(vars(kind).get, name, MISSING)
                 self._add_slot(kind, name, read, functools.partial(setattr, kind, name))
 
     def _add_fields(self, owner: Any) -> None:
         kind, fields = type(owner), getattr(owner, "__dict__", None)
-        if _get_package(kind) in _LIBRARIES and "Namespace" not in kind.__name__:
-            # A library's container keeps its items in fields of its own.
-            takes_all = hasattr(kind, "__getitem__")
+        if is_library(kind) and "Namespace" not in kind.__name__:
+            # A library's container keeps its items in fields of its own, and the methods of an
+            # optimiser or a scheduler read such fields.
+            takes_all = hasattr(kind, "__getitem__") or kind.__module__.startswith("torch.optim")
         else:
-            takes_all = self._takes_every_field or bool(self._names & _REFLECTION)
-        for name in dir(kind) if takes_all else self._names:
+            takes_all = self._reaches_every_field()
+        for name in dir(kind) if takes_all else self.names:
             if isinstance(getattr(kind, name, None), MemberDescriptorType) and name[:2] != "__":
                 read = functools.partial(getattr, owner, name, MISSING)
                 self._add_slot(owner, name, read, functools.partial(setattr, owner, name))
         if not isinstance(fields, dict):
             return
         if self._is_new(owner, "__dict__"):
-            # A new field may hide one of the class.
-            self._add_slot(fields, "", fields.__len__, None)
+            self._add_count(fields)
             self.objects.append(owner)
-        for name in list(fields) if takes_all else self._names & fields.keys():
+        for name in list(fields) if takes_all else self.names & fields.keys():
             self._add_item(owner, fields, name)
         # A torch.nn.Module keeps its parameters and its children in such dicts.
         if hasattr(kind, "__getattr__"):
             for hidden in [each for each in fields.values() if isinstance(each, dict)]:
-                for name in self._names & hidden.keys():
+                for name in self.names & hidden.keys():
                     self._add_item(hidden, hidden, name)

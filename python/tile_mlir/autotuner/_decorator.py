@@ -1,5 +1,6 @@
 """The decorator `autotune`."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -7,8 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tile_mlir._freeze import freeze
-from tile_mlir._frontend.functions import PrimFunc
+from tile_mlir._frontend.functions import PrimFunc, as_prim_func
 from tile_mlir._frontend.places import refuse
+from tile_mlir._frontend.printer import print_function
 from tile_mlir._jit import JITFunction, jit
 from tile_mlir._jit_kernel import JITKernel
 from tile_mlir._memo import Memo
@@ -41,7 +43,9 @@ class TunedFunction:
         self._configs = list(configs) if isinstance(configs, Iterator) else configs
         self._ignored = ignored
         self._trial = trial
-        self._choices: Memo[_Choice] = Memo()
+        self._choices: Memo[_Choice] = Memo(function.tensor_reads)
+        # The last choice for each key, with the text of its kernel.
+        self._latest: dict[Hashable, tuple[_Choice, str]] = {}
         parameters = inspect.signature(function.function).parameters
         self._positional = [n for n, p in parameters.items() if p.kind <= p.POSITIONAL_OR_KEYWORD]
         if unknown := [name for name in ignored if name not in parameters]:
@@ -88,13 +92,32 @@ class TunedFunction:
         function = jit(self._jit.function, **merge_options(self._jit.options, winner.config))
         return _Choice(function, get_keywords(winner.config), winner)
 
+    def _renew(
+        self, key: Hashable, arguments: Sequence[Any], keywords: Mapping[str, Any]
+    ) -> _Choice:
+        """A change of state that leaves the winner's kernel as it was needs no search."""
+
+        def trace(choice: _Choice) -> str:
+            function = self._jit.get_tir(*arguments, **keywords, **choice.keywords)
+            return print_function(as_prim_func(function), False).text
+
+        # The last winner need not suit the new state at all.
+        with contextlib.suppress(Exception):
+            choice, text = self._latest[key]
+            if trace(choice) == text:
+                return choice
+        choice = self._search(arguments, keywords)
+        if choice.winner:
+            self._latest[key] = choice, trace(choice)
+        return choice
+
     def _choose(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> _Choice:
         named = self._name(arguments, keywords)
         key = frozenset((name, self._identify(name, value)) for name, value in named.items())
         choice = self._choices.find(key)
         if choice is None:
             with self._choices.tracing():
-                choice = self._search(arguments, keywords)
+                choice = self._renew(key, arguments, keywords)
             skipped = (*self._ignored, *self._jit.run_time_names)
             fixed = [value for name, value in named.items() if name not in skipped]
             self._choices.add(key, [*self._jit.roots, *fixed], choice)

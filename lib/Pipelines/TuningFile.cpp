@@ -96,14 +96,16 @@ bool Search::supersedes(const Search &rival) const {
   for (const Trial &trial : trials)
     if (trial.outcome != Outcome::Skipped)
       weighed.insert(trial.choice.identify());
-  return isFinished && (!check.empty() || rival.check.empty()) &&
-         llvm::all_of(rival.trials, [&](const Trial &trial) {
-           // Switches are tried only round the best, who may now be others.
-           return !trial.isUsable() ||
-                  (!trial.choice.disabled.empty() &&
-                   &trial != &rival.trials.front()) ||
-                  weighed.contains(trial.choice.identify());
-         });
+  auto isCovered = [&](const Trial &trial) {
+    // A search disables optimisations only for its own best candidates, so it
+    // need not repeat the rival's trials of that kind, except the winner.
+    bool isOptional =
+        !trial.choice.disabled.empty() && &trial != &rival.trials.front();
+    return !trial.isUsable() || isOptional ||
+           weighed.contains(trial.choice.identify());
+  };
+  bool isAsChecked = !check.empty() || rival.check.empty();
+  return isFinished && isAsChecked && llvm::all_of(rival.trials, isCovered);
 }
 
 //===----------------------------------------------------------------------===//

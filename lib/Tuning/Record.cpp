@@ -131,10 +131,11 @@ llvm::Error Record::open() {
   for (const Search &other : *searches) {
     if (options.forgets)
       continue;
-    if ((mayAdopt(other) &&
-         (!answer || answer->device.empty() ||
-          other.trials.front().seconds <= answer->trials.front().seconds)) ||
-        (!answer && other.key == search.key && other.isFinished))
+    bool isSame = other.key == search.key && other.isFinished;
+    bool isFastest =
+        !answer || answer->device.empty() ||
+        other.trials.front().seconds <= answer->trials.front().seconds;
+    if ((isSame && !answer) || (isFastest && mayAdopt(other)))
       answer = other;
     if (other.key != search.key)
       continue;

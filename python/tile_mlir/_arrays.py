@@ -38,13 +38,17 @@ def _name_type(dtype: object) -> str:
     return str(dtype).removeprefix("torch.")
 
 
+def count_span(shape: Sequence[int], strides: Sequence[int]) -> int:
+    """The elements from an array's first to its last."""
+    reach = sum((extent - 1) * stride for extent, stride in zip(shape, strides, strict=True))
+    return reach + 1 if all(shape) else 0
+
+
 def _has_memory(tensor: Any, data: int, strides: Sequence[int]) -> bool:
     """A slice adds its offset to the address of a storage even if that has been freed."""
     offset, size = tensor.storage_offset(), tensor.element_size()
-    reach = sum((extent - 1) * stride for extent, stride in zip(tensor.shape, strides, strict=True))
-    return bool(
-        data != offset * size and (offset + reach) * size < tensor.untyped_storage().nbytes()
-    )
+    end = (offset + count_span(tensor.shape, strides)) * size
+    return bool(data != offset * size and end <= tensor.untyped_storage().nbytes())
 
 
 def _view_torch(tensor: Any, is_written: bool) -> View:

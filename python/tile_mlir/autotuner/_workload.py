@@ -9,7 +9,7 @@ from typing import Any
 
 from tile_mlir import _arrays, _tuner_api
 from tile_mlir._arguments import Argument
-from tile_mlir._arrays import HOST, View, is_torch
+from tile_mlir._arrays import HOST, View, count_span, is_torch
 from tile_mlir._capi import lay_out_tensor
 from tile_mlir._frontend.annotations import Parameter
 from tile_mlir._frontend.buffers import Buffer
@@ -63,8 +63,7 @@ def _view_on_host(argument: Argument, value: Any) -> View:
         return view
     if not is_torch(value):
         raise argument.refuse("must be PyTorch's tensor, or lie on the host, to be tuned on")
-    reach = sum((size - 1) * step for size, step in zip(view.shape, view.strides, strict=True))
-    span = value.detach().as_strided([reach + 1 if value.numel() else 0], [1])
+    span = value.detach().as_strided([count_span(view.shape, view.strides)], [1])
     return argument.view(span.cpu().as_strided(view.shape, view.strides))
 
 

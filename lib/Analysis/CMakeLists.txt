@@ -3,6 +3,7 @@ tile_library(TileAnalysis
     Accesses.cpp
     Collisions.cpp
     Counts.cpp
+    Dependences.cpp
     Elements.cpp
     Evaluator.cpp
     Gemms.cpp

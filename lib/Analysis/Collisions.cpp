@@ -2,13 +2,10 @@
 
 #include "Tile/Analysis/Collisions.h"
 
-#include "IterationSpace.h"
-#include "Tile/Analysis/Elements.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/IR/Matchers.h"
+#include "Dependences.h"
+#include "LoopAccess.h"
+#include "Tile/Analysis/Scalars.h"
 #include "llvm/ADT/MapVector.h"
-#include "llvm/ADT/StableHashing.h"
 
 #include <numeric>
 
@@ -19,188 +16,31 @@ using Table = IterationSpace::Table;
 using enum IterationSpace::Fidelity;
 
 namespace {
-/// Whether something holds in an iteration.
-enum class Truth : uint8_t {
-  False,
-  /// It depends on data.
-  Doubtful,
-  /// It holds, at least away from the edges that sizes and offsets make.
-  True,
-};
-
-/// An equality that holds wherever an access runs, such as `j == label[i]`.
-struct Equality {
-  /// Whether it fails in one of the two iterations, whatever the data.
-  bool separates(const Point &a, const Point &b) const {
-    if (rhs->fidelity == Hashed)
-      return (*rhs)[a] == (*rhs)[b] && (*lhs)[a] != (*lhs)[b];
-    return (*lhs)[a] - (*lhs)[b] != (*rhs)[a] - (*rhs)[b];
-  }
-
-  /// Never hashed.
-  const Table *lhs;
-  const Table *rhs;
-};
-
-/// The conditions and the bounds of the control flow round an access.
-class Guards {
+/// Looks for two iterations that update one element of an array, with one
+/// sample of the run-time values. Other values may have other collisions.
+class CollisionFinder {
 public:
-  Guards(IterationSpace &space, Operation *access) : space(space) {
-    for (Operation *op = access; !isa<ParallelOp>(op->getParentOp());
-         op = op->getParentOp()) {
-      regions.push_back(op->getParentRegion());
-      if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
-          branch && op->getBlock() == branch.thenBlock())
-        addEqualities(branch.getCondition());
+  /// The loads come first in `ops`, so each store knows if it is an update.
+  CollisionFinder(ParallelOp loop, ArrayRef<Operation *> ops,
+                  ArrayRef<IterationSpace::Binding> bindings = {})
+      : extents(loop.getExtents()), space(loop, ops, bindings) {
+    for (Operation *op : ops)
+      accesses.emplace_back(space, op);
+    found.accesses.assign(ops);
+  }
+
+  /// After `run`, the stores of an element that the same iteration loads.
+  SmallVector<Operation *> getUpdatingStores() const {
+    SmallVector<Operation *> stores;
+    for (const LoopAccess &store : accesses) {
+      auto isItsLoad = [&](const LoopAccess &each) {
+        return isa<LoadOp>(each.op) && each.indices == store.indices;
+      };
+      if (isa<StoreOp>(store.op) &&
+          (updating.contains(store.op) || llvm::any_of(accesses, isItsLoad)))
+        stores.push_back(store.op);
     }
-  }
-
-  Truth evaluate(const Point &point) const {
-    Truth truth = Truth::True;
-    for (Region *region : regions)
-      truth = std::min(truth, enters(*region, point));
-    return truth;
-  }
-
-  bool hasLoop() const {
-    return llvm::any_of(regions, [](Region *each) {
-      return !isa<scf::IfOp>(each->getParentOp());
-    });
-  }
-
-  bool separate(const Point &a, const Point &b) const {
-    return llvm::any_of(equalities,
-                        [&](Equality each) { return each.separates(a, b); });
-  }
-
-private:
-  /// The condition and the two arms of a selection, or of a branch's result.
-  static std::optional<std::array<Value, 3>> matchChoice(Value value) {
-    if (auto select = value.getDefiningOp<arith::SelectOp>())
-      return {{select.getCondition(), select.getTrueValue(),
-               select.getFalseValue()}};
-    auto branch = value.getDefiningOp<scf::IfOp>();
-    if (!branch)
-      return std::nullopt;
-    unsigned number = cast<OpResult>(value).getResultNumber();
-    return {{branch.getCondition(), branch.thenYield().getOperand(number),
-             branch.elseYield().getOperand(number)}};
-  }
-
-  void addEqualities(Value condition) {
-    if (auto both = condition.getDefiningOp<arith::AndIOp>())
-      for (Value each : both.getOperands())
-        addEqualities(each);
-    if (auto choice = matchChoice(condition);
-        choice && isZeroInteger(choice->back()))
-      for (Value each : ArrayRef(*choice).drop_back())
-        addEqualities(each);
-    auto test = condition.getDefiningOp<arith::CmpIOp>();
-    if (!test || test.getPredicate() != arith::CmpIPredicate::eq)
-      return;
-    Equality found{&space.tabulate(test.getLhs()),
-                   &space.tabulate(test.getRhs())};
-    if (found.lhs->fidelity == Hashed)
-      std::swap(found.lhs, found.rhs);
-    if (found.lhs->fidelity != Hashed)
-      equalities.push_back(found);
-  }
-
-  /// Whether the condition has the value `wanted`.
-  Truth is(Value condition, bool wanted, const Point &point) const {
-    const Table &table = space.tabulate(condition);
-    if (table.fidelity == Exact)
-      return (table[point] != 0) == wanted ? Truth::True : Truth::False;
-    if (auto choice = matchChoice(condition)) {
-      auto [test, ifTrue, ifFalse] = *choice;
-      return std::max(
-          std::min(is(test, true, point), is(ifTrue, wanted, point)),
-          std::min(is(test, false, point), is(ifFalse, wanted, point)));
-    }
-    Operation *op = condition.getDefiningOp();
-    if (isa_and_present<arith::AndIOp, arith::OrIOp>(op)) {
-      auto [least, most] = std::minmax({is(op->getOperand(0), wanted, point),
-                                        is(op->getOperand(1), wanted, point)});
-      return isa<arith::AndIOp>(op) == wanted ? least : most;
-    }
-    if (isa_and_present<arith::XOrIOp>(op) &&
-        matchPattern(op->getOperand(1), m_One()))
-      return is(op->getOperand(0), !wanted, point);
-    return table.axes.empty() || isBoundsTest(op) ? Truth::True
-                                                  : Truth::Doubtful;
-  }
-
-  bool isBoundsTest(Operation *op) const {
-    auto test = dyn_cast_if_present<arith::CmpIOp>(op);
-    return test && test.getPredicate() != arith::CmpIPredicate::eq &&
-           test.getPredicate() != arith::CmpIPredicate::ne &&
-           space.tabulate(test.getLhs()).fidelity != Hashed &&
-           space.tabulate(test.getRhs()).fidelity != Hashed;
-  }
-
-  Truth enters(Region &region, const Point &point) const {
-    if (auto branch = dyn_cast<scf::IfOp>(region.getParentOp()))
-      return is(branch.getCondition(), &region == &branch.getThenRegion(),
-                point);
-    auto loop = dyn_cast<scf::ForOp>(region.getParentOp());
-    if (!loop)
-      return Truth::Doubtful;
-    const Table &counter = space.tabulate(loop.getInductionVar());
-    const Table &bound = space.tabulate(loop.getUpperBound());
-    if (counter.fidelity != Exact || bound.fidelity != Exact)
-      return Truth::Doubtful;
-    return counter[point] < bound[point] ? Truth::True : Truth::False;
-  }
-
-  IterationSpace &space;
-  SmallVector<Region *> regions;
-  SmallVector<Equality> equalities;
-};
-
-struct Reach {
-  Reach(IterationSpace &space, Operation *op)
-      : op(op), guards(space, op), innerAxes(space.getInnerAxes(op)) {
-    for (Value index : getIndices(op)) {
-      indices.push_back(&space.tabulate(index));
-      fidelity = std::max(fidelity, indices.back()->fidelity);
-    }
-  }
-
-  /// A hash of the indices, which leaves room for a map's own keys.
-  uint64_t identify(const Point &point) const {
-    llvm::stable_hash element = 0;
-    for (const Table *index : indices)
-      element = llvm::stable_hash_combine(element, (*index)[point]);
-    return element >> 1;
-  }
-
-  bool isOutside(const Point &point) const {
-    for (auto [index, size] :
-         llvm::zip_equal(indices, getArrayType(op).getShape()))
-      if (index->fidelity == Exact &&
-          ((*index)[point] < 0 ||
-           (ShapedType::isStatic(size) && (*index)[point] >= size)))
-        return true;
-    return false;
-  }
-
-  Operation *op;
-  Guards guards;
-  SmallVector<size_t> innerAxes;
-  SmallVector<const Table *> indices;
-  IterationSpace::Fidelity fidelity = Exact;
-};
-
-/// For the accesses of one array.
-class Search {
-public:
-  Search(ParallelOp loop, SmallVector<Operation *> accesses)
-      : extents(loop.getExtents()), space(loop, accesses) {
-    // An iteration's loads come first, so each store knows if it is an update.
-    std::ranges::partition(accesses, llvm::IsaPred<LoadOp>);
-    for (Operation *access : accesses)
-      reaches.emplace_back(space, access);
-    found.accesses = std::move(accesses);
+    return stores;
   }
 
   std::optional<Collision> run() {
@@ -217,17 +57,17 @@ private:
   struct Element {
     /// The last iteration that has loaded it, and how surely.
     int64_t loader = -1;
-    Truth isLoaded = Truth::False;
+    Certainty isLoaded = Certainty::Never;
     bool isWritten = false;
     /// In `updates`.
     int64_t firstUpdate = -1;
   };
 
   struct Update {
-    const Reach *store;
+    const LoopAccess *store;
     Point point;
     int64_t iteration;
-    Truth truth;
+    Certainty certainty;
   };
 
   /// Visits each access that may run, with the number of its iteration.
@@ -236,42 +76,44 @@ private:
     Point point = space.getOrigin();
     int64_t iteration = 0;
     space.sweep(space.getParallelAxes(), point, [&] {
-      for (const Reach &reach : reaches)
-        space.sweep(reach.innerAxes, point, [&] {
-          Truth truth = reach.guards.evaluate(point);
-          if (truth != Truth::False && !reach.isOutside(point))
-            visit(reach, point, iteration, truth);
+      for (const LoopAccess &access : accesses)
+        space.sweep(access.innerAxes, point, [&] {
+          Certainty certainty = access.guards.evaluate(point);
+          if (certainty != Certainty::Never && !access.isOutside(point))
+            visit(access, point, iteration, certainty);
         });
       ++iteration;
     });
   }
 
-  void note(const Reach &reach, const Point &point, int64_t iteration,
-            Truth truth) {
-    Element &element = elements[reach.identify(point)];
-    if (isa<LoadOp>(reach.op)) {
+  void note(const LoopAccess &access, const Point &point, int64_t iteration,
+            Certainty certainty) {
+    Element &element = elements[access.identify(point)];
+    if (isa<LoadOp>(access.op)) {
       element.loader = iteration;
-      element.isLoaded = truth;
+      element.isLoaded = certainty;
       return;
     }
     element.isWritten = true;
-    if (!isa<StoreOp>(reach.op) || element.loader != iteration)
+    if (!isa<StoreOp>(access.op) || element.loader != iteration)
       return;
-    truth = std::min(truth, element.isLoaded);
+    updating.insert(access.op);
+    certainty = std::min(certainty, element.isLoaded);
     if (element.firstUpdate < 0) {
       element.firstUpdate = std::ssize(updates);
-      updates.push_back({&reach, point, iteration, truth});
+      updates.push_back({&access, point, iteration, certainty});
       return;
     }
     const Update &first = updates[element.firstUpdate];
     if (first.iteration == iteration ||
-        (first.store == &reach && reach.guards.separate(first.point, point)))
+        (first.store == &access && access.guards.separate(first.point, point)))
       return;
-    colliding = colliding ? colliding : &reach;
-    found.isCertain |= std::min(truth, first.truth) == Truth::True &&
-                       llvm::none_of(reach.indices, [](const Table *index) {
-                         return index->fidelity == Sampled;
-                       });
+    colliding = colliding ? colliding : &access;
+    found.isCertain |=
+        std::min(certainty, first.certainty) == Certainty::Must &&
+        llvm::none_of(access.indices, [](const Table *index) {
+          return index->fidelity == Sampled;
+        });
   }
 
   void findParts() {
@@ -279,8 +121,8 @@ private:
     for (int64_t extent : extents)
       found.parts.push_back({extent, 1});
     DenseMap<uint64_t, Point> firsts;
-    auto compare = [&](const Reach &reach, const Point &point, auto...) {
-      uint64_t element = reach.identify(point);
+    auto compare = [&](const LoopAccess &access, const Point &point, auto...) {
+      uint64_t element = access.identify(point);
       if (!elements[element].isWritten)
         return;
       const Point &first = firsts.try_emplace(element, point).first->second;
@@ -291,7 +133,9 @@ private:
           ++part.high;
       }
     };
-    // A later pair may have moved `high` to where an earlier one straddles it.
+    // Two iterations that share an element must have the same `v / high`.
+    // Raising `high` for one pair can break that for a pair already seen, so
+    // repeat until no `high` changes.
     auto getHighs = [&] {
       return llvm::map_to_vector(found.parts,
                                  std::mem_fn(&Collision::Part::high));
@@ -311,8 +155,9 @@ private:
 
   /// Run-time values could shift the borders between the groups of iterations.
   bool canSplit(size_t axis) const {
-    return space.isWhole() && llvm::all_of(reaches, [&](const Reach &reach) {
-             return llvm::all_of(reach.indices, [&](const Table *index) {
+    return space.isWhole() &&
+           llvm::all_of(accesses, [&](const LoopAccess &access) {
+             return llvm::all_of(access.indices, [&](const Table *index) {
                return index->fidelity == Exact || !index->dependsOn(axis);
              });
            });
@@ -343,27 +188,107 @@ private:
 
   ArrayRef<int64_t> extents;
   IterationSpace space;
-  std::vector<Reach> reaches;
+  std::vector<LoopAccess> accesses;
   DenseMap<uint64_t, Element> elements;
   std::vector<Update> updates;
-  const Reach *colliding = nullptr;
+  SmallPtrSet<Operation *, 4> updating;
+  const LoopAccess *colliding = nullptr;
   Collision found;
 };
 } // namespace
 
-/// Whether each variable is an index of all the accesses, in one dimension.
-static bool areApart(ParallelOp loop, ArrayRef<Operation *> accesses) {
-  ValueRange indices = getIndices(accesses.front());
-  for (auto [variable, extent] :
-       llvm::zip_equal(loop.getBody()->getArguments(), loop.getExtents())) {
-    size_t dim = llvm::find(indices, variable) - indices.begin();
-    if (extent > 1 &&
-        (dim == indices.size() || llvm::any_of(accesses, [&](Operation *each) {
-           return getIndices(each)[dim] != variable;
-         })))
+/// Whether `op` can give one result for different values of an operand.
+static bool isManyToOne(Operation *op) {
+  return isa<arith::DivSIOp, arith::DivUIOp, arith::FloorDivSIOp,
+             arith::CeilDivSIOp, arith::CeilDivUIOp, arith::RemSIOp,
+             arith::RemUIOp, arith::ShRSIOp, arith::ShRUIOp, arith::AndIOp,
+             arith::OrIOp, arith::MinSIOp, arith::MinUIOp, arith::MaxSIOp,
+             arith::MaxUIOp, arith::SelectOp>(op);
+}
+
+/// Adds the operands of the arithmetic in `values`, and theirs in turn.
+static void addBackwardSlice(SetVector<Value> &values) {
+  for (size_t next = 0; next < values.size(); ++next)
+    if (Operation *op = values[next].getDefiningOp();
+        op && isa<arith::ArithDialect>(op->getDialect()))
+      values.insert_range(op->getOperands());
+}
+
+/// The run-time scalars that can wrap or clamp an index of `stores`, as `n`
+/// does in `i % n`. One that is only a stride or an offset is not among them.
+static SmallVector<Value> findWrappingScalars(ParallelOp loop,
+                                              ArrayRef<Operation *> stores) {
+  IterationSpace space(loop, stores);
+  SetVector<Value> slice;
+  for (Operation *store : stores)
+    slice.insert_range(getIndices(store));
+  addBackwardSlice(slice);
+  slice.remove_if([&](Value value) {
+    Operation *op = value.getDefiningOp();
+    const Table &table = space.tabulate(value);
+    return !op || !isManyToOne(op) || table.axes.empty() ||
+           table.fidelity <= Shifted;
+  });
+  addBackwardSlice(slice);
+  return llvm::filter_to_vector(slice, [&](Value value) {
+    Operation *op = value.getDefiningOp();
+    return !(op && isa<arith::ArithDialect>(op->getDialect())) &&
+           space.tabulate(value).axes.empty();
+  });
+}
+
+/// Whether iterations collide when `scalars` are small and increasing.
+static bool collideWhenSmall(ParallelOp loop, ArrayRef<Operation *> accesses,
+                             ArrayRef<Value> scalars) {
+  SmallVector<IterationSpace::Binding> bindings;
+  int64_t next = 3;
+  for (Value scalar : scalars) {
+    // A bounds guard would cut off any block or step but the first.
+    auto argument = dyn_cast<BlockArgument>(scalar);
+    bool isCounter =
+        getCountedLoop(scalar) ||
+        (argument && isa<LaunchOp>(argument.getOwner()->getParentOp()));
+    bindings.emplace_back(scalar, isCounter ? 0 : next++);
+  }
+  return CollisionFinder(loop, accesses, bindings).run().has_value();
+}
+
+/// Whether iterations may collide at run-time values other than the large ones
+/// that were sampled first. For a tensor that takes an example of a collision.
+/// For a tile it is enough that independence cannot be proved.
+static bool mayCollide(ParallelOp loop, ArrayRef<Operation *> accesses,
+                       ArrayRef<Operation *> stores) {
+  if (isTensorType(getArrayType(stores.front()))) {
+    SmallVector<Value> scalars = findWrappingScalars(loop, stores);
+    // `i * n / m` collides only if `n` is the smaller, so try both orders.
+    if (scalars.empty() ||
+        (!collideWhenSmall(loop, accesses, scalars) &&
+         !collideWhenSmall(loop, accesses,
+                           llvm::to_vector(llvm::reverse(scalars)))))
       return false;
   }
-  return true;
+  return !areIndependent(loop, stores);
+}
+
+static std::optional<Collision>
+findCollisionAmong(ParallelOp loop, SmallVector<Operation *> accesses) {
+  std::ranges::partition(accesses, llvm::IsaPred<LoadOp>);
+  CollisionFinder finder(loop, accesses);
+  if (std::optional<Collision> found = finder.run())
+    return found;
+  SmallVector<Operation *> stores = finder.getUpdatingStores();
+  if (stores.empty() || !mayCollide(loop, accesses, stores))
+    return std::nullopt;
+
+  Collision found;
+  found.store = cast<StoreOp>(stores.front());
+  llvm::SmallBitVector carriers = findCarriers(loop, accesses);
+  if (carriers.none())
+    return std::nullopt;
+  for (auto [axis, extent] : llvm::enumerate(loop.getExtents()))
+    found.parts.push_back({1, carriers[axis] ? extent : 1});
+  found.accesses = std::move(accesses);
+  return found;
 }
 
 std::optional<Collision> tile::findCollision(ParallelOp loop) {
@@ -375,8 +300,8 @@ std::optional<Collision> tile::findCollision(ParallelOp loop) {
   for (const auto &accesses : llvm::make_second_range(byArray))
     if (llvm::any_of(accesses, llvm::IsaPred<LoadOp>) &&
         llvm::any_of(accesses, llvm::IsaPred<StoreOp>) &&
-        !areApart(loop, accesses))
-      if (std::optional<Collision> found = Search(loop, accesses).run())
+        !isAffineOneToOne(loop, accesses))
+      if (std::optional<Collision> found = findCollisionAmong(loop, accesses))
         return found;
   return std::nullopt;
 }

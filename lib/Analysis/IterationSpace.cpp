@@ -11,8 +11,6 @@ using namespace mlir;
 using namespace mlir::tile;
 using Table = IterationSpace::Table;
 
-/// It bounds the time that one access takes, to some milliseconds.
-static constexpr double kMaxPoints = 1 << 18;
 /// Of an inner loop whose length is not known.
 static constexpr int64_t kSampledIterations = 2;
 /// Unknown values lie from here to twice that: past any tile, within 32 bits.
@@ -25,9 +23,12 @@ int64_t Table::operator[](const Point &point) const {
   return numbers[position];
 }
 
-IterationSpace::IterationSpace(ParallelOp loop, ArrayRef<Operation *> accesses)
+IterationSpace::IterationSpace(ParallelOp loop, ArrayRef<Operation *> accesses,
+                               ArrayRef<Binding> bindings, LongLoops longLoops)
     : loop(loop), variables(ValueRange(loop.getBody()->getArguments())),
-      extents(loop.getExtents()) {
+      extents(loop.getExtents()), longLoops(longLoops) {
+  for (auto [value, number] : bindings)
+    tables[value] = &storage.emplace_back(Table{{}, {}, {number}});
   for (Operation *op : accesses)
     for (; op != loop; op = op->getParentOp())
       if (auto inner = dyn_cast<scf::ForOp>(op))
@@ -37,6 +38,10 @@ IterationSpace::IterationSpace(ParallelOp loop, ArrayRef<Operation *> accesses)
     axes.append(getInnerAxes(access));
     auto own = llvm::map_range(
         axes, [&](size_t axis) -> int64_t & { return extents[axis]; });
+    if (longLoops == LongLoops::Hash)
+      for (size_t axis : getInnerAxes(access))
+        if (llvm::product_of(own, 1.0) > kMaxPoints)
+          extents[axis] = 1;
     while (llvm::product_of(own, 1.0) > kMaxPoints)
       *llvm::max_element(own) /= 2;
   }
@@ -186,6 +191,9 @@ std::optional<Table> IterationSpace::fold(Operation *op,
 
 Table IterationSpace::tabulateCounter(scf::ForOp inner, size_t axis) {
   Table number = makeAxis(axis);
+  std::optional<APInt> count = inner.getStaticTripCount();
+  if (longLoops == LongLoops::Hash && (!count || count->ugt(extents[axis])))
+    return hash(inner.getInductionVar(), {&number});
   std::array inputs = {&tabulate(inner.getLowerBound()),
                        &tabulate(inner.getStep()), &std::as_const(number)};
   return combine(inputs, Fidelity::Exact, [](ArrayRef<int64_t> each) {

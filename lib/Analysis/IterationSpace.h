@@ -40,8 +40,25 @@ public:
     Fidelity fidelity = Fidelity::Exact;
   };
 
+  /// A run-time value that no iteration changes, and the number to take for it.
+  using Binding = std::pair<Value, int64_t>;
+
+  /// What becomes of an inner loop whose length is unknown or too great.
+  enum class LongLoops : uint8_t {
+    /// Its first iterations stand for all.
+    Truncate,
+    /// Its counter is an unknown value.
+    Hash,
+  };
+
   /// It has the counters of the loops round `accesses`.
-  IterationSpace(ParallelOp loop, ArrayRef<Operation *> accesses);
+  IterationSpace(ParallelOp loop, ArrayRef<Operation *> accesses,
+                 ArrayRef<Binding> bindings = {},
+                 LongLoops longLoops = LongLoops::Truncate);
+
+  /// The most points at which one access is evaluated. That many take about
+  /// half a second.
+  static constexpr double kMaxPoints = 1 << 18;
 
   /// False if the loop is so long that only its first iterations are here.
   bool isWhole() const;
@@ -70,6 +87,7 @@ private:
   /// For each axis.
   SmallVector<Value> variables;
   SmallVector<int64_t> extents;
+  LongLoops longLoops;
   std::deque<Table> storage;
   DenseMap<Value, const Table *> tables;
 };

@@ -90,3 +90,52 @@ func.func @tensor(%Y: memref<?xf32>, %n: index, %term: f32) {
   }
   return
 }
+
+// -----
+
+!sums = !tile.shared<4x128xf32>
+
+// Rows from memory may be equal, but the columns are not.
+// CHECK-LABEL: @segments
+// CHECK: tile.parallel (%{{[a-z0-9]*}}) in (128)
+// CHECK: scf.for %{{.*}} = %c0{{.*}} to %c16
+func.func @segments(%I: memref<16xi32>, %n: index, %term: f32) {
+  tile.launch (%b) in (%n) threads(128) {
+    %sums = tile.shared : !sums
+    tile.parallel (%i, %j) in (16, 128) {
+      %loaded = tile.load %I[%i] : memref<16xi32>
+      %row = arith.index_cast %loaded : i32 to index
+      %old = tile.load %sums[%row, %j] : !sums
+      %new = arith.addf %old, %term : f32
+      // expected-remark @+1 {{so one thread runs them in order}}
+      tile.store %new, %sums[%row, %j] : !sums
+    }
+  }
+  return
+}
+
+// -----
+
+// A run-time divisor may wrap the index. With the quotient, it is one-to-one.
+// CHECK-LABEL: @remainder
+// CHECK: tile.parallel (%{{[a-z0-9]*}}) in (1)
+// CHECK: scf.for
+// CHECK: tile.parallel (%{{[a-z0-9]*}}) in (128)
+// CHECK-NOT: scf.for
+func.func @remainder(%Y: memref<?xf32>, %Z: memref<?x?xf32>, %n: index) {
+  tile.launch (%b) in (%n) threads(128) {
+    tile.parallel (%i) in (128) {
+      %column = arith.remui %i, %n : index
+      %y = tile.load %Y[%column] : memref<?xf32>
+      // expected-remark @+1 {{so one thread runs them in order}}
+      tile.store %y, %Y[%column] : memref<?xf32>
+    }
+    tile.parallel (%i) in (128) {
+      %row = arith.divui %i, %n : index
+      %column = arith.remui %i, %n : index
+      %z = tile.load %Z[%row, %column] : memref<?x?xf32>
+      tile.store %z, %Z[%row, %column] : memref<?x?xf32>
+    }
+  }
+  return
+}

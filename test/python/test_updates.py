@@ -83,10 +83,67 @@ def one_column(s, x, i, j, n):
         s[i] += x[i, j]
 
 
+def histogram(s, x, i, j, n):
+    s[(x[i, j] > 0) * 2 + (x[i, j] > n)] += 1
+
+
+def segments(s, x, i, j, n):
+    s[(x[i, 0] > 0) * 16 + j % 16] += x[i, j]
+
+
+def wrapped(s, x, i, j, n):
+    s[(i * COLUMNS + j) % n] += x[i, j]
+
+
+def pooled(s, x, i, j, n):
+    s[(i * COLUMNS + j) * n // 512] += x[i, j]
+
+
+def clamped(s, x, i, j, n):
+    s[T.min(i * COLUMNS + j, n)] += x[i, j]
+
+
+def low_bits(s, x, i, j, n):
+    s[(i * COLUMNS + j) & (n - 1)] += x[i, j]
+
+
+def overlapping_runs(s, x, i, j, n):
+    if j == 0:
+        for k in range(n):
+            s[2 * i + k] += x[i, j]
+
+
+def two_offsets(s, x, i, j, n):
+    if i == 0:
+        s[j] += x[i, j]
+        s[j + n] += 1
+
+
+def every_nth_row(s, x, i, j, n):
+    if i % n == 0:
+        s[j] += x[i, j]
+
+
+def window(s, x, i, j, n):
+    if j >= n and j < n + 1:
+        s[i] += x[i, j]
+
+
+def rotated_window(s, x, i, j, n):
+    if (j + n) % COLUMNS < 1:
+        s[i] += x[i, j]
+
+
+def bounded(s, x, i, j, n):
+    if j < n:
+        s[i] += x[i, j]
+
+
+BY_A_SCALAR = [wrapped, pooled, clamped, low_bits, every_nth_row, window, rotated_window]
 UPDATES = [
     *(columns, rows, everything, groups, remainders, diagonals, shifted_groups),
     *(groups_of_unknown_size, masked, counted, in_order, by_a_test, twice, in_an_inner_loop),
-    one_column,
+    *(one_column, histogram, segments, overlapping_runs, two_offsets, *BY_A_SCALAR),
 ]
 
 
@@ -130,15 +187,94 @@ def test_reductions_stay_parallel(update):
     assert "in order" not in compile_update(update, T.alloc_fragment).remarks
 
 
-@pytest.mark.parametrize("update", [columns, rows, everything, groups, diagonals, in_order])
+@pytest.mark.parametrize(
+    "update", [columns, rows, everything, groups, diagonals, in_order, bounded]
+)
 def test_a_tensor_is_refused(update):
     with pytest.raises(tile_mlir.TileError, match=r"test_updates.py:\d+.*would be lost"):
         compile_update(update, None)
 
 
-@pytest.mark.parametrize("update", [one_column, counted, by_a_test, groups_of_unknown_size])
+@pytest.mark.parametrize(
+    "update", [one_column, counted, by_a_test, groups_of_unknown_size, *BY_A_SCALAR]
+)
 def test_a_tensor_is_right_where_data_decides(update):
     assert_array_equal(compile_update(update, None)(X, 3), run_in_python(update, 3))
+
+
+def offset(s, order, i, stage, n):
+    s[i + n] += i
+
+
+def flipped(s, order, i, stage, n):
+    s[(i ^ n) + n] += i
+
+
+def tree(s, order, i, stage, n):
+    if i < (32 >> stage):
+        s[i] += s[i + (32 >> stage)]
+
+
+def butterfly(s, order, i, stage, n):
+    half = 1 << stage
+    low = i // half * 2 * half + i % half
+    a, b = s[low], s[low + half]
+    s[low] = a + b
+    s[low + half] = a - b
+
+
+def exchange(s, order, i, stage, n):
+    other = i ^ (n + stage)
+    if other > i:
+        a, b = s[i], s[other]
+        s[i] = T.max(a, b)
+        s[other] = T.min(a, b)
+
+
+def scatter(s, order, i, stage, n):
+    s[order[i]] = s[64 + order[63 - i]]
+
+
+def indexed(s, order, i, stage, n):
+    s[order[i]] += i
+
+
+def delinearized(s, order, i, stage, n):
+    s[i // n * n + i % n] += i
+
+
+def strided(s, order, i, stage, n):
+    s[i // 2 * n + i % 2] += i
+
+
+@pytest.mark.parametrize(
+    ("update", "in_tile"),
+    [(each, True) for each in (offset, flipped, tree, butterfly, exchange, scatter)]
+    + [(each, False) for each in (butterfly, indexed, delinearized, strided)],
+)
+def test_independent_iterations_stay_parallel(update, in_tile):
+    step = T.macro(update)
+
+    @T.prim_func
+    def kernel(Data: T.Tensor((128,), T.int32), Order: T.Tensor((64,), T.int32), n: T.int32):
+        with T.Kernel(1):
+            s = T.alloc_shared((128,), T.int32) if in_tile else Data
+            if in_tile:
+                T.copy(Data, s)
+            for stage in T.serial(6):
+                for i in T.Parallel(64):
+                    step(s, Order, i, stage, n)
+            if in_tile:
+                T.copy(s, Data)
+
+    order = np.random.default_rng(0).permutation(64).astype(np.int32)
+    data, expected = X[:2].flatten(), X[:2].flatten()
+    for stage, i in itertools.product(range(6), range(64)):
+        update(expected, order, i, stage, 3)
+    compiled = tile_mlir.compile(kernel)
+    compiled(data, order, 3)
+    assert_array_equal(data, expected)
+    assert "in order" not in compiled.remarks
 
 
 def test_a_loop_that_uses_a_threads_own_value():

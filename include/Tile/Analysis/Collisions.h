@@ -3,8 +3,10 @@
 // An iteration of a parallel loop *updates* an element if it loads and stores
 // it. Two iterations *collide* if both update one element. The analysis finds
 // that by evaluating the indices and the conditions for every iteration, so it
-// does not depend on how they are spelled. Indices that are read from memory
-// count as different unless they are read from the same place.
+// does not depend on how they are spelled. The updates of a tile may collide
+// unless they are proved independent. Those of a tensor get the benefit of the
+// doubt: indices that are read from memory count as different unless they are
+// read from the same place, and run-time strides count as large.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,7 +30,7 @@ struct Collision {
   StoreOp store;
   /// The loop's accesses of that array, the loads first.
   SmallVector<Operation *> accesses;
-  /// For each variable. Iterations that reach an element which one of them
+  /// For each variable. Iterations that access an element which one of them
   /// writes differ only in these.
   SmallVector<Part> parts;
   /// False if run-time values may keep the iterations apart.

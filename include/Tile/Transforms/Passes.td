@@ -145,13 +145,16 @@ def CombineUpdatesPass : Tile_Pass<"combine-updates"> {
   let summary = "Make every update count where iterations share an element";
   let description = [{
     Needs specialised source with no views and no per-thread code. Finds the parallel
-    loops whose indices show that several iterations load and store one element.
+    loops in which several iterations may load and store one element, which is a
+    loop-carried dependence. Updates of a tile stay parallel only along the variables
+    that are proved to carry none. In a tensor, indices from memory and run-time
+    strides are taken to keep the iterations apart.
 
     | The update | Becomes |
     |---|---|
     | A sum, maximum or minimum that is the loop's only use of a tile | A `tile.reduce` of the terms |
-    | Of a tensor, and certain to collide | An error |
-    | Any other | A serial loop over the iterations that collide, with a remark |
+    | Of a tensor, where iterations must collide | An error |
+    | Any other | A serial loop over the iterations that may collide, with a remark |
 
     ```
     tile.parallel (%i, %j) in (16, 128) { %peak[%j] = max(%peak[%j], %x[%i, %j]) }

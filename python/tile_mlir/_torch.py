@@ -105,7 +105,16 @@ class Bookkeeper:
                 f"call it under torch.no_grad(), or {_WRAPPER}"
             )
         for output in outputs:
-            _define_no_backward().apply(output, message, *(t for t in read if t is not output))
+            try:
+                _define_no_backward().apply(output, message, *(t for t in read if t is not output))
+            except RuntimeError as error:
+                if not output._is_view():
+                    raise
+                raise refuse(
+                    f"the kernel '{self._kernel}' reads a tensor that requires grad, and writes a "
+                    "view that autograd allows no write to, such as one from chunk, split, unbind "
+                    f"or iteration; slice the tensor, call it under torch.no_grad(), or {_WRAPPER}"
+                ) from error
 
 
 class Workspaces:

@@ -36,6 +36,11 @@ def last_ones(A, C, tile, bx):
             C[i] = A[i - 4]
 
 
+def inverted(A, C, tile, bx):
+    for i in T.Parallel(4):
+        C[i] = A[~i]
+
+
 def origin_from_the_end(A, C, tile, bx):
     T.copy(A[-4 - bx * 4], tile)
 
@@ -57,6 +62,7 @@ def past_the_start(A, C, tile, bx):
     [
         (reversed_from_the_end, "is always negative"),
         (last_ones, "is always negative"),
+        (inverted, "is always negative"),
         (origin_from_the_end, "is always negative"),
         (point_before_zero, "crosses zero"),
         (slice_before_zero, "crosses zero"),
@@ -92,6 +98,39 @@ def guarded(A, C, tile, bx):
 )
 def test_negative_indices_that_mean_one_thing(body, expected):
     assert run(body) == expected
+
+
+@pytest.mark.parametrize("loop", [T.serial, T.Parallel])
+@pytest.mark.parametrize("tile", [1, 4])
+def test_an_index_less_a_dynamic_size(loop, tile):
+    n = T.dynamic("n")
+
+    def build(shift):
+        @T.prim_func
+        def kernel(A: T.Tensor((n,), T.int32), C: T.Tensor((n,), T.int32)):
+            with T.Kernel(1):
+                for b in loop(T.ceildiv(n, tile)):
+                    for i in range(tile):
+                        if b * tile + i < n:
+                            C[b * tile + i] = A[b * tile + i - n + shift]
+
+        return tile_mlir.compile(kernel, out_idx=1)
+
+    with pytest.raises(tile_mlir.TileError, match=r"indices.py:\d+.*is always negative"):
+        build(0)
+    assert build(2)(X).tolist() == [0] * 6 + [1, 2]
+
+
+@pytest.mark.parametrize("length", [1, 2, 3, 4])
+def test_a_convolution_longer_than_its_input(length):
+    @T.prim_func
+    def kernel(A: T.Tensor((length,), T.int32), C: T.Tensor((length,), T.int32)):
+        with T.Kernel(1):
+            for i in T.Parallel(length):
+                C[i] = A[i] + A[i - 1] + A[i - 2]
+                C[i] += A[i - 3]
+
+    assert_array_equal(tile_mlir.compile(kernel, out_idx=1)(X[:length]), X[:length].cumsum())
 
 
 @pytest.mark.parametrize("rows", [2, 40], ids=["in-values", "in-memory"])

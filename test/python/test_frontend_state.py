@@ -1,7 +1,10 @@
 # RUN: %pytest %s
 """Python's own objects in run-time loops and branches: the right value, or a located error."""
 
+import collections
+import enum
 import functools
+import io
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,6 +22,24 @@ class Settings:
 
     def __init__(self):
         self.count = 0
+        self.notes = []
+        self._scale = None
+
+    def note(self, text):
+        self.notes.append(text)
+
+    def count_notes(self):
+        return len(self.notes)
+
+    @property
+    def depth(self):
+        return self.count_notes()
+
+    @property
+    def scale(self):
+        if self._scale is None:
+            self._scale = 2
+        return self._scale
 
     def bump(self):
         self.count += 1
@@ -122,6 +143,167 @@ def helper_sees_an_unrolled_loop(x, variable):
         for factor in (1, 2):  # noqa: B007
             total += scaled()
     return total
+
+
+def logs_of_helpers(x, variable):
+    def note(text):
+        log.append(text)
+
+    log, s, options = [], Settings(), {"size": 3, "log": [], "seen": {}}
+    for k in range(3):
+        note(k)
+        s.note(s.get_count())
+        options["log"].append(options["size"])
+        options["seen"]["loop"] = k
+    if x > 2:
+        note(x)
+        s.note(x)
+    note("end")
+    options["log"].append("end")
+    return x + s.get_count() + options["size"]
+
+
+def scratch_of_each_iteration(x, variable):
+    terms, table, total = [], {}, variable(0)
+    for k in range(3):
+        terms.clear()
+        terms.append(k)
+        table["k"] = k
+        own = []
+
+        def push(value):
+            own.append(value)  # noqa: B023
+
+        push(x)
+        total += sum(terms) + sum(own) + table["k"]
+    return total
+
+
+def caches(x, variable):
+    def square(n):
+        if n not in squares:
+            squares[n] = n * n
+        return squares[n]
+
+    s, squares, zeros, total = Settings(), {}, collections.defaultdict(int), variable(0)
+    for _ in range(2):
+        total += s.scale + square(2) + zeros["a"]
+    if x > 2:
+        total += square(3) + zeros["b"]
+    return total + s.scale + square(3) + zeros["a"]
+
+
+@functools.lru_cache
+def mirror(n):
+    return 7 - n
+
+
+def cached_helper(x, variable):
+    return mirror(x) * mirror(2) + mirror(n=x + 1)
+
+
+def printing(x, variable):
+    file = io.StringIO()
+    for _ in range(2):
+        print("tracing", file=file)
+    return x
+
+
+class Mode(enum.Enum):
+    A = 1
+    B = 2
+
+
+def patterns(x, variable):
+    total = x
+    for subject in (2.0, Mode.B, [1, 2, 3], {"a": 4, "b": 5}):
+        match subject:
+            case float(v) if v > 1:
+                total += int(v)
+            case Mode.A:
+                total += 1000
+            case Mode.B:
+                total += 10
+            case [v, *rest] | {"a": v, **rest}:
+                total += v * 100 + len(rest)
+    return total
+
+
+def reverse_in_a_loop(x, variable):
+    pair, total = [1, 2], variable(0)
+    for _ in range(3):
+        total += pair[0]
+        pair.reverse()
+    return total
+
+
+def length_in_a_loop(x, variable):
+    terms, total = [], variable(0)
+    for _ in range(3):
+        terms.append(1)
+        total += len(terms)
+    return total
+
+
+def first_iteration(x, variable):
+    seen, total = set(), variable(0)
+    for _ in range(3):
+        total += 1 in seen
+        seen.add(1)
+    return total
+
+
+def methods_in_a_loop(x, variable):
+    s, total = Settings(), variable(0)
+    for _ in range(3):
+        total += s.count_notes()
+        s.note(1)
+    return total
+
+
+def dict_by_a_helper(x, variable):
+    def get():
+        return table.get("scale", 1)
+
+    table = {}
+    if x > 6:
+        table.update(scale=2)
+    return get()
+
+
+def list_by_a_property(x, variable):
+    s = Settings()
+    if x > 6:
+        s.note(1)
+    return s.depth
+
+
+def list_by_an_argument(x, variable):
+    s = Settings()
+    if x > 6:
+        s.note(1)
+    return Settings.count_notes(s)
+
+
+def list_in_a_list(x, variable):
+    rows = [[], []]
+    if x > 6:
+        rows[0].append(1)
+    return sum(map(len, rows))
+
+
+def size_of_a_defaultdict(x, variable):
+    zeros = collections.defaultdict(int)
+    if x > 6:
+        _ = zeros["a"]
+    return len(zeros)
+
+
+def field_of_a_cache(x, variable):
+    s = Settings()
+    if x > 6:
+        _ = s.scale
+    return s._scale or 1
 
 
 def attribute_in_a_branch(x, variable):
@@ -257,7 +439,8 @@ def run(function):
     [
         *(in_containers, operands, python_while, chain_in_order, variable_in_an_attribute),
         *(attribute_within_a_block, reset_in_each_iteration, objects_of_the_block),
-        *(log_that_is_not_read, helper_sees_an_unrolled_loop),
+        *(log_that_is_not_read, helper_sees_an_unrolled_loop, logs_of_helpers),
+        *(scratch_of_each_iteration, caches, cached_helper, printing, patterns),
     ],
 )
 def test_it_gives_what_python_does(function):
@@ -278,6 +461,16 @@ def test_it_gives_what_python_does(function):
         (append_in_an_expression, "'terms' was changed in a run-time"),
         (new_key_in_a_branch, "'table' was changed in a run-time"),
         (array_in_a_branch, "'table' was changed in a run-time"),
+        (reverse_in_a_loop, "reads and changes 'pair'"),
+        (length_in_a_loop, "reads and changes 'terms'"),
+        (first_iteration, "reads and changes 'seen'"),
+        (methods_in_a_loop, "reads and changes 'notes'"),
+        (dict_by_a_helper, "'table' was changed in a run-time"),
+        (list_by_a_property, "'notes' was changed in a run-time"),
+        (list_by_an_argument, "'notes' was changed in a run-time"),
+        (list_in_a_list, "'rows' was changed in a run-time"),
+        (size_of_a_defaultdict, "'zeros' was changed in a run-time"),
+        (field_of_a_cache, "'_scale' was assigned in a run-time"),
         (pop_in_a_loop, "cannot take items from a Python container"),
         (iterator_in_a_loop, "cannot advance Python's iterator 'numbers'"),
         (lookup, "cannot be a key of a dict or a set"),

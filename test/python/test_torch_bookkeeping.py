@@ -62,6 +62,16 @@ def test_backward_through_a_bare_call_raises(kernels):
     assert w.tolist() == [1] * 4
 
 
+def test_views_that_autograd_cannot_write(kernels):
+    w = ones(4, requires_grad=True)
+    for view in (ones(8).chunk(2)[0], ones(2, 4).unbind()[1]):
+        with pytest.raises(TileError, match=r"bookkeeping.py:\d+.*chunk, split, unbind"):
+            kernels[1](w, view)
+        with torch.no_grad():
+            kernels[1](w, view)
+        assert view.tolist() == [2] * 4
+
+
 def test_forward_mode_raises(kernels):
     with torch.autograd.forward_ad.dual_level(), pytest.raises(TileError, match="no backward"):
         kernels[0](torch.autograd.forward_ad.make_dual(ones(4), ones(4)))

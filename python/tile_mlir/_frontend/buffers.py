@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from tile_mlir._frontend.dtypes import DType, int32
 from tile_mlir._frontend.expressions import Expr, Var, as_expr, as_integer, cast, is_scalar, select
-from tile_mlir._frontend.integers import Count, as_count, find_bounds, linearize, subtract
+from tile_mlir._frontend.integers import Count, as_count, find_bounds, subtract
 from tile_mlir._frontend.places import here, refuse
+from tile_mlir._frontend.signs import can_rise, explain_negative, is_from_end
 from tile_mlir._frontend.statements import Store
 from tile_mlir._frontend.trace import current, record
 
@@ -104,18 +105,6 @@ def refuse_crossing(origin: Count) -> Exception:
     )
 
 
-def explain_negative(index: Expr) -> str:
-    return (
-        f"the index {index} is always negative, but only a constant counts from the end; "
-        "add the size to it"
-    )
-
-
-def can_rise(index: Expr) -> bool:
-    """Whether a longer loop or a larger size could make it positive."""
-    return max(linearize(index).values()) > 0
-
-
 def _count_from_end(key: Any) -> int:
     index = as_count(key)
     return max(-index, 0) if isinstance(index, int) else 0
@@ -128,8 +117,8 @@ def _select(key: Any, size: Count) -> tuple[Count, Count]:
         index, distance = as_count(value), _count_from_end(value)
         if isinstance(size, int) and distance > size:
             raise refuse(f"the index {index} counts from the end of only {size} elements")
-        # One that can rise, such as `i - 1`, may be negative only because its loop is short.
-        if isinstance(index, Expr) and find_bounds(index)[1] < 0 and not can_rise(index):
+        # One that can rise depends on its guards and its neighbours, which `check_signs` sees.
+        if isinstance(index, Expr) and not can_rise(index) and is_from_end(index, size):
             raise refuse(explain_negative(index))
         return as_count(size + index) if distance else index
 

@@ -9,6 +9,7 @@ from tile_mlir._frontend.buffers import Element, Reference
 from tile_mlir._frontend.control import JUMPS, Loop, add_assertion, choose, serial
 from tile_mlir._frontend.dtypes import DType, boolean
 from tile_mlir._frontend.expressions import cast, is_run_time, is_scalar
+from tile_mlir._frontend.helpers import bypass_cache
 from tile_mlir._frontend.jumps import remove_jumps
 from tile_mlir._frontend.membership import contains
 from tile_mlir._frontend.names import Names, is_fresh
@@ -195,6 +196,7 @@ class Frame(Names):
         return choose(a, lambda: True if a.dtype is boolean else a, b)
 
     contains = staticmethod(contains)
+    callee = staticmethod(bypass_cache)
 
     @staticmethod
     def negate(a: Any) -> Any:

@@ -71,6 +71,11 @@ def identify(node: Expr) -> Hashable:
     return frozenset([parts])
 
 
+def is_inversion(node: Expr) -> bool:
+    """Whether it is `~x`, which is `-1 - x`."""
+    return node.op == "xor" and isinstance(mask := node.operands[1], Const) and mask.value == -1
+
+
 @_memoize
 def linearize(node: Expr) -> Terms:
     if isinstance(node, Const):
@@ -83,6 +88,9 @@ def linearize(node: Expr) -> Terms:
     if node.op in ("add", "sub"):
         a, b = map(linearize, node.operands)
         return {key: INTEGER_OPS[node.op](a.get(key, 0), b.get(key, 0)) for key in a | b}
+    if is_inversion(node):
+        terms = {key: -value for key, value in linearize(node.operands[0]).items()}
+        return terms | {None: terms.get(None, 0) - 1}
     if node.op == "mul":
         a, b = map(linearize, node.operands)
         for factor, other in ((a, b), (b, a)):
@@ -108,6 +116,8 @@ def _bound_binary(op: str, a: Bounds, b: Bounds) -> Bounds | None:
     if is_monotonic or (op in ("lshift", "rshift") and b[0] >= 0 and b[1] < 64):
         corners = [INTEGER_OPS[op](x, y) for x in a for y in b]
         return min(corners), max(corners)
+    if op == "xor" and b == (-1, -1):
+        return ~a[1], ~a[0]
     if op == "floordiv" and min(a[0], b[0]) >= 0:
         return 0, a[1]
     if op == "mod" and b[0] >= 0:

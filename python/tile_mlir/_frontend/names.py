@@ -22,6 +22,7 @@ from tile_mlir._frontend.control import Loop
 from tile_mlir._frontend.effects import explain_carried, refuse_ended
 from tile_mlir._frontend.expressions import Counter, is_run_time, is_scalar
 from tile_mlir._frontend.places import refuse
+from tile_mlir._frontend.rewrite import Access
 from tile_mlir._frontend.statements import CONTROL, LOOPS
 from tile_mlir._frontend.trace import Scope, current, pin
 from tile_mlir._frontend.watch import is_inert, is_same
@@ -60,15 +61,13 @@ def _stores(old: Any, value: Any) -> bool:
 class _Fields:
     """An object whose attribute is being read or assigned to."""
 
-    def __init__(self, owner: Any, is_checked: bool) -> None:
-        object.__setattr__(self, "target", (owner, is_checked))
+    def __init__(self, owner: Any, access: Access) -> None:
+        object.__setattr__(self, "target", (owner, access))
 
     def __getattribute__(self, name: str) -> Any:
-        (owner, is_checked), trace = object.__getattribute__(self, "target"), current()
-        value = getattr(owner, name)
-        trace.effects.read_attribute(owner, name, trace.scope)
-        if is_checked:
-            trace.effects.check(name, value)
+        (owner, access), trace = object.__getattribute__(self, "target"), current()
+        value = trace.effects.read_attribute(owner, name, trace.top, trace.scope)
+        trace.effects.check(name, value, access, trace.scope)
         return _stamp(value)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -125,10 +124,10 @@ class Names:
         self.start = self._trace.scope
         self._bindings: dict[str, _Binding] = {}
 
-    def read(self, name: str, value: Any, is_checked: bool = True) -> Any:
+    def read(self, name: str, value: Any, access: Access = "whole") -> Any:
         binding, trace = self._bindings.get(name), current()
         if binding is None:
-            return self.read_outer(name, value, is_checked)
+            return self.read_outer(name, value, access)
         if binding.is_conditional and binding.scope.find_outside(trace.scope, CONTROL):
             raise refuse_ended(name)
         if binding.is_inline and value is not binding.value:
@@ -136,17 +135,18 @@ class Names:
                 f"':=' has assigned '{name}' in the test of a loop or in a conditional "
                 "expression, outside which it cannot be read; use a statement"
             )
-        if is_checked:
-            trace.effects.check(name, value)
         trace.effects.use(name, value, binding.scope, trace.scope)
+        trace.effects.check(name, value, access, trace.scope)
         binding.reader = trace.scope
         return _stamp(value)
 
-    def read_outer(self, name: str, value: Any, is_checked: bool = True) -> Any:
+    def read_outer(self, name: str, value: Any, access: Access) -> Any:
         """A global, or a name of an enclosing function."""
-        if is_checked:
-            self._trace.effects.check(name, value)
         self._trace.effects.use(name, value, self._trace.top, self._trace.scope)
+        return self.read_item(name, value, access)
+
+    def read_item(self, name: str, value: Any, access: Access) -> Any:
+        self._trace.effects.check(name, value, access, self._trace.scope)
         return value
 
     def define(self, name: str, value: Any) -> Any:
@@ -166,7 +166,7 @@ class Names:
         old = self._bindings.get(name)
         differs = old is not None and (old.is_conditional or not is_same(old.value, value))
         self._bindings[name] = _Binding(value, current().scope, is_run_time(value) or differs)
-        current().effects.named[name] = value
+        current().effects.define(name, value, current().scope)
         return value
 
     def assign(self, name: str, value: Any) -> Any:
@@ -205,9 +205,9 @@ class Names:
         return _Items(container, binding.scope if binding else current().top)
 
     @staticmethod
-    def fields(owner: Any, is_checked: bool = True) -> Any:
+    def fields(owner: Any, access: Access) -> Any:
         """What `owner.name` acts on."""
-        return owner if is_inert(owner) else _Fields(owner, is_checked)
+        return owner if is_inert(owner) else _Fields(owner, access)
 
     @staticmethod
     def take(value: Any) -> Any:

@@ -6,9 +6,11 @@ this may work in it by luck, and would change its result without a word.
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
-from tile_mlir._frontend.buffers import Element, explain_negative
+from tile_mlir._frontend.buffers import Element
+from tile_mlir._frontend.dtypes import int64
 from tile_mlir._frontend.expressions import Expr, Var, walk
-from tile_mlir._frontend.integers import evaluate, find_bounds, identify, linearize
+from tile_mlir._frontend.integers import Count, evaluate, identify, linearize
+from tile_mlir._frontend.signs import explain_negative, is_always_negative, is_from_end, is_padding
 from tile_mlir._frontend.statements import (
     Block,
     For,
@@ -18,6 +20,7 @@ from tile_mlir._frontend.statements import (
     Statement,
     Store,
     While,
+    descend,
     find_accesses,
 )
 
@@ -84,20 +87,40 @@ def _list_variables(roots: Sequence[Expr]) -> set[int]:
     return {key for key, node in seen.items() if isinstance(node, Var)}
 
 
-def _check_sign(index: Expr, statement: Statement, guards: Sequence[Expr]) -> None:
-    low, high = find_bounds(index)
-    if low < high < 0 and not _list_variables([index]) & _list_variables(guards):
-        raise statement.place.refuse(explain_negative(index))
+def _list_indices(statement: Statement) -> Iterator[tuple[Expr, Count, Hashable]]:
+    """Each with its size, and a key that it shares with those that differ only by a constant."""
+    for element in find_accesses(statement):
+        for dim, index in enumerate(element.operands):
+            terms = frozenset(term for term in linearize(index).items() if term[0] is not None)
+            yield index, element.buffer.shape[dim], (element.buffer, dim, terms)
 
 
-def check_signs(block: Block, guards: Sequence[Expr]) -> None:
-    """Refuses an index such as `i - n`, unless a condition on its variables may skip it."""
+def _is_mask(condition: Expr) -> bool:
+    """Whether it only cuts the last tile short, and so skips no index for being negative."""
+    if condition.op not in ("lt", "gt") or condition.operands[0].dtype.kind != "int":
+        return False
+    low, high = condition.operands if condition.op == "lt" else reversed(condition.operands)
+    return is_always_negative(Expr("sub", int64, low, high))
+
+
+def _check_signs(block: Block, guards: Sequence[Expr], padded: set[Hashable]) -> None:
     for statement in block:
-        tests = [node.operands[0] for node in walk(statement.inputs) if node.op == "select"]
-        for element in find_accesses(statement):
-            for index in element.operands:
-                _check_sign(index, statement, [*guards, *tests])
+        for index, size, key in _list_indices(statement):
+            if key not in padded and is_from_end(index, size):
+                tests = [node.operands[0] for node in walk(statement.inputs) if node.op == "select"]
+                if not _list_variables([index]) & _list_variables([*guards, *tests]):
+                    raise statement.place.refuse(explain_negative(index))
         for inner in statement.blocks:
-            check_signs(
-                inner, [*guards, *statement.inputs] if isinstance(statement, If | While) else guards
-            )
+            own = statement.inputs if isinstance(statement, If | While) else ()
+            if isinstance(statement, If) and inner is statement.body and _is_mask(own[0]):
+                own = ()
+            _check_signs(inner, [*guards, *own], padded)
+
+
+def check_signs(block: Block) -> None:
+    """Refuses an index such as `i - n`, unless a condition on its variables may skip it.
+
+    Beside `A[i - 1]`, which reads padding, `A[i - 2]` does so too, however short the loop is.
+    """
+    indices = (each for statement in descend(block) for each in _list_indices(statement))
+    _check_signs(block, (), {key for index, size, key in indices if is_padding(index, size)})

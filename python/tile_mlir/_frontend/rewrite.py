@@ -19,10 +19,13 @@ Every statement keeps its file and line, so tracebacks and locations name the au
 import ast
 import itertools
 import pickle
-from typing import Any
+from typing import Any, Literal
 
+# What code does with a value: uses all of it, takes an item or an attribute, or only changes it.
+Access = Literal["whole", "item", "attribute", "add", "clear"]
+# The methods that change a container without telling what it holds.
+ADDERS = ("append", "appendleft", "extend", "add", "update", "clear")
 FRAME = "__tile_frame__"
-_ADDERS = ("append", "extend", "add", "clear")
 
 
 def _load(name: str) -> ast.Name:
@@ -58,8 +61,15 @@ def list_parameters(function: ast.FunctionDef) -> list[str]:
     return [node.arg for node in nodes if node]
 
 
+def _list_captured(root: ast.AST) -> list[str]:
+    """The names that the patterns of `match` assign."""
+    names = [n.name for n in ast.walk(root) if isinstance(n, ast.MatchAs | ast.MatchStar)]
+    names += [n.rest for n in ast.walk(root) if isinstance(n, ast.MatchMapping)]
+    return [name for name in names if name]
+
+
 def _list_bound(root: ast.AST) -> set[str]:
-    return {
+    return set(_list_captured(root)) | {
         node.arg if isinstance(node, ast.arg) else node.id
         for node in ast.walk(root)
         if isinstance(node, ast.arg)
@@ -80,27 +90,29 @@ def _list_tests(function: ast.FunctionDef) -> set[ast.AST]:
     return tests
 
 
+def _find_accesses(function: ast.FunctionDef) -> dict[ast.AST, Access]:
+    """For each expression whose value is not used whole."""
+    accesses: dict[ast.AST, Access] = {}
+    for node in ast.walk(function):
+        match node:
+            case ast.Expr(ast.Call(ast.Attribute(owner, name))) if name in ADDERS:
+                accesses[owner] = "clear" if name == "clear" else "add"
+            case ast.Assign([ast.Subscript(owner)]):
+                accesses[owner] = "add"
+            case ast.Subscript(owner) if accesses.get(node) == "add":
+                accesses[owner] = "add"
+            case ast.Subscript(owner):
+                accesses.setdefault(owner, "item")
+            case ast.Attribute(owner):
+                accesses.setdefault(owner, "attribute")
+    return accesses
+
+
 def _compare(left: ast.expr, op: ast.cmpop, right: ast.expr) -> ast.expr:
     if not isinstance(op, ast.In | ast.NotIn):
         return ast.Compare(left, [op], [right])
     contains = _call("contains", left, right)
     return contains if isinstance(op, ast.In) else _call("negate", contains)
-
-
-def _skip_check(read: ast.expr) -> None:
-    """For a container that is only added to, and so may hold what is unknown."""
-    match read:
-        case ast.Call(ast.Attribute(ast.Name(), "read" | "read_outer")):
-            read.args.append(ast.Constant(False))
-        case ast.Attribute(ast.Call(ast.Attribute(ast.Name(), "fields")) as fields):
-            fields.args.append(ast.Constant(False))
-
-
-def _take_held(value: ast.expr) -> ast.expr:
-    """An item or an attribute that is assigned, alone or in a tuple, gives its value."""
-    if isinstance(value, ast.Tuple):
-        value.elts = list(map(_take_held, value.elts))
-    return _call("take", value) if isinstance(value, ast.Attribute | ast.Subscript) else value
 
 
 class _Rewriter(ast.NodeTransformer):
@@ -111,6 +123,7 @@ class _Rewriter(ast.NodeTransformer):
         self._names = _list_bound(function)
         self._hidden: set[str] = set()
         self._tests = _list_tests(function)
+        self._accesses = _find_accesses(function)
 
     def visit(self, node: ast.AST) -> Any:
         result = super().visit(node)
@@ -147,28 +160,37 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if not isinstance(node.ctx, ast.Load) or node.id in self._hidden:
             return node
-        return _call("read" if node.id in self._names else "read_outer", node.id, node)
+        method = "read" if node.id in self._names else "read_outer"
+        return _call(method, node.id, node, self._accesses.get(node, "whole"))
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         self.generic_visit(node)
-        node.value = _call("fields", node.value)
+        node.value = _call("fields", node.value, self._accesses.get(node, "whole"))
         return node
 
-    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        callee = node.func
         self.generic_visit(node)
-        match node.value:
-            case ast.Call(ast.Attribute(ast.Call(args=[ast.expr() as owner]), name)):
-                if name in _ADDERS:
-                    _skip_check(owner)
+        node.func = ast.copy_location(_call("callee", node.func), callee)
         return node
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
-        if isinstance(node.ctx, ast.Load):
-            self.generic_visit(node)
-            return node
         root = next((n.id for n in ast.walk(node.value) if isinstance(n, ast.Name)), "")
         self.generic_visit(node)
+        if isinstance(node.ctx, ast.Load):
+            return _call("read_item", root, node, self._accesses.get(node, "whole"))
         node.value = _call("index", root, node.value)
+        return node
+
+    def visit_Match(self, node: ast.Match) -> ast.stmt:
+        # Python allows no call in a pattern.
+        patterns = [case.pattern for case in node.cases]
+        for case in node.cases:
+            case.pattern = ast.MatchAs()
+        self.generic_visit(node)
+        for case, pattern in zip(node.cases, patterns, strict=True):
+            case.pattern = pattern
+            case.body[:0] = [_set(n, _call("define", n, _load(n))) for n in _list_captured(pattern)]
         return node
 
     def visit_Nonlocal(self, node: ast.Nonlocal | ast.Global) -> list[ast.stmt]:
@@ -209,9 +231,17 @@ class _Rewriter(ast.NodeTransformer):
         both = _call("both", _compare(_load(first), ops[0], _load(middle)), rest, True)
         return ast.Call(ast.Lambda(make_arguments(first, middle), both), [left, rights[0]], [])
 
+    def _take_held(self, value: ast.expr) -> ast.expr:
+        """An item or an attribute that is assigned, alone or in a tuple, gives its value."""
+        if isinstance(value, ast.Tuple):
+            value.elts = list(map(self._take_held, value.elts))
+            return value
+        result: ast.expr = self.visit(value)
+        return _call("take", result) if isinstance(value, ast.Attribute | ast.Subscript) else result
+
     def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
-        self.generic_visit(node)
-        node.value = _take_held(node.value)
+        node.targets = [self.visit(target) for target in node.targets]
+        node.value = self._take_held(node.value)
         is_several = isinstance(node.value, ast.List | ast.ListComp) or len(node.targets) > 1
         if is_several or isinstance(node.targets[0], ast.Tuple | ast.List):
             node.value = _call("hold", node.value)
@@ -287,7 +317,7 @@ def rewrite(function: ast.FunctionDef) -> ast.FunctionDef:
     """The result takes a `Frame`, and then a value for each of the function's parameters."""
     # Several times as fast as copy.deepcopy.
     result: ast.FunctionDef = pickle.loads(pickle.dumps(function))
-    rewriter = _Rewriter(function)
+    rewriter = _Rewriter(result)
     names = list_parameters(function)
     body = [_set(name, _call("define", name, _load(name))) for name in names]
     for statement in result.body:

@@ -236,7 +236,7 @@ class StatementPrinter:
                 f"a kernel writes '{outer[0].name}', so allocate it inside T.Kernel"
             )
         check_ranges(launch.body, {})
-        check_signs(launch.body, ())
+        check_signs(launch.body)
         grid = self._scalars.indices([counter.stop for counter in launch.counters])
         blocks = self._name_counters(launch.counters)
         roles = split_roles(launch)

@@ -6,6 +6,7 @@ from concurrent.futures import Future, wait
 from typing import TypeVar
 
 Result = TypeVar("Result")
+_POLL_SECONDS = 0.1
 
 
 def call_interruptibly(call: Callable[[], Result], stop: Callable[[], object]) -> Result:
@@ -25,6 +26,9 @@ def call_interruptibly(call: Callable[[], Result], stop: Callable[[], object]) -
     try:
         # Starting waits for the thread, so Ctrl-C may come here too.
         threading.Thread(target=work).start()
+        # A signal that comes just before a wait begins does not end that wait.
+        while wait([future], _POLL_SECONDS).not_done:
+            pass
         return future.result()
     finally:
         stop()

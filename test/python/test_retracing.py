@@ -4,6 +4,7 @@
 import array
 import dataclasses
 import functools
+import gc
 import os
 import sys
 import weakref
@@ -273,3 +274,12 @@ def test_what_is_only_measured_is_not_compared():
     assert len(traces) == count
     words.append(0)
     assert eager(X, get)[0] == 4
+
+
+def test_a_trace_keeps_no_array_of_its_caller():
+    gc.disable()
+    try:
+        output = weakref.ref(eager(X, Holder(value=5)))
+        assert output() is None
+    finally:
+        gc.enable()

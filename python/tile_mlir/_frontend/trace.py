@@ -130,6 +130,8 @@ def tracing(constants: Mapping[str, int] | None) -> Iterator[Trace]:
     finally:
         trace.effects.restore()
         _current.reset(token)
+        # A trace is part of cycles, and the frame leads to the caller's tensors.
+        del trace.root
 
 
 def current_launch(what: str) -> Launch:

@@ -12,6 +12,7 @@ import gc
 import operator
 import os
 import sys
+import traceback
 from collections.abc import Callable, Iterable
 from types import (
     BuiltinMethodType,
@@ -126,10 +127,7 @@ def _read_cell(cell: CellType) -> Any:
 
 
 def _list_running_code() -> set[Any]:
-    frames = [sys._getframe()]
-    while frames[-1].f_back:
-        frames.append(frames[-1].f_back)
-    return {frame.f_code for frame in frames}
+    return {frame.f_code for frame, _ in traceback.walk_stack(None)}
 
 
 class Watch:

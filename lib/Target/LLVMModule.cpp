@@ -4,6 +4,8 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/Support/TargetSelect.h"
 
@@ -22,9 +24,38 @@ std::unique_ptr<llvm::Module> tile::translateFor(llvm::TargetMachine &machine,
   return translateModuleToLLVMIR(module, context, "tile");
 }
 
+static bool isTruncationToHalf(const llvm::Instruction &op) {
+  return isa<llvm::FPTruncInst>(op) &&
+         op.getType()->getScalarType()->isHalfTy();
+}
+
+/// LLVM 22 narrows arithmetic to f16 if its operands have no more bits of
+/// fraction, though a bf16 may lie outside f16's range. It does not see through
+/// a shift.
+static void extendBF16ByShifts(llvm::Function &function) {
+  if (llvm::none_of(llvm::instructions(function), isTruncationToHalf))
+    return;
+  for (llvm::Instruction &op :
+       llvm::make_early_inc_range(llvm::instructions(function))) {
+    if (!isa<llvm::FPExtInst>(op) ||
+        !op.getOperand(0)->getType()->getScalarType()->isBFloatTy())
+      continue;
+    llvm::IRBuilder<> b(&op);
+    auto like = [&](llvm::Type *each) {
+      return op.getType()->getWithNewType(each);
+    };
+    llvm::Value *bits = b.CreateBitCast(op.getOperand(0), like(b.getInt16Ty()));
+    bits = b.CreateShl(b.CreateZExt(bits, like(b.getInt32Ty())), 16);
+    op.replaceAllUsesWith(b.CreateFPExt(
+        b.CreateBitCast(bits, like(b.getFloatTy())), op.getType()));
+    op.eraseFromParent();
+  }
+}
+
 void tile::optimizeFor(llvm::TargetMachine &machine, llvm::Module &module,
                        const llvm::PipelineTuningOptions &tuning,
                        StringRef firstPasses) {
+  llvm::for_each(module, extendBF16ByShifts);
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;

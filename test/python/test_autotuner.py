@@ -278,7 +278,9 @@ def test_the_eager_style(capsys, ignored, searches):
 
 # The fake driver runs nothing, so these are not checked.
 SCRIPT = """
-import os
+import os, signal
+# The workers of lit ignore Ctrl-C, and their children inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 from test_autotuner import doubling, tuner
 kernel = doubling(wrong_block=int(os.environ.get("WRONG", 0)))
 result = tuner(kernel, skip_check=True, tuning="file.json").run()

@@ -235,6 +235,11 @@ def test_the_least_int16_is_its_own_negation():
     assert found.tolist() == [[-32768, 5, -7], [-32768, 5, 7]]
 
 
+def test_a_bfloat16_keeps_its_range_beside_a_float16():
+    a, b = np.float16([2**-10, 2**15]), np.array([2**20, 2**-30], ml_dtypes.bfloat16)
+    assert apply([operator.mul], "float16", a, b).tolist() == [[2**10, 2**-15]]
+
+
 def test_conversions_to_tfloat32_round():
     step = 2.0**-10
     pairs = [(1 + step / 2, 1), (1 + 3 * step / 2, 1 + 2 * step), (-1 - step * 0.75, -1 - step)]

@@ -422,6 +422,17 @@ def assignment_in_a_test(x, variable):
     return total
 
 
+def copy_of_an_item(x, variable):
+    table = {"own": variable(x), "inner": [variable(x)]}
+    table["later"] = variable(x)
+    copies = +table["own"], table["inner"][0] + 0, table["later"] * 1
+    first, second, third = copies
+    table["own"] = +table["own"] + 1
+    table["inner"][0] += 2
+    table["later"] += 4
+    return first + second + third + table["own"]
+
+
 def run(function):
     macro = T.macro(function)
 
@@ -440,7 +451,7 @@ def run(function):
         *(in_containers, operands, python_while, chain_in_order, variable_in_an_attribute),
         *(attribute_within_a_block, reset_in_each_iteration, objects_of_the_block),
         *(log_that_is_not_read, helper_sees_an_unrolled_loop, logs_of_helpers),
-        *(scratch_of_each_iteration, caches, cached_helper, printing, patterns),
+        *(scratch_of_each_iteration, caches, cached_helper, printing, patterns, copy_of_an_item),
     ],
 )
 def test_it_gives_what_python_does(function):

@@ -27,6 +27,9 @@ from tile_mlir._frontend.statements import CONTROL, LOOPS
 from tile_mlir._frontend.trace import Scope, current, pin
 from tile_mlir._frontend.watch import is_inert, is_same
 
+# Of lists and dicts that hold variables. One may also hold itself.
+_MAX_NESTING = 4
+
 
 @dataclass
 class _Binding:
@@ -44,9 +47,26 @@ def is_fresh(value: Any) -> bool:
     return isinstance(value, Reference) and not value.is_named
 
 
+def _claim(value: Any, name: str = "", depth: int = 0) -> bool:
+    """Names the new variables that it is or holds, so that reading one gives its value.
+
+    Returns whether it is such a variable or a container.
+    """
+    if isinstance(value, list | dict):
+        items = value.values() if isinstance(value, dict) else value
+        for each in items if depth < _MAX_NESTING else ():
+            _claim(each, name, depth + 1)
+        return True
+    if not is_fresh(value):
+        return False
+    value.is_named = True
+    value.buffer.name = value.buffer.name or name
+    return True
+
+
 def _keep(value: Any) -> Any:
     """What an item or an attribute is to hold."""
-    return value if is_fresh(value) or isinstance(value, list) else pin(value)
+    return value if _claim(value) else pin(value)
 
 
 def _stores(old: Any, value: Any) -> bool:
@@ -153,11 +173,7 @@ class Names:
         """Makes the name stand for the value, whatever it stood for."""
         if isinstance(value, Loop) and value.only_value is not None:
             value = value.only_value
-        variables = list(filter(is_fresh, value if isinstance(value, list) else [value]))
-        for variable in variables:
-            variable.is_named = True
-            variable.buffer.name = variable.buffer.name or name
-        if not variables and not isinstance(value, list):
+        if not _claim(value, name):
             value = pin(value, name)
         if isinstance(value, Buffer):
             value.name = value.name or name

@@ -52,10 +52,38 @@ static void extendBF16ByShifts(llvm::Function &function) {
   }
 }
 
+/// LLVM 22 takes an integer of few significant bits to fit f16, however large
+/// it is. It sees nothing of the kind in one that is clamped to an odd number.
+static void clampIntegersForHalf(llvm::Function &function) {
+  // This rounds to infinity, as all larger numbers do.
+  constexpr int64_t kOverflow = 65535;
+  for (llvm::Instruction &op : llvm::instructions(function)) {
+    if (!isa<llvm::SIToFPInst, llvm::UIToFPInst>(op) ||
+        !op.getType()->getScalarType()->isHalfTy())
+      continue;
+    llvm::Value *number = op.getOperand(0);
+    if (number->getType()->getScalarSizeInBits() <= 16)
+      continue;
+    llvm::IRBuilder<> b(&op);
+    auto clamp = [&](llvm::Intrinsic::ID kind, int64_t bound) {
+      number = b.CreateBinaryIntrinsic(
+          kind, number, llvm::ConstantInt::getSigned(number->getType(), bound));
+    };
+    if (isa<llvm::SIToFPInst>(op)) {
+      clamp(llvm::Intrinsic::smin, kOverflow);
+      clamp(llvm::Intrinsic::smax, -kOverflow);
+    } else {
+      clamp(llvm::Intrinsic::umin, kOverflow);
+    }
+    op.setOperand(0, number);
+  }
+}
+
 void tile::optimizeFor(llvm::TargetMachine &machine, llvm::Module &module,
                        const llvm::PipelineTuningOptions &tuning,
                        StringRef firstPasses) {
   llvm::for_each(module, extendBF16ByShifts);
+  llvm::for_each(module, clampIntegersForHalf);
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;

@@ -240,6 +240,16 @@ def test_a_bfloat16_keeps_its_range_beside_a_float16():
     assert apply([operator.mul], "float16", a, b).tolist() == [[2**10, 2**-15]]
 
 
+def test_a_large_integer_overflows_float16():
+    functions = [
+        lambda x: T.float16(x << 20),
+        lambda x: T.float16(-(x << 9)),
+        lambda x: T.float16(T.uint64(x) << 40),
+    ]
+    found = apply(functions, "float32", np.uint8([0, 127, 128]))
+    assert found.tolist() == [[0, np.inf, np.inf], [0, -65024, -np.inf], [0, np.inf, np.inf]]
+
+
 def test_conversions_to_tfloat32_round():
     step = 2.0**-10
     pairs = [(1 + step / 2, 1), (1 + 3 * step / 2, 1 + 2 * step), (-1 - step * 0.75, -1 - step)]

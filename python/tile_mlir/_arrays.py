@@ -83,10 +83,6 @@ def is_immutable(array: Any) -> bool:
     return type(array).__module__.partition(".")[0] in ("jax", "jaxlib", "tensorflow")
 
 
-def is_torch(value: Any) -> bool:
-    return find_viewer(type(value)) is _view_torch
-
-
 def _view_dlpack(producer: Any, is_written: bool) -> View:
     if not hasattr(producer, "__dlpack__"):
         raise ArrayError(

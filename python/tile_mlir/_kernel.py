@@ -13,9 +13,10 @@ from typing import Any
 
 from tile_mlir import _cache, _capi, _tuner_api
 from tile_mlir._arguments import Argument
-from tile_mlir._arrays import HOST, View, is_immutable, is_torch
+from tile_mlir._arrays import HOST, View, is_immutable
 from tile_mlir._capi import TileError
 from tile_mlir._explanation import Explanation, Picture
+from tile_mlir._frontend.libraries import is_tensor
 from tile_mlir._frontend.places import here
 from tile_mlir._interrupts import call_interruptibly
 from tile_mlir._repeats import Repeat, describe_layouts, remember
@@ -119,7 +120,7 @@ class Kernel:
             views[number] = argument.view(results[-1])
         start = self._prepare_start(views)
         given = dict(zip([*inputs, *outputs], [*values, *results], strict=True))
-        tensors = {n: given[n] for n in self._tensors if is_torch(given[n])}
+        tensors = {n: given[n] for n in self._tensors if is_tensor(given[n])}
         if tensors:
             read = [each for n, each in tensors.items() if self._arguments[n].read]
             written = [each for n, each in tensors.items() if self._arguments[n].written]

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tile_mlir import _capi
+from tile_mlir._frontend.libraries import is_tensor
 from tile_mlir._frontend.places import refuse
 
 _WRAPPER = "wrap the call in a torch.autograd.Function or a torch.library.custom_op"
@@ -32,7 +33,7 @@ def find_current_gpu() -> int | None:
 def select_gpu_of(values: Iterable[Any]) -> contextlib.AbstractContextManager[Any]:
     """Makes that of the first tensor current, so that a kernel is compiled for it."""
     torch = sys.modules.get("torch")
-    tensors = [each for each in values if torch and isinstance(each, torch.Tensor) and each.is_cuda]
+    tensors = [each for each in values if is_tensor(each) and each.is_cuda]
     return torch.cuda.device_of(tensors[0]) if torch and tensors else contextlib.nullcontext()
 
 

@@ -9,13 +9,13 @@ from types import BuiltinMethodType, CodeType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from tile_mlir._frontend.expressions import Expr
+from tile_mlir._frontend.libraries import CachedFunction
 from tile_mlir._frontend.rewrite import ADDERS
 from tile_mlir._frontend.watch import Slot, Watch
 
 _LOADS = ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_ATTR", "LOAD_METHOD")
 _STORES = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR")
 _PROTOCOLS = ("__call__", "__len__", "__bool__", "__getitem__", "__iter__", "__contains__")
-_CACHED = type(functools.cache(abs))
 
 
 class _Uses(NamedTuple):
@@ -98,9 +98,9 @@ class Helper:
 
 def bypass_cache(function: Any) -> Any:
     """A run-time value is no key, so `functools.cache` must not see one."""
-    if isinstance(function, MethodType) and isinstance(function.__func__, _CACHED):
+    if isinstance(function, MethodType) and isinstance(function.__func__, CachedFunction):
         return MethodType(bypass_cache(function.__func__), function.__self__)
-    if not isinstance(function, _CACHED):
+    if not isinstance(function, CachedFunction):
         return function
 
     def call(*arguments: Any, **keywords: Any) -> Any:

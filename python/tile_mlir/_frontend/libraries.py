@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from types import MappingProxyType, ModuleType
 from typing import Any
 
+CachedFunction = type(functools.cache(len))
 _KNOWN = ("tile_mlir", "torch", "numpy", "jax", "ml_dtypes")
 _STANDARD_ORIGINS = ("built-in", "frozen", sysconfig.get_path("stdlib"))
 _TORCH_GETTERS = {

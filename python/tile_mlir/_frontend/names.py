@@ -189,8 +189,7 @@ class Names:
         old = self._bindings.get(name)
         if old is None or is_fresh(value):
             return self.define(name, value)
-        if isinstance(old.value, Reference) and old.value.scope.is_open and is_scalar(value):
-            old.value.store(value)
+        if _stores(old.value, value):
             return old.value
         loop = old.reader and old.reader.find_outside(old.scope, LOOPS)
         # No iteration could use a number as the array that it replaces, so that carries nothing.

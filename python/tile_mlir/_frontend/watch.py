@@ -26,6 +26,7 @@ from types import (
 from typing import Any, NamedTuple
 
 from tile_mlir._frontend.libraries import (
+    CachedFunction,
     find_hidden_contents,
     get_package,
     is_installed,
@@ -52,7 +53,6 @@ _ACCESSORS = ("__call__", "__getattr__", "__getattribute__", "__getitem__")
 _MAX_FOREIGN_FUNCTIONS = 16
 # A `functools.cache` of so few results may hold a singleton, such as settings.
 _MAX_CACHED_RESULTS = 16
-_CachedFunction = type(functools.cache(len))
 # What holds the functions that are run in its place.
 _WRAPPERS = {
     (MethodType,): ("__func__", "__self__"),
@@ -227,7 +227,7 @@ class Watch:
         elif read := find_hidden_contents(value):
             self._add_contents(value, read)
             self._pending += read()
-        elif isinstance(value, _CachedFunction):
+        elif isinstance(value, CachedFunction):
             self._visit_cache(value)
         if callable(value):
             self._pending.append(getattr(value, "__dict__", {}).get("__wrapped__"))

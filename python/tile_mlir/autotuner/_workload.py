@@ -9,12 +9,13 @@ from typing import Any
 
 from tile_mlir import _arrays, _tuner_api
 from tile_mlir._arguments import Argument
-from tile_mlir._arrays import HOST, View, count_span, is_torch
+from tile_mlir._arrays import HOST, View, count_span
 from tile_mlir._capi import lay_out_tensor
 from tile_mlir._frontend.annotations import Parameter
 from tile_mlir._frontend.buffers import Buffer
 from tile_mlir._frontend.dtypes import DType
 from tile_mlir._frontend.functions import PrimFunc
+from tile_mlir._frontend.libraries import is_tensor
 from tile_mlir._frontend.places import refuse
 from tile_mlir._outputs import Outputs
 from tile_mlir._supply import as_list, find_torch, make_inputs
@@ -53,7 +54,7 @@ def _make_argument(parameter: Parameter) -> Argument:
 
 
 def _copy(array: Any) -> Any:
-    return array.detach().clone() if is_torch(array) else array.copy()
+    return array.detach().clone() if is_tensor(array) else array.copy()
 
 
 def _view_on_host(argument: Argument, value: Any) -> View:
@@ -61,7 +62,7 @@ def _view_on_host(argument: Argument, value: Any) -> View:
     view = argument.view(value)
     if view.gpu == HOST:
         return view
-    if not is_torch(value):
+    if not is_tensor(value):
         raise argument.refuse("must be PyTorch's tensor, or lie on the host, to be tuned on")
     span = value.detach().as_strided([count_span(view.shape, view.strides)], [1])
     return argument.view(span.cpu().as_strided(view.shape, view.strides))
@@ -119,7 +120,7 @@ class Workload:
         if list(getattr(value, "shape", ())) != shape:
             found = list(value.shape) if hasattr(value, "shape") else type(value).__name__
             raise refuse(f"'ref_prog' gives {found} for '{argument.name}', which is {shape}")
-        if is_torch(value):
+        if is_tensor(value):
             value = value.detach().to("cpu", self._params[number].dtype.as_torch())
         else:
             value = value.astype(argument.dtype)
@@ -168,12 +169,12 @@ class Workload:
         found = []
         for number in self._outputs.numbers:
             argument, shape = self._arguments[number], self._views[number].shape
-            array = argument.allocate(shape, like.new_empty(0).cpu() if is_torch(like) else like)
+            array = argument.allocate(shape, like.new_empty(0).cpu() if is_tensor(like) else like)
             data = ctypes.c_void_p.from_address(results + number * _TENSOR_BYTES).value
             if not data:
                 return f"it never writes '{argument.name}'"
             ctypes.memmove(argument.view(array).data, data, array.nbytes)
-            found.append(array.to(like.device) if is_torch(like) else array)
+            found.append(array.to(like.device) if is_tensor(like) else array)
         assert self._trial.manual_check_prog
         verdict = self._trial.manual_check_prog(found, self._returned)
         return "" if verdict is None or verdict else "'manual_check_prog' returns False"

@@ -124,6 +124,8 @@ lint() {
   build/venv/bin/python -m ruff format --check
   build/venv/bin/python -m ruff check
   build/venv/bin/python -m mypy
+  PYTHONPATH=python build/venv/bin/lint-imports --no-cache --no-logo
+  build/venv/bin/python python/check_import_cycles.py
   find "${folders[@]}" \( -name '*.cpp' -o -name '*.c' \) -print0 |
     xargs -0 -n1 -P"$(nproc)" clang-tidy-22 -p build --quiet
 }

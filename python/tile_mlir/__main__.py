@@ -7,7 +7,7 @@ import runpy
 import sys
 from pathlib import Path
 
-from tile_mlir._aliases import alias_here, alias_in_children
+from tile_mlir._launcher.aliases import alias_here, alias_in_children
 
 
 def main(arguments: list[str]) -> None:

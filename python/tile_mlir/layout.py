@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tile_mlir._frontend.places import refuse_name
+from tile_mlir._support.places import refuse_name
 
 __all__ = ["Fragment", "Layout", "make_linear_layout", "make_swizzled_layout"]
 __getattr__ = functools.partial(refuse_name, "tilelang.layout")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tile_mlir._frontend.integers import ceildiv
+from tile_mlir._frontend.tree.integers import ceildiv
 
 __all__ = ["cdiv", "next_power_of_2"]
 

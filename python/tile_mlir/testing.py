@@ -8,9 +8,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from tile_mlir._frontend.places import here, refuse_name
-from tile_mlir._supply import find_torch
+from tile_mlir._support.places import here, refuse_name
 from tile_mlir.profiler import torch_assert_close
+from tile_mlir.profiler._supply import find_torch
 
 __all__ = [
     "main",

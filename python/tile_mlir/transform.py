@@ -2,8 +2,8 @@
 
 import functools
 
-from tile_mlir._frontend.places import refuse_name
-from tile_mlir._settings import PassConfigKey
+from tile_mlir._jit.settings import PassConfigKey
+from tile_mlir._support.places import refuse_name
 
 __all__ = ["PassConfigKey"]
 __getattr__ = functools.partial(refuse_name, "tilelang.transform")

@@ -7,7 +7,7 @@ import numpy as np
 
 import tile_mlir
 import tile_mlir.language as T
-from tile_mlir import _capi
+from tile_mlir._runtime import capi
 
 NOT_INITIALIZED = 3
 GREEN_CONTEXT = 0x101
@@ -69,9 +69,9 @@ cuda.cuCtxPopCurrent_v2()
 # CHECK: launch
 # CHECK-NEXT: give back 4096
 # CHECK-NEXT: allocate 256
-take = _capi.Allocate(lambda _, count, stream: print("take", count) or 4096)
-give_back = _capi.Release(lambda _, address, stream: print("give back", address))
-_capi.set_allocator(_capi.Allocator(take, give_back))
+take = capi.Allocate(lambda _, count, stream: print("take", count) or 4096)
+give_back = capi.Release(lambda _, address, stream: print("give back", address))
+capi.set_allocator(capi.Allocator(take, give_back))
 kernel(OnGpu(0))
-_capi.set_allocator(None)
+capi.set_allocator(None)
 kernel(OnGpu(0))

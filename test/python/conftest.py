@@ -31,7 +31,7 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def poisoned_outputs(monkeypatch):
     """An array that a call allocates could otherwise hold an earlier call's right answer."""
-    allocate = tile_mlir._arrays.allocate
+    allocate = tile_mlir._runtime.arrays.allocate
 
     def allocate_poisoned(*arguments, is_zeroed=False):
         output = allocate(*arguments, is_zeroed)
@@ -39,7 +39,7 @@ def poisoned_outputs(monkeypatch):
             output[...] = poison(dtype=output.dtype)
         return output
 
-    monkeypatch.setattr(tile_mlir._arrays, "allocate", allocate_poisoned)
+    monkeypatch.setattr(tile_mlir._runtime.arrays, "allocate", allocate_poisoned)
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ import pytest
 from support import OnGpu, program
 
 import tile_mlir
-from tile_mlir import _capi
+from tile_mlir._runtime import capi
 
 MIB = 1 << 20
 THREADS = 4
@@ -72,7 +72,7 @@ def growing_at_most(host, gpu):
 
 def launch_on(stream, patch):
     """Calls then return without waiting, as they do under PyTorch."""
-    patch.setattr(_capi, "launch_and_wait", lambda *values: _capi.launch(*values, stream))
+    patch.setattr(capi, "launch_and_wait", lambda *values: capi.launch(*values, stream))
 
 
 def test_launches(monkeypatch):

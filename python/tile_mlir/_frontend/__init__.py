@@ -1,6 +1,8 @@
 """From a Python function to tile IR, in three steps.
 
-1. `rewrite` turns the function's control flow and assignments into calls of a `frames.Frame`.
-2. Running the result records `statements` of `expressions` in a `trace.Trace`.
-3. `printer` writes those as text, after `threads` has found the code that differs by thread.
+1. `syntax` rewrites the function's control flow and assignments into calls.
+2. `tracing` runs the result, which records a `tree`. Meanwhile `state` watches Python's objects.
+3. `printing` writes the tree as MLIR text.
+
+Outside itself it imports only `_support`, so it never calls the compiler.
 """

@@ -2,7 +2,7 @@
 
 import functools
 
-from tile_mlir._frontend.places import refuse_name
+from tile_mlir._support.places import refuse_name
 from tile_mlir.autotuner._decorator import autotune
 from tile_mlir.autotuner._tuner import AutoTuner, AutotuneResult
 from tile_mlir.autotuner.capture import get_autotune_inputs, set_autotune_inputs

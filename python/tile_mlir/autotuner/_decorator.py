@@ -7,13 +7,13 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tile_mlir._freeze import freeze
-from tile_mlir._frontend.functions import PrimFunc, as_prim_func
-from tile_mlir._frontend.places import refuse
-from tile_mlir._frontend.printer import print_function
-from tile_mlir._jit import JITFunction, jit
-from tile_mlir._jit_kernel import JITKernel
-from tile_mlir._memo import Memo
+from tile_mlir._frontend.printing.printer import print_function
+from tile_mlir._frontend.tracing.functions import PrimFunc, as_prim_func
+from tile_mlir._jit.decorator import JITFunction, jit
+from tile_mlir._jit.freeze import freeze
+from tile_mlir._jit.jit_kernel import JITKernel
+from tile_mlir._jit.memo import Memo
+from tile_mlir._support.places import refuse
 from tile_mlir.autotuner._search import Search, Winner, get_keywords, merge_options, read_configs
 from tile_mlir.autotuner._trial import Trial
 from tile_mlir.autotuner._tuner import Configs

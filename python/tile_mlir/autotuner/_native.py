@@ -8,20 +8,21 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tile_mlir import _capi, _tuner_api
-from tile_mlir._interrupts import call_interruptibly
+from tile_mlir._runtime import capi, tuner_api
+from tile_mlir._runtime.interrupts import call_interruptibly
+from tile_mlir._support.errors import TileError
 from tile_mlir.autotuner._trial import Trial
 from tile_mlir.autotuner._workload import Workload
 
 # The worker needs neither this package nor the user's script.
 _SERVE = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).tilePrivateServeTuner()"
-_WORKER = (sys.executable, "-I", "-S", "-c", _SERVE, _capi.LIBRARY_PATH)
+_WORKER = (sys.executable, "-I", "-S", "-c", _SERVE, capi.LIBRARY_PATH)
 
 
 def explain(error: Exception) -> str:
     """As a reason, of which the tuner keeps the first line."""
     text = " ".join(str(error).split())
-    return text if isinstance(error, _capi.TileError) else f"{type(error).__name__}: {text}"
+    return text if isinstance(error, TileError) else f"{type(error).__name__}: {text}"
 
 
 def _say(line: bytes) -> None:
@@ -42,7 +43,7 @@ def _make_judge(workloads: Sequence[Workload]) -> Any:
         kept.append(ctypes.create_string_buffer(reason.encode(errors="replace")))
         return ctypes.addressof(kept[-1]) if reason else None
 
-    return _tuner_api.Judge(judge)
+    return tuner_api.Judge(judge)
 
 
 def _pack(kind: Any, items: Sequence[Any]) -> tuple[Any, int]:
@@ -50,19 +51,19 @@ def _pack(kind: Any, items: Sequence[Any]) -> tuple[Any, int]:
 
 
 def tune(
-    candidates: Sequence[_tuner_api.Candidate],
+    candidates: Sequence[tuner_api.Candidate],
     workloads: Sequence[Workload],
     options: Sequence[tuple[str, str]],
     fixed: Mapping[str, str],
     trial: Trial,
 ) -> Any:
     """The "table", and the "trials" from the best on."""
-    search = _tuner_api.Search(
-        *_pack(_tuner_api.Candidate, candidates),
-        *_pack(_tuner_api.Workload, [each.pack() for each in workloads]),
-        _capi.pack_options(options),
+    search = tuner_api.Search(
+        *_pack(tuner_api.Candidate, candidates),
+        *_pack(tuner_api.Workload, [each.pack() for each in workloads]),
+        capi.pack_options(options),
         len(options),
-        _capi.pack_options(list(fixed.items())),
+        capi.pack_options(list(fixed.items())),
         len(fixed),
         worker_command=_pack(ctypes.c_char_p, [*map(os.fsencode, _WORKER), None])[0],
         file=os.fsencode(trial.tuning or ""),
@@ -73,9 +74,9 @@ def tune(
         outliers=trial.max_mismatched_ratio,
         gpu=max([0, *(each.gpu for each in workloads)]),
         checks=not trial.skip_check,
-        say=_tuner_api.Say(_say),
+        say=tuner_api.Say(_say),
     )
     if trial.manual_check_prog:
         search.judge = _make_judge(workloads)
     stop = functools.partial(setattr, search, "is_interrupted", True)
-    return json.loads(call_interruptibly(functools.partial(_tuner_api.tune, search), stop))
+    return json.loads(call_interruptibly(functools.partial(tuner_api.tune, search), stop))

@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tile_mlir import _capi, _tuner_api
-from tile_mlir._frontend.functions import PrimFunc, as_prim_func
-from tile_mlir._frontend.places import here, refuse
-from tile_mlir._frontend.printer import print_function
-from tile_mlir._jit_kernel import JITKernel
-from tile_mlir._kernel import list_options
-from tile_mlir._outputs import Outputs
-from tile_mlir._settings import read_settings
+from tile_mlir._frontend.printing.printer import print_function
+from tile_mlir._frontend.tracing.functions import PrimFunc, as_prim_func
+from tile_mlir._jit.jit_kernel import JITKernel
+from tile_mlir._jit.outputs import Outputs
+from tile_mlir._jit.settings import read_settings
+from tile_mlir._runtime import capi, tuner_api
+from tile_mlir._runtime.kernel import list_options
+from tile_mlir._support.places import here, refuse
 from tile_mlir.autotuner import _native
 from tile_mlir.autotuner._trial import Trial
 from tile_mlir.autotuner._workload import Workload, describe
@@ -26,11 +26,11 @@ Config = Mapping[str, Any]
 
 
 def read_configs(configs: Iterable[Config], function: Callable[..., Any]) -> list[Config]:
-    listed = list(itertools.islice(configs, _tuner_api.MAX_CANDIDATES + 1))
+    listed = list(itertools.islice(configs, tuner_api.MAX_CANDIDATES + 1))
     if not listed:
         raise refuse("there is nothing to tune: 'configs' is empty")
-    if len(listed) > _tuner_api.MAX_CANDIDATES:
-        raise refuse(f"there are more than {_tuner_api.MAX_CANDIDATES} configs")
+    if len(listed) > tuner_api.MAX_CANDIDATES:
+        raise refuse(f"there are more than {tuner_api.MAX_CANDIDATES} configs")
     if others := [each for each in listed if not isinstance(each, Mapping)]:
         raise refuse(f"'configs' must be a list of dicts, but holds {others[0]!r}")
     parameters = inspect.signature(function).parameters
@@ -105,12 +105,12 @@ class Search:
             self._by_parameters[key] = len(self._workloads) - 1
         return self._by_parameters[key]
 
-    def _make_candidate(self, number: int, config: Config) -> _tuner_api.Candidate:
+    def _make_candidate(self, number: int, config: Config) -> tuner_api.Candidate:
         shown = [(name, _show(value)) for name, value in config.items()]
         # Objects that differ may be shown alike.
         if self._by_settings.setdefault(repr(shown), config) != config:
             shown.append(("#", number))
-        candidate = _tuner_api.Candidate(json.dumps(shown).encode(), b"", b"", b"")
+        candidate = tuner_api.Candidate(json.dumps(shown).encode(), b"", b"", b"")
         try:
             settings = read_settings(**merge_options(self._options, config))
             function = as_prim_func(self._trace(**get_keywords(config)))
@@ -122,7 +122,7 @@ class Search:
         self._functions[number] = function
         options = list_options(settings.device, settings.target, settings.disable)
         candidate.name = os.fsencode(f"<{function.name}>")
-        candidate.options, candidate.option_count = _capi.pack_options(options), len(options)
+        candidate.options, candidate.option_count = capi.pack_options(options), len(options)
         return candidate
 
     def run(self, configs: Sequence[Config], fixed: Mapping[str, str]) -> Winner:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tile_mlir._frontend.places import refuse
-from tile_mlir._supply import TensorSupplyType
+from tile_mlir._support.places import refuse
+from tile_mlir.profiler._supply import TensorSupplyType
 
 
 @dataclass(frozen=True)

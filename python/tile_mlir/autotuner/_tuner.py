@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tile_mlir._frontend.functions import PrimFunc
-from tile_mlir._frontend.places import refuse_keywords
-from tile_mlir._jit import JITFunction
-from tile_mlir._jit_kernel import JITKernel
-from tile_mlir._settings import read_settings
+from tile_mlir._frontend.tracing.functions import PrimFunc
+from tile_mlir._jit.decorator import JITFunction
+from tile_mlir._jit.jit_kernel import JITKernel
+from tile_mlir._jit.settings import read_settings
+from tile_mlir._support.places import refuse_keywords
 from tile_mlir.autotuner._search import Config, Search, merge_options, read_configs
 from tile_mlir.autotuner._trial import Trial
 from tile_mlir.autotuner.capture import get_autotune_inputs

@@ -7,20 +7,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tile_mlir import _arrays, _tuner_api
-from tile_mlir._arguments import Argument
-from tile_mlir._arrays import HOST, View, count_span
-from tile_mlir._capi import lay_out_tensor
-from tile_mlir._frontend.annotations import Parameter
-from tile_mlir._frontend.buffers import Buffer
-from tile_mlir._frontend.dtypes import DType
-from tile_mlir._frontend.functions import PrimFunc
-from tile_mlir._frontend.libraries import is_tensor
-from tile_mlir._frontend.places import refuse
-from tile_mlir._outputs import Outputs
-from tile_mlir._supply import as_list, find_torch, make_inputs
+from tile_mlir._frontend.tracing.functions import PrimFunc
+from tile_mlir._frontend.tree.buffers import Buffer
+from tile_mlir._frontend.tree.dtypes import DType
+from tile_mlir._frontend.tree.function import Parameter
+from tile_mlir._jit.outputs import Outputs
+from tile_mlir._runtime import arrays, tuner_api
+from tile_mlir._runtime.arguments import Argument
+from tile_mlir._runtime.arrays import HOST, View, count_span
+from tile_mlir._runtime.capi import lay_out_tensor
+from tile_mlir._support.libraries import is_tensor
+from tile_mlir._support.places import refuse
 from tile_mlir.autotuner._trial import Trial
 from tile_mlir.profiler import do_bench
+from tile_mlir.profiler._supply import as_list, find_torch, make_inputs
 
 _TENSOR_BYTES = lay_out_tensor(0).size
 
@@ -150,7 +150,7 @@ class Workload:
         if not self._expected:
             raise refuse("'ref_prog' gives no output and changes no argument, so it checks nothing")
 
-    def pack(self) -> _tuner_api.Workload:
+    def pack(self) -> tuner_api.Workload:
         """It runs the reference."""
         expected = None
         if self._trial.ref_prog and not self._trial.skip_check:
@@ -160,12 +160,12 @@ class Workload:
                 for n, argument in enumerate(self._arguments)
             )
         arguments = b"".join(map(Argument.pack, self._arguments, self._views))
-        return _tuner_api.Workload(arguments, expected, len(self._arguments))
+        return tuner_api.Workload(arguments, expected, len(self._arguments))
 
     def judge(self, results: int) -> str:
         """What `manual_check_prog` finds wrong with the TileTensors at that address."""
         tensors = [self._inputs[at] for at in self._outputs.tensor_positions]
-        like = tensors[0] if tensors else _arrays.make_example(False)
+        like = tensors[0] if tensors else arrays.make_example(False)
         found = []
         for number in self._outputs.numbers:
             argument, shape = self._arguments[number], self._views[number].shape

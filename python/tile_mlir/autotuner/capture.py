@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
 
-from tile_mlir._supply import as_list
+from tile_mlir.profiler._supply import as_list
 
 _inputs: ContextVar[list[Any] | None] = ContextVar("autotune_inputs", default=None)
 

@@ -2,7 +2,7 @@
 
 import functools
 
-from tile_mlir._frontend.places import refuse_name
+from tile_mlir._support.places import refuse_name
 from tile_mlir.carver.arch import CDNA, CUDA, RDNA
 from tile_mlir.carver.roller import Hint, NoRasterization, Rasterization2DRow
 from tile_mlir.carver.template import MatmulTemplate

@@ -3,7 +3,7 @@
 from typing import Any
 
 import tile_mlir.language as language
-from tile_mlir._frontend.functions import PrimFunc, prim_func
+from tile_mlir._frontend.tracing.functions import PrimFunc, prim_func
 from tile_mlir.carver.roller import Hint
 
 # A type checker cannot follow the calls that annotate a kernel.

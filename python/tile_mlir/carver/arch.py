@@ -3,9 +3,9 @@
 import functools
 from typing import Any
 
-from tile_mlir._frontend.places import refuse, refuse_name
-from tile_mlir._kernel import describe_chip
-from tile_mlir._settings import read_target
+from tile_mlir._jit.settings import read_target
+from tile_mlir._runtime.kernel import describe_chip
+from tile_mlir._support.places import refuse, refuse_name
 
 __all__ = ["CDNA", "CUDA", "RDNA", "TileDevice", "auto_infer_current_arch"]
 __getattr__ = functools.partial(refuse_name, "tilelang.carver.arch")

@@ -6,10 +6,10 @@ import numbers
 from dataclasses import dataclass, field
 from typing import Any
 
-from tile_mlir import _tuner_api
-from tile_mlir._frontend.dtypes import as_dtype
-from tile_mlir._frontend.functions import PrimFunc
-from tile_mlir._frontend.places import refuse, refuse_name
+from tile_mlir._frontend.tracing.functions import PrimFunc
+from tile_mlir._frontend.tree.dtypes import as_dtype
+from tile_mlir._runtime import tuner_api
+from tile_mlir._support.places import refuse, refuse_name
 from tile_mlir.carver._matmul import trace_matmul
 from tile_mlir.carver.arch import TileDevice, auto_infer_current_arch
 from tile_mlir.carver.roller import Hint, NoRasterization, Rasterization2DRow
@@ -53,7 +53,7 @@ class MatmulTemplate:
         if topk < 1:
             raise refuse(f"'topk' must be 1 or more, found {topk}")
         factor = as_dtype(self.in_dtype)
-        ranked = _tuner_api.rank_tiles(
+        ranked = tuner_api.rank_tiles(
             self.arch.name.encode(),
             *map(int, (self.M, self.N, self.K)),
             factor.stored.encode(),

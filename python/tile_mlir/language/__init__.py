@@ -7,12 +7,12 @@ import functools as _functools
 import math as _math
 import operator as _operator
 
-from tile_mlir._frontend import dtypes as _dtypes
-from tile_mlir._frontend import integers as _integers
-from tile_mlir._frontend import places as _places
-from tile_mlir._frontend.allocations import view as view
-from tile_mlir._frontend.annotations import Ref as Ref
-from tile_mlir._frontend.functions import PrimFunc as PrimFunc
+from tile_mlir._frontend.tracing.allocations import view as view
+from tile_mlir._frontend.tracing.annotations import Ref as Ref
+from tile_mlir._frontend.tracing.functions import PrimFunc as PrimFunc
+from tile_mlir._frontend.tree import dtypes as _dtypes
+from tile_mlir._frontend.tree import integers as _integers
+from tile_mlir._support import places as _places
 from tile_mlir.language import _scalars, _threads
 from tile_mlir.language._loops import Parallel as Parallel
 from tile_mlir.language._loops import Persistent as Persistent

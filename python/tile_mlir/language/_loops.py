@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from tile_mlir._frontend import control
-from tile_mlir._frontend.control import JUMPS, Loop, one_or_all
-from tile_mlir._frontend.integers import as_constant, as_count, as_shape
-from tile_mlir._frontend.places import refuse
-from tile_mlir._frontend.trace import pin
+from tile_mlir._frontend.tracing import control
+from tile_mlir._frontend.tracing.control import JUMPS, Loop, one_or_all
+from tile_mlir._frontend.tracing.trace import pin
+from tile_mlir._frontend.tree.integers import as_constant, as_count, as_shape
+from tile_mlir._support.places import refuse
 
 
 def _order_bounds(start: Any, stop: Any) -> tuple[Any, Any]:

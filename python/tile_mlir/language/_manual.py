@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from tile_mlir._frontend import copies
-from tile_mlir._frontend.buffers import Buffer, as_region
-from tile_mlir._frontend.dtypes import int64
-from tile_mlir._frontend.expressions import Expr, as_expr, as_integer
-from tile_mlir._frontend.integers import as_constant, as_count, as_shape
-from tile_mlir._frontend.places import refuse, refuse_keywords
-from tile_mlir._frontend.statements import Budget, Index, Launch, Op, Parallel, Specialized
-from tile_mlir._frontend.trace import current, current_launch, inside, pin, record
+from tile_mlir._frontend.tracing import copies
+from tile_mlir._frontend.tracing.trace import current, current_launch, inside, pin, record
+from tile_mlir._frontend.tree.buffers import Buffer, as_region
+from tile_mlir._frontend.tree.dtypes import int64
+from tile_mlir._frontend.tree.expressions import Expr, as_expr, as_integer
+from tile_mlir._frontend.tree.integers import as_constant, as_count, as_shape
+from tile_mlir._frontend.tree.statements import Budget, Index, Launch, Op, Parallel, Specialized
+from tile_mlir._support.places import refuse, refuse_keywords
 from tile_mlir.language._structure import Kernel
 from tile_mlir.language._tiles import GemmWarpPolicy, make_gemm
 

@@ -5,11 +5,19 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from tile_mlir._frontend import expressions
-from tile_mlir._frontend.dtypes import DType, as_dtype, boolean, float32, int32, promote
-from tile_mlir._frontend.expressions import Const, Expr, as_expr, as_integer, binary, select, unify
-from tile_mlir._frontend.integers import count_written_bits
-from tile_mlir._frontend.places import refuse, refuse_keywords
+from tile_mlir._frontend.tree import expressions
+from tile_mlir._frontend.tree.dtypes import DType, as_dtype, boolean, float32, int32, promote
+from tile_mlir._frontend.tree.expressions import (
+    Const,
+    Expr,
+    as_expr,
+    as_integer,
+    binary,
+    select,
+    unify,
+)
+from tile_mlir._frontend.tree.integers import count_written_bits
+from tile_mlir._support.places import refuse, refuse_keywords
 
 
 def _simplify(result: Expr) -> Any:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tile_mlir._frontend.allocations import allocate, declare_variable, view
-from tile_mlir._frontend.buffers import Buffer, Reference, Space
-from tile_mlir._frontend.places import refuse
+from tile_mlir._frontend.tracing.allocations import Reference, allocate, declare_variable, view
+from tile_mlir._frontend.tree.buffers import Buffer, Space
+from tile_mlir._support.places import refuse
 
 _SPACES: dict[str, Space] = {
     "global": "global",

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tile_mlir._frontend import functions
-from tile_mlir._frontend.allocations import describe
-from tile_mlir._frontend.annotations import ArrayKind
-from tile_mlir._frontend.buffers import Buffer as _Buffer
-from tile_mlir._frontend.control import make_counter, one_or_all
-from tile_mlir._frontend.dtypes import as_dtype
-from tile_mlir._frontend.expressions import Size, is_scalar
-from tile_mlir._frontend.integers import as_constant, as_shape
-from tile_mlir._frontend.places import refuse, refuse_keywords
-from tile_mlir._frontend.statements import Launch
-from tile_mlir._frontend.trace import current, current_launch, inside, record
+from tile_mlir._frontend.tracing import functions
+from tile_mlir._frontend.tracing.allocations import describe
+from tile_mlir._frontend.tracing.annotations import ArrayKind
+from tile_mlir._frontend.tracing.control import make_counter, one_or_all
+from tile_mlir._frontend.tracing.trace import current, current_launch, inside, record
+from tile_mlir._frontend.tree.buffers import Buffer as _Buffer
+from tile_mlir._frontend.tree.dtypes import as_dtype
+from tile_mlir._frontend.tree.expressions import Size, is_scalar
+from tile_mlir._frontend.tree.integers import as_constant, as_shape
+from tile_mlir._frontend.tree.statements import Launch
+from tile_mlir._support.places import refuse, refuse_keywords
 
 Tensor = Buffer = ArrayKind("global")
 StridedTensor = ArrayKind("global", is_strided=True)

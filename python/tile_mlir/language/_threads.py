@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tile_mlir._frontend.barriers import BARRIER
-from tile_mlir._frontend.buffers import Buffer, Element, Region, as_region
-from tile_mlir._frontend.control import Loop, add_assertion, only_if
-from tile_mlir._frontend.copies import as_window, converts_natively, for_each
-from tile_mlir._frontend.dtypes import float32, int64
-from tile_mlir._frontend.expressions import Expr, as_expr, cast
-from tile_mlir._frontend.integers import as_constant
-from tile_mlir._frontend.places import refuse, refuse_keywords
-from tile_mlir._frontend.statements import Op
-from tile_mlir._frontend.trace import current_launch, record
-from tile_mlir._frontend.writer import quote
+from tile_mlir._frontend.printing.barriers import BARRIER
+from tile_mlir._frontend.printing.writer import quote
+from tile_mlir._frontend.tracing.control import Loop, add_assertion, only_if
+from tile_mlir._frontend.tracing.copies import as_window, converts_natively, for_each
+from tile_mlir._frontend.tracing.trace import current_launch, record
+from tile_mlir._frontend.tree.buffers import Buffer, Element, Region, as_region
+from tile_mlir._frontend.tree.dtypes import float32, int64
+from tile_mlir._frontend.tree.expressions import Expr, as_expr, cast
+from tile_mlir._frontend.tree.integers import as_constant
+from tile_mlir._frontend.tree.statements import Op
+from tile_mlir._support.places import refuse, refuse_keywords
 
 _AXES = ("threadIdx.x", "threadIdx.y", "threadIdx.z")
 

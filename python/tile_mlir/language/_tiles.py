@@ -3,16 +3,16 @@
 from enum import IntEnum
 from typing import Any
 
-from tile_mlir._frontend import copies
-from tile_mlir._frontend.allocations import allocate
-from tile_mlir._frontend.buffers import Buffer, Element, Region, as_region, find_element
-from tile_mlir._frontend.copies import as_window, converts_natively, hold_region, squeeze
-from tile_mlir._frontend.dtypes import DType, boolean, float32, int32, int64, promote, tfloat32
-from tile_mlir._frontend.expressions import Const, Expr, as_integer, cast
-from tile_mlir._frontend.integers import as_constant
-from tile_mlir._frontend.places import refuse, refuse_keywords
-from tile_mlir._frontend.statements import Index, Op, Window
-from tile_mlir._frontend.trace import record
+from tile_mlir._frontend.tracing import copies
+from tile_mlir._frontend.tracing.allocations import allocate
+from tile_mlir._frontend.tracing.copies import as_window, converts_natively, hold_region, squeeze
+from tile_mlir._frontend.tracing.trace import record
+from tile_mlir._frontend.tree.buffers import Buffer, Element, Region, as_region, find_element
+from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int32, int64, promote, tfloat32
+from tile_mlir._frontend.tree.expressions import Const, Expr, as_integer, cast
+from tile_mlir._frontend.tree.integers import as_constant
+from tile_mlir._frontend.tree.statements import Index, Op, Window
+from tile_mlir._support.places import refuse, refuse_keywords
 
 
 class GemmWarpPolicy(IntEnum):

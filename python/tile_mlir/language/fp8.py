@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tile_mlir._frontend.dtypes import DType, as_dtype
-from tile_mlir._kernel import describe_chip
+from tile_mlir._frontend.tree.dtypes import DType, as_dtype
+from tile_mlir._runtime.kernel import describe_chip
 
 __all__ = ["determine_fp8_type", "determine_torch_fp8_type"]
 

@@ -3,7 +3,7 @@
 import functools
 from dataclasses import dataclass
 
-from tile_mlir._frontend.places import refuse_name
+from tile_mlir._support.places import refuse_name
 from tile_mlir.carver.roller.rasterization import NoRasterization, Rasterization2DRow
 
 __all__ = ["Hint", "NoRasterization", "Rasterization2DRow"]

@@ -3,7 +3,7 @@
 import functools
 from dataclasses import dataclass
 
-from tile_mlir._frontend.places import refuse_name
+from tile_mlir._support.places import refuse_name
 
 __all__ = ["NoRasterization", "Rasterization2DRow"]
 __getattr__ = functools.partial(refuse_name, "tilelang.carver.roller.rasterization")

@@ -1,0 +1,303 @@
+"""Expressions as `arith` and `math` ops."""
+
+from collections.abc import Sequence
+
+from tile_mlir._frontend.printing.writer import Value, Writer, format_float, join, spell_type
+from tile_mlir._frontend.tree.buffers import Buffer, Element
+from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int8, int64, uint32
+from tile_mlir._frontend.tree.expressions import COMPARISONS, Const, Expr, Size, Var, walk
+from tile_mlir._frontend.tree.integers import find_bounds, is_position
+
+INDEX = "index"
+_SIGNLESS = {"add": "addi", "sub": "subi", "mul": "muli", "and_": "andi", "or_": "ori"}
+_SIGNLESS |= {"xor": "xori", "lshift": "shli"}
+_SIGNED = {"min": "minsi", "max": "maxsi", "rshift": "shrsi", "floordiv": "floordivsi"}
+_UNSIGNED = {"min": "minui", "max": "maxui", "rshift": "shrui", "floordiv": "divui", "mod": "remui"}
+# Like CUDA's, the minimum and the maximum pass over a NaN.
+_FLOAT = {"add": "addf", "sub": "subf", "mul": "mulf", "div": "divf", "negf": "negf"}
+_FLOAT |= {"remf": "remf", "exact_div": "divf", "min": "minnumf", "max": "maxnumf"}
+_APPROXIMATED = {
+    "div",
+    "exp",
+    "exp2",
+    "log",
+    "log2",
+    "log10",
+    "rsqrt",
+    "sin",
+    "cos",
+    "tanh",
+    "powf",
+}
+
+
+class ScalarPrinter:
+    def __init__(self, writer: Writer, is_fast: bool, written: set[Buffer]) -> None:
+        self.writer = writer
+        self.is_fast = is_fast
+        # The tensors that the function writes.
+        self._written = written
+        # For a local array that is not in memory, the value of each element.
+        self.cells: dict[Buffer, list[Value]] = {}
+        # Trees that read, as the current statement has evaluated them.
+        self._reads: dict[tuple[int, bool], Value] = {}
+        # Keeps alive what is known by its `id`.
+        self._seen: list[Expr] = []
+
+    def start_statement(self) -> None:
+        self._reads = {}
+
+    def bind(self, var: Var, value: Value) -> None:
+        self.writer.values[var.name if isinstance(var, Size) else id(var), "var"] = value
+
+    def array(self, buffer: Buffer) -> Value:
+        """A view is made where it is first needed."""
+        values = self.writer.values
+        if buffer not in values and buffer.base is not buffer:
+            values[buffer] = self._view(buffer)
+        if buffer not in values:
+            raise self.writer.place.refuse(f"{buffer} is used outside the block that allocates it")
+        return values[buffer]
+
+    def _view(self, buffer: Buffer) -> Value:
+        base = self.array(buffer.base)
+        if buffer.space == "local":
+            return base
+        own = spell_type(buffer)
+        return self.writer.define(f"tile.view {base} : {base.type} to {own}", own, buffer.name)
+
+    def constant(self, number: int, type_name: str) -> Value:
+        return self.writer.compute(f"arith.constant {number} : {type_name}", type_name)
+
+    def _op(self, name: str, *operands: Value, flags: str = "", result: str = "") -> Value:
+        text = f"{name} {join(operands)}{flags} : {operands[-1].type}"
+        return self.writer.compute(text, result or operands[-1].type)
+
+    def _convert(self, name: str, value: Value, to: str) -> Value:
+        if value.type == to:
+            return value
+        return self.writer.compute(f"arith.{name} {value} : {value.type} to {to}", to)
+
+    def value(self, node: Expr) -> Value:
+        """In its own type."""
+        return self._remember(node, False)
+
+    def index(self, node: Expr) -> Value:
+        """As an `index`. Sums and products are made in that type, where analyses follow them."""
+        return self._remember(node, True)
+
+    def indices(self, nodes: Sequence[Expr]) -> str:
+        return join([self.index(each) for each in nodes])
+
+    def _remember(self, node: Expr, is_index: bool) -> Value:
+        known = self._reads if node.reads else self.writer.values
+        key = id(node), is_index
+        if key not in known:
+            self._seen.append(node)
+            known[key] = self._print_index(node) if is_index else self._print_value(node)
+        return known[key]
+
+    def _find_var(self, var: Var) -> Value:
+        value = self.writer.values.get((var.name if isinstance(var, Size) else id(var), "var"))
+        if value is None and isinstance(var, Size):
+            raise self.writer.place.refuse(f"no argument gives the size '{var.name}'")
+        if value is None:
+            raise self.writer.place.refuse(
+                f"'{var.name}' is used outside the kernel, loop or branch that defines it"
+            )
+        return value
+
+    def _print_index(self, node: Expr) -> Value:
+        is_wide = node.dtype.kind == "int" and node.dtype.bits >= 32
+        if isinstance(node, Const) and int64.holds(node.value, node.value):
+            return self.constant(node.value, INDEX)
+        if isinstance(node, Var) and (value := self._find_var(node)).type == INDEX:
+            return value
+        if node.op == "cast" and is_position(node):
+            return self.index(node.operands[0])
+        if node.op == "select" and is_position(node):
+            return self._select(node, True)
+        if (is_position(node) and node.operands) or (is_wide and node.op in ("add", "sub", "mul")):
+            return self._integer_op(node, *map(self.index, node.operands))
+        cast = "index_cast" if node.dtype.kind == "int" else "index_castui"
+        return self._convert(cast, self.value(node), INDEX)
+
+    def _print_value(self, node: Expr) -> Value:
+        if isinstance(node, Const):
+            return self._print_constant(node)
+        if isinstance(node, Var):
+            return self._convert("index_cast", self._find_var(node), node.dtype.mlir)
+        if isinstance(node, Element):
+            return self._load(node)
+        if is_position(node) and not all(self._fits(each) for each in walk([node])):
+            return self._convert("index_cast", self.index(node), node.dtype.mlir)
+        if node.op == "select":
+            return self._select(node, False)
+        if node.op in COMPARISONS:
+            return self._compare(node.op, *node.operands)
+        source = node.operands[0]
+        if node.op == "cast" and is_position(source) and not self._fits(source):
+            wide = self._convert("index_cast", self.index(source), "i64")
+            return self.cast(wide, int64, node.dtype)
+        operands = [self.value(each) for each in node.operands]
+        if node.op == "cast":
+            return self.cast(operands[0], source.dtype, node.dtype)
+        if node.op == "bitcast":
+            return self._convert("bitcast", operands[0], node.dtype.mlir)
+        if source.dtype.is_float:
+            return self._float_op(node, operands)
+        return self._integer_op(node, *operands)
+
+    @staticmethod
+    def _fits(node: Expr) -> bool:
+        return not is_position(node) or node.dtype.holds(*find_bounds(node))
+
+    def _print_constant(self, node: Const) -> Value:
+        dtype = node.dtype
+        if not dtype.is_float:
+            signed = node.value - (node.value >> dtype.bits - 1 << dtype.bits)
+            return self.constant(signed if dtype.kind == "uint" else node.value, dtype.mlir)
+        wide = dtype if dtype.bits >= 32 else float32
+        text = f"arith.constant {format_float(node.value, wide)} : {wide.mlir}"
+        return self.cast(self.writer.compute(text, wide.mlir), wide, dtype)
+
+    def _integer_op(self, node: Expr, *operands: Value) -> Value:
+        op = node.op
+        if op in _SIGNLESS:
+            return self._op(f"arith.{_SIGNLESS[op]}", *operands)
+        if op not in _UNSIGNED:
+            return self._op(f"math.{op}", *operands)
+        a, b = operands
+        if node.dtype.kind != "int" or all(find_bounds(each)[0] >= 0 for each in node.operands):
+            return self._op(f"arith.{_UNSIGNED[op]}", a, b)
+        divisor = node.operands[1]
+        if op in ("floordiv", "mod") and isinstance(divisor, Const) and divisor.value > 0:
+            if divisor.value.bit_count() == 1 and op == "mod":
+                return self._op("arith.andi", a, self.constant(divisor.value - 1, a.type))
+            if divisor.value.bit_count() == 1:
+                return self._op(
+                    "arith.shrsi", a, self.constant(divisor.value.bit_length() - 1, a.type)
+                )
+        if op == "mod":
+            return self._op(
+                "arith.subi", a, self._op("arith.muli", self._op("arith.floordivsi", a, b), b)
+            )
+        return self._op(f"arith.{_SIGNED[op]}", a, b)
+
+    def _float_op(self, node: Expr, operands: list[Value]) -> Value:
+        flags = ""
+        # Like CUDA's compiler, Tile may fuse a product and a sum.
+        if node.op in ("add", "sub", "mul"):
+            flags = " fastmath<reassoc,contract>" if self.is_fast else " fastmath<contract>"
+        name = node.op
+        if self.is_fast and name in _APPROXIMATED:
+            flags = " fastmath<afn>"
+        full_name = f"arith.{_FLOAT[name]}" if name in _FLOAT else f"math.{name}"
+        return self._op(full_name, *operands, flags=flags, result=node.dtype.mlir)
+
+    def _compare(self, op: str, a: Expr, b: Expr) -> Value:
+        if a.dtype.is_float:
+            predicate = "une" if op == "ne" else f"o{op}"
+            return self._op(f"arith.cmpf {predicate},", self.value(a), self.value(b), result="i1")
+        is_signed, is_narrow = a.dtype.kind == "int", self._fits(a) and self._fits(b)
+        # A position just past a size overflows an int32, and 64 bits take two instructions.
+        if not is_narrow and all(uint32.holds(*find_bounds(each)) for each in (a, b)):
+            is_signed, is_narrow = False, True
+        sign = "" if op in ("eq", "ne") else "s" if is_signed else "u"
+        operands = map(self.value if is_narrow else self.index, (a, b))
+        return self._op(f"arith.cmpi {sign}{op},", *operands, result="i1")
+
+    def cast(self, value: Value, source: DType, to: DType) -> Value:
+        if source.mlir == to.mlir:
+            return value
+        if source.is_float and to.is_float and source.bits == to.bits:
+            return self.cast(self.cast(value, source, float32), float32, to)
+        # These have no other conversions.
+        if (source.is_float8 and to.bits != 32) or (source.is_float8 and not to.is_float):
+            return self.cast(self._convert("extf", value, "f32"), float32, to)
+        if to.is_float8 and (source.bits == 64 or not source.is_float):
+            return self.cast(self.cast(value, source, float32), float32, to)
+        if to is boolean:
+            zero = self.value(Const(0, source))
+            test = "arith.cmpf une," if source.is_float else "arith.cmpi ne,"
+            return self._op(test, value, zero, result="i1")
+        if source.is_float and to.is_float:
+            name = "extf" if source.bits < to.bits else "truncf"
+        elif source.is_float:
+            name = "fptosi" if to.kind == "int" else "fptoui"
+        elif to.is_float:
+            name = "sitofp" if source.kind == "int" else "uitofp"
+        elif source.bits > to.bits:
+            name = "trunci"
+        else:
+            name = "extsi" if source.kind == "int" else "extui"
+        return self._convert(name, value, to.mlir)
+
+    def _can_fail(self, node: Expr) -> bool:
+        """Whether evaluating it unasked could divide by zero, race, or read what is undefined."""
+        if isinstance(node, Element):
+            return node.buffer.space == "shared" or node.buffer.base in self._written
+        if node.op not in ("floordiv", "mod") or node.dtype.is_float:
+            return False
+        low, high = find_bounds(node.operands[1])
+        return low <= 0 <= high
+
+    def _select(self, node: Expr, is_index: bool) -> Value:
+        condition = self.value(node.operands[0])
+        arms = node.operands[1:]
+        if not any(map(self._can_fail, walk(arms))):
+            return self._op("arith.select", condition, *(self._remember(a, is_index) for a in arms))
+        result = self.writer.fresh(INDEX if is_index else node.dtype.mlir)
+        heads = (f"{result} = scf.if {condition} -> ({result.type})", "} else")
+        for head, arm in zip(heads, arms, strict=True):
+            outer, self._reads = self._reads, dict(self._reads)
+            with self.writer.region(head, is_last=head is heads[1]):
+                self.writer.op(f"scf.yield {self._remember(arm, is_index)} : {result.type}")
+            self._reads = outer
+        return result
+
+    def address(self, element: Element) -> str:
+        """What follows the value in an op that accesses an element."""
+        array = self.array(element.buffer)
+        indices = [element.position] if element.buffer.space == "local" else element.operands
+        return f"{array}[{self.indices(indices)}] : {array.type}"
+
+    def _list_matches(self, element: Element) -> list[tuple[int, Value | None]]:
+        """The cells that it may be, each with the test for that, if it needs one."""
+        position = element.position
+        numbers = range(len(self.cells[element.buffer.base]))
+        if isinstance(position, Const):
+            return [(number, None) for number in numbers if number == position.value]
+        at = self.index(position)
+        return [
+            (number, self._op("arith.cmpi eq,", at, self.constant(number, INDEX), result="i1"))
+            for number in numbers
+        ]
+
+    def _load(self, element: Element) -> Value:
+        buffer = element.buffer
+        if buffer.base not in self.cells:
+            value = self.writer.define(f"tile.load {self.address(element)}", buffer.dtype.stored)
+            return self.cast(value, int8, boolean) if buffer.dtype is boolean else value
+        value = self.value(Const(0, buffer.base.dtype))
+        for number, test in self._list_matches(element):
+            cell = self.cells[buffer.base][number]
+            value = cell if test is None else self._op("arith.select", test, cell, value)
+        return self._convert("bitcast", value, buffer.dtype.mlir)
+
+    def stored(self, node: Expr) -> Value:
+        value = self.value(node)
+        return self.cast(value, boolean, int8) if node.dtype is boolean else value
+
+    def store(self, element: Element, node: Expr) -> None:
+        base = element.buffer.base
+        if base not in self.cells:
+            self.writer.op(f"tile.store {self.stored(node)}, {self.address(element)}")
+            return
+        value = self._convert("bitcast", self.value(node), base.dtype.mlir)
+        cells = list(self.cells[base])
+        for number, test in self._list_matches(element):
+            cells[number] = (
+                value if test is None else self._op("arith.select", test, value, cells[number])
+            )
+        self.cells[base] = cells

@@ -1,0 +1,116 @@
+"""Lines of MLIR, with their locations and the names of their values."""
+
+import math
+import re
+import struct
+from collections import ChainMap
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from tile_mlir._frontend.tree.buffers import Buffer
+from tile_mlir._frontend.tree.dtypes import DType
+from tile_mlir._support.places import Place
+
+
+def quote(text: str) -> str:
+    """An MLIR string. Braces are escaped too, so that `str.format` leaves it alone."""
+    data = text.encode(errors="surrogateescape")
+    return '"' + re.sub(rb'[^ -~]|["\\{}]', lambda m: b"\\%02X" % m[0][0], data).decode() + '"'
+
+
+def format_float(value: float, dtype: DType) -> str:
+    """As an f32, or an f64 if that is the type."""
+    code = ">d" if dtype.bits == 64 else ">f"
+    text = f"{value:.17e}" if dtype.bits == 64 else f"{value:.8e}"
+    return text if text[-1].isdigit() else "0x" + struct.pack(code, value).hex().upper()
+
+
+class Value(NamedTuple):
+    name: str
+    type: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def join(values: Sequence[object]) -> str:
+    return ", ".join(map(str, values))
+
+
+def join_types(values: Sequence[Value]) -> str:
+    return ", ".join(value.type for value in values)
+
+
+class Writer:
+    def __init__(self, place: Place) -> None:
+        self.place = place
+        # What has been computed in the open regions.
+        self.values: ChainMap[Hashable, Value] = ChainMap()
+        self._lines: list[str] = []
+        self._aliases: dict[str, str] = {}
+        self._counts: dict[str, int] = {}
+
+    def _alias(self, text: str) -> str:
+        return self._aliases.setdefault(text, f"#loc{len(self._aliases)}")
+
+    def _spell(self, place: Place) -> str:
+        own = f"{quote(place.file)}:{place.line}:{place.column}"
+        return f"callsite({own} at {self._spell(place.caller)})" if place.caller else own
+
+    def locate(self, name: str = "", place: Place | None = None) -> str:
+        text = self._spell(place or self.place)
+        return f"loc({self._alias(f'{quote(name)}({text})' if name else text)})"
+
+    def fresh(self, type_name: str, hint: str = "") -> Value:
+        stem = re.sub(r"[^A-Za-z0-9_]", "_", hint) or "v"
+        count = self._counts[stem] = self._counts.get(stem, -1) + 1
+        return Value(f"%{stem}.{count}" if count or not hint else f"%{stem}", type_name)
+
+    def line(self, text: str) -> None:
+        self._lines.append("  " * (len(self.values.maps) - 1) + text)
+
+    def op(self, text: str, name: str = "") -> None:
+        self.line(f"{text} {self.locate(name)}")
+
+    def define(self, text: str, type_name: str, name: str = "") -> Value:
+        """An op that has one result."""
+        value = self.fresh(type_name, name)
+        self.op(f"{value} = {text}", name)
+        return value
+
+    def compute(self, text: str, type_name: str) -> Value:
+        """An op without effects, unless an equal one is in sight."""
+        if text not in self.values:
+            self.values[text] = self.define(text, type_name)
+        return self.values[text]
+
+    @contextmanager
+    def region(
+        self, head: str, is_last: bool = True, results: Sequence[Value] = ()
+    ) -> Iterator[None]:
+        """One that is not the last of its op is closed by the next one's `head`."""
+        place = self.place
+        self.line(f"{join(results)} = {head} {{" if results else f"{head} {{")
+        self.values = self.values.new_child()
+        yield
+        self.values = self.values.parents
+        self.place = place
+        if is_last:
+            self.op("}")
+
+    def finish(self) -> str:
+        aliases = (f"{alias} = loc({text})" for text, alias in self._aliases.items())
+        return "\n".join([*self._lines, *aliases, ""])
+
+
+def spell_type(buffer: Buffer, shape: Sequence[int] | None = None) -> str:
+    def spell(sizes: Sequence[object]) -> list[str]:
+        return [str(size) if isinstance(size, int) else "?" for size in sizes]
+
+    sizes = [math.prod(buffer.extents)] if buffer.space == "local" else shape or buffer.shape
+    shaped = "x".join([*spell(sizes), buffer.dtype.stored])
+    if buffer.space != "global":
+        return f"!tile.{buffer.space}<{shaped}>"
+    layout = buffer.given_strides and f", strided<[{join(spell(buffer.given_strides))}]>"
+    return f"memref<{shaped}{layout or ''}>"

@@ -1,0 +1,93 @@
+"""Kernels and macros, from their Python functions."""
+
+import ast
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from tile_mlir._frontend.printing.printer import print_function
+from tile_mlir._frontend.syntax.source import Source
+from tile_mlir._frontend.tracing.annotations import Ref, make_parameter
+from tile_mlir._frontend.tracing.frames import Frame
+from tile_mlir._frontend.tracing.trace import tracing
+from tile_mlir._frontend.tree.dtypes import as_dtype
+from tile_mlir._frontend.tree.function import Function, Parameter
+from tile_mlir._support.places import refuse
+
+
+class PrimFunc(Function):
+    """What `T.prim_func` gives."""
+
+    def script(self) -> str:
+        """Its tile IR."""
+        return print_function(self).text
+
+    __str__ = script
+
+
+def as_prim_func(value: object) -> PrimFunc:
+    if not isinstance(value, PrimFunc):
+        raise refuse(f"expected a function under @T.prim_func, found {type(value).__name__}")
+    return value
+
+
+def prim_func(function: Any) -> PrimFunc:
+    source = Source(function)
+    parameters = {}
+    for name in source.parameters:
+        annotation = source.find_annotation(name)
+        if annotation is int or annotation is float or annotation is bool:
+            annotation = as_dtype(annotation)
+        parameter = make_parameter(name, annotation)
+        if parameter is None:
+            raise source.place.refuse(
+                f"parameter '{name}' needs a type such as T.Tensor((M, N), dtype) or T.int32"
+            )
+        parameters[name] = parameter
+    return trace_function(source, list(parameters.values()), parameters, {})
+
+
+def trace_function(
+    source: Source,
+    values: Sequence[Any],
+    parameters: Mapping[str, Parameter],
+    constants: Mapping[str, int],
+    declare: Callable[[str, Any], Any] | None = None,
+) -> PrimFunc:
+    """`declare` may add to `parameters` as the function runs."""
+    with source.place.refusing_depth(), tracing(constants) as trace:
+        result = source.rewritten(Frame(declare), *values)
+    returned = [] if result is None else list(result) if isinstance(result, tuple) else [result]
+    if sorted(map(id, returned)) != sorted(map(id, trace.outputs)):
+        raise source.place.refuse("a kernel must return each tensor of T.empty, and nothing else")
+    outputs = [len(parameters) + trace.outputs.index(each) for each in returned]
+    name = source.function.__name__
+    params = [parameters[each] for each in source.parameters if each in parameters] + trace.outputs
+    return PrimFunc(name, source.place, params, trace.body, outputs)
+
+
+class Macro:
+    """A function whose statements stand where it is called."""
+
+    def __init__(self, function: Any) -> None:
+        self._source = Source(function)
+        functools.update_wrapper(self, function)
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else functools.partial(self, instance)
+
+    @functools.cached_property
+    def _references(self) -> set[str]:
+        """Other annotations only document a macro, and need not be valid."""
+        nodes = (n for n in ast.walk(self._source.definition.args) if isinstance(n, ast.arg))
+        named = (n.arg for n in nodes if n.annotation and "Ref" in ast.unparse(n.annotation))
+        return {name for name in named if self._source.find_annotation(name) is Ref}
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        frame = Frame()
+        values = self._source.bind(*arguments, **keywords)
+        passed = [
+            frame.refer(name, value) if name in self._references else value
+            for name, value in zip(self._source.parameters, values, strict=True)
+        ]
+        return self._source.rewritten(frame, *passed)

@@ -1,0 +1,220 @@
+"""Tensors, tiles and local arrays, and the parts of them that indices name."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tile_mlir._frontend.tree.dtypes import DType, int32
+from tile_mlir._frontend.tree.expressions import (
+    Expr,
+    Var,
+    as_expr,
+    as_integer,
+    cast,
+    is_scalar,
+    select,
+)
+from tile_mlir._frontend.tree.integers import Count, as_count, find_bounds, subtract
+from tile_mlir._frontend.tree.recorder import current_recorder
+from tile_mlir._frontend.tree.signs import can_rise, explain_negative, is_from_end
+from tile_mlir._support.places import here, refuse
+
+Space = Literal["global", "shared", "fragment", "local", "mbarriers"]
+
+
+class Buffer:
+    def __init__(
+        self,
+        space: Space,
+        shape: Sequence[Count],
+        dtype: DType,
+        strides: Sequence[Count] | None = None,
+        base: "Buffer | None" = None,
+    ) -> None:
+        self.space = space
+        self.shape = tuple(shape)
+        self.dtype = dtype
+        # None if it is dense.
+        self.given_strides = None if strides is None else tuple(strides)
+        # The allocation whose bits it views, which may be itself.
+        self.base: Buffer = self if base is None else base
+        # The first name that the author assigns it to.
+        self.name = ""
+        self.place = here()
+        # Whether it is the one element of a T.alloc_var.
+        self.is_variable = False
+
+    @property
+    def strides(self) -> tuple[Count, ...]:
+        dense = (math.prod(self.shape[dim + 1 :]) for dim in range(len(self.shape)))
+        return self.given_strides or tuple(dense)
+
+    @property
+    def data(self) -> "Buffer":
+        """What `T.Tensor(shape, dtype, data)` takes, to make a view."""
+        return self
+
+    @property
+    def extents(self) -> tuple[int, ...]:
+        """The shape of anything but a tensor, which is known at compile time."""
+        return tuple(map(int, self.shape))
+
+    @property
+    def is_tile(self) -> bool:
+        return self.space in ("shared", "fragment")
+
+    def __repr__(self) -> str:
+        return f"'{self.name or self.space}' of shape {list(self.shape)}"
+
+    def __getitem__(self, key: Any) -> "Element | Region":
+        keys = list(key) if isinstance(key, tuple | list) else [key]
+        if any(each is Ellipsis for each in keys):
+            at = [each is Ellipsis for each in keys].index(True)
+            keys[at : at + 1] = [slice(None)] * (len(self.shape) - len(keys) + 1)
+        if len(keys) != len(self.shape):
+            raise refuse(f"{self} takes {len(self.shape)} indices, found {len(keys)}")
+        parts = [_select(each, size) for each, size in zip(keys, self.shape, strict=True)]
+        origin = tuple(as_integer(start) for start, _ in parts)
+        if not any(isinstance(each, slice) for each in keys):
+            element = Element(self, origin)
+            element.read_at = current_recorder().clock
+            element.from_end = tuple(map(_count_from_end, keys))
+            return element
+        return Region(self, origin, tuple(extent for _, extent in parts))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        target = self[key]
+        if isinstance(target, Region):
+            raise refuse("a slice cannot be assigned to; use T.copy or T.fill")
+        target.store(value)
+
+    def __bool__(self) -> bool:
+        raise refuse(f"{self} is neither true nor false; test an element, or use 'is None'")
+
+    def __eq__(self, other: object) -> bool:
+        if is_scalar(other):
+            raise refuse(f"{self} cannot be compared with a number; compare an element")
+        return self is other
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __iter__(self) -> Any:
+        raise refuse(f"Python cannot iterate over {self}; loop over its indices")
+
+
+def refuse_crossing(origin: Count) -> Exception:
+    return refuse(
+        f"the constant {origin} counts from the end, but the region from there crosses zero; "
+        "to read padding before the first element, load the elements in T.Parallel, "
+        "with the offset added to the loop's variable"
+    )
+
+
+def _count_from_end(key: Any) -> int:
+    index = as_count(key)
+    return max(-index, 0) if isinstance(index, int) else 0
+
+
+def _select(key: Any, size: Count) -> tuple[Count, Count]:
+    """The start and the extent. A negative constant counts from the end."""
+
+    def position(value: Any) -> Count:
+        index, distance = as_count(value), _count_from_end(value)
+        if isinstance(size, int) and distance > size:
+            raise refuse(f"the index {index} counts from the end of only {size} elements")
+        # One that can rise depends on its guards and its neighbours, which `check_signs` sees.
+        if isinstance(index, Expr) and not can_rise(index) and is_from_end(index, size):
+            raise refuse(explain_negative(index))
+        return as_count(size + index) if distance else index
+
+    if not isinstance(key, slice):
+        return position(key), 1
+    if key.step is not None and not (isinstance(key.step, int) and key.step == 1):
+        raise refuse("Tile does not support slices with a step")
+    start = 0 if key.start is None else position(key.start)
+    if key.start is not None and key.stop is not None and _count_from_end(key.start):
+        stop = as_count(key.stop)
+        if isinstance(stop, int) and stop >= 0:
+            raise refuse_crossing(as_count(key.start))
+    extent = subtract(size if key.stop is None else position(key.stop), start)
+    if isinstance(extent, int) and extent < 1:
+        raise refuse(f"a slice needs at least one element, found {extent}")
+    return start, extent
+
+
+class Element(Expr):
+    """One element, whose operands are its indices. As a value, it is a load."""
+
+    def __init__(self, buffer: Buffer, indices: Sequence[Expr]) -> None:
+        super().__init__("load", buffer.dtype, *indices)
+        self.buffer = buffer
+        # The trace's clock when the author read it. None if it stands for the place itself.
+        self.read_at: int | None = None
+        # For each index, how far from the end the author has put it, or 0.
+        self.from_end: tuple[int, ...] = ()
+
+    def store(self, value: Any) -> None:
+        stored = cast(value, self.dtype)
+        current_recorder().store(self, stored)
+
+    @property
+    def position(self) -> Expr:
+        """In a local array, as one row. It lies outside that if any index is out of range."""
+        if len(self.operands) == 1:
+            return self.operands[0]
+        position, is_inside = as_integer(0), as_expr(True)
+        for index, extent in zip(self.operands, self.buffer.extents, strict=True):
+            low, high = find_bounds(index)
+            if low < 0 or high >= extent:
+                is_inside = select(is_inside, (index >= 0) & (index < extent), False)
+            position = position * extent + (
+                index if index.dtype.kind == "int" else cast(index, int32)
+            )
+        return select(is_inside, position, -1)
+
+    def __repr__(self) -> str:
+        return f"{self.buffer.name}{list(self.operands)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    buffer: Buffer
+    origin: tuple[Expr, ...]
+    shape: tuple[Count, ...]
+
+    @property
+    def dtype(self) -> DType:
+        return self.buffer.dtype
+
+    @property
+    def dims(self) -> list[int]:
+        """Those whose extent is not 1."""
+        return [d for d, n in enumerate(self.shape) if isinstance(n, Expr) or n != 1]
+
+    def at(self, offsets: Sequence[Count]) -> Element:
+        """The element that has an offset for each of `dims`."""
+        indices = list(self.origin)
+        for dim, offset in zip(self.dims, offsets, strict=True):
+            indices[dim] += offset
+        return Element(self.buffer, indices)
+
+    def __repr__(self) -> str:
+        return f"{list(self.shape)} of '{self.buffer.name}'"
+
+
+def find_element(value: Any) -> Element | None:
+    """The element that a value is, or was read from when it got its name."""
+    source = value.value if isinstance(value, Var) else value
+    return source if isinstance(source, Element) else None
+
+
+def as_region(value: Any) -> Region:
+    if isinstance(value, Region):
+        return value
+    if isinstance(value, Buffer):
+        return Region(value, tuple(as_integer(0) for _ in value.shape), value.shape)
+    if (element := find_element(value)) is not None:
+        return Region(element.buffer, element.operands, (1,) * len(element.operands))
+    raise refuse(f"expected a tensor, a tile or a slice of one, found {value!r}")

@@ -1,0 +1,116 @@
+"""The types of scalars, and how mixed ones promote."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal
+
+from tile_mlir._support.places import refuse
+
+Kind = Literal["bool", "int", "uint", "float"]
+BY_NAME: dict[str, "DType"] = {}
+
+
+class DType(str):
+    """A type, which equals its name. Calling it converts a number."""
+
+    kind: Kind
+    bits: int
+    # The MLIR type of a value. Integers have no sign there; the ops on them do.
+    mlir: str
+    # What a call does to a value and a type. `expressions` supplies it, as the result is its own.
+    convert: ClassVar[Callable[[Any, Any], Any]]
+
+    @staticmethod
+    def define(names: str, kind: Kind, bits: int, mlir: str = "") -> "DType":
+        dtype = DType(names.split()[0])
+        dtype.kind, dtype.bits, dtype.mlir = kind, bits, mlir or f"i{bits}"
+        BY_NAME.update(dict.fromkeys(names.split(), dtype))
+        return dtype
+
+    @property
+    def stored(self) -> str:
+        """The MLIR type of an element in memory."""
+        return "i8" if self.kind == "bool" else self.mlir
+
+    @property
+    def array_name(self) -> str:
+        """What PyTorch and NumPy call it."""
+        return "float32" if self is tfloat32 else str(self)
+
+    @property
+    def bytes(self) -> int:
+        return self.bits // 8
+
+    @property
+    def is_float(self) -> bool:
+        return self.kind == "float"
+
+    @property
+    def is_signed(self) -> bool:
+        """The tile ops take every integer for signed."""
+        return self.kind in ("int", "float")
+
+    @property
+    def is_float8(self) -> bool:
+        return self.is_float and self.bits == 8
+
+    @functools.cached_property
+    def limits(self) -> tuple[int, int]:
+        """The least and the greatest value of a type that is no float."""
+        if self.kind == "int":
+            return -(1 << self.bits - 1), (1 << self.bits - 1) - 1
+        return 0, 1 if self.kind == "bool" else (1 << self.bits) - 1
+
+    def holds(self, low: float, high: float) -> bool:
+        return self.limits[0] <= low and high <= self.limits[1]
+
+    def as_torch(self) -> Any:
+        import torch
+
+        return getattr(torch, self.array_name)
+
+    def __call__(self, value: Any) -> Any:
+        return DType.convert(value, self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_dtype, (str(self),)
+
+
+boolean = DType.define("bool", "bool", 8, "i1")
+int8 = DType.define("int8", "int", 8)
+int16 = DType.define("int16 short", "int", 16)
+int32 = DType.define("int32 int", "int", 32)
+int64 = DType.define("int64 long", "int", 64)
+uint8 = DType.define("uint8", "uint", 8)
+uint16 = DType.define("uint16", "uint", 16)
+uint32 = DType.define("uint32 uint", "uint", 32)
+uint64 = DType.define("uint64 ulong", "uint", 64)
+float16 = DType.define("float16 half", "float", 16, "f16")
+bfloat16 = DType.define("bfloat16", "float", 16, "bf16")
+float32 = DType.define("float32 float", "float", 32, "f32")
+tfloat32 = DType.define("tfloat32", "float", 32, "f32")
+float64 = DType.define("float64 double", "float", 64, "f64")
+float8_e4m3fn = DType.define("float8_e4m3fn float8_e4m3", "float", 8, "f8E4M3FN")
+float8_e5m2 = DType.define("float8_e5m2", "float", 8, "f8E5M2")
+float8_e4m3fnuz = DType.define("float8_e4m3fnuz", "float", 8, "f8E4M3FNUZ")
+float8_e5m2fnuz = DType.define("float8_e5m2fnuz", "float", 8, "f8E5M2FNUZ")
+
+
+def as_dtype(value: Any) -> DType:
+    """Takes a name, or a type of Python, NumPy or PyTorch."""
+    name = value.__name__ if isinstance(value, type) else str(value).removeprefix("torch.")
+    if name not in BY_NAME:
+        known = ", ".join(dict.fromkeys(BY_NAME.values()))
+        raise refuse(f"Tile does not support the type {name!r}; it has {known}")
+    return BY_NAME[name]
+
+
+def promote(a: DType, b: DType) -> DType:
+    """The type in which two operands meet."""
+    if a.is_float or b.is_float:
+        floats = {float32 if t.is_float8 or t is tfloat32 else t for t in (a, b) if t.is_float}
+        return float32 if floats == {float16, bfloat16} else max(floats, key=lambda t: t.bits)
+    widest = max(a, b, key=lambda t: (t.kind != "bool", t.bits, t.kind == "uint"))
+    # As in C, a signed type meets a narrow unsigned one in int32, which holds both.
+    is_mixed = widest.kind == "uint" and "int" in (a.kind, b.kind)
+    return int32 if is_mixed and widest.bits < 32 else widest

@@ -104,7 +104,7 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
   auto number = dyn_cast<IntegerAttr>(attribute.getValue());
   if (!number || !number.getType().isSignlessInteger(64) || number.getInt() < 0)
     return op->emitError() << "'" << name << "' must be a non-negative i64";
-  if (name == kLeadAttr && number.getInt() >= kMaxStages)
+  if (name == kPrefetchAttr && number.getInt() >= kMaxStages)
     return op->emitError() << "'" << name << "' must be below " << kMaxStages;
   return success();
 }

@@ -11,7 +11,7 @@
 #include "Tile/Pipelines/Choices.h"
 #include "Tile/Pipelines/Standalone.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Prerequisites.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/IR/Remarks.h"
 #include "llvm/ADT/ScopeExit.h"
 

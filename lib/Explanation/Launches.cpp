@@ -6,7 +6,7 @@
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Internals.h"
-#include "Tile/Transforms/Prerequisites.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;

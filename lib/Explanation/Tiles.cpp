@@ -3,7 +3,7 @@
 #include "Tiles.h"
 
 #include "Tile/Analysis/Resources.h"
-#include "Tile/Transforms/Prerequisites.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
 #include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;

@@ -8,7 +8,7 @@
 #include "Tile/Target/Host.h"
 #include "Tile/Target/Kernels.h"
 #include "Tile/Target/Nvptx.h"
-#include "Tile/Transforms/Prerequisites.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
 
 using namespace mlir;
 using namespace mlir::tile;

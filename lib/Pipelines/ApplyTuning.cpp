@@ -2,7 +2,7 @@
 
 #include "Tile/Pipelines/Errors.h"
 #include "Tile/Pipelines/TuningFile.h"
-#include "Tile/Transforms/Assignment.h"
+#include "Tile/Transforms/Utils/Assignment.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -53,13 +53,13 @@ static void decide(OpPassManager &pm, const PipelineOptions &options) {
 
   pm.addPass(createSchedulePass());
   pm.addPass(createExpandRingsPass());
-  addIf(SplitSums, createSplitSumsPass({reuse}));
-  addIf(Roles, createAssignRolesPass({reuse}));
-  pm.addPass(createSkewLoopsPass());
+  addIf(SplitSums, createSplitKPass({reuse}));
+  addIf(Roles, createWarpSpecializationPass({reuse}));
+  pm.addPass(createSoftwarePipeliningPass());
   addIf(DelayGemms, createDelayGemmsPass({reuse}));
 
   addIf(PersistGrid, createPersistGridPass({reuse}));
-  addIf(PairBlocks, createPairBlocksPass());
+  addIf(PairBlocks, createClusterMulticastPass());
   if (tma)
     addIf(StageStores,
           createStageStoresPass({reuse, options.allows(StorePieces)}));
@@ -68,7 +68,7 @@ static void decide(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createRetireGemmsPass());
   pm.addPass(createPlaceWaitsPass());
   pm.addPass(createSynchronizePass());
-  addIf(TakeTurns, createTakeTurnsPass());
+  addIf(TakeTurns, createPingPongPass());
   addIf(PeelMasks, createPeelMasksPass());
   addIf(PeelLoops, createPeelLoopsPass());
   addIf(OverlapLaunches, createOverlapLaunchesPass());

@@ -4,8 +4,8 @@
 
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Target/Kernels.h"
-#include "Tile/Transforms/Language.h"
-#include "Tile/Transforms/Prerequisites.h"
+#include "Tile/Transforms/Source/Language.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Verifier.h"

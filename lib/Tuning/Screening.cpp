@@ -10,7 +10,7 @@
 #include "Tile/Execution/Devices.h"
 #include "Tile/Execution/HostTensor.h"
 #include "Tile/Runtime/Tensor.h"
-#include "Tile/Transforms/Prerequisites.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/xxhash.h"
 

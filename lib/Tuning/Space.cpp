@@ -7,8 +7,8 @@
 #include "Tile/Execution/Devices.h"
 #include "Tile/Execution/HostTensor.h"
 #include "Tile/Pipelines/Choices.h"
-#include "Tile/Transforms/Assignment.h"
-#include "Tile/Transforms/Prerequisites.h"
+#include "Tile/Transforms/Utils/Assignment.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/MapVector.h"
 

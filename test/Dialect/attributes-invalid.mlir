@@ -40,13 +40,13 @@ module attributes {tile.speed = 1} {}
 
 // -----
 
-// expected-error @+1 {{'tile.lead' must be a non-negative i64}}
-module attributes {tile.lead = -1} {}
+// expected-error @+1 {{'tile.prefetch' must be a non-negative i64}}
+module attributes {tile.prefetch = -1} {}
 
 // -----
 
-// expected-error @+1 {{'tile.lead' must be a non-negative i64}}
-module attributes {tile.lead = "two"} {}
+// expected-error @+1 {{'tile.prefetch' must be a non-negative i64}}
+module attributes {tile.prefetch = "two"} {}
 
 // -----
 

@@ -92,8 +92,8 @@ func.func @offset(%n: index) {
 
 // -----
 
-// expected-error @+1 {{'tile.lead' must be below 64}}
-func.func private @lead() attributes {tile.lead = 64}
+// expected-error @+1 {{'tile.prefetch' must be below 64}}
+func.func private @lead() attributes {tile.prefetch = 64}
 
 // -----
 

@@ -15,12 +15,12 @@ func.func @ring(%map: !map, %i: index) {
     %one = tile.ring : !one
     // CHECK-NEXT: %[[TWO:.*]] = tile.ring at 256 {note} : !tile.ring<3 x
     %two = tile.ring at 256 {note} : !two
-    // CHECK-NEXT: tile.produce %[[TWO]] fresh {tile.lead = 2 : i64} : !tile.ring<3 x {{.*}}> {
+    // CHECK-NEXT: tile.produce %[[TWO]] fresh {tile.prefetch = 2 : i64} : !tile.ring<3 x {{.*}}> {
     // CHECK-NEXT: ^bb0(%[[A:.*]]: !tile.shared<8x8xf16>, %[[B:.*]]: !tile.shared<4x8xf16>):
     // CHECK-NEXT: tile.tma_load {{.*}} to %[[A]] along
     // CHECK-NEXT: tile.tma_load {{.*}} to %[[B]] along
     // CHECK-NEXT: }
-    tile.produce %two fresh {tile.lead = 2} : !two {
+    tile.produce %two fresh {tile.prefetch = 2} : !two {
     ^bb0(%a: !a, %b: !b):
       tile.tma_load %map[%i, %i] to %a along [0, 1] : !map to !a
       tile.tma_load %map[%i, %i] to %b along [0, 1] : !map to !b

@@ -4,7 +4,7 @@
 
 #include "Npy.h"
 #include "Tile/Runtime/Tensor.h"
-#include "Tile/Transforms/Assignment.h"
+#include "Tile/Transforms/Utils/Assignment.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 

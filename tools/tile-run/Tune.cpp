@@ -3,7 +3,7 @@
 #include "Tune.h"
 
 #include "Inputs.h"
-#include "Tile/Transforms/Assignment.h"
+#include "Tile/Transforms/Utils/Assignment.h"
 #include "Twin.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/ScopedPrinter.h"

@@ -12,7 +12,7 @@ namespace mlir::tile {
 /// its tiles were placed in.
 inline constexpr StringLiteral kSharedBytesAttr = "tile.shared_bytes";
 /// On a statement of a pipelined loop: how many trips early it may run.
-inline constexpr StringLiteral kLeadAttr = "tile.lead";
+inline constexpr StringLiteral kPrefetchAttr = "tile.prefetch";
 /// On a launch: the dimension of the grid along which blocks have more to do,
 /// or less.
 inline constexpr StringLiteral kRisesAttr = "tile.rises";
@@ -23,7 +23,7 @@ inline constexpr StringLiteral kPersistentAttr = "tile.persistent";
 /// On a function: whether the module refers to it, which takes long to find.
 inline constexpr StringLiteral kCalledAttr = "tile.called";
 inline constexpr std::array kInternalAttrs = {
-    kSharedBytesAttr, kLeadAttr, kRisesAttr, kFallsAttr, kPersistentAttr};
+    kSharedBytesAttr, kPrefetchAttr, kRisesAttr, kFallsAttr, kPersistentAttr};
 
 /// Null if the launch has none.
 RolesOp getRoles(LaunchOp launch);

@@ -1,10 +1,10 @@
 //===- AddEntryPoints.cpp - Checked C entry points ------------------------===//
 
-#include "RuntimeCalls.h"
 #include "Tile/Analysis/Signature.h"
+#include "Tile/Conversion/Host/RuntimeCalls.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Tile.h"
-#include "Tile/Transforms/Prerequisites.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile {

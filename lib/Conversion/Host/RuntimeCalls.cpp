@@ -1,6 +1,6 @@
 //===- RuntimeCalls.cpp - Emitting calls of the runtime -------------------===//
 
-#include "RuntimeCalls.h"
+#include "Tile/Conversion/Host/RuntimeCalls.h"
 
 #include "Tile/Analysis/Signature.h"
 #include "Tile/Dialect/Internals.h"

@@ -1,11 +1,11 @@
 //===- TileToLLVM.cpp - Host code in the LLVM dialect ---------------------===//
 
-#include "../Debugging.h"
-#include "../ToLLVM.h"
-#include "RuntimeCalls.h"
+#include "Tile/Conversion/Common/Debugging.h"
+#include "Tile/Conversion/Common/ToLLVM.h"
+#include "Tile/Conversion/Host/RuntimeCalls.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Tile.h"
-#include "Tile/Transforms/Prerequisites.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

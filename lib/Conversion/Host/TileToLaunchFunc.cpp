@@ -1,10 +1,10 @@
 //===- TileToLaunchFunc.cpp - The host's tile ops as upstream's -----------===//
 
-#include "../Debugging.h"
-#include "RuntimeCalls.h"
+#include "Tile/Conversion/Common/Debugging.h"
+#include "Tile/Conversion/Host/RuntimeCalls.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Runtime/Calls.h"
-#include "Tile/Transforms/Prerequisites.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Matchers.h"

@@ -1,10 +1,10 @@
 //===- TileToRuntime.cpp - The host's tile ops as calls -------------------===//
 
-#include "../Debugging.h"
-#include "RuntimeCalls.h"
+#include "Tile/Conversion/Common/Debugging.h"
+#include "Tile/Conversion/Host/RuntimeCalls.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Internals.h"
-#include "Tile/Transforms/Prerequisites.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 

@@ -1,0 +1,47 @@
+//===- Passes.td - Copies and math as loops ----------------*- tablegen -*-===//
+
+#ifndef TILE_TRANSFORMS_EXPAND_PASSES_TD
+#define TILE_TRANSFORMS_EXPAND_PASSES_TD
+
+include "Tile/Transforms/PassBase.td"
+
+def ExpandMathPass : Tile_Pass<"expand-math"> {
+  let summary = "Compute math functions without a vendor's library";
+  let description = [{
+    Rewrites the exponentials, logarithms, trigonometric functions and the like in
+    launches as polynomials, which give the same bits on every device, and `arith.remf`
+    as an exact long division.
+    With the flag `afn`, a function uses the hardware's approximation instead.
+
+    ```
+    %y = math.exp %x fastmath<afn> : f32
+    ```
+    becomes
+    ```
+    %scaled = arith.mulf %x, %log2e : f32
+    %y = tile.approximate exp2 %scaled
+    ```
+  }];
+  let options = [Option<"approximate", "approximate", "bool", "true",
+                        "Heed `afn`; the reference does not">];
+}
+
+def ExpandCopiesPass : Tile_Pass<"expand-copies"> {
+  let summary = "Turn the remaining copies and fills into parallel loops";
+  let description = [{
+    If the tiles have layouts, the loop takes its fragment's, or a coalesced one.
+
+    ```
+    tile.copy %A[%m, %n] to %a
+    ```
+    becomes
+    ```
+    tile.parallel (%i, %j) in (64, 64) layout(#fragment) {
+      %x = tile.load %A[%m + %i, %n + %j]
+      tile.store %x, %a[%i, %j]
+    }
+    ```
+  }];
+}
+
+#endif // TILE_TRANSFORMS_EXPAND_PASSES_TD

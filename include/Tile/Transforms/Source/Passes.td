@@ -1,0 +1,201 @@
+//===- Passes.td - From the wide language to a narrow one --*- tablegen -*-===//
+
+#ifndef TILE_TRANSFORMS_SOURCE_PASSES_TD
+#define TILE_TRANSFORMS_SOURCE_PASSES_TD
+
+include "Tile/Transforms/PassBase.td"
+
+def CheckSourcePass : Tile_Pass<"check-source"> {
+  let summary = "Refuse what the pipelines cannot take as source";
+  let description = [{
+    Changes nothing. Reports unstable ops, choices that are the compiler's to
+    make (offsets, instructions), and ops or types inside a launch that have no
+    lowering. Later passes rely on their absence.
+  }];
+}
+
+def ClampFloat8Pass : Tile_Pass<"clamp-float8"> {
+  let summary = "Make conversions to 8-bit floats saturate";
+  let description = [{
+    Runs before anything folds. In a function with a launch, such a conversion
+    gives the largest finite value for anything greater. Upstream's folders would
+    give an infinity or NaN, so the value is clamped first.
+
+    ```
+    %y = arith.truncf %x : f32 to f8E4M3FN
+    ```
+    becomes
+    ```
+    %low = arith.minimumf %x, 448.0
+    %clamped = arith.maximumf %low, -448.0
+    %y = arith.truncf %clamped : f32 to f8E4M3FN
+    ```
+  }];
+}
+
+def SpecializePass : Tile_Pass<"specialize"> {
+  let summary = "Fix the target and the parameters";
+  let description = [{
+    Records the target on the module and turns each `tile.param` into a constant.
+    Afterwards every tile shape, parallel extent, thread count, stage count and
+    panel size is a number, and all tiles are allocated at the top of their
+    launch. Every later pass needs this.
+
+    ```
+    %m = tile.param "m" = 64                     // with set=m=128
+    %a = tile.shared(%m) : !tile.shared<?xf16>
+    ```
+    becomes
+    ```
+    %a = tile.shared : !tile.shared<128xf16>
+    ```
+  }];
+  let options = [
+    Option<"target", "target", "std::string", "",
+           "The chip; by default the module's own, or sm_90a">,
+    ListOption<"settings", "set", "std::string", "Parameters, as name=value">
+  ];
+}
+
+def SimplifyPass : Tile_Pass<"simplify"> {
+  let summary = "Canonicalise the functions that launch, but not their foreign ops";
+  let description = [{
+    Upstream's canonicalisation, on the `tile`, `arith`, `math`, `scf`, `affine` and
+    `memref` ops of each function that holds a launch, and then its CSE within each
+    launch. Other functions and other dialects' ops stay as they are, even if dead.
+    Afterwards loop bounds are constants where they can be, which later passes
+    prove alignments with. A `memref.dim` that turns out to ask for a dimension
+    which its tensor lacks is an error.
+  }];
+}
+
+def CheckAlignmentPass : Tile_Pass<"check-alignment"> {
+  let summary = "Make each function assert what its kernels assume";
+  let description = [{
+    Needs annotated arguments. An entry point checks `tile.alignment`, but an
+    embedding compiler may call the function itself. This puts a `tile.assert` at
+    its top for each argument of which more is assumed than its element's size.
+  }];
+}
+
+def SplitThreadsPass : Tile_Pass<"split-threads"> {
+  let summary = "Turn per-thread code into parallel loops";
+  let description = [{
+    Needs specialised source. Cuts each `tile.threads` at its barriers. Each piece
+    becomes a loop with one iteration on each thread, and each local array a
+    fragment with one row on each. A value that a later piece needs is computed
+    again, or else kept in such a fragment.
+
+    ```
+    tile.threads (%t) { A  tile.sync_threads  B }
+    ```
+    becomes
+    ```
+    tile.parallel (%t) in (128) layout(#fragment) { A }
+    tile.parallel (%t) in (128) layout(#fragment) { B }
+    ```
+  }];
+}
+
+def SplitGridPass : Tile_Pass<"split-grid"> {
+  let summary = "Turn grid barriers into the ends of kernels";
+  let description = [{
+    Needs split threads. Cuts each launch at its `tile.sync_grid`, and moves the
+    loops and branches round those to the host. Tiles and scalars that a later
+    piece needs cross in a workspace. Unlike a cooperative launch, that sets no
+    limit on the grid.
+
+    ```
+    tile.launch ... { A  tile.sync_grid  B }
+    ```
+    becomes
+    ```
+    tile.launch ... { A }
+    tile.launch ... { B }
+    ```
+  }];
+}
+
+def FoldViewsPass : Tile_Pass<"fold-views"> {
+  let summary = "Turn slices and views into arithmetic on indices";
+  let description = [{
+    Needs specialised source. Accesses of single elements go to the allocation
+    itself, and other ops work on a copy. Afterwards no op writes a tile that it
+    reads in another way, and a view is left only where a gemm can read it in
+    place: an aligned slice of a shared tile, just before that gemm.
+
+    ```
+    %s = tile.slice %t[%c8, %c0]
+    %x = tile.load %s[%i, %j]
+    ```
+    becomes
+    ```
+    %x = tile.load %t[%i + 8, %j]
+    ```
+  }];
+}
+
+def CombineUpdatesPass : Tile_Pass<"combine-updates"> {
+  let summary = "Make every update count where iterations share an element";
+  let description = [{
+    Needs specialised source with no views and no per-thread code. Finds the parallel
+    loops in which several iterations may load and store one element, which is a
+    loop-carried dependence. Updates of a tile stay parallel only along the variables
+    that are proved to carry none. In a tensor, indices from memory and run-time
+    strides are taken to keep the iterations apart.
+
+    | The update | Becomes |
+    |---|---|
+    | A sum, maximum or minimum that is the loop's only use of a tile | A `tile.reduce` of the terms |
+    | Of a tensor, where iterations must collide | An error |
+    | Any other | A serial loop over the iterations that may collide, with a remark |
+
+    ```
+    tile.parallel (%i, %j) in (16, 128) { %peak[%j] = max(%peak[%j], %x[%i, %j]) }
+    ```
+    becomes
+    ```
+    tile.parallel (%i, %j) in (16, 128) { %terms[%i, %j] = %x[%i, %j] }
+    tile.reduce max %terms along 0 into %totals clear
+    tile.parallel (%j) in (128) { %peak[%j] = max(%peak[%j], %totals[0, %j]) }
+    ```
+  }];
+}
+
+def ExpandShorthandsPass : Tile_Pass<"expand-shorthands"> {
+  let summary = "Turn ops that have no instruction of their own into loops";
+  let description = [{
+    Needs specialised source. Expands `tile.im2col`, atomic copies and the printing
+    of tiles. An atomic outside any loop whose result is used runs in a loop of
+    one iteration, which hands the result on through shared memory.
+
+    ```
+    tile.copy %t to %C[%m, %n] atomic(add)
+    ```
+    becomes
+    ```
+    tile.parallel (%i, %j) in (64, 64) { ... tile.atomic add %x, %C[%m + %i, %n + %j] }
+    ```
+  }];
+}
+
+def AnnotateArgumentsPass : Tile_Pass<"annotate-arguments"> {
+  let summary = "Record how kernels use each tensor, and what they assume";
+  let description = [{
+    Marks the tensor arguments of each function that holds a launch as
+    `tile.read` and `tile.written`, and gives each a `tile.alignment`: the most
+    that its type allows, unless the author has stated less. The entry point
+    checks these assumptions. A function that others call bypasses it, so nothing
+    is assumed of its arguments unless stated. `tile.called` records which it is.
+
+    ```
+    %A: memref<64x1020xf16>
+    ```
+    becomes
+    ```
+    %A: memref<64x1020xf16> {tile.alignment = 8, tile.read}
+    ```
+  }];
+}
+
+#endif // TILE_TRANSFORMS_SOURCE_PASSES_TD

@@ -1,0 +1,91 @@
+//===- Elements.cpp - Loads and stores of memory by one thread ------------===//
+
+#include "Elements.h"
+
+#include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Scalars.h"
+#include "Tile/Conversion/Common/Storage.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+Value tile::emitGuard(Builder &b, const Run &run) {
+  Value array = getArrayOperand(run.origin).get();
+  Value guard = b.boolean(true);
+  for (auto [dim, size] :
+       llvm::enumerate(cast<ShapedType>(array.getType()).getShape())) {
+    if (isBelow(getIndices(run.origin)[dim], size))
+      continue;
+    Value bound = ShapedType::isStatic(size)
+                      ? b.index(size)
+                      : memref::DimOp::create(b, array, dim);
+    guard = b.bitAnd(b.less(run.indices[dim], bound), guard);
+  }
+  // The indices of a thread that takes no part may be poison, which `and`
+  // passes on.
+  return b.select(run.isActive, guard, b.boolean(false));
+}
+
+/// The memref that holds the run, and the run's indices in it.
+static std::pair<Value, SmallVector<Value>> locate(tile::Builder &b,
+                                                   const Run &run) {
+  Value array = getArrayOperand(run.origin).get();
+  auto shared = dyn_cast<SharedType>(array.getType());
+  if (!shared)
+    return {array, run.indices};
+  auto coordinates = llvm::map_to_vector(
+      run.indices, [&](Value index) { return b.toI32(index); });
+  return {getStorage(b, array),
+          {emitSharedIndex(b, shared, coordinates, run.least)}};
+}
+
+SmallVector<Value> tile::emitLoad(Builder &b, const Run &run, int64_t length) {
+  auto load = cast<LoadOp>(run.origin);
+  TypedAttr pad = load.getPad().value_or(b.getZeroAttr(load.getType()));
+  auto vectorType = VectorType::get(length, load.getType());
+  if (length > 1)
+    pad = DenseElementsAttr::get(vectorType, Attribute(pad));
+
+  auto read = [&]() -> SmallVector<Value> {
+    auto [memory, indices] = locate(b, run);
+    return {loadRun(b, memory, indices, length)};
+  };
+  Value guard = emitGuard(b, run);
+  return emitElements(b, b.when(guard, read, b.constant(pad)).front());
+}
+
+void tile::emitStore(Builder &b, const Run &run, ValueRange elements) {
+  b.when(emitGuard(b, run), [&] {
+    auto [memory, indices] = locate(b, run);
+    if (elements.size() == 1) {
+      memref::StoreOp::create(b, elements.front(), memory, indices);
+      return;
+    }
+    vector::StoreOp::create(
+        b, emitVector(b, elements), memory, indices, /*nontemporal=*/false,
+        llvm::Align(elements.size() * getElementBytes(memory.getType())));
+  });
+}
+
+Value tile::emitAtomic(Builder &b, const Run &run, Value operand) {
+  auto update = [&]() -> SmallVector<Value> {
+    auto [memory, indices] = locate(b, run);
+    arith::AtomicRMWKind kind =
+        getKind(cast<AtomicOp>(run.origin).getCombiner(), operand.getType());
+    return {memref::AtomicRMWOp::create(b, kind, operand, memory, indices)};
+  };
+  Value guard = emitGuard(b, run);
+  return b.when(guard, update, b.zero(operand.getType())).front();
+}
+
+void tile::emitAsyncCopy(Builder &b, const Run &from, const Run &to,
+                         int64_t length) {
+  b.when(emitGuard(b, to), [&] {
+    auto [memory, indices] = locate(b, to);
+    Value isInRange = emitGuard(b, from);
+    AsyncCopyOp::create(b, getArrayOperand(from.origin).get(), from.indices,
+                        memory, indices, isInRange, length);
+  });
+}

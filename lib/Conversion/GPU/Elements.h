@@ -1,0 +1,35 @@
+//===- Elements.h - Loads and stores of memory by one thread ----*- C++ -*-===//
+
+#ifndef TILE_LIB_CONVERSION_GPU_ELEMENTS_H
+#define TILE_LIB_CONVERSION_GPU_ELEMENTS_H
+
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Tile.h"
+
+namespace mlir::tile {
+
+/// One thread's share of an access of a tensor or a shared tile: neighbours
+/// along the last dimension, all in range or none.
+struct Run {
+  /// The op that it comes from, whose indices the analyses understand.
+  Operation *origin;
+  /// The indices of the first element.
+  SmallVector<Value> indices;
+  /// Whether the thread takes part at all.
+  Value isActive;
+  /// What each index is known to be at least, if anything.
+  Coordinates least;
+};
+
+/// Whether the thread takes part and the run is in range.
+Value emitGuard(Builder &b, const Run &run);
+
+SmallVector<Value> emitLoad(Builder &b, const Run &run, int64_t length);
+void emitStore(Builder &b, const Run &run, ValueRange elements);
+/// Gives the old element.
+Value emitAtomic(Builder &b, const Run &run, Value operand);
+void emitAsyncCopy(Builder &b, const Run &from, const Run &to, int64_t length);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_CONVERSION_GPU_ELEMENTS_H

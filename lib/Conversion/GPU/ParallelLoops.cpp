@@ -1,0 +1,394 @@
+//===- ParallelLoops.cpp - A thread's share of a parallel loop ------------===//
+
+#include "ParallelLoops.h"
+
+#include "Registers.h"
+#include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Gemms.h"
+#include "Tile/Conversion/Common/Debugging.h"
+#include "Tile/Conversion/Common/Storage.h"
+#include "Tile/Dialect/Internals.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/SmallBitVector.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// A thread runs this many iterations side by side, op by op. Their loads are
+/// then in flight together, and their temporaries still fit in registers.
+static constexpr int64_t kMaxBatch = 32;
+
+/// The largest batch whose members differ only in the leading digits, and that
+/// cuts no run of a load or a store.
+static int64_t chooseBatch(ArrayRef<Digit> registers) {
+  int64_t batch = 1;
+  for (const Digit &digit : registers) {
+    int64_t run = batch == 1 ? std::gcd(digit.extent, kMaxBatch) : 1;
+    int64_t part = std::min(digit.extent, kMaxBatch / batch);
+    while (digit.extent % part != 0 || part % run != 0)
+      --part;
+    batch *= part;
+    if (part != digit.extent)
+      break;
+  }
+  return batch;
+}
+
+static bool usesFragment(Operation *op) {
+  return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<FragmentType>);
+}
+
+/// Whether `op` may run past the extents, on whatever values it finds there. A
+/// loop might never end, and LLVM would take a divisor of 0 for proof that no
+/// thread gets there. MLIR counts some divisions as pure all the same.
+static bool isHarmless(Operation &op) {
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::CeilDivSIOp,
+          arith::CeilDivUIOp, arith::FloorDivSIOp, arith::RemSIOp,
+          arith::RemUIOp>(op))
+    return getConstantIntValue(op.getOperand(1)).value_or(0) > 0;
+  return isPure(&op) && op.getNumRegions() == 0;
+}
+
+/// For values that iterations can share, the loop's variables that they depend
+/// on. A batch runs one op at a time, so no store comes between its loads.
+using Dependences = DenseMap<Value, llvm::SmallBitVector>;
+
+static Dependences findDependences(ParallelOp loop) {
+  Block *body = loop.getBody();
+  const llvm::SmallBitVector none(body->getNumArguments());
+  Dependences found;
+  for (BlockArgument variable : body->getArguments())
+    found[variable] = llvm::SmallBitVector(none).set(variable.getArgNumber());
+  // Past the extents, a load gives its padding.
+  bool sharesLoads = loop.getLayoutAttr().getValue().fits(loop.getExtents());
+  for (Operation &op : *body) {
+    bool isShared = isa<LoadOp>(op) ? sharesLoads : isHarmless(op);
+    llvm::SmallBitVector used = none;
+    for (Value operand : op.getOperands()) {
+      isShared &= operand.getParentBlock() != body || found.contains(operand);
+      used |= found.lookup(operand);
+    }
+    if (isShared && op.getNumResults() == 1)
+      found[op.getResult(0)] = used;
+  }
+  return found;
+}
+
+/// Registers have no addresses, so an array that a short loop indexes stays in
+/// them only if that loop is unrolled.
+static void unrollIfIndexingRegisters(scf::ForOp loop) {
+  constexpr int64_t kMaxTrips = 64;
+  std::optional<APInt> trips = loop.getStaticTripCount();
+  auto indexesRegisters = [](Operation *op) {
+    return WalkResult(
+        failure(isElementAccess(op) && usesFragment(op) && !spansTile(op)));
+  };
+  if (!trips || trips->ugt(kMaxTrips) ||
+      !loop.walk(indexesRegisters).wasInterrupted())
+    return;
+  MLIRContext *context = loop.getContext();
+  auto unroll = LLVM::LoopUnrollAttr::get(
+      context, {}, {}, {}, /*full=*/BoolAttr::get(context, true), {}, {}, {});
+  loop->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
+                                       context, {}, {}, {}, unroll, {}, {}, {},
+                                       {}, {}, {}, {}, {}, {}, {}, {}));
+}
+
+namespace {
+class Distributor {
+public:
+  explicit Distributor(ParallelOp loop)
+      : loop(loop), layout(loop.getLayoutAttr().getValue()),
+        rank(static_cast<int>(loop.getExtents().size())),
+        batch(chooseBatch(layout.getRegisters())),
+        dependences(findDependences(loop)), b(loop) {
+    if (isa<ProduceOp>(loop->getParentOp()))
+      for (StoreOp store : loop.getOps<StoreOp>())
+        directCopy = DirectCopy::match(store);
+  }
+
+  void run() {
+    Value thread = emitThreadId(b);
+    if (directCopy && getChip(loop).asyncCopy->fillsByWarps)
+      thread = emitSwizzledThread(thread);
+    base = emitDecode(b, layout.getThreads(), thread, rank);
+    isOwner = emitIsFirstReplica(thread);
+
+    // Only constant indices keep a fragment in registers.
+    auto needsUnrolling = [](Operation *op) {
+      return WalkResult(failure(usesFragment(op)));
+    };
+    // Copies in a loop of their own could not mingle with a gemm's
+    // instructions.
+    if (loop.walk(needsUnrolling).wasInterrupted() ||
+        (directCopy && layout.getRegisterCount() <= kMaxElementsPerThread))
+      emitUnrolled();
+    else
+      emitRolled();
+  }
+
+private:
+  void emitUnrolled() {
+    for (int64_t first = 0; first < layout.getRegisterCount(); first += batch)
+      emitBatch(base, first);
+  }
+
+  void emitRolled() {
+    if (layout.getRegisterCount() == batch)
+      return emitUnrolled();
+    b.repeat(b.i32(layout.getRegisterCount() / batch), [&](Value trip) {
+      SmallVector<Value> start =
+          emitDecode(b, layout.getRegisters(), b.mul(trip, batch), rank);
+      for (auto [coordinate, offset] : llvm::zip_equal(start, base))
+        coordinate = b.add(coordinate, offset);
+      emitBatch(start, 0);
+    });
+  }
+
+  struct Iteration {
+    /// Its place among the thread's own iterations.
+    Coordinates offset;
+    /// False where the layout reaches past the extents.
+    Value isReal;
+    IRMapping values;
+  };
+
+  /// A lane's chunk lands at the lane's own place, so it takes the chunk that
+  /// the swizzle puts there.
+  Value emitSwizzledThread(Value thread) {
+    auto tile = cast<SharedType>(getArrayType(*directCopy->load->user_begin()));
+    int64_t mask = tile.getLayout().getValue().getSwizzleMask();
+    return b.bitXor(thread, b.bitAnd(b.div(thread, SharedLayout::kSwizzleRows),
+                                     mask / SharedLayout::kChunkBytes));
+  }
+
+  Value emitIsFirstReplica(Value thread) {
+    Value isFirst = b.boolean(true);
+    int64_t weight = 1;
+    for (const Digit &digit : layout.getThreads()) {
+      if (digit.isReplica())
+        isFirst = b.bitAnd(
+            b.equal(b.rem(b.div(thread, weight), digit.extent), 0), isFirst);
+      weight *= digit.extent;
+    }
+    return isFirst;
+  }
+
+  Iteration begin(ValueRange start, int64_t number) {
+    Iteration iteration{
+        decode(layout.getRegisters(), number, rank), b.boolean(true), {}};
+    for (int dim = 0; dim < rank; ++dim) {
+      Value coordinate = b.add(start[dim], iteration.offset[dim]);
+      int64_t extent = loop.getExtents()[dim];
+      if (layout.getSpan(dim) > extent)
+        iteration.isReal =
+            b.bitAnd(b.less(coordinate, extent), iteration.isReal);
+      iteration.values.map(loop.getBody()->getArgument(dim),
+                           b.toIndex(coordinate));
+    }
+    return iteration;
+  }
+
+  void emitBatch(ValueRange start, int64_t first) {
+    std::vector<Iteration> iterations;
+    iterations.reserve(batch);
+    for (int64_t number = first; number < first + batch; ++number)
+      iterations.push_back(begin(start, number));
+
+    for (Operation &op : *loop.getBody()) {
+      b.setLoc(op.getLoc());
+      if (directCopy && &op == directCopy->load)
+        continue;
+      auto [length, step] = chooseRun(&op);
+      SmallVector<SmallVector<Iteration *>> emitted;
+      for (int64_t at = 0; at < batch; ++at) {
+        if (at / step % length != 0)
+          continue;
+        SmallVector<Iteration *> run;
+        for (int64_t number : llvm::seq(length))
+          run.push_back(&iterations[at + number * step]);
+        if (shareResults(op, run, emitted))
+          continue;
+        emit(op, run);
+        emitted.push_back(run);
+      }
+    }
+  }
+
+  /// Gives `run` the results of an earlier run, if `op` cannot tell the two
+  /// apart. LLVM would not merge loads that each have a guard.
+  bool shareResults(Operation &op, ArrayRef<Iteration *> run,
+                    ArrayRef<SmallVector<Iteration *>> emitted) {
+    if (op.getNumResults() != 1 || !dependences.contains(op.getResult(0)))
+      return false;
+    Value result = op.getResult(0);
+    const llvm::SmallBitVector &used = dependences.at(result);
+    const auto *twin = llvm::find_if(emitted, [&](ArrayRef<Iteration *> other) {
+      return llvm::all_of(used.set_bits(), [&](unsigned dim) {
+        return other.front()->offset[dim] == run.front()->offset[dim];
+      });
+    });
+    if (twin == emitted.end())
+      return false;
+    for (auto [own, other] : llvm::zip_equal(run, *twin))
+      own->values.map(result, other->values.lookup(result));
+    return true;
+  }
+
+  RunShape chooseRun(Operation *op) {
+    if (directCopy && isa<StoreOp>(op))
+      return {directCopy->length};
+    if (LoadOp load = findLoadToKeepWhole(op))
+      return chooseRun(load);
+    if (batch % 2 == 0 && storesInOrder(op) && isOperandOfWgmma(op))
+      return {2};
+    RunShape run = RunShape::of(op);
+    if (batch % run.step != 0)
+      return {};
+    return {std::gcd(run.length, batch / run.step), run.step};
+  }
+
+  /// Whether the thread's iterations store to its registers one after another.
+  bool storesInOrder(Operation *op) {
+    auto fragment =
+        isa<StoreOp>(op) ? dyn_cast<FragmentType>(getArrayType(op)) : nullptr;
+    return fragment && fragment.getLayout().getValue() == layout &&
+           llvm::equal(getIndices(op), loop.getBody()->getArguments()) &&
+           spansTile(op);
+  }
+
+  /// Such an operand is written and read in pairs. LLVM would otherwise carry
+  /// its wider sources round a loop, and convert them only in the next trip.
+  static bool isOperandOfWgmma(Operation *store) {
+    Value fragment = getArrayOperand(store).get();
+    return getElementBytes(fragment.getType()) == 2 &&
+           llvm::any_of(fragment.getUsers(), [&](Operation *user) {
+             return isAsyncGemm(user) && cast<GemmOp>(user).getA() == fragment;
+           });
+  }
+
+  /// If `op` puts a loaded run in neighbouring registers, it does so at once.
+  /// LLVM would otherwise wait for the run just to take it apart.
+  LoadOp findLoadToKeepWhole(Operation *op) {
+    if (!getChip(op).stagesInRegisters || !storesInOrder(op))
+      return {};
+    auto load = cast<StoreOp>(op).getValue().getDefiningOp<LoadOp>();
+    return load && load->getBlock() == op->getBlock() &&
+                   RunShape::of(load).step == 1
+               ? load
+               : LoadOp();
+  }
+
+  /// Only loads and stores take more than one iteration at once.
+  void emit(Operation &op, ArrayRef<Iteration *> run) {
+    if (isElementAccess(&op))
+      return emitAccess(op, run);
+    Iteration &iteration = *run.front();
+    if (isDebugOp(&op))
+      return b.when(b.bitAnd(iteration.isReal, isOwner), [&] {
+        emitDebugOp(b, &op, lookUp(op.getOperands(), iteration));
+      });
+    if (isHarmless(op)) {
+      b.clone(op, iteration.values);
+      return;
+    }
+
+    auto zeros = llvm::map_to_vector(op.getResultTypes(),
+                                     [&](Type type) { return b.zero(type); });
+    auto body = [&]() -> SmallVector<Value> {
+      return cloneWithAccesses(op, iteration)->getResults();
+    };
+    iteration.values.map(op.getResults(),
+                         b.when(iteration.isReal, body, zeros));
+  }
+
+  /// Clones `op`, lowering the loads and stores in its regions.
+  Operation *cloneWithAccesses(Operation &op, Iteration &iteration) {
+    Operation *copy = b.cloneWithoutRegions(op, iteration.values);
+    OpBuilder::InsertionGuard guard(b);
+    for (auto [from, to] :
+         llvm::zip_equal(op.getRegions(), copy->getRegions())) {
+      if (from.empty())
+        continue;
+      Block *block = b.createBlock(&to);
+      for (BlockArgument argument : from.getArguments())
+        iteration.values.map(argument, block->addArgument(argument.getType(),
+                                                          argument.getLoc()));
+      for (Operation &inner : from.front()) {
+        b.setLoc(inner.getLoc());
+        if (isElementAccess(&inner) || isDebugOp(&inner))
+          emit(inner, &iteration);
+        else
+          cloneWithAccesses(inner, iteration);
+      }
+    }
+    return copy;
+  }
+
+  static SmallVector<Value> lookUp(ValueRange values, Iteration &iteration) {
+    return llvm::map_to_vector(values, [&](Value value) {
+      return iteration.values.lookupOrDefault(value);
+    });
+  }
+
+  static Run makeRun(Operation *access, Iteration &first, Value isActive) {
+    Run run{access, lookUp(getIndices(access), first), isActive, {}};
+    for (int dim : getLoopDims(access))
+      run.least.push_back(dim == FragmentLayout::kNoDim ? 0
+                                                        : first.offset[dim]);
+    return run;
+  }
+
+  void emitAccess(Operation &op, ArrayRef<Iteration *> iterations) {
+    Iteration &first = *iterations.front();
+    Run run = makeRun(&op, first, first.isReal);
+    SmallVector<Value> stored;
+    if (!isa<LoadOp>(op))
+      for (Iteration *each : iterations)
+        stored.push_back(each->values.lookupOrDefault(op.getOperand(0)));
+
+    SmallVector<Value> results;
+    if (usesFragment(&op)) {
+      results = {emitRegisterAccess(b, run, stored)};
+    } else if (isa<LoadOp>(op)) {
+      results = emitLoad(b, run, std::ssize(iterations));
+    } else {
+      run.isActive = b.bitAnd(run.isActive, isOwner);
+      if (isa<AtomicOp>(op))
+        results = {emitAtomic(b, run, stored.front())};
+      else if (directCopy)
+        emitAsyncCopy(b, makeRun(directCopy->load, first, b.boolean(true)), run,
+                      directCopy->length);
+      else
+        emitStore(b, run, stored);
+    }
+    if (!isa<StoreOp>(op))
+      for (auto [each, result] : llvm::zip_equal(iterations, results))
+        each->values.map(op.getResult(0), result);
+  }
+
+  ParallelOp loop;
+  FragmentLayout layout;
+  int rank;
+  int64_t batch;
+  Dependences dependences;
+  tile::Builder b;
+  /// The thread's first iteration, in i32.
+  SmallVector<Value> base;
+  /// Of the threads that repeat an iteration, this one writes memory.
+  Value isOwner;
+  /// Set if the loop fills a slot of a ring, and so does not wait for its data.
+  std::optional<DirectCopy> directCopy;
+};
+} // namespace
+
+void tile::distribute(ParallelOp loop) {
+  loop.walk(unrollIfIndexingRegisters);
+  Distributor(loop).run();
+  loop.erase();
+}

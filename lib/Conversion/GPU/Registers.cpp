@@ -1,0 +1,142 @@
+//===- Registers.cpp - A thread's own part of a fragment ------------------===//
+
+#include "Registers.h"
+
+#include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Gemms.h"
+#include "Tile/Conversion/Common/Storage.h"
+#include "Tile/Dialect/Internals.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static const FragmentLayout &getLayout(Value fragment) {
+  return cast<FragmentType>(fragment.getType()).getLayout().getValue();
+}
+
+Value tile::emitRegisterAccess(Builder &b, const Run &run, ValueRange stored) {
+  Value fragment = getArrayOperand(run.origin).get();
+  Value storage = getStorage(b, fragment);
+  ArrayRef<Digit> registers = getLayout(fragment).getRegisters();
+  // The registers past a tile's extents are there, so they need no guard.
+  if (spansTile(run.origin)) {
+    int64_t number = encode(registers, run.least);
+    if (stored.empty())
+      return readRegister(b, storage, number);
+    writeRegisters(b, stored, storage, number);
+    return {};
+  }
+
+  SmallVector<Value> at;
+  for (auto [dim, index, offset] :
+       llvm::zip_equal(getLoopDims(run.origin), run.indices, run.least))
+    at.push_back(dim == FragmentLayout::kNoDim ? b.toI32(index)
+                                               : b.i32(offset));
+  Value number = b.toIndex(emitEncode(b, registers, at, 1));
+  Value guard = emitGuard(b, run);
+  if (!stored.empty()) {
+    b.when(guard, [&] {
+      memref::StoreOp::create(b, stored.front(), storage, number);
+    });
+    return {};
+  }
+  auto load = cast<LoadOp>(run.origin);
+  auto read = [&]() -> SmallVector<Value> {
+    return {memref::LoadOp::create(b, storage, number)};
+  };
+  Value pad = b.constant(load.getPad().value_or(b.getZeroAttr(load.getType())));
+  return b.when(guard, read, pad).front();
+}
+
+/// The `value` of the lane whose number differs in `bit`. Shuffles move 32
+/// bits.
+static Value emitExchange(tile::Builder &b, Value value, int64_t bit,
+                          int64_t warpSize) {
+  auto shuffle = [&](Value word) {
+    return gpu::ShuffleOp::create(b, word, static_cast<int32_t>(bit),
+                                  static_cast<int32_t>(warpSize),
+                                  gpu::ShuffleMode::XOR)
+        .getShuffleResult();
+  };
+  Type type = value.getType();
+  if (type.isF32())
+    return shuffle(value);
+  Value low = shuffle(b.convertElements(value, b.getI32Type()));
+  if (!type.isInteger(64))
+    return b.convertElements(low, type);
+  Value high = shuffle(
+      b.convertElements(b.apply<arith::ShRUIOp>(value, 32), b.getI32Type()));
+  high = b.apply<arith::ShLIOp>(b.convertElements(high, type), 32);
+  return b.apply<arith::OrIOp>(high, arith::ExtUIOp::create(b, type, low));
+}
+
+/// Combines in pairs, so that the steps do not all wait for one another.
+static Value emitTree(tile::Builder &b, Combiner combiner,
+                      ArrayRef<Value> terms) {
+  if (terms.size() == 1)
+    return terms.front();
+  Value lhs = emitTree(b, combiner, terms.take_front(terms.size() / 2));
+  Value rhs = emitTree(b, combiner, terms.drop_front(terms.size() / 2));
+  return b.combine(combiner, lhs, rhs);
+}
+
+/// The thread's elements, by the register of the partial result that they go
+/// to.
+static SmallVector<SmallVector<Value>> readTerms(tile::Builder &b,
+                                                 WarpReduceOp reduce) {
+  FragmentType source = reduce.getSource().getType();
+  const FragmentLayout &from = getLayout(reduce.getSource());
+  const FragmentLayout &to = getLayout(reduce.getPartial());
+  auto rank = static_cast<int>(source.getRank());
+  auto dim = static_cast<int>(reduce.getDim());
+  Type type = reduce.getPartial().getType().getElementType();
+  Value first = emitDecode(b, from.getThreads(), emitThreadId(b), rank)[dim];
+  int64_t lastFirst = spanOf(from.getThreads(), dim) - 1;
+  Value storage = getStorage(b, reduce.getSource());
+
+  SmallVector<SmallVector<Value>> terms(to.getRegisterCount());
+  for (int64_t number : llvm::seq(from.getRegisterCount())) {
+    Coordinates offset = decode(from.getRegisters(), number, rank);
+    Value term =
+        b.prepareTerm(readRegister(b, storage, number), type, reduce.getAbs());
+    if (lastFirst + offset[dim] >= source.getDimSize(dim)) {
+      Value isReal = b.less(b.add(first, offset[dim]), source.getDimSize(dim));
+      term = b.select(isReal, term, b.identity(reduce.getCombiner(), type));
+    }
+    terms[encode(to.getRegisters(), offset)].push_back(term);
+  }
+  return terms;
+}
+
+void tile::lowerWarpReduce(WarpReduceOp reduce) {
+  Builder b(reduce);
+  Combiner combiner = reduce.getCombiner();
+  SmallVector<Value> totals;
+  for (ArrayRef<Value> terms : readTerms(b, reduce))
+    totals.push_back(emitTree(b, combiner, terms));
+
+  // Both lanes combine the same two values, so they get the same bits.
+  int64_t warpSize = getChip(reduce).warpSize;
+  auto dim = static_cast<int>(reduce.getDim());
+  int64_t bits = getLayout(reduce.getSource()).getLaneBits(dim, warpSize) &
+                 ~getLayout(reduce.getPartial()).getLaneBits(dim, warpSize);
+  for (int64_t bit = 1; bit < warpSize; bit *= 2)
+    if (bits & bit)
+      for (Value &total : totals)
+        total =
+            b.combine(combiner, total, emitExchange(b, total, bit, warpSize));
+
+  // With no shuffle to hold them, LLVM would sink the additions past the next
+  // wgmma, and all their terms would stay in registers.
+  if (bits == 0 && totals.front().getType().isF32() &&
+      llvm::any_of(reduce->getBlock()->getOps<GemmOp>(), isAsyncGemm))
+    for (Value &total : totals)
+      total = PinOp::create(b, total);
+
+  Value storage = getStorage(b, reduce.getPartial());
+  for (auto [number, total] : llvm::enumerate(totals))
+    writeRegister(b, total, storage, static_cast<int64_t>(number));
+  reduce.erase();
+}

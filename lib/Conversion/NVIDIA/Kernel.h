@@ -1,0 +1,124 @@
+//===- Kernel.h - What the NVIDIA lowerings of one kernel share -*- C++ -*-===//
+
+#ifndef TILE_LIB_CONVERSION_NVIDIA_KERNEL_H
+#define TILE_LIB_CONVERSION_NVIDIA_KERNEL_H
+
+#include "Tile/Conversion/Common/Slots.h"
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace mlir::tile {
+
+/// One mbarrier of a group.
+struct Mbarrier {
+  /// Waits until the phase with the i1 `parity` has ended.
+  void wait(Builder &b, Value parity) const;
+  void arrive(Builder &b) const;
+  /// Arrives at the one in the same place of the cluster's block `rank`.
+  void arriveAt(Builder &b, Value rank) const;
+  /// Arrives, and keeps the phase open until TMA has written `bytes`.
+  void arriveExpecting(Builder &b, int64_t bytes) const;
+  /// The same without arriving.
+  void expect(Builder &b, int64_t bytes) const;
+
+  Value group;
+  Value index;
+};
+
+/// The threads of a role, or of a block without roles.
+struct Team {
+  unsigned role;
+  int64_t firstThread;
+  int64_t threads;
+};
+
+/// Owns the prologue of a kernel.
+class Kernel {
+public:
+  explicit Kernel(gpu::GPUFuncOp function);
+
+  gpu::GPUFuncOp getFunction() const { return function; }
+  int64_t getWarpSize() const { return getChip(function).warpSize; }
+  /// The thread's warp and lane as i32. ptxas knows the first to be uniform.
+  Value getWarp() const { return warp; }
+  Value getLane() const { return lane; }
+  /// The warp's number in the role that `b` inserts into.
+  Value emitWarpInTeam(Builder &b) const;
+  Team getTeam(Operation *op) const;
+
+  Builder &getPrologue() { return prologue; }
+  Variable addVariable(TypedAttr initial) {
+    return Variable::create(prologue, initial);
+  }
+  /// A group of mbarriers whose phases take those `arrivals`, from each block
+  /// of the cluster if `isShared`.
+  Value addMbarriers(ArrayRef<int64_t> arrivals, bool isShared = false);
+  /// Emits code that one thread runs before any uses an mbarrier.
+  void addToSetup(function_ref<void(Builder &)> body);
+
+  /// Emits `body` for the first warp of the team that runs `op`.
+  void inFirstWarp(Builder &b, Operation *op, function_ref<void()> body) const;
+  /// Emits `body` for one lane of the running warp, the same each time.
+  static void inOneLane(Builder &b, function_ref<void()> body);
+
+private:
+  gpu::GPUFuncOp function;
+  Builder prologue;
+  Value warp;
+  Value lane;
+  Operation *endOfSetup = nullptr;
+  /// Whether other blocks of the cluster use the kernel's mbarriers.
+  bool sharesMbarriers;
+};
+
+void emitSharedProxyFence(Builder &b);
+
+/// As i32.
+Value emitClusterRank(Builder &b);
+Value emitClusterSize(Builder &b);
+/// A pointer to the i32 `address` of the block's own shared memory, or of the
+/// cluster's block `rank`.
+Value emitSharedPointer(Builder &b, Value address, Value rank = {});
+
+/// The address of a shared tile in its window, as an i32.
+Value emitSharedAddress(Builder &b, Value tile);
+
+/// Elements that are 32 bits together, as an i32.
+Value packWord(Builder &b, ValueRange elements);
+/// The word of a gemm's operand that starts at `position` along M or N, and at
+/// `k`, both relative to the thread's first element of the fragment.
+Value readOperandWord(Builder &b, Value fragment, int kDim, int64_t position,
+                      int64_t k);
+
+void lowerBitFields(gpu::GPUFuncOp function);
+void lowerSmallIntegers(gpu::GPUFuncOp function);
+void lowerTensorMaps(Kernel &kernel);
+/// Emits the instructions of `load`. They report to `barrier`, and fill the
+/// tile that starts at the index `arenaOffset`.
+void emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
+                 Mbarrier barrier);
+/// Emits one instruction, which stores the box at the index `arenaOffset`.
+void emitTmaStore(Builder &b, Value map, Value arenaOffset, ValueRange origin,
+                  bool adds);
+LogicalResult lowerTransfers(Kernel &kernel);
+/// Lowers `tile.mbarriers`, and every op that uses them.
+void lowerMbarriers(Kernel &kernel);
+void lowerRings(Kernel &kernel);
+void lowerGemms(Kernel &kernel);
+void emitWgmmas(Kernel &kernel, GemmOp gemm);
+/// Keeps arithmetic on an accumulator of wgmmas from crossing this point.
+void pinAccumulator(Builder &b, Value fragment);
+void emitMmaSyncs(Kernel &kernel, GemmOp gemm);
+/// Stores 8x8 matrices of `type`, each from two registers of `fragment` that
+/// start at one of `firstRegisters`. Each lane gives the `address` of one row.
+void emitMatrixStore(Builder &b, Value address, Value fragment, Type type,
+                     ArrayRef<int64_t> firstRegisters);
+void lowerMatrixStores(Kernel &kernel);
+LogicalResult lowerPieces(Kernel &kernel);
+void lowerClusterSums(Kernel &kernel);
+void lowerClusterBarriers(Kernel &kernel);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_CONVERSION_NVIDIA_KERNEL_H

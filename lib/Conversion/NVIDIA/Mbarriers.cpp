@@ -1,0 +1,51 @@
+//===- Mbarriers.cpp - The author's own barriers --------------------------===//
+
+#include "Kernel.h"
+#include "Tile/Analysis/Scalars.h"
+#include "Tile/Conversion/Common/Storage.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static Value emitModulo(tile::Builder &b, Value index, int64_t count) {
+  if (isNonNegative(index) || llvm::isPowerOf2_64(count))
+    return b.rem(index, count);
+  Value rest = b.apply<arith::RemSIOp>(index, count);
+  Value isNegative = b.compare(arith::CmpIPredicate::slt, rest, 0);
+  return b.select(isNegative, b.add(rest, count), rest);
+}
+
+static void lower(Kernel &kernel, MbarriersOp op) {
+  Value group = kernel.addMbarriers(op.getArrivals());
+  for (Operation *user : llvm::make_early_inc_range(op->getUsers())) {
+    tile::Builder b(user);
+    auto at = [&](Value index) {
+      return Mbarrier{group,
+                      emitModulo(b, index, std::ssize(op.getArrivals()))};
+    };
+    if (auto arrive = dyn_cast<ArriveOp>(user)) {
+      at(arrive.getIndex()).arrive(b);
+    } else if (auto await = dyn_cast<AwaitPhaseOp>(user)) {
+      Value isOdd = b.equal(b.bitAnd(await.getParity(), 1), 1);
+      at(await.getIndex()).wait(b, isOdd);
+    } else {
+      auto load = cast<TmaLoadOp>(user);
+      SharedType tile = load.getTile().getType();
+      Mbarrier barrier = at(load.getBarrierIndex());
+      kernel.inFirstWarp(b, load, [&] {
+        Kernel::inOneLane(b, [&] {
+          barrier.expect(b, tile.getNumElements() * getElementBytes(tile));
+          emitTmaLoad(b, load, getArenaOffset(load.getTile()), barrier);
+        });
+      });
+    }
+    user->erase();
+  }
+  op.erase();
+}
+
+void tile::lowerMbarriers(Kernel &kernel) {
+  for (MbarriersOp op : collect<MbarriersOp>(kernel.getFunction()))
+    lower(kernel, op);
+}

@@ -1,0 +1,189 @@
+//===- TileToNVGPU.cpp - Lower roles and barriers for NVIDIA chips --------===//
+
+#include "Kernel.h"
+#include "Tile/Conversion/Common/Distributed.h"
+#include "Tile/Conversion/Common/Storage.h"
+#include "Tile/Conversion/Passes.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_TILETONVGPUPASS
+#include "Tile/Conversion/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static void lowerBarrier(Kernel &kernel, BarrierOp barrier) {
+  tile::Builder b(barrier);
+  if (barrier.getWarp()) {
+    NVVM::SyncWarpOp::create(b, b.i32(-1));
+  } else {
+    // Barrier 0 is the whole block's.
+    Team team = kernel.getTeam(barrier);
+    NamedBarrierOp::create(b, team.role + 1, team.threads, /*plus=*/Value());
+  }
+  barrier.erase();
+}
+
+/// The threads that pad a role have ended, or soon will.
+static void lowerSync(SyncRolesOp sync) {
+  tile::Builder b(sync);
+  NamedBarrierOp::create(
+      b, 0, llvm::sum_of(sync->getParentOfType<RolesOp>().getThreads()),
+      /*plus=*/Value());
+  sync.erase();
+}
+
+/// Each warpgroup has a barrier, where it meets the one that passes it the
+/// turn.
+static void lowerTurn(Kernel &kernel, Operation *op, bool isForOne) {
+  constexpr unsigned kFirstBarrier = kMaxRoles;
+  tile::Builder b(op);
+  int64_t threads = getChip(op).registerExchange->groupThreads;
+  Value group = b.div(kernel.getWarp(), threads / kernel.getWarpSize());
+  bool passes = isa<PassTurnOp>(op);
+  if (passes) {
+    Value next = b.add(group, 1);
+    Value wraps = b.equal(next, kernel.getTeam(op).threads / threads);
+    group = b.select(wraps, b.i32(0), next);
+  }
+  b.when(isForOne ? b.equal(group, 0) : b.boolean(true), [&] {
+    NamedBarrierOp::create(b, kFirstBarrier, 2 * threads, group, passes);
+  });
+  op->erase();
+}
+
+void tile::emitSharedProxyFence(Builder &b) {
+  NVVM::FenceProxyOp::create(
+      b, NVVM::ProxyKind::async_shared,
+      NVVM::SharedSpaceAttr::get(b.getContext(),
+                                 NVVM::SharedSpace::shared_cta));
+}
+
+static void lowerFence(ProxyFenceOp fence) {
+  tile::Builder b(fence);
+  if (fence.getGlobal())
+    NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::async, nullptr);
+  else
+    emitSharedProxyFence(b);
+  fence.erase();
+}
+
+static void lowerAwait(AwaitLaunchOp await) {
+  tile::Builder b(await);
+  NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
+  NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::launch_dependents);
+  await.erase();
+}
+
+/// LLVM would compute all that depends only on the thread before the loop over
+/// the points, and keep it in registers throughout.
+static void renewThreadNumber(Kernel &kernel, scf::ForOp loop) {
+  SmallVector<gpu::ThreadIdOp> uses = collect<gpu::ThreadIdOp>(loop);
+  tile::Builder b(&loop.getBody()->front());
+  Value thread =
+      PinOp::create(b, b.toI32(gpu::ThreadIdOp::create(b, gpu::Dimension::x)));
+  Value index =
+      b.toIndex(b.bitAnd(thread, getChip(loop).maxThreadsPerBlock - 1));
+  for (gpu::ThreadIdOp use : uses)
+    IRRewriter(use).replaceOp(use, index);
+  replaceAllUsesInRegionWith(
+      kernel.getLane(), b.rem(thread, kernel.getWarpSize()), loop.getRegion());
+}
+
+static void exchangeRegisters(tile::Builder &b, RolesOp roles, unsigned role) {
+  int64_t blocks = roles.getBlocksPerSmAttr().getInt();
+  int64_t atStart = getChip(roles).getRegisterBudget(
+      roles.getFirstThread(roles.getNumRegions()), blocks);
+  int64_t count = roles.getRegistersAttr()[role];
+  NVVM::SetMaxRegisterOp::create(b, count,
+                                 count > atStart
+                                     ? NVVM::SetMaxRegisterAction::increase
+                                     : NVVM::SetMaxRegisterAction::decrease);
+  // ptxas derives the count at the start from this and the block's size.
+  roles->getParentOp()->setAttr(
+      NVVM::NVVMDialect::getMinctasmAttrName(),
+      b.getI32IntegerAttr(static_cast<int32_t>(blocks)));
+}
+
+/// Emits a chain of branches on the warp, one for each role.
+static void lowerRoles(Kernel &kernel, RolesOp roles) {
+  tile::Builder b(roles);
+  auto isBefore = [&](int64_t thread) {
+    return b.less(kernel.getWarp(), thread / kernel.getWarpSize());
+  };
+  for (Region &region : roles.getRoles()) {
+    unsigned role = region.getRegionNumber();
+    int64_t paddedEnd = roles.getFirstThread(role + 1);
+    scf::IfOp branch;
+    if (role + 1 < roles.getNumRegions()) {
+      branch =
+          scf::IfOp::create(b, isBefore(paddedEnd), /*withElseRegion=*/true);
+      b.setInsertionPoint(branch.thenYield());
+    }
+    if (roles.getRegistersAttr())
+      exchangeRegisters(b, roles, role);
+    int64_t end = roles.getFirstThread(role) + roles.getThreads()[role];
+    b.when(end == paddedEnd ? b.boolean(true) : isBefore(end), [&] {
+      for (Block &block : region)
+        b.getBlock()->getOperations().splice(b.getInsertionPoint(),
+                                             block.getOperations());
+    });
+    if (branch)
+      b.setInsertionPoint(branch.elseYield());
+  }
+  roles.erase();
+}
+
+static LogicalResult convert(gpu::GPUFuncOp function) {
+  lowerBitFields(function);
+  lowerSmallIntegers(function);
+  if (llvm::none_of(collect<Operation *>(function),
+                    [](Operation *op) { return op->hasTrait<InKernel>(); }))
+    return success();
+  Kernel kernel(function);
+  lowerTensorMaps(kernel);
+  // Waits name the rings that they retire, so they go first.
+  lowerGemms(kernel);
+  lowerMatrixStores(kernel);
+  lowerClusterSums(kernel);
+  lowerRings(kernel);
+  if (failed(lowerSlices(function)) || failed(lowerPieces(kernel)) ||
+      failed(lowerTransfers(kernel)))
+    return failure();
+  lowerMbarriers(kernel);
+  lowerClusterBarriers(kernel);
+  llvm::for_each(collect<SyncRolesOp>(function), lowerSync);
+  for (TakeTurnOp take : collect<TakeTurnOp>(function))
+    lowerTurn(kernel, take, take.getClosing());
+  for (PassTurnOp pass : collect<PassTurnOp>(function))
+    lowerTurn(kernel, pass, pass.getOpening());
+  llvm::for_each(collect<AwaitLaunchOp>(function), lowerAwait);
+  for (BarrierOp barrier : collect<BarrierOp>(function))
+    lowerBarrier(kernel, barrier);
+  for (ProxyFenceOp fence : collect<ProxyFenceOp>(function))
+    lowerFence(fence);
+  for (scf::ForOp loop : collect<scf::ForOp>(function))
+    if (loop->removeAttr(kPersistentAttr))
+      renewThreadNumber(kernel, loop);
+  for (RolesOp roles : collect<RolesOp>(function))
+    lowerRoles(kernel, roles);
+  return success();
+}
+
+namespace {
+struct TileToNVGPUPass : tile::impl::TileToNVGPUPassBase<TileToNVGPUPass> {
+  void runOnOperation() override {
+    if (failed(forEachKernel(getOperation(), Vendor::Nvidia, convert)))
+      signalPassFailure();
+  }
+};
+} // namespace

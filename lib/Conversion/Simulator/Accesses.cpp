@@ -1,0 +1,122 @@
+//===- Accesses.cpp - Checks round loads and stores -----------------------===//
+
+#include "Calls.h"
+#include "Tile/Dialect/Tile.h"
+#include "Tile/Simulator/Simulation.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// The thread's own array that `address` points into, if any.
+static LLVM::AllocaOp findRegisters(Value address) {
+  while (auto element = address.getDefiningOp<LLVM::GEPOp>())
+    address = element.getBase();
+  return address.getDefiningOp<LLVM::AllocaOp>();
+}
+
+/// Two f16 travel to and from a wgmma as one word.
+static Operation *findOrigin(Value value) {
+  while (isa_and_present<LLVM::BitcastOp, LLVM::ExtractElementOp>(
+      value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value.getDefiningOp();
+}
+
+static bool comesFromWgmma(Value value) {
+  auto element = dyn_cast_if_present<LLVM::ExtractValueOp>(findOrigin(value));
+  return element && element.getContainer().getDefiningOp<WgmmaOp>();
+}
+
+static bool onlyFeedsWgmma(Operation *op) {
+  return llvm::all_of(op->getUsers(), [](Operation *user) {
+    return isa<PinOp, LLVM::InsertValueOp>(user) ||
+           (isa<LLVM::BitcastOp, LLVM::InsertElementOp>(user) &&
+            onlyFeedsWgmma(user));
+  });
+}
+
+/// A pin, and the way into a wgmma, are no instructions of the thread.
+static bool emitsNoInstruction(Operation *access) {
+  if (auto store = dyn_cast<LLVM::StoreOp>(access))
+    return isa_and_present<PinOp>(findOrigin(store.getValue()));
+  return onlyFeedsWgmma(access);
+}
+
+SimulatorCalls::Operand tile::countTensorBytes(Operation *load, Value address,
+                                               int64_t bytes) {
+  auto choice = address.getDefiningOp<LLVM::SelectOp>();
+  if (!choice || !choice.getFalseValue().getDefiningOp<LLVM::AddressOfOp>())
+    return bytes;
+  OpBuilder b(load);
+  Value all = SimulatorCalls::widen(b, load->getLoc(), bytes);
+  Value none = SimulatorCalls::widen(b, load->getLoc(), int64_t{0});
+  return LLVM::SelectOp::create(b, load->getLoc(), choice.getCondition(), all,
+                                none)
+      .getResult();
+}
+
+static bool isShared(Value address) {
+  auto space = static_cast<NVVM::NVVMMemorySpace>(
+      cast<LLVM::LLVMPointerType>(address.getType()).getAddressSpace());
+  return space == NVVM::NVVMMemorySpace::Shared ||
+         space == NVVM::NVVMMemorySpace::SharedCluster;
+}
+
+/// The CPU's own sum would keep subnormals.
+static void replaceSum(LLVM::AtomicRMWOp atomic, SimulatorCalls &calls) {
+  IRRewriter b(atomic);
+  Value term = LLVM::BitcastOp::create(b, atomic.getLoc(), b.getI32Type(),
+                                       atomic.getVal());
+  Value old = calls.emit(atomic, "addInGlobal", {atomic.getPtr(), term},
+                         b.getI32Type());
+  b.replaceOpWithNewOp<LLVM::BitcastOp>(atomic, atomic.getType(), old);
+}
+
+template <typename Op>
+static void instrument(Op op, OpOperand &pointer, Value data, sim::Mode mode,
+                       const DenseSet<Operation *> &accumulators,
+                       SimulatorCalls &calls) {
+  Value address = pointer.get();
+  if (LLVM::AllocaOp registers = findRegisters(address)) {
+    if (accumulators.contains(registers) && !emitsNoInstruction(op))
+      calls.emit(op, comesFromWgmma(data) ? "claimRegister" : "touchRegister",
+                 {address});
+    return;
+  }
+  auto bytes = static_cast<int64_t>(DataLayout().getTypeSize(data.getType()));
+  // The hardware demands natural alignment, and the host need not assume any.
+  pointer.set(calls.emit(
+      op, isShared(address) ? "accessShared" : "accessGlobal",
+      {address,
+       mode == sim::Mode::Read ? countTensorBytes(op, address, bytes) : bytes,
+       static_cast<int64_t>(op.getAlignment().value_or(bytes)),
+       static_cast<int64_t>(mode)},
+      LLVM::LLVMPointerType::get(op.getContext())));
+  if (mode != sim::Mode::Update)
+    op.setAlignment(1);
+}
+
+void tile::instrumentAccesses(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
+  DenseSet<Operation *> accumulators;
+  kernel.walk([&](LLVM::StoreOp store) {
+    if (comesFromWgmma(store.getValue()))
+      accumulators.insert(findRegisters(store.getAddr()));
+  });
+  for (LLVM::LoadOp load : collect<LLVM::LoadOp>(kernel))
+    instrument(load, load.getAddrMutable(), load.getResult(), sim::Mode::Read,
+               accumulators, calls);
+  for (LLVM::StoreOp store : collect<LLVM::StoreOp>(kernel))
+    instrument(store, store.getAddrMutable(), store.getValue(),
+               sim::Mode::Write, accumulators, calls);
+  for (LLVM::AtomicRMWOp atomic : collect<LLVM::AtomicRMWOp>(kernel)) {
+    bool isGlobal = !isShared(atomic.getPtr());
+    instrument(atomic, atomic.getPtrMutable(), atomic.getVal(),
+               sim::Mode::Update, accumulators, calls);
+    atomic.removeSyncscopeAttr();
+    if (isGlobal && atomic.getBinOp() == LLVM::AtomicBinOp::fadd &&
+        atomic.getType().isF32())
+      replaceSum(atomic, calls);
+  }
+}

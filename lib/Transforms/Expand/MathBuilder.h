@@ -1,0 +1,99 @@
+//===- MathBuilder.h - Functions from ops that round alike ------*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_EXPAND_MATHBUILDER_H
+#define TILE_LIB_TRANSFORMS_EXPAND_MATHBUILDER_H
+
+#include "Tile/Dialect/Builder.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+namespace mlir::tile {
+
+/// Emits functions of f32, from ops that give the same bits on every device.
+class MathBuilder : public Builder {
+public:
+  using Builder::Builder;
+
+  // NarrowFunctions.cpp computes these in f32.
+  Value exp(Value x);
+  Value exp2(Value x);
+  Value log(Value x);
+  Value log2(Value x);
+  Value rsqrt(Value x);
+  Value tanh(Value x);
+  Value erf(Value x);
+
+  // WideFunctions.cpp computes these in f64.
+  Value expm1(Value x);
+  Value log1p(Value x);
+  Value log10(Value x);
+  Value sin(Value x);
+  Value cos(Value x);
+  Value tan(Value x);
+  Value pow(Value x, Value y);
+  /// `pow`, given |x| to the power of `y`.
+  Value finishPower(Value x, Value y, Value size);
+
+  /// C's fmod, of f32 or f64.
+  Value remainder(Value x, Value y);
+
+  /// A constant of the type of `like`.
+  Value real(Value like, double number) {
+    return constant(getFloatAttr(like.getType(), number));
+  }
+  /// A number takes the other operand's type.
+  using Real = std::variant<Value, double>;
+  Value sum(Value lhs, Real rhs) { return binary<arith::AddFOp>(lhs, rhs); }
+  Value difference(Value lhs, Real rhs) {
+    return binary<arith::SubFOp>(lhs, rhs);
+  }
+  Value product(Value lhs, Real rhs) { return binary<arith::MulFOp>(lhs, rhs); }
+  Value quotient(Value lhs, Real rhs) {
+    return binary<arith::DivFOp>(lhs, rhs);
+  }
+  Value fma(Value lhs, Real rhs, Real addend) {
+    return math::FmaOp::create(*this, lhs, get(lhs, rhs), get(lhs, addend));
+  }
+  Value magnitude(Value x) { return math::AbsFOp::create(*this, x); }
+  /// A NaN stays one.
+  Value clamp(Value x, double low, double high) {
+    return binary<arith::MinimumFOp>(binary<arith::MaximumFOp>(x, low), high);
+  }
+  Value isBelow(Value lhs, Real rhs) {
+    return arith::CmpFOp::create(*this, arith::CmpFPredicate::OLT, lhs,
+                                 get(lhs, rhs));
+  }
+  Value isAtMost(Value lhs, Value rhs) {
+    return arith::CmpFOp::create(*this, arith::CmpFPredicate::OLE, lhs, rhs);
+  }
+  Value isEqual(Value lhs, Real rhs) {
+    return arith::CmpFOp::create(*this, arith::CmpFPredicate::OEQ, lhs,
+                                 get(lhs, rhs));
+  }
+  /// The coefficients start with the lowest power's.
+  Value polynomial(ArrayRef<double> coefficients, Value x) {
+    Value result = real(x, coefficients.back());
+    for (double coefficient : llvm::reverse(coefficients.drop_back()))
+      result = fma(result, x, coefficient);
+    return result;
+  }
+  /// A logarithm of `x`, given its value for a positive and finite one.
+  Value finishLogarithm(Value x, Value result) {
+    result = select(isBelow(x, INFINITY), result, x);
+    result = select(isEqual(x, 0.0), real(x, -INFINITY), result);
+    return select(isBelow(x, 0.0), real(x, NAN), result);
+  }
+
+private:
+  Value get(Value like, Real operand) {
+    const auto *number = std::get_if<double>(&operand);
+    return number ? real(like, *number) : std::get<Value>(operand);
+  }
+  template <typename Op>
+  Value binary(Value lhs, Real rhs) {
+    return Op::create(*this, lhs, get(lhs, rhs));
+  }
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_EXPAND_MATHBUILDER_H

@@ -1,0 +1,218 @@
+//===- SplitK.cpp - Share a main loop among a cluster ---------------------===//
+
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Analysis/Resources.h"
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/Allocations.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+#include "Tile/Transforms/Utils/Remarks.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_SPLITKPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// A block with less of K to sum would spend more on the exchange than it
+/// saves.
+static constexpr int64_t kLeastDepth = 1024;
+/// Enough to hide one block's arithmetic behind another's gemms.
+static constexpr int64_t kMostBlocksPerSM = 2;
+/// Times the splits, it cannot overflow.
+static constexpr int64_t kLongestStep = int64_t{1} << 32;
+
+/// The last loop, if it stands directly in the launch and has a gemm. A later
+/// one would keep the producer from ending, which the exchange waits for.
+static PipelinedOp findMainLoop(LaunchOp launch) {
+  SmallVector<PipelinedOp> loops = collect<PipelinedOp>(launch);
+  return !loops.empty() && loops.back()->getParentOp() == launch &&
+                 !collect<GemmOp>(loops.back()).empty()
+             ? loops.back()
+             : nullptr;
+}
+
+/// As many as leave the chip room for all. Several blocks on an SM gain only if
+/// there is arithmetic for them to overlap.
+static int64_t chooseSplits(LaunchOp launch, PipelinedOp loop,
+                            bool reuseShared) {
+  std::optional<double> blocks = countKnownBlocks(launch);
+  auto bounds = getConstantIntValues(getAsOpFoldResult(loop->getOperands()));
+  // Parts of an f16 sum may overflow where the whole does not.
+  bool isNarrow = llvm::any_of(collect<GemmOp>(loop), [](GemmOp gemm) {
+    return gemm.getSumType().isF16();
+  });
+  if (!blocks || !bounds || isNarrow)
+    return 1;
+  auto number = [&](int i) { return static_cast<double>((*bounds)[i]); };
+  double depth = (number(1) - number(0)) / number(2) *
+                 static_cast<double>(collect<GemmOp>(loop).front().getK());
+  int64_t room = getChip(launch).card.multiprocessors;
+  if (!loop.getOps<ParallelOp>().empty())
+    room *=
+        std::min(estimateBlocksPerSM(launch, reuseShared), kMostBlocksPerSM);
+
+  double fitting = static_cast<double>(room) / std::max(*blocks, 1.0);
+  fitting = std::max(std::min(fitting, 2.0),
+                     fitting * getChip(launch).card.shareForLargeClusters);
+  return static_cast<int64_t>(std::clamp<double>(
+      std::min(fitting, depth / kLeastDepth), 1, kMaxSplits));
+}
+
+static bool isOnlyAddedTo(Value tile, PipelinedOp loop) {
+  return llvm::all_of(tile.getUses(), [&](OpOperand &use) {
+    auto gemm = dyn_cast<GemmOp>(use.getOwner());
+    return !loop->isAncestor(use.getOwner()) ||
+           (gemm && &use == &gemm.getAccumulatorMutable() && !gemm.getClear() &&
+            !gemm.getClearIf());
+  });
+}
+
+/// Finds the loop's sums, or says why its trips cannot be shared out. They can
+/// if:
+///
+/// 1. nothing up to the loop's end has an effect outside the block;
+/// 2. a trip hands nothing to the next, or to the rest of the kernel, but
+///    what its gemms add to their accumulators.
+static StringRef findSums(PipelinedOp loop, SetVector<Value> &sums) {
+  if (getConstantIntValue(loop.getStep()).value_or(INT64_MAX) > kLongestStep)
+    return "its step is not a known, small number";
+  for (Operation *op = loop; op; op = op->getPrevNode())
+    if (!collect<PrintOp>(op).empty() ||
+        llvm::any_of(getAccesses(op), [](const Access &access) {
+          return access.isWrite &&
+                 (!access.memory.root || access.memory.isTensor());
+        }))
+      return "the kernel writes a tensor, or prints, before the loop ends";
+  for (const Access &access : getAccesses(loop)) {
+    Value tile = access.memory.root;
+    if (!access.isWrite || isa<RingType>(tile.getType()))
+      continue;
+    if (isOnlyAddedTo(tile, loop))
+      sums.insert(tile);
+    else if (isLiveIn(tile, loop) || isLiveOut(tile, loop))
+      return "its trips hand on more than the sums of gemms";
+  }
+  return sums.empty() ? "no gemm in it adds to a sum" : "";
+}
+
+/// Adds the exchanges after `loop`, unless they do not fit.
+static SmallVector<ClusterSumOp> addExchanges(LaunchOp launch, PipelinedOp loop,
+                                              ArrayRef<Value> sums,
+                                              int64_t splits,
+                                              bool reuseShared) {
+  tile::Builder b(loop);
+  b.setInsertionPointAfter(loop);
+  auto exchanges = llvm::map_to_vector(sums, [&](Value sum) {
+    auto type = cast<FragmentType>(sum.getType());
+    const FragmentLayout &layout = type.getLayout().getValue();
+    int64_t places = layout.getRegisterCount() * layout.getThreadCount();
+    Value scratch = allocateShared(
+        launch, sum.getLoc(), places, type.getElementType(),
+        b.getAttr<SharedLayoutAttr>(SharedLayout::boxed(places, places, 0)));
+    return ClusterSumOp::create(b, sum, scratch, splits);
+  });
+  if (planSharedMemory(launch, reuseShared).getTotalBytes() <=
+      getChip(launch).sharedBytesPerBlock)
+    return exchanges;
+  for (ClusterSumOp exchange : exchanges) {
+    Operation *scratch = exchange.getScratch().getDefiningOp();
+    exchange.erase();
+    scratch->erase();
+  }
+  return {};
+}
+
+/// Gives each point that many blocks, and returns the rank of a block among
+/// them.
+static Value widenGrid(LaunchOp launch, int64_t splits) {
+  tile::Builder b(launch);
+  // A grid beyond the limit stays beyond it, and an empty one empty.
+  Value width = b.max(b.min(launch.getGrid()[0], INT32_MAX), 0);
+  launch.getGridMutable()[0].set(b.mul(width, splits));
+  SmallVector<int64_t> cluster(launch.getGrid().size(), 1);
+  cluster[0] = splits;
+  launch.setCluster(cluster);
+  dropOrder(launch);
+
+  b.setInsertionPointToStart(launch.getBody());
+  Value block = launch.getBody()->getArgument(0);
+  Value x = b.div(block, splits);
+  block.replaceAllUsesExcept(x, x.getDefiningOp());
+  return b.rem(block, splits);
+}
+
+static void split(LaunchOp launch, PipelinedOp loop,
+                  MutableArrayRef<ClusterSumOp> exchanges, int64_t splits) {
+  Value rank = widenGrid(launch, splits);
+  tile::Builder b(loop);
+  b.when(b.less(b.index(0), rank), [&] {
+    for (ClusterSumOp exchange : exchanges)
+      FillOp::create(b, exchange.getSum(),
+                     b.identity(Combiner::Add,
+                                exchange.getSum().getType().getElementType()));
+  });
+  loop.getLowerBoundMutable().set(
+      b.add(loop.getLowerBound(), b.mul(rank, loop.getStep())));
+  loop.getStepMutable().set(b.mul(loop.getStep(), splits));
+
+  b.setInsertionPointAfter(exchanges.back());
+  auto rest = scf::IfOp::create(b, b.equal(rank, 0), /*withElseRegion=*/false);
+  while (Operation *op = rest->getNextNode())
+    op->moveBefore(rest.thenYield());
+}
+
+static LogicalResult splitSums(LaunchOp launch, bool reuseShared) {
+  int64_t splits = launch.getStaticSplitsAttr().getInt();
+  launch.setStaticSplits(0);
+  auto decline = [&](StringRef reason) {
+    emitRemark(launch.getLoc())
+        << "blocks do not share the main loop, because " << reason;
+    return success();
+  };
+  PipelinedOp loop = findMainLoop(launch);
+  bool isAskedFor = splits > 1;
+  if (launch.getManual())
+    return isAskedFor ? decline("the launch is manual") : success();
+  if (getChip(launch).maxClusterBlocks < kMaxSplits || launch.getCluster())
+    return isAskedFor ? decline("that takes clusters") : success();
+  if (!loop)
+    return isAskedFor
+               ? decline("the last pipelined loop is nested, or has no gemm")
+               : success();
+  if (splits == 0)
+    splits = chooseSplits(launch, loop, reuseShared);
+  if (splits == 1)
+    return success();
+
+  SetVector<Value> sums;
+  if (StringRef obstacle = findSums(loop, sums); !obstacle.empty())
+    return isAskedFor ? decline(obstacle) : success();
+  SmallVector<ClusterSumOp> exchanges =
+      addExchanges(launch, loop, sums.getArrayRef(), splits, reuseShared);
+  if (exchanges.empty())
+    return decline("shared memory has no room for the sums");
+  split(launch, loop, exchanges, splits);
+  remarkApplied(loop.getLoc(), "split-sums",
+                Twine(splits) + " blocks share the trips of this loop");
+  return success();
+}
+
+namespace {
+struct SplitKPass : tile::impl::SplitKPassBase<SplitKPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(forEachLaunch(
+            getOperation(), Progress::LaidOut,
+            [&](LaunchOp launch) { return splitSums(launch, reuseShared); })))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,334 @@
+//===- PlaceWaits.cpp - Await asynchronous work late ----------------------===//
+
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_PLACEWAITSPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// A release hands the ring to the producer, which will write it.
+static SmallVector<Access> getAccessesAndReleases(Operation *op) {
+  SmallVector<Access> accesses = getAccesses(op);
+  op->walk([&](ReleaseOp release) {
+    accesses.push_back({Memory::of(release.getRing()), true, Proxy::Async});
+  });
+  return accesses;
+}
+
+/// What `work` touches that `next` need not wait for.
+static SmallVector<Value> listUncontested(Operation *work, Operation *next) {
+  if (continuesSum(work, next))
+    return {cast<GemmOp>(work).getAccumulator()};
+  auto first = dyn_cast<StorePiecesOp>(work);
+  if (!first)
+    return {};
+  SmallVector<Value> memory = {first.getSource()};
+  if (auto second = dyn_cast<StorePiecesOp>(next)) {
+    if (first.getStaging() == second.getStaging())
+      memory.push_back(first.getStaging());
+    if (first.getAdd() && second.getAdd())
+      memory.push_back(Memory::of(first.getMap()).root);
+  }
+  return memory;
+}
+
+/// Whether the asynchronous `work` must be done before `next` starts, as far as
+/// `counts` the memory.
+static bool mustFinishBefore(
+    Operation *work, Operation *next,
+    function_ref<bool(Memory)> counts = [](Memory) { return true; }) {
+  if (llvm::any_of(collect<Operation *>(next), isArrival))
+    return true;
+  SmallVector<Value> uncontested = listUncontested(work, next);
+  SmallVector<Access> later = getAccessesAndReleases(next);
+  return llvm::any_of(getAccesses(work), [&](const Access &earlier) {
+    return counts(earlier.memory) &&
+           !llvm::is_contained(uncontested, earlier.memory.root) &&
+           llvm::any_of(later, [&](const Access &access) {
+             return conflicts(earlier, access);
+           });
+  });
+}
+
+/// False for a gemm that its author awaits.
+static bool needsWait(Operation *op) {
+  return isAsyncGemm(op) && !cast<GemmOp>(op).getAsync();
+}
+
+namespace {
+/// Places the waits of one block.
+class Waiter {
+public:
+  Waiter(LaunchOp launch, Block &block)
+      : launch(launch), block(block), b(launch.getLoc(), launch.getContext()) {}
+
+  void run() {
+    auto statements = llvm::to_vector(llvm::make_pointer_range(block));
+    findCarriedGemms();
+    for (Operation *op : statements) {
+      b.setInsertionPoint(op);
+      if (op->hasTrait<OpTrait::IsTerminator>())
+        break;
+      if (postpone(op))
+        continue;
+      awaitWhere([&](Operation *work) {
+        return mustFinishBefore(work, op) ||
+               (mayNeedSlot(op) && holdsBackRelease(work));
+      });
+      if (llvm::is_contained(delayed, op))
+        delay(cast<ReleaseOp>(op));
+      start(op);
+    }
+    if (block.empty() || !block.back().hasTrait<OpTrait::IsTerminator>())
+      b.setInsertionPointToEnd(&block);
+    awaitWhere([&](Operation *work) { return !canStayInFlight(work); });
+    b.setInsertionPointAfter(block.getParentOp());
+    awaitWhere([](Operation *) { return true; });
+    if (!carried.empty())
+      drainAfterLoop();
+  }
+
+private:
+  /// Gemms stay in flight from trip to trip if all of the loop's can.
+  void findCarriedGemms() {
+    auto loop = dyn_cast<scf::ForOp>(block.getParentOp());
+    if (!loop)
+      return;
+    SmallVector<Operation *> all = collect<Operation *>(loop);
+    llvm::erase_if(all, std::not_fn(needsWait));
+    SetVector<Operation *> releases;
+    for (Operation *gemm : all) {
+      if (gemm->getBlock() != &block)
+        return;
+      for (Operation &op : block) {
+        if (!mustFinishBefore(gemm, &op))
+          continue;
+        if (!canDelay(&op))
+          return;
+        releases.insert(&op);
+      }
+    }
+    carried = all;
+    delayed = releases.takeVector();
+  }
+
+  /// A release is not worth a wait of its own. The producer needs the slot only
+  /// for a later trip.
+  bool postpone(Operation *op) {
+    if (!canDelay(op) ||
+        llvm::none_of(
+            gemms,
+            [&](Operation *gemm) { return mustFinishBefore(gemm, op); }) ||
+        llvm::any_of(transfers, [&](Operation *transfer) {
+          return mustFinishBefore(transfer, op);
+        }))
+      return false;
+    postponed.push_back(cast<ReleaseOp>(op));
+    return true;
+  }
+
+  bool holdsBackRelease(Operation *work) const {
+    return llvm::any_of(postponed, [&](ReleaseOp release) {
+      return mustFinishBefore(work, release);
+    });
+  }
+
+  /// Whether `op` may belong to a later trip than a postponed release.
+  bool mayNeedSlot(Operation *op) const {
+    return llvm::any_of(collect<ConsumeOp>(op), [&](ConsumeOp consume) {
+      return consume != op || llvm::any_of(postponed, [&](ReleaseOp release) {
+               return release.getRing() == consume.getRing();
+             });
+    });
+  }
+
+  /// Whether `work` is a store in pieces that no later trip can meet. The trips
+  /// of a persistent loop never meet in a tensor.
+  bool canStayInFlight(Operation *work) {
+    Operation *loop = block.getParentOp();
+    auto counts = [&](Memory memory) {
+      return !isa<PersistentOp>(loop) || !memory.isTensor();
+    };
+    return isa<StorePiecesOp>(work) && isa<scf::ForOp, PersistentOp>(loop) &&
+           llvm::none_of(block, [&](Operation &op) {
+             return mustFinishBefore(work, &op, counts);
+           });
+  }
+
+  /// With one slot, or a producer in the same role, the next trip's data could
+  /// never arrive.
+  static bool canDelay(Operation *op) {
+    auto release = dyn_cast<ReleaseOp>(op);
+    return release && release.getRing().getType().getSlots() >= 2 &&
+           llvm::any_of(release.getRing().getUsers(), isInHelperRole);
+  }
+
+  /// With only one trip's worth in flight, the trip before has finished.
+  void delay(ReleaseOp release) {
+    AwaitGemmOp::create(b, release.getLoc(), carried.size(), ValueRange());
+    release.setKeep(1);
+  }
+
+  /// Where the path round an empty loop joins before the wait, and an outer
+  /// loop holds both, ptxas serialises the gemms.
+  void skipIfEmpty(scf::ForOp loop) {
+    if (loop.getNumResults() != 0)
+      return;
+    b.setInsertionPoint(loop);
+    Value runs = b.compare(loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                                                 : arith::CmpIPredicate::slt,
+                           loop.getLowerBound(), loop.getUpperBound());
+    if (!matchPattern(runs, m_One()))
+      loop->moveBefore(
+          scf::IfOp::create(b, runs, /*withElseRegion=*/false).thenYield());
+  }
+
+  void drainAfterLoop() {
+    auto loop = cast<scf::ForOp>(block.getParentOp());
+    if (loop->getParentOfType<LoopLikeOpInterface>())
+      skipIfEmpty(loop);
+    b.setInsertionPointAfter(loop);
+    SetVector<Value> retired;
+    for (Operation *gemm : carried)
+      for (Value operand : gemm->getOperands())
+        retired.insert(operand.getParentBlock() == &block
+                           ? Memory::of(operand).root
+                           : operand);
+    AwaitGemmOp::create(b, carried.back()->getLoc(), 0, retired.getArrayRef());
+    for (Operation *release : delayed)
+      cast<ReleaseOp>(b.clone(*release)).setKeep(0);
+  }
+
+  void start(Operation *op) {
+    if (auto load = dyn_cast<TmaLoadOp>(op); load && !isManual(op)) {
+      auto top = OpBuilder::atBlockBegin(launch.getBody());
+      load.getSignalMutable().assign(SignalOp::create(top, load.getLoc()));
+      transfers.push_back(op);
+    } else if (auto store = dyn_cast<TmaStoreOp>(op)) {
+      store.setAsync(true);
+      transfers.push_back(op);
+    } else if (auto pieces = dyn_cast<StorePiecesOp>(op)) {
+      pieces.setAsync(true);
+      transfers.push_back(op);
+    } else if (needsWait(op)) {
+      cast<GemmOp>(op).setAsync(true);
+      if (carried.empty())
+        gemms.push_back(op);
+    } else if (!isa<ParallelOp, ProduceOp>(op)) {
+      for (Region &region : op->getRegions())
+        for (Block &inner : region)
+          Waiter(launch, inner).run();
+    }
+  }
+
+  void awaitWhere(function_ref<bool(Operation *)> isDue) {
+    // Gemms finish in order, so the newest that is due takes the older along.
+    auto newest = llvm::find_if(llvm::reverse(gemms), isDue);
+    if (newest != gemms.rend())
+      awaitGemms(gemms.rend() - newest);
+    llvm::erase_if(transfers, [&](Operation *transfer) {
+      if (!isDue(transfer))
+        return false;
+      awaitTransfer(transfer);
+      return true;
+    });
+  }
+
+  void awaitGemms(int64_t count) {
+    SetVector<Value> retired;
+    for (Operation *gemm : ArrayRef(gemms).take_front(count))
+      retired.insert_range(gemm->getOperands());
+    Location loc = gemms[count - 1]->getLoc();
+    gemms.erase(gemms.begin(), gemms.begin() + count);
+    for (Operation *gemm : gemms)
+      retired.remove(cast<GemmOp>(gemm).getAccumulator());
+    AwaitGemmOp::create(b, loc, gemms.size(), retired.getArrayRef());
+    llvm::erase_if(postponed, [&](ReleaseOp release) {
+      if (llvm::any_of(gemms, [&](Operation *gemm) {
+            return mustFinishBefore(gemm, release);
+          }))
+        return false;
+      release->moveBefore(&block, b.getInsertionPoint());
+      return true;
+    });
+  }
+
+  void awaitTransfer(Operation *transfer) {
+    if (auto load = dyn_cast<TmaLoadOp>(transfer)) {
+      AwaitLoadOp::create(b, load.getLoc(), load.getSignal(), load.getTile());
+      return;
+    }
+    auto await = [&](Value tile, Value map) {
+      AwaitStoreOp::create(b, transfer->getLoc(), tile,
+                           isLastAccess(transfer, map) ? Value() : map);
+    };
+    if (auto store = dyn_cast<TmaStoreOp>(transfer))
+      await(store.getTile(), store.getMap());
+    else if (auto pieces = dyn_cast<StorePiecesOp>(transfer))
+      await(pieces.getStaging(), pieces.getMap());
+  }
+
+  /// If so, the block need not wait for the tensor to be written.
+  static bool isLastAccess(Operation *store, Value map) {
+    if (isInManualLaunch(store))
+      return false;
+    Memory tensor = Memory::of(map);
+    for (Operation *op = store; !isa<LaunchOp, PersistentOp>(op);
+         op = op->getParentOp()) {
+      if (isa<LoopLikeOpInterface>(op))
+        return false;
+      for (Operation *later = op->getNextNode(); later;
+           later = later->getNextNode())
+        if (mayRead(later, tensor) || mayWrite(later, tensor))
+          return false;
+    }
+    return true;
+  }
+
+  LaunchOp launch;
+  Block &block;
+  tile::Builder b;
+  /// In flight, oldest first.
+  SmallVector<Operation *> gemms;
+  SmallVector<Operation *> transfers;
+  /// They follow the wait for the last gemm that reads their slots.
+  SmallVector<ReleaseOp> postponed;
+  /// The gemms that cross the back edge, and the releases that wait for them.
+  SmallVector<Operation *> carried;
+  SmallVector<Operation *, 0> delayed;
+};
+} // namespace
+
+static LogicalResult placeWaits(LaunchOp launch) {
+  for (Operation *op : collect<Operation *>(launch)) {
+    if (isa<PipelinedOp>(op))
+      return reportMissingPass(op, "tile-skew-loops");
+    if (isa<AwaitLoadOp, AwaitStoreOp>(op) ||
+        (isa<AwaitGemmOp>(op) && !launch.getManual()))
+      return op->emitOpError(
+          "is a wait already, so --tile-place-waits cannot run");
+  }
+  Waiter(launch, *launch.getBody()).run();
+  return success();
+}
+
+namespace {
+struct PlaceWaitsPass : tile::impl::PlaceWaitsPassBase<PlaceWaitsPass> {
+  void runOnOperation() override {
+    if (failed(forEachLaunch(getOperation(), Progress::Allocated, placeWaits)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,307 @@
+//===- Synchronize.cpp - Insert barriers and proxy fences -----------------===//
+
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_SYNCHRONIZEPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+namespace {
+/// An earlier access, and something that has not yet been done about it.
+struct Debt {
+  enum Kind : uint8_t {
+    /// No barrier has passed, so other warps may still be at it.
+    Barrier,
+    /// No proxy fence has passed, so TMA and wgmma may overtake it.
+    Fence,
+    /// A fence has passed but no barrier since, so it binds its own thread
+    /// only.
+    BarrierAfterFence,
+    /// One lane has awaited it, so not even the rest of its warp knows.
+    WarpBarrier,
+    /// A lane may still be waiting for this slot. Were it released and filled
+    /// again, that lane would miss its phase.
+    Convergence,
+  };
+  bool operator==(const Debt &) const = default;
+
+  Access access;
+  Kind kind;
+};
+
+/// The debts on any path to a point of the program.
+class State {
+public:
+  /// Returns whether that added anything.
+  bool join(const State &other) {
+    size_t before = debts.size();
+    for (const Debt &debt : other.debts)
+      add(debt);
+    return debts.size() != before;
+  }
+
+  void record(const Access &access) {
+    if (access.memory.isFragment())
+      return;
+    add({access, Debt::Barrier});
+    if (access.proxy == Proxy::Generic)
+      add({access, Debt::Fence});
+  }
+
+  void recordInOneLane(const Access &access) {
+    record(access);
+    add({access, Debt::WarpBarrier});
+  }
+
+  void consume(Value ring) {
+    add({{Memory::of(ring), false, Proxy::Async}, Debt::Convergence});
+  }
+
+  /// The lanes of each warp have run an instruction together.
+  void converge() {
+    llvm::erase_if(
+        debts, [](const Debt &debt) { return debt.kind == Debt::Convergence; });
+  }
+
+  void pass(BarrierOp barrier) {
+    converge();
+    llvm::erase_if(debts, [&](const Debt &debt) {
+      if (barrier.getShared() && !isShared(debt))
+        return false;
+      return barrier.getWarp() ? debt.kind == Debt::WarpBarrier
+                               : debt.kind != Debt::Fence;
+    });
+  }
+
+  void pass(ProxyFenceOp fence) {
+    for (Debt &debt : debts)
+      if (debt.kind == Debt::Fence && (fence.getGlobal() || isShared(debt)))
+        debt.kind = Debt::BarrierAfterFence;
+  }
+
+  /// Blocks never meet in a tensor.
+  void startNextPoint() {
+    llvm::erase_if(
+        debts, [](const Debt &debt) { return debt.access.memory.isTensor(); });
+  }
+
+  /// Inserts what must come before `op`. The protocol of `ring`, if given,
+  /// already orders `op` after the accesses to that ring.
+  void settle(Operation *op, Value ring = {}) {
+    SmallVector<Access> accesses = getAccesses(op);
+    SmallVector<Debt> due = debts;
+    llvm::erase_if(due, [&](const Debt &debt) {
+      return debt.kind == Debt::Convergence ||
+             (ring && debt.access.memory.root == ring) ||
+             llvm::none_of(accesses, [&](const Access &access) {
+               return conflicts(debt.access, access) &&
+                      (debt.kind == Debt::Barrier ||
+                       access.proxy == Proxy::Async);
+             });
+    });
+    if (due.empty())
+      return;
+    OpBuilder b(op);
+    bool isAllShared = llvm::all_of(due, isShared);
+    addFence(op, due);
+    addBarrier(b, op, isAllShared);
+  }
+
+  /// One lane signs a slot off for its warp, and TMA writes the slot next.
+  void handOver(ReleaseOp release) {
+    auto owes = [&](Debt::Kind kind) {
+      return llvm::any_of(debts, [&](const Debt &debt) {
+        return debt.kind == kind &&
+               debt.access.memory.root == release.getRing();
+      });
+    };
+    bool hasOrdinaryAccess = owes(Debt::Fence) || owes(Debt::BarrierAfterFence);
+    auto barrier = dyn_cast_if_present<BarrierOp>(release->getPrevNode());
+    if ((barrier && barrier.getWarp()) ||
+        !(hasOrdinaryAccess || owes(Debt::WarpBarrier) ||
+          owes(Debt::Convergence)))
+      return;
+    OpBuilder b(release);
+    if (hasOrdinaryAccess)
+      pass(ProxyFenceOp::create(b, release.getLoc()));
+    pass(BarrierOp::create(b, release.getLoc(), /*warp=*/true));
+  }
+
+  /// Each thread arrives for itself, so it needs no barrier first. But whoever
+  /// waits may go on to use TMA or wgmma.
+  void announce(Operation *arrival) {
+    SmallVector<Access> all = getAccesses(arrival->getParentOfType<LaunchOp>());
+    SmallVector<Debt> due = debts;
+    llvm::erase_if(due, [&](const Debt &debt) {
+      return llvm::none_of(all, [&](const Access &access) {
+        return access.proxy == Proxy::Async && conflicts(debt.access, access);
+      });
+    });
+    addFence(arrival, due);
+  }
+
+  /// Each thread has awaited its own copies. One barrier shows it the others',
+  /// and frees the slots that the last trip has read.
+  void publish(AwaitCopiesOp await) {
+    if (isa_and_present<BarrierOp, ProxyFenceOp>(await->getNextNode()))
+      return;
+    OpBuilder b(await->getBlock(), ++await->getIterator());
+    if (llvm::any_of(getAccesses(await->getParentOp()), [&](const Access &use) {
+          return use.proxy == Proxy::Async &&
+                 llvm::is_contained(await.getRings(), use.memory.root);
+        }))
+      pass(ProxyFenceOp::create(b, await.getLoc()));
+    addBarrier(b, await, /*isAllShared=*/true);
+  }
+
+private:
+  /// Inserts one before `op`, if any of `due` calls for it.
+  void addFence(Operation *op, SmallVector<Debt> due) {
+    llvm::erase_if(due,
+                   [](const Debt &debt) { return debt.kind != Debt::Fence; });
+    OpBuilder b(op);
+    if (!due.empty())
+      pass(ProxyFenceOp::create(b, op->getLoc(), !llvm::all_of(due, isShared)));
+  }
+
+  void addBarrier(OpBuilder &b, Operation *cause, bool isAllShared) {
+    pass(BarrierOp::create(b, cause->getLoc(), /*warp=*/false,
+                           isAllShared && getChip(cause).hasSharedBarrier));
+  }
+
+  static bool isShared(const Debt &debt) {
+    return debt.access.memory.root && !debt.access.memory.isTensor();
+  }
+
+  void add(const Debt &debt) {
+    if (!llvm::is_contained(debts, debt))
+      debts.push_back(debt);
+  }
+
+  SmallVector<Debt> debts;
+};
+
+class Synchronizer {
+public:
+  void visit(Region &region, State &state);
+
+private:
+  void visit(Operation *op, State &state);
+  void visitLoop(Operation *loop, State &state);
+  void visitBranches(Operation *op, State &state);
+
+  /// What each loop has been visited with. Without that, each level of a nest
+  /// would double the visits.
+  DenseMap<Operation *, State> atHeads;
+};
+} // namespace
+
+void Synchronizer::visit(Region &region, State &state) {
+  for (Operation &op : llvm::make_early_inc_range(region.getOps()))
+    visit(&op, state);
+}
+
+/// Any region may run after any other, any number of times.
+void Synchronizer::visitLoop(Operation *loop, State &state) {
+  // What is owed from before the loop is paid once, not on every trip.
+  state.settle(loop);
+  auto [head, isFirst] = atHeads.try_emplace(loop);
+  bool grew = head->second.join(state) || isFirst;
+  state = head->second;
+  while (std::exchange(grew, false)) {
+    for (Region &region : loop->getRegions()) {
+      State after = state;
+      visit(region, after);
+      if (isa<PersistentOp>(loop))
+        after.startNextPoint();
+      grew |= state.join(after);
+    }
+  }
+  atHeads[loop] = state;
+}
+
+void Synchronizer::visitBranches(Operation *op, State &state) {
+  State after = state;
+  for (Region &region : op->getRegions()) {
+    State branch = state;
+    visit(region, branch);
+    after.join(branch);
+  }
+  state = after;
+}
+
+/// Asynchronous work is checked where it starts, and counts as having happened
+/// where it is awaited.
+void Synchronizer::visit(Operation *op, State &state) {
+  auto record = [&] {
+    for (const Access &access : getAccesses(op))
+      state.record(access);
+  };
+  TypeSwitch<Operation *>(op)
+      .Case<BarrierOp, ProxyFenceOp>([&](auto sync) { state.pass(sync); })
+      .Case([&](ConsumeOp consume) {
+        if (!isFilledByThreads(consume.getRing()))
+          state.consume(consume.getRing());
+      })
+      .Case([&](AwaitCopiesOp await) {
+        record();
+        state.publish(await);
+      })
+      .Case([&](AwaitLoadOp) { record(); })
+      .Case([&](AwaitGemmOp) {
+        state.converge();
+        record();
+      })
+      .Case([&](AwaitStoreOp) {
+        for (const Access &access : getAccesses(op))
+          state.recordInOneLane(access);
+      })
+      .Case<TmaLoadOp, TmaStoreOp, StorePiecesOp>(
+          [&](auto) { state.settle(op); })
+      .Case([&](ReleaseOp release) {
+        if (!isFilledByThreads(release.getRing()))
+          state.handOver(release);
+      })
+      .Case([&](ProduceOp produce) {
+        if (!isFilledByThreads(produce.getRing()))
+          return state.settle(op, produce.getRing());
+        state.settle(op, produce.getFresh() ? produce.getRing() : Value());
+        for (const Access &access : getAccesses(op))
+          if (!access.isWrite)
+            state.record(access);
+      })
+      .Case<LoopLikeOpInterface>([&](auto) { visitLoop(op, state); })
+      .Default([&](Operation *) {
+        if (isArrival(op))
+          return state.announce(op);
+        if (op->getNumRegions() != 0 && !isa<ParallelOp>(op))
+          return visitBranches(op, state);
+        state.settle(op);
+        if (auto gemm = dyn_cast<GemmOp>(op); !gemm || !gemm.getAsync())
+          record();
+      });
+}
+
+static LogicalResult synchronize(LaunchOp launch) {
+  State state;
+  Synchronizer().visit(launch.getRegion(), state);
+  return success();
+}
+
+namespace {
+struct SynchronizePass : tile::impl::SynchronizePassBase<SynchronizePass> {
+  void runOnOperation() override {
+    if (failed(forEachLaunch(getOperation(), Progress::Awaited, synchronize)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,151 @@
+//===- DelayGemms.cpp - Overlap a gemm with the next trip -----------------===//
+
+#include "RegisterPlan.h"
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Analysis/Resources.h"
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+#include "Tile/Transforms/Utils/Remarks.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_DELAYGEMMSPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+namespace {
+/// The two gemms of a trip, and the ops that bring the second its operand.
+struct Trip {
+  static std::optional<Trip> match(scf::ForOp loop);
+
+  GemmOp first;
+  GemmOp last;
+  ConsumeOp consume;
+  ReleaseOp release;
+};
+} // namespace
+
+std::optional<Trip> Trip::match(scf::ForOp loop) {
+  auto gemms = llvm::to_vector(loop.getOps<GemmOp>());
+  if (gemms.size() != 2 || !llvm::all_of(gemms, isAsyncGemm) ||
+      loop.getNumResults() != 0 || loop.getUnsignedCmp() ||
+      !collect<ProduceOp>(loop).empty())
+    return std::nullopt;
+  Trip trip{gemms[0], gemms[1], gemms[1].getB().getDefiningOp<ConsumeOp>(),
+            dyn_cast<ReleaseOp>(gemms[1]->getNextNode())};
+  Operation *writer = findFirstUser(*loop.getBody(), trip.last.getA());
+  if (!isa<FragmentType>(trip.last.getA().getType()) || writer == trip.last ||
+      !trip.consume || trip.consume->getNextNode() != trip.last ||
+      trip.consume.getTiles().size() != 1 || !trip.release ||
+      trip.release.getRing() != trip.consume.getRing() ||
+      trip.release->getNextNode() != loop.getBody()->getTerminator())
+    return std::nullopt;
+  return trip;
+}
+
+/// The last gemm may move behind the next trip's first if:
+///
+/// 1. it touches nothing that the next trip touches up to there;
+/// 2. the producer can be a trip ahead in every ring.
+static StringRef findObstacle(scf::ForOp loop, const Trip &trip) {
+  for (Operation *op = trip.first; op; op = op->getPrevNode())
+    if (conflict(op, trip.last))
+      return "the next trip starts by touching its tiles";
+  for (ConsumeOp consume : collect<ConsumeOp>(loop))
+    if (consume.getRing().getType().getSlots() < 2)
+      return "the loop has only one stage";
+  return {};
+}
+
+/// Emits the delayed form of `loop` before it.
+static scf::IfOp emitDelayed(scf::ForOp loop, const Trip &trip) {
+  auto isDelayed = [&](Operation *op) {
+    return op == trip.consume || op == trip.last || op == trip.release;
+  };
+  tile::Builder b(loop);
+  Value runs = b.compare(arith::CmpIPredicate::slt, loop.getLowerBound(),
+                         loop.getUpperBound());
+  auto branch = scf::IfOp::create(b, runs, /*withElseRegion=*/false);
+  b.setInsertionPoint(branch.thenYield());
+  IRMapping firstTrip;
+  firstTrip.map(loop.getInductionVar(), loop.getLowerBound());
+  for (Operation &op : loop.getBody()->without_terminator())
+    if (!isDelayed(&op))
+      b.clone(op, firstTrip);
+
+  Value second = b.add(loop.getLowerBound(), loop.getStep());
+  IRMapping copies;
+  auto steady = cast<scf::ForOp>(b.clone(*loop, copies));
+  steady.setLowerBound(second);
+  IRMapping lastTrip;
+  for (Operation &op : *loop.getBody())
+    if (isDelayed(&op))
+      b.clone(op, lastTrip);
+
+  Operation *next =
+      copies.lookup(static_cast<Operation *>(trip.first))->getNextNode();
+  for (Operation &op : *loop.getBody())
+    if (isDelayed(&op))
+      copies.lookup(&op)->moveBefore(next);
+  return branch;
+}
+
+/// Says why the launch no longer fits, or else gives its roles their registers.
+static StringRef replan(LaunchOp launch, int64_t budget, bool reuseShared) {
+  int64_t bytes = planSharedMemory(launch, reuseShared).getTotalBytes();
+  if (bytes > budget)
+    return "shared memory would not suffice";
+  std::optional<RegisterPlan> plan = planRegisters(launch, bytes);
+  if (!plan)
+    return "there are too few registers for both gemms at once";
+  plan->applyTo(getRoles(launch));
+  return {};
+}
+
+static LogicalResult delayGemms(LaunchOp launch, bool reuseShared) {
+  RolesOp roles = getRoles(launch);
+  if (!roles || roles.getNumRegions() != 2)
+    return success();
+  for (scf::ForOp loop : collect<scf::ForOp>(launch)) {
+    std::optional<Trip> trip = Trip::match(loop);
+    if (!trip)
+      continue;
+    Location loc = trip->last.getLoc();
+    StringRef obstacle = findObstacle(loop, *trip);
+    if (obstacle.empty()) {
+      int64_t budget = getSharedBudget(launch, reuseShared);
+      // With both forms in the launch, the plan is at worst too careful.
+      scf::IfOp delayed = emitDelayed(loop, *trip);
+      obstacle = replan(launch, budget, reuseShared);
+      (obstacle.empty() ? loop.getOperation() : delayed)->erase();
+    }
+    if (obstacle.empty())
+      remarkApplied(loc, "delay-gemms", "this gemm runs during the next trip");
+    else
+      remarkMissed(loc, "delay-gemms",
+                   "this gemm does not overlap the next trip, because " +
+                       obstacle);
+  }
+  return success();
+}
+
+namespace {
+struct DelayGemmsPass : tile::impl::DelayGemmsPassBase<DelayGemmsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(forEachAutomaticLaunch(
+            getOperation(), Progress::LaidOut,
+            [&](LaunchOp launch) { return delayGemms(launch, reuseShared); })))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,135 @@
+//===- Masks.cpp - Comparisons that hold for a run of trips ---------------===//
+
+#include "Masks.h"
+
+#include "Tile/Transforms/Utils/Slopes.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Sums of a few values below this cannot overflow.
+static constexpr int64_t kMaxValue = int64_t{1} << 60;
+
+bool Mask::measure() {
+  using enum arith::CmpIPredicate;
+  arith::CmpIPredicate holds = plain
+                                   ? comparison.getPredicate()
+                                   : invertPredicate(comparison.getPredicate());
+  int64_t step = getConstantIntValue(loop.getStep()).value_or(INT64_MAX);
+  if (holds == eq || holds == ne || step > kMaxSlope)
+    return false;
+  isSigned = llvm::is_contained({slt, sle, sgt, sge}, holds);
+  gap = llvm::is_contained({slt, sgt, ult, ugt}, holds) ? 1 : 0;
+  sides[0].value = comparison.getLhs();
+  sides[1].value = comparison.getRhs();
+  if (llvm::is_contained({sgt, sge, ugt, uge}, holds))
+    std::swap(sides[0], sides[1]);
+
+  auto points = comparison->getParentOfType<ParallelOp>();
+  for (Side &side : sides) {
+    auto grow = [&](Value variable,
+                    int64_t distance) -> std::optional<int64_t> {
+      std::optional<int64_t> slope = findSlope(side.value, variable, loop);
+      return slope ? std::optional(*slope * distance) : std::nullopt;
+    };
+    std::optional<int64_t> perTrip = grow(loop.getInductionVar(), step);
+    if (!perTrip || std::abs(*perTrip) > kMaxSlope)
+      return false;
+    side.perTrip = *perTrip;
+    for (size_t dim = 0; points && dim < points.getExtents().size(); ++dim) {
+      std::optional<int64_t> reach = grow(points.getBody()->getArgument(dim),
+                                          points.getExtents()[dim] - 1);
+      if (!reach)
+        return false;
+      side.perVariable.push_back(*reach);
+    }
+  }
+  return sides[0].perTrip != sides[1].perTrip;
+}
+
+void Mask::follow(scf::ForOp loop, Value condition, bool plain,
+                  std::vector<Mask> &masks) {
+  Operation *op = condition.getDefiningOp();
+  if (!op || !loop->isAncestor(op))
+    return;
+  if (plain ? isa<arith::AndIOp>(op) : isa<arith::OrIOp>(op))
+    for (Value operand : op->getOperands())
+      if (operand.hasOneUse() || operand.getDefiningOp<arith::CmpIOp>())
+        follow(loop, operand, plain, masks);
+  if (isa<arith::XOrIOp>(op) && matchPattern(op->getOperand(1), m_One()))
+    follow(loop, op->getOperand(0), !plain, masks);
+  auto comparison = dyn_cast<arith::CmpIOp>(op);
+  if (!comparison ||
+      llvm::is_contained(
+          llvm::map_range(masks, std::mem_fn(&Mask::getComparison)),
+          comparison))
+    return;
+  if (Mask mask(loop, comparison, plain); mask.measure())
+    masks.push_back(std::move(mask));
+}
+
+/// An infinity hides, and so does any other constant that stands against a
+/// value.
+static int rankAsHiding(Value arm) {
+  FloatAttr constant;
+  if (!matchPattern(arm, m_Constant(&constant)))
+    return 0;
+  return constant.getValue().isZero() ? 1 : 2;
+}
+
+std::vector<Mask> Mask::find(scf::ForOp loop) {
+  std::vector<Mask> masks;
+  if (loop.getNumResults() != 0 || loop.getUnsignedCmp() ||
+      !loop.getInductionVar().getType().isIndex())
+    return masks;
+  for (ParallelOp points : loop.getOps<ParallelOp>())
+    for (arith::SelectOp choice : points.getOps<arith::SelectOp>())
+      if (int lead = rankAsHiding(choice.getFalseValue()) -
+                     rankAsHiding(choice.getTrueValue()))
+        follow(loop, choice.getCondition(), lead > 0, masks);
+  return masks;
+}
+
+static Value widen(tile::Builder &b, Value value, bool isSigned) {
+  if (value.getType().isIndex())
+    return b.castIndex(value, b.getI64Type());
+  if (getWidth(value) == 64)
+    return value;
+  return isSigned ? b.createOrFold<arith::ExtSIOp>(b.getI64Type(), value)
+                  : b.createOrFold<arith::ExtUIOp>(b.getI64Type(), value);
+}
+
+Value Mask::emitBoundary(Builder &b, Value trips) const {
+  using enum arith::CmpIPredicate;
+  unsigned width = getWidth(sides[0].value);
+  int64_t highest = width > 60 ? kMaxValue : llvm::maxIntN(width + !isSigned);
+  int64_t lowest = isSigned ? -highest - 1 : 0;
+
+  Value isExact = b.boolean(true);
+  SmallVector<Value> starts;
+  for (const Side &side : sides) {
+    Value start = starts.emplace_back(
+        widen(b, emitAtStart(b, side.value, loop), isSigned));
+    Value low = b.i64(lowest);
+    Value high = b.i64(highest);
+    Value &limit = side.perTrip < 0 ? low : high;
+    limit = b.sub(limit, b.mul(trips, side.perTrip));
+    for (int64_t reach : side.perVariable)
+      (reach < 0 ? low : high) = b.sub(reach < 0 ? low : high, reach);
+    isExact = b.bitAnd(isExact, b.compare(sge, start, low));
+    isExact = b.bitAnd(isExact, b.compare(sle, start, high));
+  }
+
+  // A trip is plain while this is not negative, at its worst iteration.
+  Value slack = b.sub(b.sub(starts[1], starts[0]), gap);
+  for (auto [less, more] :
+       llvm::zip_equal(sides[0].perVariable, sides[1].perVariable))
+    slack = b.add(slack, std::min<int64_t>(more - less, 0));
+  int64_t speed = std::abs(sides[1].perTrip - sides[0].perTrip);
+  Value reach =
+      isPlainAtFirst() ? b.add(slack, speed) : b.sub(b.i64(speed - 1), slack);
+  Value boundary = b.min(b.div(b.max(reach, 0), speed), trips);
+  return b.select(isExact, boundary, isPlainAtFirst() ? b.i64(0) : trips);
+}

@@ -1,0 +1,61 @@
+//===- MultiBuffering.cpp - Sending loads through a ring ------------------===//
+
+#include "MultiBuffering.h"
+
+#include "Producers.h"
+#include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+Operation *tile::findConsumer(Operation *load) {
+  Value tile = getLoadedTile(load)->get();
+  auto usesTile = [&](Operation &op) {
+    return llvm::any_of(tile.getUsers(),
+                        [&](Operation *user) { return op.isAncestor(user); });
+  };
+  auto later = llvm::make_range(++load->getIterator(), load->getBlock()->end());
+  auto found = llvm::find_if(later, usesTile);
+  if (found == later.end())
+    return load;
+  // A gemm's slices stand just before it.
+  while (isa<SliceOp>(found->getPrevNode()))
+    --found;
+  return &*found;
+}
+
+ProduceOp tile::routeThroughRing(Value ring, ArrayRef<Operation *> loads,
+                                 Operation *scope) {
+  Operation *consumer = findConsumer(loads.front());
+  Builder b(loads.back());
+  auto produce = ProduceOp::create(b, ring);
+  Block &fill = produce.getRegion().emplaceBlock();
+  SmallVector<Value> tiles;
+  for (Operation *load : loads) {
+    load->removeAttr(kPrefetchAttr);
+    load->moveBefore(&fill, fill.end());
+    OpOperand &tile = *getLoadedTile(load);
+    tiles.push_back(tile.get());
+    tile.set(fill.addArgument(tile.get().getType(), load->getLoc()));
+  }
+
+  if (consumer == loads.front())
+    b.setInsertionPointAfter(produce);
+  else
+    b.setInsertionPoint(consumer);
+  auto consume = ConsumeOp::create(b, ValueRange(tiles).getTypes(), ring);
+  Operation *last = consume;
+  for (auto [tile, version] : llvm::zip_equal(tiles, consume.getTiles())) {
+    tile.replaceUsesWithIf(version, [&](OpOperand &use) {
+      return scope->isAncestor(use.getOwner());
+    });
+    Operation *user = findLastUser(*consume->getBlock(), version);
+    if (user && last->isBeforeInBlock(user))
+      last = user;
+  }
+  b.setInsertionPointAfter(last);
+  ReleaseOp::create(b, ring, /*keep=*/0);
+  return produce;
+}

@@ -1,0 +1,130 @@
+//===- PingPong.cpp - Alternate on the tensor cores -----------------------===//
+
+#include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+#include "Tile/Transforms/Utils/Remarks.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_PINGPONGPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static bool isArithmetic(Operation *op) {
+  return op->getNumRegions() != 0 || isa<CopyOp, FillOp, WarpReduceOp>(op);
+}
+
+namespace {
+/// Gemms with no arithmetic between them. They may go round the back edge.
+struct Turn {
+  /// Nothing unless the loop has arithmetic, and all its gemms form one turn.
+  static std::optional<Turn> find(scf::ForOp loop);
+
+  bool wraps() const { return last->isBeforeInBlock(first); }
+
+  Operation *first = nullptr;
+  Operation *last = nullptr;
+};
+} // namespace
+
+std::optional<Turn> Turn::find(scf::ForOp loop) {
+  SmallVector<Operation *> steps;
+  for (Operation &op : *loop.getBody())
+    if (isAsyncGemm(&op) || isArithmetic(&op))
+      steps.push_back(&op);
+  Turn turn;
+  for (auto [number, step] : llvm::enumerate(steps)) {
+    Operation *next = steps[(number + 1) % steps.size()];
+    if (isAsyncGemm(step) == isAsyncGemm(next))
+      continue;
+    if (isAsyncGemm(step) && std::exchange(turn.last, step))
+      return std::nullopt;
+    if (isAsyncGemm(next))
+      turn.first = next;
+  }
+  bool hasInnerGemm = llvm::any_of(collect<GemmOp>(loop), [&](GemmOp gemm) {
+    return gemm->getParentOp() != loop;
+  });
+  return turn.first && !hasInnerGemm ? std::optional(turn) : std::nullopt;
+}
+
+/// The warpgroup that has the turn must need nothing of those that wait for it:
+///
+/// 1. they never meet at a barrier, which would also put them back in step;
+/// 2. a producer fills every ring, and needs no release of the same trip
+///    for it.
+static StringRef findObstacle(scf::ForOp loop) {
+  if (!llvm::all_of(collect<BarrierOp>(loop), std::mem_fn(&BarrierOp::getWarp)))
+    return "they meet at a barrier in every trip";
+  if (!collect<ProduceOp>(loop).empty())
+    return "they start loads themselves";
+  for (ReleaseOp release : collect<ReleaseOp>(loop))
+    if (release.getRing().getType().getSlots() <
+        2 + release.getKeepAttr().getInt())
+      return "the loop has too few stages";
+  return {};
+}
+
+static void mark(scf::ForOp loop, const Turn &turn) {
+  auto surround = [](Operation *first, Operation *last) {
+    tile::Builder b(first);
+    TakeTurnOp::create(b);
+    b.setInsertionPointAfter(last);
+    PassTurnOp::create(b);
+  };
+  surround(turn.first, turn.last);
+  if (turn.wraps())
+    surround(loop, loop);
+  remarkApplied(loop.getLoc(), "take-turns",
+                "warpgroups take turns to issue the gemms of this loop");
+}
+
+static LogicalResult takeTurns(LaunchOp launch) {
+  RolesOp roles = getRoles(launch);
+  const std::optional<RegisterExchange> &unit =
+      getChip(launch).registerExchange;
+  if (!roles || !unit || launch.getThreads() % unit->groupThreads != 0 ||
+      launch.getThreads() == unit->groupThreads ||
+      !collect<TakeTurnOp>(launch).empty())
+    return success();
+  bool hasTurns = false;
+  for (scf::ForOp loop : collect<scf::ForOp>(roles)) {
+    std::optional<Turn> turn = Turn::find(loop);
+    // Three that wait for their gemms keep the tensor cores busy by themselves.
+    if (!turn || isInHelperRole(loop) ||
+        (turn->wraps() && launch.getThreads() > 2 * unit->groupThreads))
+      continue;
+    if (StringRef obstacle = findObstacle(loop); !obstacle.empty()) {
+      remarkMissed(loop.getLoc(), "take-turns",
+                   "warpgroups do not take turns, because " + obstacle);
+      continue;
+    }
+    mark(loop, *turn);
+    hasTurns = true;
+  }
+  if (hasTurns) {
+    Block &role = roles.getRoles().front().front();
+    tile::Builder b(launch.getLoc(), &role, role.begin());
+    PassTurnOp::create(b, /*opening=*/true);
+    b.setInsertionPointToEnd(&role);
+    TakeTurnOp::create(b, /*closing=*/true);
+  }
+  return success();
+}
+
+namespace {
+struct PingPongPass : tile::impl::PingPongPassBase<PingPongPass> {
+  void runOnOperation() override {
+    if (failed(forEachAutomaticLaunch(getOperation(), Progress::Awaited,
+                                      takeTurns)))
+      signalPassFailure();
+  }
+};
+} // namespace

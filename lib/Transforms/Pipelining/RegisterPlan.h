@@ -1,0 +1,24 @@
+//===- RegisterPlan.h - Sharing registers with a producer -------*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_PIPELINING_REGISTERPLAN_H
+#define TILE_LIB_TRANSFORMS_PIPELINING_REGISTERPLAN_H
+
+#include "Tile/Dialect/Tile.h"
+
+namespace mlir::tile {
+
+struct RegisterPlan {
+  void applyTo(RolesOp roles) const;
+
+  int64_t blocksPerSM = 1;
+  /// For a consumer and a producer thread. Empty if no exchange is needed.
+  SmallVector<int64_t, 2> registers;
+};
+
+/// Fits as many blocks on an SM as `sharedBytes` each allows, when a producer
+/// joins the launch's threads. Nothing if not even one fits without spills.
+std::optional<RegisterPlan> planRegisters(LaunchOp launch, int64_t sharedBytes);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_PIPELINING_REGISTERPLAN_H

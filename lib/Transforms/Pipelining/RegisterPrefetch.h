@@ -1,0 +1,22 @@
+//===- RegisterPrefetch.h - Loads that run ahead in registers ---*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_PIPELINING_REGISTERPREFETCH_H
+#define TILE_LIB_TRANSFORMS_PIPELINING_REGISTERPREFETCH_H
+
+#include "Tile/Dialect/Tile.h"
+
+namespace mlir::tile {
+
+/// Whether `op` is a parallel loop that only fills shared tiles from tensors.
+bool isLoader(Operation *op);
+
+/// Moves the loads of such a loop to a new one just before it, which it gives.
+/// Their values cross in fragments.
+ParallelOp splitOffLoads(ParallelOp loader);
+
+/// The registers that those fragments take, at most.
+int64_t countStagingRegisters(ParallelOp loader);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_PIPELINING_REGISTERPREFETCH_H

@@ -1,0 +1,205 @@
+//===- SoftwarePipelining.cpp - Run a loop's own loads ahead --------------===//
+
+#include "Producers.h"
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Analysis/Scalars.h"
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+#include "Tile/Transforms/Utils/Slopes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_SOFTWAREPIPELININGPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Whether `value` comes from a number that may need more than 32 bits. Sizes
+/// and the numbers of blocks do not count: memory bounds them.
+static bool mayBeHuge(Value value) {
+  SetVector<Value> sources;
+  sources.insert(value);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Value each = sources[next];
+    if (!each.getType().isIntOrIndex() || getWidth(each) <= 32)
+      continue;
+    Operation *op = each.getDefiningOp();
+    if (std::optional<int64_t> number = getConstantIntValue(each)) {
+      if (!llvm::isInt<33>(*number))
+        return true;
+    } else if (LoopLikeOpInterface loop = getCountedLoop(each)) {
+      sources.insert_range(loop->getOperands());
+    } else if (op && isa_and_present<arith::ArithDialect>(op->getDialect())) {
+      sources.insert_range(op->getOperands());
+    } else if (op ? !isa<memref::DimOp>(op)
+                  : !isa<LaunchOp>(each.getParentBlock()->getParentOp())) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Looking ahead adds steps to the counter, which must not overflow. So a loop
+/// whose counter may be huge counts its iterations instead.
+static void countFromZero(PipelinedOp loop) {
+  Value first = loop.getLowerBound();
+  Value step = loop.getStep();
+  if (!mayBeHuge(first) && !mayBeHuge(step))
+    return;
+  tile::Builder b(loop);
+  Value length = b.sub(b.max(loop.getUpperBound(), first), first);
+  loop.getUpperBoundMutable().set(b.apply<arith::CeilDivUIOp>(length, step));
+  loop.getLowerBoundMutable().set(b.index(0));
+  loop.getStepMutable().set(b.index(1));
+  b.setInsertionPointToStart(loop.getBody());
+  auto offset = arith::MulIOp::create(b, loop.getInductionVar(), step);
+  loop.getInductionVar().replaceAllUsesExcept(b.add(offset, first), offset);
+}
+
+/// Emits `work` as it would run that far after `counter`, if the loop gets
+/// there.
+static void emitTrip(tile::Builder &b, PipelinedOp loop,
+                     const ProducerWork &work, Value counter, Value distance) {
+  Value runs = b.compare(arith::CmpIPredicate::slt, b.add(counter, distance),
+                         loop.getUpperBound());
+  b.when(runs, [&] {
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(), b.add(counter, distance));
+    work.clone(b, loop.getRegion(), mapping);
+  });
+}
+
+static bool startsWithFreshRing(PipelinedOp loop, Value ring) {
+  for (Operation *op = loop->getParentOp(); !isa<LaunchOp>(op);
+       op = op->getParentOp())
+    if (isa<LoopLikeOpInterface>(op))
+      return false;
+  return llvm::all_of(ring.getUsers(),
+                      [&](Operation *user) { return loop->isAncestor(user); });
+}
+
+static LogicalResult refuseToRunAhead(Operation *load) {
+  return load->emitOpError(
+      "cannot run ahead: the loop may change its source or its indices");
+}
+
+/// Moves producers of one lead and one kind of ring ahead.
+static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
+                              int64_t lead) {
+  ProducerWork work(loop);
+  SetVector<Value> copied;
+  for (ProduceOp produce : producers) {
+    if (work.add(produce) != ProducerWork::Obstacle::None)
+      return refuseToRunAhead(produce);
+    if (isFilledByThreads(produce.getRing()))
+      copied.insert(produce.getRing());
+    else
+      produce.setFresh(startsWithFreshRing(loop, produce.getRing()));
+  }
+  // Every trip commits a group, even an empty one, so that waits can count.
+  tile::Builder b(producers.front()->getLoc(), loop);
+  auto start = [&](Value counter, Value distance) {
+    emitTrip(b, loop, work, counter, distance);
+    if (!copied.empty())
+      CommitCopiesOp::create(b);
+  };
+
+  Value trips = b.index(lead);
+  Value ahead = b.mul(trips, loop.getStep());
+  b.repeat(trips, [&](Value trip) {
+    start(loop.getLowerBound(), b.mul(trip, loop.getStep()));
+  });
+  for (ProduceOp produce : producers)
+    produce.setFresh(!copied.empty());
+  // The slot that the last trip released is free from the top of this one.
+  b.setInsertionPointToStart(loop.getBody());
+  if (!copied.empty()) {
+    AwaitCopiesOp::create(b, lead - 1, copied.getArrayRef());
+    // The warps leave the barrier together, so tensor cores would idle while
+    // they start copies. Those that have a whole trip to spare start later.
+    if (GemmOp gemm = findBusyGemm(*loop.getBody()); gemm && lead > 1)
+      b.setInsertionPointAfter(gemm);
+  }
+  start(loop.getInductionVar(), ahead);
+  for (ProduceOp produce : producers)
+    produce.erase();
+  return success();
+}
+
+/// Starts the next trip's `load` as soon as this trip has emptied the fragments
+/// that it fills.
+static LogicalResult runAheadInRegisters(PipelinedOp loop, ParallelOp load) {
+  ProducerWork work(loop);
+  if (work.add(load) != ProducerWork::Obstacle::None)
+    return refuseToRunAhead(load);
+  tile::Builder b(load.getLoc(), loop);
+  emitTrip(b, loop, work, loop.getLowerBound(), b.index(0));
+
+  Block &body = *loop.getBody();
+  Operation *last = body.findAncestorOpInBlock(*load);
+  for (StoreOp store : load.getOps<StoreOp>())
+    if (Operation *user = findLastUser(body, store.getArray());
+        last->isBeforeInBlock(user))
+      last = user;
+  b.setInsertionPointAfter(last);
+  emitTrip(b, loop, work, loop.getInductionVar(), loop.getStep());
+  std::prev(b.getInsertionPoint())
+      ->setAttr(kPrefetchAttr, load->getAttr(kPrefetchAttr));
+  load.erase();
+  return success();
+}
+
+static LogicalResult skewStagedLoads(PipelinedOp loop) {
+  SmallVector<ParallelOp> loads = collect<ParallelOp>(loop);
+  llvm::erase_if(loads,
+                 [](ParallelOp each) { return !each->hasAttr(kPrefetchAttr); });
+  for (ParallelOp load : loads) {
+    if (!llvm::all_of(getAccesses(load), [](const Access &access) {
+          return access.isWrite == access.memory.isFragment();
+        }))
+      return reportMissingPass(load, "tile-expand-rings");
+    if (failed(runAheadInRegisters(loop, load)))
+      return failure();
+  }
+  return success();
+}
+
+static LogicalResult skewLoops(LaunchOp launch) {
+  for (PipelinedOp loop : collect<PipelinedOp>(launch)) {
+    if (llvm::any_of(collect<Operation *>(loop),
+                     [](Operation *op) { return op->hasAttr(kPrefetchAttr); }))
+      countFromZero(loop);
+    llvm::MapVector<std::pair<int64_t, int>, SmallVector<ProduceOp>> groups;
+    for (ProduceOp produce : collect<ProduceOp>(loop))
+      if (auto lead = dyn_cast_if_present<IntegerAttr>(
+              produce->removeAttr(kPrefetchAttr));
+          lead && lead.getInt() != 0)
+        groups[{lead.getInt(), isFilledByThreads(produce.getRing())}].push_back(
+            produce);
+    for (const auto &[key, producers] : groups)
+      if (failed(runAhead(loop, producers, key.first)))
+        return failure();
+    if (failed(skewStagedLoads(loop)))
+      return failure();
+    replaceByPlainLoop(loop);
+  }
+  return success();
+}
+
+namespace {
+struct SoftwarePipeliningPass
+    : tile::impl::SoftwarePipeliningPassBase<SoftwarePipeliningPass> {
+  void runOnOperation() override {
+    if (failed(forEachLaunch(getOperation(), Progress::Specialized, skewLoops)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,158 @@
+//===- FragmentLayouts.cpp - Choosing which thread holds what -------------===//
+
+#include "FragmentLayouts.h"
+
+#include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Gemms.h"
+#include "Tile/Transforms/Utils/Copies.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace mlir::tile;
+
+llvm::MapVector<Value, SmallVector<Operation *>>
+tile::getFragmentUses(Operation *op) {
+  llvm::MapVector<Value, SmallVector<Operation *>> uses;
+  op->walk([&](Operation *inner) {
+    if (isElementAccess(inner) && isa<FragmentType>(getArrayType(inner)))
+      uses[getArrayOperand(inner).get()].push_back(inner);
+  });
+  return uses;
+}
+
+static FragmentLayoutAttr getLayout(Value fragment) {
+  return cast<FragmentType>(fragment.getType()).getLayout();
+}
+
+static void setLayout(Value fragment, const FragmentLayout &layout) {
+  auto type = cast<FragmentType>(fragment.getType());
+  fragment.setType(
+      FragmentType::get(type.getShape(), type.getElementType(),
+                        FragmentLayoutAttr::get(type.getContext(), layout)));
+}
+
+static void spreadFrom(Value fragment);
+static void spreadFrom(ParallelOp loop);
+
+static void assign(Value tile, const FragmentLayout &layout) {
+  if (!isa<FragmentType>(tile.getType()) || getLayout(tile))
+    return;
+  setLayout(tile, layout);
+  spreadFrom(tile);
+}
+
+static void assign(ParallelOp loop, const FragmentLayout &layout) {
+  if (loop.getLayout())
+    return;
+  loop.setLayoutAttr(FragmentLayoutAttr::get(loop.getContext(), layout));
+  spreadFrom(loop);
+}
+
+/// For each variable of the loop, the dimension of the array that it indexes.
+static SmallVector<int> getArrayDims(ParallelOp loop, Operation *access) {
+  SmallVector<int> inverse(loop.getExtents().size());
+  for (auto [dim, variable] : llvm::enumerate(getLoopDims(access)))
+    if (variable != FragmentLayout::kNoDim)
+      inverse[variable] = static_cast<int>(dim);
+  return inverse;
+}
+
+static void spreadFrom(Value fragment) {
+  FragmentLayout layout = getLayout(fragment).getValue();
+  // The order of a value's uses does not survive printing, so it may not count.
+  fragment.getParentRegion()->walk([&](Operation *user) {
+    if (!llvm::is_contained(user->getOperands(), fragment))
+      return;
+    auto loop = user->getParentOfType<ParallelOp>();
+    if (loop && isa<LoadOp, StoreOp>(user) && usesEveryVariable(user))
+      assign(loop, layout.project(getArrayDims(loop, user)));
+    if (auto reduce = dyn_cast<ReduceOp>(user);
+        reduce && reduce.getSource() == fragment)
+      assign(reduce.getDest(), layout.project(reduce.getKeptDims()));
+  });
+}
+
+static void spreadFrom(ParallelOp loop) {
+  const FragmentLayout &layout = loop.getLayoutAttr().getValue();
+  if (layout.getRegisterCount() > kMaxElementsPerThread)
+    return;
+  for (const auto &[fragment, uses] : getFragmentUses(loop))
+    for (Operation *use : uses)
+      if (spansTile(use))
+        assign(fragment, layout.project(getLoopDims(use)));
+}
+
+static void layOutAccumulators(LaunchOp launch) {
+  // No accumulator may take its layout from another.
+  SetVector<Value> accumulators;
+  launch.walk([&](GemmOp gemm) {
+    Value sum = gemm.getAccumulator();
+    if (!getInstruction(gemm) || !accumulators.insert(sum))
+      return;
+    FragmentLayout layout = getAccumulatorLayout(gemm);
+    if (getLayout(sum) && getLayout(sum).getValue() != layout)
+      emitRemark(sum.getLoc(), "the layout of an accumulator is its "
+                               "instruction's, so the given one is ignored");
+    setLayout(sum, layout);
+  });
+  launch.walk([&](Operation *op) {
+    if (auto loop = dyn_cast<ParallelOp>(op); loop && loop.getLayout())
+      spreadFrom(loop);
+  });
+  for (Value accumulator : accumulators)
+    spreadFrom(accumulator);
+}
+
+static void layOutOperands(GemmOp gemm) {
+  for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
+    if (std::optional<FragmentLayout> layout = getOperandLayout(gemm, *operand);
+        layout && layout->getRegisterCount() <= kMaxElementsPerThread)
+      assign(operand->get(), *layout);
+}
+
+static ArrayRef<int64_t> getShape(Operation *loopOrFragment) {
+  if (auto loop = dyn_cast<ParallelOp>(loopOrFragment))
+    return loop.getExtents();
+  return cast<FragmentOp>(loopOrFragment).getType().getShape();
+}
+
+static void layOutForCoalescing(LaunchOp launch) {
+  SmallVector<Operation *> open;
+  llvm::append_range(open, collect<ParallelOp>(launch));
+  llvm::append_range(open, collect<FragmentOp>(launch));
+  auto getSize = [](Operation *op) {
+    return std::pair(llvm::product_of(getShape(op)), getShape(op).size());
+  };
+  std::multimap<std::pair<int64_t, size_t>, Operation *, std::greater<>> bySize;
+  for (Operation *op : open)
+    bySize.emplace(getSize(op), op);
+
+  SmallVector<CopyOp> copies = collect<CopyOp>(launch);
+  for (Operation *op : llvm::make_second_range(bySize)) {
+    // The layout will spread to fragments, whose copies should be wide too.
+    SmallVector<Operation *> accesses = {op};
+    for (CopyOp copy : copies)
+      if (llvm::any_of(copy->getOperandTypes(), llvm::IsaPred<FragmentType>) &&
+          copy.getTile().getType().getShape() == getShape(op))
+        accesses.push_back(copy);
+    auto loop = dyn_cast<ParallelOp>(op);
+    if (!loop)
+      llvm::append_range(accesses, op->getUsers());
+    FragmentLayout layout = getCoalescedLayout(op, getShape(op), accesses);
+    if (loop)
+      assign(loop, layout);
+    else
+      assign(op->getResult(0), layout);
+  }
+}
+
+void tile::chooseFragmentLayouts(LaunchOp launch) {
+  layOutAccumulators(launch);
+  for (FragmentOp fragment : collect<FragmentOp>(launch))
+    if (getLayout(fragment))
+      spreadFrom(fragment.getTile());
+  launch.walk(layOutOperands);
+  layOutForCoalescing(launch);
+}

@@ -1,0 +1,48 @@
+//===- SelectCopies.cpp - Choose each copy's instruction ------------------===//
+
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Selection/BulkCopies.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_SELECTCOPIESPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static LogicalResult selectCopies(LaunchOp launch, bool useTma) {
+  for (CopyOp copy : collect<CopyOp>(launch)) {
+    if (!copy.getTensor()) {
+      tryMatrixStore(copy);
+      continue;
+    }
+    if (!useTma || !getChip(launch).tma || copy.getDisableTma() ||
+        !isa<SharedType>(copy.getTile().getType()))
+      continue;
+    std::string obstacle =
+        findTmaObstacle(copy, cast<SharedType>(copy.getTile().getType()));
+    if (obstacle.empty())
+      convertToTma(copy);
+    else
+      emitRemark(copy.getLoc())
+          << "copy does not use TMA, because " << obstacle;
+  }
+  return success();
+}
+
+namespace {
+struct SelectCopiesPass : tile::impl::SelectCopiesPassBase<SelectCopiesPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(forEachLaunch(
+            getOperation(), Progress::LaidOut,
+            [&](LaunchOp launch) { return selectCopies(launch, tma); })))
+      signalPassFailure();
+  }
+};
+} // namespace

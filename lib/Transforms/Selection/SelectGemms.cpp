@@ -1,0 +1,213 @@
+//===- SelectGemms.cpp - Choose each gemm's instruction -------------------===//
+
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Gemms.h"
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Hardware/Split.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/Copies.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/ScopedPrinter.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_SELECTGEMMSPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Null if no split covers the accumulator exactly.
+static InstructionAttr cover(const MatrixInstruction &instruction, GemmOp gemm,
+                             int64_t threads, WarpPolicy policy) {
+  SmallVector<Split> splits =
+      listSplits(getChip(gemm), instruction, gemm.getM(), gemm.getN(), threads);
+  if (splits.empty())
+    return {};
+  Split split =
+      policy == WarpPolicy::FullRow ? splits.front()
+      : policy == WarpPolicy::FullCol
+          ? splits.back()
+          : findLeastReading(splits, instruction, gemm.getM(), gemm.getN());
+  return InstructionAttr::get(gemm.getContext(), instruction.name, split.n,
+                              split.rows, split.columns, split.copies);
+}
+
+/// Gives `gemm` the instruction of that name, or says why it cannot have it.
+static std::string tryInstruction(GemmOp gemm, StringRef name, int64_t threads,
+                                  WarpPolicy policy) {
+  gemm.removeInstructionAttr();
+  const MatrixInstruction *instruction = gemm.findInstruction(name);
+  if (!instruction)
+    return (gemm.getFactorType().isF32() ? "has no exact form for "
+                                         : "has no form for ") +
+           llvm::to_string(gemm.getFactorType());
+  if (threads % instruction->getThreadCount() != 0)
+    return llvm::formatv("needs a multiple of {0} threads",
+                         instruction->getThreadCount());
+  if (gemm.getK() % instruction->k != 0)
+    return llvm::formatv("needs K to be a multiple of {0}", instruction->k);
+  if (instruction->needsKMajor &&
+      (gemm.getTransposeA() || !gemm.getTransposeB()))
+    return llvm::formatv("needs {0} operands that are M x K and N x K",
+                         gemm.getFactorType());
+  InstructionAttr choice = cover(*instruction, gemm, threads, policy);
+  if (!choice)
+    return llvm::formatv("needs a multiple of {0}x{1} elements",
+                         instruction->getM(), instruction->getMinN())
+               .str() +
+           (instruction->isAsync ? llvm::formatv(" for each {0} threads",
+                                                 instruction->getThreadCount())
+                                       .str()
+                                 : "");
+
+  gemm.setInstructionAttr(choice);
+  for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
+    if (auto shared = dyn_cast<SharedType>(operand->get().getType());
+        instruction->isAsync && shared && shared.getLayout() &&
+        !fitsDescriptor(gemm, *operand)) {
+      gemm.removeInstructionAttr();
+      return "cannot read the layout that an operand is given";
+    }
+  return {};
+}
+
+/// An accumulator has one layout, so its gemms have one kind of instruction.
+static LogicalResult select(ArrayRef<GemmOp> gemms, WarpPolicy policy) {
+  int64_t threads = countThreads(gemms.front());
+  SetVector<StringRef> names;
+  for (const MatrixInstruction &each : getChip(gemms[0]).matrixInstructions)
+    names.insert(each.name);
+  auto countCovered = [&](StringRef name) {
+    return llvm::count_if(gemms, [&](GemmOp gemm) {
+      return tryInstruction(gemm, name, threads, policy).empty();
+    });
+  };
+  StringRef best = *llvm::max_element(names, [&](StringRef lhs, StringRef rhs) {
+    return countCovered(lhs) < countCovered(rhs);
+  });
+
+  for (GemmOp gemm : gemms) {
+    std::string reasons;
+    for (StringRef name : names) {
+      std::string obstacle = tryInstruction(gemm, name, threads, policy);
+      if (obstacle.empty() && name == best)
+        break;
+      gemm.removeInstructionAttr();
+      reasons += llvm::formatv(
+          "; {0} {1}", name,
+          obstacle.empty() ? "does not suit the accumulator's other gemms"
+                           : obstacle);
+    }
+    if (gemm.getAsync() && !isAsyncGemm(gemm))
+      return gemm.emitOpError("cannot be 'async'") << reasons;
+    if (!reasons.empty())
+      emitRemark(gemm.getLoc())
+          << "gemm uses "
+          << (gemm.getInstruction() ? best : "scalar multiply-add") << reasons;
+  }
+  return success();
+}
+
+/// The fragments that are linked, by loops, copies and reductions, to one whose
+/// rows are reduced or are a gemm's A. Neither needs shared memory if each warp
+/// holds whole rows of them all.
+static DenseSet<Value> findRowwiseFragments(LaunchOp launch) {
+  llvm::EquivalenceClasses<Value> linked;
+  SmallVector<Value> seeds;
+  launch.walk([&](Operation *op) {
+    if (!isa<ParallelOp, CopyOp, ReduceOp, GemmOp>(op))
+      return;
+    Value first;
+    for (const Access &access : getAccesses(op))
+      if (access.memory.isFragment()) {
+        first = first ? first : access.memory.root;
+        linked.unionSets(first, access.memory.root);
+      }
+    if (auto reduce = dyn_cast<ReduceOp>(op); reduce && reduce.getDim() == 1)
+      seeds.push_back(reduce.getSource());
+    if (auto gemm = dyn_cast<GemmOp>(op); gemm && !gemm.getTransposeA())
+      seeds.push_back(gemm.getA());
+  });
+  DenseSet<Value> rowwise;
+  for (Value seed : seeds)
+    rowwise.insert_range(linked.members(seed));
+  return rowwise;
+}
+
+static void splitOffConditionalClear(GemmOp gemm) {
+  if (!gemm.getClearIf())
+    return;
+  tile::Builder b(gemm);
+  b.when(gemm.getClearIf(), [&] {
+    FillOp::create(b, gemm.getAccumulator(),
+                   b.zero(gemm.getAccumulator().getType().getElementType()));
+  });
+  gemm.getClearIfMutable().clear();
+}
+
+/// Whether `tile` is all zero after `last`, or with none at the top of `block`.
+static bool isZeroAfter(Block *block, Operation *last, Value tile) {
+  for (Operation *op = last; op; op = op->getPrevNode())
+    if (mayWrite(op, Memory::of(tile))) {
+      auto fill = dyn_cast<FillOp>(op);
+      return fill && matchPattern(fill.getValue(), m_PosZeroFloat());
+    }
+  Operation *parent = block->getParentOp();
+  if (!isa<PipelinedOp, scf::ForOp, scf::IfOp>(parent))
+    return false;
+  // An iteration begins where the one before it has ended.
+  return (isa<scf::IfOp>(parent) || isZeroAfter(block, &block->back(), tile)) &&
+         isZeroAfter(parent->getBlock(), parent->getPrevNode(), tile);
+}
+
+/// An author who clears the accumulator for each step, as block scales need,
+/// has promoted the sums already.
+static void clearIfZero(GemmOp gemm) {
+  if (promotesSums(gemm) &&
+      isZeroAfter(gemm->getBlock(), gemm->getPrevNode(), gemm.getAccumulator()))
+    gemm.setClear(true);
+}
+
+static LogicalResult selectGemms(LaunchOp launch) {
+  DenseSet<Value> rowwise = findRowwiseFragments(launch);
+  llvm::MapVector<Value, SmallVector<GemmOp>> byAccumulator;
+  launch.walk([&](GemmOp gemm) {
+    byAccumulator[gemm.getAccumulator()].push_back(gemm);
+  });
+  for (auto &[accumulator, gemms] : byAccumulator) {
+    WarpPolicy policy = gemms.front().getPolicy().value_or(WarpPolicy::Square);
+    if (policy == WarpPolicy::Square && rowwise.contains(accumulator))
+      policy = WarpPolicy::FullRow;
+    if (failed(select(gemms, policy)))
+      return failure();
+    for (GemmOp gemm : gemms) {
+      for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
+        if (isa<FragmentType>(operand->get().getType()) &&
+            (!getOperandLayout(gemm, *operand) ||
+             operand->get() == accumulator) &&
+            failed(moveOperandToShared(
+                *operand, "its instruction cannot read it in registers")))
+          return failure();
+      splitOffConditionalClear(gemm);
+      clearIfZero(gemm);
+    }
+  }
+  return success();
+}
+
+namespace {
+struct SelectGemmsPass : tile::impl::SelectGemmsPassBase<SelectGemmsPass> {
+  void runOnOperation() override {
+    if (failed(
+            forEachLaunch(getOperation(), Progress::Specialized, selectGemms)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,266 @@
+//===- CombineUpdates.cpp - Make every update of an element count ---------===//
+
+#include "Tile/Analysis/Collisions.h"
+#include "Tile/Analysis/Elements.h"
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/Allocations.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_COMBINEUPDATESPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+namespace {
+/// A loop's variables, cut so that iterations collide along some of the pieces
+/// and not along the others.
+class Pieces {
+public:
+  Pieces(ParallelOp loop, ArrayRef<Collision::Part> parts)
+      : rank(parts.size()) {
+    for (auto [dim, part, extent] : llvm::enumerate(parts, loop.getExtents()))
+      for (Piece piece : {Piece{dim, part.high, extent / part.high, false},
+                          Piece{dim, part.low, part.high / part.low, true},
+                          Piece{dim, 1, part.low, false}})
+        if (piece.extent > 1)
+          pieces.push_back(piece);
+  }
+
+  bool collides(size_t number) const { return pieces[number].collides; }
+  /// Whether each is a whole variable.
+  bool areWhole() const {
+    return pieces.size() == rank &&
+           llvm::all_of(llvm::enumerate(pieces), [](auto each) {
+             return each.value().dim == each.index();
+           });
+  }
+  SmallVector<int64_t> getExtents() const {
+    return llvm::map_to_vector(pieces, std::mem_fn(&Piece::extent));
+  }
+
+  /// The loop's variables, from a value for each piece.
+  SmallVector<Value> join(tile::Builder &b, ValueRange values) const {
+    SmallVector<Value> variables(rank, b.index(0));
+    for (auto [piece, value] : llvm::zip_equal(pieces, values))
+      variables[piece.dim] =
+          b.add(b.mul(value, piece.stride), variables[piece.dim]);
+    return variables;
+  }
+
+  /// Emits a parallel loop over the pieces that do not collide. `body` gets a
+  /// value for each piece, which is 0 for those that do.
+  LogicalResult emitIndependent(tile::Builder &b,
+                                function_ref<void(SmallVector<Value>)> body) {
+    SmallVector<int64_t> extents;
+    for (const Piece &piece : pieces)
+      if (!piece.collides)
+        extents.push_back(piece.extent);
+    if (extents.size() > kMaxRank)
+      return emitError(b.getLoc())
+             << "the iterations that update one element would leave "
+             << extents.size() << " parallel dimensions, but the limit is "
+             << kMaxRank;
+    if (extents.empty())
+      extents.push_back(1);
+    b.parallel(extents, [&](ValueRange at) {
+      SmallVector<Value> values;
+      auto next = at.begin();
+      for (const Piece &piece : pieces)
+        values.push_back(piece.collides ? b.index(0) : *next++);
+      body(values);
+    });
+    return success();
+  }
+
+private:
+  struct Piece {
+    size_t dim;
+    int64_t stride;
+    int64_t extent;
+    bool collides;
+  };
+
+  size_t rank;
+  SmallVector<Piece> pieces;
+};
+
+/// An update that combines the old element with a term, and does no more.
+struct Reduction {
+  static std::optional<Reduction> match(const Collision &collision);
+
+  LoadOp load;
+  Operation *update;
+  Combiner combiner;
+  StoreOp store;
+};
+} // namespace
+
+std::optional<Reduction> Reduction::match(const Collision &collision) {
+  StoreOp store = collision.store;
+  auto load = dyn_cast<LoadOp>(collision.accesses.front());
+  Operation *update = store.getValue().getDefiningOp();
+  if (collision.accesses.size() != 2 || !collision.isOneToOne ||
+      isTensorType(store.getArray().getType()) || !update ||
+      !update->hasOneUse() || !load->hasOneUse() ||
+      *load->user_begin() != update ||
+      !llvm::equal(load.getIndices(), store.getIndices()))
+    return std::nullopt;
+  std::optional<Combiner> combiner = findCombiner(update);
+  if (!combiner)
+    return std::nullopt;
+  return Reduction{load, update, *combiner, store};
+}
+
+static void moveBody(tile::Builder &b, ParallelOp loop, ValueRange variables) {
+  IRRewriter(b).inlineBlockBefore(loop.getBody(), b.getBlock(),
+                                  b.getInsertionPoint(), variables);
+}
+
+/// Runs the iterations that collide one after another, in one thread.
+static LogicalResult serialize(ParallelOp loop, Pieces &pieces) {
+  tile::Builder b(loop);
+  LogicalResult result = pieces.emitIndependent(b, [&](SmallVector<Value> at) {
+    for (auto [number, extent] : llvm::enumerate(pieces.getExtents()))
+      if (pieces.collides(number)) {
+        auto inner =
+            scf::ForOp::create(b, b.index(0), b.index(extent), b.index(1));
+        b.setInsertionPointToStart(inner.getBody());
+        at[number] = inner.getInductionVar();
+      }
+    moveBody(b, loop, pieces.join(b, at));
+  });
+  loop.erase();
+  return result;
+}
+
+/// Computes again, outside `loop`, an index that arithmetic in it gives.
+static Value emitAgain(tile::Builder &b, ParallelOp loop, Value index,
+                       IRMapping &known) {
+  if (!known.contains(index) &&
+      loop->isAncestor(index.getParentBlock()->getParentOp())) {
+    for (Value operand : index.getDefiningOp()->getOperands())
+      emitAgain(b, loop, operand, known);
+    b.clone(*index.getDefiningOp(), known);
+  }
+  return known.lookupOrDefault(index);
+}
+
+/// Reduces `terms` along each piece that collides.
+static Value emitTotals(tile::Builder &b, ParallelOp loop, Pieces &pieces,
+                        Combiner combiner, Value terms) {
+  SmallVector<int64_t> shape = pieces.getExtents();
+  for (auto [dim, extent] : llvm::enumerate(shape))
+    if (pieces.collides(dim)) {
+      extent = 1;
+      Value totals =
+          allocateFragment(loop, b.getLoc(), shape,
+                           getWorkingType(cast<ShapedType>(terms.getType())));
+      ReduceOp::create(b, combiner, terms, static_cast<int64_t>(dim), totals,
+                       /*clear=*/true);
+      terms = totals;
+    }
+  return terms;
+}
+
+/// The loop stores its terms to a fragment, which is then reduced.
+static LogicalResult reduce(ParallelOp loop, Pieces &pieces,
+                            Reduction reduction) {
+  auto [load, update, combiner, store] = reduction;
+  tile::Builder b(store.getLoc(), loop);
+  Type type = load.getType();
+  Value terms = allocateFragment(loop, b.getLoc(), pieces.getExtents(), type);
+  if (store->getParentOp() != loop)
+    FillOp::create(b, terms, b.identity(combiner, type));
+
+  b.setInsertionPointAfter(loop);
+  Value totals = emitTotals(b, loop, pieces, combiner, terms);
+  LogicalResult result = pieces.emitIndependent(b, [&](ValueRange at) {
+    IRMapping known;
+    known.map(loop.getBody()->getArguments(), pieces.join(b, at));
+    auto indices = llvm::map_to_vector(store.getIndices(), [&](Value index) {
+      return emitAgain(b, loop, index, known);
+    });
+    Value total = LoadOp::create(b, totals, at);
+    Value old = b.convertElements(LoadOp::create(b, store.getArray(), indices),
+                                  total.getType());
+    StoreOp::create(b, b.convertElements(b.combine(combiner, old, total), type),
+                    store.getArray(), indices);
+  });
+
+  SmallVector<Value> at(ValueRange(loop.getBody()->getArguments()));
+  if (!pieces.areWhole()) {
+    b.setInsertionPoint(loop);
+    b.parallel(pieces.getExtents(), [&](ValueRange own) {
+      at = own;
+      moveBody(b, loop, pieces.join(b, own));
+    });
+    loop.erase();
+  }
+  b.setInsertionPoint(store);
+  StoreOp::create(b, update->getOperand(update->getOperand(0) == load), terms,
+                  at);
+  for (Operation *op : {store.getOperation(), update, load.getOperation()})
+    op->erase();
+  return result;
+}
+
+/// Whether a fragment can hold a term for each iteration, with its padding.
+static bool fitsFragment(ParallelOp loop, ArrayRef<int64_t> shape) {
+  return shape.size() <= kMaxRank &&
+         llvm::product_of(shape) <=
+             countThreads(loop) * kMaxElementsPerThread / 4;
+}
+
+static LogicalResult resolve(ParallelOp loop, const Collision &collision) {
+  StoreOp store = collision.store;
+  if (collision.isCertain && isTensorType(store.getArray().getType()))
+    return emitError(store.getLoc(),
+                     "several iterations or threads read and write one element "
+                     "of a tensor here, so updates would be lost; use an "
+                     "atomic, or update a tile and copy that");
+  Pieces pieces(loop, collision.parts);
+  if (std::optional<Reduction> reduction = Reduction::match(collision);
+      reduction && fitsFragment(loop, pieces.getExtents()))
+    return reduce(loop, pieces, *reduction);
+  emitRemark(store.getLoc(),
+             "several iterations or threads may update one element here, so "
+             "one thread runs them in order; a reduction or an atomic would "
+             "share the work");
+  return serialize(loop, pieces);
+}
+
+static LogicalResult combineUpdates(LaunchOp launch) {
+  // A rewrite may replace its loop, and may leave the collisions of other
+  // tiles.
+  DenseSet<Operation *> settled;
+  for (bool hasChanged = true; std::exchange(hasChanged, false);)
+    for (ParallelOp loop : collect<ParallelOp>(launch)) {
+      if (settled.contains(loop))
+        continue;
+      std::optional<Collision> collision = findCollision(loop);
+      if (!collision)
+        settled.insert(loop);
+      else if (failed(resolve(loop, *collision)))
+        return failure();
+      hasChanged |= collision.has_value();
+    }
+  return success();
+}
+
+namespace {
+struct CombineUpdatesPass
+    : tile::impl::CombineUpdatesPassBase<CombineUpdatesPass> {
+  void runOnOperation() override {
+    if (failed(forEachLaunch(getOperation(), Progress::Specialized,
+                             combineUpdates)))
+      signalPassFailure();
+  }
+};
+} // namespace

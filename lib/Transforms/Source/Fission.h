@@ -1,0 +1,70 @@
+//===- Fission.h - Cutting a region at its barriers -------------*- C++ -*-===//
+//
+// A region that many members run, threads or blocks, with a barrier inside,
+//
+//   region (%id) { A  for ... { B  barrier  C } }
+//
+// means the same as several regions in a row, each of which ends in a barrier:
+//
+//   region (%id) { A }  for ... { region (%id) { B }  region (%id) { C } }
+//
+// The control flow round a barrier leaves the region, so it may not depend on
+// the member. A value that a later piece uses is computed again if that reads
+// no memory, and is else kept in an array with an element for each member.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_TRANSFORMS_SOURCE_FISSION_H
+#define TILE_LIB_TRANSFORMS_SOURCE_FISSION_H
+
+#include "Tile/Dialect/Builder.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::tile {
+
+class Fission {
+public:
+  explicit Fission(Operation *whole) : whole(whole) {}
+  virtual ~Fission() = default;
+
+  /// Replaces the op by its pieces, or reports control flow that cannot leave
+  /// it.
+  LogicalResult run();
+
+protected:
+  /// Whether `op` ends a piece. It stays, between the pieces.
+  virtual bool isBarrier(Operation *op) const = 0;
+  /// Whether `op` can run between the pieces, if its operands are known there.
+  virtual bool canRunOutside(Operation *op) const = 0;
+  /// Completes "a barrier cannot depend on this value, because".
+  virtual StringRef explainObstacle() const = 0;
+  /// An empty op with the variables of the whole.
+  virtual Operation *createPiece(Builder &b) = 0;
+
+  /// An array with one element for each member, and a member's place in it.
+  virtual Value allocateCells(Location loc, Type element) = 0;
+  virtual Value emitMemberIndex(Builder &b, Block &piece) = 0;
+  /// Runs at the end, while the whole and the pieces all stand.
+  virtual void finish() {}
+
+  Operation *whole;
+  SmallVector<Operation *> pieces;
+  /// For each piece, what stands for the values of other pieces.
+  DenseMap<Operation *, IRMapping> imports;
+
+private:
+  LogicalResult keepOutside(Value value, Operation *barrier);
+  LogicalResult keepOutside(Operation *barrier);
+  void cut(Block &block);
+  Value import(Builder &b, Operation *piece, Value value);
+  Value getCells(Value value);
+
+  DenseSet<Operation *> outside;
+  /// The loops and branches that hold barriers.
+  SetVector<Operation *> control;
+  DenseMap<Value, Value> cells;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_SOURCE_FISSION_H

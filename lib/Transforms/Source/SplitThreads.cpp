@@ -1,0 +1,116 @@
+//===- SplitThreads.cpp - Per-thread code as parallel loops ---------------===//
+
+#include "Fission.h"
+#include "Tile/Analysis/Elements.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/Allocations.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_SPLITTHREADSPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// The layout that gives each thread one index of dimension 0, and all the
+/// elements that follow from it.
+static FragmentLayoutAttr getPrivateLayout(Operation *user,
+                                           ArrayRef<int64_t> own) {
+  FragmentLayout layout = FragmentLayout().spread(0, countThreads(user));
+  for (auto dim = static_cast<int>(own.size()); dim >= 1; --dim)
+    layout = layout.repeat(dim, own[dim - 1]);
+  return FragmentLayoutAttr::get(user->getContext(), layout);
+}
+
+static Value allocatePrivate(Operation *user, Location loc,
+                             ArrayRef<int64_t> own, Type element) {
+  SmallVector<int64_t> shape = {countThreads(user)};
+  llvm::append_range(shape, own);
+  return allocateFragment(user, loc, shape, element,
+                          getPrivateLayout(user, own));
+}
+
+static LogicalResult replaceByFragment(LocalOp local) {
+  LocalType type = local.getType();
+  if (type.getRank() == kMaxRank ||
+      type.getNumElements() > kMaxElementsPerThread)
+    return local.emitOpError("may have at most ")
+           << kMaxRank - 1 << " dimensions and " << kMaxElementsPerThread
+           << " elements";
+  Value thread = local->getParentOfType<ThreadsOp>().getBody()->getArgument(0);
+  Value fragment = allocatePrivate(local, local.getLoc(), type.getShape(),
+                                   type.getElementType());
+  for (Operation *access : llvm::to_vector(local->getUsers())) {
+    SmallVector<Value> indices = {thread};
+    llvm::append_range(indices, getIndices(access));
+    getArrayOperand(access).set(fragment);
+    getIndexOperands(access).assign(indices);
+  }
+  local.erase();
+  return success();
+}
+
+namespace {
+class ThreadFission : public Fission {
+public:
+  using Fission::Fission;
+
+private:
+  bool isBarrier(Operation *op) const override {
+    if (auto print = dyn_cast<PrintOp>(op))
+      return llvm::any_of(print.getValues().getTypes(),
+                          llvm::IsaPred<ShapedType>);
+    return op->hasTrait<Collective>() && !isa<PipelinedOp>(op);
+  }
+  bool canRunOutside(Operation *op) const override {
+    return isa<LoadOp>(op) ||
+           op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
+           isMemoryEffectFree(op);
+  }
+  StringRef explainObstacle() const override {
+    return "may differ between threads";
+  }
+  Operation *createPiece(tile::Builder &b) override {
+    return ParallelOp::create(b, countThreads(whole),
+                              getPrivateLayout(whole, {}));
+  }
+  Value allocateCells(Location loc, Type element) override {
+    return allocatePrivate(whole, loc, {}, element);
+  }
+  Value emitMemberIndex(tile::Builder &, Block &piece) override {
+    return piece.getArgument(0);
+  }
+};
+} // namespace
+
+static LogicalResult splitThreads(LaunchOp launch) {
+  for (LocalOp local : collect<LocalOp>(launch))
+    if (failed(replaceByFragment(local)))
+      return failure();
+  // Only the whole block can run a pipelined loop, even one with no barrier.
+  for (PipelinedOp loop : collect<PipelinedOp>(launch))
+    if (loop->getParentOfType<ThreadsOp>()) {
+      auto b = OpBuilder::atBlockBegin(loop.getBody());
+      SyncThreadsOp::create(b, loop.getLoc());
+    }
+  for (ThreadsOp threads : collect<ThreadsOp>(launch))
+    if (failed(ThreadFission(threads).run()))
+      return failure();
+  for (SyncThreadsOp barrier : collect<SyncThreadsOp>(launch))
+    barrier.erase();
+  return success();
+}
+
+namespace {
+struct SplitThreadsPass : tile::impl::SplitThreadsPassBase<SplitThreadsPass> {
+  void runOnOperation() override {
+    if (failed(
+            forEachLaunch(getOperation(), Progress::Specialized, splitThreads)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,126 @@
+//===- Copies.cpp - Copies as loops, and their layouts --------------------===//
+
+#include "Tile/Transforms/Utils/Copies.h"
+
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Transforms/Selection/PackedOperands.h"
+#include "Tile/Transforms/Utils/Allocations.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+LogicalResult tile::refuseCopyIfAsync(GemmOp gemm, StringRef reason) {
+  // Its author's waits would not cover the copy.
+  if (gemm.getAsync())
+    return gemm.emitOpError("cannot be 'async', since it would need a copy of "
+                            "an operand: ")
+           << reason;
+  return success();
+}
+
+LogicalResult tile::moveOperandToShared(OpOperand &operand, StringRef reason) {
+  if (failed(refuseCopyIfAsync(cast<GemmOp>(operand.getOwner()), reason)))
+    return failure();
+  Builder b(operand.getOwner());
+  Value shared = allocateSharedLike(operand.getOwner(), operand.get());
+  CopyOp::create(b, operand.get(), shared);
+  operand.set(shared);
+  emitRemark(b.getLoc())
+      << "gemm copies its fragment operand to shared memory, because "
+      << reason;
+  return success();
+}
+
+SharedLayoutAttr tile::getPlainSharedLayout(ArrayRef<int64_t> shape,
+                                            Type elementType) {
+  int64_t elementBytes = elementType.getIntOrFloatBitWidth() / 8;
+  SharedLayout layout =
+      SharedLayout::swizzled(shape, elementBytes, shape.back());
+  // Boxes one chunk wide would gain nothing, and cost an instruction each.
+  if (layout.getSwizzleBytes() == 0)
+    layout = SharedLayout::boxed(shape, shape.back(), 0);
+  return SharedLayoutAttr::get(elementType.getContext(), layout);
+}
+
+FragmentLayout tile::getCoalescedLayout(Operation *owner,
+                                        ArrayRef<int64_t> shape,
+                                        ArrayRef<Operation *> ops) {
+  int64_t vectorBytes = getChip(owner).maxVectorBytes;
+  int64_t narrowest = vectorBytes;
+  for (Operation *op : ops)
+    op->walk([&](Operation *inner) {
+      for (Type type : inner->getOperandTypes())
+        if (isa<SharedType, FragmentType>(type) || isTensorType(type))
+          narrowest = std::min(narrowest, getElementBytes(type));
+    });
+  return FragmentLayout::coalesced(shape, countThreads(owner),
+                                   vectorBytes / narrowest);
+}
+
+ParallelOp tile::expandToLoop(CopyOp copy) {
+  tile::Builder b(copy);
+  auto loop = ParallelOp::create(b, copy.getTile().getType().getShape(),
+                                 FragmentLayoutAttr());
+  b.setInsertionPointToStart(loop.getBody());
+  auto getIndicesOf = [&](Value array) -> SmallVector<Value> {
+    ValueRange variables = loop.getBody()->getArguments();
+    if (array != copy.getTensor())
+      return variables;
+    SmallVector<Value> indices = copy.getOrigin();
+    for (auto [dim, variable] :
+         llvm::zip_equal(copy.getTensorDims(), variables))
+      indices[dim] = b.add(indices[dim], variable);
+    return indices;
+  };
+  Value element = LoadOp::create(
+      b, copy.getSource().getType().getElementType(), copy.getSource(),
+      getIndicesOf(copy.getSource()), copy.getPadAttr());
+  element =
+      b.convertElements(element, copy.getDest().getType().getElementType());
+  SmallVector<Value> at = getIndicesOf(copy.getDest());
+  if (std::optional<Combiner> combiner = copy.getAtomic())
+    AtomicOp::create(b, element.getType(), *combiner, element, copy.getDest(),
+                     at);
+  else
+    StoreOp::create(b, element, copy.getDest(), at);
+  copy.erase();
+  return loop;
+}
+
+ParallelOp tile::expandToLoop(FillOp fill) {
+  tile::Builder b(fill);
+  ParallelOp loop =
+      b.parallel(fill.getTile().getType().getShape(), [&](ValueRange at) {
+        StoreOp::create(b, fill.getValue(), fill.getTile(), at);
+      });
+  fill.erase();
+  return loop;
+}
+
+/// The layout of the loop for `op`, or null if its tiles have none.
+static FragmentLayoutAttr chooseLayout(Operation *op) {
+  SharedType shared;
+  for (Type type : op->getOperandTypes()) {
+    if (auto fragment = dyn_cast<FragmentType>(type))
+      return fragment.getLayout();
+    if (isa<SharedType>(type))
+      shared = cast<SharedType>(type);
+  }
+  if (!shared.getLayout())
+    return {};
+  auto launch = op->getParentOfType<LaunchOp>();
+  return FragmentLayoutAttr::get(
+      op->getContext(),
+      getPackingLayout(shared, launch)
+          .value_or(getCoalescedLayout(op, shared.getShape(), {op})));
+}
+
+ParallelOp tile::expandWithLayout(Operation *copyOrFill) {
+  FragmentLayoutAttr layout = chooseLayout(copyOrFill);
+  auto copy = dyn_cast<CopyOp>(copyOrFill);
+  ParallelOp loop =
+      copy ? expandToLoop(copy) : expandToLoop(cast<FillOp>(copyOrFill));
+  loop.setLayoutAttr(layout);
+  return loop;
+}

@@ -13,5 +13,6 @@ tile_library(TileAnalysis
     Scalars.cpp
     Signature.cpp
     Trends.cpp
+    Uniformity.cpp
     Work.cpp
   LINK TileDialect)

@@ -200,7 +200,7 @@ std::optional<int64_t> tile::getSlope(Value value, BlockArgument variable,
     if (!variable.getParentRegion()->isAncestor(block->getParent()) ||
         (!op && block == variable.getOwner()))
       return 0;
-    if (!op || op->getNumRegions() != 0 || isa<AtomicOp>(op))
+    if (!op || op->getNumRegions() != 0 || isa<AtomicOp, LocalOp>(op))
       return std::nullopt;
     if (llvm::all_of(op->getOperands(), [&](Value v) { return slope(v) == 0; }))
       return 0;

@@ -51,7 +51,7 @@ const Chip &tile::getChip(Operation *op) {
 LogicalResult tile::detail::verifyInKernel(Operation *op) {
   auto function = op->getParentOfType<FunctionOpInterface>();
   bool isOutlined = function && function->hasAttr("gpu.kernel");
-  if (!isOutlined && !op->getParentOfType<LaunchOp>())
+  if (!isOutlined && !op->getParentOfType<LaunchOp>() && !isOnLocal(op))
     return op->emitOpError("must be inside a 'tile.launch'");
 
   for (Value operand : op->getOperands()) {
@@ -70,7 +70,9 @@ LogicalResult tile::detail::verifyInKernel(Operation *op) {
 }
 
 LogicalResult tile::detail::verifyCollective(Operation *op) {
-  if (op->getParentOfType<ParallelOp>())
+  bool canRunSerially =
+      isa<ParallelOp, PipelinedOp>(op) && op->getParentOfType<SimtOp>();
+  if (op->getParentOfType<ParallelOp>() && !canRunSerially)
     return op->emitOpError("is run by the whole block, so it cannot be inside "
                            "a 'tile.parallel'");
   return success();

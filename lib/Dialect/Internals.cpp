@@ -8,6 +8,16 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+bool tile::isOnLocal(Operation *op) {
+  return isa<LocalOp>(op) ||
+         llvm::any_of(op->getOperandTypes(), llvm::IsaPred<LocalType>);
+}
+
+std::string tile::describeArray(Value array, StringRef fallback) {
+  auto named = dyn_cast<NameLoc>(array.getLoc());
+  return named ? "'" + named.getName().str() + "'" : fallback.str();
+}
+
 std::string tile::describePlace(Location loc) {
   auto place = loc->findInstanceOf<FileLineColLoc>();
   return place ? place.getFilename().str() + ":" + llvm::utostr(place.getLine())

@@ -37,11 +37,17 @@ Region *tile::findRole(Region *region) {
 }
 
 Block *tile::getTeamBody(Operation *op) {
+  if (auto selection = op->getParentOfType<OnThreadsOp>())
+    return selection.getBody();
   Region *role = findRole(op->getParentRegion());
   return role ? &role->front() : op->getParentOfType<LaunchOp>().getBody();
 }
 
 int64_t tile::countThreads(Operation *op) {
+  if (auto selection = op->getParentOfType<OnThreadsOp>()) {
+    auto [first, end] = selection.getThreadRange();
+    return end - first;
+  }
   if (Region *role = findRole(op->getParentRegion()))
     return cast<RolesOp>(role->getParentOp())
         .getThreads()[role->getRegionNumber()];
@@ -124,6 +130,36 @@ LogicalResult RolesOp::verify() {
   if (wanted > pool)
     return emitOpError("asks for ")
            << wanted << " registers, but the block has " << pool;
+  return success();
+}
+
+LogicalResult OnThreadsOp::verify() {
+  const Chip &chip = getChip(*this);
+  if (!chip.registerExchange)
+    return reportLack(*this, "warp roles");
+  auto simt = (*this)->getParentOfType<SimtOp>();
+  auto launch = simt ? dyn_cast<LaunchOp>(simt->getParentOp()) : nullptr;
+  if (!launch || simt->getNextNode())
+    return emitOpError(
+        "must be inside a 'tile.simt' that is the last op of its launch");
+  if ((*this)->getParentOfType<OnThreadsOp>())
+    return emitOpError("cannot be inside another");
+  if (getRegion().getNumArguments() != 0)
+    return emitOpError("has no variables");
+  auto [first, end] = getThreadRange();
+  int64_t threads = launch.getDynamicThreads() ? chip.maxThreadsPerBlock
+                                               : launch.getThreads();
+  if (first < 0 || first >= end || end > threads ||
+      first % chip.warpSize != 0 || end % chip.warpSize != 0)
+    return emitOpError("needs whole warps of the launch's ")
+           << threads << " threads, found " << first << " to " << end;
+  return success();
+}
+
+LogicalResult RegisterBudgetOp::verify() {
+  if (!(*this)->getParentOfType<SimtOp>())
+    return emitOpError("must be inside a 'tile.simt'; a 'tile.roles' takes "
+                       "'registers'");
   return success();
 }
 

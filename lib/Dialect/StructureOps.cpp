@@ -252,8 +252,8 @@ LogicalResult tile::verifyThreadCount(Operation *op, int64_t threads) {
   if (launch && !launch.getDynamicThreads() && countThreads(op) != threads)
     return op->emitOpError("is laid out for ")
            << threads << " threads, but the "
-           << (findRole(op->getParentRegion()) ? "role" : "launch") << " has "
-           << countThreads(op);
+           << (getTeamBody(op) == launch.getBody() ? "launch" : "role")
+           << " has " << countThreads(op);
   return success();
 }
 

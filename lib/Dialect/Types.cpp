@@ -15,8 +15,11 @@ static ParseResult parseShape(AsmParser &parser, SmallVector<int64_t> &shape,
 
 static void printShape(AsmPrinter &printer, ArrayRef<int64_t> shape,
                        Type elementType) {
-  printer.printDimensionList(shape);
-  printer << "x" << elementType;
+  if (!shape.empty()) {
+    printer.printDimensionList(shape);
+    printer << "x";
+  }
+  printer << elementType;
 }
 
 #define GET_TYPEDEF_CLASSES
@@ -80,8 +83,12 @@ static LogicalResult verifyArray(function_ref<InFlightDiagnostic()> emitError,
 
 LogicalResult LocalType::verify(function_ref<InFlightDiagnostic()> emitError,
                                 ArrayRef<int64_t> shape, Type elementType) {
-  return elementType.isF64() ? verifyExtents(emitError, shape)
-                             : verifyArray(emitError, shape, elementType);
+  // A mutable scalar follows the rules of an array of one element.
+  const int64_t one = 1;
+  ArrayRef<int64_t> extents = shape.empty() ? ArrayRef(one) : shape;
+  return elementType.isF64() || elementType.isSignlessInteger(1)
+             ? verifyExtents(emitError, extents)
+             : verifyArray(emitError, extents, elementType);
 }
 
 template <typename LayoutAttr>

@@ -8,7 +8,8 @@ using namespace mlir::tile;
 static LogicalResult verifyKind(Operation *op, ShapedType source,
                                 ShapedType tile) {
   if (source.getTypeID() != tile.getTypeID())
-    return op->emitOpError("needs two shared tiles or two fragments, found ")
+    return op->emitOpError("needs two shared tiles or two fragments, ")
+           << (isa<ViewOp>(op) ? "or two local arrays, " : "") << "found "
            << source << " and " << tile;
   return success();
 }
@@ -30,8 +31,15 @@ LogicalResult SliceOp::verify() {
 
 LogicalResult ViewOp::verify() {
   ShapedType source = getSource().getType();
+  if (isa<LocalType>(source) &&
+      source.getElementTypeBitWidth() != getType().getElementTypeBitWidth())
+    return emitOpError("of a local array keeps the width of its elements, "
+                       "which is ")
+           << source.getElementTypeBitWidth() << " bits, found "
+           << getType().getElementTypeBitWidth();
   auto countBytes = [](ShapedType type) {
-    return type.getNumElements() * getElementBytes(type);
+    return type.getNumElements() *
+           llvm::divideCeil(type.getElementTypeBitWidth(), 8);
   };
   if (source.hasStaticShape() && getType().hasStaticShape() &&
       countBytes(source) != countBytes(getType()))

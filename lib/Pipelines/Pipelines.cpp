@@ -23,6 +23,12 @@ static void prepareSource(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createClampFloat8Pass());
   pm.addPass(createSpecializePass(
       {options.target, llvm::to_vector(options.settings)}));
+  pm.addPass(createNormalizeLoopsPass());
+  pm.addPass(createPartitionRolesPass());
+  pm.addPass(createFlattenLocalsPass());
+  pm.addPass(createPrivatizeLocalsPass());
+  pm.addPass(createPromoteLocalsPass());
+  pm.addPass(createLowerSimtPass());
   pm.addPass(createSimplifyPass());
   pm.addPass(createSplitThreadsPass());
   pm.addPass(createFoldViewsPass());

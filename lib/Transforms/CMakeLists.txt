@@ -47,8 +47,17 @@ tile_library(TileTransforms
     Source/CombineUpdates.cpp
     Source/ExpandShorthands.cpp
     Source/Fission.cpp
+    Source/FlattenLocals.cpp
     Source/FoldViews.cpp
+    Source/ImplicitBarriers.cpp
     Source/Language.cpp
+    Source/Locals.cpp
+    Source/LowerSimt.cpp
+    Source/NormalizeLoops.cpp
+    Source/PartitionRoles.cpp
+    Source/PrintUniformity.cpp
+    Source/PrivatizeLocals.cpp
+    Source/PromoteLocals.cpp
     Source/Simplify.cpp
     Source/Specialize.cpp
     Source/SplitGrid.cpp

@@ -194,3 +194,114 @@ func.func @f(%i: index) {
   }
   return
 }
+
+// -----
+
+module attributes {tile.target = "sm_80"} {
+func.func @f(%n: index) {
+  tile.launch (%x) in (%n) threads(128) manual {
+    tile.simt (%t) {
+      // expected-error @below {{needs warp roles, which sm_80 lacks}}
+      tile.on_threads 0 to 128 {}
+    }
+  }
+  return
+}
+}
+
+// -----
+
+func.func @f(%n: index) {
+  tile.launch (%x) in (%n) threads(128) manual {
+    // expected-error @below {{must be inside a 'tile.simt' that is the last op of its launch}}
+    tile.on_threads 0 to 128 {}
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index) {
+  tile.launch (%x) in (%n) threads(128) manual {
+    tile.simt (%t) {
+      // expected-error @below {{must be inside a 'tile.simt' that is the last op of its launch}}
+      tile.on_threads 0 to 128 {}
+    }
+    tile.sync_threads
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index) {
+  tile.launch (%x) in (%n) threads(128) manual {
+    // expected-error @below {{must be inside a 'tile.simt'; a 'tile.roles' takes 'registers'}}
+    tile.register_budget 40
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
+  tile.launch (%x) in (%n) threads(256) manual {
+    tile.simt (%t) {
+      tile.on_threads 0 to 128 {
+        // expected-error @below {{cannot be inside another}}
+        tile.on_threads 0 to 32 {}
+      }
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
+  tile.launch (%x) in (%n) threads(256) manual {
+    tile.simt (%t) {
+      // expected-error @below {{has no variables}}
+      tile.on_threads 0 to 128 {
+      ^bb0(%u: index):
+      }
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
+  tile.launch (%x) in (%n) threads(256) manual {
+    tile.simt (%t) {
+      // expected-error @below {{needs whole warps of the launch's 256 threads, found 0 to 48}}
+      tile.on_threads 0 to 48 {}
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
+  tile.launch (%x) in (%n) threads(256) manual {
+    tile.simt (%t) {
+      // expected-error @below {{needs whole warps of the launch's 256 threads, found 128 to 128}}
+      tile.on_threads 128 to 128 {}
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
+  tile.launch (%x) in (%n) threads(256) manual {
+    tile.simt (%t) {
+      // expected-error @below {{needs whole warps of the launch's 256 threads, found 128 to 384}}
+      tile.on_threads 128 to 384 {}
+    }
+  }
+  return
+}

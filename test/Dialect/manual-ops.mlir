@@ -34,3 +34,17 @@ func.func @controls(%A: memref<64x64xf16>, %i: index) {
   }
   return
 }
+
+// CHECK-LABEL: @in_place
+func.func @in_place(%n: index) {
+  tile.launch (%x) in (%n) threads(256) manual {
+    tile.simt (%t) {
+      // CHECK: tile.on_threads 128 to 256 {
+      tile.on_threads 128 to 256 {
+        // CHECK-NEXT: tile.register_budget 232{{$}}
+        tile.register_budget 232
+      }
+    }
+  }
+  return
+}

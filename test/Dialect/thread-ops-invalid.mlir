@@ -116,3 +116,76 @@ func.func @local_escapes(%n: index, %c: i1) {
   }
   return
 }
+
+// -----
+
+func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
+  tile.launch (%x) in (%n) threads(256) {
+    tile.simt (%t) {
+      // expected-error @below {{cannot be inside another 'tile.threads' or 'tile.simt'}}
+      tile.threads (%u) {}
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
+  tile.launch (%x) in (%n) threads(256) {
+    tile.simt (%t) {
+      // expected-error @below {{cannot be inside another 'tile.threads' or 'tile.simt'}}
+      tile.simt (%u) {}
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
+  tile.launch (%x) in (%n) threads(256) {
+    tile.simt (%t) {
+      tile.parallel (%i) in (8) {
+        // expected-error @below {{is run by the whole block, so it cannot be inside a 'tile.parallel'}}
+        tile.sync_threads
+      }
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
+  tile.launch (%x) in (%n) threads(256) {
+    tile.simt (%t) {
+      %own = tile.local : !tile.local<2xf32>
+      // expected-error @below {{of a local array keeps the width of its elements, which is 32 bits, found 16}}
+      %halves = tile.view %own : !tile.local<2xf32> to !tile.local<4xf16>
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @simt_without_thread(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @below {{needs one variable, of type index}}
+    "tile.simt"() ({ ^bb0: }) : () -> ()
+  }
+  return
+}
+
+// -----
+
+func.func @kernel_writes_host_variable(%n: index, %v: f32) {
+  // expected-error @below {{a kernel writes this array of the host, so allocate it inside the kernel}}
+  %sum = tile.local : !tile.local<f32>
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-note @below {{it is written here}}
+    tile.store %v, %sum[] : !tile.local<f32>
+  }
+  return
+}

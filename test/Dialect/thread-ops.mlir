@@ -26,3 +26,26 @@ func.func @threads(%n: index) {
   }
   return
 }
+
+// CHECK-LABEL: @simt
+func.func @simt(%n: index, %yes: i1) {
+  // CHECK: %[[FLAG:.*]] = tile.local : !tile.local<i1>
+  %flag = tile.local : !tile.local<i1>
+  // CHECK-NEXT: tile.store %{{.*}}, %[[FLAG]][] : !tile.local<i1>
+  tile.store %yes, %flag[] : !tile.local<i1>
+  tile.launch (%x) in (%n) threads(128) {
+    // CHECK: tile.simt (%{{.*}}) {
+    tile.simt (%t) {
+      %array = tile.local : !tile.local<4xf64>
+      // CHECK: tile.view %{{.*}} : !tile.local<4xf64> to !tile.local<2x2xi64>
+      %bits = tile.view %array : !tile.local<4xf64> to !tile.local<2x2xi64>
+      tile.parallel (%i) in (2) {
+        tile.parallel (%j) in (2) {
+          %v = tile.load %bits[%i, %j] : !tile.local<2x2xi64>
+          %w = tile.load %flag[] : !tile.local<i1>
+        }
+      }
+    }
+  }
+  return
+}

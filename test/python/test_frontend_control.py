@@ -2,6 +2,9 @@
 # RUN: %pytest %s --device=cpu
 """Names, variables, loops and branches in Python kernels."""
 
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -11,6 +14,14 @@ import tile_mlir.language as T
 
 pytestmark = pytest.mark.usefixtures("jit_here")
 X = np.random.default_rng(0).integers(-20, 20, 64).astype(np.int32)
+
+
+def lower(kernel):
+    """Its IR, once the compiler has decided what differs by thread."""
+    names = "specialize normalize-loops flatten-locals privatize-locals promote-locals lower-simt"
+    tool = Path(tile_mlir.__file__).parents[2] / "bin" / "tile-opt"
+    command = [tool, *(f"--tile-{name}" for name in names.split())]
+    return subprocess.check_output(command, input=kernel.compile().mlir, text=True)
 
 
 def variable(value):
@@ -116,7 +127,7 @@ def test_a_macro_means_what_python_does(function, where):
         return Y
 
     assert_array_equal(kernel(X), [function(int(x), variable) for x in X])
-    assert ("tile.threads" in kernel.compile().mlir) == (where == "threads")
+    assert ("tile.threads" in lower(kernel)) == (where == "threads")
 
 
 def test_scratch_at_the_top_is_private_to_each_trip():
@@ -136,7 +147,7 @@ def test_scratch_at_the_top_is_private_to_each_trip():
         return Y
 
     assert_array_equal(kernel(X), X.reshape(16, 4) @ [8, 2, 4, 1])
-    assert "tile.threads" not in kernel.compile().mlir
+    assert "tile.threads" not in lower(kernel)
 
 
 def test_a_variable_that_outlives_its_trip_belongs_to_the_thread():
@@ -172,7 +183,7 @@ def test_a_variable_in_a_pipelined_loop(is_carried):
 
     assert_array_equal(kernel(X), X[3::16].cumsum() if is_carried else X[3::16])
     assert ("the loop carries 'total'" in kernel.compile().remarks) == is_carried
-    assert ("tile.pipelined" in kernel.compile().mlir) != is_carried
+    assert ("tile.pipelined" in lower(kernel)) != is_carried
 
 
 @pytest.mark.parametrize("n", [0, 5, 1300])
@@ -207,7 +218,7 @@ def test_nested_parallel_loops_are_one():
         return Y
 
     assert_array_equal(kernel(X), np.outer(X, range(8)))
-    assert "in (64, 8)" in kernel.compile().mlir
+    assert "in (64, 8)" in lower(kernel)
 
 
 def test_a_name_keeps_the_value_that_it_read():
@@ -301,6 +312,18 @@ def test_print_and_assert(device, printed):
             kernel(np.uint8([200, 0]))
 
 
+def test_per_thread_code_prints_a_uniform_value_once(printed):
+    @tile_mlir.jit
+    def kernel(Y):
+        Y: T.Tensor((64,), T.int32)
+        with T.Kernel(1, threads=64) as bx:
+            Y[T.get_thread_binding()] = 1
+            T.print(bx, msg="block")
+
+    kernel(np.zeros(64, np.int32))
+    assert printed() == ["block 0"]
+
+
 def run_in_place(function, threads=32):
     """Runs a macro of one tensor as a kernel, on the numbers from 0 to 63."""
     macro = T.macro(function)
@@ -364,6 +387,16 @@ def test_a_macro_shares_variables_and_lists_with_its_caller():
         Y[0] = total + sum(terms)
 
     assert run_in_place(function)[0] == 8
+
+
+def test_a_variable_is_an_array_of_one_element():
+    def function(Y):
+        own = T.alloc_var(T.int32, 5)
+        own[Y[0]] = 7
+        own[Y[1]] = 9
+        Y[2] = own[0] + own[Y[3]]
+
+    assert run_in_place(function)[2] == 7
 
 
 def test_unsigned_bounds():

@@ -151,6 +151,31 @@ def test_a_thread_keeps_its_number_in_the_block():
     assert_same(y, expected)
 
 
+def names_across_blocks(reader):
+    @T.prim_func
+    def main(Y: T.Tensor((256,), "int32")):
+        with T.Kernel(1, threads=256):
+            tx = T.get_thread_binding()
+            with T.ws(1):
+                old, count = Y[tx], T.alloc_local(1, "int32")
+                count[0] = 1
+            for _ in range(3):
+                with T.ws(reader):
+                    count[0] += old
+            with T.ws(reader):
+                Y[tx] = count[0]
+
+    return main
+
+
+def test_a_name_lasts_into_a_later_block_of_its_role():
+    y = np.arange(256, dtype=np.int32)
+    tilelang.compile(names_across_blocks(1))(y)
+    assert_same(y, np.int32([*range(128), *range(385, 769, 3)]))
+    with pytest.raises(tilelang.TileError, match=r"'count' .* is used outside"):
+        tilelang.compile(names_across_blocks(0))
+
+
 def test_clusters():
     @T.prim_func
     def main(X: T.Tensor((4, 2, 64), "float"), Y: T.Tensor((4, 2, 64), "float")):

@@ -12,7 +12,7 @@ def Tile_LoadOp : Tile_Op<"load", [Tile_InKernel,
   let description = [{
     Reads an element of a tile, a tensor or a local array.
     Out of range, it gives `pad`, or zero. Outside a parallel loop and
-    `tile.threads`, every thread gets the same value.
+    per-thread code, every thread gets the same value.
 
     ```mlir
     func.func @example(%lengths: memref<?xi32>, %blocks: index) {
@@ -41,7 +41,7 @@ def Tile_StoreOp : Tile_Op<"store", [Tile_InKernel,
   let summary = "Writes one element";
   let description = [{
     Writes an element of a tile, a tensor or a local array.
-    Out of range, it does nothing. Outside a parallel loop and `tile.threads`,
+    Out of range, it does nothing. Outside a parallel loop and per-thread code,
     the block stores once.
 
     ```mlir

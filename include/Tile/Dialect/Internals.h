@@ -57,6 +57,11 @@ bool isFilledByThreads(Value ring);
 /// The chip that the nearest module around `op` names, or the default.
 const Chip &getChip(Operation *op);
 
+/// Whether `op` allocates, views or accesses a local array.
+bool isOnLocal(Operation *op);
+
+/// The name that the author gave an array, in quotes, or else `fallback`.
+std::string describeArray(Value array, StringRef fallback);
 /// Like "kernel.mlir:12".
 std::string describePlace(Location loc);
 /// The operands of `op`, and what its regions use from above.

@@ -45,6 +45,80 @@ def Tile_RolesOp : Tile_ManualOp<"roles", [NoTerminator, SingleBlock,
   }];
 }
 
+def Tile_OnThreadsOp : Tile_ManualOp<"on_threads", [NoTerminator, SingleBlock,
+                                                    RecursiveMemoryEffects]> {
+  let summary = "Runs a region on some of the block's warps";
+  let description = [{
+    **Manual.** Warp specialization, written in place. It stands anywhere in a `tile.simt`
+    that is the last op of its launch, after nothing but allocations and arithmetic. Only
+    the threads from `first` to below `end`, which are whole warps, run the body, and the
+    tile ops in it work on those threads. Two such ops have the same threads or none in
+    common. Each range becomes a role of `tile.roles`, and so does each gap between them.
+
+    | Outside any `tile.on_threads` | Is run by |
+    |---|---|
+    | Scalars, control flow, waits, arrivals and fences | Every role |
+    | `tile.sync_threads` | Every role, as `tile.sync_roles` |
+    | An op on tiles, or a parallel loop | The role that has its fragments, or else the first. If it touches more than fragments, the others wait for it |
+    | A store or an atomic on one element of a tile or a tensor | No role: it is an error |
+
+    ```mlir
+    func.func @example(%Y: memref<128xf32>, %blocks: index, %value: f32) {
+      %c0 = arith.constant 0 : index
+      tile.launch (%x) in (%blocks) threads(256) manual {
+        %a = tile.shared : !tile.shared<128xf32>
+        tile.simt (%t) {
+          tile.on_threads 0 to 128 {
+            tile.fill %a, %value : !tile.shared<128xf32>
+          }
+          tile.sync_threads
+          tile.on_threads 128 to 256 {
+            tile.copy %a to %Y[%c0] : !tile.shared<128xf32> to memref<128xf32>
+          }
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins I64Attr:$first, I64Attr:$end);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$first `to` $end attr-dict-with-keyword $region";
+  let extraClassDeclaration = [{
+    /// Its first thread, and the one after its last.
+    std::pair<int64_t, int64_t> getThreadRange() {
+      return {getFirstAttr().getInt(), getEndAttr().getInt()};
+    }
+  }];
+}
+
+def Tile_RegisterBudgetOp : Tile_ManualOp<"register_budget", [Tile_Orders]> {
+  let summary = "Sets how many registers each thread of a role has";
+  let description = [{
+    **Manual.** PTX's `setmaxnreg`. It stands in a `tile.simt` that has a
+    `tile.on_threads`, and gives the `registers` of each role that would run it. The role
+    has that many from its start. If one role has a budget, all must.
+
+    ```mlir
+    func.func @example(%blocks: index) {
+      tile.launch (%x) in (%blocks) threads(384) manual {
+        tile.simt (%t) {
+          tile.on_threads 0 to 128 {
+            tile.register_budget 24
+          }
+          tile.on_threads 128 to 384 {
+            tile.register_budget 240
+          }
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins I64Attr:$registers);
+  let assemblyFormat = "$registers attr-dict";
+}
+
 def Tile_SyncRolesOp : Tile_ManualOp<"sync_roles", [Tile_Orders]> {
   let summary = "Waits for every role of the block";
   let description = [{

@@ -15,10 +15,9 @@ def Tile_ThreadsOp : Tile_CollectiveOp<"threads", [NoTerminator, SingleBlock,
 
     The body's start and end are barriers, and so is each op in it that the whole
     block runs, such as `tile.sync_threads`, `tile.copy` or `tile.parallel`. The
-    operands of such an op, and the bounds, conditions and carried values of the
-    `scf` ops round it, must be *uniform*: computed from values outside the body
-    and from loads of tiles and tensors at uniform indices, in no loop or branch
-    that writes anything.
+    operands of such an op, and the bounds and conditions of the `scf` ops round it,
+    must be *uniform*: computed from values outside the body, and from loads of
+    tiles and tensors at uniform indices.
 
     ```mlir
     func.func @example(%Y: memref<128xi32>, %blocks: index) {
@@ -43,21 +42,73 @@ def Tile_ThreadsOp : Tile_CollectiveOp<"threads", [NoTerminator, SingleBlock,
   let hasVerifier = 1;
 }
 
-def Tile_LocalOp : Tile_Op<"local", [Tile_InKernel]> {
-  let summary = "Allocates an array for each thread";
+def Tile_SimtOp : Tile_CollectiveOp<"simt", [NoTerminator, SingleBlock,
+                                             RecursiveMemoryEffects]> {
+  let summary = "Runs code on each thread, with implicit barriers";
   let description = [{
-    Stands in a `tile.threads`, whose own loads and stores alone may use it. It
-    keeps its contents across barriers, and starts undefined. An array of one
-    element is a mutable scalar. It takes one compile-time operand for each `?`
-    extent.
+    The SIMT model of TileLang. Like `tile.threads`, it runs the body for each number
+    from 0 to the launch's `threads`, and the ops that the whole block runs must be
+    uniform in it. It adds these rules, and costs nothing if no op depends on the thread.
+
+    | In the body | Meaning |
+    |---|---|
+    | Two accesses of a tile, of which one writes | A barrier stands between them, if all threads pass a point between them. A tensor gets none |
+    | A uniform `tile.store` of a tile or a tensor | It is made once, between barriers |
+    | A uniform `tile.print` | It prints once |
+    | A `tile.atomic` outside any parallel loop | Every thread makes it |
+    | A `tile.local` that only uniform stores write, of at most 64 elements | Its elements are uniform |
+    | A `tile.parallel` that uses a value which is not uniform, or whose iterations pass values on in a `tile.local` | Iteration n, in row-major order, runs on thread n modulo `threads` |
+    | A `tile.parallel` that stores only to local arrays with dimensions, and loads from no fragment | Each thread runs all its iterations, in order |
+    | A `tile.parallel` in another | One loop with the variables of both, if only loads and arithmetic come before it and nothing after. Otherwise a serial loop |
+    | A `tile.pipelined` that is not uniform, stands in a parallel loop, or carries a uniform `tile.local` | A serial loop. The last gets a remark |
+
+    Upstream's canonicalisation merges neighbouring branches, and so may remove the place
+    of a barrier. Run the stage `source` before it.
+
+    ```mlir
+    func.func @example(%Y: memref<128xi32>, %blocks: index) {
+      %c127 = arith.constant 127 : index
+      tile.launch (%x) in (%blocks) threads(128) {
+        %slots = tile.shared : !tile.shared<128xi32>
+        tile.simt (%t) {
+          %own = arith.index_cast %t : index to i32
+          tile.store %own, %slots[%t] : !tile.shared<128xi32>
+          %mirror = arith.subi %c127, %t : index
+          %other = tile.load %slots[%mirror] : !tile.shared<128xi32>
+          tile.store %other, %Y[%t] : memref<128xi32>
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let regions = (region SizedRegion<1>:$region);
+  let extraClassDeclaration = [{
+    BlockArgument getThread() { return getBody()->getArgument(0); }
+  }];
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}
+
+def Tile_LocalOp : Tile_Op<"local", [Tile_InKernel]> {
+  let summary = "Allocates a variable or an array for each thread";
+  let description = [{
+    Stands in a `tile.simt` or a `tile.threads`, where each thread has its own, or in
+    host code. Only `tile.load`, `tile.store` and `tile.view` may use it. A kernel
+    may read one of the host, but not write it, and no parallel loop may use one of a
+    `tile.threads`. It keeps its contents across barriers, and starts undefined. With
+    no dimensions it is a mutable scalar. It has at most 1024 elements, and takes one
+    compile-time operand for each `?` extent.
 
     ```mlir
     func.func @example(%blocks: index, %value: f32) {
       %c0 = arith.constant 0 : index
       tile.launch (%x) in (%blocks) threads(128) {
         tile.threads (%t) {
-          %sum = tile.local : !tile.local<1xf32>
-          tile.store %value, %sum[%c0] : !tile.local<1xf32>
+          %sum = tile.local : !tile.local<f32>
+          tile.store %value, %sum[] : !tile.local<f32>
+          %window = tile.local : !tile.local<4xf32>
+          tile.store %value, %window[%c0] : !tile.local<4xf32>
         }
       }
       return
@@ -74,8 +125,8 @@ def Tile_LocalOp : Tile_Op<"local", [Tile_InKernel]> {
 def Tile_SyncThreadsOp : Tile_CollectiveOp<"sync_threads", [Tile_Orders]> {
   let summary = "Waits for every thread of the block";
   let description = [{
-    A barrier of `tile.threads`. Elsewhere it does nothing, since a block runs its
-    ops in order anyway.
+    A barrier of `tile.simt` or `tile.threads`. Elsewhere it does nothing, since a
+    block runs its ops in order anyway.
   }];
   let assemblyFormat = "attr-dict";
 }

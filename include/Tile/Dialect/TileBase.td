@@ -31,6 +31,7 @@ def Tile_Dialect : Dialect {
 }
 
 // The op runs on the device, and its tiles come straight from their allocation.
+// An op on a local array may also be host code.
 def Tile_InKernel : NativeOpTrait<"InKernel"> {
   let cppNamespace = "::mlir::tile";
 }

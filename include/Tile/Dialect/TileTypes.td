@@ -60,11 +60,12 @@ def Tile_FragmentType : Tile_TileType<"Fragment", "fragment"> {
 def Tile_LocalType : Tile_Type<"Local", "local", [ShapedTypeInterface]> {
   let summary = "an array of one thread";
   let description = [{
-    See `tile.local`. It holds what a tile can, or f64. An extent of `?` comes from
-    `tile.param`.
+    See `tile.local`. It holds what a tile can, f64 or i1, and may have no dimensions.
+    An extent of `?` comes from `tile.param`.
 
     ```mlir
     !array = !tile.local<8xf32>
+    !flag = !tile.local<i1>
     ```
   }];
   let parameters = (ins ArrayRefParameter<"int64_t">:$shape, "Type":$elementType);
@@ -122,6 +123,9 @@ def Tile_TensorMapType : Tile_Type<"TensorMap", "tensor_map"> {
 
 def Tile_AnyTile : AnyTypeOf<[Tile_SharedType, Tile_FragmentType], "a tile",
                              "::mlir::ShapedType">;
+
+def Tile_Viewable : AnyTypeOf<[Tile_SharedType, Tile_FragmentType, Tile_LocalType],
+                              "a tile or a local array", "::mlir::ShapedType">;
 
 def Tile_Tensor : Type<CPred<"::mlir::tile::isTensorType($_self)">,
     "a strided memref of rank 1 to 8, in the default memory space, of i8, i16, "

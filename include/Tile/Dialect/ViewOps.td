@@ -57,7 +57,7 @@ def Tile_ViewOp : Tile_ViewLikeOp<"view"> {
     Gives a tile of the same kind and number of bits that shares them with
     `source`. Both are read in row-major order, and the first of several narrow
     elements is the low end of a wide one. It takes one compile-time operand for
-    each `?` extent.
+    each `?` extent. A local array has views too, whose elements are as wide as its own.
 
     ```mlir
     !halves = !tile.shared<64x64xf16>
@@ -71,7 +71,8 @@ def Tile_ViewOp : Tile_ViewLikeOp<"view"> {
     }
     ```
   }];
-  let arguments = (ins Tile_AnyTile:$source, Variadic<Index>:$dynamic_extents);
+  let arguments = (ins Tile_Viewable:$source, Variadic<Index>:$dynamic_extents);
+  let results = (outs Tile_Viewable:$tile);
   let assemblyFormat = [{
     $source (`(` $dynamic_extents^ `)`)? attr-dict `:` type($source) `to` type($tile)
   }];

@@ -54,7 +54,7 @@ static LogicalResult checkManualRules(Operation *op, LaunchOp launch) {
 static int64_t countLevels(Operation *op, LaunchOp launch) {
   int64_t levels = 0;
   for (; op != launch; op = op->getParentOp())
-    ++levels;
+    levels += isa<SimtOp>(op) ? 0 : 1;
   return levels;
 }
 
@@ -72,7 +72,8 @@ static LogicalResult check(Operation *op) {
            << "loops and branches may nest at most " << kMaxNesting
            << " deep in a launch; each else-if is a level, and so is each "
               "'and' or 'or' that guards a load";
-  if (isa<SliceOp, ViewOp>(op) && hasLayout(op->getResultTypes().front()))
+  if (isa<SliceOp, ViewOp>(op) && !isOnLocal(op) &&
+      hasLayout(op->getResultTypes().front()))
     return op->emitOpError("takes no layout; give one to the allocation");
   if (isFunction(op) && op->getResultTypes().front().isF64())
     return op->emitOpError("takes f32, f16 or bf16 in a kernel, found 'f64'");

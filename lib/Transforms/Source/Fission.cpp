@@ -3,46 +3,121 @@
 #include "Fission.h"
 
 #include "Tile/Transforms/Utils/Prerequisites.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
+/// Where a loop or a branch passes the operands of itself and its terminators.
+static RegionBranchSuccessorMapping getForwarded(Operation *op) {
+  RegionBranchSuccessorMapping forwarded;
+  if (auto branch = dyn_cast<RegionBranchOpInterface>(op))
+    branch.getSuccessorOperandInputMapping(forwarded);
+  return forwarded;
+}
+
+/// `op`, and the terminators of its regions.
+static SmallVector<Operation *> listBranches(Operation *op) {
+  SmallVector<Operation *> branches = {op};
+  for (Region &region : op->getRegions())
+    if (!region.empty() && region.front().mightHaveTerminator())
+      branches.push_back(region.front().getTerminator());
+  return branches;
+}
+
+LogicalResult Fission::reportObstacle(Value value, Operation *barrier) {
+  InFlightDiagnostic error = barrier->emitOpError(
+      "is a barrier, so neither it nor the control flow round it may depend "
+      "on a value that ");
+  (error << explainObstacle()).attachNote(value.getLoc()) << "this is one";
+  return error;
+}
+
 LogicalResult Fission::keepOutside(Value value, Operation *barrier) {
   Operation *op = value.getDefiningOp();
   Operation *owner = value.getParentBlock()->getParentOp();
-  if (!whole->isAncestor(owner) || outside.contains(op ? op : owner))
+  if (!whole->isAncestor(owner))
     return success();
+  if (Value source = findDivergence(value))
+    return reportObstacle(source, barrier);
+  if (outside.contains(op ? op : owner))
+    return success();
+  if (!op)
+    return reportObstacle(value, barrier);
   auto cannotLeave = [&](Operation *inner) {
     return WalkResult(success(canRunOutside(inner)));
   };
-  if (!op || op->walk(cannotLeave).wasInterrupted()) {
-    InFlightDiagnostic error = barrier->emitOpError(
-        "is a barrier, so neither it nor the control flow round it may depend "
-        "on a value that ");
-    (error << explainObstacle()).attachNote(value.getLoc()) << "this is one";
-    return error;
-  }
+  if (op->walk(cannotLeave).wasInterrupted())
+    return op->getNumRegions() != 0 && canCutWithoutBarrier()
+               ? keepControlOutside(op, barrier)
+               : reportObstacle(value, barrier);
   outside.insert(op);
   return success(llvm::all_of(getInputs(op), [&](Value input) {
     return succeeded(keepOutside(input, barrier));
   }));
 }
 
+LogicalResult Fission::keepControlOutside(Operation *op, Operation *barrier) {
+  if (!control.insert(op))
+    return success();
+  RegionBranchSuccessorMapping forwarded = getForwarded(op);
+  SmallVector<Operation *> branches = listBranches(op);
+  outside.insert_range(branches);
+  for (Operation *branch : branches)
+    for (OpOperand &operand : branch->getOpOperands()) {
+      bool goesToCell =
+          forwarded.contains(&operand) && findDivergence(operand.get());
+      if (!goesToCell && failed(keepOutside(operand.get(), barrier)))
+        return failure();
+    }
+  return success();
+}
+
 LogicalResult Fission::keepOutside(Operation *barrier) {
-  SetVector<Value> inputs = getInputs(barrier);
+  for (Value input : getInputs(barrier))
+    if (failed(keepOutside(input, barrier)))
+      return failure();
   for (Operation *op = barrier->getParentOp(); op != whole;
-       op = op->getParentOp()) {
-    inputs.insert_range(op->getOperands());
-    for (Region &region : op->getRegions())
-      if (!region.empty() && region.front().mightHaveTerminator()) {
-        outside.insert(region.front().getTerminator());
-        inputs.insert_range(region.front().getTerminator()->getOperands());
-      }
+       op = op->getParentOp())
+    if (failed(keepControlOutside(op, barrier)))
+      return failure();
+  return success();
+}
+
+/// Takes the values that differ by member out of what the loops and branches
+/// between the pieces carry. Zeros stay in their place.
+void Fission::carryInCells() {
+  Block &body = whole->getRegion(0).front();
+  llvm::MapVector<Value, Value> arrays;
+  Builder b(whole);
+  auto storeInCells = [&](OpOperand &operand, ArrayRef<Value> inputs) {
+    Value value = operand.get();
+    Type stored = getStoredType(value.getType());
+    b.setInsertionPoint(operand.getOwner());
+    for (Value input : inputs) {
+      if (!findDivergence(input))
+        continue;
+      Value &array = arrays[input];
+      if (!array)
+        array = allocateCells(whole->getLoc(), stored);
+      Value at = emitMemberIndex(b, body);
+      StoreOp::create(b, convertForStorage(b, value, stored), array, at);
+    }
+    if (findDivergence(value))
+      operand.set(Builder(whole).zero(value.getType()));
+  };
+  for (Operation *op : control) {
+    RegionBranchSuccessorMapping forwarded = getForwarded(op);
+    for (Operation *branch : listBranches(op))
+      for (OpOperand &operand : branch->getOpOperands())
+        storeInCells(operand, forwarded.lookup(&operand));
   }
-  return success(llvm::all_of(inputs, [&](Value input) {
-    return succeeded(keepOutside(input, barrier));
-  }));
+  for (auto [input, array] : arrays) {
+    b.setInsertionPointAfterValue(input);
+    Value stored = LoadOp::create(b, array, emitMemberIndex(b, body));
+    input.replaceAllUsesWith(convertForStorage(b, stored, input.getType()));
+  }
 }
 
 void Fission::cut(Block &block) {
@@ -64,14 +139,13 @@ void Fission::cut(Block &block) {
   }
 }
 
-/// Arrays hold neither `index`, i1 nor f64.
-static Type getStoredType(Type type) {
+Type tile::getStoredType(Type type) {
   if (isElementType(type))
     return type;
   return IntegerType::get(type.getContext(), type.isInteger(1) ? 8 : 64);
 }
 
-static Value convertForStorage(tile::Builder &b, Value value, Type type) {
+Value tile::convertForStorage(Builder &b, Value value, Type type) {
   if (value.getType().isIndex() || type.isIndex())
     return b.castIndex(value, type);
   if (value.getType().isInteger(1) || type.isInteger(1))
@@ -123,14 +197,14 @@ LogicalResult Fission::run() {
     barriers.push_back(op);
     for (Operation *parent = op->getParentOp(); parent != whole;
          parent = parent->getParentOp())
-      control.insert(parent);
+      outside.insert(parent);
     return WalkResult::skip();
   });
   outside.insert_range(barriers);
-  outside.insert_range(control);
   for (Operation *barrier : barriers)
     if (failed(keepOutside(barrier)))
       return failure();
+  carryInCells();
 
   Block &body = whole->getRegion(0).front();
   cut(body);

@@ -8,9 +8,10 @@
 //
 //   region (%id) { A }  for ... { region (%id) { B }  region (%id) { C } }
 //
-// The control flow round a barrier leaves the region, so it may not depend on
-// the member. A value that a later piece uses is computed again if that reads
-// no memory, and is else kept in an array with an element for each member.
+// The control flow round a barrier leaves the region, so its path may not
+// depend on the member. A value that a later piece uses is computed again if
+// that reads no memory, and is else kept in an array with an element for each
+// member.
 //
 //===----------------------------------------------------------------------===//
 
@@ -36,6 +37,12 @@ protected:
   virtual bool isBarrier(Operation *op) const = 0;
   /// Whether `op` can run between the pieces, if its operands are known there.
   virtual bool canRunOutside(Operation *op) const = 0;
+  /// If the members may disagree on `value`, the value where that starts. Null
+  /// leaves it to `canRunOutside`.
+  virtual Value findDivergence(Value value) const { return nullptr; }
+  /// Whether a loop or a branch with no barrier may be cut as if it had one,
+  /// when one of its results is needed between the pieces.
+  virtual bool canCutWithoutBarrier() const { return false; }
   /// Completes "a barrier cannot depend on this value, because".
   virtual StringRef explainObstacle() const = 0;
   /// An empty op with the variables of the whole.
@@ -53,17 +60,26 @@ protected:
   DenseMap<Operation *, IRMapping> imports;
 
 private:
+  LogicalResult reportObstacle(Value value, Operation *barrier);
   LogicalResult keepOutside(Value value, Operation *barrier);
+  LogicalResult keepControlOutside(Operation *op, Operation *barrier);
   LogicalResult keepOutside(Operation *barrier);
+  void carryInCells();
   void cut(Block &block);
   Value import(Builder &b, Operation *piece, Value value);
   Value getCells(Value value);
 
   DenseSet<Operation *> outside;
-  /// The loops and branches that hold barriers.
+  /// The loops and branches that are cut into pieces.
   SetVector<Operation *> control;
   DenseMap<Value, Value> cells;
 };
+
+/// The type in which a fragment or a tensor holds a scalar. Those hold neither
+/// `index`, i1 nor f64.
+Type getStoredType(Type type);
+/// From a scalar to its stored type, or back.
+Value convertForStorage(Builder &b, Value value, Type type);
 
 } // namespace mlir::tile
 

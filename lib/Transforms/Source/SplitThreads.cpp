@@ -1,7 +1,9 @@
 //===- SplitThreads.cpp - Per-thread code as parallel loops ---------------===//
 
 #include "Fission.h"
+#include "Locals.h"
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Uniformity.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Allocations.h"
@@ -42,13 +44,24 @@ static LogicalResult replaceByFragment(LocalOp local) {
            << kMaxRank - 1 << " dimensions and " << kMaxElementsPerThread
            << " elements";
   Value thread = local->getParentOfType<ThreadsOp>().getBody()->getArgument(0);
-  Value fragment = allocatePrivate(local, local.getLoc(), type.getShape(),
-                                   type.getElementType());
+  Type stored = getStoredType(type.getElementType());
+  Value fragment =
+      allocatePrivate(local, local.getLoc(), type.getShape(), stored);
   for (Operation *access : llvm::to_vector(local->getUsers())) {
+    tile::Builder b(access);
     SmallVector<Value> indices = {thread};
     llvm::append_range(indices, getIndices(access));
-    getArrayOperand(access).set(fragment);
-    getIndexOperands(access).assign(indices);
+    if (auto store = dyn_cast<StoreOp>(access)) {
+      StoreOp::create(b, convertForStorage(b, store.getValue(), stored),
+                      fragment, indices);
+    } else {
+      auto load = cast<LoadOp>(access);
+      auto own = LoadOp::create(b, fragment, indices);
+      if (TypedAttr pad = load.getPadAttr())
+        own.setPadAttr(reinterpret(pad, stored));
+      load.replaceAllUsesWith(convertForStorage(b, own, load.getType()));
+    }
+    access->erase();
   }
   local.erase();
   return success();
@@ -57,20 +70,21 @@ static LogicalResult replaceByFragment(LocalOp local) {
 namespace {
 class ThreadFission : public Fission {
 public:
-  using Fission::Fission;
+  explicit ThreadFission(ThreadsOp threads)
+      : Fission(threads), analysis(threads) {}
 
 private:
-  bool isBarrier(Operation *op) const override {
-    if (auto print = dyn_cast<PrintOp>(op))
-      return llvm::any_of(print.getValues().getTypes(),
-                          llvm::IsaPred<ShapedType>);
-    return op->hasTrait<Collective>() && !isa<PipelinedOp>(op);
-  }
+  bool isBarrier(Operation *op) const override { return isBlockWide(op); }
   bool canRunOutside(Operation *op) const override {
-    return isa<LoadOp>(op) ||
-           op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
-           isMemoryEffectFree(op);
+    bool onlyReads = isa<LoadOp>(op) || isMemoryEffectFree(op) ||
+                     op->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
+    auto isUniform = [&](Value operand) { return !analysis.get(operand); };
+    return onlyReads && llvm::all_of(op->getOperands(), isUniform);
   }
+  Value findDivergence(Value value) const override {
+    return analysis.get(value).source;
+  }
+  bool canCutWithoutBarrier() const override { return true; }
   StringRef explainObstacle() const override {
     return "may differ between threads";
   }
@@ -84,6 +98,8 @@ private:
   Value emitMemberIndex(tile::Builder &, Block &piece) override {
     return piece.getArgument(0);
   }
+
+  UniformityAnalysis analysis;
 };
 } // namespace
 

@@ -81,10 +81,28 @@ StringRef tile::findExpandingPass(Operation *op) {
       .Default(StringRef());
 }
 
+/// The pass that should have removed `op` on the way out of `tile.simt`, or
+/// nothing.
+static StringRef findSimtPass(Operation *op) {
+  if (isa<SimtOp>(op))
+    return "tile-lower-simt";
+  if (!isOnLocal(op))
+    return {};
+  if (isa<ViewOp>(op))
+    return "tile-flatten-locals";
+  auto load = dyn_cast<LoadOp>(op);
+  bool readsHostArray =
+      load && !load.getArray().getParentRegion()->getParentOfType<LaunchOp>();
+  return readsHostArray ? "tile-promote-locals" : "";
+}
+
 /// The first pass up to `progress` that has not seen `op`, or nothing.
 static StringRef findMissingPass(Operation *op, Progress progress) {
   if (!isSpecialized(op))
     return "tile-specialize";
+  if (StringRef pass = findSimtPass(op);
+      progress >= Progress::Specialized && !pass.empty())
+    return pass;
   if (StringRef pass = findExpandingPass(op);
       progress >= Progress::LaidOut && !pass.empty())
     return pass;

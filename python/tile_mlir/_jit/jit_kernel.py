@@ -35,15 +35,11 @@ class JITKernel(Kernel):
         self._inputs = self._outputs.inputs
         self.out_idx = self._outputs.numbers
         # Its tile IR.
-        self.mlir, self._own_remarks = print_function(func, settings.is_fast)
+        self.mlir = print_function(func, settings.is_fast)
         chosen = list_options(settings.device, settings.target, settings.disable)
         super().__init__(f"<{func.name}>", self.mlir.encode(), chosen)
         for argument, parameter in zip(self._arguments, func.params, strict=True):
             argument.dtype = parameter.dtype.array_name
-
-    @property
-    def remarks(self) -> str:
-        return "".join(f"{line}\n" for line in self._own_remarks) + super().remarks
 
     def get_kernel_source(self, kernel_only: bool = True) -> str:
         """Its PTX or AMDGCN."""

@@ -99,7 +99,7 @@ class TunedFunction:
 
         def trace(choice: _Choice) -> str:
             function = self._jit.get_tir(*arguments, **keywords, **choice.keywords)
-            return print_function(as_prim_func(function), False).text
+            return print_function(as_prim_func(function), False)
 
         # The last winner need not suit the new state at all.
         with contextlib.suppress(Exception):

@@ -114,7 +114,7 @@ class Search:
         try:
             settings = read_settings(**merge_options(self._options, config))
             function = as_prim_func(self._trace(**get_keywords(config)))
-            candidate.source = print_function(function, settings.is_fast).text.encode()
+            candidate.source = print_function(function, settings.is_fast).encode()
             candidate.workload = self._find_workload(function)
         except Exception as error:
             candidate.failure = _native.explain(error).encode(errors="replace")

@@ -11,7 +11,7 @@ from tile_mlir._frontend.tree.buffers import Buffer, as_region
 from tile_mlir._frontend.tree.dtypes import int64
 from tile_mlir._frontend.tree.expressions import Expr, as_expr, as_integer
 from tile_mlir._frontend.tree.integers import as_constant, as_count, as_shape
-from tile_mlir._frontend.tree.statements import Budget, Index, Launch, Op, Parallel, Specialized
+from tile_mlir._frontend.tree.statements import Index, Launch, Op, Parallel, Specialized
 from tile_mlir._support.places import refuse, refuse_keywords
 from tile_mlir.language._structure import Kernel
 from tile_mlir.language._tiles import GemmWarpPolicy, make_gemm
@@ -27,7 +27,7 @@ def _take_control(what: str) -> Launch:
 
 def _record_control(what: str, text: str, *operands: Buffer | Index) -> None:
     _take_control(what)
-    record(Op(text, operands, is_control=True))
+    record(Op(text, operands))
 
 
 @contextmanager
@@ -52,8 +52,8 @@ def WarpSpecialize(*warp_group_idx: int) -> Iterator[None]:
 
 def set_max_nreg(reg_count: int, is_inc: int = 1) -> None:
     """The role has that many from its start, whether that is more or fewer."""
-    _take_control("T.set_max_nreg")
-    record(Budget(as_constant(reg_count, "the number of registers")))
+    registers = as_constant(reg_count, "the number of registers")
+    _record_control("T.set_max_nreg", f"tile.register_budget {registers}")
 
 
 def wgmma_gemm(

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tile_mlir._frontend.printing.barriers import BARRIER
 from tile_mlir._frontend.printing.writer import quote
 from tile_mlir._frontend.tracing.control import Loop, add_assertion, only_if
 from tile_mlir._frontend.tracing.copies import as_window, converts_natively, for_each
@@ -68,7 +67,7 @@ def thread_binding(
 def sync_threads(barrier_id: Any = None, arrive_count: Any = None) -> None:
     refuse_keywords("T.sync_threads", barrier_id=barrier_id, arrive_count=arrive_count)
     current_launch("T.sync_threads")
-    record(Op(BARRIER))
+    record(Op("tile.sync_threads"))
 
 
 def sync_grid() -> None:
@@ -83,7 +82,7 @@ def _print_scalars(text: str, *values: Expr) -> None:
     names = ", ".join(f"{{{n}}}" for n in range(len(values)))
     types = ", ".join(f"{{{n}.type}}" for n in range(len(values)))
     operands = f" ({names} : {types})" if values else ""
-    record(Op(f"tile.print {quote(text)}{operands}", shown, is_collective=False))
+    record(Op(f"tile.print {quote(text)}{operands}", shown))
 
 
 def print_values(obj: Any = None, msg: str = "", warp_group_id: int = 0, warp_id: int = 0) -> None:

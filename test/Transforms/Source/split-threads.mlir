@@ -109,6 +109,65 @@ func.func @pipelined(%n: index, %T: !T, %v: f32) {
   return
 }
 
+// A branch that both stores and decides a barrier's loop is run by the block.
+// CHECK-LABEL: @uniform_result
+// CHECK: %[[COUNT:.*]] = scf.if
+// CHECK-NEXT: tile.parallel
+// CHECK-NEXT: tile.store
+// CHECK: scf.for %{{.*}} to %[[COUNT]]
+func.func @uniform_result(%n: index, %T: !T, %v: f32, %c: i1) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.threads (%t) {
+      %count = scf.if %c -> index {
+        tile.store %v, %T[%t] : !T
+        scf.yield %n : index
+      } else {
+        scf.yield %x : index
+      }
+      scf.for %k = %x to %count step %n {
+        tile.sync_threads
+      }
+    }
+  }
+  return
+}
+
+// A value that differs by thread goes round a barrier's loop in a register.
+// CHECK-LABEL: @carried
+// CHECK: scf.for
+// CHECK-NEXT: tile.parallel (%[[T:[a-z0-9_]+]])
+// CHECK-NEXT: tile.load %[[SUM:.*]][%[[T]]] : !tile.fragment
+// CHECK: tile.parallel
+// CHECK: %[[NEW:.*]] = arith.addf
+// CHECK-NEXT: tile.store %[[NEW]], %[[SUM]][
+func.func @carried(%n: index, %T: !T, %v: f32) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.threads (%t) {
+      %total = scf.for %k = %x to %n step %n iter_args(%sum = %v) -> f32 {
+        %term = tile.load %T[%t] : !T
+        %new = arith.addf %sum, %term : f32
+        tile.sync_threads
+        scf.yield %new : f32
+      }
+      tile.store %total, %T[%t] : !T
+    }
+  }
+  return
+}
+
+// No fragment holds bools.
+// CHECK-LABEL: @flag
+// CHECK: tile.fragment : !tile.fragment<128xi8, #[[$EACH]]>
+func.func @flag(%n: index, %c: i1) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.threads (%t) {
+      %flag = tile.local : !tile.local<i1>
+      tile.store %c, %flag[] : !tile.local<i1>
+    }
+  }
+  return
+}
+
 // CHECK-LABEL: @barrier_of_the_block
 // CHECK-NEXT: tile.launch
 // CHECK-NEXT: }
@@ -167,5 +226,15 @@ func.func @large_local(%n: index) {
 func.func @not_specialized(%n: index) {
   // expected-error @+1 {{needs --tile-specialize to run first}}
   tile.launch (%x) in (%n) threads(%n) {}
+  return
+}
+
+// -----
+
+func.func @not_lowered(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{needs --tile-lower-simt to run first}}
+    tile.simt (%t) {}
+  }
   return
 }

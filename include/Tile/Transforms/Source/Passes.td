@@ -57,6 +57,134 @@ def SpecializePass : Tile_Pass<"specialize"> {
   ];
 }
 
+def NormalizeLoopsPass : Tile_Pass<"normalize-loops"> {
+  let summary = "Leave no parallel or pipelined loop inside a parallel loop";
+  let description = [{
+    Needs specialised source, and changes only the loops of a `tile.simt`. A parallel
+    loop that ends another, after nothing but arithmetic and loads that it cannot
+    change, is collapsed with that. Any other parallel or pipelined loop in a parallel
+    loop becomes serial, and so does a parallel loop that only fills local arrays.
+
+    ```
+    tile.parallel (%i) in (64) { %x = tile.load %X[%i]  tile.parallel (%j) in (8) { A } }
+    ```
+    becomes
+    ```
+    tile.parallel (%i, %j) in (64, 8) { %x = tile.load %X[%i]  A }
+    ```
+  }];
+}
+
+def PartitionRolesPass : Tile_Pass<"partition-roles"> {
+  let summary = "Turn warp specialization that is written in place into roles";
+  let description = [{
+    Needs normalised loops. Each role gets a copy of the `tile.simt`, less the
+    `tile.on_threads` of other threads and the tile ops that another role runs, and gets
+    the fragments that it uses. Afterwards there is no `tile.on_threads` and no
+    `tile.register_budget`.
+
+    ```
+    tile.simt (%t) { scf.for { tile.on_threads 0 to 128 { A }  tile.on_threads 128 to 384 { B } } }
+    ```
+    becomes
+    ```
+    tile.roles threads [128, 256] {
+      tile.simt (%t) { scf.for { A } }
+    }, {
+      tile.simt (%own) { %t = arith.addi %own, 128  scf.for { B } }
+    }
+    ```
+  }];
+}
+
+def FlattenLocalsPass : Tile_Pass<"flatten-locals"> {
+  let summary = "Give each local array one dimension and no views";
+  let description = [{
+    Needs specialised source, and runs after `--tile-normalize-loops`, which tells
+    scalars from arrays. An access whose index is out of range in any dimension goes to
+    position -1. One through a view of another type gets a bit cast.
+
+    ```
+    %x = tile.load %a[%i, %j] : !tile.local<2x4xf32>
+    ```
+    becomes
+    ```
+    %x = tile.load %a[%i < 2 && %j < 4 ? %i * 4 + %j : -1] : !tile.local<8xf32>
+    ```
+  }];
+}
+
+def PrivatizeLocalsPass : Tile_Pass<"privatize-locals"> {
+  let summary = "Give each iteration its own scratch arrays";
+  let description = [{
+    Needs flat local arrays. Authors allocate their scratch at the top of a kernel, and
+    use it anywhere. Where each iteration of a parallel or pipelined loop in a `tile.simt`
+    writes all that it reads of such an array, and nothing reads that later, the
+    iteration gets an array of its own. Afterwards such a loop writes an outer array only
+    if it may carry a value in it.
+
+    ```
+    %a = tile.local  tile.parallel { tile.store %x, %a[0]  tile.load %a[0] }
+    ```
+    becomes
+    ```
+    tile.parallel { %a = tile.local  tile.store %x, %a[0]  tile.load %a[0] }
+    ```
+  }];
+}
+
+def PromoteLocalsPass : Tile_Pass<"promote-locals"> {
+  let summary = "Turn variables and small local arrays into SSA values";
+  let description = [{
+    Needs privatised local arrays. This is mem2reg for structured control flow. It takes
+    every array of the host, and those of a `tile.simt` that are uniform and have at most
+    64 elements. Each element becomes a value that starts as zero, and a run-time index
+    becomes a chain of selects. A pipelined loop that has to carry such a value becomes
+    serial, with a remark.
+
+    ```
+    %a = tile.local  scf.for { %x = tile.load %a[0]  tile.store %x + 1, %a[0] }
+    ```
+    becomes
+    ```
+    scf.for iter_args(%x = 0) { scf.yield %x + 1 }
+    ```
+  }];
+}
+
+def LowerSimtPass : Tile_Pass<"lower-simt"> {
+  let summary = "Make the implicit rules of SIMT code explicit";
+  let description = [{
+    Needs promoted local arrays, and runs before anything merges branches. A `tile.simt`
+    in which nothing depends on the thread is replaced by its body. Any other becomes a
+    `tile.threads`: the first thread makes the uniform stores and prints, a barrier
+    separates the accesses of each hazard, and a parallel loop that depends on the thread
+    becomes each thread's loop over its share. An op of the whole block that depends on
+    the thread is an error.
+
+    ```
+    tile.simt (%t) { tile.store %x, %a[%t]  %y = tile.load %a[127 - %t] }
+    ```
+    becomes
+    ```
+    tile.threads (%t) { tile.store %x, %a[%t]  tile.sync_threads  %y = tile.load %a[127 - %t] }
+    ```
+  }];
+}
+
+def PrintUniformityPass : Tile_Pass<"print-uniformity"> {
+  let summary = "Say which threads agree on each value";
+  let description = [{
+    Needs specialised source, and changes nothing. For debugging and tests, each op of a
+    `tile.simt` or a `tile.threads` that has results gets a remark with their uniformity:
+    `block`, `warpgroup`, `warp` or `thread`.
+
+    ```
+    %warp = arith.divui %t, %c32 : index    // remark: warp
+    ```
+  }];
+}
+
 def SimplifyPass : Tile_Pass<"simplify"> {
   let summary = "Canonicalise the functions that launch, but not their foreign ops";
   let description = [{
@@ -84,7 +212,8 @@ def SplitThreadsPass : Tile_Pass<"split-threads"> {
     Needs specialised source. Cuts each `tile.threads` at its barriers. Each piece
     becomes a loop with one iteration on each thread, and each local array a
     fragment with one row on each. A value that a later piece needs is computed
-    again, or else kept in such a fragment.
+    again, or else kept in such a fragment, as is one that differs by thread and that a
+    loop or a branch round a barrier carries.
 
     ```
     tile.threads (%t) { A  tile.sync_threads  B }

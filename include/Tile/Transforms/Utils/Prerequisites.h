@@ -9,7 +9,15 @@
 namespace mlir::tile {
 
 /// How far a kernel has been lowered. Each includes those before it.
-enum class Progress : uint8_t { Specialized, LaidOut, Allocated, Awaited };
+enum class Progress : uint8_t {
+  /// Specialised, but it may hold `tile.simt`, views of local arrays, and local
+  /// arrays of the host.
+  Simt,
+  Specialized,
+  LaidOut,
+  Allocated,
+  Awaited
+};
 
 /// False only for a tile, or a ring of tiles, that has no layout.
 bool hasLayout(Type type);

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from typing import NamedTuple
 
 from tile_mlir._frontend.printing.scalar_printer import INDEX, ScalarPrinter
 from tile_mlir._frontend.printing.statement_printer import StatementPrinter
@@ -13,11 +12,6 @@ from tile_mlir._frontend.tree.expressions import Counter, Expr, Size, as_expr, w
 from tile_mlir._frontend.tree.function import Function, Parameter
 from tile_mlir._frontend.tree.sizes import Measure, list_measures, solve
 from tile_mlir._frontend.tree.statements import Op, Store, descend, find_stores
-
-
-class Printed(NamedTuple):
-    text: str
-    remarks: list[str]
 
 
 class _FunctionPrinter:
@@ -125,7 +119,7 @@ class _FunctionPrinter:
         )
         self._print_views(tensor)
 
-    def print(self) -> Printed:
+    def print(self) -> str:
         writer, parameters = self._writer, self._function.params
         values = [
             writer.fresh(spell_type(p) if isinstance(p, Buffer) else p.dtype.mlir, p.name)
@@ -144,13 +138,12 @@ class _FunctionPrinter:
                 self._print_views(tensor)
             statements.print_block(self._function.body)
             writer.op("return")
-        return Printed(writer.finish(), statements.remarks)
+        return writer.finish()
 
 
-def print_function(function: Function, is_fast: bool = False) -> Printed:
+def print_function(function: Function, is_fast: bool = False) -> str:
     """`is_fast` allows the hardware's approximations."""
     if is_fast not in function.printed:
         with function.place.refusing_depth():
             function.printed[is_fast] = _FunctionPrinter(function, is_fast).print()
-    printed: Printed = function.printed[is_fast]
-    return printed
+    return function.printed[is_fast]

@@ -2,7 +2,14 @@
 
 from collections.abc import Sequence
 
-from tile_mlir._frontend.printing.writer import Value, Writer, format_float, join, spell_type
+from tile_mlir._frontend.printing.writer import (
+    Value,
+    Writer,
+    format_float,
+    join,
+    spell_element,
+    spell_type,
+)
 from tile_mlir._frontend.tree.buffers import Buffer, Element
 from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int8, int64, uint32
 from tile_mlir._frontend.tree.expressions import COMPARISONS, Const, Expr, Size, Var, walk
@@ -37,8 +44,6 @@ class ScalarPrinter:
         self.is_fast = is_fast
         # The tensors that the function writes.
         self._written = written
-        # For a local array that is not in memory, the value of each element.
-        self.cells: dict[Buffer, list[Value]] = {}
         # Trees that read, as the current statement has evaluated them.
         self._reads: dict[tuple[int, bool], Value] = {}
         # Keeps alive what is known by its `id`.
@@ -61,8 +66,6 @@ class ScalarPrinter:
 
     def _view(self, buffer: Buffer) -> Value:
         base = self.array(buffer.base)
-        if buffer.space == "local":
-            return base
         own = spell_type(buffer)
         return self.writer.define(f"tile.view {base} : {base.type} to {own}", own, buffer.name)
 
@@ -258,46 +261,21 @@ class ScalarPrinter:
 
     def address(self, element: Element) -> str:
         """What follows the value in an op that accesses an element."""
-        array = self.array(element.buffer)
-        indices = [element.position] if element.buffer.space == "local" else element.operands
+        array, indices = self.array(element.buffer), element.operands
+        if element.buffer.is_variable:
+            if isinstance(indices[0], Const) and indices[0].value == 0:
+                return f"{array}[] : {array.type}"
+            own = spell_type(element.buffer, [1])
+            array = self.writer.compute(f"tile.view {array} : {array.type} to {own}", own)
         return f"{array}[{self.indices(indices)}] : {array.type}"
 
-    def _list_matches(self, element: Element) -> list[tuple[int, Value | None]]:
-        """The cells that it may be, each with the test for that, if it needs one."""
-        position = element.position
-        numbers = range(len(self.cells[element.buffer.base]))
-        if isinstance(position, Const):
-            return [(number, None) for number in numbers if number == position.value]
-        at = self.index(position)
-        return [
-            (number, self._op("arith.cmpi eq,", at, self.constant(number, INDEX), result="i1"))
-            for number in numbers
-        ]
-
     def _load(self, element: Element) -> Value:
-        buffer = element.buffer
-        if buffer.base not in self.cells:
-            value = self.writer.define(f"tile.load {self.address(element)}", buffer.dtype.stored)
-            return self.cast(value, int8, boolean) if buffer.dtype is boolean else value
-        value = self.value(Const(0, buffer.base.dtype))
-        for number, test in self._list_matches(element):
-            cell = self.cells[buffer.base][number]
-            value = cell if test is None else self._op("arith.select", test, cell, value)
-        return self._convert("bitcast", value, buffer.dtype.mlir)
-
-    def stored(self, node: Expr) -> Value:
-        value = self.value(node)
-        return self.cast(value, boolean, int8) if node.dtype is boolean else value
+        held = spell_element(element.buffer)
+        value = self.writer.define(f"tile.load {self.address(element)}", held)
+        return value if held == element.dtype.mlir else self.cast(value, int8, boolean)
 
     def store(self, element: Element, node: Expr) -> None:
-        base = element.buffer.base
-        if base not in self.cells:
-            self.writer.op(f"tile.store {self.stored(node)}, {self.address(element)}")
-            return
-        value = self._convert("bitcast", self.value(node), base.dtype.mlir)
-        cells = list(self.cells[base])
-        for number, test in self._list_matches(element):
-            cells[number] = (
-                value if test is None else self._op("arith.select", test, value, cells[number])
-            )
-        self.cells[base] = cells
+        value = self.value(node)
+        if spell_element(element.buffer) != element.dtype.mlir:
+            value = self.cast(value, boolean, int8)
+        self.writer.op(f"tile.store {value}, {self.address(element)}")

@@ -1,17 +1,13 @@
 """Statements as `tile` and `scf` ops."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tile_mlir._frontend.printing.crossings import crosses_trips
 from tile_mlir._frontend.printing.ranges import check_ranges, check_signs
-from tile_mlir._frontend.printing.roles import Role, split_roles
 from tile_mlir._frontend.printing.scalar_printer import INDEX, ScalarPrinter
-from tile_mlir._frontend.printing.threads import Plan
-from tile_mlir._frontend.printing.writer import Value, join, join_types, spell_type
+from tile_mlir._frontend.printing.writer import Value, join, spell_type
 from tile_mlir._frontend.tree.buffers import Buffer
-from tile_mlir._frontend.tree.expressions import Const, Counter, Expr, as_expr
+from tile_mlir._frontend.tree.expressions import Counter, Expr, as_expr, walk
 from tile_mlir._frontend.tree.statements import (
     Atomic,
     Block,
@@ -23,12 +19,13 @@ from tile_mlir._frontend.tree.statements import (
     Let,
     Op,
     Parallel,
+    Specialized,
     Statement,
     Store,
     While,
     Window,
+    descend,
     find_accesses,
-    find_written_locals,
 )
 
 
@@ -37,10 +34,10 @@ class StatementPrinter:
         self._scalars = scalars
         self._writer = scalars.writer
         self._declare_tensor = declare_tensor
-        # That of the kernel being printed.
-        self._plan: Plan | None = None
-        self._is_in_parallel = False
-        self.remarks: list[str] = []
+        # The kernel that is being printed.
+        self._launch: Launch | None = None
+        # What a T.ws has named for later ones of the same threads.
+        self._exports: list[Let | Declare] = []
 
     def print_block(self, block: Block) -> None:
         printers: dict[type, Callable[[Any], None]] = {
@@ -53,12 +50,13 @@ class StatementPrinter:
             For: self._print_for,
             While: self._print_while,
             Parallel: self._print_parallel,
+            Specialized: self._print_specialized,
             Launch: self._print_launch,
         }
         for statement in block:
             self._writer.place = statement.place
             self._scalars.start_statement()
-            if self._plan is None:
+            if self._launch is None:
                 self._check_host_code(statement)
             printers[type(statement)](statement)
 
@@ -78,11 +76,8 @@ class StatementPrinter:
         buffer = declare.buffer
         if buffer.space == "global":
             self._declare_tensor(buffer)
-        elif self._plan and self._plan.varies(buffer):
-            self._allocate(buffer)
         else:
-            zero = self._scalars.value(Const(0, buffer.dtype))
-            self._scalars.cells[buffer] = [zero] * math.prod(buffer.extents)
+            self._allocate(buffer)
 
     def _allocate(self, buffer: Buffer) -> None:
         own = spell_type(buffer)
@@ -117,51 +112,16 @@ class StatementPrinter:
         return self._scalars.array(operand)
 
     def _print_op(self, op: Op) -> None:
-        if op.is_collective and self._is_in_parallel:
-            raise op.place.refuse(
-                "the whole block runs this together, so it cannot be in T.Parallel"
-            )
         operands = map(self._print_operand, op.operands)
         self._writer.op(op.text.format(*operands, fast_accum=" fast_accum" * self._scalars.is_fast))
 
-    # The arrays that are held in cells pass through control flow as its values.
-
-    def _list_carried(self, statement: Statement) -> list[Buffer]:
-        return [each for each in find_written_locals([statement]) if each in self._scalars.cells]
-
-    def _get_cells(self, arrays: Sequence[Buffer]) -> list[Value]:
-        return [cell for array in arrays for cell in self._scalars.cells[array]]
-
-    def _set_cells(self, arrays: Sequence[Buffer], values: Sequence[Value]) -> None:
-        rest = iter(values)
-        for array in arrays:
-            self._scalars.cells[array] = [next(rest) for _ in self._scalars.cells[array]]
-
-    def _name_cells(self, arrays: Sequence[Buffer]) -> list[Value]:
-        cells = self._scalars.cells
-        return [self._writer.fresh(cell.type, a.name) for a in arrays for cell in cells[a]]
-
-    def _print_region(self, block: Block, arrays: Sequence[Buffer], start: Sequence[Value]) -> None:
-        """The block sees `start` in the arrays, and yields what it leaves there."""
-        outer = dict(self._scalars.cells)
-        self._set_cells(arrays, start)
-        self.print_block(block)
-        if values := self._get_cells(arrays):
-            self._writer.op(f"scf.yield {join(values)} : {join_types(values)}")
-        self._scalars.cells = outer
-
     def _print_if(self, branch: If) -> None:
         condition = self._scalars.value(branch.condition)
-        arrays = self._list_carried(branch)
-        start, results = self._get_cells(arrays), self._name_cells(arrays)
-        head = f"scf.if {condition}" + (f" -> ({join_types(results)})" if results else "")
-        has_else = bool(results or branch.otherwise)
-        with self._writer.region(head, not has_else, results):
-            self._print_region(branch.body, arrays, start)
-        if has_else:
+        with self._writer.region(f"scf.if {condition}", is_last=not branch.otherwise):
+            self.print_block(branch.body)
+        if branch.otherwise:
             with self._writer.region("} else"):
-                self._print_region(branch.otherwise, arrays, start)
-        self._set_cells(arrays, results)
+                self.print_block(branch.otherwise)
 
     def _bind_counters(self, counters: Sequence[Counter], values: Sequence[Value]) -> None:
         for counter, value in zip(counters, values, strict=True):
@@ -170,114 +130,96 @@ class StatementPrinter:
     def _name_counters(self, counters: Sequence[Counter]) -> list[Value]:
         return [self._writer.fresh(INDEX, counter.name) for counter in counters]
 
-    def _can_pipeline(self, loop: For, arrays: Sequence[Buffer]) -> bool:
-        plan = self._plan
-        if loop.stages is None or plan is None or plan.varies(loop) or self._is_in_parallel:
-            return False
-        for array in (each for each in arrays if crosses_trips(each, loop, plan.body)):
-            if loop.stages:
-                reason = f"the loop carries '{array.name}', so its loads do not run ahead"
-                self.remarks.append(f"{loop.place}: remark: {reason}")
-            return False
-        return True
-
     def _print_for(self, loop: For) -> None:
         [counter] = self._name_counters(loop.counters)
         first, stop, step = map(self._scalars.index, [*loop.inputs, as_expr(loop.step)])
         bounds = f"{counter} = {first} to {stop} step {step}"
-        arrays = self._list_carried(loop)
-        head = f"scf.for {bounds}"
-        if self._can_pipeline(loop, arrays):
-            head, arrays = f"tile.pipelined {bounds} stages({loop.stages})", []
-        inner, results = self._name_cells(arrays), self._name_cells(arrays)
-        if results:
-            pairs = [f"{a} = {b}" for a, b in zip(inner, self._get_cells(arrays), strict=True)]
-            head += f" iter_args({join(pairs)}) -> ({join_types(results)})"
-        with self._writer.region(head, results=results):
+        # The host has no stages.
+        is_serial = loop.stages is None or self._launch is None
+        with self._writer.region(
+            f"scf.for {bounds}" if is_serial else f"tile.pipelined {bounds} stages({loop.stages})"
+        ):
             self._bind_counters(loop.counters, [counter])
-            self._print_region(loop.body, arrays, inner)
-        self._set_cells(arrays, results)
+            self.print_block(loop.body)
 
     def _print_while(self, loop: While) -> None:
-        if loop.before and any(isinstance(each, Declare) for each in loop.before):
+        if any(isinstance(each, Declare) for each in loop.before):
             raise loop.place.refuse("the condition of a 'while' cannot allocate")
-        arrays = self._list_carried(loop)
-        tested, inner, results = (self._name_cells(arrays) for _ in range(3))
-        pairs = [f"{a} = {b}" for a, b in zip(tested, self._get_cells(arrays), strict=True)]
-        types = join_types(results)
-        with self._writer.region(
-            f"scf.while ({join(pairs)}) : ({types}) -> ({types})", False, results
-        ):
-            self._set_cells(arrays, tested)
+        with self._writer.region("scf.while : () -> ()", is_last=False):
             self.print_block(loop.before)
             self._scalars.start_statement()
-            condition = self._scalars.value(loop.condition)
-            passed = f" {join(self._get_cells(arrays))} : {types}" if arrays else ""
-            self._writer.op(f"scf.condition({condition}){passed}")
+            self._writer.op(f"scf.condition({self._scalars.value(loop.condition)})")
         with self._writer.region("} do"):
-            self._writer.line(f"^body({join([f'{v}: {v.type}' for v in inner])}):")
-            self._print_region(loop.body, arrays, inner)
-            if not arrays:
-                self._writer.op("scf.yield")
-        self._set_cells(arrays, results)
+            self.print_block(loop.body)
+            self._writer.op("scf.yield")
 
     def _print_parallel(self, loop: Parallel) -> None:
         counters = self._name_counters(loop.counters)
         extents = [int(counter.stop) for counter in loop.counters]
         with self._writer.region(f"tile.parallel ({join(counters)}) in ({join(extents)})"):
             self._bind_counters(loop.counters, counters)
-            self._is_in_parallel = True
-            self._print_region(loop.body, [], [])
-            self._is_in_parallel = False
+            self.print_block(loop.body)
+
+    def _list_exports(self, block: Specialized) -> list[Let | Declare]:
+        """What the block names and code outside it uses."""
+        assert self._launch is not None
+        inside = set(descend(block.body))
+        outside = [each for each in descend(self._launch.body) if each not in inside]
+        used = {id(node) for each in outside for node in walk(each.inputs)}
+        used |= {id(element.buffer.base) for each in outside for element in find_accesses(each)}
+        return [
+            each
+            for each in block.body
+            if (isinstance(each, Let) and id(each.var) in used)
+            or (isinstance(each, Declare) and id(each.buffer) in used)
+        ]
+
+    def _print_specialized(self, block: Specialized) -> None:
+        """A name outlives its `with`, unlike a value its region, so a local array keeps it."""
+        writer, threads = self._writer, block.threads
+        earlier = [export for export in self._exports if (export, threads) in writer.values]
+        own = self._list_exports(block)
+        for export in own:
+            if isinstance(export, Let):
+                kind, name = f"!tile.local<{export.var.dtype.mlir}>", export.var.name
+            else:
+                kind, name = spell_type(export.buffer), export.buffer.name
+            writer.values[export, threads] = writer.define(f"tile.local : {kind}", kind, name)
+        self._exports += own
+        with writer.region(f"tile.on_threads {threads.start} to {threads.stop}"):
+            for export in earlier + own:
+                array = writer.values[export, threads]
+                if isinstance(export, Declare):
+                    writer.values[export.buffer] = array
+                elif export in earlier:
+                    text = f"tile.load {array}[] : {array.type}"
+                    self._scalars.bind(export.var, writer.define(text, export.var.dtype.mlir))
+            self.print_block([s for s in block.body if not (s in own and isinstance(s, Declare))])
+            for export in (each for each in own if isinstance(each, Let)):
+                array = writer.values[export, threads]
+                writer.op(f"tile.store {self._scalars.value(export.var)}, {array}[] : {array.type}")
 
     def _print_launch(self, launch: Launch) -> None:
-        if outer := find_written_locals(launch.body):
-            raise outer[0].place.refuse(
-                f"a kernel writes '{outer[0].name}', so allocate it inside T.Kernel"
-            )
         check_ranges(launch.body, {})
         check_signs(launch.body)
         grid = self._scalars.indices([counter.stop for counter in launch.counters])
         blocks = self._name_counters(launch.counters)
-        roles = split_roles(launch)
-        head = f"threads({int((roles[0] if roles else launch).thread.stop)}){launch.rasterization}"
+        head = f"threads({int(launch.thread.stop)}){launch.rasterization}"
         head += f" cluster {list(launch.cluster)}" * bool(launch.cluster)
         head += " manual" * launch.is_manual
         with self._writer.region(f"tile.launch ({join(blocks)}) in ({grid}) {head}"):
             self._bind_counters(launch.counters, blocks)
             for tile in launch.tiles:
-                if not roles or tile.space == "shared":
-                    self._allocate(tile)
+                self._allocate(tile)
             for group, arrivals in launch.mbarriers.items():
                 self._writer.place = group.place
                 self._writer.values[group] = self._writer.define(
                     f"tile.mbarriers {arrivals}", "!tile.mbarriers"
                 )
             self._writer.place = launch.place
-            if roles:
-                self._print_roles(roles, launch)
-            else:
-                self._print_team(launch.body, launch.thread)
-
-    def _print_roles(self, roles: list[Role], launch: Launch) -> None:
-        head = f"tile.roles threads {[len(role.threads) for role in roles]}"
-        if roles[0].registers is not None:
-            head += f" registers {[role.registers for role in roles]} blocks_per_sm 1"
-        for role in roles:
-            opening = head if role is roles[0] else "},"
-            with self._writer.region(opening, is_last=role is roles[-1]):
-                for fragment in (each for each in role.fragments if each in launch.tiles):
-                    self._allocate(fragment)
-                self._writer.place = launch.place
-                self._print_team(role.body, role.thread)
-
-    def _print_team(self, body: Block, thread: Counter) -> None:
-        self._plan = plan = Plan(body, thread)
-        if plan.is_per_thread:
-            number = self._name_counters([thread])
-            with self._writer.region(f"tile.threads ({join(number)})"):
-                self._bind_counters([thread], number)
-                self._print_region(plan.body, [], [])
-        else:
-            self._print_region(plan.body, [], [])
-        self._plan = None
+            thread = self._name_counters([launch.thread])
+            with self._writer.region(f"tile.simt ({join(thread)})"):
+                self._bind_counters([launch.thread], thread)
+                self._launch = launch
+                self.print_block(launch.body)
+                self._launch = None

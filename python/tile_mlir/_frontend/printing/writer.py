@@ -1,6 +1,5 @@
 """Lines of MLIR, with their locations and the names of their values."""
 
-import math
 import re
 import struct
 from collections import ChainMap
@@ -36,10 +35,6 @@ class Value(NamedTuple):
 
 def join(values: Sequence[object]) -> str:
     return ", ".join(map(str, values))
-
-
-def join_types(values: Sequence[Value]) -> str:
-    return ", ".join(value.type for value in values)
 
 
 class Writer:
@@ -86,12 +81,10 @@ class Writer:
         return self.values[text]
 
     @contextmanager
-    def region(
-        self, head: str, is_last: bool = True, results: Sequence[Value] = ()
-    ) -> Iterator[None]:
+    def region(self, head: str, is_last: bool = True) -> Iterator[None]:
         """One that is not the last of its op is closed by the next one's `head`."""
         place = self.place
-        self.line(f"{join(results)} = {head} {{" if results else f"{head} {{")
+        self.line(f"{head} {{")
         self.values = self.values.new_child()
         yield
         self.values = self.values.parents
@@ -104,12 +97,17 @@ class Writer:
         return "\n".join([*self._lines, *aliases, ""])
 
 
+def spell_element(buffer: Buffer) -> str:
+    """Only a local array holds bools as such."""
+    return buffer.dtype.mlir if buffer.space == "local" else buffer.dtype.stored
+
+
 def spell_type(buffer: Buffer, shape: Sequence[int] | None = None) -> str:
     def spell(sizes: Sequence[object]) -> list[str]:
         return [str(size) if isinstance(size, int) else "?" for size in sizes]
 
-    sizes = [math.prod(buffer.extents)] if buffer.space == "local" else shape or buffer.shape
-    shaped = "x".join([*spell(sizes), buffer.dtype.stored])
+    sizes = shape or (() if buffer.is_variable else buffer.shape)
+    shaped = "x".join([*spell(sizes), spell_element(buffer)])
     if buffer.space != "global":
         return f"!tile.{buffer.space}<{shaped}>"
     layout = buffer.given_strides and f", strided<[{join(spell(buffer.given_strides))}]>"

@@ -29,8 +29,6 @@ from tile_mlir._frontend.tree.statements import (
     Let,
     Op,
     Parallel,
-    find_loads,
-    find_stores,
 )
 from tile_mlir._support.places import refuse
 
@@ -78,7 +76,7 @@ def only_if(condition: Any) -> Iterator[None]:
 
 def add_assertion(condition: Any, message: str) -> None:
     text = "tile.assert {0}, " + quote(message)
-    record(Op(text, [cast(condition, boolean)], is_collective=False))
+    record(Op(text, [cast(condition, boolean)]))
 
 
 def choose(condition: Any, a: Callable[[], Any], b: Callable[[], Any]) -> Expr:
@@ -166,19 +164,6 @@ def _split_extent(extent: Count, stack: ExitStack, chunk: int) -> tuple[Count, i
     return stack.enter_context(serial(0, ceildiv(extent, chunk))) * chunk, chunk
 
 
-def _merge_inner_loop(loop: Parallel) -> None:
-    """Takes in a parallel loop that is the whole body, but for values that it cannot change."""
-    if not loop.body or not isinstance(inner := loop.body[-1], Parallel):
-        return
-    lets = loop.body[:-1]
-    written = {target.buffer.base for target in find_stores(inner.body)}
-    if all(isinstance(each, Let) for each in lets) and not any(
-        load.buffer.base in written for each in lets for load in find_loads(each)
-    ):
-        loop.counters += inner.counters
-        loop.body = lets + inner.body
-
-
 @contextmanager
 def parallel(given: Sequence[Any]) -> Iterator[list[Expr]]:
     threads = math.prod(current_launch("T.Parallel").thread_shape)
@@ -196,4 +181,3 @@ def parallel(given: Sequence[Any]) -> Iterator[list[Expr]]:
                     masks.enter_context(only_if(index < extent))
             yield indices
         remove_jumps(loop)
-        _merge_inner_loop(loop)

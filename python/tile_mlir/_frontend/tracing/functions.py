@@ -20,7 +20,7 @@ class PrimFunc(Function):
 
     def script(self) -> str:
         """Its tile IR."""
-        return print_function(self).text
+        return print_function(self)
 
     __str__ = script
 

@@ -5,17 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tile_mlir._frontend.tree.dtypes import DType, int32
+from tile_mlir._frontend.tree.dtypes import DType
 from tile_mlir._frontend.tree.expressions import (
     Expr,
     Var,
-    as_expr,
     as_integer,
     cast,
     is_scalar,
-    select,
 )
-from tile_mlir._frontend.tree.integers import Count, as_count, find_bounds, subtract
+from tile_mlir._frontend.tree.integers import Count, as_count, subtract
 from tile_mlir._frontend.tree.recorder import current_recorder
 from tile_mlir._frontend.tree.signs import can_rise, explain_negative, is_from_end
 from tile_mlir._support.places import here, refuse
@@ -158,21 +156,6 @@ class Element(Expr):
     def store(self, value: Any) -> None:
         stored = cast(value, self.dtype)
         current_recorder().store(self, stored)
-
-    @property
-    def position(self) -> Expr:
-        """In a local array, as one row. It lies outside that if any index is out of range."""
-        if len(self.operands) == 1:
-            return self.operands[0]
-        position, is_inside = as_integer(0), as_expr(True)
-        for index, extent in zip(self.operands, self.buffer.extents, strict=True):
-            low, high = find_bounds(index)
-            if low < 0 or high >= extent:
-                is_inside = select(is_inside, (index >= 0) & (index < extent), False)
-            position = position * extent + (
-                index if index.dtype.kind == "int" else cast(index, int32)
-            )
-        return select(is_inside, position, -1)
 
     def __repr__(self) -> str:
         return f"{self.buffer.name}{list(self.operands)}"

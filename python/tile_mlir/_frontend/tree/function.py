@@ -1,7 +1,6 @@
 """The root of the tree."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.expressions import Var
@@ -22,4 +21,4 @@ class Function:
     # The numbers of the parameters that it returns.
     outputs: list[int] = field(default_factory=list)
     # What the printer has made of it, with fast math or without.
-    printed: dict[bool, Any] = field(default_factory=dict, repr=False)
+    printed: dict[bool, str] = field(default_factory=dict, repr=False)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
 from tile_mlir._frontend.tree.buffers import Buffer, Element
 from tile_mlir._frontend.tree.expressions import Counter, Expr, Var, walk
@@ -88,10 +88,6 @@ class Op(Statement):
 
     text: str
     operands: Sequence[Expr | Index | Window | Buffer] = ()
-    # Whether the whole block runs it together.
-    is_collective: bool = True
-    # Whether it is a wait, an arrival or a fence, which each role makes for itself.
-    is_control: bool = False
 
     @property
     def inputs(self) -> Sequence[Expr]:
@@ -175,13 +171,6 @@ class Specialized(Statement):
 
 
 @dataclass(eq=False)
-class Budget(Statement):
-    """The registers of each thread that runs it."""
-
-    registers: int
-
-
-@dataclass(eq=False)
 class While(Statement):
     # What must run before each test.
     before: Block
@@ -217,13 +206,6 @@ def descend(block: Sequence[Statement]) -> Iterator[Statement]:
             yield from descend(inner)
 
 
-def rebuild(statement: Statement, change: Callable[[Block], Block]) -> Statement:
-    """A copy, with what `change` makes of each of its blocks."""
-    names = [name for name in ("before", "body", "otherwise") if hasattr(statement, name)]
-    blocks: dict[str, Any] = {name: change(getattr(statement, name)) for name in names}
-    return replace(statement, **blocks)
-
-
 def find_loads(statement: Statement) -> list[Element]:
     """Those of the statement itself."""
     reading = (each for each in statement.inputs if each.reads)
@@ -237,21 +219,6 @@ def find_stores(block: Sequence[Statement]) -> list[Element]:
 def find_accesses(statement: Statement) -> list[Element]:
     """Its own loads, and what it stores to."""
     return find_loads(statement) + ([statement.target] if isinstance(statement, Store) else [])
-
-
-def is_collective(statement: Statement) -> bool:
-    return isinstance(statement, Parallel) or (
-        isinstance(statement, Op) and statement.is_collective
-    )
-
-
-def find_written_locals(block: Block) -> list[Buffer]:
-    """Those that are declared outside `block`."""
-    declared = {each.buffer for each in descend(block) if isinstance(each, Declare)}
-    written = (target.buffer.base for target in find_stores(block))
-    return [
-        each for each in dict.fromkeys(written) if each.space == "local" and each not in declared
-    ]
 
 
 def list_written(statement: Statement) -> list[Buffer]:

@@ -1,0 +1,242 @@
+//===- Uniformity.cpp - Which threads agree on a value --------------------===//
+
+#include "Tile/Analysis/Uniformity.h"
+
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Scalars.h"
+#include "Tile/Dialect/Internals.h"
+#include "mlir/Analysis/DataFlowFramework.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static constexpr int64_t kWarpsInWarpgroup = 4;
+
+StringRef tile::stringifyUniformity(Uniformity uniformity) {
+  static constexpr std::array kNames = {"block", "warpgroup", "warp", "thread"};
+  return kNames[llvm::to_underlying(uniformity)];
+}
+
+bool tile::isBlockWide(Operation *op) {
+  if (auto print = dyn_cast<PrintOp>(op))
+    return llvm::any_of(print.getValues().getTypes(),
+                        llvm::IsaPred<ShapedType>);
+  return op->hasTrait<Collective>() && !isa<PipelinedOp>(op);
+}
+
+/// Whether a comparison has one result in each aligned run of `length` threads,
+/// as `thread < 64` has.
+static bool comparesWholeRuns(arith::CmpIOp compare, BlockArgument thread,
+                              int64_t length) {
+  using enum arith::CmpIPredicate;
+  Value counter = compare.getLhs();
+  Value limit = compare.getRhs();
+  if (llvm::is_contained({sgt, ugt, sle, ule}, compare.getPredicate()))
+    std::swap(counter, limit);
+  return !llvm::is_contained({eq, ne}, compare.getPredicate()) &&
+         getSlope(counter, thread, length) == 1 &&
+         getSlope(limit, thread, length) == 0 &&
+         getDivisor(counter, length, thread) == length &&
+         getDivisor(limit, length, thread) == length;
+}
+
+/// Whether `op` gives one result in each aligned run of `length` threads,
+/// although its operands differ there.
+static bool mergesRuns(Operation *op, BlockArgument thread, int64_t length) {
+  if (auto compare = dyn_cast<arith::CmpIOp>(op))
+    return comparesWholeRuns(compare, thread, length);
+  return isa<arith::DivUIOp, arith::DivSIOp, arith::FloorDivSIOp,
+             arith::ShRUIOp, arith::ShRSIOp>(op) &&
+         getSlope(op->getResult(0), thread, length) == 0;
+}
+
+/// The local array that `op` stores to, or null.
+static Value getWrittenLocal(Operation *op) {
+  auto store = dyn_cast<StoreOp>(op);
+  return store && isOnLocal(op) ? Memory::of(store.getArray()).root : nullptr;
+}
+
+namespace {
+/// Of a value, or of the op before a program point.
+struct DivergenceState : AnalysisState {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(DivergenceState)
+  using AnalysisState::AnalysisState;
+
+  void print(raw_ostream &os) const override {
+    os << stringifyUniformity(divergence.uniformity);
+  }
+
+  Divergence divergence;
+};
+
+/// Upstream's sparse analyses follow neither control dependences nor stores, so
+/// this one states its own dependences.
+class DivergencePropagation : public DataFlowAnalysis {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(DivergencePropagation)
+
+  DivergencePropagation(DataFlowSolver &solver, BlockArgument thread,
+                        function_ref<bool(LocalOp)> isPerThread)
+      : DataFlowAnalysis(solver), thread(thread), isPerThread(isPerThread),
+        warpSize(getChip(thread.getOwner()->getParentOp()).warpSize) {}
+
+  LogicalResult initialize(Operation *threadCode) override {
+    update(Value(thread), {Uniformity::Thread, thread});
+    threadCode->getRegion(0).walk<WalkOrder::PreOrder>(
+        [&](Operation *op) { (void)visit(getProgramPointAfter(op)); });
+    return success();
+  }
+
+  LogicalResult visit(ProgramPoint *point) override {
+    current = point;
+    Operation *op = point->getPrevOp();
+    Divergence execution = read(getProgramPointAfter(op->getParentOp()));
+    execution.join(op->getNumRegions() == 0 ? visitPlainOp(op, execution)
+                                            : visitRegionOp(op));
+    update(point, execution);
+    if (Value array = getWrittenLocal(op))
+      update(array, execution);
+    return success();
+  }
+
+private:
+  /// The op that is being visited is visited again when the answer changes.
+  template <typename Anchor>
+  Divergence read(Anchor anchor) {
+    return getOrCreateFor<DivergenceState>(current, anchor)->divergence;
+  }
+
+  template <typename Anchor>
+  void update(Anchor anchor, Divergence divergence) {
+    if (!divergence)
+      return;
+    auto *state = getOrCreate<DivergenceState>(anchor);
+    if (divergence.uniformity <= state->divergence.uniformity)
+      return;
+    state->divergence = divergence;
+    propagateIfChanged(state, ChangeResult::Change);
+  }
+
+  /// The coarsest level whose groups of threads pass the test.
+  Uniformity findLevel(function_ref<bool(int64_t)> holdsForRunsOf) const {
+    if (holdsForRunsOf(kWarpsInWarpgroup * warpSize))
+      return Uniformity::Warpgroup;
+    return holdsForRunsOf(warpSize) ? Uniformity::Warp : Uniformity::Thread;
+  }
+
+  /// Updates the results, and gives the divergence of the op's own action.
+  Divergence visitPlainOp(Operation *op, Divergence control) {
+    Divergence action;
+    for (Value operand : op->getOperands())
+      action.join(read(operand));
+    auto local = dyn_cast<LocalOp>(op);
+    // An atomic of a parallel loop belongs to its iteration, and to no thread.
+    bool isAtomicOfThread =
+        isa<AtomicOp>(op) && (control || !op->getParentOfType<ParallelOp>());
+    if (isAtomicOfThread || (local && isPerThread && isPerThread(local)))
+      action.join({Uniformity::Thread, op->getResult(0)});
+
+    Divergence result = action;
+    if (action)
+      result.uniformity =
+          std::min(action.uniformity, findLevel([&](int64_t length) {
+                     return mergesRuns(op, thread, length);
+                   }));
+    for (Value value : op->getResults())
+      update(value, result);
+    return action;
+  }
+
+  /// Whether it matters which thread runs an iteration.
+  Divergence findOwnership(ParallelOp loop) {
+    Divergence found;
+    for (Value input : getInputs(loop))
+      found.join(read(input));
+    loop.walk([&](Operation *op) {
+      if (auto local = dyn_cast<LocalOp>(op))
+        found.join(read(Value(local)));
+      Value array = getWrittenLocal(op);
+      if (array && !loop->isAncestor(array.getDefiningOp()))
+        found.join({Uniformity::Thread, array});
+    });
+    return found ? Divergence{Uniformity::Thread, found.source} : found;
+  }
+
+  /// The operands that choose the path through `op` are those that neither it
+  /// nor its terminators forward.
+  Divergence findPath(Operation *op,
+                      const RegionBranchSuccessorMapping &forwarded) {
+    if (auto loop = dyn_cast<ParallelOp>(op))
+      return findOwnership(loop);
+    if (auto selection = dyn_cast<OnThreadsOp>(op)) {
+      auto [first, end] = selection.getThreadRange();
+      return {findLevel([&](int64_t length) {
+                return first % length == 0 && end % length == 0;
+              }),
+              thread};
+    }
+    SmallVector<Operation *> branches = {op};
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        if (block.mightHaveTerminator())
+          branches.push_back(block.getTerminator());
+    Divergence path;
+    for (Operation *branch : branches)
+      for (OpOperand &operand : branch->getOpOperands())
+        if (!forwarded.contains(&operand))
+          path.join(read(operand.get()));
+    return path;
+  }
+
+  /// Updates the results and the regions' arguments, and gives the divergence
+  /// of the path through the op.
+  Divergence visitRegionOp(Operation *op) {
+    RegionBranchSuccessorMapping forwarded;
+    if (auto branch = dyn_cast<RegionBranchOpInterface>(op))
+      branch.getSuccessorOperandInputMapping(forwarded);
+    for (auto &[operand, inputs] : forwarded)
+      for (Value input : inputs)
+        update(input, read(operand->get()));
+
+    Divergence path = findPath(op, forwarded);
+    for (Value result : op->getResults())
+      update(result, path);
+    for (Region &region : op->getRegions())
+      for (Value argument : region.getArguments())
+        update(argument, path);
+    return path;
+  }
+
+  BlockArgument thread;
+  function_ref<bool(LocalOp)> isPerThread;
+  int64_t warpSize;
+  ProgramPoint *current = nullptr;
+};
+} // namespace
+
+UniformityAnalysis::UniformityAnalysis(
+    Operation *threadCode, function_ref<bool(LocalOp)> isPerThread) {
+  assert((isa<SimtOp, ThreadsOp>(threadCode)) && "expected per-thread code");
+  DataFlowSolver solver;
+  solver.load<DivergencePropagation>(threadCode->getRegion(0).getArgument(0),
+                                     isPerThread);
+  // No visit fails.
+  (void)solver.initializeAndRun(threadCode);
+
+  auto lookup = [&](auto anchor) {
+    const auto *state = solver.lookupState<DivergenceState>(anchor);
+    return state ? state->divergence : Divergence();
+  };
+  threadCode->walk([&](Operation *op) {
+    if (Divergence found = lookup(solver.getProgramPointAfter(op)))
+      ops[op] = found;
+    SmallVector<Value> defined(op->getResults());
+    for (Region &region : op->getRegions())
+      llvm::append_range(defined, region.getArguments());
+    for (Value value : defined)
+      if (Divergence found = lookup(value))
+        values[value] = found;
+  });
+}

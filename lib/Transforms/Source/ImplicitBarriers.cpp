@@ -1,0 +1,155 @@
+//===- ImplicitBarriers.cpp - The barriers that SIMT code implies ---------===//
+
+#include "ImplicitBarriers.h"
+
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Elements.h"
+#include "Tile/Dialect/Builder.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Whether two accesses name one element in each thread, because their arrays
+/// and indices are the same arithmetic on the same values. With `loop`, they
+/// lie in different iterations of it, so those values must come from outside.
+static bool isSameElement(Operation *lhs, Operation *rhs, Operation *loop) {
+  SetVector<std::pair<Value, Value>> pairs;
+  if (getArrayType(lhs) != getArrayType(rhs))
+    return false;
+  pairs.insert({getArrayOperand(lhs).get(), getArrayOperand(rhs).get()});
+  for (auto [left, right] : llvm::zip_equal(getIndices(lhs), getIndices(rhs)))
+    pairs.insert({left, right});
+
+  for (size_t next = 0; next < pairs.size(); ++next) {
+    auto [left, right] = pairs[next];
+    if (left == right &&
+        !(loop && loop->isAncestor(left.getParentBlock()->getParentOp())))
+      continue;
+    Operation *a = left.getDefiningOp();
+    Operation *b = right.getDefiningOp();
+    if (!a || !b || a->getNumResults() != 1 || a->getNumRegions() != 0 ||
+        !isMemoryEffectFree(a) || a->getName() != b->getName() ||
+        a->getAttrDictionary() != b->getAttrDictionary() ||
+        left.getType() != right.getType() ||
+        a->getNumOperands() != b->getNumOperands())
+      return false;
+    for (auto [x, y] : llvm::zip_equal(a->getOperands(), b->getOperands()))
+      pairs.insert({x, y});
+  }
+  return true;
+}
+
+namespace {
+struct TileAccess {
+  Operation *op;
+  Access access;
+  /// Whether all threads store, each at the element that its indices give.
+  bool isStoreOfAll;
+};
+using TileAccesses = SmallVector<TileAccess>;
+
+class BarrierInserter {
+public:
+  explicit BarrierInserter(const UniformityAnalysis &analysis)
+      : analysis(analysis) {}
+
+  /// All threads run `block`. `pending` has the accesses since the last
+  /// barrier, before the block and then after it.
+  void visit(Block &block, TileAccesses &pending) const {
+    for (Operation &op : block) {
+      if (isBlockWide(&op)) {
+        pending.clear();
+        continue;
+      }
+      TileAccesses accesses = listAccesses(&op);
+      if (hasHazard(pending, accesses, /*loop=*/nullptr)) {
+        tile::Builder b(&op);
+        SyncThreadsOp::create(b);
+        pending.clear();
+      }
+      if (op.getNumRegions() == 0 || analysis.get(&op))
+        llvm::append_range(pending, accesses);
+      else if (isa<scf::IfOp>(op))
+        visitBranch(&op, pending);
+      else
+        visitLoop(&op, accesses, pending);
+    }
+  }
+
+private:
+  void visitBranch(Operation *branch, TileAccesses &pending) const {
+    for (Region &region : branch->getRegions())
+      for (Block &block : region) {
+        TileAccesses last;
+        visit(block, last);
+        llvm::append_range(pending, last);
+      }
+  }
+
+  void visitLoop(Operation *loop, const TileAccesses &accesses,
+                 TileAccesses &pending) const {
+    TileAccesses last;
+    // An `scf.while` ends after its first region.
+    for (Region &region : loop->getRegions().drop_back()) {
+      visit(region.front(), last);
+      llvm::append_range(pending, last);
+    }
+    Block &body = loop->getRegions().back().front();
+    visit(body, last);
+    if (!hasHazard(last, accesses, loop)) {
+      llvm::append_range(pending, last);
+      return;
+    }
+    auto b = body.mightHaveTerminator() ? OpBuilder::atBlockTerminator(&body)
+                                        : OpBuilder::atBlockEnd(&body);
+    SyncThreadsOp::create(b, loop->getLoc());
+  }
+
+  /// The accesses that single threads make in `root`.
+  TileAccesses listAccesses(Operation *root) const {
+    TileAccesses found;
+    root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (isBlockWide(op))
+        return WalkResult::skip();
+      if (isElementAccess(op) &&
+          isa<SharedType, FragmentType>(getArrayType(op)))
+        found.push_back({op,
+                         {Memory::of(getArrayOperand(op).get()),
+                          !isa<LoadOp>(op), Proxy::Generic},
+                         isa<StoreOp>(op) && !analysis.getControl(op)});
+      return WalkResult::advance();
+    });
+    return found;
+  }
+
+  /// With `loop`, the later access lies in a later iteration of it.
+  static bool isHazard(const TileAccess &earlier, const TileAccess &later,
+                       Operation *loop) {
+    if (!conflicts(earlier.access, later.access) || earlier.op == later.op ||
+        (isa<AtomicOp>(earlier.op) && isa<AtomicOp>(later.op)))
+      return false;
+    // If all threads store at an index, it is a different one for each, or they
+    // race anyway. So an access at that index stays in its thread.
+    return !(earlier.isStoreOfAll || later.isStoreOfAll) ||
+           !isSameElement(earlier.op, later.op, loop);
+  }
+
+  static bool hasHazard(const TileAccesses &earlier, const TileAccesses &later,
+                        Operation *loop) {
+    return llvm::any_of(later, [&](const TileAccess &second) {
+      return llvm::any_of(earlier, [&](const TileAccess &first) {
+        return isHazard(first, second, loop);
+      });
+    });
+  }
+
+  const UniformityAnalysis &analysis;
+};
+} // namespace
+
+void tile::insertImplicitBarriers(SimtOp simt,
+                                  const UniformityAnalysis &analysis) {
+  TileAccesses pending;
+  BarrierInserter(analysis).visit(*simt.getBody(), pending);
+}

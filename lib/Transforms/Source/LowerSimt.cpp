@@ -1,0 +1,189 @@
+//===- LowerSimt.cpp - SIMT code as block code or explicit threads --------===//
+
+#include "ImplicitBarriers.h"
+#include "Tile/Analysis/Uniformity.h"
+#include "Tile/Dialect/Builder.h"
+#include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_LOWERSIMTPASS
+#include "Tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// An array that has not been promoted lies in each thread's registers, so the
+/// block cannot read it, even if all threads hold the same.
+static UniformityAnalysis analyzeAsStored(SimtOp simt) {
+  return UniformityAnalysis(simt, [](LocalOp) { return true; });
+}
+
+static LogicalResult requireEarlierPasses(SimtOp simt) {
+  for (Operation *op : collect<Operation *>(simt)) {
+    if (isa<OnThreadsOp, RegisterBudgetOp>(op))
+      return reportMissingPass(op, "tile-partition-roles");
+    if (op->hasTrait<Collective>() && op->getParentOfType<ParallelOp>())
+      return reportMissingPass(op, "tile-normalize-loops");
+  }
+  return success();
+}
+
+static void explainSource(InFlightDiagnostic &error, Value source) {
+  if (isa<BlockArgument>(source))
+    return;
+  Diagnostic &note = error.attachNote(source.getLoc());
+  if (source.getDefiningOp<AtomicOp>())
+    note << "each thread gets its own result of this atomic";
+  else
+    note << "each thread has its own " << describeArray(source, "such array");
+}
+
+/// A parallel loop may use what differs by thread, but all must reach it.
+static LogicalResult checkConvergence(SimtOp simt,
+                                      const UniformityAnalysis &analysis) {
+  auto check = [&](Operation *op) -> WalkResult {
+    Divergence divergence =
+        isa<ParallelOp>(op) ? analysis.getControl(op) : analysis.get(op);
+    if (!divergence || !isBlockWide(op))
+      return success();
+    InFlightDiagnostic error =
+        emitError(op->getLoc())
+        << "the whole block runs this together, so neither it nor a loop or "
+           "branch round it may depend on the thread";
+    explainSource(error, divergence.source);
+    return error;
+  };
+  return failure(
+      simt.getBody()->walk<WalkOrder::PreOrder>(check).wasInterrupted());
+}
+
+/// Puts a barrier on each side of `op`.
+static void isolate(Operation *op) {
+  tile::Builder b(op);
+  SyncThreadsOp::create(b);
+  b.setInsertionPointAfter(op);
+  SyncThreadsOp::create(b);
+}
+
+/// Lets only the first thread run `action`, and the loads and arithmetic just
+/// before it that nothing else uses. Gives the branch.
+static Operation *giveToFirstThread(Operation *action, Value thread) {
+  Operation *previous = action->getPrevNode();
+  tile::Builder b(action);
+  auto branch = scf::IfOp::create(b, b.equal(thread, 0));
+  action->moveBefore(branch.thenYield());
+  auto isInBranch = [&](Operation *user) { return branch->isAncestor(user); };
+  while (previous && wouldOpBeTriviallyDead(previous)) {
+    Operation *op = std::exchange(previous, previous->getPrevNode());
+    if (!op->use_empty() && llvm::all_of(op->getUsers(), isInBranch))
+      op->moveBefore(&branch.thenBlock()->front());
+  }
+  return branch;
+}
+
+/// The stores and prints that all threads would make alike.
+static SmallVector<Operation *> findUniformActions(SimtOp simt) {
+  UniformityAnalysis analysis(simt);
+  SmallVector<Operation *> actions;
+  simt.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isBlockWide(op))
+      return WalkResult::skip();
+    if (isa<StoreOp, PrintOp>(op) && !isOnLocal(op) && !analysis.get(op))
+      actions.push_back(op);
+    return WalkResult::advance();
+  });
+  return actions;
+}
+
+static void makeUniformActionsOnce(SimtOp simt,
+                                   const UniformityAnalysis &analysis) {
+  for (Operation *action : findUniformActions(simt)) {
+    bool needsBarriers = isa<StoreOp>(action) && !analysis.getControl(action);
+    Operation *branch = giveToFirstThread(action, simt.getThread());
+    // They keep the other threads' accesses away from it, even in a tensor.
+    if (needsBarriers)
+      isolate(branch);
+  }
+}
+
+/// Replaces `loop` by each thread's loop over every n-th iteration.
+static void distribute(ParallelOp loop, Value thread) {
+  int64_t threads = countThreads(loop);
+  int64_t iterations = llvm::product_of(loop.getExtents());
+  isolate(loop);
+  tile::Builder b(loop);
+  b.repeat(b.index(llvm::divideCeilSigned(iterations, threads)), [&](Value k) {
+    Value number = b.add(b.mul(k, threads), thread);
+    Value isInside = iterations % threads == 0 ? b.boolean(true)
+                                               : b.less(number, iterations);
+    b.when(isInside, [&] {
+      SmallVector<Value> variables;
+      int64_t stride = iterations;
+      for (int64_t extent : loop.getExtents()) {
+        stride /= extent;
+        // Even the first gets a remainder, which shows that it is in range.
+        variables.push_back(b.rem(b.div(number, stride), extent));
+      }
+      IRRewriter(b).inlineBlockBefore(loop.getBody(), &*b.getInsertionPoint(),
+                                      variables);
+    });
+  });
+  loop.erase();
+}
+
+/// Applies the rules of `tile.simt` that `tile.threads` lacks.
+static void makeRulesExplicit(SimtOp simt, const UniformityAnalysis &before) {
+  makeUniformActionsOnce(simt, before);
+  UniformityAnalysis analysis = analyzeAsStored(simt);
+  insertImplicitBarriers(simt, analysis);
+  auto isDivergentLoop = [&](Operation *op) {
+    return isa<ParallelOp, PipelinedOp>(op) && analysis.get(op);
+  };
+  for (Operation *loop :
+       llvm::filter_to_vector(collect<Operation *>(simt), isDivergentLoop)) {
+    if (auto parallel = dyn_cast<ParallelOp>(loop))
+      distribute(parallel, simt.getThread());
+    else
+      replaceByPlainLoop(cast<PipelinedOp>(loop));
+  }
+}
+
+static LogicalResult lower(SimtOp simt) {
+  if (failed(requireEarlierPasses(simt)))
+    return failure();
+  UniformityAnalysis analysis = analyzeAsStored(simt);
+  if (failed(checkConvergence(simt, analysis)))
+    return failure();
+  auto isDivergent = [&](Operation *op) {
+    return static_cast<bool>(analysis.get(op));
+  };
+  if (simt.getThread().use_empty() &&
+      llvm::none_of(collect<Operation *>(simt), isDivergent)) {
+    simt->getBlock()->getOperations().splice(simt->getIterator(),
+                                             simt.getBody()->getOperations());
+  } else {
+    makeRulesExplicit(simt, analysis);
+    tile::Builder b(simt);
+    ThreadsOp::create(b).getRegion().takeBody(simt.getRegion());
+  }
+  simt.erase();
+  return success();
+}
+
+namespace {
+struct LowerSimtPass : tile::impl::LowerSimtPassBase<LowerSimtPass> {
+  void runOnOperation() override {
+    if (failed(requireProgress(getOperation(), Progress::Simt)))
+      return signalPassFailure();
+    SmallVector<SimtOp> regions = collect<SimtOp>(getOperation());
+    if (regions.empty())
+      markAllAnalysesPreserved();
+    for (SimtOp simt : regions)
+      if (failed(lower(simt)))
+        return signalPassFailure();
+  }
+};
+} // namespace

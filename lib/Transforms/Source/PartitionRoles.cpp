@@ -128,6 +128,8 @@ LogicalResult Partitioner::findCommonOps() {
   auto visit = [&](Operation *op) -> WalkResult {
     if (isa<OnThreadsOp>(op))
       return WalkResult::skip();
+    if (isa<SharedOp, MbarriersOp>(op))
+      return reportMissingPass(op, "tile-specialize");
     if (isTileOp(op)) {
       tileOps.push_back(op);
       return failed(checkWritesNoOuterLocal(op)) ? WalkResult::interrupt()

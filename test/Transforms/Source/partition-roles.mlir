@@ -173,3 +173,16 @@ func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
   }
   return
 }
+
+// -----
+
+func.func @allocation_not_hoisted(%n: index) {
+  tile.launch (%x) in (%n) threads(256) manual {
+    tile.simt (%t) {
+      // expected-error @below {{needs --tile-specialize to run first}}
+      %a = tile.shared : !tile.shared<8xf32>
+      tile.on_threads 0 to 128 {}
+    }
+  }
+  return
+}

@@ -90,7 +90,7 @@ def list_programs():
     examples = [path.read_bytes() for path in sorted(ROOT.glob("examples/*.mlir"))]
     pieces = [
         piece
-        for path in sorted(ROOT.glob("test/[DT]*/*.mlir"))
+        for path in sorted(ROOT.glob("test/[DT]*/**/*.mlir"))
         for piece in path.read_bytes().split(b"// -----")
         if b"tile.launch" in piece and b"expected-error" not in piece
     ]

@@ -9,6 +9,7 @@ endif()
 project(Tile VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TILE_ENABLE_ASSERTIONS "Check the compiler's own invariants" ${TILE_BUILD_TESTS})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -6,6 +6,8 @@ add_library(TileFlags INTERFACE)
 target_include_directories(TileFlags INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(TileFlags SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(TileFlags INTERFACE Tile::UpstreamHeaders)
+target_compile_definitions(TileFlags INTERFACE
+  TILE_ENABLE_ASSERTIONS=$<BOOL:${TILE_ENABLE_ASSERTIONS}>)
 target_compile_options(TileFlags INTERFACE
   -Wall -Wextra -Wno-unused-parameter -fPIC -fno-semantic-interposition
   -fvisibility-inlines-hidden -ffunction-sections -fdata-sections

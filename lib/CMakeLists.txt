@@ -8,6 +8,7 @@ tile_library(TilePrecompiledLowering PRECOMPILE PrecompiledLowering.h
   SOURCES ${CMAKE_CURRENT_BINARY_DIR}/Precompiled.cpp)
 add_dependencies(TilePrecompiledLowering TileGenerated)
 
+add_subdirectory(Support)
 add_subdirectory(Layout)
 add_subdirectory(Runtime)
 add_subdirectory(Simulator)

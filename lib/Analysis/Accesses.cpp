@@ -120,12 +120,13 @@ bool tile::conflicts(const Access &lhs, const Access &rhs) {
   return (lhs.isWrite || rhs.isWrite) && mayOverlap(lhs.memory, rhs.memory);
 }
 
-bool tile::conflict(Operation *lhs, Operation *rhs) {
+std::optional<Memory> tile::findConflict(Operation *lhs, Operation *rhs) {
   SmallVector<Access> others = getAccesses(rhs);
-  return llvm::any_of(getAccesses(lhs), [&](const Access &access) {
-    return llvm::any_of(
-        others, [&](const Access &other) { return conflicts(access, other); });
-  });
+  for (const Access &access : getAccesses(lhs))
+    for (const Access &other : others)
+      if (conflicts(access, other))
+        return access.memory;
+  return std::nullopt;
 }
 
 static bool mayAccess(Operation *op, Memory memory, bool isWrite) {

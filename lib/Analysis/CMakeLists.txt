@@ -9,6 +9,7 @@ tile_library(TileAnalysis
     Gemms.cpp
     IterationSpace.cpp
     LiveRanges.cpp
+    Names.cpp
     Resources.cpp
     Scalars.cpp
     Signature.cpp

@@ -2,10 +2,12 @@
 
 #include "Tile/Analysis/Elements.h"
 
+#include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <numeric>
 
@@ -59,9 +61,14 @@ bool tile::usesEveryVariable(Operation *access) {
 }
 
 bool tile::isInOwnRegisters(Operation *access) {
-  if (isa<AtomicOp>(access) ||
-      (isa<StoreOp>(access) && !usesEveryVariable(access)))
-    return false;
+  return findRegisterObstacle(access).empty();
+}
+
+std::string tile::findRegisterObstacle(Operation *access) {
+  if (isa<AtomicOp>(access))
+    return "an atomic cannot update registers";
+  if (isa<StoreOp>(access) && !usesEveryVariable(access))
+    return "its store is not indexed by every variable of the loop";
   const FragmentLayout &own =
       cast<FragmentType>(getArrayType(access)).getLayout().getValue();
   // Outside loops, every thread does the same.
@@ -69,7 +76,9 @@ bool tile::isInOwnRegisters(Operation *access) {
   if (auto loop = access->getParentOfType<ParallelOp>())
     iterations = loop.getLayoutAttr().getValue();
   if (iterations.getRegisterCount() > kMaxElementsPerThread)
-    return false;
+    return llvm::formatv("the loop gives each thread {0} iterations, and at "
+                         "most {1} are unrolled",
+                         iterations.getRegisterCount(), kMaxElementsPerThread);
 
   // A free index may be anything, so a thread needs its whole dimension.
   SmallVector<int> dims = getLoopDims(access);
@@ -77,7 +86,9 @@ bool tile::isInOwnRegisters(Operation *access) {
   for (int dim = 0; dim < std::ssize(dims); ++dim)
     if (dims[dim] == kNoDim)
       needed = needed.repeat(dim, own.getSpan(dim));
-  return needed.isRenamingOf(own);
+  return needed.isRenamingOf(own)
+             ? ""
+             : "other threads hold the elements that are used";
 }
 
 /// The dimension along which an array's elements are neighbours, and the most
@@ -181,23 +192,83 @@ static bool fillsByWarps(StoreOp store, int64_t length) {
                     canonicalize(piece));
 }
 
-std::optional<DirectCopy> DirectCopy::match(StoreOp store) {
-  const std::optional<AsyncCopyUnit> &unit = getChip(store).asyncCopy;
-  auto load = store.getValue().getDefiningOp<LoadOp>();
-  if (!unit || !load || !load->hasOneUse() ||
-      load->getBlock() != store->getBlock() ||
-      !isa<MemRefType>(getArrayType(load)) ||
-      !isa<SharedType>(getArrayType(store)) || !isZeroBits(load.getPadAttr()))
-    return std::nullopt;
+/// The elements that one copy can move.
+static int64_t getCommonRun(LoadOp load, StoreOp store) {
   RunShape from = RunShape::of(load);
   RunShape to = RunShape::of(store);
-  int64_t length =
-      from.step == 1 && to.step == 1 ? std::min(from.length, to.length) : 1;
-  bool hasDenseRows =
-      length > 1 || cast<MemRefType>(getArrayType(load)).isLastDimUnitStride();
-  if (!hasDenseRows ||
-      length * getElementBytes(getArrayType(load)) < unit->minBytes ||
-      (unit->fillsByWarps && !fillsByWarps(store, length)))
+  return from.step == 1 && to.step == 1 ? std::min(from.length, to.length) : 1;
+}
+
+/// What `store` stores, if that is no load's result.
+static std::string describeComputedValue(StoreOp store) {
+  Value source = store.getValue();
+  while (auto cast = source.getDefiningOp<CastOpInterface>()) {
+    if (cast->getNumOperands() != 1 || cast->getBlock() != store->getBlock())
+      break;
+    source = cast->getOperand(0);
+  }
+  if (source.getDefiningOp<LoadOp>())
+    return llvm::formatv(
+        "it converts {0} to {1}; copy to a shared tile of {0} first",
+        source.getType(), store.getValue().getType());
+  Operation *op = store.getValue().getDefiningOp();
+  return op ? llvm::formatv("it stores the result of '{0}', and an "
+                            "asynchronous copy cannot compute",
+                            op->getName())
+                  .str()
+            : "what it stores is not loaded from a tensor";
+}
+
+std::string DirectCopy::findObstacle(StoreOp store) {
+  const Chip &chip = getChip(store);
+  if (!chip.asyncCopy)
+    return chip.name.str() + " has no asynchronous copy";
+  if (!isa<SharedType>(getArrayType(store)))
+    return "it stores to " + nameOf(store.getArray()) +
+           ", which is not a shared tile";
+  auto load = store.getValue().getDefiningOp<LoadOp>();
+  if (!load)
+    return describeComputedValue(store);
+  auto tensor = dyn_cast<MemRefType>(getArrayType(load));
+  if (!tensor)
+    return "it copies from " + nameOf(load.getArray()) +
+           ", which is not a tensor";
+  if (load->getBlock() != store->getBlock())
+    return "the load from " + nameOf(load.getArray()) +
+           " is outside its parallel loop";
+  if (!load->hasOneUse())
+    return "it also computes with the element of " + nameOf(load.getArray()) +
+           " that it copies";
+  if (!isZeroBits(load.getPadAttr()))
+    return llvm::formatv("its pad value is {0}, and an asynchronous copy pads "
+                         "only with zero bits",
+                         load.getPadAttr());
+
+  int64_t length = getCommonRun(load, store);
+  if (length == 1 && !tensor.isLastDimUnitStride())
+    return "the last stride of " + nameOf(load.getArray()) +
+           " is not known to be 1";
+  int64_t bytes = length * getElementBytes(tensor);
+  if (bytes < chip.asyncCopy->minBytes) {
+    RunShape from = RunShape::of(load);
+    std::string cause = from.length == length
+                            ? explainShortRun(load)
+                            : "the layout of " + nameOf(store.getArray()) +
+                                  " keeps no more of a row together";
+    return llvm::formatv("a thread copies {0} bytes at a time, and an "
+                         "asynchronous copy needs {1}{2}{3}",
+                         bytes, chip.asyncCopy->minBytes,
+                         cause.empty() ? "" : ": ", cause);
+  }
+  if (chip.asyncCopy->fillsByWarps && !fillsByWarps(store, length))
+    return "a warp does not fill one contiguous stretch of " +
+           nameOf(store.getArray());
+  return {};
+}
+
+std::optional<DirectCopy> DirectCopy::match(StoreOp store) {
+  if (!findObstacle(store).empty())
     return std::nullopt;
-  return DirectCopy{load, length};
+  auto load = store.getValue().getDefiningOp<LoadOp>();
+  return DirectCopy{load, getCommonRun(load, store)};
 }

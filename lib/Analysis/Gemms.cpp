@@ -2,8 +2,11 @@
 
 #include "Tile/Analysis/Gemms.h"
 
+#include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <numeric>
 
@@ -71,6 +74,7 @@ static FragmentLayout cover(const FragmentLayout &atom, int64_t rows,
 }
 
 FragmentLayout tile::getAccumulatorLayout(GemmOp gemm) {
+  TILE_ASSERT(getInstruction(gemm), "a scalar gemm takes any layout");
   InstructionAttr split = gemm.getInstructionAttr();
   return cover(getInstruction(gemm)->atom, gemm.getM() / split.getRows(),
                gemm.getN() / split.getColumns())
@@ -141,24 +145,46 @@ bool tile::takesSlices(Operation *op) {
 }
 
 bool tile::isUsedInPlace(Operation *view) {
+  return findSliceObstacle(view).empty();
+}
+
+std::string tile::findSliceObstacle(Operation *view) {
+  std::string name = nameOf(view->getResult(0));
   auto slice = dyn_cast<SliceOp>(view);
-  if (!slice || !slice->hasOneUse() || !takesSlices(*slice->user_begin()) ||
-      !slice.getSource().getDefiningOp<SharedOp>())
-    return false;
-  auto whole = cast<SharedType>(slice.getSource().getType());
+  if (!slice)
+    return "it is a view of " + name + ", and only slices are used in place";
+  if (!slice->hasOneUse() || !takesSlices(*slice->user_begin()))
+    return "another op uses the slice of " + name;
+  auto whole = dyn_cast<SharedType>(slice.getSource().getType());
+  if (!whole)
+    return "it is a slice of " + name + ", which is not a shared tile";
+  if (!slice.getSource().getDefiningOp<SharedOp>())
+    return "it is a slice of a view of " + name + "; slice the tile itself";
+  if (whole.getLayout())
+    return name + " has a given layout";
   int64_t rank = whole.getRank();
-  if (whole.getLayout() || slice.getSourceDims().front() != rank - 2)
-    return false;
+  if (slice.getSourceDims().front() != rank - 2)
+    return "the slice does not run along the last two dimensions of " + name;
 
   SmallVector<int64_t> extents(rank - 2, 1);
   llvm::append_range(extents, slice.getType().getShape());
   SmallVector<int64_t> units(rank - 2, 1);
   units.append({SharedLayout::kSwizzleRows,
                 SharedLayout::kChunkBytes / getElementBytes(whole)});
-  for (auto [index, extent, size, unit] :
-       llvm::zip_equal(slice.getOrigin(), extents, whole.getShape(), units))
-    if (!isBelow(index, size - extent + 1) || size % unit != 0 ||
-        getDivisor(index, unit) != unit)
-      return false;
-  return true;
+  for (auto [dim, index, extent, size, unit] :
+       llvm::enumerate(slice.getOrigin(), extents, whole.getShape(), units)) {
+    if (!isBelow(index, size - extent + 1))
+      return llvm::formatv("the slice is not known to lie inside {0} along "
+                           "dimension {1}; an index such as k % n is",
+                           name, dim);
+    if (size % unit != 0)
+      return llvm::formatv("{0} has {1} elements along dimension {2}, which is "
+                           "not a multiple of {3}",
+                           name, size, dim, unit);
+    if (getDivisor(index, unit) != unit)
+      return llvm::formatv("the slice of {0} is not known to start at a "
+                           "multiple of {1} along dimension {2}",
+                           name, unit, dim);
+  }
+  return {};
 }

@@ -4,6 +4,7 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -113,6 +114,7 @@ std::optional<LiveRange> LiveRanges::get(Value allocation) const {
   Block *block = findCommonBlock(users);
   Operation *first = findFirstUser(*block, allocation);
   Operation *last = findLastUser(*block, allocation);
+  TILE_ASSERT(first && last, "the common block holds no user");
   if (!overwrites(first, allocation))
     for (Operation *op = block->getParentOp(); op != launch;
          op = op->getParentOp())

@@ -5,7 +5,9 @@
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -39,6 +41,7 @@ int64_t tile::getSharedBytes(Type type) {
 
 int64_t tile::getOffsetInSlot(RingType ring, size_t tile) {
   ArrayRef<Type> tiles = ring.getTiles();
+  TILE_ASSERT(tile <= tiles.size(), "the ring has no such tile");
   int64_t offset = 0;
   for (Type earlier : tiles.take_front(tile))
     offset = llvm::alignTo(offset, getSharedAlignment(earlier)) +
@@ -125,11 +128,36 @@ SharedMemoryPlan tile::planSharedMemory(LaunchOp launch, bool reuse,
   SmallVector<Buffer> placed;
   for (Buffer &buffer : buffers) {
     buffer.offset = findGap(buffer, placed);
+    TILE_ASSERT(buffer.offset % buffer.alignment == 0 &&
+                    kArenaAlignment % buffer.alignment == 0,
+                "a tile is misaligned");
+    TILE_ASSERT(
+        llvm::none_of(placed,
+                      [&](const Buffer &other) {
+                        return other.live.overlaps(buffer.live) &&
+                               other.offset < buffer.offset + buffer.bytes &&
+                               buffer.offset < other.offset + other.bytes;
+                      }),
+        "tiles that are live together share bytes");
     placed.push_back(buffer);
     plan.offsets[buffer.number].second = buffer.offset;
     plan.arenaBytes = std::max(plan.arenaBytes, buffer.offset + buffer.bytes);
   }
   return plan;
+}
+
+std::string tile::findSharedMemoryObstacle(LaunchOp launch, int64_t bytes,
+                                           int64_t budget) {
+  const Chip &chip = getChip(launch);
+  if (bytes > chip.sharedBytesPerBlock)
+    return llvm::formatv(
+        "the block would need {0} bytes of shared memory, and {1} has {2}",
+        bytes, chip.name, chip.sharedBytesPerBlock);
+  if (bytes > budget)
+    return llvm::formatv("the block would need {0} bytes of shared memory, and "
+                         "above {1} fewer blocks fit on an SM",
+                         bytes, budget);
+  return {};
 }
 
 static int64_t countRegistersFor(int64_t elements, FragmentType type) {

@@ -7,14 +7,17 @@
 #include "Tile/Execution/Interruption.h"
 #include "Tile/Execution/Precision.h"
 #include "Tile/Hardware/Chip.h"
+#include "Tile/Pipelines/DebugFlags.h"
 #include "Tile/Pipelines/Source.h"
 #include "Tile/Pipelines/Standalone.h"
 #include "Tile/Runtime/Calls.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Target/Kernels.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
@@ -98,7 +101,7 @@ llvm::Error Compiler::load(std::string &functionName, Signature &signature,
                            function_ref<void(func::FuncOp)> look) {
   llvm::Error error = diagnose([&] {
     ScopedDiagnosticHandler recorder(&context, [&](Diagnostic &said) {
-      sourceRemarks.push_back({said.getLocation(), said.str()});
+      sourceRemarks.push_back(LocatedRemark::of(said));
       return failure();
     });
     specialized = parseSource(getSource(), context);
@@ -263,7 +266,8 @@ Cache Compiler::openCache(const Variant &variant) {
 
 /// An entry holds the three parts of the code, and then the remarks.
 FailureOr<Executable::Code> Compiler::loadOrCompile(const Variant &variant) {
-  if (cacheOptions.folder.empty())
+  // A hit would skip the passes that debug flags are to show.
+  if (cacheOptions.folder.empty() || hasDebugFlags())
     return compile(variant);
   Cache cache = openCache(variant);
   if (std::optional<Cache::Strings> entry = cache.load()) {
@@ -283,8 +287,8 @@ FailureOr<Executable::Code> Compiler::loadOrCompile(const Variant &variant) {
                           llvm::to_string(code->sites)};
   llvm::append_range(entry, newRemarks);
   if (llvm::Error error = cache.store(entry))
-    addRemark("remark: the cache cannot be written: " +
-              toString(std::move(error)) + "\n");
+    remarkMissed(getFunction(*specialized).getLoc(), topic::kCache,
+                 "the cache cannot be written: " + toString(std::move(error)));
   return code;
 }
 
@@ -362,9 +366,10 @@ void Compiler::remarkOnBanks(const Executable &executable,
     byLine[executable.getLocation(site)] += use;
   llvm::cantFail(diagnose([&] {
     for (auto [loc, use] : byLine)
-      emitRemark(loc) << "warps access shared memory " << use.accesses
-                      << " times here, and lose " << use.conflicts
-                      << " cycles to bank conflicts";
+      remarkAnalysis(loc, topic::kBankConflicts,
+                     llvm::formatv("warps access shared memory {0} times here, "
+                                   "and lose {1} cycles to bank conflicts",
+                                   use.accesses, use.conflicts));
     return success();
   }));
 }

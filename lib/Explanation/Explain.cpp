@@ -10,6 +10,7 @@
 #include "Tile/Hardware/Chip.h"
 #include "Tile/Pipelines/Choices.h"
 #include "Tile/Pipelines/Standalone.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/IR/Remarks.h"
@@ -17,6 +18,12 @@
 
 using namespace mlir;
 using namespace mlir::tile;
+
+LocatedRemark LocatedRemark::of(Diagnostic &said) {
+  StringRef topic = getTopicName(said);
+  return {said.getLocation(),
+          (topic + (topic.empty() ? "" : ": ") + said.str()).str()};
+}
 
 namespace {
 /// Hears what the schedules tell MLIR's remark engine.
@@ -42,7 +49,7 @@ public:
     ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &said) {
       if (said.getSeverity() == DiagnosticSeverity::Error)
         return failure();
-      listing.add(said.getLocation(), said.str());
+      listing.add(said.getLocation(), LocatedRemark::of(said).text);
       return success();
     });
     return success(succeeded(decide()) && succeeded(lower()));

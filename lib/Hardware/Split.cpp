@@ -2,6 +2,8 @@
 
 #include "Tile/Hardware/Split.h"
 
+#include "Tile/Support/Assert.h"
+
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -49,6 +51,7 @@ SmallVector<Split> tile::listSplits(const Chip &chip,
 Split tile::findLeastReading(ArrayRef<Split> splits,
                              const MatrixInstruction &instruction, int64_t m,
                              int64_t n) {
+  TILE_ASSERT(!splits.empty(), "there is no split to choose");
   auto countReads = [&](const Split &split) {
     return split.countReadsOfA(instruction, m, n) +
            split.countReadsOfB(instruction, m, n);

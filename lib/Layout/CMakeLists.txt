@@ -2,4 +2,5 @@ tile_library(TileLayout NO_PRECOMPILE
   SOURCES
     Digit.cpp
     FragmentLayout.cpp
-    SharedLayout.cpp)
+    SharedLayout.cpp
+  LINK TileSupport)

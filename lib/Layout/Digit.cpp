@@ -2,6 +2,7 @@
 
 #include "Tile/Layout/Digit.h"
 
+#include "Tile/Support/Assert.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -36,6 +37,7 @@ int64_t tile::countOf(ArrayRef<Digit> digits) {
 Coordinates tile::decode(ArrayRef<Digit> digits, int64_t number, int rank) {
   Coordinates coordinates(rank, 0);
   for (const Digit &digit : digits) {
+    TILE_ASSERT(digit.dim < rank, "a digit moves along a missing dimension");
     if (!digit.isReplica())
       coordinates[digit.dim] += number % digit.extent * digit.stride;
     number /= digit.extent;
@@ -47,6 +49,8 @@ int64_t tile::encode(ArrayRef<Digit> digits, ArrayRef<int64_t> coordinates) {
   int64_t number = 0;
   int64_t weight = 1;
   for (const Digit &digit : digits) {
+    TILE_ASSERT(digit.dim < std::ssize(coordinates),
+                "a digit moves along a missing dimension");
     if (!digit.isReplica())
       number += coordinates[digit.dim] / digit.stride % digit.extent * weight;
     weight *= digit.extent;
@@ -96,6 +100,7 @@ bool tile::startsWith(ArrayRef<Digit> digits, ArrayRef<Digit> prefix) {
 }
 
 Digits tile::take(Digits &digits, int64_t count) {
+  TILE_ASSERT(count >= 1, "digits write at least one number");
   Digits taken;
   for (Digit &digit : digits) {
     int64_t part = std::gcd(digit.extent, count);

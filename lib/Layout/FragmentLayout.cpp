@@ -2,6 +2,7 @@
 
 #include "Tile/Layout/FragmentLayout.h"
 
+#include "Tile/Support/Assert.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -37,6 +38,8 @@ FragmentLayout FragmentLayout::coalesced(ArrayRef<int64_t> shape,
     layout = layout.spread(dim, count)
                  .repeat(dim, llvm::divideCeilSigned(units, count));
   }
+  TILE_ASSERT(layout.isValidFor(shape), "an element has no owner, or two");
+  TILE_ASSERT(layout.getThreadCount() == threadCount, "a thread is left out");
   return layout;
 }
 
@@ -72,18 +75,21 @@ bool FragmentLayout::isRenamingOf(const FragmentLayout &other) const {
 }
 
 FragmentLayout FragmentLayout::repeat(int dim, int64_t count) const {
+  TILE_ASSERT(count >= 1, "a layout cannot be empty");
   Digits grown(registers);
   grown.push_back({count, dim, getSpan(dim)});
   return {grown, threads};
 }
 
 FragmentLayout FragmentLayout::spread(int dim, int64_t count) const {
+  TILE_ASSERT(count >= 1, "a layout cannot be empty");
   Digits grown(threads);
   grown.push_back({count, dim, getSpan(dim)});
   return {registers, grown};
 }
 
 FragmentLayout FragmentLayout::replicate(int64_t count) const {
+  TILE_ASSERT(count >= 1, "a layout cannot be empty");
   Digits grown(threads);
   grown.push_back(Digit::replica(count));
   return {registers, grown};
@@ -135,5 +141,6 @@ FragmentLayout FragmentLayout::reduceInWarps(int dim, int64_t warpSize) const {
         {Digit::replica(met), {digit.extent / met, dim, groups}});
     groups *= digit.extent / met;
   }
+  TILE_ASSERT(countOf(keptThreads) == getThreadCount(), "a thread is left out");
   return {keptRegisters, keptThreads};
 }

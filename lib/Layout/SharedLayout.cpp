@@ -2,6 +2,7 @@
 
 #include "Tile/Layout/SharedLayout.h"
 
+#include "Tile/Support/Assert.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <numeric>
@@ -11,6 +12,8 @@ using namespace mlir::tile;
 
 SharedLayout SharedLayout::boxed(ArrayRef<int64_t> shape, int64_t width,
                                  int64_t swizzleBytes) {
+  TILE_ASSERT(width >= 1 && shape.back() % width == 0,
+              "boxes must tile the rows");
   int last = static_cast<int>(shape.size()) - 1;
   Digits digits = {{width, last, 1}};
   for (int dim = last - 1; dim >= 0; --dim)

@@ -3,6 +3,7 @@ tile_library(TilePipelines LOWERING
     AheadOfTime.cpp
     ApplyTuning.cpp
     BytecodeNesting.cpp
+    DebugFlags.cpp
     Digest.cpp
     Files.cpp
     Nesting.cpp

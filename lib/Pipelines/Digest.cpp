@@ -13,7 +13,16 @@ using namespace mlir::tile;
 static std::string hash(func::FuncOp function) {
   std::string text;
   llvm::raw_string_ostream stream(text);
-  function.print(stream, OpPrintingFlags().assumeVerified());
+  // The command line sets the defaults of these.
+  function.print(stream, OpPrintingFlags()
+                             .assumeVerified()
+                             .enableDebugInfo(false)
+                             .printGenericOpForm(false)
+                             .useLocalScope(false)
+                             .skipRegions(false)
+                             .printValueUsers(false)
+                             .printUniqueSSAIDs(false)
+                             .printNameLocAsPrefix(false));
   return llvm::utohexstr(llvm::xxh3_64bits(text));
 }
 

@@ -3,6 +3,7 @@
 #include "Tile/Pipelines/Standalone.h"
 
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Pipelines/DebugFlags.h"
 #include "Tile/Target/Kernels.h"
 #include "Tile/Transforms/Source/Language.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
@@ -15,23 +16,24 @@ using namespace mlir::tile;
 
 LogicalResult tile::runPasses(ModuleOp module,
                               function_ref<void(OpPassManager &)> build) {
-  PassManager pm(module.getContext());
-  build(pm);
-  return pm.run(module);
+  return runWithDebugFlags(module, build);
 }
 
 LogicalResult tile::runStages(ModuleOp module, const PipelineOptions &options,
                               Stage first, Stage last) {
-  PassManager early(module.getContext());
-  buildTilePipeline(early, options, first, std::min(last, Stage::Gpu));
-  if (failed(early.run(module)))
+  auto early = [&](PassManager &pm) {
+    buildTilePipeline(pm, options, first, std::min(last, Stage::Gpu));
+  };
+  if (failed(runWithDebugFlags(module, early)))
     return failure();
   if (last <= Stage::Gpu)
     return success();
-  PassManager late(module.getContext());
-  late.enableVerifier(false);
-  buildTilePipeline(late, options, std::max(first, Stage::Vendor), last);
-  return failure(failed(late.run(module)) || failed(verify(module)));
+  auto late = [&](PassManager &pm) {
+    pm.enableVerifier(false);
+    buildTilePipeline(pm, options, std::max(first, Stage::Vendor), last);
+  };
+  return failure(failed(runWithDebugFlags(module, late)) ||
+                 failed(verify(module)));
 }
 
 /// The first linalg op in `root`, or null.

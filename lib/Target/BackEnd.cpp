@@ -3,11 +3,14 @@
 #include "BackEnd.h"
 
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Target/Kernels.h"
 #include "Tile/Target/LLVMModule.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/ScopedPrinter.h"
 
@@ -54,17 +57,28 @@ struct Reporter : llvm::DiagnosticHandler {
     return true;
   }
 
+  /// LLVM reports the size of a kernel's scratch memory, and later its spills.
   void remarkOnSpills(const llvm::DiagnosticInfoOptimizationBase &remark) {
-    for (const auto &argument : remark.getArgs())
-      if (argument.Key == "ScratchSize" && argument.Val != "0")
-        emitRemark(
-            kernels.lookupSymbol(remark.getFunction().getName())->getLoc())
-            << "the kernel spills, or indexes arrays at run time, in scratch "
-               "memory: "
-            << argument.Val << " bytes a thread";
+    for (const auto &argument : remark.getArgs()) {
+      if (argument.Key == "ScratchSize")
+        scratchBytes = argument.Val;
+      if (argument.Key != "VGPRSpill" || scratchBytes == "0")
+        continue;
+      bool hasArrays = llvm::any_of(llvm::instructions(remark.getFunction()),
+                                    llvm::IsaPred<llvm::AllocaInst>);
+      std::string cause = hasArrays && argument.Val == "0"
+                              ? "keeps arrays that it indexes at run time in"
+                              : "spills registers to";
+      remarkMissed(
+          kernels.lookupSymbol(remark.getFunction().getName())->getLoc(),
+          topic::kLocalMemory,
+          "the kernel " + cause + " scratch memory: " + scratchBytes +
+              " bytes a thread");
+    }
   }
 
   gpu::GPUModuleOp kernels;
+  std::string scratchBytes = "0";
 };
 } // namespace
 

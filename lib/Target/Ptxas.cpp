@@ -3,6 +3,7 @@
 #include "BackEnd.h"
 #include "Folder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Target/Nvptx.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/Support/FileSystem.h"
@@ -25,27 +26,38 @@ std::optional<std::string> tile::findPtxas() {
   return found ? std::optional(*found) : std::nullopt;
 }
 
+static bool prints(Operation *kernel) {
+  return llvm::any_of(collect<LLVM::CallOp>(kernel), [](LLVM::CallOp call) {
+    return call.getCallee() == "vprintf";
+  });
+}
+
 /// ptxas exits with 0 after these, however much speed they cost.
 static void remarkOnLostSpeed(ModuleOp module, StringRef log) {
-  llvm::StringMap<Location> kernels;
+  llvm::StringMap<Operation *> kernels;
   module.walk([&](LLVM::LLVMFuncOp kernel) {
-    kernels.try_emplace(kernel.getName(), kernel.getLoc());
+    kernels.try_emplace(kernel.getName(), kernel);
   });
-  Location loc = module.getLoc();
+  Operation *kernel = module;
   for (StringRef line : llvm::split(log, '\n')) {
     StringRef quoted = line.split('\'').second.split('\'').first;
-    if (auto named = kernels.find(quoted); named != kernels.end())
-      loc = named->second;
+    if (Operation *named = kernels.lookup(quoted))
+      kernel = named;
+    Location loc = kernel->getLoc();
     if (line.contains("(C75"))
-      emitRemark(loc) << "ptxas: " << line.split(':').second.trim();
+      remarkMissed(loc, topic::kPtxas,
+                   "ptxas: " + line.split(':').second.trim());
     else if (line.contains("spill stores") &&
              !line.contains(" 0 bytes spill stores"))
-      emitRemark(loc) << "the kernel spills to local memory: " << line.trim();
+      remarkMissed(loc, topic::kLocalMemory,
+                   "the kernel spills to local memory: " + line.trim());
     else if (line.contains("stack frame") &&
              !line.contains(" 0 bytes stack frame"))
-      emitRemark(loc) << "the kernel keeps what it prints, or arrays that it "
-                         "indexes at run time, in local memory: "
-                      << line.split(',').first.trim();
+      remarkMissed(loc, topic::kLocalMemory,
+                   Twine("the kernel keeps ") +
+                       (prints(kernel) ? "what it prints"
+                                       : "arrays that it indexes at run time") +
+                       " in local memory: " + line.split(',').first.trim());
   }
 }
 

@@ -65,6 +65,5 @@ tile_library(TileTransforms
     Utils/Allocations.cpp
     Utils/Copies.cpp
     Utils/Prerequisites.cpp
-    Utils/Remarks.cpp
     Utils/Slopes.cpp
   LINK TileAnalysis)

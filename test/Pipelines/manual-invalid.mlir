@@ -91,7 +91,7 @@ func.func @f(%A: memref<64x64xf16>, %i: index) {
     %a = tile.shared : !tile.shared<64x64xf16>
     %c = tile.fragment : !tile.fragment<64x64xf32>
     %b = tile.fragment : !tile.fragment<64x64xf16>
-    // expected-error @below {{would need a copy of an operand: its instruction cannot read it in registers}}
+    // expected-error @below {{would need a copy of an operand: wgmma cannot read the 64x64xf16 fragment in registers as its B}}
     tile.gemm %a, %b into %c async : !tile.shared<64x64xf16>, !tile.fragment<64x64xf16> into !tile.fragment<64x64xf32>
   }
   return
@@ -104,7 +104,7 @@ func.func @f(%A: memref<64x64xf16>, %i: index) {
     %a = tile.shared : !tile.shared<64x64xf16>
     %c = tile.fragment : !tile.fragment<64x64xf32>
     %s = tile.slice %a[%i, %i] : !tile.shared<64x64xf16> to !tile.shared<64x64xf16>
-    // expected-error @below {{would need a copy of an operand: that is no provably aligned slice}}
+    // expected-error @below {{would need a copy of an operand: the slice is not known to lie inside}}
     tile.gemm %a, %s into %c async : !tile.shared<64x64xf16>, !tile.shared<64x64xf16> into !tile.fragment<64x64xf32>
   }
   return

@@ -194,7 +194,7 @@ def warp_instruction(kernel):
 def runs_ahead(kernel):
     """Whether threads load for a later trip. On AMD every loader that does not has a remark."""
     if is_amd(kernel):
-        return "does not run ahead" not in kernel.remarks
+        return "is not prefetched" not in kernel.remarks
     return "cp.async.wait_group" in kernel.ptx
 
 
@@ -208,10 +208,10 @@ def assert_loads(kernel, options, *, ahead=True, staying=0):
     if not ahead:
         return
     has_ring = options.get("stages", 0) > 1
-    stay = kernel.remarks.count("does not run ahead")
+    stay = kernel.remarks.count("is not prefetched")
     # Registers can take a load that a ring cannot.
     assert stay <= staying if is_amd(kernel) else stay == (staying if has_ring else 0)
-    assert "no producer warp" not in kernel.remarks
+    assert "warp specialization" not in kernel.remarks
     if has_ring and not uses_tma and not is_amd(kernel):
         assert "cp.async.wait_group" in kernel.ptx
 

@@ -72,6 +72,6 @@ def test_convolution(build, channels, stages):
     arguments = f"X: 3x9x11x{channels}xf16, W: {depth}x16xf16, Y: 90x16xf32"
     kernel = build(program(arguments, body, grid=(2,), **tiles), stages=stages)
     assert gemm_instructions(kernel)
-    assert ("does not run ahead" in kernel.remarks) == (channels == 3 and not is_amd(kernel))
+    assert ("is not prefetched" in kernel.remarks) == (channels == 3 and not is_amd(kernel))
     x, w = integers(3, 9, 11, channels), integers(depth, 16)
     assert_same(kernel(x, w), matmul(patches(x, (3, 3), (2, 2), (1, 1), (1, 1)), w))

@@ -202,7 +202,7 @@ def test_an_op_that_stays_is_refused_with_its_reason(build):
     op = generic(
         ["i, j", "i"], "pr", {"X": "4x4xf32"}, {"Y": "4xf32"}, "%r = arith.mulf %a, %old : f32"
     )
-    with pytest.raises(TileError, match=r"(?s)cannot run in host code.*reduces by neither a sum"):
+    with pytest.raises(TileError, match=r"(?s)cannot run in host code.*reduces by 'arith.mulf'"):
         build(function(op, X="4x4xf32", Y="4xf32"))
 
 

@@ -189,4 +189,4 @@ def test_a_plain_loop_in_a_later_role_runs_ahead(build, disable):
     source = program(arguments, body, threads=32, launch="manual", **tiles)
     kernel = build(source.replace("%c = tile.fragment", "//", 1), disable=disable)
     multiply(kernel, 64, 64, 320)
-    assert "does not run ahead" not in kernel.remarks
+    assert "is not prefetched" not in kernel.remarks

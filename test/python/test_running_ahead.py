@@ -116,7 +116,7 @@ def test_address_that_the_loop_changes(build, options):
     """
     kernel = summing(build, options, loop(body, end="%c5"))
     assert kernel.assembly
-    assert kernel.remarks.count("its indices depend on data that the loop may change") == 2
+    assert kernel.remarks.count("its indices depend on 'Table', which the loop may write") == 2
     check(kernel, [3, 7, 1, 5, 0, 2, 0, 4], [3, 5, 2, 1, 7])
 
 
@@ -166,7 +166,7 @@ def test_inside_a_while_loop(build, options):
     kernel = summing(build, options, body)
     # No producer warp follows a while loop, so the first warp issues the loads.
     assert_paths(kernel, options, ahead=False)
-    assert "does not run ahead" not in kernel.remarks
+    assert "is not prefetched" not in kernel.remarks
     for ends in ([], [4, 1, 0, 7, 2]):
         check(kernel, [*ends, -1], [k for end in ends for k in range(end)])
 

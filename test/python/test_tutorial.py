@@ -23,4 +23,4 @@ def test_the_tutorial_runs(tmp_path, capsys):
     kernel = names["attention"].compile(*[names[each] for each in "qkv"])
     text = str(kernel.explain())
     assert "with A in registers" in text
-    assert kernel.target != "sm_90a" or "this gemm runs during the next trip" in text
+    assert kernel.target != "sm_90a" or "this gemm runs during the next iteration" in text

@@ -1,6 +1,7 @@
 //===- tile-opt.cpp - Run Tile's passes -----------------------------------===//
 
 #include "../Output.h"
+#include "Tile/Pipelines/DebugFlags.h"
 #include "Tile/Pipelines/Pipelines.h"
 #include "Tile/Pipelines/Source.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -16,6 +17,7 @@ int main(int argc, char **argv) {
   DialectRegistry registry;
   tile::registerDialects(registry);
   tile::registerPassesAndPipelines();
+  tile::registerDebugFlags();
   auto [inputPath, outputPath] =
       registerAndParseCLIOptions(argc, argv, "Runs Tile's passes\n", registry);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
@@ -24,11 +26,15 @@ int main(int argc, char **argv) {
         MlirOptMain(argc, argv, inputPath, outputPath, registry));
 
   llvm::ExitOnError orExit("error: ");
+  orExit(tile::readDebugFlags());
   auto input = llvm::MemoryBuffer::getFileOrSTDIN(inputPath);
   if (!input)
     orExit(llvm::createFileError(inputPath, input.getError()));
   auto source = orExit(tile::cleanSource(**input));
   return tile::writeOutput(outputPath, [&](raw_ostream &output) {
-    return MlirOptMain(output, std::move(source), registry, config);
+    LogicalResult result =
+        MlirOptMain(output, std::move(source), registry, config);
+    tile::printStatistics();
+    return result;
   });
 }

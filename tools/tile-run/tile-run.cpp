@@ -8,6 +8,7 @@
 #include "Tile/Execution/Devices.h"
 #include "Tile/Execution/Executable.h"
 #include "Tile/Execution/Stopwatch.h"
+#include "Tile/Pipelines/DebugFlags.h"
 #include "Tile/Pipelines/Files.h"
 #include "Tune.h"
 #include "Twin.h"
@@ -172,7 +173,7 @@ int main(int argc, char **argv) {
     return 0;
   }
   static Flags flags;
-  cl::HideUnrelatedOptions(flags.category);
+  cl::HideUnrelatedOptions({&flags.category, &registerDebugFlags()});
   cl::ParseCommandLineOptions(argc, argv,
                               "Runs, checks, times and tunes a Tile program\n");
 

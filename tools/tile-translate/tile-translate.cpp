@@ -4,13 +4,13 @@
 #include "../Output.h"
 
 #include "Tile/Pipelines/AheadOfTime.h"
+#include "Tile/Pipelines/DebugFlags.h"
 #include "Tile/Pipelines/Source.h"
 #include "Tile/Pipelines/Standalone.h"
 #include "Tile/Target/Amdgcn.h"
 #include "Tile/Target/Description.h"
 #include "Tile/Target/Kernels.h"
 #include "Tile/Target/Nvptx.h"
-#include "mlir/IR/AsmState.h"
 #include "mlir/Support/ToolUtilities.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
 #include "llvm/Support/InitLLVM.h"
@@ -100,7 +100,7 @@ int main(int argc, char **argv) {
   static cl::opt<bool> allowsUnregistered(
       "allow-unregistered-dialect",
       cl::desc("Take ops of dialects that Tile does not know"));
-  registerAsmPrinterCLOptions();
+  registerDebugFlags();
   registerMLIRContextCLOptions();
   cl::ParseCommandLineOptions(argc, argv, "Compiles Tile programs\n");
 

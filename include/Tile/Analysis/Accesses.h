@@ -54,8 +54,11 @@ SmallVector<Access> getAccesses(Operation *op);
 /// Whether the order of two accesses matters.
 bool conflicts(const Access &lhs, const Access &rhs);
 
-/// The same for any two accesses of two ops.
-bool conflict(Operation *lhs, Operation *rhs);
+/// The first memory of `lhs` in which its order with `rhs` matters.
+std::optional<Memory> findConflict(Operation *lhs, Operation *rhs);
+inline bool conflict(Operation *lhs, Operation *rhs) {
+  return findConflict(lhs, rhs).has_value();
+}
 
 bool mayRead(Operation *op, Memory memory);
 bool mayWrite(Operation *op, Memory memory);

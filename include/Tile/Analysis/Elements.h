@@ -36,6 +36,8 @@ inline constexpr int64_t kMaxElementsPerThread = 1024;
 /// Whether a load or store of a fragment finds its element in the registers of
 /// every thread that runs it. A store must also reach every replica.
 bool isInOwnRegisters(Operation *access);
+/// Why it does not, or nothing.
+std::string findRegisterObstacle(Operation *access);
 
 /// Which of a thread's iterations reach neighbours in memory through a load or
 /// a store, aligned so that one instruction can move them.
@@ -54,7 +56,9 @@ std::string explainShortRun(Operation *access);
 /// A store to a shared tile of what a load has just read from a tensor. The two
 /// can be one asynchronous copy, whose data passes no register.
 struct DirectCopy {
-  /// Nothing unless `store` is such, and its runs are long enough.
+  /// Why `store` is not such, or nothing.
+  static std::string findObstacle(StoreOp store);
+  /// Nothing if there is an obstacle.
   static std::optional<DirectCopy> match(StoreOp store);
 
   LoadOp load;

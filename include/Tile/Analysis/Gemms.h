@@ -70,6 +70,8 @@ bool takesSlices(Operation *op);
 /// tile, provably inside it and at a corner of its boxes, and one such op uses
 /// it.
 bool isUsedInPlace(Operation *view);
+/// Why it cannot, or nothing.
+std::string findSliceObstacle(Operation *view);
 
 } // namespace mlir::tile
 

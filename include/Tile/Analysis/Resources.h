@@ -39,6 +39,11 @@ struct SharedMemoryPlan {
 SharedMemoryPlan planSharedMemory(LaunchOp launch, bool reuse,
                                   ArrayRef<Value> liveFromStart = {});
 
+/// Why the launch cannot have `bytes` of shared memory, or nothing. The limit
+/// is the chip's, or else a `budget` from getSharedBudget.
+std::string findSharedMemoryObstacle(LaunchOp launch, int64_t bytes,
+                                     int64_t budget = INT64_MAX);
+
 /// What a fragment with a layout takes of each thread.
 int64_t countRegisters(FragmentType type);
 /// The registers that each of the author's threads needs to run without spills.

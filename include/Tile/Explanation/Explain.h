@@ -11,6 +11,9 @@
 namespace mlir::tile {
 
 struct LocatedRemark {
+  /// The text starts with the topic, if there is one.
+  static LocatedRemark of(Diagnostic &said);
+
   Location loc;
   std::string text;
 };

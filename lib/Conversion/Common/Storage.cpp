@@ -4,6 +4,7 @@
 
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -104,6 +105,7 @@ SmallVector<Value> tile::emitElements(Builder &b, Value run) {
 
 Value tile::loadRun(Builder &b, Value memory, ValueRange indices,
                     int64_t length) {
+  TILE_ASSERT(llvm::isPowerOf2_64(length), "a run is aligned to its length");
   if (length == 1)
     return memref::LoadOp::create(b, memory, indices);
   auto type = cast<MemRefType>(memory.getType());
@@ -152,6 +154,7 @@ Value tile::emitEncode(Builder &b, ArrayRef<Digit> digits,
                        ValueRange coordinates, int64_t unit) {
   Value number = b.i32(0);
   for (const Digit &digit : digits) {
+    TILE_ASSERT(!digit.isReplica(), "registers and addresses have no replicas");
     Value position =
         b.rem(b.div(coordinates[digit.dim], digit.stride), digit.extent);
     number = b.add(number, b.mul(position, unit));

@@ -8,6 +8,7 @@
 #include "Tile/Conversion/Common/Debugging.h"
 #include "Tile/Conversion/Common/Storage.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -113,6 +114,8 @@ public:
   }
 
   void run() {
+    TILE_ASSERT(layout.getRegisterCount() % batch == 0,
+                "batches must tile the iterations of a thread");
     Value thread = emitThreadId(b);
     if (directCopy && getChip(loop).asyncCopy->fillsByWarps)
       thread = emitSwizzledThread(thread);
@@ -205,6 +208,7 @@ private:
       if (directCopy && &op == directCopy->load)
         continue;
       auto [length, step] = chooseRun(&op);
+      TILE_ASSERT(batch % (length * step) == 0, "a batch cuts a run");
       SmallVector<SmallVector<Iteration *>> emitted;
       for (int64_t at = 0; at < batch; ++at) {
         if (at / step % length != 0)
@@ -288,6 +292,7 @@ private:
   void emit(Operation &op, ArrayRef<Iteration *> run) {
     if (isElementAccess(&op))
       return emitAccess(op, run);
+    TILE_ASSERT(run.size() == 1, "only loads and stores have runs");
     Iteration &iteration = *run.front();
     if (isDebugOp(&op))
       return b.when(b.bitAnd(iteration.isReal, isOwner), [&] {
@@ -354,6 +359,8 @@ private:
 
     SmallVector<Value> results;
     if (usesFragment(&op)) {
+      TILE_ASSERT(isa<StoreOp>(op) || iterations.size() == 1,
+                  "registers are read one by one");
       results = {emitRegisterAccess(b, run, stored)};
     } else if (isa<LoadOp>(op)) {
       results = emitLoad(b, run, std::ssize(iterations));

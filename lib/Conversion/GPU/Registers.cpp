@@ -6,6 +6,7 @@
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Conversion/Common/Storage.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -23,12 +24,15 @@ Value tile::emitRegisterAccess(Builder &b, const Run &run, ValueRange stored) {
   // The registers past a tile's extents are there, so they need no guard.
   if (spansTile(run.origin)) {
     int64_t number = encode(registers, run.least);
+    TILE_ASSERT(number + std::ssize(stored) <= countOf(registers),
+                "a run ends beyond the fragment");
     if (stored.empty())
       return readRegister(b, storage, number);
     writeRegisters(b, stored, storage, number);
     return {};
   }
 
+  TILE_ASSERT(stored.size() <= 1, "a run needs constant indices");
   SmallVector<Value> at;
   for (auto [dim, index, offset] :
        llvm::zip_equal(getLoopDims(run.origin), run.indices, run.least))
@@ -75,6 +79,7 @@ static Value emitExchange(tile::Builder &b, Value value, int64_t bit,
 /// Combines in pairs, so that the steps do not all wait for one another.
 static Value emitTree(tile::Builder &b, Combiner combiner,
                       ArrayRef<Value> terms) {
+  TILE_ASSERT(!terms.empty(), "a partial result has no term");
   if (terms.size() == 1)
     return terms.front();
   Value lhs = emitTree(b, combiner, terms.take_front(terms.size() / 2));

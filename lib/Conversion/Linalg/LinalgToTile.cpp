@@ -2,6 +2,7 @@
 
 #include "Launches.h"
 #include "Tile/Conversion/Passes.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Source/Language.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -49,9 +50,10 @@ static Statements readStatements(Operation *function) {
         statements.insert({op, std::move(*statement)});
     } else if (isa_and_present<linalg::LinalgDialect>(op->getDialect()) &&
                !isa<linalg::YieldOp, linalg::IndexOp>(op)) {
-      emitRemark(op->getLoc())
-          << op->getName()
-          << " stays as it is, because it is no nest of loops; decompose it";
+      remarkMissed(op->getLoc(), topic::kLinalg,
+                   op->getName().getStringRef() +
+                       " stays as it is, because it is not a nest of loops; "
+                       "decompose it");
     }
   }
   if (statements.empty())

@@ -4,9 +4,11 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Source/Language.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
@@ -51,16 +53,22 @@ static Obstacle checkOperand(Statement &statement, OpOperand &operand) {
   if (!isTensorType(buffer.getType()))
     return "Tile's tensors cannot be " + llvm::to_string(buffer.getType());
   Memory memory = Memory::of(buffer);
+  unsigned number = operand.getOperandNumber();
   if (isa_and_present<memref::GetGlobalOp, memref::AllocaOp>(
           memory.root.getDefiningOp()))
-    return "an operand lies in the host's memory; pass it as an argument";
+    return llvm::formatv(
+        "operand #{0} lies in the host's memory; pass it as an argument",
+        number);
   if (!llvm::all_of(statement.op.getMatchingIndexingMap(&operand).getResults(),
                     llvm::IsaPred<AffineDimExpr, AffineConstantExpr>))
-    return "an index is computed from the loops' variables";
+    return llvm::formatv(
+        "an index of operand #{0} is computed from the loops' variables",
+        number);
   Value output = statement.getOutput().get();
   if (memory == Memory::of(output) &&
       (buffer != output || !statement.isPointwise(operand)))
-    return "it may read elements that it writes";
+    return llvm::formatv(
+        "through operand #{0} it may read elements that it writes", number);
   return {};
 }
 
@@ -76,14 +84,17 @@ static Obstacle findAxes(Statement &statement) {
       continue;
     if (!loop || kinds[loop.getPosition()] != utils::IteratorType::parallel ||
         statement.axisOfLoop[loop.getPosition()] != statement.getSummedAxis())
-      return "its parallel loops do not span its result";
+      return llvm::formatv(
+          "dimension {0} of its result has no parallel loop of its own", axis);
     statement.axisOfLoop[loop.getPosition()] = static_cast<int64_t>(axis);
     ++found;
   }
   if (found != op.getNumParallelLoops())
     return "a parallel loop writes an element more than once";
   if (op.getNumReductionLoops() > 1)
-    return "it reduces along more than one dimension";
+    return llvm::formatv(
+        "it reduces along {0} dimensions; collapse them to one",
+        op.getNumReductionLoops());
   if (op.getNumReductionLoops() == 1)
     statement.kind = Statement::Kind::Reduction;
   return {};
@@ -103,11 +114,17 @@ static Obstacle findCombiner(Statement &statement) {
       statement.op.getMatchingBlockArgument(&statement.getOutput());
   Operation *last =
       statement.op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
-  if (!old.hasOneUse() || *old.user_begin() != last || !last->hasOneUse())
+  if (!old.hasOneUse())
+    return llvm::formatv(
+        "its body uses the old value {0} times, and a reduction uses it once",
+        old.getNumUses());
+  if (*old.user_begin() != last || !last->hasOneUse())
     return "its body does not end by combining the old value with another";
   std::optional<Combiner> combiner = findCombiner(last);
   if (!combiner)
-    return "it reduces by neither a sum nor a signed maximum or minimum";
+    return llvm::formatv(
+        "it reduces by '{0}'; sums and signed maxima and minima convert",
+        last->getName());
   statement.combination = last;
   statement.combiner = *combiner;
   return {};
@@ -174,9 +191,12 @@ static void recogniseProduct(Statement &statement) {
   if (rows == Statement::kNoAxis)
     return;
   if (!type) {
-    emitRemark(statement.op.getLoc(),
-               "the product is computed as a reduction, because a gemm "
-               "multiplies no integers but signed i8 to i32");
+    remarkMissed(
+        statement.op.getLoc(), topic::kLinalg,
+        llvm::formatv("the product is computed as a reduction, because no gemm "
+                      "multiplies {0} by {1} to {2}; one does signed i8 to i32",
+                      getElementTypeOrSelf(left->get()),
+                      getElementTypeOrSelf(right->get()), old.getType()));
     return;
   }
   statement.kind = Statement::Kind::Product;
@@ -188,7 +208,7 @@ static void recogniseProduct(Statement &statement) {
 static Obstacle analyse(Statement &statement) {
   linalg::LinalgOp op = statement.op;
   if (op.getNumDpsInits() != 1)
-    return "it has several results, or none";
+    return llvm::formatv("it has {0} results, not one", op.getNumDpsInits());
   if (Obstacle found = checkOperand(statement, statement.getOutput());
       !found.empty())
     return found;
@@ -212,7 +232,8 @@ std::optional<Statement> Statement::read(linalg::LinalgOp op) {
   Obstacle obstacle = analyse(statement);
   if (obstacle.empty())
     return statement;
-  emitRemark(op.getLoc()) << op->getName() << " stays as it is, because "
-                          << obstacle;
+  remarkMissed(op.getLoc(), topic::kLinalg,
+               op->getName().getStringRef() + " stays as it is, because " +
+                   obstacle);
   return std::nullopt;
 }

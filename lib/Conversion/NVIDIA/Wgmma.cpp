@@ -4,6 +4,7 @@
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Conversion/Common/Storage.h"
 #include "Tile/Hardware/Chip.h"
+#include "Tile/Support/Assert.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -40,6 +41,8 @@ public:
     // 128, 64 and 32 bytes are modes 1, 2 and 3.
     uint64_t mode = swizzle == 0 ? 0 : 8 - llvm::Log2_64(swizzle);
 
+    TILE_ASSERT(getOffset(position, k) % kUnit == 0,
+                "a descriptor cannot start within a chunk");
     Value low = b.add(start, (getOffset(position, k) / kUnit) |
                                  (leadingBytes / kUnit) << 16);
     uint64_t high =
@@ -175,6 +178,7 @@ public:
   Issuer(Kernel &kernel, GemmOp gemm)
       : b(gemm), gemm(gemm), instruction(*getInstruction(gemm)),
         split(gemm.getInstructionAttr()) {
+    TILE_ASSERT(instruction.isAsync, "the gemm is not a wgmma");
     Value group = b.div(kernel.emitWarpInTeam(b),
                         instruction.getThreadCount() / kernel.getWarpSize());
     if (isa<SharedType>(gemm.getA().getType()))

@@ -1,15 +1,16 @@
 //===- StageStores.cpp - Store accumulators through shared memory ---------===//
 
+#include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Epilogue/Epilogues.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Selection/BulkCopies.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 #include "Tile/Transforms/Utils/Copies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "Tile/Transforms/Utils/Remarks.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile {
@@ -50,17 +51,20 @@ public:
     store.getSourceMutable().set(staging);
 
     std::string obstacle = chip.tma ? findTmaObstacle(store, type) : "";
-    if (obstacle.empty() && !fits(chip.sharedBytesPerBlock))
-      obstacle = "shared memory has no room to stage it";
-    if (obstacle.empty()) {
+    std::string shortage = findSharedMemoryObstacle(launch, countBytes());
+    if (obstacle.empty() && shortage.empty()) {
       tryMatrixStore(fill);
       if (chip.tma)
         convertToTma(store);
       return;
     }
-    emitRemark(store.getLoc())
-        << (chip.tma ? "copy does not use TMA" : "copy stores from registers")
-        << ", because " << obstacle;
+    if (!obstacle.empty())
+      remarkMissed(store.getLoc(), topic::kTma,
+                   "copy does not use TMA, because " + obstacle);
+    else
+      remarkMissed(store.getLoc(), topic::kStageStores,
+                   "copy stores from registers, because to stage " +
+                       nameOf(fragment) + " " + shortage);
     store.getSourceMutable().set(fragment);
     fill.erase();
     staging.getDefiningOp()->erase();
@@ -74,8 +78,8 @@ private:
                           type.getElementType(), type.getLayout());
   }
 
-  bool fits(int64_t limit) const {
-    return planSharedMemory(launch, reuseShared).getTotalBytes() <= limit;
+  int64_t countBytes() const {
+    return planSharedMemory(launch, reuseShared).getTotalBytes();
   }
 
   /// A role's stores take turns with its buffers, if they have the same pieces.
@@ -92,8 +96,8 @@ private:
     auto pieces = StorePiecesOp::create(
         b, store.getSource(), staging, map, store.getOrigin(),
         store.getTensorDims(), store.getAtomic().has_value());
-    if (fits(limit)) {
-      remarkApplied(store.getLoc(), "store-pieces",
+    if (countBytes() <= limit) {
+      remarkApplied(store.getLoc(), topic::kStorePieces,
                     "each warp stores its part through " + Twine(buffers) +
                         (buffers == 1 ? " buffer" : " buffers") +
                         " of its own");

@@ -3,12 +3,13 @@
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Analysis/Trends.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Selection/BulkCopies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "Tile/Transforms/Utils/Remarks.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_CLUSTERMULTICASTPASS
@@ -80,12 +81,18 @@ static LogicalResult pairBlocks(LaunchOp launch) {
   int64_t extent = getConstantIntValue(launch.getGrid()[dim]).value_or(0);
   if (loads.empty() || extent == 1 || isOneWave(launch))
     return success();
-  if (extent % 2 != 0 || launch.getStaticPanel() % 2 != 0) {
-    remarkMissed(loads.front().getLoc(), "pair-blocks",
-                 "blocks do not share this load, because an odd number of them "
-                 "stand side by side");
+  auto decline = [&](const Twine &reason) {
+    remarkMissed(loads.front().getLoc(), topic::kMulticast,
+                 "multicast is not applied, because " + reason +
+                     ", and pairs need an even number");
     return success();
-  }
+  };
+  if (extent % 2 != 0)
+    return decline(llvm::formatv("the grid has {0} blocks along dimension {1}",
+                                 extent, dim));
+  if (launch.getStaticPanel() % 2 != 0)
+    return decline("a panel is " + Twine(launch.getStaticPanel()) +
+                   " blocks wide");
 
   SmallVector<int64_t> cluster(launch.getGrid().size(), 1);
   cluster[dim] = 2;
@@ -93,7 +100,8 @@ static LogicalResult pairBlocks(LaunchOp launch) {
   for (TmaLoadOp load : loads) {
     halveBox(launch, load);
     load.setMulticast(true);
-    remarkApplied(load.getLoc(), "pair-blocks", "two blocks share this load");
+    remarkApplied(load.getLoc(), topic::kMulticast,
+                  "two blocks share this load");
   }
   return success();
 }

@@ -3,9 +3,9 @@
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Analysis/Trends.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "Tile/Transforms/Utils/Remarks.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -26,7 +26,7 @@ static bool markUnevenDim(LaunchOp launch) {
       launch->setAttr(
           trend == Trend::Rising ? kRisesAttr : kFallsAttr,
           OpBuilder(launch).getI64IntegerAttr(index.getArgNumber()));
-      remarkApplied(loop.getLoc(), "balance-blocks",
+      remarkApplied(loop.getLoc(), topic::kBalanceBlocks,
                     "blocks are ordered by the length of this loop");
       return true;
     }
@@ -76,7 +76,7 @@ static void choosePanels(LaunchOp launch) {
   uint64_t breadth = llvm::bit_floor(std::max<uint64_t>(best, 2));
   launch.setPanelOrder(spansRows ? PanelOrder::Rows : PanelOrder::Columns);
   launch.setStaticPanel(breadth);
-  remarkApplied(launch.getLoc(), "group-blocks",
+  remarkApplied(launch.getLoc(), topic::kGroupBlocks,
                 "blocks run in panels of " + Twine(breadth) + " " +
                     stringifyPanelOrder(launch.getPanelOrder()));
 }

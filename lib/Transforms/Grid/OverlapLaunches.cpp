@@ -1,9 +1,9 @@
 //===- OverlapLaunches.cpp - Start a kernel before the last ends ----------===//
 
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "Tile/Transforms/Utils/Remarks.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile {
@@ -20,7 +20,7 @@ static LogicalResult overlapLaunches(LaunchOp launch) {
     return success();
   auto b = OpBuilder::atBlockBegin(launch.getBody());
   AwaitLaunchOp::create(b, launch.getLoc());
-  remarkApplied(launch.getLoc(), "overlap-launches",
+  remarkApplied(launch.getLoc(), topic::kOverlapLaunches,
                 "the kernel may start while the one before it is ending");
   return success();
 }

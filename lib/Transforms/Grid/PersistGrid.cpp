@@ -1,15 +1,17 @@
 //===- PersistGrid.cpp - Let each block run many points -------------------===//
 
 #include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Analysis/Trends.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Epilogue/Epilogues.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "Tile/Transforms/Utils/Remarks.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_PERSISTGRIDPASS
@@ -21,16 +23,20 @@ using namespace mlir::tile;
 
 /// The points are dealt out in advance, so they must take equally long, but
 /// along a dimension that the order balances.
-static bool isEven(LaunchOp launch, Region &producer) {
-  WalkResult result = producer.walk([&](Operation *op) {
+static std::string findUnevenWork(LaunchOp launch, Region &producer) {
+  std::string obstacle;
+  producer.walk([&](Operation *op) {
     for (BlockArgument index : launch.getBody()->getArguments())
-      if (isa<scf::ForOp, scf::IfOp>(op) &&
+      if (obstacle.empty() && isa<scf::ForOp, scf::IfOp>(op) &&
           index.getArgNumber() != getUnevenDim(launch) &&
           getTrendOfControl(op, index) != Trend::Constant)
-        return WalkResult::interrupt();
-    return WalkResult::advance();
+        obstacle =
+            llvm::formatv("the {0} at {1} may give blocks uneven work along "
+                          "dimension {2} of the grid",
+                          isa<scf::IfOp>(op) ? "branch" : "loop",
+                          describePlace(op->getLoc()), index.getArgNumber());
   });
-  return !result.wasInterrupted();
+  return obstacle;
 }
 
 static void wrap(LaunchOp launch, Region &role) {
@@ -70,31 +76,35 @@ static LogicalResult persistGrid(LaunchOp launch, bool reuseShared) {
   if (!roles || launch.getCluster() || !collect<PersistentOp>(launch).empty() ||
       llvm::any_of(roles.getRoles(), std::mem_fn(&Region::empty)))
     return success();
-  auto decline = [&](StringRef reason) {
-    remarkMissed(launch.getLoc(), "persist-grid",
+  auto decline = [&](const Twine &reason) {
+    remarkMissed(launch.getLoc(), topic::kPersistGrid,
                  "the grid is not persistent, because " + reason);
     return success();
   };
-  if (!llvm::all_of(collect<ProduceOp>(launch), isInHelperRole))
-    return decline("some loads run ahead without the producer");
-  if (!isEven(launch, roles.getRoles().back()))
-    return decline("its blocks may differ in their work");
+  for (ProduceOp produce : collect<ProduceOp>(launch))
+    if (!isInHelperRole(produce))
+      return decline("the consumers prefetch " + nameOf(produce.getRing()) +
+                     " themselves, without the producer");
+  if (std::string obstacle = findUnevenWork(launch, roles.getRoles().back());
+      !obstacle.empty())
+    return decline(obstacle);
 
   int64_t budget = getSharedBudget(launch, reuseShared);
   int64_t staging = countLeastStagingBytes(launch);
-  auto fits = [&] {
-    return planSharedMemory(launch, reuseShared).getTotalBytes() + staging <=
-           budget;
+  auto findShortage = [&] {
+    return findSharedMemoryObstacle(
+        launch, planSharedMemory(launch, reuseShared).getTotalBytes() + staging,
+        budget);
   };
   for (Region &role : roles.getRoles())
     wrap(launch, role);
-  if (!fits()) {
+  if (std::string obstacle = findShortage(); !obstacle.empty()) {
     for (PersistentOp loop : collect<PersistentOp>(launch))
       unwrap(launch, loop);
-    return decline("shared memory cannot hold the next loads beside the rest");
+    return decline("to load during the epilogue " + obstacle);
   }
-  addSecondSlots(launch, fits);
-  remarkApplied(launch.getLoc(), "persist-grid",
+  addSecondSlots(launch, [&] { return findShortage().empty(); });
+  remarkApplied(launch.getLoc(), topic::kPersistGrid,
                 "each block runs many points of the grid");
   return success();
 }

@@ -3,6 +3,7 @@
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -169,8 +170,9 @@ static LogicalResult rasterize(LaunchOp launch) {
       expandToLoop(launch, loop);
   } else if (launch.getManual() && launch.getCluster()) {
     if (launch.getStaticPanel() != 0)
-      emitRemark(launch.getLoc(), "blocks do not run in panels, because that "
-                                  "would break up their clusters");
+      remarkMissed(launch.getLoc(), topic::kRasterize,
+                   "blocks do not run in panels, because that would break up "
+                   "their clusters");
   } else if (launch.getStaticPanel() != 0 || getUnevenDim(launch)) {
     renumberBlocks(launch);
   }

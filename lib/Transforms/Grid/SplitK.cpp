@@ -2,15 +2,19 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
+#include "Tile/Support/Debug.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "Tile/Transforms/Utils/Remarks.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SPLITKPASS
@@ -20,6 +24,10 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+#define DEBUG_TYPE "tile-split-sums"
+
+TILE_STATISTIC(numSplit, "Loops split along K");
+
 /// A block with less of K to sum would spend more on the exchange than it
 /// saves.
 static constexpr int64_t kLeastDepth = 1024;
@@ -28,14 +36,26 @@ static constexpr int64_t kMostBlocksPerSM = 2;
 /// Times the splits, it cannot overflow.
 static constexpr int64_t kLongestStep = int64_t{1} << 32;
 
-/// The last loop, if it stands directly in the launch and has a gemm. A later
-/// one would keep the producer from ending, which the exchange waits for.
-static PipelinedOp findMainLoop(LaunchOp launch) {
+/// Why the launch's last pipelined loop cannot be its main loop, or nothing. It
+/// must be the last: a later one would keep the producer from ending, which the
+/// exchange waits for.
+static std::string findLaunchObstacle(LaunchOp launch) {
+  const Chip &chip = getChip(launch);
+  if (launch.getManual())
+    return "the launch is manual";
+  if (chip.maxClusterBlocks < kMaxSplits)
+    return chip.name.str() + " has no clusters";
+  if (launch.getCluster())
+    return "the launch has a cluster already";
   SmallVector<PipelinedOp> loops = collect<PipelinedOp>(launch);
-  return !loops.empty() && loops.back()->getParentOp() == launch &&
-                 !collect<GemmOp>(loops.back()).empty()
-             ? loops.back()
-             : nullptr;
+  if (loops.empty())
+    return "the launch has no pipelined loop";
+  if (Operation *parent = loops.back()->getParentOp(); parent != launch)
+    return "the last pipelined loop is inside " + describeOp(parent);
+  if (collect<GemmOp>(loops.back()).empty())
+    return "the last pipelined loop, at " +
+           describePlace(loops.back().getLoc()) + ", has no gemm";
+  return {};
 }
 
 /// As many as leave the chip room for all. Several blocks on an SM gain only if
@@ -48,8 +68,12 @@ static int64_t chooseSplits(LaunchOp launch, PipelinedOp loop,
   bool isNarrow = llvm::any_of(collect<GemmOp>(loop), [](GemmOp gemm) {
     return gemm.getSumType().isF16();
   });
-  if (!blocks || !bounds || isNarrow)
+  if (!blocks || !bounds || isNarrow) {
+    TILE_LOG(loop.getLoc())
+        << "no split: "
+        << (isNarrow ? "a sum is f16" : "the sizes are not static");
     return 1;
+  }
   auto number = [&](int i) { return static_cast<double>((*bounds)[i]); };
   double depth = (number(1) - number(0)) / number(2) *
                  static_cast<double>(collect<GemmOp>(loop).front().getK());
@@ -61,6 +85,10 @@ static int64_t chooseSplits(LaunchOp launch, PipelinedOp loop,
   double fitting = static_cast<double>(room) / std::max(*blocks, 1.0);
   fitting = std::max(std::min(fitting, 2.0),
                      fitting * getChip(launch).card.shareForLargeClusters);
+  TILE_LOG(loop.getLoc()) << llvm::formatv(
+      "{0:F0} blocks in room for {1} allow {2:F1} splits, and a K of {3:F0} "
+      "allows {4:F1}",
+      *blocks, room, fitting, depth, depth / kLeastDepth);
   return static_cast<int64_t>(std::clamp<double>(
       std::min(fitting, depth / kLeastDepth), 1, kMaxSplits));
 }
@@ -80,33 +108,44 @@ static bool isOnlyAddedTo(Value tile, PipelinedOp loop) {
 /// 1. nothing up to the loop's end has an effect outside the block;
 /// 2. a trip hands nothing to the next, or to the rest of the kernel, but
 ///    what its gemms add to their accumulators.
-static StringRef findSums(PipelinedOp loop, SetVector<Value> &sums) {
-  if (getConstantIntValue(loop.getStep()).value_or(INT64_MAX) > kLongestStep)
-    return "its step is not a known, small number";
-  for (Operation *op = loop; op; op = op->getPrevNode())
-    if (!collect<PrintOp>(op).empty() ||
-        llvm::any_of(getAccesses(op), [](const Access &access) {
-          return access.isWrite &&
-                 (!access.memory.root || access.memory.isTensor());
-        }))
-      return "the kernel writes a tensor, or prints, before the loop ends";
+static std::string findSums(PipelinedOp loop, SetVector<Value> &sums) {
+  std::optional<int64_t> step = getConstantIntValue(loop.getStep());
+  if (!step)
+    return "the loop's step is not a constant";
+  if (*step > kLongestStep)
+    return llvm::formatv("the loop's step is {0}, and the limit is {1}", *step,
+                         kLongestStep);
+  for (Operation *op = loop; op; op = op->getPrevNode()) {
+    if (auto prints = collect<PrintOp>(op); !prints.empty())
+      return "the kernel prints before the loop ends, at " +
+             describePlace(prints.front().getLoc());
+    for (const Access &access : getAccesses(op))
+      if (access.isWrite && (!access.memory.root || access.memory.isTensor()))
+        return "the kernel writes " + nameOf(access.memory.root) +
+               " before the loop ends";
+  }
   for (const Access &access : getAccesses(loop)) {
     Value tile = access.memory.root;
     if (!access.isWrite || isa<RingType>(tile.getType()))
       continue;
     if (isOnlyAddedTo(tile, loop))
       sums.insert(tile);
-    else if (isLiveIn(tile, loop) || isLiveOut(tile, loop))
-      return "its trips hand on more than the sums of gemms";
+    else if (isLiveIn(tile, loop))
+      return "the loop carries " + nameOf(tile) +
+             ", which is not just a gemm accumulator";
+    else if (isLiveOut(tile, loop))
+      return nameOf(tile) +
+             " is read after the loop, and is not just a gemm accumulator";
   }
-  return sums.empty() ? "no gemm in it adds to a sum" : "";
+  return sums.empty() ? "no gemm adds to a sum from one iteration to the next"
+                      : "";
 }
 
-/// Adds the exchanges after `loop`, unless they do not fit.
+/// Adds the exchanges after `loop`. If they do not fit, `obstacle` says so.
 static SmallVector<ClusterSumOp> addExchanges(LaunchOp launch, PipelinedOp loop,
                                               ArrayRef<Value> sums,
-                                              int64_t splits,
-                                              bool reuseShared) {
+                                              int64_t splits, bool reuseShared,
+                                              std::string &obstacle) {
   tile::Builder b(loop);
   b.setInsertionPointAfter(loop);
   auto exchanges = llvm::map_to_vector(sums, [&](Value sum) {
@@ -118,8 +157,9 @@ static SmallVector<ClusterSumOp> addExchanges(LaunchOp launch, PipelinedOp loop,
         b.getAttr<SharedLayoutAttr>(SharedLayout::boxed(places, places, 0)));
     return ClusterSumOp::create(b, sum, scratch, splits);
   });
-  if (planSharedMemory(launch, reuseShared).getTotalBytes() <=
-      getChip(launch).sharedBytesPerBlock)
+  obstacle = findSharedMemoryObstacle(
+      launch, planSharedMemory(launch, reuseShared).getTotalBytes());
+  if (obstacle.empty())
     return exchanges;
   for (ClusterSumOp exchange : exchanges) {
     Operation *scratch = exchange.getScratch().getDefiningOp();
@@ -150,6 +190,7 @@ static Value widenGrid(LaunchOp launch, int64_t splits) {
 
 static void split(LaunchOp launch, PipelinedOp loop,
                   MutableArrayRef<ClusterSumOp> exchanges, int64_t splits) {
+  TILE_ASSERT(splits >= 2 && splits <= kMaxSplits, "no cluster has that size");
   Value rank = widenGrid(launch, splits);
   tile::Builder b(loop);
   b.when(b.less(b.index(0), rank), [&] {
@@ -171,36 +212,36 @@ static void split(LaunchOp launch, PipelinedOp loop,
 static LogicalResult splitSums(LaunchOp launch, bool reuseShared) {
   int64_t splits = launch.getStaticSplitsAttr().getInt();
   launch.setStaticSplits(0);
-  auto decline = [&](StringRef reason) {
-    emitRemark(launch.getLoc())
-        << "blocks do not share the main loop, because " << reason;
+  bool isAskedFor = splits > 1;
+  auto decline = [&](const Twine &reason, bool isRemarkable) {
+    TILE_LOG(launch.getLoc()) << "no split: " << reason;
+    if (isRemarkable)
+      remarkMissed(launch.getLoc(), topic::kSplitK,
+                   "split-K is not applied, because " + reason);
     return success();
   };
-  PipelinedOp loop = findMainLoop(launch);
-  bool isAskedFor = splits > 1;
-  if (launch.getManual())
-    return isAskedFor ? decline("the launch is manual") : success();
-  if (getChip(launch).maxClusterBlocks < kMaxSplits || launch.getCluster())
-    return isAskedFor ? decline("that takes clusters") : success();
-  if (!loop)
-    return isAskedFor
-               ? decline("the last pipelined loop is nested, or has no gemm")
-               : success();
+  std::string obstacle = findLaunchObstacle(launch);
+  if (!obstacle.empty())
+    return decline(obstacle, isAskedFor);
+  PipelinedOp loop = collect<PipelinedOp>(launch).back();
   if (splits == 0)
     splits = chooseSplits(launch, loop, reuseShared);
   if (splits == 1)
     return success();
 
   SetVector<Value> sums;
-  if (StringRef obstacle = findSums(loop, sums); !obstacle.empty())
-    return isAskedFor ? decline(obstacle) : success();
-  SmallVector<ClusterSumOp> exchanges =
-      addExchanges(launch, loop, sums.getArrayRef(), splits, reuseShared);
+  obstacle = findSums(loop, sums);
+  if (!obstacle.empty())
+    return decline(obstacle, isAskedFor);
+  SmallVector<ClusterSumOp> exchanges = addExchanges(
+      launch, loop, sums.getArrayRef(), splits, reuseShared, obstacle);
   if (exchanges.empty())
-    return decline("shared memory has no room for the sums");
+    return decline("to exchange the sums " + obstacle, /*isRemarkable=*/true);
   split(launch, loop, exchanges, splits);
-  remarkApplied(loop.getLoc(), "split-sums",
-                Twine(splits) + " blocks share the trips of this loop");
+  remarkApplied(loop.getLoc(), topic::kSplitK,
+                Twine(splits) +
+                    " blocks share the iterations of this loop (split-K)");
+  ++numSplit;
   return success();
 }
 

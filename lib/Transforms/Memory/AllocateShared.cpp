@@ -1,7 +1,9 @@
 //===- AllocateShared.cpp - Place shared tiles in one arena ---------------===//
 
+#include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Debug.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -15,6 +17,11 @@ namespace mlir::tile {
 
 using namespace mlir;
 using namespace mlir::tile;
+
+#define DEBUG_TYPE "tile-allocate-shared"
+
+TILE_STATISTIC(numBytes, "Bytes of shared memory");
+TILE_STATISTIC(numTileBytes, "Bytes of tiles, before they share any");
 
 static std::string describe(SharedType tile) {
   auto extents = llvm::map_range(tile.getShape(), llvm::itostr);
@@ -54,11 +61,17 @@ static LogicalResult allocate(LaunchOp launch, bool reuse) {
     return error;
   }
   for (auto [allocation, offset] : plan.offsets) {
+    int64_t bytes = getSharedBytes(allocation.getType());
+    TILE_LOG(allocation.getLoc())
+        << "bytes " << offset << " to " << offset + bytes << ": "
+        << nameOf(allocation);
+    numTileBytes += bytes;
     if (auto tile = allocation.getDefiningOp<SharedOp>())
       tile.setOffset(offset);
     else
       allocation.getDefiningOp<RingOp>().setOffset(offset);
   }
+  numBytes += plan.getTotalBytes();
   launch->setAttr(kSharedBytesAttr,
                   OpBuilder(launch).getI64IntegerAttr(plan.arenaBytes));
   return success();

@@ -3,8 +3,11 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
+#include "Tile/Support/Debug.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -17,6 +20,12 @@ namespace mlir::tile {
 
 using namespace mlir;
 using namespace mlir::tile;
+
+#define DEBUG_TYPE "tile-place-waits"
+
+TILE_STATISTIC(numGemmWaits, "Waits for gemms");
+TILE_STATISTIC(numTransferWaits, "Waits for TMA loads and stores");
+TILE_STATISTIC(numCarried, "Gemms in flight across a back edge");
 
 /// A release hands the ring to the producer, which will write it.
 static SmallVector<Access> getAccessesAndReleases(Operation *op) {
@@ -96,6 +105,8 @@ public:
     awaitWhere([&](Operation *work) { return !canStayInFlight(work); });
     b.setInsertionPointAfter(block.getParentOp());
     awaitWhere([](Operation *) { return true; });
+    TILE_ASSERT(gemms.empty() && transfers.empty(), "work is never awaited");
+    TILE_ASSERT(postponed.empty(), "a release is left before its gemm's wait");
     if (!carried.empty())
       drainAfterLoop();
   }
@@ -122,6 +133,10 @@ private:
     }
     carried = all;
     delayed = releases.takeVector();
+    for (Operation *gemm : carried)
+      TILE_LOG(gemm->getLoc())
+          << "the gemm stays in flight into the next iteration";
+    numCarried += carried.size();
   }
 
   /// A release is not worth a wait of its own. The producer needs the slot only
@@ -179,6 +194,7 @@ private:
   void delay(ReleaseOp release) {
     AwaitGemmOp::create(b, release.getLoc(), carried.size(), ValueRange());
     release.setKeep(1);
+    ++numGemmWaits;
   }
 
   /// Where the path round an empty loop joins before the wait, and an outer
@@ -207,6 +223,7 @@ private:
                            ? Memory::of(operand).root
                            : operand);
     AwaitGemmOp::create(b, carried.back()->getLoc(), 0, retired.getArrayRef());
+    ++numGemmWaits;
     for (Operation *release : delayed)
       cast<ReleaseOp>(b.clone(*release)).setKeep(0);
   }
@@ -246,7 +263,19 @@ private:
     });
   }
 
+  void logWait(Operation *work) {
+    Block::iterator next = b.getInsertionPoint();
+    TILE_LOG(work->getLoc())
+        << "'" << work->getName() << "' is awaited "
+        << (next == b.getBlock()->end() ? "at the end of a block"
+                                        : "before " + describeOp(&*next));
+  }
+
   void awaitGemms(int64_t count) {
+    TILE_ASSERT(count >= 1 && count <= std::ssize(gemms),
+                "so many gemms are not in flight");
+    logWait(gemms[count - 1]);
+    ++numGemmWaits;
     SetVector<Value> retired;
     for (Operation *gemm : ArrayRef(gemms).take_front(count))
       retired.insert_range(gemm->getOperands());
@@ -266,6 +295,8 @@ private:
   }
 
   void awaitTransfer(Operation *transfer) {
+    logWait(transfer);
+    ++numTransferWaits;
     if (auto load = dyn_cast<TmaLoadOp>(transfer)) {
       AwaitLoadOp::create(b, load.getLoc(), load.getSignal(), load.getTile());
       return;

@@ -2,7 +2,9 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -15,16 +17,18 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static bool contestsFragment(GemmOp gemm, Operation *next) {
+/// A fragment that `next` needs and `gemm` may still hold, or null.
+static Value findContestedFragment(GemmOp gemm, Operation *next) {
   SmallVector<Access> later = getAccesses(next);
-  return llvm::any_of(getAccesses(gemm), [&](const Access &earlier) {
-    return earlier.memory.isFragment() &&
-           !(earlier.memory.root == gemm.getAccumulator() &&
-             continuesSum(gemm, next)) &&
-           llvm::any_of(later, [&](const Access &access) {
-             return conflicts(earlier, access);
-           });
-  });
+  for (const Access &earlier : getAccesses(gemm))
+    if (earlier.memory.isFragment() &&
+        !(earlier.memory.root == gemm.getAccumulator() &&
+          continuesSum(gemm, next)) &&
+        llvm::any_of(later, [&](const Access &access) {
+          return conflicts(earlier, access);
+        }))
+      return earlier.memory.root;
+  return {};
 }
 
 namespace {
@@ -74,17 +78,16 @@ private:
 
   /// Only the compiler knows which registers a fragment has, and for how long.
   void protectFragments(Operation *op, Flight &flight) {
-    auto *busy = llvm::find_if(flight, [&](const auto &each) {
-      return contestsFragment(cast<GemmOp>(each.first), op);
-    });
-    if (busy == flight.end())
-      return;
-    emitRemark(op->getLoc(), "this waits for all gemms, because one that uses "
-                             "its fragment may be in flight")
-            .attachNote(busy->first->getLoc())
-        << "that gemm is here";
-    OpBuilder b(op);
-    pass(AwaitGemmOp::create(b, op->getLoc(), 0, ValueRange()), flight);
+    for (Operation *gemm : llvm::make_first_range(flight))
+      if (Value fragment = findContestedFragment(cast<GemmOp>(gemm), op)) {
+        remarkMissed(op->getLoc(), topic::kWaits,
+                     "this waits for all gemms, because the one at " +
+                         describePlace(gemm->getLoc()) + " may still use " +
+                         nameOf(fragment));
+        OpBuilder b(op);
+        return pass(AwaitGemmOp::create(b, op->getLoc(), 0, ValueRange()),
+                    flight);
+      }
   }
 
   void pass(AwaitGemmOp await, Flight &flight) {

@@ -1,7 +1,10 @@
 //===- Synchronize.cpp - Insert barriers and proxy fences -----------------===//
 
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
+#include "Tile/Support/Debug.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -14,6 +17,12 @@ namespace mlir::tile {
 
 using namespace mlir;
 using namespace mlir::tile;
+
+#define DEBUG_TYPE "tile-synchronize"
+
+TILE_STATISTIC(numBarriers, "Barriers of a block or a role");
+TILE_STATISTIC(numWarpBarriers, "Barriers of a warp");
+TILE_STATISTIC(numFences, "Proxy fences");
 
 namespace {
 /// An earlier access, and something that has not yet been done about it.
@@ -113,7 +122,15 @@ public:
     OpBuilder b(op);
     bool isAllShared = llvm::all_of(due, isShared);
     addFence(op, due);
+    for (const Debt &hazard : due)
+      if (hazard.kind != Debt::Fence)
+        logHazard("barrier", op, hazard);
     addBarrier(b, op, isAllShared);
+    TILE_ASSERT(llvm::none_of(due,
+                              [&](const Debt &hazard) {
+                                return llvm::is_contained(debts, hazard);
+                              }),
+                "a hazard outlives its barrier");
   }
 
   /// One lane signs a slot off for its warp, and TMA writes the slot next.
@@ -130,6 +147,11 @@ public:
         !(hasOrdinaryAccess || owes(Debt::WarpBarrier) ||
           owes(Debt::Convergence)))
       return;
+    TILE_LOG(release.getLoc()) << (hasOrdinaryAccess ? "fence and " : "")
+                               << "warp barrier before one lane releases "
+                               << nameOf(release.getRing());
+    ++numWarpBarriers;
+    numFences += hasOrdinaryAccess;
     OpBuilder b(release);
     if (hasOrdinaryAccess)
       pass(ProxyFenceOp::create(b, release.getLoc()));
@@ -158,8 +180,11 @@ public:
     if (llvm::any_of(getAccesses(await->getParentOp()), [&](const Access &use) {
           return use.proxy == Proxy::Async &&
                  llvm::is_contained(await.getRings(), use.memory.root);
-        }))
+        })) {
       pass(ProxyFenceOp::create(b, await.getLoc()));
+      ++numFences;
+    }
+    TILE_LOG(await.getLoc()) << "barrier to publish asynchronous copies";
     addBarrier(b, await, /*isAllShared=*/true);
   }
 
@@ -168,14 +193,26 @@ private:
   void addFence(Operation *op, SmallVector<Debt> due) {
     llvm::erase_if(due,
                    [](const Debt &debt) { return debt.kind != Debt::Fence; });
+    if (due.empty())
+      return;
+    for (const Debt &hazard : due)
+      logHazard("fence", op, hazard);
     OpBuilder b(op);
-    if (!due.empty())
-      pass(ProxyFenceOp::create(b, op->getLoc(), !llvm::all_of(due, isShared)));
+    pass(ProxyFenceOp::create(b, op->getLoc(), !llvm::all_of(due, isShared)));
+    ++numFences;
+  }
+
+  static void logHazard(StringRef remedy, Operation *op, const Debt &hazard) {
+    TILE_LOG(op->getLoc()) << remedy << " before '" << op->getName()
+                           << "', after a "
+                           << (hazard.access.isWrite ? "write to " : "read of ")
+                           << nameOf(hazard.access.memory.root);
   }
 
   void addBarrier(OpBuilder &b, Operation *cause, bool isAllShared) {
     pass(BarrierOp::create(b, cause->getLoc(), /*warp=*/false,
                            isAllShared && getChip(cause).hasSharedBarrier));
+    ++numBarriers;
   }
 
   static bool isShared(const Debt &debt) {

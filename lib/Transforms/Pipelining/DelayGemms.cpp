@@ -4,12 +4,13 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "Tile/Transforms/Utils/Remarks.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -55,13 +56,15 @@ std::optional<Trip> Trip::match(scf::ForOp loop) {
 ///
 /// 1. it touches nothing that the next trip touches up to there;
 /// 2. the producer can be a trip ahead in every ring.
-static StringRef findObstacle(scf::ForOp loop, const Trip &trip) {
+static std::string findObstacle(scf::ForOp loop, const Trip &trip) {
   for (Operation *op = trip.first; op; op = op->getPrevNode())
-    if (conflict(op, trip.last))
-      return "the next trip starts by touching its tiles";
+    if (std::optional<Memory> memory = findConflict(trip.last, op))
+      return "it uses " + nameOf(memory->root) +
+             ", which the next iteration touches first, at " +
+             describePlace(op->getLoc());
   for (ConsumeOp consume : collect<ConsumeOp>(loop))
     if (consume.getRing().getType().getSlots() < 2)
-      return "the loop has only one stage";
+      return "it needs 2 stages of " + nameOf(consume.getRing()) + ", not 1";
   return {};
 }
 
@@ -99,13 +102,14 @@ static scf::IfOp emitDelayed(scf::ForOp loop, const Trip &trip) {
 }
 
 /// Says why the launch no longer fits, or else gives its roles their registers.
-static StringRef replan(LaunchOp launch, int64_t budget, bool reuseShared) {
+static std::string replan(LaunchOp launch, int64_t budget, bool reuseShared) {
   int64_t bytes = planSharedMemory(launch, reuseShared).getTotalBytes();
-  if (bytes > budget)
-    return "shared memory would not suffice";
-  std::optional<RegisterPlan> plan = planRegisters(launch, bytes);
+  std::string obstacle = findSharedMemoryObstacle(launch, bytes, budget);
+  if (!obstacle.empty())
+    return obstacle;
+  std::optional<RegisterPlan> plan = planRegisters(launch, bytes, obstacle);
   if (!plan)
-    return "there are too few registers for both gemms at once";
+    return obstacle;
   plan->applyTo(getRoles(launch));
   return {};
 }
@@ -119,7 +123,7 @@ static LogicalResult delayGemms(LaunchOp launch, bool reuseShared) {
     if (!trip)
       continue;
     Location loc = trip->last.getLoc();
-    StringRef obstacle = findObstacle(loop, *trip);
+    std::string obstacle = findObstacle(loop, *trip);
     if (obstacle.empty()) {
       int64_t budget = getSharedBudget(launch, reuseShared);
       // With both forms in the launch, the plan is at worst too careful.
@@ -128,10 +132,11 @@ static LogicalResult delayGemms(LaunchOp launch, bool reuseShared) {
       (obstacle.empty() ? loop.getOperation() : delayed)->erase();
     }
     if (obstacle.empty())
-      remarkApplied(loc, "delay-gemms", "this gemm runs during the next trip");
+      remarkApplied(loc, topic::kDelayGemms,
+                    "this gemm runs during the next iteration");
     else
-      remarkMissed(loc, "delay-gemms",
-                   "this gemm does not overlap the next trip, because " +
+      remarkMissed(loc, topic::kDelayGemms,
+                   "this gemm does not overlap the next iteration, because " +
                        obstacle);
   }
   return success();

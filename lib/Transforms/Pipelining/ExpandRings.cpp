@@ -2,7 +2,9 @@
 
 #include "MultiBuffering.h"
 #include "Producers.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Debug.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -15,6 +17,10 @@ namespace mlir::tile {
 
 using namespace mlir;
 using namespace mlir::tile;
+
+#define DEBUG_TYPE "tile-expand-rings"
+
+TILE_STATISTIC(numRings, "Rings");
 
 using Loads = SmallVector<Operation *>;
 
@@ -46,6 +52,10 @@ private:
     auto lead = loads.front()->getAttrOfType<IntegerAttr>(kPrefetchAttr);
     Value ring =
         getRing(loop, tiles, lead.getInt() + 1, isa<ParallelOp>(loads.front()));
+    TILE_LOG(loop.getLoc())
+        << lead.getInt() + 1 << " slots for " << nameOf(ring)
+        << (isFilledByThreads(ring) ? ", filled by threads"
+                                    : ", filled by TMA");
     routeThroughRing(ring, loads, loop)->setAttr(kPrefetchAttr, lead);
   }
 
@@ -70,6 +80,7 @@ private:
     rings.push_back({RingOp::create(b, loc, type, isByThreads, IntegerAttr()),
                      llvm::to_vector(tiles),
                      {loop}});
+    ++numRings;
     return rings.back().ring;
   }
 

@@ -6,6 +6,7 @@
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -28,15 +29,22 @@ Operation *tile::findConsumer(Operation *load) {
 
 ProduceOp tile::routeThroughRing(Value ring, ArrayRef<Operation *> loads,
                                  Operation *scope) {
+  TILE_ASSERT(loads.size() == cast<RingType>(ring.getType()).getTiles().size(),
+              "each tile of a slot needs one load");
   Operation *consumer = findConsumer(loads.front());
   Builder b(loads.back());
   auto produce = ProduceOp::create(b, ring);
   Block &fill = produce.getRegion().emplaceBlock();
   SmallVector<Value> tiles;
   for (Operation *load : loads) {
+    TILE_ASSERT(load->getBlock() == produce->getBlock(),
+                "the loads of a slot run under one condition");
     load->removeAttr(kPrefetchAttr);
     load->moveBefore(&fill, fill.end());
     OpOperand &tile = *getLoadedTile(load);
+    TILE_ASSERT(tile.get().getType() ==
+                    cast<RingType>(ring.getType()).getTiles()[tiles.size()],
+                "the slot has another type than the tile");
     tiles.push_back(tile.get());
     tile.set(fill.addArgument(tile.get().getType(), load->getLoc()));
   }

@@ -4,9 +4,11 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "Tile/Transforms/Utils/Remarks.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
@@ -71,6 +73,9 @@ static Value emitMiddle(scf::ForOp loop, ArrayRef<Mask> masks) {
 }
 
 static void peel(scf::ForOp loop, ArrayRef<Mask> masks) {
+  TILE_ASSERT(!masks.empty() && llvm::all_equal(llvm::map_range(
+                                    masks, std::mem_fn(&Mask::isPlainAtFirst))),
+              "the masks must hide the same end of the loop");
   Value middle = emitMiddle(loop, masks);
   tile::Builder b(loop);
   bool isPlainAtFirst = masks.front().isPlainAtFirst();
@@ -98,17 +103,18 @@ static LogicalResult peelMasks(LaunchOp launch) {
     if (masks.empty())
       continue;
     bool isPlainAtFirst = masks.front().isPlainAtFirst();
+    Location first = masks.front().getComparison().getLoc();
     llvm::erase_if(masks, [&](const Mask &mask) {
       if (mask.isPlainAtFirst() == isPlainAtFirst)
         return false;
-      remarkMissed(mask.getComparison().getLoc(), "peel-masks",
-                   "every trip applies this mask, because another one hides "
-                   "the loop's other end");
+      remarkMissed(mask.getComparison().getLoc(), topic::kPeelMasks,
+                   "every iteration applies this mask, because the one at " +
+                       describePlace(first) + " hides the loop's other end");
       return true;
     });
     peel(loop, masks);
-    remarkApplied(loop.getLoc(), "peel-masks",
-                  "the trips that need no mask have a loop of their own");
+    remarkApplied(loop.getLoc(), topic::kPeelMasks,
+                  "the iterations that need no mask have a loop of their own");
   }
   return success();
 }

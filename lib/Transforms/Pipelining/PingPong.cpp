@@ -2,12 +2,15 @@
 
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "Tile/Transforms/Utils/Remarks.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_PINGPONGPASS
@@ -60,19 +63,25 @@ std::optional<Turn> Turn::find(scf::ForOp loop) {
 /// 1. they never meet at a barrier, which would also put them back in step;
 /// 2. a producer fills every ring, and needs no release of the same trip
 ///    for it.
-static StringRef findObstacle(scf::ForOp loop) {
-  if (!llvm::all_of(collect<BarrierOp>(loop), std::mem_fn(&BarrierOp::getWarp)))
-    return "they meet at a barrier in every trip";
-  if (!collect<ProduceOp>(loop).empty())
-    return "they start loads themselves";
-  for (ReleaseOp release : collect<ReleaseOp>(loop))
-    if (release.getRing().getType().getSlots() <
-        2 + release.getKeepAttr().getInt())
-      return "the loop has too few stages";
+static std::string findObstacle(scf::ForOp loop) {
+  for (BarrierOp barrier : collect<BarrierOp>(loop))
+    if (!barrier.getWarp())
+      return "the warpgroups meet at a barrier in every iteration, at " +
+             describePlace(barrier.getLoc());
+  if (auto produces = collect<ProduceOp>(loop); !produces.empty())
+    return "the warpgroups load " + nameOf(produces.front().getRing()) +
+           " themselves, with no producer";
+  for (ReleaseOp release : collect<ReleaseOp>(loop)) {
+    int64_t slots = release.getRing().getType().getSlots();
+    if (int64_t needed = 2 + release.getKeepAttr().getInt(); slots < needed)
+      return llvm::formatv("it needs {0} stages of {1}, not {2}", needed,
+                           nameOf(release.getRing()), slots);
+  }
   return {};
 }
 
 static void mark(scf::ForOp loop, const Turn &turn) {
+  TILE_ASSERT(turn.first && turn.last, "a turn has two ends");
   auto surround = [](Operation *first, Operation *last) {
     tile::Builder b(first);
     TakeTurnOp::create(b);
@@ -82,8 +91,8 @@ static void mark(scf::ForOp loop, const Turn &turn) {
   surround(turn.first, turn.last);
   if (turn.wraps())
     surround(loop, loop);
-  remarkApplied(loop.getLoc(), "take-turns",
-                "warpgroups take turns to issue the gemms of this loop");
+  remarkApplied(loop.getLoc(), topic::kPingPong,
+                "warpgroups issue the gemms of this loop in ping-pong order");
 }
 
 static LogicalResult takeTurns(LaunchOp launch) {
@@ -101,9 +110,9 @@ static LogicalResult takeTurns(LaunchOp launch) {
     if (!turn || isInHelperRole(loop) ||
         (turn->wraps() && launch.getThreads() > 2 * unit->groupThreads))
       continue;
-    if (StringRef obstacle = findObstacle(loop); !obstacle.empty()) {
-      remarkMissed(loop.getLoc(), "take-turns",
-                   "warpgroups do not take turns, because " + obstacle);
+    if (std::string obstacle = findObstacle(loop); !obstacle.empty()) {
+      remarkMissed(loop.getLoc(), topic::kPingPong,
+                   "ping-pong is not applied, because " + obstacle);
       continue;
     }
     mark(loop, *turn);

@@ -4,6 +4,7 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -11,14 +12,21 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Whether nothing in `scope` writes what `op` reads.
-static bool readsConstantData(Operation *op, Operation *scope) {
-  return llvm::all_of(getAccesses(op), [&](const Access &access) {
+/// Describes what `op` reads that may differ at another time in `scope`, or
+/// nothing.
+static std::string findVaryingData(Operation *op, Operation *scope) {
+  bool isLaunch = isa<LaunchOp>(scope);
+  for (const Access &access : getAccesses(op)) {
+    if (access.isWrite)
+      continue;
+    if (mayWrite(scope, access.memory))
+      return nameOf(access.memory.root) + ", which the " +
+             (isLaunch ? "kernel" : "loop") + " may write";
     // Another role has neither the launch's registers nor its barriers.
-    return access.isWrite ||
-           (!mayWrite(scope, access.memory) &&
-            (access.memory.isTensor() || !isa<LaunchOp>(scope)));
-  });
+    if (isLaunch && !access.memory.isTensor())
+      return nameOf(access.memory.root) + ", which belongs to the consumers";
+  }
+  return {};
 }
 
 /// Whether running `op` once more would go unnoticed.
@@ -30,29 +38,33 @@ static bool hasOnlyReads(Operation *op) {
 }
 
 /// Adds to `slice` the ops inside `scope` that compute `values`, producers
-/// first. Fails unless they would give the same values at any other time: they
-/// may use loop counters, and read only what `scope` never writes.
-static LogicalResult collectTimelessSlice(ValueRange values, Operation *scope,
-                                          SetVector<Operation *> &slice) {
+/// first. They must give the same values at any other time: they may use loop
+/// counters, and read only what `scope` never writes. Describes the first input
+/// that breaks this rule, or nothing.
+static std::string collectTimelessSlice(ValueRange values, Operation *scope,
+                                        SetVector<Operation *> &slice) {
   for (Value value : values) {
-    if (!scope->isAncestor(value.getParentBlock()->getParentOp()))
+    Operation *parent = value.getParentBlock()->getParentOp();
+    if (!scope->isAncestor(parent))
       continue;
     Operation *op = value.getDefiningOp();
     if (!op) {
-      if (value.getParentBlock()->getParentOp() != scope &&
-          !getCountedLoop(value))
-        return failure();
+      if (parent != scope && !getCountedLoop(value))
+        return "a value that is carried by " + describeOp(parent);
       continue;
     }
     if (slice.contains(op))
       continue;
-    if (!hasOnlyReads(op) || !readsConstantData(op, scope))
-      return failure();
-    if (failed(collectTimelessSlice(getInputs(op).getArrayRef(), scope, slice)))
-      return failure();
+    if (!hasOnlyReads(op))
+      return describeOp(op) + ", which cannot run twice";
+    std::string varying = findVaryingData(op, scope);
+    if (varying.empty())
+      varying = collectTimelessSlice(getInputs(op).getArrayRef(), scope, slice);
+    if (!varying.empty())
+      return varying;
     slice.insert(op);
   }
-  return success();
+  return {};
 }
 
 /// The operands that decide how often the regions of `op` run, if none of its
@@ -65,23 +77,31 @@ static std::optional<ValueRange> getControl(Operation *op) {
   return std::nullopt;
 }
 
-ProducerWork::Obstacle ProducerWork::add(Operation *load) {
-  if (!readsConstantData(load, scope))
-    return Obstacle::Source;
+std::string ProducerWork::add(Operation *load) {
+  std::string varying = findVaryingData(load, scope);
+  if (!varying.empty())
+    return "it reads " + varying;
   SetVector<Value> inputs = getInputs(load);
   inputs.remove_if(
       [](Value input) { return isa<SharedType, RingType>(input.getType()); });
-  if (failed(collectTimelessSlice(inputs.getArrayRef(), scope, statements)))
-    return Obstacle::Indices;
+  varying = collectTimelessSlice(inputs.getArrayRef(), scope, statements);
+  if (!varying.empty())
+    return "its indices depend on " + varying;
   for (Operation *op = load->getParentOp(); op != scope;
        op = op->getParentOp()) {
     std::optional<ValueRange> control = getControl(op);
-    if (!control || failed(collectTimelessSlice(*control, scope, statements)))
-      return Obstacle::Control;
+    if (!control)
+      return "it is inside " + describeOp(op) +
+             ", whose course is not known in advance";
+    varying = collectTimelessSlice(*control, scope, statements);
+    if (!varying.empty())
+      return (isa<scf::IfOp>(op) ? "its condition depends on "
+                                 : "the bounds of its loop depend on ") +
+             varying;
     skeleton.insert(op);
   }
   statements.insert(load);
-  return Obstacle::None;
+  return {};
 }
 
 void ProducerWork::clone(OpBuilder &b, Region &region,
@@ -115,22 +135,49 @@ void ProducerWork::clone(OpBuilder &b, Region &region,
   }
 }
 
+std::string tile::findLoopObstacle(Operation *load) {
+  if (auto copy = dyn_cast<CopyOp>(load);
+      copy && !isa<SharedType>(copy.getDest().getType()))
+    return "it fills " + nameOf(copy.getDest()) +
+           ", and only shared tiles are prefetched";
+  auto loop = dyn_cast<ParallelOp>(load);
+  if (!loop)
+    return describeOp(load) + " is not a parallel loop";
+  return loop.getLayout() ? "" : "it has no layout yet";
+}
+
+std::string tile::findAsyncLoadObstacle(Operation *load) {
+  if (isa<TmaLoadOp>(load))
+    return {};
+  if (std::string obstacle = findLoopObstacle(load); !obstacle.empty())
+    return obstacle;
+  StoreOp only;
+  for (Operation &op : *cast<ParallelOp>(load).getBody()) {
+    if (isa<LoadOp>(op) || isMemoryEffectFree(&op))
+      continue;
+    auto store = dyn_cast<StoreOp>(op);
+    if (!store)
+      return "it holds " + describeOp(&op) +
+             ", and an asynchronous copy only loads and stores";
+    if (only)
+      return "it has a second store, to " + nameOf(store.getArray()) +
+             "; give each store a loop of its own";
+    only = store;
+  }
+  if (!only)
+    return "it stores nothing";
+  if (std::string obstacle = DirectCopy::findObstacle(only); !obstacle.empty())
+    return obstacle;
+  if (!overwrites(load, only.getArray()))
+    return "it is not known to overwrite all of " + nameOf(only.getArray());
+  return {};
+}
+
 OpOperand *tile::getLoadedTile(Operation *load) {
+  if (!findAsyncLoadObstacle(load).empty())
+    return nullptr;
   if (auto tma = dyn_cast<TmaLoadOp>(load))
     return &tma.getTileMutable();
-  auto loop = dyn_cast<ParallelOp>(load);
-  if (!loop || !loop.getLayout())
-    return nullptr;
-  StoreOp only;
-  WalkResult result = loop.walk([&](Operation *op) {
-    if (op == loop || isa<LoadOp>(op) || isMemoryEffectFree(op))
-      return WalkResult::advance();
-    bool isFirst = !only && op->getParentOp() == loop;
-    only = dyn_cast<StoreOp>(op);
-    return WalkResult(success(isFirst && only));
-  });
-  return !result.wasInterrupted() && only && DirectCopy::match(only) &&
-                 overwrites(loop, only.getArray())
-             ? &only.getArrayMutable()
-             : nullptr;
+  StoreOp store = *cast<ParallelOp>(load).getOps<StoreOp>().begin();
+  return &store.getArrayMutable();
 }

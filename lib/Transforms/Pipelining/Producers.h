@@ -11,14 +11,12 @@ namespace mlir::tile {
 /// What must run again, earlier or in another role, to start some loads there.
 class ProducerWork {
 public:
-  enum class Obstacle : uint8_t { None, Source, Indices, Control };
-
   /// `scope` is the loop or the launch that the loads are to run ahead of.
   explicit ProducerWork(Operation *scope) : scope(scope) {}
 
-  /// Adds `load`, its indices and the control flow round it, or says which of
-  /// them the scope may change.
-  Obstacle add(Operation *load);
+  /// Adds `load`, its indices and the control flow round it, or says why
+  /// they cannot run earlier.
+  std::string add(Operation *load);
 
   /// Emits the part of `region` that is needed.
   void clone(OpBuilder &b, Region &region, IRMapping &mapping) const;
@@ -30,8 +28,14 @@ private:
   SetVector<Operation *> statements;
 };
 
-/// The operand that names the shared tile which a `tile.tma_load` or a parallel
-/// loop of direct copies fills. Null for any other op.
+/// Why `load` is not a parallel loop with a layout, or nothing.
+std::string findLoopObstacle(Operation *load);
+
+/// Why `load` cannot fill a shared tile asynchronously, or nothing. A
+/// `tile.tma_load` can, and so can a parallel loop of direct copies.
+std::string findAsyncLoadObstacle(Operation *load);
+
+/// The operand that names that tile. Null if there is an obstacle.
 OpOperand *getLoadedTile(Operation *load);
 
 } // namespace mlir::tile

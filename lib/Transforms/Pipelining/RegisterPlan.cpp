@@ -5,6 +5,8 @@
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -45,6 +47,10 @@ static std::optional<RegisterPlan> planExchange(LaunchOp launch, int64_t blocks,
         std::min((atStart * threads - producer * group) / consumers,
                  chip.maxRegistersPerThread);
     consumer -= consumer % chip.registerGranule;
+    TILE_ASSERT(
+        consumer < needed ||
+            consumer * consumers + producer * group <= atStart * threads,
+        "setmaxnreg would wait for ever for more than the block's pool");
     if (consumer >= needed && consumer > atStart)
       return RegisterPlan{blocks, {consumer, producer}};
   }
@@ -52,11 +58,16 @@ static std::optional<RegisterPlan> planExchange(LaunchOp launch, int64_t blocks,
 }
 
 std::optional<RegisterPlan> tile::planRegisters(LaunchOp launch,
-                                                int64_t sharedBytes) {
+                                                int64_t sharedBytes,
+                                                std::string &obstacle) {
   const Chip &chip = getChip(launch);
   int64_t threads = launch.getThreads() + chip.warpSize;
-  if (threads > chip.maxThreadsPerBlock)
+  if (threads > chip.maxThreadsPerBlock) {
+    obstacle = llvm::formatv("with a producer warp the block would have {0} "
+                             "threads, and the limit is {1}",
+                             threads, chip.maxThreadsPerBlock);
     return std::nullopt;
+  }
   int64_t needed = estimateRegisters(launch);
   int64_t mostBlocks = chip.countResidentBlocks(threads, sharedBytes);
 
@@ -80,5 +91,9 @@ std::optional<RegisterPlan> tile::planRegisters(LaunchOp launch,
     if (budget >= needed)
       return RegisterPlan{};
   }
+  obstacle =
+      llvm::formatv("each of the {0} consumer threads would need about {1} "
+                    "registers, and fewer are left beside a producer",
+                    launch.getThreads(), needed);
   return std::nullopt;
 }

@@ -16,8 +16,10 @@ struct RegisterPlan {
 };
 
 /// Fits as many blocks on an SM as `sharedBytes` each allows, when a producer
-/// joins the launch's threads. Nothing if not even one fits without spills.
-std::optional<RegisterPlan> planRegisters(LaunchOp launch, int64_t sharedBytes);
+/// joins the launch's threads. Nothing if not even one fits without spills,
+/// and `obstacle` then says why.
+std::optional<RegisterPlan> planRegisters(LaunchOp launch, int64_t sharedBytes,
+                                          std::string &obstacle);
 
 } // namespace mlir::tile
 

@@ -2,23 +2,35 @@
 
 #include "RegisterPrefetch.h"
 
+#include "Producers.h"
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Support/Assert.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-bool tile::isLoader(Operation *op) {
-  auto loop = dyn_cast<ParallelOp>(op);
-  return loop && loop.getLayout() &&
-         llvm::all_of(*loop.getBody(), [](Operation &inner) {
-           if (isa<LoadOp>(inner))
-             return isa<MemRefType>(getArrayType(&inner));
-           return isa<StoreOp>(inner) ? isa<SharedType>(getArrayType(&inner))
-                                      : isMemoryEffectFree(&inner);
-         });
+std::string tile::findLoaderObstacle(Operation *op) {
+  if (std::string obstacle = findLoopObstacle(op); !obstacle.empty())
+    return obstacle;
+  for (Operation &inner : *cast<ParallelOp>(op).getBody()) {
+    if (auto load = dyn_cast<LoadOp>(inner)) {
+      if (!isa<MemRefType>(getArrayType(load)))
+        return "it also reads " + nameOf(load.getArray()) +
+               ", which is not a tensor";
+    } else if (auto store = dyn_cast<StoreOp>(inner)) {
+      if (!isa<SharedType>(getArrayType(store)))
+        return "it also stores to " + nameOf(store.getArray()) +
+               ", which is not a shared tile";
+    } else if (!isMemoryEffectFree(&inner)) {
+      return "it holds " + describeOp(&inner) +
+             ", and only plain loads are prefetched";
+    }
+  }
+  return {};
 }
 
 static void eraseDeadOps(ParallelOp loop) {
@@ -29,6 +41,7 @@ static void eraseDeadOps(ParallelOp loop) {
 }
 
 ParallelOp tile::splitOffLoads(ParallelOp loader) {
+  TILE_ASSERT(findLoaderObstacle(loader).empty(), "the loop is not a loader");
   Builder b(loader);
   IRMapping copies;
   auto early = cast<ParallelOp>(b.clone(*loader, copies));

@@ -7,8 +7,9 @@
 
 namespace mlir::tile {
 
-/// Whether `op` is a parallel loop that only fills shared tiles from tensors.
-bool isLoader(Operation *op);
+/// Why `op` is not a parallel loop that only fills shared tiles from tensors,
+/// or nothing.
+std::string findLoaderObstacle(Operation *op);
 
 /// Moves the loads of such a loop to a new one just before it, which it gives.
 /// Their values cross in fragments.

@@ -5,14 +5,17 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Debug.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Copies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "Tile/Transforms/Utils/Remarks.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SCHEDULEPASS
@@ -22,28 +25,25 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// What `loop` may change of the things that `load` depends on, or nothing.
-static StringRef findChangingInput(Operation *load, PipelinedOp loop) {
-  switch (ProducerWork(loop).add(load)) {
-  case ProducerWork::Obstacle::None:
-    return {};
-  case ProducerWork::Obstacle::Source:
-    return "the loop writes its source";
-  case ProducerWork::Obstacle::Indices:
-    return "its indices depend on data that the loop may change";
-  case ProducerWork::Obstacle::Control:
-    return "its condition depends on data that the loop may change";
-  }
-  llvm_unreachable("there is no other");
-}
+#define DEBUG_TYPE "tile-schedule"
 
-/// Whether the author's own waits and arrivals may bear on a load of `tile`.
-static bool isUnderManualControl(Value tile, PipelinedOp loop) {
-  return llvm::any_of(collect<Operation *>(loop), isManual) ||
-         llvm::any_of(getTileUsers(tile), [&](Operation *user) {
-           return isManual(user) || findRole(user->getParentRegion()) !=
-                                        findRole(loop->getParentRegion());
-         });
+TILE_STATISTIC(numPrefetched, "Loads prefetched into a ring");
+TILE_STATISTIC(numStaged, "Loads prefetched into registers");
+TILE_STATISTIC(numInPlace, "Loads not prefetched");
+
+/// How the author's own waits and arrivals may bear on a load of `tile`, or
+/// nothing.
+static std::string findManualObstacle(Value tile, PipelinedOp loop) {
+  for (Operation *op : collect<Operation *>(loop))
+    if (isManual(op))
+      return "the loop has manual controls, such as " + describeOp(op);
+  for (Operation *user : getTileUsers(tile)) {
+    if (isManual(user))
+      return nameOf(tile) + " is used by the manual " + describeOp(user);
+    if (findRole(user->getParentRegion()) != findRole(loop->getParentRegion()))
+      return "another role uses " + nameOf(tile);
+  }
+  return {};
 }
 
 /// Why a load must stay in its place in `loop`, or nothing. The loop means the
@@ -54,46 +54,46 @@ static bool isUnderManualControl(Value tile, PipelinedOp loop) {
 /// 3. its source, its indices and its conditions will be the same by the time
 ///    that it is due;
 /// 4. nothing but the compiler orders the uses of its tile.
-static StringRef findObstacleToRing(Operation *load, PipelinedOp loop) {
-  OpOperand *loaded = getLoadedTile(load);
-  if (const auto &unit = getChip(load).asyncCopy;
-      !loaded && unit && unit->fillsByWarps)
-    return "only a plain copy of a whole shared tile, of which each warp fills "
-           "one stretch in aligned runs, is asynchronous";
-  if (!loaded)
-    return "only a copy of a whole shared tile, in aligned runs of at least 4 "
-           "bytes, with no conversion and no pad value, is asynchronous";
+static std::string findObstacleToRing(Operation *load, PipelinedOp loop) {
+  if (std::string obstacle = findAsyncLoadObstacle(load); !obstacle.empty())
+    return obstacle;
   if (load->getParentOfType<LoopLikeOpInterface>() != loop)
     return "it is in an inner loop";
-  Value tile = loaded->get();
-  if (isUnderManualControl(tile, loop))
-    return "the loop has manual controls, or its tile is under them";
+  Value tile = getLoadedTile(load)->get();
+  if (std::string obstacle = findManualObstacle(tile, loop); !obstacle.empty())
+    return obstacle;
   Block &block = *load->getBlock();
   if (findFirstUser(block, tile) != load)
-    return "the loop uses its tile earlier in the trip";
+    return "the loop uses " + nameOf(tile) + " earlier in the iteration";
   if (llvm::any_of(getTileUsers(tile), [&](Operation *user) {
         return loop->isAncestor(user) && !block.findAncestorOpInBlock(*user);
       }))
-    return "the loop also uses its tile outside its condition";
+    return "the loop also uses " + nameOf(tile) +
+           " outside the load's condition";
   if (isLiveOut(tile, loop))
-    return "its tile is read after the loop";
-  return findChangingInput(load, loop);
+    return nameOf(tile) + " is read after the loop";
+  return ProducerWork(loop).add(load);
 }
 
 /// Why a load cannot start a trip early, into registers, or nothing. Its stores
 /// stay in place, so of the rules above only the last applies.
-static StringRef findObstacleToStaging(Operation *load, PipelinedOp loop,
-                                       int64_t spareRegisters) {
-  if (!isLoader(load))
-    return "it does more than fill shared tiles from tensors";
+static std::string findObstacleToStaging(Operation *load, PipelinedOp loop,
+                                         int64_t spareRegisters) {
+  if (std::string obstacle = findLoaderObstacle(load); !obstacle.empty())
+    return obstacle;
   if (load->getParentOfType<LoopLikeOpInterface>() != loop)
     return "it is in an inner loop";
   auto loader = cast<ParallelOp>(load);
-  if (countStagingRegisters(loader) > spareRegisters ||
-      loader.getLayoutAttr().getValue().getRegisterCount() >
-          kMaxElementsPerThread)
-    return "there are too few registers to hold it";
-  return findChangingInput(load, loop);
+  if (int64_t needed = countStagingRegisters(loader); needed > spareRegisters)
+    return llvm::formatv(
+        "it needs {0} registers of each thread, and {1} are free", needed,
+        std::max<int64_t>(spareRegisters, 0));
+  if (int64_t count = loader.getLayoutAttr().getValue().getRegisterCount();
+      count > kMaxElementsPerThread)
+    return llvm::formatv(
+        "it gives each thread {0} elements, and the limit is {1}", count,
+        kMaxElementsPerThread);
+  return ProducerWork(loop).add(load);
 }
 
 /// Why loads go through registers, on a chip where they may, or nothing. Any
@@ -108,21 +108,23 @@ static std::string findReasonToStage(PipelinedOp loop,
   int64_t bytes = planSharedMemory(launch, /*reuse=*/false).getTotalBytes();
   DenseSet<Value> tiles;
   for (Operation *load : loads) {
-    if (StringRef obstacle = findObstacleToRing(load, loop); !obstacle.empty())
-      return "one of the loop's loads cannot go straight to shared memory: " +
-             obstacle.str();
+    if (std::string obstacle = findObstacleToRing(load, loop);
+        !obstacle.empty())
+      return "the load at " + describePlace(load->getLoc()) +
+             " cannot go straight to shared memory: " + obstacle;
     Value tile = getLoadedTile(load)->get();
     tiles.insert(tile);
     // The second slot, and the padding of both.
     bytes += getSharedBytes(tile.getType()) + 2 * kArenaAlignment;
   }
-  if (bytes > chip.sharedBytesPerBlock)
-    return "shared memory has no room for a second stage";
-  bool onlyLoads = llvm::all_of(getAccesses(loop), [&](const Access &access) {
-    return !access.isWrite || access.memory.isFragment() ||
-           tiles.contains(access.memory.root);
-  });
-  return onlyLoads ? "" : "the loop also writes other memory";
+  if (std::string obstacle = findSharedMemoryObstacle(launch, bytes);
+      !obstacle.empty())
+    return "with a second stage " + obstacle;
+  for (const Access &access : getAccesses(loop))
+    if (access.isWrite && !access.memory.isFragment() &&
+        !tiles.contains(access.memory.root))
+      return "the loop also writes " + nameOf(access.memory.root);
+  return {};
 }
 
 /// Whether an author would expect `op` to run ahead.
@@ -173,17 +175,22 @@ static LogicalResult schedule(LaunchOp launch) {
     int64_t spareRegisters = chip.getRegisterBudget(launch.getThreads(), 1) -
                              estimateRegisters(launch);
     for (Operation *load : loads) {
-      StringRef obstacle =
+      std::string obstacle =
           usesRings ? findObstacleToRing(load, loop)
                     : findObstacleToStaging(load, loop, spareRegisters);
       if (!obstacle.empty()) {
-        emitRemark(load->getLoc())
-            << "copy does not run ahead, because " << obstacle;
+        remarkMissed(load->getLoc(), topic::kPrefetch,
+                     "load is not prefetched, because " + obstacle);
+        ++numInPlace;
         continue;
       }
+      TILE_LOG(load->getLoc())
+          << "prefetch distance " << lead
+          << (usesRings ? ", through a ring" : ", through registers");
+      ++(usesRings ? numPrefetched : numStaged);
       if (!usesRings) {
-        remarkApplied(load->getLoc(), "stages",
-                      "it leads by one trip, in registers, because " +
+        remarkApplied(load->getLoc(), topic::kPrefetch,
+                      "one iteration ahead, in registers, because " +
                           reasonToStage);
         spareRegisters -= countStagingRegisters(cast<ParallelOp>(load));
         load = splitOffLoads(cast<ParallelOp>(load));

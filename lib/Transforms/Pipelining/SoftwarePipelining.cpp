@@ -86,9 +86,8 @@ static bool startsWithFreshRing(PipelinedOp loop, Value ring) {
                       [&](Operation *user) { return loop->isAncestor(user); });
 }
 
-static LogicalResult refuseToRunAhead(Operation *load) {
-  return load->emitOpError(
-      "cannot run ahead: the loop may change its source or its indices");
+static LogicalResult refuseToPrefetch(Operation *load, StringRef obstacle) {
+  return load->emitOpError("cannot be prefetched, because ") << obstacle;
 }
 
 /// Moves producers of one lead and one kind of ring ahead.
@@ -97,8 +96,8 @@ static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
   ProducerWork work(loop);
   SetVector<Value> copied;
   for (ProduceOp produce : producers) {
-    if (work.add(produce) != ProducerWork::Obstacle::None)
-      return refuseToRunAhead(produce);
+    if (std::string obstacle = work.add(produce); !obstacle.empty())
+      return refuseToPrefetch(produce, obstacle);
     if (isFilledByThreads(produce.getRing()))
       copied.insert(produce.getRing());
     else
@@ -138,8 +137,8 @@ static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
 /// that it fills.
 static LogicalResult runAheadInRegisters(PipelinedOp loop, ParallelOp load) {
   ProducerWork work(loop);
-  if (work.add(load) != ProducerWork::Obstacle::None)
-    return refuseToRunAhead(load);
+  if (std::string obstacle = work.add(load); !obstacle.empty())
+    return refuseToPrefetch(load, obstacle);
   tile::Builder b(load.getLoc(), loop);
   emitTrip(b, loop, work, loop.getLowerBound(), b.index(0));
 

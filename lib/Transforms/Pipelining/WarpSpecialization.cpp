@@ -4,12 +4,17 @@
 #include "Producers.h"
 #include "RegisterPlan.h"
 #include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
+#include "Tile/Support/Debug.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
+#include "llvm/Support/InterleavedRange.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_WARPSPECIALIZATIONPASS
@@ -19,24 +24,18 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+#define DEBUG_TYPE "tile-assign-roles"
+
+TILE_STATISTIC(numSpecialized, "Launches with a producer warp");
+
 /// Adds the filling of `ring` to `work`, or says why it cannot move. Only full
 /// slots hold the producer back, so it may run ahead of the whole launch, and
 /// must depend on nothing that the consumers do.
-static StringRef addRing(Value ring, ProducerWork &work) {
-  for (Operation *user : ring.getUsers()) {
-    if (!isa<ProduceOp>(user))
-      continue;
-    switch (work.add(user)) {
-    case ProducerWork::Obstacle::None:
-      break;
-    case ProducerWork::Obstacle::Source:
-      return "the kernel writes the tensor";
-    case ProducerWork::Obstacle::Indices:
-      return "the indices depend on the work of other threads";
-    case ProducerWork::Obstacle::Control:
-      return "the control flow depends on the work of other threads";
-    }
-  }
+static std::string addRing(Value ring, ProducerWork &work) {
+  for (Operation *user : ring.getUsers())
+    if (isa<ProduceOp>(user))
+      if (std::string obstacle = work.add(user); !obstacle.empty())
+        return obstacle;
   return {};
 }
 
@@ -49,7 +48,7 @@ static SmallVector<TmaLoadOp> findFirstLoads(LaunchOp launch) {
     auto load = dyn_cast<TmaLoadOp>(op);
     if (load && !load.getSignal() && load.getTile().getDefiningOp<SharedOp>() &&
         findFirstUser(*launch.getBody(), load.getTile()) == load &&
-        ProducerWork(launch).add(load) == ProducerWork::Obstacle::None)
+        ProducerWork(launch).add(load).empty())
       loads.push_back(load);
   }
   return loads;
@@ -93,8 +92,9 @@ static void split(LaunchOp launch, const ProducerWork &work,
 static LogicalResult assignRoles(LaunchOp launch, bool reuseShared) {
   if (!collect<RolesOp>(launch).empty())
     return success();
-  auto decline = [](Location loc, StringRef reason) {
-    emitRemark(loc) << "no producer warp runs the loads, because " << reason;
+  auto decline = [&](StringRef reason) {
+    remarkMissed(launch.getLoc(), topic::kWarpSpecialization,
+                 "warp specialization is not applied, because " + reason);
     return success();
   };
 
@@ -104,8 +104,10 @@ static LogicalResult assignRoles(LaunchOp launch, bool reuseShared) {
     if (ring.getByThreads())
       continue;
     ProducerWork more = work;
-    if (StringRef obstacle = addRing(ring, more); !obstacle.empty()) {
-      (void)decline(ring.getLoc(), obstacle);
+    if (std::string obstacle = addRing(ring, more); !obstacle.empty()) {
+      remarkMissed(ring.getLoc(), topic::kWarpSpecialization,
+                   "warp specialization is not applied to the load of " +
+                       nameOf(ring) + ", because " + obstacle);
       continue;
     }
     work = std::move(more);
@@ -121,19 +123,26 @@ static LogicalResult assignRoles(LaunchOp launch, bool reuseShared) {
     return planSharedMemory(launch, reuseShared, early).getTotalBytes();
   };
   int64_t bytes = countBytes({});
-  if (bytes > getChip(launch).sharedBytesPerBlock)
-    return decline(launch.getLoc(), "shared memory would not suffice");
-  std::optional<RegisterPlan> plan = planRegisters(launch, bytes);
+  std::string obstacle = findSharedMemoryObstacle(launch, bytes);
+  if (!obstacle.empty())
+    return decline(obstacle);
+  std::optional<RegisterPlan> plan = planRegisters(launch, bytes, obstacle);
   if (!plan)
-    return decline(launch.getLoc(),
-                   "the block has no threads or registers to spare");
+    return decline(obstacle);
 
   SmallVector<TmaLoadOp> firstLoads = findFirstLoads(launch);
   if (countBytes(firstLoads) <= bytes)
     for (TmaLoadOp load : firstLoads) {
       rings.push_back(giveRingOfOneSlot(launch, load));
-      addRing(rings.back(), work);
+      obstacle = addRing(rings.back(), work);
+      TILE_ASSERT(obstacle.empty(), "a first load cannot move after all");
     }
+  TILE_LOG(launch.getLoc())
+      << "the producer fills " << rings.size() << " rings; " << bytes
+      << " bytes of shared memory, about " << estimateRegisters(launch)
+      << " registers a thread, exchanged to "
+      << llvm::interleaved_array(plan->registers);
+  ++numSpecialized;
   split(launch, work, rings, *plan);
   return success();
 }

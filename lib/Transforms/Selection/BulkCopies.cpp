@@ -2,10 +2,12 @@
 
 #include "Tile/Transforms/Selection/BulkCopies.h"
 
+#include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Runtime/Calls.h"
+#include "Tile/Support/Assert.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -24,35 +26,48 @@ std::string tile::findTmaObstacle(CopyOp copy, SharedType tile) {
   int64_t unit = tma.globalAlignment / elementBytes;
 
   if (tensor.getElementType() != tile.getElementType())
-    return "it converts the element type";
+    return llvm::formatv("it converts between {0} and {1}",
+                         tensor.getElementType(), tile.getElementType());
   if (!isZeroBits(copy.getPadAttr()))
-    return "its pad value is not zero";
+    return llvm::formatv(
+        "its pad value is {0}, and TMA pads only with zero bits",
+        copy.getPadAttr());
+  std::string name = nameOf(copy.getTensor());
   if (tensor.getRank() > tma.maxRank)
-    return llvm::formatv("the tensor has more than {0} dimensions",
-                         tma.maxRank);
+    return llvm::formatv("{0} has {1} dimensions, and the limit is {2}", name,
+                         tensor.getRank(), tma.maxRank);
   if (copy.getTensorDims().back() != tensor.getRank() - 1)
-    return "the tile's rows do not run along the tensor's last dimension";
+    return "the tile's rows do not run along the last dimension of " + name;
   if (Operation *maker = copy.getTensor().getDefiningOp()) {
     if (!isa<WorkspaceOp>(maker) &&
         getAlignment(copy.getTensor()) == elementBytes)
-      return "the tensor is a view, whose alignment is not known; pass it as "
-             "an argument";
+      return "the alignment of this view of " + name +
+             " is not known; pass the view as an argument";
     // A tensor map cannot be empty.
-    if (llvm::any_of(tensor.getShape(), [](int64_t size) {
-          return size < 1 || size > kMaxMappedSize;
-        }))
-      return "the tensor is a workspace whose sizes are not known to suit it";
+    for (auto [dim, size] : llvm::enumerate(tensor.getShape())) {
+      if (ShapedType::isDynamic(size))
+        return llvm::formatv("dimension {0} of {1} is dynamic, which TMA "
+                             "allows only of an argument",
+                             dim, name);
+      if (size < 1 || size > kMaxMappedSize)
+        return llvm::formatv(
+            "dimension {0} of {1} has {2} elements, and TMA takes 1 to {3}",
+            dim, name, size, kMaxMappedSize);
+    }
   }
   // Row ends matter too: a store writes them in whole 16-byte units.
   if (getAlignment(copy.getTensor()) < tma.globalAlignment)
-    return llvm::formatv("the tensor's rows may not start and end at multiples "
-                         "of {0} bytes",
+    return llvm::formatv("the rows of {0} are known to be aligned only to {1} "
+                         "bytes, and TMA needs {2}",
+                         name, getAlignment(copy.getTensor()),
                          tma.globalAlignment);
   if (getDivisor(copy.getOrigin().back(), unit) < unit)
-    return llvm::formatv("its first column may not be a multiple of {0}", unit);
+    return llvm::formatv(
+        "its first column in {0} is not known to be a multiple of {1}", name,
+        unit);
   if (copy.getDest() == copy.getTensor() &&
       !llvm::all_of(copy.getOrigin(), isNonNegative))
-    return "it may store at a negative index";
+    return "it may store at a negative index of " + name;
 
   Coordinates box = getTmaBox(tile, tma);
   int64_t boxElements = llvm::product_of(box);
@@ -60,11 +75,23 @@ std::string tile::findTmaObstacle(CopyOp copy, SharedType tile) {
   int64_t swizzle = layout.getSwizzleBytes();
   bool isPadded = countOf(layout.getDigits()) != tile.getNumElements() &&
                   !copy.getTile().getDefiningOp<SliceOp>();
-  if (isPadded || box.back() % unit != 0 ||
-      (swizzle != 0 && box.back() * elementBytes != swizzle) ||
-      (boxElements != tile.getNumElements() &&
-       boxElements * elementBytes % layout.getAlignment() != 0))
-    return "the tile cannot be cut into aligned boxes";
+  if (isPadded)
+    return "the tile's layout has padding";
+  int64_t rowBytes = box.back() * elementBytes;
+  if (box.back() % unit != 0)
+    return llvm::formatv("the tile is stored in rows of {0} bytes, and TMA "
+                         "needs a multiple of {1}",
+                         rowBytes, tma.globalAlignment);
+  if (swizzle != 0 && rowBytes != swizzle)
+    return llvm::formatv("the tile is stored in rows of {0} bytes, and TMA "
+                         "needs them as wide as its swizzle of {1}",
+                         rowBytes, swizzle);
+  int64_t boxBytes = boxElements * elementBytes;
+  if (boxElements != tile.getNumElements() &&
+      boxBytes % layout.getAlignment() != 0)
+    return llvm::formatv("the tile takes several boxes of {0} bytes, and each "
+                         "must start at a multiple of {1}",
+                         boxBytes, layout.getAlignment());
   return {};
 }
 
@@ -91,6 +118,9 @@ Value tile::getTensorMap(CopyOp copy, SharedType tile) {
 }
 
 void tile::convertToTma(CopyOp copy) {
+  TILE_ASSERT(
+      findTmaObstacle(copy, cast<SharedType>(copy.getTile().getType())).empty(),
+      "TMA cannot do this copy");
   tile::Builder b(copy);
   Value map = getTensorMap(copy, cast<SharedType>(copy.getTile().getType()));
   if (copy.getSource() == copy.getTensor())

@@ -5,10 +5,10 @@
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "Tile/Transforms/Utils/Remarks.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
@@ -211,13 +211,14 @@ static LogicalResult deferSums(LaunchOp launch) {
     if (!flow.trace())
       continue;
     if (Operation *strict = flow.findStrictOp()) {
-      remarkMissed(strict->getLoc(), "defer-sums",
-                   "lanes add up their sums in every trip, because this op "
-                   "does not allow 'reassoc'");
+      remarkMissed(
+          strict->getLoc(), topic::kDeferSums,
+          "lanes add up their sums in every iteration, because this '" +
+              strict->getName().getStringRef() + "' does not allow 'reassoc'");
       continue;
     }
     flow.defer();
-    remarkApplied(reduce.getLoc(), "defer-sums",
+    remarkApplied(reduce.getLoc(), topic::kDeferSums,
                   "lanes add up these sums after the loop");
   }
   return success();

@@ -4,6 +4,10 @@
 
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/Names.h"
+#include "Tile/Support/Assert.h"
+#include "Tile/Support/Debug.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Utils/Copies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 
@@ -11,6 +15,8 @@
 
 using namespace mlir;
 using namespace mlir::tile;
+
+#define DEBUG_TYPE "tile-infer-layouts"
 
 llvm::MapVector<Value, SmallVector<Operation *>>
 tile::getFragmentUses(Operation *op) {
@@ -31,6 +37,8 @@ static void setLayout(Value fragment, const FragmentLayout &layout) {
   fragment.setType(
       FragmentType::get(type.getShape(), type.getElementType(),
                         FragmentLayoutAttr::get(type.getContext(), layout)));
+  TILE_LOG(fragment.getLoc())
+      << nameOf(fragment) << " becomes " << fragment.getType();
 }
 
 static void spreadFrom(Value fragment);
@@ -47,6 +55,7 @@ static void assign(ParallelOp loop, const FragmentLayout &layout) {
   if (loop.getLayout())
     return;
   loop.setLayoutAttr(FragmentLayoutAttr::get(loop.getContext(), layout));
+  TILE_LOG(loop.getLoc()) << "the loop gets " << loop.getLayoutAttr();
   spreadFrom(loop);
 }
 
@@ -93,8 +102,10 @@ static void layOutAccumulators(LaunchOp launch) {
       return;
     FragmentLayout layout = getAccumulatorLayout(gemm);
     if (getLayout(sum) && getLayout(sum).getValue() != layout)
-      emitRemark(sum.getLoc(), "the layout of an accumulator is its "
-                               "instruction's, so the given one is ignored");
+      remarkMissed(sum.getLoc(), topic::kLayouts,
+                   nameOf(sum) + " must have the layout in which " +
+                       getInstruction(gemm)->name +
+                       " accumulates, so the given one is ignored");
     setLayout(sum, layout);
   });
   launch.walk([&](Operation *op) {
@@ -149,10 +160,17 @@ static void layOutForCoalescing(LaunchOp launch) {
 }
 
 void tile::chooseFragmentLayouts(LaunchOp launch) {
+  TILE_LOG(launch.getLoc()) << "spreading from accumulators and given layouts";
   layOutAccumulators(launch);
   for (FragmentOp fragment : collect<FragmentOp>(launch))
     if (getLayout(fragment))
       spreadFrom(fragment.getTile());
+  TILE_LOG(launch.getLoc()) << "spreading from the operands of gemms";
   launch.walk(layOutOperands);
+  TILE_LOG(launch.getLoc()) << "coalescing the rest, largest first";
   layOutForCoalescing(launch);
+  TILE_ASSERT(
+      llvm::all_of(collect<FragmentOp>(launch),
+                   [](FragmentOp each) { return hasLayout(each.getType()); }),
+      "a fragment is left without a layout");
 }

@@ -5,8 +5,11 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Support/Debug.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Selection/PackedOperands.h"
 #include "Tile/Transforms/Utils/Allocations.h"
@@ -23,6 +26,10 @@ namespace mlir::tile {
 
 using namespace mlir;
 using namespace mlir::tile;
+
+#define DEBUG_TYPE "tile-infer-layouts"
+
+TILE_STATISTIC(numConversions, "Layout conversions through shared memory");
 
 //===----------------------------------------------------------------------===//
 // Conflicts
@@ -53,12 +60,15 @@ static bool wouldRaceOnReplicas(ParallelOp loop) {
 /// Makes `statement` work on a shared copy of each fragment that it cannot
 /// reach in registers.
 static void addDetours(Operation *statement) {
-  auto loop = dyn_cast<ParallelOp>(statement);
-  bool isTooLong = loop && loop.getLayoutAttr().getValue().getRegisterCount() >
-                               kMaxElementsPerThread;
   for (const auto &[fragment, uses] : getFragmentUses(statement)) {
-    if (llvm::all_of(uses, isInOwnRegisters))
+    const auto *foreign = llvm::find_if_not(uses, isInOwnRegisters);
+    if (foreign == uses.end())
       continue;
+    remarkMissed(statement->getLoc(), topic::kLayouts,
+                 "layout conversion: " + nameOf(fragment) +
+                     " goes through shared memory here, because " +
+                     findRegisterObstacle(*foreign));
+    ++numConversions;
     tile::Builder b(statement);
     Value detour = allocateSharedLike(statement, fragment);
     if (!overwrites(statement, fragment))
@@ -68,10 +78,6 @@ static void addDetours(Operation *statement) {
       CopyOp::create(b, detour, fragment);
     for (Operation *use : uses)
       getArrayOperand(use).set(detour);
-    emitRemark(b.getLoc(),
-               "a fragment goes through shared memory here, because ")
-        << (isTooLong ? "the loop is too long to unroll"
-                      : "other threads hold the elements that are used");
   }
 }
 
@@ -80,8 +86,12 @@ static LogicalResult convertOperand(GemmOp gemm, OpOperand &operand) {
   std::optional<FragmentLayout> wanted = getOperandLayout(gemm, operand);
   if (!type || !wanted || wanted->isRenamingOf(type.getLayout().getValue()))
     return success();
-  return moveOperandToShared(operand,
-                             "other threads hold the elements that it needs");
+  ++numConversions;
+  return moveOperandToShared(
+      operand,
+      nameOf(operand.get()) +
+          " needs a layout conversion: other threads hold the elements that " +
+          getInstruction(gemm)->name.str() + " reads");
 }
 
 static LogicalResult resolveConflicts(LaunchOp launch) {
@@ -128,6 +138,7 @@ static void setLayout(Value tile, const SharedLayout &layout) {
   tile.setType(
       SharedType::get(type.getShape(), type.getElementType(),
                       SharedLayoutAttr::get(type.getContext(), layout)));
+  TILE_LOG(tile.getLoc()) << nameOf(tile) << " becomes " << tile.getType();
 }
 
 static void layOut(SharedOp tile) {
@@ -186,8 +197,11 @@ static LogicalResult inferLayouts(LaunchOp launch) {
     splitReduction(reduce);
   if (failed(resolveConflicts(launch)))
     return failure();
-  launch.walk(layOut);
-  launch.walk(remarkOnUnpackedOperands);
+  for (SharedOp tile : collect<SharedOp>(launch)) {
+    std::string obstacle = findPackingObstacle(tile);
+    layOut(tile);
+    remarkOnUnpackedReads(tile, obstacle);
+  }
   return success();
 }
 

@@ -2,8 +2,11 @@
 
 #include "Tile/Transforms/Selection/PackedOperands.h"
 
+#include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 
 #include <numeric>
@@ -22,33 +25,54 @@ static SharedLayout pack(GemmOp gemm, SharedType type) {
   return {digits, SharedLayout::kLineBytes};
 }
 
-std::optional<SharedLayout> tile::getPackedLayout(SharedOp tile) {
-  if (!getChip(tile).packsOperands)
-    return std::nullopt;
-  GemmOp first;
+/// The operands through which matrix instructions read `tile` or its slices.
+static SmallVector<OpOperand *> findReads(SharedOp tile) {
+  SmallVector<OpOperand *> reads;
   for (GemmOp gemm : collect<GemmOp>(tile->getParentOp()))
-    for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()}) {
-      if (operand->get() != tile || !getInstruction(gemm))
-        continue;
-      if (gemm.getKDimOf(*operand) == 1)
-        return std::nullopt;
-      first = first ? first : gemm;
-    }
-  if (!first)
-    return std::nullopt;
-  return pack(first, tile.getType());
+    for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
+      if (getInstruction(gemm) && Memory::of(operand->get()).root == tile)
+        reads.push_back(operand);
+  return reads;
 }
 
-void tile::remarkOnUnpackedOperands(GemmOp gemm) {
-  if (!getChip(gemm).packsOperands || !getInstruction(gemm))
+static int getKDim(OpOperand *read) {
+  return cast<GemmOp>(read->getOwner()).getKDimOf(*read);
+}
+
+std::string tile::findPackingObstacle(SharedOp tile) {
+  if (!getChip(tile).packsOperands)
+    return getChip(tile).name.str() + " needs no packing";
+  if (tile.getType().getLayout())
+    return "it has a given layout";
+  if (llvm::any_of(tile->getUsers(), llvm::IsaPred<SliceOp>))
+    return "it is sliced";
+  for (OpOperand *read : findReads(tile))
+    if (getKDim(read) == 1)
+      return "the gemm at " + describePlace(read->getOwner()->getLoc()) +
+             " also reads it the other way";
+  return {};
+}
+
+std::optional<SharedLayout> tile::getPackedLayout(SharedOp tile) {
+  if (!findPackingObstacle(tile).empty())
+    return std::nullopt;
+  SmallVector<OpOperand *> reads = findReads(tile);
+  if (reads.empty())
+    return std::nullopt;
+  return pack(cast<GemmOp>(reads.front()->getOwner()), tile.getType());
+}
+
+void tile::remarkOnUnpackedReads(SharedOp tile, StringRef obstacle) {
+  if (!getChip(tile).packsOperands)
     return;
-  for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
-    if (auto type = dyn_cast<SharedType>(operand->get().getType());
-        type && type.getLayout().getValue().getDigits().front().dim !=
-                    gemm.getKDimOf(*operand))
-      emitRemark(gemm.getLoc())
-          << "gemm reads an operand element by element, because its tile is "
-             "also read the other way, is sliced, or has a given layout";
+  for (OpOperand *read : findReads(tile)) {
+    SharedLayoutAttr layout =
+        cast<SharedType>(read->get().getType()).getLayout();
+    if (layout.getValue().getDigits().front().dim != getKDim(read))
+      remarkMissed(read->getOwner()->getLoc(), topic::kLayouts,
+                   "gemm reads " + nameOf(tile) +
+                       " element by element, because " + obstacle);
+  }
 }
 
 std::optional<FragmentLayout> tile::getPackingLayout(SharedType tile,

@@ -1,6 +1,8 @@
 //===- SelectCopies.cpp - Choose each copy's instruction ------------------===//
 
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Debug.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Selection/BulkCopies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
@@ -14,6 +16,11 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+#define DEBUG_TYPE "tile-select-copies"
+
+TILE_STATISTIC(numTma, "Copies by TMA");
+TILE_STATISTIC(numRefused, "Copies that TMA cannot do");
+
 static LogicalResult selectCopies(LaunchOp launch, bool useTma) {
   for (CopyOp copy : collect<CopyOp>(launch)) {
     if (!copy.getTensor()) {
@@ -25,11 +32,14 @@ static LogicalResult selectCopies(LaunchOp launch, bool useTma) {
       continue;
     std::string obstacle =
         findTmaObstacle(copy, cast<SharedType>(copy.getTile().getType()));
+    TILE_LOG(copy.getLoc())
+        << (obstacle.empty() ? "TMA" : "no TMA: ") << obstacle;
+    ++(obstacle.empty() ? numTma : numRefused);
     if (obstacle.empty())
       convertToTma(copy);
     else
-      emitRemark(copy.getLoc())
-          << "copy does not use TMA, because " << obstacle;
+      remarkMissed(copy.getLoc(), topic::kTma,
+                   "copy does not use TMA, because " + obstacle);
   }
   return success();
 }

@@ -2,9 +2,12 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Hardware/Split.h"
+#include "Tile/Support/Debug.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Copies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
@@ -22,6 +25,11 @@ namespace mlir::tile {
 
 using namespace mlir;
 using namespace mlir::tile;
+
+#define DEBUG_TYPE "tile-select-gemms"
+
+TILE_STATISTIC(numMatrixGemms, "Gemms on tensor cores");
+TILE_STATISTIC(numScalarGemms, "Gemms by scalar multiply-add");
 
 /// Null if no split covers the accumulator exactly.
 static InstructionAttr cover(const MatrixInstruction &instruction, GemmOp gemm,
@@ -49,23 +57,27 @@ static std::string tryInstruction(GemmOp gemm, StringRef name, int64_t threads,
                                          : "has no form for ") +
            llvm::to_string(gemm.getFactorType());
   if (threads % instruction->getThreadCount() != 0)
-    return llvm::formatv("needs a multiple of {0} threads",
-                         instruction->getThreadCount());
+    return llvm::formatv("needs a multiple of {0} threads, not {1}",
+                         instruction->getThreadCount(), threads);
   if (gemm.getK() % instruction->k != 0)
-    return llvm::formatv("needs K to be a multiple of {0}", instruction->k);
+    return llvm::formatv("needs K to be a multiple of {0}, not {1}",
+                         instruction->k, gemm.getK());
   if (instruction->needsKMajor &&
       (gemm.getTransposeA() || !gemm.getTransposeB()))
-    return llvm::formatv("needs {0} operands that are M x K and N x K",
-                         gemm.getFactorType());
+    return llvm::formatv("needs {0} operands that are M x K and N x K, but {1}",
+                         gemm.getFactorType(),
+                         gemm.getTransposeA() ? "A is K x M" : "B is K x N");
   InstructionAttr choice = cover(*instruction, gemm, threads, policy);
   if (!choice)
-    return llvm::formatv("needs a multiple of {0}x{1} elements",
-                         instruction->getM(), instruction->getMinN())
-               .str() +
-           (instruction->isAsync ? llvm::formatv(" for each {0} threads",
-                                                 instruction->getThreadCount())
-                                       .str()
-                                 : "");
+    return llvm::formatv("needs a multiple of {0}x{1} elements{2}, but the "
+                         "accumulator is {3}x{4}",
+                         instruction->getM(), instruction->getMinN(),
+                         instruction->isAsync
+                             ? llvm::formatv(" for each {0} threads",
+                                             instruction->getThreadCount())
+                                   .str()
+                             : "",
+                         gemm.getM(), gemm.getN());
 
   gemm.setInstructionAttr(choice);
   for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
@@ -73,7 +85,8 @@ static std::string tryInstruction(GemmOp gemm, StringRef name, int64_t threads,
         instruction->isAsync && shared && shared.getLayout() &&
         !fitsDescriptor(gemm, *operand)) {
       gemm.removeInstructionAttr();
-      return "cannot read the layout that an operand is given";
+      return "cannot read the layout that " + nameOf(operand->get()) +
+             " is given";
     }
   return {};
 }
@@ -107,10 +120,15 @@ static LogicalResult select(ArrayRef<GemmOp> gemms, WarpPolicy policy) {
     }
     if (gemm.getAsync() && !isAsyncGemm(gemm))
       return gemm.emitOpError("cannot be 'async'") << reasons;
+    StringRef used = gemm.getInstruction() ? best : "scalar multiply-add";
     if (!reasons.empty())
-      emitRemark(gemm.getLoc())
-          << "gemm uses "
-          << (gemm.getInstruction() ? best : "scalar multiply-add") << reasons;
+      remarkMissed(gemm.getLoc(), topic::kGemm, "gemm uses " + used + reasons);
+    TILE_LOG(gemm.getLoc())
+        << (gemm.getInstruction() ? llvm::to_string(gemm.getInstructionAttr())
+                                  : used.str())
+        << " on " << threads << " threads, with the policy "
+        << stringifyWarpPolicy(policy);
+    ++(gemm.getInstruction() ? numMatrixGemms : numScalarGemms);
   }
   return success();
 }
@@ -175,6 +193,21 @@ static void clearIfZero(GemmOp gemm) {
     gemm.setClear(true);
 }
 
+/// Why the gemm cannot read a fragment operand in registers, or nothing.
+static std::string findOperandObstacle(GemmOp gemm, OpOperand &operand) {
+  if (!isa<FragmentType>(operand.get().getType()))
+    return {};
+  if (operand.get() == gemm.getAccumulator())
+    return nameOf(operand.get()) + " is also its accumulator";
+  if (getOperandLayout(gemm, operand))
+    return {};
+  const MatrixInstruction *instruction = getInstruction(gemm);
+  return llvm::formatv(
+      "{0} cannot read {1} in registers as its {2}",
+      instruction ? StringRef(instruction->name) : "scalar multiply-add",
+      nameOf(operand.get()), &operand == &gemm.getAMutable() ? "A" : "B");
+}
+
 static LogicalResult selectGemms(LaunchOp launch) {
   DenseSet<Value> rowwise = findRowwiseFragments(launch);
   llvm::MapVector<Value, SmallVector<GemmOp>> byAccumulator;
@@ -189,11 +222,9 @@ static LogicalResult selectGemms(LaunchOp launch) {
       return failure();
     for (GemmOp gemm : gemms) {
       for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
-        if (isa<FragmentType>(operand->get().getType()) &&
-            (!getOperandLayout(gemm, *operand) ||
-             operand->get() == accumulator) &&
-            failed(moveOperandToShared(
-                *operand, "its instruction cannot read it in registers")))
+        if (std::string obstacle = findOperandObstacle(gemm, *operand);
+            !obstacle.empty() &&
+            failed(moveOperandToShared(*operand, obstacle)))
           return failure();
       splitOffConditionalClear(gemm);
       clearIfZero(gemm);

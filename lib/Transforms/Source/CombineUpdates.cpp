@@ -2,13 +2,16 @@
 
 #include "Tile/Analysis/Collisions.h"
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_COMBINEUPDATESPASS
@@ -226,13 +229,17 @@ static LogicalResult resolve(ParallelOp loop, const Collision &collision) {
                      "of a tensor here, so updates would be lost; use an "
                      "atomic, or update a tile and copy that");
   Pieces pieces(loop, collision.parts);
-  if (std::optional<Reduction> reduction = Reduction::match(collision);
-      reduction && fitsFragment(loop, pieces.getExtents()))
+  std::optional<Reduction> reduction = Reduction::match(collision);
+  if (reduction && fitsFragment(loop, pieces.getExtents()))
     return reduce(loop, pieces, *reduction);
-  emitRemark(store.getLoc(),
-             "several iterations or threads may update one element here, so "
-             "one thread runs them in order; a reduction or an atomic would "
-             "share the work");
+  remarkMissed(
+      store.getLoc(), topic::kUpdates,
+      llvm::formatv("several iterations may update one element of {0} here, so "
+                    "one thread runs them in order; {1} would share the work",
+                    nameOf(store.getArray()),
+                    reduction ? "the terms do not fit in a fragment to be "
+                                "reduced, but an atomic"
+                              : "a reduction or an atomic"));
   return serialize(loop, pieces);
 }
 

@@ -4,8 +4,10 @@
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/LiveRanges.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 #include "Tile/Transforms/Utils/Copies.h"
@@ -84,25 +86,22 @@ static void workOnCopy(OpOperand &operand, bool isRead, bool isWritten) {
   operand.set(copy);
 }
 
-/// Gives the op a view of its own, and tells whether it can use that as it is.
-static bool keepInPlace(OpOperand &operand) {
+/// Gives the op a view of its own, and says why it cannot use that as it is, or
+/// nothing.
+static std::string keepInPlace(OpOperand &operand) {
   Operation *own =
       OpBuilder(operand.getOwner()).clone(*operand.get().getDefiningOp());
   operand.set(own->getResult(0));
-  return isUsedInPlace(own);
+  return findSliceObstacle(own);
 }
-
-static constexpr StringLiteral kNotInPlace =
-    "that is no provably aligned slice inside a tile that has no given layout, "
-    "and is no view itself; an index such as k % n is provably inside";
 
 static void detachFromViews(CopyOp copy) {
   if (takesSlices(copy)) {
-    if (keepInPlace(copy.getDestMutable()))
+    std::string obstacle = keepInPlace(copy.getDestMutable());
+    if (obstacle.empty())
       return;
-    emitRemark(copy.getLoc(),
-               "copy does not use TMA to fill its tile, because ")
-        << kNotInPlace;
+    remarkMissed(copy.getLoc(), topic::kSlices,
+                 "copy does not use TMA to fill its tile, because " + obstacle);
   }
   if (Memory::of(copy.getSource()) == Memory::of(copy.getDest()))
     workOnCopy(copy.getSourceMutable(), /*isRead=*/true, /*isWritten=*/false);
@@ -121,16 +120,20 @@ static LogicalResult detachFromViews(Operation *op) {
       });
     };
     bool isWritten = has(MemoryEffects::Write::get());
-    if (!isView(operand.get()) || (gemm && !isWritten && keepInPlace(operand)))
+    if (!isView(operand.get()))
       continue;
-    bool isShared = isa<SharedType>(operand.get().getType());
-    StringRef reason =
-        isShared ? StringRef(kNotInPlace) : "that is a view of a fragment";
-    if (gemm && failed(refuseCopyIfAsync(gemm, reason)))
-      return failure();
-    if (gemm && isShared)
-      emitRemark(gemm.getLoc(), "gemm reads a copy of its operand, because ")
-          << kNotInPlace;
+    if (gemm) {
+      std::string obstacle =
+          isWritten ? "it accumulates in a view of " + nameOf(operand.get())
+                    : keepInPlace(operand);
+      if (obstacle.empty())
+        continue;
+      if (failed(refuseCopyIfAsync(gemm, obstacle)))
+        return failure();
+      if (isa<SharedType>(operand.get().getType()))
+        remarkMissed(gemm.getLoc(), topic::kSlices,
+                     "gemm reads a copy of its operand, because " + obstacle);
+    }
     workOnCopy(operand, has(MemoryEffects::Read::get()), isWritten);
   }
   return success();

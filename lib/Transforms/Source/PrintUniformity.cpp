@@ -1,6 +1,7 @@
 //===- PrintUniformity.cpp - The uniformity of values, as remarks ---------===//
 
 #include "Tile/Analysis/Uniformity.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 
@@ -22,8 +23,9 @@ static LogicalResult printUniformity(LaunchOp launch) {
         return stringifyUniformity(analysis.get(result).uniformity);
       };
       if (op->getNumResults() != 0)
-        emitRemark(op->getLoc())
-            << llvm::join(llvm::map_range(op->getResults(), describe), ", ");
+        remarkAnalysis(
+            op->getLoc(), topic::kAnalysis,
+            llvm::join(llvm::map_range(op->getResults(), describe), ", "));
     });
   }
   return success();

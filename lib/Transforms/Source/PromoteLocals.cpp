@@ -9,6 +9,7 @@
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -111,10 +112,11 @@ private:
     if (carried.empty())
       return;
     if (loop.getStages() != 0)
-      emitRemark(loop.getLoc())
-          << "not software-pipelined: the loop carries "
-          << describeArray(carried.front(), "a variable")
-          << ", and only tiles may outlive an iteration of a pipelined loop";
+      remarkMissed(
+          loop.getLoc(), topic::kPrefetch,
+          "not software-pipelined: the loop carries " +
+              describeArray(carried.front(), "a variable") +
+              ", and only tiles may outlive an iteration of a pipelined loop");
     replaceByPlainLoop(loop);
   }
 

@@ -4,6 +4,7 @@
 
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Selection/PackedOperands.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 
@@ -26,9 +27,9 @@ LogicalResult tile::moveOperandToShared(OpOperand &operand, StringRef reason) {
   Value shared = allocateSharedLike(operand.getOwner(), operand.get());
   CopyOp::create(b, operand.get(), shared);
   operand.set(shared);
-  emitRemark(b.getLoc())
-      << "gemm copies its fragment operand to shared memory, because "
-      << reason;
+  remarkMissed(b.getLoc(), topic::kLayouts,
+               "gemm copies its fragment operand to shared memory, because " +
+                   reason);
   return success();
 }
 

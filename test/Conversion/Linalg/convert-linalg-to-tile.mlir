@@ -110,18 +110,23 @@ func.func @staying(%A: !M, %B: !M, %T: tensor<8xf32>, %D: memref<8xf64>, %V: mem
   linalg.abs ins(%D : memref<8xf64>) outs(%D : memref<8xf64>)
   // expected-remark @+1 {{it may read elements that it writes}}
   linalg.transpose ins(%A : !M) outs(%A : !M) permutation = [1, 0]
-  // expected-remark @+1 {{an index is computed from the loops' variables}}
+  // expected-remark @+1 {{an index of operand #0 is computed from the loops' variables}}
   linalg.conv_1d ins(%W, %V : memref<15xf32>, memref<8xf32>) outs(%V : memref<8xf32>)
-  // expected-remark @+1 {{it reduces along more than one dimension}}
+  // expected-remark @+1 {{it reduces along 2 dimensions}}
   linalg.reduce { arith.addf } ins(%X : memref<8x8x8xf32>) outs(%V : memref<8xf32>) dimensions = [1, 2]
-  // expected-remark @+1 {{it reduces by neither a sum nor a signed maximum or minimum}}
+  // expected-remark @+1 {{it reduces by 'arith.mulf'}}
   linalg.reduce { arith.mulf } ins(%A : !M) outs(%V : memref<8xf32>) dimensions = [1]
   // expected-remark @+1 {{a kernel cannot run its 'math.atan'}}
   linalg.map { math.atan } ins(%A : !M) outs(%B : !M)
-  // expected-remark @+1 {{it is no nest of loops; decompose it}}
+  // expected-remark @+1 {{it is not a nest of loops; decompose it}}
   linalg.softmax dimension(1) ins(%A : !M) outs(%B : !M)
+  // expected-remark @+1 {{its body uses the old value 2 times, and a reduction uses it once}}
+  linalg.reduce ins(%A : !M) outs(%V : memref<8xf32>) dimensions = [1] (%in: f32, %old: f32) {
+    %twice = arith.addf %old, %old : f32
+    linalg.yield %twice : f32
+  }
   %stack = memref.alloca() : !M
-  // expected-remark @+1 {{an operand lies in the host's memory; pass it as an argument}}
+  // expected-remark @+1 {{operand #0 lies in the host's memory; pass it as an argument}}
   linalg.abs ins(%stack : !M) outs(%B : !M)
   return
 }

@@ -57,7 +57,7 @@ func.func @direct_copies(%H: !H {tile.alignment = 16}, %n: index) {
     tile.copy %f to %H[%x, %c0] : !f to !H
     tile.copy %H[%x, %c0] to %sum : !H to !sum
     tile.copy %sum to %H[%x, %c0] disable_tma : !sum to !H
-    // expected-remark @+1 {{copy does not use TMA, because its first column may not be a multiple of 8}}
+    // expected-remark @+1 {{copy does not use TMA, because its first column in 'arg0' is not known to be a multiple of 8}}
     tile.copy %sum to %H[%c0, %x] : !sum to !H
   }
   return
@@ -78,7 +78,7 @@ func.func @room(%H: !H {tile.alignment = 16}, %n: index, %v: i8) {
     %big = tile.shared : !big
     %sum = tile.fragment : !sum
     tile.fill %big, %v : !big
-    // expected-remark @+1 {{copy does not use TMA, because shared memory has no room to stage it}}
+    // expected-remark-re @+1 {{copy stores from registers, because to stage {{.*}} bytes of shared memory, and sm_90a has 232448}}
     tile.copy %sum to %H[%x, %c0] : !sum to !H
     %last = tile.load %big[%x] : !big
     tile.copy %sum to %H[%x, %c0] : !sum to !H
@@ -119,7 +119,7 @@ module attributes {tile.target = "sm_86"} {
       %big = tile.shared : !big
       %sum = tile.fragment : !sum
       tile.fill %big, %v : !big
-      // expected-remark @+1 {{copy stores from registers, because shared memory has no room to stage it}}
+      // expected-remark-re @+1 {{copy stores from registers, because to stage {{.*}} bytes of shared memory, and sm_8}}
       tile.copy %sum to %H[%x, %x] : !sum to !H
       %last = tile.load %big[%x] : !big
       tile.copy %sum to %H[%x, %x] : !sum to !H

@@ -69,7 +69,26 @@ func.func @no_partner(%T: !T, %n: index) {
         tile.produce %ring : !ring {
         ^bb0(%a: !t, %b: !t):
           tile.tma_load %map[%row, %k] to %a along [0, 1] : !map to !t
-          // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}an odd number of them stand side by side
+          // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}multicast is not applied, because the grid has 3 blocks along dimension 1
+          tile.tma_load %map[%column, %k] to %b along [0, 1] : !map to !t
+        }
+      }
+    }
+  }
+  return
+}
+
+func.func @odd_panel(%T: !T, %n: index) {
+  %map = tile.tensor_map %T : !T -> !map
+  tile.launch (%x, %y) in (%n, %n) threads(128) rasterize(rows 3) {
+    %ring = tile.ring : !ring
+    tile.persistent {
+    ^bb0(%column: index, %row: index):
+      scf.for %k = %n to %n step %n {
+        tile.produce %ring : !ring {
+        ^bb0(%a: !t, %b: !t):
+          tile.tma_load %map[%row, %k] to %a along [0, 1] : !map to !t
+          // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}multicast is not applied, because a panel is 3 blocks wide
           tile.tma_load %map[%column, %k] to %b along [0, 1] : !map to !t
         }
       }

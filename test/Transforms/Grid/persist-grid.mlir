@@ -38,7 +38,7 @@ func.func @persists(%map: !map, %n: index) {
 // CHECK: tile.launch
 // CHECK: tile.persistent
 func.func @uneven(%n: index) {
-  // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}the grid is not persistent, because its blocks may differ in their work
+  // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}the grid is not persistent, because the loop at {{.*}} may give blocks uneven work along dimension 0
   tile.launch (%x) in (%n) threads(128) {
     tile.roles threads [128, 32] { tile.barrier }, { scf.for %k = %n to %x step %n {} }
   }
@@ -51,7 +51,7 @@ func.func @uneven(%n: index) {
 // CHECK-LABEL: @declined
 // CHECK-NOT: tile.persistent
 func.func @declined(%map: !map, %n: index, %value: f32) {
-  // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}some loads run ahead without the producer
+  // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}the consumers prefetch {{.*}} themselves, without the producer
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring : !ring
     tile.roles threads [128, 32] {
@@ -59,7 +59,7 @@ func.func @declined(%map: !map, %n: index, %value: f32) {
     }, { tile.barrier }
   }
   // The tile could take the ring's bytes only once nothing more is loaded.
-  // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}shared memory cannot hold the next loads beside the rest
+  // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}to load during the epilogue the block would need {{[0-9]+}} bytes of shared memory
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring : !large
     %after = tile.shared : !half

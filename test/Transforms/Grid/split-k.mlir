@@ -115,7 +115,7 @@ func.func @carries_more(%C: !C, %n: index) {
   %c32 = arith.constant 32 : index
   %c64 = arith.constant 64 : index
   %c8192 = arith.constant 8192 : index
-  // expected-remark @+1 {{its trips hand on more than the sums of gemms}}
+  // expected-remark @+1 {{split-K is not applied, because the loop carries the 128x64xf32 fragment, which is not just a gemm accumulator}}
   tile.launch (%x) in (%n) threads(256) splits(2) {
     %a = tile.shared : !a
     %b = tile.shared : !b
@@ -134,7 +134,7 @@ func.func @writes_first(%C: !C, %n: index) {
   %c32 = arith.constant 32 : index
   %c64 = arith.constant 64 : index
   %c8192 = arith.constant 8192 : index
-  // expected-remark @+1 {{the kernel writes a tensor, or prints, before the loop ends}}
+  // expected-remark @+1 {{the kernel writes 'arg0' before the loop ends}}
   tile.launch (%x) in (%n) threads(256) splits(2) {
     %a = tile.shared : !a
     %b = tile.shared : !b
@@ -146,4 +146,77 @@ func.func @writes_first(%C: !C, %n: index) {
     tile.copy %sum to %C[%x, %c0] : !sum to !C
   }
   return
+}
+
+func.func @other_obstacles(%C: !C, %n: index, %c: i1, %v: f16) {
+  %c0 = arith.constant 0 : index
+  %c64 = arith.constant 64 : index
+  %huge = arith.constant 8589934592 : index
+  // expected-remark @+1 {{the launch has no pipelined loop}}
+  tile.launch (%x) in (%n) threads(256) splits(2) {
+  }
+  // expected-remark @+1 {{has no gemm}}
+  tile.launch (%x) in (%n) threads(256) splits(2) {
+    tile.pipelined %k = %c0 to %n step %c64 stages(2) {
+    }
+  }
+  // expected-remark @+1 {{the last pipelined loop is inside 'scf.if'}}
+  tile.launch (%x) in (%n) threads(256) splits(2) {
+    %a = tile.shared : !a loc("a")
+    %b = tile.shared : !b
+    %sum = tile.fragment : !sum
+    scf.if %c {
+      tile.pipelined %k = %c0 to %n step %c64 stages(2) {
+        tile.gemm %a, %b into %sum using(#wgmma) : !a, !b into !sum
+      }
+    }
+  }
+  // expected-remark @+1 {{the loop's step is not a constant}}
+  tile.launch (%x) in (%n) threads(256) splits(2) {
+    %a = tile.shared : !a loc("a")
+    %b = tile.shared : !b
+    %sum = tile.fragment : !sum
+    tile.pipelined %k = %c0 to %n step %n stages(2) {
+      tile.gemm %a, %b into %sum using(#wgmma) : !a, !b into !sum
+    }
+  }
+  // expected-remark @+1 {{the loop's step is 8589934592}}
+  tile.launch (%x) in (%n) threads(256) splits(2) {
+    %a = tile.shared : !a loc("a")
+    %b = tile.shared : !b
+    %sum = tile.fragment : !sum
+    tile.pipelined %k = %c0 to %n step %huge stages(2) {
+      tile.gemm %a, %b into %sum using(#wgmma) : !a, !b into !sum
+    }
+  }
+  // expected-remark @+1 {{the kernel prints before the loop ends}}
+  tile.launch (%x) in (%n) threads(256) splits(2) {
+    %a = tile.shared : !a loc("a")
+    %b = tile.shared : !b
+    %sum = tile.fragment : !sum
+    tile.pipelined %k = %c0 to %n step %c64 stages(2) {
+      tile.gemm %a, %b into %sum using(#wgmma) : !a, !b into !sum
+      tile.print "k" (%k : index)
+    }
+  }
+  // expected-remark @+1 {{'a' is read after the loop, and is not just a gemm accumulator}}
+  tile.launch (%x) in (%n) threads(256) splits(2) {
+    %a = tile.shared : !a loc("a")
+    %b = tile.shared : !b
+    %sum = tile.fragment : !sum
+    tile.pipelined %k = %c0 to %n step %c64 stages(2) {
+      tile.fill %a, %v : !a
+      tile.gemm %a, %b into %sum using(#wgmma) : !a, !b into !sum
+    }
+    tile.copy %a to %C[%x, %c0] : !a to !C
+  }
+  return
+}
+
+module attributes {tile.target = "sm_80"} {
+  func.func @ampere(%n: index) {
+    // expected-remark @+1 {{split-K is not applied, because sm_80 has no clusters}}
+    tile.launch (%x) in (%n) threads(256) splits(2) {}
+    return
+  }
 }

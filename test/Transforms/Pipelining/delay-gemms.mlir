@@ -72,7 +72,7 @@ func.func @one_stage(%n: index, %zero: f32) {
         tile.release %keys keep 0 : !ring1
         tile.copy %scores to %weights : !sum to !halves
         %v = tile.consume %values : !ring1
-        // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}the loop has only one stage
+        // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}it needs 2 stages of {{.*}}, not 1
         tile.gemm %weights, %v into %out using(#wgmma) : !halves, !b into !sum
         tile.release %values keep 0 : !ring1
       }
@@ -97,7 +97,7 @@ func.func @result_in_use(%n: index, %zero: f32) {
         tile.release %keys keep 0 : !ring2
         tile.copy %scores to %weights : !sum to !halves
         %v = tile.consume %values : !ring2
-        // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}the next trip starts by touching its tiles
+        // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}it uses {{.*}} fragment, which the next iteration touches first
         tile.gemm %weights, %v into %out using(#wgmma) : !halves, !b into !sum
         tile.release %values keep 0 : !ring2
       }
@@ -125,7 +125,7 @@ func.func @too_few_registers(%n: index, %zero: f32) {
         tile.release %keys keep 0 : !ring2
         tile.copy %scores to %weights : !sum to !halves
         %v = tile.consume %values : !ring2
-        // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}too few registers for both gemms at once
+        // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}consumer threads would need about {{[0-9]+}} registers
         tile.gemm %weights, %v into %out using(#wgmma) : !halves, !b into !sum
         tile.release %values keep 0 : !ring2
       }

@@ -104,7 +104,7 @@ func.func @both_ends(%n: index, %last: index) {
         %key = arith.addi %k, %j : index
         %is_seen = arith.cmpi sle, %key, %last : index
         %start = arith.select %is_seen, %zero, %hidden : f32
-        // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}every trip applies this mask, because another one hides
+        // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}every iteration applies this mask, because the one at {{.*}} hides
         %is_near = arith.cmpi sgt, %key, %n : index
         %both = arith.select %is_near, %start, %hidden : f32
         tile.store %both, %sum[%i, %j] : !sum

@@ -89,7 +89,7 @@ func.func @barrier(%n: index, %zero: f32) {
     %ring = tile.ring at 24576 : !ring
     %sum = tile.fragment : !sum
     tile.roles threads [256] {
-      // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}they meet at a barrier in every trip
+      // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}ping-pong is not applied, because the warpgroups meet at a barrier in every iteration
       scf.for %i = %x to %n step %n {
         tile.gemm %a, %b into %sum using(#wgmma) async : !a, !b into !sum
         tile.fill %sum, %zero : !sum
@@ -107,7 +107,7 @@ func.func @one_slot(%n: index, %zero: f32) {
     %ring = tile.ring at 24576 : !ring
     %sum = tile.fragment : !sum
     tile.roles threads [256] {
-      // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}the loop has too few stages
+      // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}it needs {{[23]}} stages of {{.*}}, not {{[12]}}
       scf.for %i = %x to %n step %n {
         tile.gemm %a, %b into %sum using(#wgmma) async : !a, !b into !sum
         tile.fill %sum, %zero : !sum
@@ -125,7 +125,7 @@ func.func @own_loads(%n: index, %zero: f32) {
     %ring = tile.ring at 24576 : !ring
     %sum = tile.fragment : !sum
     tile.roles threads [256] {
-      // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}they start loads themselves
+      // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}the warpgroups load {{.*}} themselves
       scf.for %i = %x to %n step %n {
         tile.gemm %a, %b into %sum using(#wgmma) async : !a, !b into !sum
         tile.fill %sum, %zero : !sum

@@ -71,12 +71,12 @@ module attributes {tile.target = "gfx942"} {
       %a = tile.shared : !t
       %large = tile.shared : !tile.shared<32768xf16>
       tile.pipelined %k = %x to %n step %n stages(2) {
-        // expected-remark @+1 {{copy does not run ahead, because the loop writes its source}}
+        // expected-remark @+1 {{load is not prefetched, because it reads 'arg0', which the loop may write}}
         tile.copy %T[%k] to %a : !T to !t
         tile.copy %a to %T[%k] : !t to !T
-        // expected-remark @+1 {{there are too few registers to hold it}}
+        // expected-remark @+1 {{it needs 512 registers of each thread}}
         tile.copy %U[%k] to %large : !T to !tile.shared<32768xf16>
-        // expected-remark @+1 {{it does more than fill shared tiles from tensors}}
+        // expected-remark @+1 {{it also reads the 64xf16 shared tile, which is not a tensor}}
         tile.parallel (%i) in (64) {
           %old = tile.load %a[%i] : !t
           %value = tile.load %U[%i] : !T

@@ -38,7 +38,7 @@ func.func @inner_loop(%n: index, %M: !T) {
     %a = tile.shared : !t
     tile.pipelined %k = %x to %n step %n stages(2) {
       scf.for %i = %x to %n step %n {
-        // expected-remark @+1 {{copy does not run ahead, because it is in an inner loop}}
+        // expected-remark @+1 {{load is not prefetched, because it is in an inner loop}}
         tile.tma_load %map[%i] to %a along [0] : !map to !t
       }
     }
@@ -63,7 +63,7 @@ func.func @conditions(%n: index, %M: !T, %I: !I, %v: i32) {
       scf.if %wanted {
         tile.tma_load %map[%k] to %a along [0] : !map to !t
         %inside = tile.load %a[%x] : !t
-        // expected-remark @+1 {{because the loop also uses its tile outside its condition}}
+        // expected-remark @+1 {{because the loop also uses the 64xf32 shared tile outside the load's condition}}
         tile.tma_load %map[%k] to %b along [0] : !map to !t
       }
       %outside = tile.load %b[%x] : !t
@@ -72,7 +72,7 @@ func.func @conditions(%n: index, %M: !T, %I: !I, %v: i32) {
       %flag = tile.load %I[%k] : !I
       %wanted = arith.cmpi ne, %flag, %v : i32
       scf.if %wanted {
-        // expected-remark @+1 {{because its condition depends on data that the loop may change}}
+        // expected-remark @+1 {{because its condition depends on 'arg2', which the loop may write}}
         tile.tma_load %map[%k] to %c along [0] : !map to !t
       }
       tile.store %v, %I[%n] : !I
@@ -88,7 +88,7 @@ func.func @value_of_the_last_trip(%M: !T, %n: index) {
     %a = tile.shared : !t
     tile.pipelined %k = %x to %n step %n stages(2) {
       %old = tile.load %a[%x] : !t
-      // expected-remark @+1 {{because the loop uses its tile earlier in the trip}}
+      // expected-remark @+1 {{because the loop uses the 64xf32 shared tile earlier in the iteration}}
       tile.tma_load %map[%k] to %a along [0] : !map to !t
     }
   }
@@ -106,7 +106,7 @@ func.func @read_afterwards(%M: !T, %n: index, %v: f32) {
     %live = tile.shared : !t
     tile.pipelined %k = %x to %n step %n stages(2) {
       tile.tma_load %map[%k] to %dead along [0] : !map to !t
-      // expected-remark @+1 {{because its tile is read after the loop}}
+      // expected-remark @+1 {{because the 64xf32 shared tile is read after the loop}}
       tile.tma_load %map[%k] to %live along [0] : !map to !t
     }
     tile.fill %dead, %v : !t
@@ -126,7 +126,7 @@ func.func @read_on_the_next_outer_trip(%M: !T, %n: index) {
     scf.for %i = %x to %n step %n {
       %old = tile.load %a[%x] : !t
       tile.pipelined %k = %x to %n step %n stages(2) {
-        // expected-remark @+1 {{because its tile is read after the loop}}
+        // expected-remark @+1 {{because the 64xf32 shared tile is read after the loop}}
         tile.tma_load %map[%k] to %a along [0] : !map to !t
       }
     }
@@ -141,7 +141,7 @@ func.func @written_source(%T: !T, %n: index, %v: f32) {
     %a = tile.shared : !t
     tile.pipelined %k = %x to %n step %n stages(2) {
       tile.store %v, %T[%k] : !T
-      // expected-remark @+1 {{because the loop writes its source}}
+      // expected-remark @+1 {{because it reads 'arg0', which the loop may write}}
       tile.tma_load %map[%k] to %a along [0] : !map to !t
     }
   }
@@ -164,7 +164,7 @@ func.func @loaded_index(%I: !I, %M: !T, %n: index, %v: i32) {
     tile.pipelined %k = %x to %n step %n stages(2) {
       %entry = tile.load %I[%k] : !I
       %at = arith.index_cast %entry : i32 to index
-      // expected-remark @+1 {{because its indices depend on data that the loop may change}}
+      // expected-remark @+1 {{because its indices depend on 'arg0', which the loop may write}}
       tile.tma_load %map[%at] to %a along [0] : !map to !t
       tile.store %v, %I[%n] : !I
     }
@@ -240,13 +240,13 @@ func.func @synchronous_copies(%n: index, %T: !T, %H: !H) {
     %narrow = tile.shared : !h
     %registers = tile.fragment : !f
     tile.pipelined %k = %x to %n step %n stages(2) {
-      // expected-remark @+1 {{copy does not run ahead, because only a copy of a whole shared tile, in aligned runs of at least 4 bytes, with no conversion and no pad value, is asynchronous}}
+      // expected-remark @+1 {{load is not prefetched, because it converts f16 to f32; copy to a shared tile of f16 first}}
       tile.copy %H[%k] to %converted : !H to !t
-      // expected-remark @+1 {{only a copy of a whole shared tile}}
+      // expected-remark @+1 {{its pad value is 1.000000e+00 : f32, and an asynchronous copy pads only with zero bits}}
       tile.copy %T[%k] to %padded pad(1.0 : f32) : !T to !t
-      // expected-remark @+1 {{only a copy of a whole shared tile}}
+      // expected-remark @+1 {{a thread copies 2 bytes at a time, and an asynchronous copy needs 4}}
       tile.copy %H[%k] to %narrow : !H to !h
-      // expected-remark @+1 {{only a copy of a whole shared tile}}
+      // expected-remark @+1 {{it fills the 128xf32 fragment, and only shared tiles are prefetched}}
       tile.copy %T[%k] to %registers : !T to !f
     }
   }

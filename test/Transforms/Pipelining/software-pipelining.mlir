@@ -115,7 +115,7 @@ func.func @changing_index(%map: !map, %n: index) {
     tile.pipelined %k = %x to %n step %n stages(2) {
       %entry = tile.load %table[%k] : !t
       %at = arith.index_cast %entry : i32 to index
-      // expected-error @+1 {{cannot run ahead: the loop may change its source or its indices}}
+      // expected-error @+1 {{cannot be prefetched, because its indices depend on the 64xi32 shared tile, which the loop may write}}
       tile.produce %ring {tile.prefetch = 1} : !ring {
       ^bb0(%empty: !t):
         tile.tma_load %map[%at] to %empty along [0] : !map to !t

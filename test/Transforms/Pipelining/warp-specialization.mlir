@@ -78,7 +78,7 @@ func.func @written_tensor(%T: !T, %M: !T, %n: index, %v: f32) {
   %input = tile.tensor_map %M : !T -> !map
   %scratch = tile.tensor_map %T : !T -> !map
   tile.launch (%x) in (%n) threads(128) {
-    // expected-remark @+1 {{no producer warp runs the loads, because the kernel writes the tensor}}
+    // expected-remark @+1 {{warp specialization is not applied to the load of the 64xf32 shared tile, because it reads 'arg0', which the kernel may write}}
     %stays = tile.ring : !ring
     %moves = tile.ring : !ring
     tile.store %v, %T[%x] : !T
@@ -99,11 +99,11 @@ func.func @written_tensor(%T: !T, %M: !T, %n: index, %v: f32) {
 func.func @dependent_on_consumers(%M: !T, %n: index, %c: i1) {
   %map = tile.tensor_map %M : !T -> !map
   tile.launch (%x) in (%n) threads(128) {
-    // expected-remark @+1 {{because the indices depend on the work of other threads}}
+    // expected-remark @+1 {{because its indices depend on the 8xi32 shared tile, which belongs to the consumers}}
     %indexed = tile.ring : !ring
-    // expected-remark @+1 {{because the control flow depends on the work of other threads}}
+    // expected-remark @+1 {{because the bounds of its loop depend on the 8xi32 shared tile}}
     %bounded = tile.ring : !ring
-    // expected-remark @+1 {{because the control flow depends on the work of other threads}}
+    // expected-remark @+1 {{because it is inside 'scf.while'}}
     %uncounted = tile.ring : !ring
     %table = tile.shared : !tile.shared<8xi32>
     %entry = tile.load %table[%x] : !tile.shared<8xi32>
@@ -141,7 +141,7 @@ func.func @no_rings(%n: index) {
 // CHECK-LABEL: @full_block
 // CHECK-NOT: tile.roles
 func.func @full_block(%n: index) {
-  // expected-remark @+1 {{because the block has no threads or registers to spare}}
+  // expected-remark @+1 {{because with a producer warp the block would have 1056 threads, and the limit is 1024}}
   tile.launch (%x) in (%n) threads(1024) {
     %ring = tile.ring : !ring
   }
@@ -154,7 +154,7 @@ func.func @full_block(%n: index) {
 // CHECK-LABEL: @no_room
 // CHECK-NOT: tile.roles
 func.func @no_room(%n: index, %v: f32) {
-  // expected-remark @+1 {{because shared memory would not suffice}}
+  // expected-remark @+1 {{because the block would need 263168 bytes of shared memory, and sm_90a has 232448}}
   tile.launch (%x) in (%n) threads(128) {
     %early = tile.shared : !tile.shared<256x128xf32>
     %ring = tile.ring : !big
@@ -189,7 +189,7 @@ func.func @registers(%n: index, %v: f32) {
     tile.fill %sum, %v : !tile.fragment<128x144xf32>
   }
   // CHECK-NOT: tile.roles
-  // expected-remark @+1 {{because the block has no threads or registers to spare}}
+  // expected-remark @+1 {{because each of the 256 consumer threads would need about}}
   tile.launch (%x) in (%n) threads(256) {
     %ring = tile.ring : !ring
     %sum = tile.fragment : !tile.fragment<256x256xf32>

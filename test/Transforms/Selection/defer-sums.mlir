@@ -56,7 +56,7 @@ func.func @strict(%n: index, %factor: f32, %Y: memref<?xf32>) {
       tile.parallel (%i) in (128) layout(#rows) {
         %c0 = arith.constant 0 : index
         %old = tile.load %total[%i] : !total
-        // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}because this op does not allow 'reassoc'
+        // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}because this 'arith.{{.*}}' does not allow 'reassoc'
         %scaled = arith.mulf %old, %factor : f32
         %term = tile.load %row[%i, %c0] : !row
         %new = arith.addf %scaled, %term : f32

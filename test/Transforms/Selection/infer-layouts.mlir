@@ -71,7 +71,7 @@ func.func @broadcast(%T: memref<?xf32>, %n: index) {
       tile.store %v, %sum[%i, %j] : !f
     }
     // Replicas would race to update memory, so this loop gets a layout without them.
-    // expected-remark @+1 {{a fragment goes through shared memory here}}
+    // expected-remark @+1 {{fragment goes through shared memory here}}
     tile.parallel (%i) in (64) {
       %v = tile.load %scale[%i] : !row
       %old = tile.load %T[%i] : memref<?xf32>
@@ -114,7 +114,7 @@ func.func @read_conflict(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %f = tile.fragment : !f
     %g = tile.fragment : !f
-    // expected-remark @+1 {{a fragment goes through shared memory here, because other threads hold the elements that are used}}
+    // expected-remark @+1 {{fragment goes through shared memory here, because other threads hold the elements that are used}}
     tile.parallel (%i, %j) in (64, 64) {
       %v = tile.load %f[%i, %j] : !f
       %w = tile.load %f[%j, %i] : !f
@@ -137,7 +137,7 @@ func.func @read_conflict(%n: index) {
 func.func @partial_write(%n: index, %v: f32) {
   tile.launch (%x) in (%n) threads(128) {
     %f = tile.fragment : !row
-    // expected-remark @+1 {{a fragment goes through shared memory here}}
+    // expected-remark @+1 {{fragment goes through shared memory here, because its store is not indexed by every variable of the loop}}
     tile.parallel (%i) in (32) {
       tile.store %v, %f[%i] : !row
     }
@@ -158,7 +158,7 @@ func.func @whole_write(%n: index) {
     %f = tile.fragment : !f
     %g = tile.fragment : !f
     tile.gemm %a, %a into %f using(#wide) : !s, !s into !f
-    // expected-remark @+1 {{a fragment goes through shared memory here}}
+    // expected-remark @+1 {{fragment goes through shared memory here}}
     tile.parallel (%i, %j) in (64, 64) {
       %v = tile.load %f[%i, %j] : !f
       tile.store %v, %g[%i, %j] : !f
@@ -175,7 +175,7 @@ func.func @whole_write(%n: index) {
 func.func @single_element(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %f = tile.fragment : !row
-    // expected-remark @+1 {{a fragment goes through shared memory here}}
+    // expected-remark @+1 {{fragment goes through shared memory here}}
     %v = tile.load %f[%x] : !row
   }
   return
@@ -280,7 +280,7 @@ func.func @accumulator_as_operand(%n: index) {
     tile.gemm %a, %a into %sum using(#wide) : !s, !s into !f
     tile.copy %sum to %half : !f to !half
     tile.gemm %half, %a into %sum using(#wide) : !half, !s into !f
-    // expected-remark @+1 {{gemm copies its fragment operand to shared memory, because other threads hold the elements that it needs}}
+    // expected-remark @+1 {{gemm copies its fragment operand to shared memory, because the 64x64xf16 fragment needs a layout conversion}}
     tile.gemm %half, %a into %sum transpose_a using(#wide) : !half, !s into !f
   }
   return
@@ -322,7 +322,7 @@ func.func @given_layouts(%n: index, %v: f32) {
 func.func @given_accumulator(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !s
-    // expected-remark @+1 {{the layout of an accumulator is its instruction's, so the given one is ignored}}
+    // expected-remark @+1 {{must have the layout in which wgmma accumulates, so the given one is ignored}}
     %sum = tile.fragment : !given
     tile.gemm %a, %a into %sum using(#wide) : !s, !s into !given
   }
@@ -355,7 +355,7 @@ func.func @slice(%n: index) {
 func.func @atomic_on_fragment(%n: index, %v: f32) {
   tile.launch (%x) in (%n) threads(128) {
     %f = tile.fragment : !row
-    // expected-remark @+1 {{a fragment goes through shared memory here}}
+    // expected-remark @+1 {{fragment goes through shared memory here, because an atomic cannot update registers}}
     tile.parallel (%i) in (64) {
       %old = tile.atomic add %v, %f[%x] : !row
     }
@@ -370,7 +370,7 @@ func.func @atomic_on_fragment(%n: index, %v: f32) {
 func.func @long_loop(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %f = tile.fragment : !row
-    // expected-remark @+1 {{a fragment goes through shared memory here, because the loop is too long to unroll}}
+    // expected-remark @+1 {{fragment goes through shared memory here, because the loop gives each thread 2048 iterations, and at most 1024 are unrolled}}
     tile.parallel (%i, %j) in (4096, 64) {
       %v = tile.load %f[%j] : !row
     }

@@ -58,8 +58,33 @@ module attributes {tile.target = "gfx1100"} {
     tile.launch (%x) in (%n) threads(128) {
       %t = tile.shared : !t
       %sum = tile.fragment : !sum
-      // expected-remark @+1 {{gemm reads an operand element by element}}
+      // expected-remark @+1 {{gemm reads the 64x64xf16 shared tile element by element, because the gemm at}}
       tile.gemm %t, %t into %sum : !t, !t into !sum
+    }
+    return
+  }
+}
+
+// -----
+
+!t = !tile.shared<64x64xf16>
+!given = !tile.shared<64x64xf16, #tile.shared_layout<[64:d1*1, 64:d0*1], swizzle = 0>>
+!tall = !tile.shared<128x64xf16>
+!sum = !tile.fragment<64x64xf32>
+
+module attributes {tile.target = "gfx1100"} {
+  func.func @not_packed(%n: index) {
+    tile.launch (%x) in (%n) threads(128) {
+      %c0 = arith.constant 0 : index
+      %a = tile.shared : !t
+      %given = tile.shared : !given loc("given")
+      %tall = tile.shared : !tall loc("tall")
+      %sum = tile.fragment : !sum
+      // expected-remark @+1 {{gemm reads 'given' element by element, because it has a given layout}}
+      tile.gemm %a, %given into %sum : !t, !given into !sum
+      %half = tile.slice %tall[%c0, %c0] : !tall to !t
+      // expected-remark @+1 {{gemm reads 'tall' element by element, because it is sliced}}
+      tile.gemm %a, %half into %sum : !t, !t into !sum
     }
     return
   }

@@ -63,6 +63,21 @@ func.func @counter(%A: !A {tile.alignment = 16}, %n: index) {
   return
 }
 
+!padded = !tile.shared<60x64xf16, #tile.shared_layout<[64:d1*1, 64:d0*1], swizzle = 128>>
+
+func.func @padded_layout_and_empty_workspace(%n: index, %A: !A {tile.alignment = 16}) {
+  %W = tile.workspace() : memref<0x64xf16>
+  tile.launch (%x) in (%n) threads(128) {
+    %c0 = arith.constant 0 : index
+    %padded = tile.shared : !padded
+    // expected-remark @+1 {{because the tile's layout has padding}}
+    tile.copy %A[%x, %c0] to %padded : !A to !padded
+    // expected-remark @+1 {{has 0 elements, and TMA takes 1 to}}
+    tile.copy %W[%x, %c0] to %padded : memref<0x64xf16> to !padded
+  }
+  return
+}
+
 //--- others.mlir
 #accumulator = #tile.fragment_layout<registers = [2:d1*1, 2:d0*8, 8:d1*8],
                                      threads = [4:d1*2, 8:d0*1, 4:d0*16]>
@@ -86,20 +101,20 @@ func.func @unsuitable_copies(%A: !A {tile.alignment = 16}, %n: index) {
     %wide = tile.shared : !wide
     %narrow = tile.shared : !narrow
     %long = tile.shared : !long
-    // expected-remark @+1 {{copy does not use TMA, because it converts the element type}}
+    // expected-remark @+1 {{copy does not use TMA, because it converts between f16 and f32}}
     tile.copy %A[%x, %c0] to %wide : !A to !wide
-    // expected-remark @+1 {{because its pad value is not zero}}
+    // expected-remark @+1 {{because its pad value is 1.000000e+00 : f16, and TMA pads only with zero bits}}
     tile.copy %A[%x, %c0] to %s pad(1.0 : f16) : !A to !s
-    // expected-remark @+1 {{because its pad value is not zero}}
+    // expected-remark @+1 {{because its pad value is -0.000000e+00 : f16}}
     tile.copy %A[%x, %c0] to %s pad(-0.0 : f16) : !A to !s
-    // expected-remark @+1 {{because its first column may not be a multiple of 8}}
+    // expected-remark @+1 {{because its first column in 'arg0' is not known to be a multiple of 8}}
     tile.copy %A[%c0, %x] to %s : !A to !s
     // expected-remark @+1 {{because it may store at a negative index}}
     tile.copy %s to %A[%n, %c0] : !s to !A
-    // expected-remark @+1 {{because the tile cannot be cut into aligned boxes}}
+    // expected-remark @+1 {{because the tile is stored in rows of 8 bytes, and TMA needs a multiple of 16}}
     tile.copy %A[%x, %c0] to %narrow : !A to !narrow
     // The second box of 132 rows would start in the middle of a line.
-    // expected-remark @+1 {{because the tile cannot be cut into aligned boxes}}
+    // expected-remark @+1 {{because the tile takes several boxes of 2112 bytes, and each must start at a multiple of 128}}
     tile.copy %A[%x, %c0] to %long : !A to !long
   }
   return
@@ -113,13 +128,13 @@ func.func @unsuitable_tensors(%deep: memref<1x1x1x1x?x?xf16> {tile.alignment = 1
   %c0 = arith.constant 0 : index
   tile.launch (%x) in (%n) threads(128) {
     %s = tile.shared : !s
-    // expected-remark @+1 {{because the tensor has more than 5 dimensions}}
+    // expected-remark @+1 {{because 'arg0' has 6 dimensions, and the limit is 5}}
     tile.copy %deep[%x, %x, %x, %x, %x, %c0] to %s : memref<1x1x1x1x?x?xf16> to !s
-    // expected-remark @+1 {{because the tile's rows do not run along the tensor's last dimension}}
+    // expected-remark @+1 {{because the tile's rows do not run along the last dimension of 'arg1'}}
     tile.copy %cube[%x, %x, %c0] to %s along [0, 1] : memref<?x?x?xf16> to !s
-    // expected-remark @+1 {{because the tensor's rows may not start and end at multiples of 16 bytes}}
+    // expected-remark @+1 {{because the rows of 'arg2' are known to be aligned only to 8 bytes, and TMA needs 16}}
     tile.copy %s to %ragged[%x, %c0] : !s to !A
-    // expected-remark @+1 {{because the tensor's rows may not start and end at multiples of 16 bytes}}
+    // expected-remark @+1 {{because the rows of 'arg3' are known to be aligned only to 2 bytes}}
     tile.copy %unknown[%x, %c0] to %s : !A to !s
   }
   return
@@ -168,9 +183,9 @@ func.func @unsuitable_workspace_and_layout(%n: index, %A: !A {tile.alignment = 1
     %c0 = arith.constant 0 : index
     %s = tile.shared : !s
     %given = tile.shared : !half_spans
-    // expected-remark @+1 {{because the tensor is a workspace whose sizes are not known to suit it}}
+    // expected-remark @+1 {{is dynamic, which TMA allows only of an argument}}
     tile.copy %W[%x, %c0] to %s : memref<?x64xf16> to !s
-    // expected-remark @+1 {{because the tile cannot be cut into aligned boxes}}
+    // expected-remark @+1 {{because the tile is stored in rows of 64 bytes, and TMA needs them as wide as its swizzle of 128}}
     tile.copy %A[%x, %c0] to %given : !A to !half_spans
   }
   return

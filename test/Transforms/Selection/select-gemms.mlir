@@ -37,7 +37,7 @@ func.func @fragment_operands(%n: index) {
     %a = tile.fragment : !h
     %b = tile.fragment : !h
     %sum = tile.fragment : !f
-    // expected-remark @+1 {{gemm copies its fragment operand to shared memory, because its instruction cannot read it in registers}}
+    // expected-remark @+1 {{gemm copies its fragment operand to shared memory, because wgmma cannot read the 128x128xf16 fragment in registers as its B}}
     tile.gemm %a, %b into %sum : !h, !h into !f
   }
   return
@@ -170,7 +170,7 @@ func.func @odd_k(%n: index) {
     %a = tile.shared : !a
     %b = tile.shared : !b
     %sum = tile.fragment : !sum
-    // expected-remark @+1 {{gemm uses scalar multiply-add; wgmma needs K to be a multiple of 16; mma.sync needs K to be a multiple of 16}}
+    // expected-remark @+1 {{gemm uses scalar multiply-add; wgmma needs K to be a multiple of 16, not 24; mma.sync needs K to be a multiple of 16, not 24}}
     tile.gemm %a, %b into %sum : !a, !b into !sum
   }
   return
@@ -189,7 +189,7 @@ func.func @small_accumulator(%n: index) {
     %a = tile.shared : !a
     %b = tile.shared : !b
     %sum = tile.fragment : !sum
-    // expected-remark @+1 {{gemm uses scalar multiply-add; wgmma needs a multiple of 64x8 elements for each 128 threads; mma.sync needs a multiple of 16x8 elements}}
+    // expected-remark @+1 {{gemm uses scalar multiply-add; wgmma needs a multiple of 64x8 elements for each 128 threads, but the accumulator is 8x16; mma.sync needs a multiple of 16x8 elements}}
     tile.gemm %a, %b into %sum : !a, !b into !sum
   }
   return
@@ -242,7 +242,7 @@ func.func @bytes(%n: index) {
     %sum = tile.fragment : !f
     %other = tile.fragment : !f
     tile.gemm %a, %a into %sum transpose_b : !s, !s into !f
-    // expected-remark @+1 {{gemm uses mma.sync; wgmma needs i8 operands that are M x K and N x K}}
+    // expected-remark @+1 {{gemm uses mma.sync; wgmma needs i8 operands that are M x K and N x K, but B is K x N}}
     tile.gemm %a, %a into %other : !s, !s into !f
   }
   return
@@ -280,7 +280,7 @@ func.func @given_layout(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !s
     %sum = tile.fragment : !f
-    // expected-remark @+1 {{gemm uses mma.sync; wgmma cannot read the layout that an operand is given}}
+    // expected-remark @+1 {{gemm uses mma.sync; wgmma cannot read the layout that the 64x64xf16 shared tile is given}}
     tile.gemm %a, %a into %sum : !s, !s into !f
   }
   return
@@ -338,7 +338,7 @@ module attributes {tile.target = "sm_80"} {
       %a = tile.fragment : !f
       %sum = tile.fragment : !f
       tile.gemm %a, %a into %sum : !f, !f into !f
-      // expected-remark @+1 {{gemm copies its fragment operand to shared memory}}
+      // expected-remark @+1 {{gemm copies its fragment operand to shared memory, because the 64x64xf16 fragment is also its accumulator}}
       tile.gemm %sum, %a into %sum : !f, !f into !f
     }
     return

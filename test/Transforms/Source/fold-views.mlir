@@ -153,7 +153,7 @@ func.func @gemm(%n: index) {
     %sum = tile.fragment : !sum
     %aligned = tile.slice %whole[%c8, %c8] : !whole to !part
     %unknown = tile.slice %whole[%x, %c8] : !whole to !part
-    // expected-remark @+1 {{gemm reads a copy of its operand, because that is no provably aligned slice inside a tile that has no given layout, and is no view itself}}
+    // expected-remark @+1 {{gemm reads a copy of its operand, because the slice is not known to lie inside}}
     tile.gemm %unknown, %aligned into %sum : !part, !part into !sum
   }
   return

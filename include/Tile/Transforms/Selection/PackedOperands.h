@@ -19,12 +19,15 @@
 
 namespace mlir::tile {
 
+/// Why `tile` cannot be packed, or nothing. It must not be laid out yet.
+std::string findPackingObstacle(SharedOp tile);
+
 /// The packed layout for the first gemm that reads `tile` with K as its rows.
-/// Nothing unless all its gemms do, and the chip wants that.
+/// Nothing if there is an obstacle, or no such gemm.
 std::optional<SharedLayout> getPackedLayout(SharedOp tile);
 
-/// Says so if the chip wants an operand along K, and it is not.
-void remarkOnUnpackedOperands(GemmOp gemm);
+/// Remarks on each gemm that wants `tile` along K, if its layout is not.
+void remarkOnUnpackedReads(SharedOp tile, StringRef obstacle);
 
 /// The layout in which threads copy a row-major matrix to a tile whose columns
 /// are packed. Nothing for any other tile, or if it does not divide among them.

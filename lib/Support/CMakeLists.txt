@@ -1,0 +1,5 @@
+tile_library(TileSupport NO_PRECOMPILE
+  SOURCES
+    Assert.cpp
+    Debug.cpp
+    Remarks.cpp)

@@ -3,18 +3,19 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
-usage="usage: ./build.sh [run | test | lint | dist | wheel]
-  (nothing)  build the tools in build/bin, and tile_mlir for build/venv/bin/python
-  run        also compile, run and check examples/gemm_relu.mlir
-  test       also run every test
-  lint       also run the formatters' checks, the linters and the type checker
-  dist       also build build/dist, which runs on machines that have no LLVM
-  wheel      only build a self-contained Python wheel, into build/wheel
+usage="usage: ./build.sh [run | test | lint | lint-changed [BASE] | dist | wheel]
+  (nothing)     build the tools in build/bin, and tile_mlir for build/venv/bin/python
+  run           also compile, run and check examples/gemm_relu.mlir
+  test          also run every test
+  lint          also run the formatters' checks, the linters and the type checker
+  lint-changed  the same, for the files that differ from the merge base with BASE or main
+  dist          also build build/dist, which runs on machines that have no LLVM
+  wheel         only build a self-contained Python wheel, into build/wheel
 Set MLIR_DIR to use an MLIR 22 that is already there."
 
 action=${1:-build}
 case "$#:$action" in
-  0:build | 1:run | 1:test | 1:lint | 1:dist | 1:wheel) ;;
+  0:build | 1:run | 1:test | 1:lint | [12]:lint-changed | 1:dist | 1:wheel) ;;
   1:-h | 1:--help) echo "$usage"; exit ;;
   *) echo "$usage" >&2; exit 2 ;;
 esac
@@ -76,7 +77,7 @@ install_system_packages() {
   need libgtest-dev test -e /usr/include/gtest/gtest.h
   need zlib1g-dev test -e /usr/include/zlib.h
   need libzstd-dev test -e /usr/include/zstd.h
-  if [[ $action == lint ]]; then
+  if [[ $action == lint* ]]; then
     need clang-format-22 command -v clang-format-22
     need clang-tidy-22 command -v clang-tidy-22
   fi
@@ -117,17 +118,48 @@ run_tests() {
   "${lit[@]}" build/test --filter-out=GPU/leaks
 }
 
-lint() {
-  local folders=(include lib tools test unittests benchmarks examples)
-  find "${folders[@]}" \( -name '*.cpp' -o -name '*.h' -o -name '*.c' \) -print0 |
-    xargs -0 clang-format-22 --dry-run --Werror
-  build/venv/bin/python -m ruff format --check
-  build/venv/bin/python -m ruff check
+# lint_cpp FILE...
+lint_cpp() {
+  clang-format-22 --dry-run --Werror "$@"
+  build/venv/bin/python .ci/files_to_tidy.py "$@" |
+    xargs -r -d '\n' -n1 -P"$(nproc)" clang-tidy-22 -p build --quiet
+}
+
+# lint_python [FILE...]: types and imports are always checked for the whole package.
+lint_python() {
+  build/venv/bin/python -m ruff format --check "$@"
+  build/venv/bin/python -m ruff check "$@"
   build/venv/bin/python -m mypy
   PYTHONPATH=python build/venv/bin/lint-imports --no-cache --no-logo
   build/venv/bin/python python/check_import_cycles.py
-  find "${folders[@]}" \( -name '*.cpp' -o -name '*.c' \) -print0 |
-    xargs -0 -n1 -P"$(nproc)" clang-tidy-22 -p build --quiet
+}
+
+lint() {
+  local folders=(include lib tools test unittests benchmarks examples) files
+  mapfile -d '' files < <(
+    find "${folders[@]}" \( -name '*.cpp' -o -name '*.h' -o -name '*.c' \) -print0)
+  lint_python
+  lint_cpp "${files[@]}"
+}
+
+# list_changed COMMIT PATTERN...: with those that git does not track yet.
+list_changed() {
+  git diff -z --name-only --diff-filter=d "$1" -- "${@:2}"
+  git ls-files -z --others --exclude-standard -- "${@:2}"
+}
+
+# lint_changed [BASE]
+lint_changed() {
+  local base=${1:-} name python cpp
+  for name in upstream/main origin/main main; do
+    [[ -z $base ]] && git rev-parse -q --verify "$name" >/dev/null && base=$name
+  done
+  base=$(git merge-base "${base:-main}" HEAD)
+  mapfile -d '' python < <(list_changed "$base" '*.py')
+  mapfile -d '' cpp < <(list_changed "$base" '*.cpp' '*.h' '*.c')
+  echo "Linting ${#python[@]} Python and ${#cpp[@]} C++ files that differ from ${base:0:7}"
+  ((${#python[@]} == 0)) || lint_python "${python[@]}"
+  ((${#cpp[@]} == 0)) || lint_cpp "${cpp[@]}"
 }
 
 install_system_packages
@@ -146,4 +178,5 @@ case $action in
     ;;
   test) run_tests ;;
   lint) lint ;;
+  lint-changed) lint_changed "${@:2}" ;;
 esac

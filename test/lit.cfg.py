@@ -24,6 +24,7 @@ for name in ("CUDA_HOME", "CUDA_VISIBLE_DEVICES", "HOME", "TILE_AMD_LAYOUTS", "T
         config.environment[name] = os.environ[name]
 folders = [build / "bin", build / "test", config.llvm_tools_dir, os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(map(str, folders))
+config.environment["PYTHONPATH"] = str(build / "python")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["TILE_CACHE_DIR"] = ""
 

@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
 add_executable(tile-unittests
+  Analysis/IntegersTest.cpp
   Hardware/AmdLayoutsTest.cpp
   Hardware/ChipTest.cpp
   Hardware/GemmTilesTest.cpp

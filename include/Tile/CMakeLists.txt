@@ -4,6 +4,8 @@ foreach(part "Dialect;dialect" "Enums;enum" "Attrs;attrdef" "Types;typedef" "Ops
   tile_tablegen(code Dialect/Tile.td Dialect/Tile${name}.h.inc -gen-${kind}-decls)
   tile_tablegen(code Dialect/Tile.td Dialect/Tile${name}.cpp.inc -gen-${kind}-defs)
 endforeach()
+tile_tablegen(code Dialect/Interfaces.td Dialect/Interfaces.h.inc -gen-op-interface-decls)
+tile_tablegen(code Dialect/Interfaces.td Dialect/Interfaces.cpp.inc -gen-op-interface-defs)
 foreach(group Transforms Conversion)
   tile_tablegen(code ${group}/Passes.td ${group}/Passes.h.inc
     -gen-pass-decls -name Tile${group})

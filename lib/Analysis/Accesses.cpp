@@ -85,10 +85,16 @@ bool tile::mayOverlap(Memory lhs, Memory rhs) {
 }
 
 static Proxy getProxy(Operation *op) {
-  return isAsyncGemm(op) || isa<TmaLoadOp, TmaStoreOp, StorePiecesOp,
-                                AwaitLoadOp, AwaitStoreOp, AwaitGemmOp>(op)
-             ? Proxy::Async
-             : Proxy::Generic;
+  switch (getCompletion(op)) {
+  case Completion::Immediate:
+  case Completion::CopyGroup:
+    return Proxy::Generic;
+  case Completion::Mbarrier:
+  case Completion::BulkGroup:
+  case Completion::MatrixGroup:
+    return Proxy::Async;
+  }
+  llvm_unreachable("there is no other");
 }
 
 SmallVector<Access> tile::getAccesses(Operation *op) {

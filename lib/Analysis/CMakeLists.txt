@@ -1,19 +1,23 @@
 tile_library(TileAnalysis
   SOURCES
     Accesses.cpp
-    Collisions.cpp
+    Alignment.cpp
     Counts.cpp
-    Dependences.cpp
+    Dependences/Collisions.cpp
+    Dependences/Dependences.cpp
+    Dependences/IterationSpace.cpp
     Elements.cpp
     Evaluator.cpp
     Gemms.cpp
-    IterationSpace.cpp
+    Integers/Conditions.cpp
+    Integers/Counters.cpp
+    Integers/LinearForms.cpp
+    Integers/Ranges.cpp
+    Integers/Slopes.cpp
     LiveRanges.cpp
     Names.cpp
     Resources.cpp
-    Scalars.cpp
     Signature.cpp
-    Trends.cpp
     Uniformity.cpp
     Work.cpp
   LINK TileDialect)

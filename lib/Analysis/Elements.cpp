@@ -2,8 +2,9 @@
 
 #include "Tile/Analysis/Elements.h"
 
+#include "Tile/Analysis/Alignment.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Names.h"
-#include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -26,6 +27,11 @@ MutableOperandRange tile::getIndexOperands(Operation *access) {
   return TypeSwitch<Operation *, MutableOperandRange>(access)
       .Case<LoadOp, StoreOp, AtomicOp>(
           [](auto op) { return op.getIndicesMutable(); });
+}
+
+bool tile::isZeroBits(TypedAttr pad) {
+  return !pad ||
+         pad == mlir::Builder(pad.getContext()).getZeroAttr(pad.getType());
 }
 
 SmallVector<int> tile::getLoopDims(Operation *access) {
@@ -95,22 +101,21 @@ std::string tile::findRegisterObstacle(Operation *access) {
 /// of them that its layout or alignment lets go together.
 static std::pair<int, int64_t> getLongestRun(Value array, const Chip &chip) {
   auto type = cast<ShapedType>(array.getType());
-  int64_t elementBytes = getElementBytes(type);
   int dim = static_cast<int>(type.getRank()) - 1;
   auto shared = dyn_cast<SharedType>(type);
   if (!shared)
-    return {dim, getAlignment(array) / elementBytes};
+    return {dim, elementsIn(type, getAlignment(array))};
   ArrayRef<Digit> digits = shared.getLayout().getValue().getDigits();
   if (!digits.empty())
     dim = digits.front().dim;
-  return {dim, std::gcd(std::gcd(chip.maxVectorBytes / elementBytes,
+  return {dim, std::gcd(std::gcd(elementsIn(type, chip.maxVectorBytes),
                                  type.getDimSize(dim)),
                         runAlong(digits, dim))};
 }
 
 /// The length of the runs that the first values of a register digit make.
 static int64_t getRunLength(Operation *access, ParallelOp loop,
-                            const Digit &digit) {
+                            const Digit &digit, Trust trust) {
   auto [dim, longest] =
       getLongestRun(getArrayOperand(access).get(), getChip(access));
   BlockArgument variable = loop.getBody()->getArgument(digit.dim);
@@ -118,24 +123,25 @@ static int64_t getRunLength(Operation *access, ParallelOp loop,
   int64_t length =
       std::gcd(std::gcd(digit.extent, loop.getExtents()[digit.dim]), longest);
   for (; length > 1; length /= 2) {
-    auto hasItsSlope = [&](int each) {
-      return getSlope(indices[each], variable, length) == (each == dim ? 1 : 0);
-    };
-    if (llvm::all_of(llvm::seq<int>(indices.size()), hasItsSlope) &&
-        getDivisor(indices[dim], length, variable) == length)
+    SlopeAnalysis slopes(access, variable, length, trust);
+    if (llvm::all_of(llvm::seq<int>(indices.size()), [&](int each) {
+          return each == dim ? slopes.isContiguous(indices[each])
+                             : slopes.getSlope(indices[each]) == 0;
+        }))
       break;
   }
   return length;
 }
 
-RunShape RunShape::of(Operation *access) {
+RunShape RunShape::of(Operation *access, Trust trust) {
   auto loop = dyn_cast<ParallelOp>(access->getParentOp());
   if (!loop || !isa<LoadOp, StoreOp>(access) ||
       isa<FragmentType>(getArrayType(access)))
     return {};
   int64_t step = 1;
   for (const Digit &digit : loop.getLayoutAttr().getValue().getRegisters()) {
-    int64_t length = digit.stride == 1 ? getRunLength(access, loop, digit) : 1;
+    int64_t length =
+        digit.stride == 1 ? getRunLength(access, loop, digit, trust) : 1;
     if (length > 1)
       return {length, step};
     step *= digit.extent;
@@ -147,7 +153,7 @@ std::string tile::explainShortRun(Operation *access) {
   auto loop = access->getParentOfType<ParallelOp>();
   Value tensor = getArrayOperand(access).get();
   int64_t length = RunShape::of(access).length;
-  int64_t bytes = length * getElementBytes(tensor.getType());
+  int64_t bytes = bytesOf(tensor.getType(), length);
   if (!loop || bytes >= getChip(access).maxVectorBytes)
     return {};
   const FragmentLayout &layout = loop.getLayoutAttr().getValue();
@@ -158,16 +164,17 @@ std::string tile::explainShortRun(Operation *access) {
   if (bytes >= getAlignment(tensor))
     return "the tensor's rows are known to be aligned only to " +
            llvm::itostr(getAlignment(tensor)) + " bytes";
-  if (llvm::none_of(
-          loop.getBody()->getArguments(), [&](BlockArgument variable) {
-            return getSlope(getIndices(access).back(), variable, 2) == 1;
-          }))
+  auto rises = [&](Value variable, int64_t run) {
+    return SlopeAnalysis(access, variable, run)
+               .getSlope(getIndices(access).back()) == 1;
+  };
+  if (llvm::none_of(loop.getBody()->getArguments(),
+                    [&](BlockArgument variable) { return rises(variable, 2); }))
     return "its last index is not known to rise by one with a variable of the "
            "loop";
   bool holdsMore = llvm::any_of(layout.getRegisters(), [&](const Digit &digit) {
     return digit.stride == 1 && digit.extent % (2 * length) == 0 &&
-           getSlope(getIndices(access).back(),
-                    loop.getBody()->getArgument(digit.dim), 2 * length) == 1;
+           rises(loop.getBody()->getArgument(digit.dim), 2 * length);
   });
   return holdsMore ? "a thread's neighbours in a row are not known to start "
                      "at a multiple of " +
@@ -248,7 +255,7 @@ std::string DirectCopy::findObstacle(StoreOp store) {
   if (length == 1 && !tensor.isLastDimUnitStride())
     return "the last stride of " + nameOf(load.getArray()) +
            " is not known to be 1";
-  int64_t bytes = length * getElementBytes(tensor);
+  int64_t bytes = bytesOf(tensor, length);
   if (bytes < chip.asyncCopy->minBytes) {
     RunShape from = RunShape::of(load);
     std::string cause = from.length == length

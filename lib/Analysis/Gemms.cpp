@@ -2,8 +2,8 @@
 
 #include "Tile/Analysis/Gemms.h"
 
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Names.h"
-#include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Assert.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -13,35 +13,20 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-const MatrixInstruction *tile::getInstruction(GemmOp gemm) {
-  InstructionAttr choice = gemm.getInstructionAttr();
-  return choice ? gemm.findInstruction(choice.getName()) : nullptr;
-}
-
-bool tile::isAsyncGemm(Operation *op) {
-  auto gemm = dyn_cast<GemmOp>(op);
-  return gemm && getInstruction(gemm) && getInstruction(gemm)->isAsync;
-}
-
 bool tile::continuesSum(Operation *earlier, Operation *later) {
   if (!isAsyncGemm(earlier) || !isAsyncGemm(later))
     return false;
-  auto first = cast<GemmOp>(earlier);
-  auto second = cast<GemmOp>(later);
+  auto first = cast<MatrixOpInterface>(earlier);
+  auto second = cast<MatrixOpInterface>(later);
   return first.getAccumulator() == second.getAccumulator() &&
-         !second.getClear() && (promotesSums(first) || !promotesSums(second)) &&
+         !second.getClear() &&
+         (first.promotesSums() || !second.promotesSums()) &&
          first.getInstructionAttr() == second.getInstructionAttr() &&
-         getInstruction(first)->k == getInstruction(second)->k;
-}
-
-bool tile::promotesSums(GemmOp gemm) {
-  const MatrixInstruction *instruction = getInstruction(gemm);
-  return instruction && instruction->hasShortSums && !gemm.getFastAccum() &&
-         (!gemm.getClear() || gemm.getK() > kMaxShortSum);
+         first.getMatrixInstruction()->k == second.getMatrixInstruction()->k;
 }
 
 int64_t tile::getPromotedWidth(GemmOp gemm) {
-  const MatrixInstruction &instruction = *getInstruction(gemm);
+  const MatrixInstruction &instruction = *gemm.getMatrixInstruction();
   // The results take at most 64 registers, and 32 where a thread has few left.
   FragmentLayout layout = getAccumulatorLayout(gemm);
   bool hasFew =
@@ -61,7 +46,7 @@ SumPrecision SumPrecision::of(GemmOp gemm) {
 
 GemmOp tile::findBusyGemm(Block &block) {
   for (GemmOp gemm : block.getOps<GemmOp>())
-    if (getInstruction(gemm) && !getInstruction(gemm)->isAsync)
+    if (gemm.getMatrixInstruction() && !gemm.getMatrixInstruction()->isAsync)
       return gemm;
   return {};
 }
@@ -74,9 +59,9 @@ static FragmentLayout cover(const FragmentLayout &atom, int64_t rows,
 }
 
 FragmentLayout tile::getAccumulatorLayout(GemmOp gemm) {
-  TILE_ASSERT(getInstruction(gemm), "a scalar gemm takes any layout");
+  TILE_ASSERT(gemm.getMatrixInstruction(), "a scalar gemm takes any layout");
   InstructionAttr split = gemm.getInstructionAttr();
-  return cover(getInstruction(gemm)->atom, gemm.getM() / split.getRows(),
+  return cover(gemm.getMatrixInstruction()->atom, gemm.getM() / split.getRows(),
                gemm.getN() / split.getColumns())
       .spread(0, split.getRows())
       .spread(1, split.getColumns())
@@ -85,7 +70,7 @@ FragmentLayout tile::getAccumulatorLayout(GemmOp gemm) {
 
 std::optional<FragmentLayout> tile::getOperandLayout(GemmOp gemm,
                                                      OpOperand &operand) {
-  const MatrixInstruction *instruction = getInstruction(gemm);
+  const MatrixInstruction *instruction = gemm.getMatrixInstruction();
   bool isA = &operand == &gemm.getAMutable();
   if (!instruction || (!isA && !instruction->operandB))
     return std::nullopt;
@@ -105,14 +90,14 @@ std::optional<FragmentLayout> tile::getOperandLayout(GemmOp gemm,
 }
 
 FragmentLayout tile::getOrderAlongK(GemmOp gemm, int kDim) {
-  const MatrixInstruction &instruction = *getInstruction(gemm);
+  const MatrixInstruction &instruction = *gemm.getMatrixInstruction();
   int64_t groups = instruction.getThreadCount() / instruction.getM();
   int64_t run = runAlong(instruction.operandA.getRegisters(), 1);
   if (isa<SharedType>(gemm.getA().getType()) &&
       isa<SharedType>(gemm.getB().getType()))
-    run = std::gcd(gemm.getK() / groups,
-                   getChip(gemm).maxVectorBytes /
-                       getElementBytes(gemm.getA().getType()));
+    run = std::gcd(
+        gemm.getK() / groups,
+        elementsIn(gemm.getA().getType(), getChip(gemm).maxVectorBytes));
   return FragmentLayout()
       .repeat(kDim, run)
       .spread(kDim, groups)
@@ -122,7 +107,7 @@ FragmentLayout tile::getOrderAlongK(GemmOp gemm, int kDim) {
 int64_t tile::getColumnStep(GemmOp gemm, OpOperand &operand) {
   if (gemm.getKDimOf(operand) == 1)
     return gemm.getK();
-  return &operand == &gemm.getAMutable() ? getInstruction(gemm)->getM()
+  return &operand == &gemm.getAMutable() ? gemm.getMatrixInstruction()->getM()
                                          : gemm.getInstructionAttr().getN();
 }
 
@@ -131,7 +116,7 @@ bool tile::fitsDescriptor(GemmOp gemm, OpOperand &operand) {
   const SharedLayout &layout = type.getLayout().getValue();
   int64_t swizzle = layout.getSwizzleBytes();
   int64_t width =
-      std::max(swizzle, SharedLayout::kChunkBytes) / getElementBytes(type);
+      elementsIn(type, std::max(swizzle, SharedLayout::kChunkBytes));
   // A slice has the boxes of its whole tile.
   int64_t rows = spanOf(layout.getDigits(), 0);
   int64_t columns = spanOf(layout.getDigits(), 1);
@@ -170,10 +155,11 @@ std::string tile::findSliceObstacle(Operation *view) {
   llvm::append_range(extents, slice.getType().getShape());
   SmallVector<int64_t> units(rank - 2, 1);
   units.append({SharedLayout::kSwizzleRows,
-                SharedLayout::kChunkBytes / getElementBytes(whole)});
+                elementsIn(whole, SharedLayout::kChunkBytes)});
+  IntegerAnalysis integers(slice, Trust::Checked);
   for (auto [dim, index, extent, size, unit] :
        llvm::enumerate(slice.getOrigin(), extents, whole.getShape(), units)) {
-    if (!isBelow(index, size - extent + 1))
+    if (!integers.isBelow(index, size - extent + 1))
       return llvm::formatv("the slice is not known to lie inside {0} along "
                            "dimension {1}; an index such as k % n is",
                            name, dim);
@@ -181,7 +167,7 @@ std::string tile::findSliceObstacle(Operation *view) {
       return llvm::formatv("{0} has {1} elements along dimension {2}, which is "
                            "not a multiple of {3}",
                            name, size, dim, unit);
-    if (getDivisor(index, unit) != unit)
+    if (integers.getDivisor(index, unit) != unit)
       return llvm::formatv("the slice of {0} is not known to start at a "
                            "multiple of {1} along dimension {2}",
                            name, unit, dim);

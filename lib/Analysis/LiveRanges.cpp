@@ -44,11 +44,6 @@ Operation *tile::findLastUser(Block &block, Value value) {
   return users.empty() ? nullptr : users.back();
 }
 
-bool tile::isInHelperRole(Operation *op) {
-  Region *role = findRole(op->getParentRegion());
-  return role && role->getRegionNumber() != 0 && !isInManualLaunch(op);
-}
-
 /// Walks back from `reader` until something overwrites `tile`, and tells
 /// whether it can meet `loop` on the way.
 static bool mayReadFrom(Operation *reader, Value tile, Operation *loop) {
@@ -106,8 +101,8 @@ static Block *findCommonBlock(ArrayRef<Operation *> ops) {
 
 std::optional<LiveRange> LiveRanges::get(Value allocation) const {
   SmallVector<Operation *> users = getTileUsers(allocation);
-  bool isFilledEarly = llvm::any_of(users, isInHelperRole);
-  llvm::erase_if(users, isInHelperRole);
+  bool isFilledEarly = llvm::any_of(users, isInProducer);
+  llvm::erase_if(users, isInProducer);
   if (users.empty())
     return std::nullopt;
 

@@ -34,9 +34,8 @@ int64_t tile::getSharedBytes(Type type) {
     return ring.getSlots() * getOffsetInSlot(ring, ring.getTiles().size());
   auto tile = cast<SharedType>(type);
   SharedLayoutAttr layout = tile.getLayout();
-  return getElementBytes(tile) * (layout
-                                      ? countOf(layout.getValue().getDigits())
-                                      : tile.getNumElements());
+  return bytesOf(tile, layout ? countOf(layout.getValue().getDigits())
+                              : tile.getNumElements());
 }
 
 int64_t tile::getOffsetInSlot(RingType ring, size_t tile) {
@@ -67,8 +66,9 @@ static int64_t countMbarriers(LaunchOp launch) {
       count += 2 * ring.getType().getSlots();
     else if (auto barriers = dyn_cast<MbarriersOp>(op))
       count += std::ssize(barriers.getArrivals());
-    else if (isa<TmaLoadOp>(op) && !isa<ProduceOp>(op->getParentOp()) &&
-             !isManual(op))
+    else if (isa<AsyncWorkOpInterface>(op) &&
+             getCompletion(op) == Completion::Mbarrier &&
+             !isa<ProduceOp>(op->getParentOp()) && !isManual(op))
       count += 2;
   });
   return count;
@@ -161,8 +161,7 @@ std::string tile::findSharedMemoryObstacle(LaunchOp launch, int64_t bytes,
 }
 
 static int64_t countRegistersFor(int64_t elements, FragmentType type) {
-  return llvm::divideCeilSigned(elements * getElementBytes(type),
-                                kRegisterBytes);
+  return llvm::divideCeilSigned(bytesOf(type, elements), kRegisterBytes);
 }
 
 int64_t tile::countRegisters(FragmentType type) {
@@ -174,9 +173,9 @@ int64_t tile::countRegisters(FragmentType type) {
 static int64_t countPartialSums(LaunchOp launch) {
   int64_t most = 0;
   launch.walk([&](GemmOp gemm) {
-    if (!isAsyncGemm(gemm) || !promotesSums(gemm))
+    if (!isAsyncGemm(gemm) || !gemm.promotesSums())
       return;
-    const MatrixInstruction &instruction = *getInstruction(gemm);
+    const MatrixInstruction &instruction = *gemm.getMatrixInstruction();
     most = std::max(most, getPromotedWidth(gemm) * instruction.getM() /
                               instruction.getThreadCount());
   });

@@ -2,7 +2,8 @@
 
 #include "Tile/Analysis/Signature.h"
 
-#include "Tile/Analysis/Scalars.h"
+#include "Tile/Analysis/Alignment.h"
+#include "Tile/Dialect/ElementTypes.h"
 #include "Tile/Dialect/Tile.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSet.h"
@@ -11,28 +12,6 @@ using namespace mlir;
 using namespace mlir::tile;
 
 static_assert(kMaxRank == TILE_MAX_RANK);
-
-std::optional<TileType> tile::getTileType(Type type) {
-  mlir::Builder b(type.getContext());
-  const std::array<Type, TILE_F8E5M2FNUZ + 1> types = {
-      b.getI1Type(),
-      b.getI8Type(),
-      b.getI16Type(),
-      b.getI32Type(),
-      b.getI64Type(),
-      b.getF16Type(),
-      b.getBF16Type(),
-      b.getF32Type(),
-      b.getF64Type(),
-      b.getType<Float8E4M3FNType>(),
-      b.getType<Float8E5M2Type>(),
-      b.getType<Float8E4M3FNUZType>(),
-      b.getType<Float8E5M2FNUZType>()};
-  const auto *found = llvm::find(types, type.isIndex() ? b.getI64Type() : type);
-  if (found == types.end())
-    return std::nullopt;
-  return static_cast<TileType>(found - types.begin());
-}
 
 static void describeTensor(func::FuncOp function, BlockArgument value,
                            Argument &argument) {
@@ -82,8 +61,8 @@ FailureOr<Signature> tile::getSignature(func::FuncOp function) {
     Type type = value.getType();
     bool isTensor =
         isTensorType(type) && !hasNegativeStride(cast<MemRefType>(type));
-    std::optional<TileType> passed =
-        getTileType(isTensor ? getElementTypeOrSelf(type) : type);
+    const TypeInfo *passed =
+        findTypeInfo(isTensor ? getElementTypeOrSelf(type) : type);
     if (isFloat8(type))
       return emitError(value.getLoc())
              << "a scalar argument cannot be " << type << "; pass an f32";
@@ -98,7 +77,7 @@ FailureOr<Signature> tile::getSignature(func::FuncOp function) {
         function.getArgAttrOfType<StringAttr>(value.getArgNumber(), kNameAttr);
     argument.name =
         name ? name.str() : "arg" + llvm::utostr(value.getArgNumber());
-    argument.type = *passed;
+    argument.type = passed->type;
     if (!names.insert(argument.name).second)
       return emitError(value.getLoc())
              << "two arguments are named '" << argument.name << "'";

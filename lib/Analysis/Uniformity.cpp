@@ -3,8 +3,9 @@
 #include "Tile/Analysis/Uniformity.h"
 
 #include "Tile/Analysis/Accesses.h"
-#include "Tile/Analysis/Scalars.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
 #include "mlir/Analysis/DataFlowFramework.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -26,30 +27,13 @@ bool tile::isBlockWide(Operation *op) {
   return op->hasTrait<Collective>() && !isa<PipelinedOp>(op);
 }
 
-/// Whether a comparison has one result in each aligned run of `length` threads,
-/// as `thread < 64` has.
-static bool comparesWholeRuns(arith::CmpIOp compare, BlockArgument thread,
-                              int64_t length) {
-  using enum arith::CmpIPredicate;
-  Value counter = compare.getLhs();
-  Value limit = compare.getRhs();
-  if (llvm::is_contained({sgt, ugt, sle, ule}, compare.getPredicate()))
-    std::swap(counter, limit);
-  return !llvm::is_contained({eq, ne}, compare.getPredicate()) &&
-         getSlope(counter, thread, length) == 1 &&
-         getSlope(limit, thread, length) == 0 &&
-         getDivisor(counter, length, thread) == length &&
-         getDivisor(limit, length, thread) == length;
-}
-
 /// Whether `op` gives one result in each aligned run of `length` threads,
-/// although its operands differ there.
+/// although its operands differ there, as `thread / 32` and `thread < 64` do.
 static bool mergesRuns(Operation *op, BlockArgument thread, int64_t length) {
-  if (auto compare = dyn_cast<arith::CmpIOp>(op))
-    return comparesWholeRuns(compare, thread, length);
-  return isa<arith::DivUIOp, arith::DivSIOp, arith::FloorDivSIOp,
-             arith::ShRUIOp, arith::ShRSIOp>(op) &&
-         getSlope(op->getResult(0), thread, length) == 0;
+  return isa<arith::CmpIOp, arith::DivUIOp, arith::DivSIOp, arith::FloorDivSIOp,
+             arith::ShRUIOp, arith::ShRSIOp, arith::AndIOp>(op) &&
+         SlopeAnalysis(op, thread, length, Trust::Checked)
+                 .getSlope(op->getResult(0)) == 0;
 }
 
 /// The local array that `op` stores to, or null.
@@ -218,7 +202,7 @@ private:
 
 UniformityAnalysis::UniformityAnalysis(
     Operation *threadCode, function_ref<bool(LocalOp)> isPerThread) {
-  assert((isa<SimtOp, ThreadsOp>(threadCode)) && "expected per-thread code");
+  TILE_ASSERT((isa<SimtOp, ThreadsOp>(threadCode)), "expected per-thread code");
   DataFlowSolver solver;
   solver.load<DivergencePropagation>(threadCode->getRegion(0).getArgument(0),
                                      isPerThread);

@@ -97,8 +97,8 @@ private:
     return {gemm.getM(),
             gemm.getN(),
             gemm.getK(),
-            getElementBytes(gemm.getA().getType()),
-            getInstruction(gemm),
+            getElementBits(gemm.getA().getType()),
+            gemm.getMatrixInstruction(),
             split,
             isa<FragmentType>(gemm.getA().getType())};
   }
@@ -121,7 +121,7 @@ private:
     if (auto map = tensor.getDefiningOp<TensorMapOp>())
       tensor = map.getTensor();
     SmallVector<int64_t> sizes = counts.getSizes(tensor);
-    double bytes = counts.getRuns(op) * getElementBytes(tensor.getType());
+    double bytes = counts.getRuns(op) * getElementBits(tensor.getType()) / 8;
     for (auto [extent, dim] :
          llvm::zip_equal(cast<ShapedType>(tile.getType()).getShape(), along))
       bytes *= std::min(extent, sizes[dim]);
@@ -167,9 +167,8 @@ private:
       return;
     auto loop = access->getParentOfType<ParallelOp>();
     Transfer transfer{array, getIndices(access),
-                      counts.getRuns(access) *
-                          getElementBytes(array.getType()) *
-                          (loop ? countElements(access, loop) : 1)};
+                      counts.getRuns(access) * getElementBits(array.getType()) /
+                          8 * (loop ? countElements(access, loop) : 1)};
     if (isa<LoadOp>(access))
       addLoad(access, transfer);
     else
@@ -221,7 +220,7 @@ private:
     }
     for (auto [tensor, bytes] : bytesOfTensors) {
       double whole = llvm::product_of(counts.getSizes(tensor), 1.0) *
-                     getElementBytes(tensor.getType());
+                     getElementBits(tensor.getType()) / 8;
       work.waveBytes += std::min(bytes.first, whole);
       work.inputBytes += std::min(bytes.second, whole);
     }

@@ -3,6 +3,7 @@
 #include "Tile-c/Program.h"
 
 #include "Conventions.h"
+#include "Tile/Dialect/ElementTypes.h"
 #include "Tile/Execution/Devices.h"
 #include "Tile/Target/Description.h"
 #include "llvm/Support/CBindingWrapping.h"
@@ -92,6 +93,18 @@ const char *tilePrivateDescribeFunction(TileProgram *program) {
   llvm::json::Object description = describeFunction(*unwrap(program));
   description["has_workspaces"] = unwrap(program)->hasWorkspaces();
   return keep(llvm::to_string(llvm::json::Value(std::move(description))));
+}
+
+/// The table of types, in the order of TileType.
+const char *tilePrivateDescribeTypes() {
+  llvm::json::Array rows;
+  for (const TypeInfo &row : kTypes) {
+    llvm::json::Object facts{{"name", row.name}, {"dtype", row.dtype}};
+    if (const llvm::fltSemantics *format = getFloatSemantics(row.type))
+      facts["largest"] = APFloat::getLargest(*format).convertToDouble();
+    rows.push_back(std::move(facts));
+  }
+  return keep(llvm::to_string(llvm::json::Value(std::move(rows))));
 }
 
 int32_t tilePrivateRunUntil(TileProgram *program, const TileTensor *arguments,

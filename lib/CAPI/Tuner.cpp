@@ -162,12 +162,12 @@ const char *tilePrivateDescribeChip(const TileOption *given, size_t count) {
 /// A JSON list, from the best tile on. The chip must exist.
 const char *tilePrivateRankTiles(const char *chip, int64_t m, int64_t n,
                                  int64_t k, const char *factorType,
-                                 int64_t factorBytes, int64_t resultBytes,
+                                 int64_t factorBits, int64_t resultBits,
                                  bool isKMajor) {
   json::Array tiles;
   for (const GemmTile &tile :
-       rankGemmTiles(*findChip(chip), {m, n, k, 1, factorType, factorBytes,
-                                       resultBytes, isKMajor}))
+       rankGemmTiles(*findChip(chip), {m, n, k, 1, factorType, factorBits,
+                                       resultBits, isKMajor}))
     tiles.push_back(json::Object{{"block", {tile.m, tile.n}},
                                  {"warp", {tile.warpM, tile.warpN}},
                                  {"step", tile.k},

@@ -72,7 +72,7 @@ tile::Builder::Placement tile::Builder::locate(Value tensor) {
   };
   Value base = memref::ExtractAlignedPointerAsIndexOp::create(*this, tensor);
   Value offset = values(metadata.getConstifiedMixedOffset()).front();
-  return {add(base, mul(offset, getElementBytes(tensor.getType()))),
+  return {add(base, mul(offset, getAddressUnit(tensor.getType()))),
           values(metadata.getConstifiedMixedSizes()),
           values(metadata.getConstifiedMixedStrides())};
 }

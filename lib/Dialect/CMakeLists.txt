@@ -8,7 +8,9 @@ tile_library(TileDialect
     DebugOps.cpp
     Dialect.cpp
     ElementOps.cpp
+    ElementTypes.cpp
     GridOps.cpp
+    Interfaces.cpp
     LoweredOps.cpp
     Internals.cpp
     ManualOps.cpp

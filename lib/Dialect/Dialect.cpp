@@ -1,10 +1,12 @@
 //===- Dialect.cpp - The dialect, its traits and its annotations ----------===//
 
 #include "Bytecode.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Dialect/Tile.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/CompilationInterfaces.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
@@ -13,7 +15,6 @@ using namespace mlir::tile;
 #include "Tile/Dialect/TileDialect.cpp.inc"
 
 #define GET_OP_CLASSES
-#include "Tile/Dialect/Internals.h"
 #include "Tile/Dialect/TileOps.cpp.inc"
 
 namespace {
@@ -122,6 +123,18 @@ LogicalResult TileDialect::verifyRegionArgAttribute(Operation *op, unsigned,
   if (name == kNameAttr)
     return isa<StringAttr>(value) ? success()
                                   : complain() << "must be a string";
+  if (op->hasAttr("gpu.kernel") && name == kRangeAttr) {
+    auto ends = dyn_cast<DenseI64ArrayAttr>(value);
+    return ends && ends.size() == 2 && ends[0] <= ends[1]
+               ? success()
+               : complain() << "must list the least and the greatest value";
+  }
+  if (op->hasAttr("gpu.kernel") && name == kDivisorAttr) {
+    auto divisor = dyn_cast<IntegerAttr>(value);
+    return divisor && divisor.getValue().isPowerOf2()
+               ? success()
+               : complain() << "must be a power of two";
+  }
   if (!llvm::is_contained({kDimsAttr, kAlignmentAttr, kReadAttr, kWrittenAttr},
                           name))
     return complain() << "is unknown; an author can write '" << kNameAttr
@@ -147,9 +160,9 @@ LogicalResult TileDialect::verifyRegionArgAttribute(Operation *op, unsigned,
     auto bytes = dyn_cast<IntegerAttr>(value);
     if (!bytes || !bytes.getType().isSignlessInteger() ||
         !llvm::is_contained({1, 2, 4, 8, 16}, bytes.getInt()) ||
-        bytes.getInt() < getElementBytes(type))
+        bytes.getInt() < getAddressUnit(type))
       return complain() << "must be a power of two from "
-                        << getElementBytes(type) << " to 16";
+                        << getAddressUnit(type) << " to 16";
   }
   return success();
 }

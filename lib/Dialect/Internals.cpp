@@ -24,6 +24,15 @@ std::string tile::describePlace(Location loc) {
                : "an unknown place";
 }
 
+bool tile::isInert(Operation *op) {
+  if (!op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
+      isa<MemoryEffectOpInterface>(op))
+    return isa<AssumeOp>(op) || isMemoryEffectFree(op);
+  return llvm::all_of(op->getRegions(), [](Region &region) {
+    return llvm::all_of(llvm::make_pointer_range(region.getOps()), isInert);
+  });
+}
+
 SetVector<Value> tile::getInputs(Operation *op) {
   SetVector<Value> inputs(llvm::from_range, op->getOperands());
   getUsedValuesDefinedAbove(op->getRegions(), inputs);

@@ -17,10 +17,6 @@ bool tile::isManual(Operation *op) {
          llvm::any_of(op->getOperandTypes(), llvm::IsaPred<MbarriersType>);
 }
 
-bool tile::isArrival(Operation *op) {
-  return isa<ArriveOp, SyncRolesOp, ClusterArriveOp, ClusterSyncOp>(op);
-}
-
 //===----------------------------------------------------------------------===//
 // Roles
 //===----------------------------------------------------------------------===//
@@ -34,6 +30,13 @@ Region *tile::findRole(Region *region) {
   while (region && !isa<RolesOp>(region->getParentOp()))
     region = region->getParentRegion();
   return region;
+}
+
+bool tile::isInProducer(Operation *op) {
+  Region *role = findRole(op->getParentRegion());
+  return role &&
+         cast<RolesOp>(role->getParentOp()).getKind(role->getRegionNumber()) ==
+             RoleKind::Producer;
 }
 
 Block *tile::getTeamBody(Operation *op) {
@@ -160,6 +163,37 @@ LogicalResult RegisterBudgetOp::verify() {
   if (!(*this)->getParentOfType<SimtOp>())
     return emitOpError("must be inside a 'tile.simt'; a 'tile.roles' takes "
                        "'registers'");
+  return success();
+}
+
+static LogicalResult verifyProducer(Region &role) {
+  WalkResult result = role.walk([](Operation *op) -> WalkResult {
+    if (isa<ConsumeOp, MatrixOpInterface>(op))
+      return op->emitOpError("cannot be in a producer, which only fills rings");
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
+LogicalResult RolesOp::verifyRegions() {
+  auto launch = dyn_cast<LaunchOp>((*this)->getParentOp());
+  if (getKinds().empty())
+    return !launch || launch.getManual()
+               ? success()
+               : emitOpError("needs a launch that is 'manual', or else 'kinds' "
+                             "from the compiler");
+  if (launch && launch.getManual())
+    return emitOpError(
+        "takes no 'kinds' in a manual launch, whose roles may do anything");
+  if (getKinds().size() != getNumRegions() ||
+      getKind(0) != RoleKind::Consumer ||
+      llvm::is_contained(getKinds(), RoleKind::Manual))
+    return emitOpError(
+        "needs 'consumer' or 'producer' for each role, and a consumer first");
+  for (Region &role : getRoles())
+    if (getKind(role.getRegionNumber()) == RoleKind::Producer &&
+        failed(verifyProducer(role)))
+      return failure();
   return success();
 }
 

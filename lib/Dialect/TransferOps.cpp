@@ -82,7 +82,7 @@ LogicalResult StorePiecesOp::verify() {
       !staging.getLayout() || getMap().getType().getSwizzle() == 0)
     return emitOpError("needs swizzled boxes of ")
            << kRows << " rows, as wide as the staging tile";
-  if (!llvm::is_contained({2, 4}, getElementBytes(staging)) ||
+  if (!llvm::is_contained({16, 32}, getElementBits(staging)) ||
       (getAdd() && !staging.getElementType().isF32()))
     return emitOpError("stores 16-bit or 32-bit elements, and adds only f32");
   if (!canCut(getSource().getType(), columns, getChip(*this)))
@@ -98,7 +98,7 @@ LogicalResult AsyncCopyOp::verify() {
   if (source.getElementType() != dest.getElementType())
     return emitOpError("cannot convert element types");
   if (!llvm::is_contained({4, 8, 16},
-                          getLengthAttr().getInt() * getElementBytes(source)))
+                          bytesOf(source, getLengthAttr().getInt())))
     return emitOpError("copies 4, 8 or 16 bytes");
   return failure(failed(verifyIndices(*this, source, getSourceIndices())) ||
                  failed(verifyIndices(*this, dest, getDestIndices())));
@@ -109,7 +109,7 @@ LogicalResult StoreMatrixOp::verify() {
   if (dest.getRank() != 2 ||
       dest.getShape() != getSource().getType().getShape())
     return emitOpError("needs two matrices of one shape");
-  if (getElementBytes(dest) != 2)
+  if (getElementBits(dest) != 16)
     return emitOpError("stores 16-bit elements, not ") << dest.getElementType();
   return success();
 }

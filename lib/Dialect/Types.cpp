@@ -1,5 +1,6 @@
 //===- Types.cpp - Tiles, rings and tensor maps ---------------------------===//
 
+#include "Tile/Dialect/ElementTypes.h"
 #include "Verifiers.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -30,13 +31,6 @@ void TileDialect::registerTypes() {
 #define GET_TYPEDEF_LIST
 #include "Tile/Dialect/TileTypes.cpp.inc"
       >();
-}
-
-bool tile::isElementType(Type type) {
-  if (type.isSignlessInteger())
-    return llvm::is_contained({8U, 16U, 32U, 64U},
-                              type.getIntOrFloatBitWidth());
-  return type.isF16() || type.isBF16() || type.isF32() || isFloat8(type);
 }
 
 bool tile::isTensorType(Type type) {
@@ -74,10 +68,8 @@ LogicalResult tile::verifySwizzle(function_ref<InFlightDiagnostic()> emitError,
 static LogicalResult verifyArray(function_ref<InFlightDiagnostic()> emitError,
                                  ArrayRef<int64_t> shape, Type elementType) {
   if (!isElementType(elementType))
-    return emitError() << "a tile holds i8, i16, i32, i64, f8E4M3FN, f8E5M2, "
-                          "their FNUZ forms, "
-                          "f16, bf16 or f32, not "
-                       << elementType;
+    return emitError() << "a tile holds " << listTypes(/*withScalars=*/false)
+                       << ", not " << elementType;
   return verifyExtents(emitError, shape);
 }
 

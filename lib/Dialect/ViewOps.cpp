@@ -38,8 +38,7 @@ LogicalResult ViewOp::verify() {
            << source.getElementTypeBitWidth() << " bits, found "
            << getType().getElementTypeBitWidth();
   auto countBytes = [](ShapedType type) {
-    return type.getNumElements() *
-           llvm::divideCeil(type.getElementTypeBitWidth(), 8);
+    return type.getNumElements() * getAddressUnit(type);
   };
   if (source.hasStaticShape() && getType().hasStaticShape() &&
       countBytes(source) != countBytes(getType()))

@@ -2,6 +2,7 @@
 
 #include "Tile/Execution/HostTensor.h"
 
+#include "Tile/Dialect/ElementTypes.h"
 #include "Tile/Runtime/Tensor.h"
 
 #include <random>
@@ -123,24 +124,7 @@ void HostTensor::fill(Filling filling, uint64_t seed) {
 }
 
 static const llvm::fltSemantics &getSemantics(int32_t type) {
-  switch (type) {
-  case TILE_F16:
-    return APFloat::IEEEhalf();
-  case TILE_BF16:
-    return APFloat::BFloat();
-  case TILE_F8E4M3FN:
-    return APFloat::Float8E4M3FN();
-  case TILE_F8E5M2:
-    return APFloat::Float8E5M2();
-  case TILE_F8E4M3FNUZ:
-    return APFloat::Float8E4M3FNUZ();
-  case TILE_F8E5M2FNUZ:
-    return APFloat::Float8E5M2FNUZ();
-  case TILE_F32:
-    return APFloat::IEEEsingle();
-  default:
-    return APFloat::IEEEdouble();
-  }
+  return *getFloatSemantics(static_cast<TileType>(type));
 }
 
 double HostTensor::decode(uint64_t bits) const {
@@ -152,8 +136,7 @@ double HostTensor::decode(uint64_t bits) const {
   if (width == 32)
     return std::bit_cast<float>(static_cast<uint32_t>(bits));
   // APFloat is too slow for every element of a large tensor.
-  static thread_local std::array<std::vector<float>, TILE_F8E5M2FNUZ + 1>
-      tables;
+  static thread_local std::array<std::vector<float>, kTypes.size()> tables;
   std::vector<float> &table = tables[tensor.type];
   while (table.size() < (size_t{1} << width))
     table.push_back(

@@ -33,7 +33,7 @@ static std::optional<MemoryAccess> describe(StringRef name, bool isWrite,
     return std::nullopt;
   auto type = cast<MemRefType>(memory.getType());
   bool isShared = gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type);
-  int64_t unit = getElementBytes(type);
+  int64_t unit = getAddressUnit(type);
   Value index = isShared ? indices.back() : Value();
   return MemoryAccess{name, isShared, isWrite, elements * unit, index, unit};
 }
@@ -79,7 +79,7 @@ std::optional<MemoryAccess> MemoryAccess::match(Operation *op) {
                             false,
                             kMatrixRowBytes,
                             op.getIndices().back(),
-                            getElementBytes(op.getSrcMemref().getType()),
+                            getAddressUnit(op.getSrcMemref().getType()),
                             kMatrixRows * op.getNumTiles()};
       })
       .Case([](NVVM::StMatrixOp op) {

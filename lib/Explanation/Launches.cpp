@@ -48,7 +48,7 @@ static std::string describeGrid(LaunchOp launch) {
 }
 
 static void noteGemm(GemmOp gemm, Listing &listing) {
-  const MatrixInstruction *instruction = getInstruction(gemm);
+  const MatrixInstruction *instruction = gemm.getMatrixInstruction();
   // A remark has said that it is scalar, and why.
   if (!instruction)
     return;
@@ -66,7 +66,7 @@ static void noteGemm(GemmOp gemm, Listing &listing) {
 
 static void noteStages(ProduceOp produce, Listing &listing) {
   std::string note =
-      formatv("{0}fills {1}", isInHelperRole(produce) ? "the producer " : "",
+      formatv("{0}fills {1}", isInProducer(produce) ? "the producer " : "",
               count(produce.getRing().getType().getSlots(), "stage"));
   for (Operation *op : collect<Operation *>(produce))
     if (isa<TmaLoadOp, CopyOp, ParallelOp>(op))

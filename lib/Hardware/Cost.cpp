@@ -34,21 +34,21 @@ static double overlap(std::initializer_list<double> times) {
 }
 
 void Work::add(const Product &product, double count) {
-  auto [m, n, k, bytes, instruction, split, hasAInRegisters] = product;
+  auto [m, n, k, bits, instruction, split, hasAInRegisters] = product;
   double flops = 2 * count * m * n * k;
   if (!instruction) {
     // A load and a multiply-add for each term.
     scalarOps += flops;
     return;
   }
-  double rate = 2.0 * chip.card.flopsPerCycle / bytes;
+  double rate = 16.0 * chip.card.flopsPerCycle / bits;
   if (instruction->isAsync != chip.matrixInstructions.front().isAsync)
     rate *= kShareOfMatrixRate;
   matrixCycles += flops * split.copies / rate;
   int64_t reads = split.countReadsOfB(*instruction, m, n);
   if (!hasAInRegisters)
     reads += split.countReadsOfA(*instruction, m, n);
-  operandBytes += count * reads * k * bytes;
+  operandBytes += count * reads * k * bits / 8;
   widestSums = std::max(widestSums, split.n / instruction->getMinN() *
                                         instruction->atom.getRegisterCount());
   if (instruction->isAsync)
@@ -60,7 +60,7 @@ void Work::add(const Product &product, double count) {
   if (instruction->repeatsOperands)
     depth = 2 * k;
   operandRegisters =
-      std::max(operandRegisters, sides * depth * bytes / (4 * chip.warpSize));
+      std::max(operandRegisters, sides * depth * bits / (32 * chip.warpSize));
 }
 
 void Work::addStream(double trips, double bytes, int64_t lead) {

@@ -30,7 +30,7 @@ static double countTiles(int64_t size, int64_t extent) {
 static std::optional<Product> findProduct(const Chip &chip,
                                           const GemmProblem &problem,
                                           const GemmTile &tile) {
-  Product product{tile.m, tile.n, tile.k, problem.factorBytes, nullptr, {}};
+  Product product{tile.m, tile.n, tile.k, problem.factorBits, nullptr, {}};
   bool hasInstruction = false;
   for (const MatrixInstruction &each : chip.matrixInstructions) {
     if (!llvm::is_contained(each.factorTypes, problem.factorType))
@@ -68,7 +68,7 @@ static bool findWarpTile(const Chip &chip, const Product &product,
 static void addPipeline(const Chip &chip, const GemmProblem &problem,
                         const GemmTile &tile, Work &work) {
   double trips = countTiles(problem.k, tile.k);
-  int64_t stageBytes = (tile.m + tile.n) * tile.k * problem.factorBytes;
+  int64_t stageBytes = (tile.m + tile.n) * tile.k * problem.factorBits / 8;
   int64_t slots =
       chip.stagesInRegisters ? 1 : std::max<int64_t>(tile.stages, 1);
   work.sharedBytes = slots * stageBytes;
@@ -83,7 +83,7 @@ static void addPipeline(const Chip &chip, const GemmProblem &problem,
   work.barriers = trips * (slots == 1 && !work.hasProducer ? 2 : 1);
   // The result is staged in the same bytes, if there is room.
   int64_t barriers = chip.tma ? kBarrierBytes : 0;
-  int64_t staged = tile.m * tile.n * problem.resultBytes;
+  int64_t staged = tile.m * tile.n * problem.resultBits / 8;
   if (chip.matrixAtom && staged + barriers <= chip.sharedBytesPerBlock)
     work.sharedBytes = std::max(work.sharedBytes, staged);
   work.sharedBytes += barriers;
@@ -96,7 +96,7 @@ static void addReuse(const GemmProblem &problem, const GemmTile &tile,
   work.blocks = problem.batches * rows * columns;
   double m = std::min(tile.m, problem.m);
   double n = std::min(tile.n, problem.n);
-  double lineBytes = 1.0 * problem.k * problem.factorBytes;
+  double lineBytes = 1.0 * problem.k * problem.factorBits / 8;
   work.inputBytes = problem.batches * lineBytes * (1.0 * problem.m + problem.n);
 
   // A wave fills panels one after another, each column by column.
@@ -122,8 +122,8 @@ tile::assess(const Chip &chip, const GemmProblem &problem, GemmTile tile) {
   // What lies past an edge is not moved.
   double m = std::min(tile.m, problem.m);
   double n = std::min(tile.n, problem.n);
-  work.loadedBytes = (m + n) * problem.k * problem.factorBytes;
-  work.storedBytes = m * n * problem.resultBytes;
+  work.loadedBytes = (m + n) * problem.k * problem.factorBits / 8;
+  work.storedBytes = m * n * problem.resultBits / 8;
   addPipeline(chip, problem, tile, work);
   if (work.sharedBytes > chip.sharedBytesPerBlock ||
       work.getRegistersNeeded() > work.getRegisterLimit())
@@ -158,7 +158,7 @@ std::vector<GemmTile> tile::rankGemmTiles(const Chip &chip,
         for (int64_t warps : kWarps)
           if (std::optional<GemmTile> tile =
                   chooseSchedule(chip, problem,
-                                 {m, n, bytes / problem.factorBytes, 0,
+                                 {m, n, 8 * bytes / problem.factorBits, 0,
                                   warps * chip.warpSize}))
             tiles.push_back(*tile);
   llvm::sort(tiles, [](const GemmTile &lhs, const GemmTile &rhs) {

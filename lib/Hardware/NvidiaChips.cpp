@@ -12,22 +12,22 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// A warp's 8 rows of 16 bytes. Four lanes share a row, 4 bytes each.
-static FragmentLayout getCoreMatrix(int64_t elementBytes) {
-  return FragmentLayout().repeat(1, 4 / elementBytes).spread(1, 4).spread(0, 8);
+static FragmentLayout getCoreMatrix(int64_t elementBits) {
+  return FragmentLayout().repeat(1, 32 / elementBits).spread(1, 4).spread(0, 8);
 }
 
 /// The forms m16n8k8, m16n8k16 and m16n8k32, whose K is 32 bytes.
 static MatrixInstruction makeMmaSync(SmallVector<StringRef, 2> factorTypes,
                                      SmallVector<StringRef, 2> sumTypes,
-                                     int64_t factorBytes) {
-  FragmentLayout core = getCoreMatrix(factorBytes);
+                                     int64_t factorBits) {
+  FragmentLayout core = getCoreMatrix(factorBits);
   return {.name = "mma.sync",
           .factorTypes = std::move(factorTypes),
           .sumTypes = std::move(sumTypes),
-          .k = 32 / factorBytes,
+          .k = 256 / factorBits,
           .stepN = 8,
           .maxN = 8,
-          .atom = getCoreMatrix(2).repeat(0, 2),
+          .atom = getCoreMatrix(16).repeat(0, 2),
           .operandA = core.repeat(0, 2).repeat(1, 2),
           .operandB = core.repeat(1, 2).project({1, 0}),
           .isAsync = false,
@@ -72,11 +72,11 @@ static Chip makePortable(StringRef name, StringRef features, int capability,
       .maxRegistersPerThread = 255,
       .registerGranule = 8,
       .schedulersPerSM = 4,
-      .matrixInstructions = {makeMmaSync({"f16"}, {"f32", "f16"}, 2),
-                             makeMmaSync({"bf16"}, {"f32"}, 2),
-                             makeMmaSync({"tf32"}, {"f32"}, 4),
-                             makeMmaSync({"i8"}, {"i32"}, 1)},
-      .matrixAtom = getCoreMatrix(2),
+      .matrixInstructions = {makeMmaSync({"f16"}, {"f32", "f16"}, 16),
+                             makeMmaSync({"bf16"}, {"f32"}, 16),
+                             makeMmaSync({"tf32"}, {"f32"}, 32),
+                             makeMmaSync({"i8"}, {"i32"}, 8)},
+      .matrixAtom = getCoreMatrix(16),
       .hasMatrixStore = false,
       .packsOperands = false,
       .stagesInRegisters = false,
@@ -94,7 +94,7 @@ static Chip makePortable(StringRef name, StringRef features, int capability,
   };
   if (capability >= kFirstWithFloat8) {
     chip.matrixInstructions.push_back(
-        makeMmaSync({"f8E4M3FN", "f8E5M2"}, {"f32"}, 1));
+        makeMmaSync({"f8E4M3FN", "f8E5M2"}, {"f32"}, 8));
     chip.matrixInstructions.back().hasShortSums = true;
   }
   return chip;

@@ -23,12 +23,12 @@ SharedLayout SharedLayout::boxed(ArrayRef<int64_t> shape, int64_t width,
 }
 
 SharedLayout SharedLayout::swizzled(ArrayRef<int64_t> shape,
-                                    int64_t elementBytes, int64_t columnStep) {
-  int64_t span = std::gcd(columnStep * elementBytes, kLineBytes);
+                                    int64_t elementBits, int64_t columnStep) {
+  int64_t span = std::gcd(columnStep * elementBits, 8 * kLineBytes) / 8;
   if (span < kChunkBytes ||
       llvm::product_of(shape.drop_back()) % kSwizzleRows != 0)
     return boxed(shape, shape.back(), 0);
-  return boxed(shape, span / elementBytes, span == kChunkBytes ? 0 : span);
+  return boxed(shape, 8 * span / elementBits, span == kChunkBytes ? 0 : span);
 }
 
 bool SharedLayout::isValidFor(ArrayRef<int64_t> shape) const {
@@ -40,10 +40,10 @@ int64_t SharedLayout::getAlignment() const {
   return std::max(kLineBytes, kSwizzleRows * swizzleBytes);
 }
 
-int64_t SharedLayout::getPeriod(int dim, int64_t elementBytes) const {
-  int64_t swizzlePeriod = swizzleBytes ? kSwizzleRows * swizzleBytes : 1;
+int64_t SharedLayout::getPeriod(int dim, int64_t elementBits) const {
+  int64_t swizzlePeriod = 8 * (swizzleBytes ? kSwizzleRows * swizzleBytes : 1);
   int64_t period = 1;
-  int64_t weight = elementBytes;
+  int64_t weight = elementBits;
   int64_t widest = 0;
   for (const Digit &digit : digits) {
     // Only the digit with the widest stride carries into no other.

@@ -65,7 +65,7 @@ static bool assumeNothing(ModuleOp module) {
     for (BlockArgument argument : function.getArguments())
       if (auto bytes = dyn_cast_if_present<IntegerAttr>(
               function.removeArgAttr(argument.getArgNumber(), kAlignmentAttr)))
-        hasChanged |= bytes.getInt() > getElementBytes(argument.getType());
+        hasChanged |= bytes.getInt() > getAddressUnit(argument.getType());
   return hasChanged;
 }
 

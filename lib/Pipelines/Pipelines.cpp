@@ -23,6 +23,8 @@ static void prepareSource(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createClampFloat8Pass());
   pm.addPass(createSpecializePass(
       {options.target, llvm::to_vector(options.settings)}));
+  pm.addPass(createStripMineLoopsPass());
+  pm.addPass(createCheckIndicesPass());
   pm.addPass(createNormalizeLoopsPass());
   pm.addPass(createPartitionRolesPass());
   pm.addPass(createFlattenLocalsPass());
@@ -30,6 +32,7 @@ static void prepareSource(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createPromoteLocalsPass());
   pm.addPass(createLowerSimtPass());
   pm.addPass(createSimplifyPass());
+  pm.addPass(createCheckAssumptionsPass());
   pm.addPass(createSplitThreadsPass());
   pm.addPass(createFoldViewsPass());
   pm.addPass(createCombineUpdatesPass());

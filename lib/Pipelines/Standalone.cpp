@@ -115,7 +115,8 @@ void tile::keepOnly(ModuleOp module, ArrayRef<func::FuncOp> functions) {
 LogicalResult tile::checkHostCode(func::FuncOp function) {
   WalkResult result = function.getBody().walk<WalkOrder::PreOrder>(
       [](Operation *op) -> WalkResult {
-        if (isa<LaunchOp, LaunchKernelOp, WorkspaceOp, LogOp, AssertOp>(op) ||
+        if (isa<LaunchOp, LaunchKernelOp, WorkspaceOp, LogOp, AssertOp,
+                AssumeOp>(op) ||
             isOnLocal(op))
           return WalkResult::skip();
         // Upstream's lowering crashes on these.

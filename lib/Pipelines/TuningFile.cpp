@@ -163,6 +163,7 @@ static bool fromJSON(const json::Value &value, Search &search,
       !fields.mapOptional("key", search.key) ||
       !fields.mapOptional("program", search.program) ||
       !fields.mapOptional("source", search.source) ||
+      !fields.mapOptional("printer", search.printer) ||
       !fields.mapOptional("finished", search.isFinished) ||
       !fields.map("trials", search.trials))
     return false;
@@ -258,6 +259,8 @@ static void write(json::OStream &out, const Search &search) {
     out.attribute("program", search.program);
   if (!search.source.empty())
     out.attribute("source", search.source);
+  if (search.printer != 0)
+    out.attribute("printer", search.printer);
   out.attribute("finished", search.isFinished);
   out.attributeArray("trials", [&] {
     for (const Trial &trial : search.trials)

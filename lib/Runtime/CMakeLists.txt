@@ -13,6 +13,7 @@ tile_library(TileRuntime NO_PRECOMPILE
     Print.cpp
     Status.cpp
     Tensor.cpp
+    Types.cpp
     Variants.cpp
     Workspace.cpp
   LINK ${CMAKE_DL_LIBS})

@@ -9,35 +9,6 @@
 
 using namespace mlir;
 
-namespace {
-struct TypeInfo {
-  const char *name;
-  int64_t bytes;
-};
-} // namespace
-
-static TypeInfo getInfo(int64_t type) {
-  static constexpr std::array<TypeInfo, TILE_F8E5M2FNUZ + 1> types = {
-      {{"i1", 1},
-       {"i8", 1},
-       {"i16", 2},
-       {"i32", 4},
-       {"i64", 8},
-       {"f16", 2},
-       {"bf16", 2},
-       {"f32", 4},
-       {"f64", 8},
-       {"f8E4M3FN", 1},
-       {"f8E5M2", 1},
-       {"f8E4M3FNUZ", 1},
-       {"f8E5M2FNUZ", 1}}};
-  return type >= 0 && type < std::ssize(types) ? types[type]
-                                               : TypeInfo{"an unknown type", 1};
-}
-
-const char *tile::getTypeName(int64_t type) { return getInfo(type).name; }
-int64_t tile::getTypeBytes(int64_t type) { return getInfo(type).bytes; }
-
 int64_t tile::getSpanBytes(const TileTensor &tensor) {
   if (std::ranges::count(getSizes(tensor), 0) != 0)
     return 0;

@@ -35,6 +35,7 @@ void poll(Site site);
 /// `atom.add.f32` in global memory, after `accessGlobal`. It takes and gives
 /// bits.
 int64_t addInGlobal(Site site, float *element, int64_t bits);
+void checkAssumption(Site site, int64_t holds);
 void checkDivision(Site site, int64_t isUndefined);
 void print(Site site, const char *format, const int64_t *words);
 void failAssertion(Site site, const char *text);

@@ -132,6 +132,7 @@ std::vector<Symbol> sim::getSymbols() {
       symbol("sim.setMaxRegisters", setMaxRegisters),
       symbol("sim.poll", poll),
       symbol("sim.addInGlobal", addInGlobal),
+      symbol("sim.checkAssumption", checkAssumption),
       symbol("sim.checkDivision", checkDivision),
       symbol("sim.exp2", approximateExp2),
       symbol("sim.log2", approximateLog2),

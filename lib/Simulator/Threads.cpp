@@ -235,6 +235,11 @@ int64_t sim::addInGlobal(Site, float *element, int64_t bits) {
   return std::bit_cast<uint32_t>(old);
 }
 
+void sim::checkAssumption(Site site, int64_t holds) {
+  if (!holds)
+    failAssertion(site, "the assumption is false");
+}
+
 void sim::checkDivision(Site site, int64_t isUndefined) {
   Block &block = Block::get();
   if (isUndefined)

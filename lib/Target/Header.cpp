@@ -48,19 +48,6 @@ static bool looksLikeMacro(StringRef name) {
   return name.contains('_') && llvm::none_of(name, llvm::isLower);
 }
 
-/// Empty if C has no such type.
-static StringRef getTypeInC(TileType type) {
-  static constexpr std::array<StringRef, TILE_F64 + 1> kTypes = {
-      "bool", "int8_t", "int16_t", "int32_t", "int64_t",
-      "",     "",       "float",   "double"};
-  return type <= TILE_F64 ? kTypes[type] : "";
-}
-
-static std::string getEnumerator(TileType type) {
-  return type == TILE_BOOL ? "TILE_BOOL"
-                           : "TILE_" + StringRef(getTypeName(type)).upper();
-}
-
 namespace {
 class FunctionWriter {
 public:
@@ -103,7 +90,7 @@ private:
   }
 
   std::string pass(const Argument &argument) {
-    StringRef type = getTypeInC(argument.type);
+    StringRef type = kTypes[argument.type].cType;
     if (argument.isScalar())
       return addParameter(Twine(type.empty() ? "uint16_t" : type) + " ",
                           argument.name);
@@ -125,10 +112,10 @@ private:
   }
 
   void describe(const Argument &argument, StringRef name, size_t index) {
-    std::string type = getEnumerator(argument.type);
+    std::string type = kTypes[argument.type].enumerator;
     if (argument.isScalar()) {
       rows += formatv("      {{&{0}, {1}, 0, {{0}, {{0}},\n", name, type);
-      if (getTypeInC(argument.type).empty())
+      if (StringRef(kTypes[argument.type].cType).empty())
         comment += formatv("   {0}: the bits of one {1}\n", name,
                            getTypeName(argument.type));
       return;

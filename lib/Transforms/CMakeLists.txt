@@ -42,6 +42,8 @@ tile_library(TileTransforms
     Selection/SelectGemms.cpp
     Source/AnnotateArguments.cpp
     Source/CheckAlignment.cpp
+    Source/CheckAssumptions.cpp
+    Source/CheckIndices.cpp
     Source/CheckSource.cpp
     Source/ClampFloat8.cpp
     Source/CombineUpdates.cpp
@@ -58,12 +60,15 @@ tile_library(TileTransforms
     Source/PrintUniformity.cpp
     Source/PrivatizeLocals.cpp
     Source/PromoteLocals.cpp
+    Source/Signs.cpp
     Source/Simplify.cpp
+    Source/SimplifyIntegers.cpp
     Source/Specialize.cpp
     Source/SplitGrid.cpp
     Source/SplitThreads.cpp
+    Source/StripMineLoops.cpp
     Utils/Allocations.cpp
     Utils/Copies.cpp
     Utils/Prerequisites.cpp
-    Utils/Slopes.cpp
+    Utils/Recompute.cpp
   LINK TileAnalysis)

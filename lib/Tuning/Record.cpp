@@ -17,6 +17,9 @@ using namespace mlir;
 using namespace mlir::tile;
 namespace fs = llvm::sys::fs;
 
+/// It rises whenever Python starts to print other IR for the same kernel.
+static constexpr int64_t kPrinterVersion = 1;
+
 /// A tensor is known by the names of its sizes, if all have one.
 static void describeArguments(const Signature &signature,
                               ArrayRef<HostTensor> tensors, Search &search) {
@@ -68,6 +71,7 @@ Record::Record(const Space &space, ArrayRef<Workload> workloads,
   search.target = interface.chip->name;
   search.device = std::move(device);
   search.problem = space.fixed;
+  search.printer = options.adopts ? kPrinterVersion : 0;
   if (space.sharesSource)
     search.source = interface.digest.source;
   describeArguments(interface.signature, workloads.front().checked, search);
@@ -101,7 +105,8 @@ bool Record::mayAdopt(const Search &other) const {
     return false;
   Build build = makeBuild(*winner, options.program);
   std::optional<Interface> now = expectedToOptional(readInterface(build));
-  return now && now->digest.program == other.program;
+  return now && (other.printer != search.printer ||
+                 now->digest.program == other.program);
 }
 
 llvm::Error Record::open() {

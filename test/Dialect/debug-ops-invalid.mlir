@@ -55,3 +55,19 @@ func.func @tensor(%n: index, %T: memref<8xf32>) {
   }
   return
 }
+
+// -----
+
+// expected-error @below {{'tile.range' on argument 0 must list the least and the greatest value}}
+func.func private @range(index {tile.range = array<i64: 2, 1>}) attributes {gpu.kernel}
+
+// -----
+
+// expected-error @below {{'tile.divisor' on argument 0 must be a power of two}}
+func.func private @divisor(index {tile.divisor = 3}) attributes {gpu.kernel}
+
+// -----
+
+// Nothing would check it.
+// expected-error @below {{'tile.range' on argument 0 is unknown}}
+func.func private @range_of_the_host(index {tile.range = array<i64: 1, 2>})

@@ -18,6 +18,8 @@ func.func @print_and_assert(%n: index, %c: i1, %v: f16) {
       tile.print "scalars" (%n, %c, %v : index, i1, f16)
       // CHECK-NEXT: tile.assert %[[C]], "in a loop" {note}
       tile.assert %c, "in a loop" {note}
+      // CHECK-NEXT: tile.assume %[[C]] {note}
+      tile.assume %c {note}
     }
   }
   return

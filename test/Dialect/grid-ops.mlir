@@ -33,7 +33,7 @@ func.func @cluster(%C: memref<?x?xf32>, %n: index) {
 // CHECK: tile.take_turn closing
 func.func @persistent(%n: index) {
   tile.launch (%x) in (%n) threads(256) {
-    tile.roles threads [256] {
+    tile.roles threads [256] kinds [consumer] {
       tile.pass_turn opening
       tile.persistent {
       ^bb0(%point: index):

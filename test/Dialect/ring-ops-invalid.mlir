@@ -209,3 +209,57 @@ func.func @too_many_registers(%n: index) {
   }
   return
 }
+
+// -----
+
+func.func @no_kinds(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @below {{needs a launch that is 'manual', or else 'kinds' from the compiler}}
+    tile.roles threads [128, 32] {}, {}
+  }
+  return
+}
+
+// -----
+
+func.func @kinds_by_hand(%n: index) {
+  tile.launch (%x) in (%n) threads(128) manual {
+    // expected-error @below {{takes no 'kinds' in a manual launch}}
+    tile.roles threads [128, 32] kinds [consumer, producer] {}, {}
+  }
+  return
+}
+
+// -----
+
+func.func @too_few_kinds(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @below {{needs 'consumer' or 'producer' for each role}}
+    tile.roles threads [128, 32] kinds [consumer] {}, {}
+  }
+  return
+}
+
+// -----
+
+func.func @producer_first(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @below {{and a consumer first}}
+    tile.roles threads [128, 32] kinds [producer, consumer] {}, {}
+  }
+  return
+}
+
+// -----
+
+!ring = !tile.ring<2 x [!tile.shared<8x8xf16>]>
+func.func @producer_that_consumes(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %ring = tile.ring : !ring
+    tile.roles threads [128, 32] kinds [consumer, producer] {}, {
+      // expected-error @below {{cannot be in a producer, which only fills rings}}
+      %tile = tile.consume %ring : !ring
+    }
+  }
+  return
+}

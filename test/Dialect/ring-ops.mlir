@@ -39,29 +39,29 @@ func.func @ring(%map: !map, %i: index) {
 
 // CHECK-LABEL: @roles
 func.func @roles(%n: index) {
-  // CHECK: tile.roles threads [128] {
+  // CHECK: tile.roles threads [128] kinds [consumer] {
   // CHECK-NEXT: tile.barrier
   tile.launch (%x) in (%n) threads(128) {
-    tile.roles threads [128] {
+    tile.roles threads [128] kinds [consumer] {
       tile.barrier
     }
   }
-  // CHECK: tile.roles threads [256, 32] registers [232, 40] blocks_per_sm 1 {
+  // CHECK: tile.roles threads [256, 32] registers [232, 40] blocks_per_sm 1 kinds [consumer, producer] {
   // CHECK-NEXT: tile.barrier
   // CHECK-NEXT: }, {
   // CHECK-NEXT: tile.proxy_fence
   tile.launch (%x) in (%n) threads(256) {
-    tile.roles threads [256, 32] registers [232, 40] blocks_per_sm 1 {
+    tile.roles threads [256, 32] registers [232, 40] blocks_per_sm 1 kinds [consumer, producer] {
       tile.barrier
     }, {
       tile.proxy_fence
     }
   }
-  // CHECK: tile.roles threads [128, 32] registers [216, 40] blocks_per_sm 2 attributes {note} {
+  // CHECK: tile.roles threads [128, 32] registers [216, 40] blocks_per_sm 2 kinds [consumer, producer] attributes {note} {
   // CHECK-NEXT: }, {
   // CHECK-NEXT: }
   tile.launch (%x) in (%n) threads(128) {
-    tile.roles threads [128, 32] registers [216, 40] blocks_per_sm 2 attributes {note} {}, {}
+    tile.roles threads [128, 32] registers [216, 40] blocks_per_sm 2 kinds [consumer, producer] attributes {note} {}, {}
   }
   return
 }

@@ -26,7 +26,7 @@
 
 // -----
 
-// expected-error @+1 {{a tile holds i8, i16, i32, i64, f8E4M3FN, f8E5M2, their FNUZ forms, f16, bf16 or f32, not 'f64'}}
+// expected-error @+1 {{a tile holds i8, i16, i32, i64, f16, bf16, f32, f8E4M3FN, f8E5M2, f8E4M3FNUZ or f8E5M2FNUZ, not 'f64'}}
 !t = !tile.shared<8xf64>
 
 // -----
@@ -92,7 +92,7 @@
 
 // -----
 
-// expected-error @+1 {{a tile holds i8, i16, i32, i64, f8E4M3FN, f8E5M2, their FNUZ forms, f16, bf16 or f32, not 'index'}}
+// expected-error @+1 {{a tile holds i8, i16, i32, i64, f16, bf16, f32, f8E4M3FN, f8E5M2, f8E4M3FNUZ or f8E5M2FNUZ, not 'index'}}
 func.func private @local_element(!tile.local<8xindex>)
 
 // -----

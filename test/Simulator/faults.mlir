@@ -151,7 +151,7 @@ func.func @never_released(%A: !T) {
   %map = tile.tensor_map %A : !T -> !map
   tile.launch (%x) in (%c1) threads(128) attributes {tile.shared_bytes = 8192} {
     %ring = tile.ring at 0 : !ring
-    tile.roles threads [128, 32] {
+    tile.roles threads [128, 32] kinds [consumer, producer] {
       scf.for %k = %c0 to %c2 step %c1 {
         // DEADLOCK: faults.mlir:[[@LINE+1]]:17: error: deadlock: threads 0 to 127 wait here for phase 1 of the mbarrier
         %full = tile.consume %ring : !ring

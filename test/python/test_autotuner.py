@@ -309,6 +309,16 @@ def test_a_machine_with_no_gpu_takes_the_measured_choice(tmp_path):
     edited = start_script(tmp_path, LD_LIBRARY_PATH="", CUDA_VISIBLE_DEVICES="", WRONG="128")
     assert "nothing was measured" in edited.communicate()[1]
 
+    # As in a file of 4d2c653, whose hash is that of other IR.
+    stored = json.loads((tmp_path / "file.json").read_text())
+    for search in stored["searches"]:
+        del search["printer"]
+        search["program"] = "0"
+    (tmp_path / "file.json").write_text(json.dumps(stored))
+    found = start_script(tmp_path, LD_LIBRARY_PATH="", CUDA_VISIBLE_DEVICES="").communicate()
+    assert found[0] == "128 0.18\n"
+    assert "is taken from file.json" in found[1]
+
 
 def test_ctrl_c_ends_a_search(tmp_path):
     with start_script(tmp_path, FAKE_CUDA_HANG="4") as process:

@@ -14,12 +14,13 @@ using namespace mlir::tile;
 static constexpr StringLiteral kMagic = "\x93NUMPY";
 static constexpr size_t kHeaderAlignment = 64;
 
-/// NumPy lacks bf16 and the 8-bit floats, so they are stored as float32.
-static StringRef getCode(int32_t type) {
-  static constexpr std::array<StringLiteral, TILE_F8E5M2FNUZ + 1> codes = {
-      "b1", "i1", "i2", "i4", "i8", "f2", "f4",
-      "f4", "f8", "f4", "f4", "f4", "f4"};
-  return codes[type];
+/// NumPy has only IEEE 754's floats, so the others are stored as float32.
+static std::string getCode(int32_t type) {
+  const TypeInfo &row = kTypes[type];
+  if (row.isFloat && type != TILE_F16 && row.bits < 32)
+    return "f4";
+  StringRef kind = row.isFloat ? "f" : type == TILE_BOOL ? "b" : "i";
+  return kind.str() + llvm::itostr(row.getBytes());
 }
 
 static bool isWidened(int32_t type) {
@@ -148,9 +149,9 @@ llvm::Expected<HostTensor> tile::readNpy(StringRef path,
 }
 
 llvm::Error tile::writeNpy(StringRef path, const HostTensor &tensor) {
-  StringRef code = getCode(tensor.get().type);
+  std::string code = getCode(tensor.get().type);
   std::string header =
-      "{'descr': '<" + code.str() + "', 'fortran_order': False, 'shape': (";
+      "{'descr': '<" + code + "', 'fortran_order': False, 'shape': (";
   for (int64_t size : tensor.getShape())
     header += llvm::itostr(size) + ", ";
   header += ")}";

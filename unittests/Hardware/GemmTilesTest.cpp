@@ -62,13 +62,13 @@ TEST(GemmTiles, SmallProblemsFillTheChip) {
 
 TEST(GemmTiles, EveryProblemHasATile) {
   for (const char *chip : {"sm_80", "sm_90a", "gfx90a", "gfx1100"})
-    for (auto [type, bytes] : {std::pair("i8", 1), std::pair("f8E5M2", 1),
-                               std::pair("bf16", 2), std::pair("f32", 4)})
+    for (auto [type, bits] : {std::pair("i8", 8), std::pair("f8E5M2", 8),
+                              std::pair("bf16", 16), std::pair("f32", 32)})
       for (int64_t size : {int64_t{1}, int64_t{1} << 40})
         for (bool isKMajor : {false, true})
           EXPECT_FALSE(
               rankGemmTiles(*findChip(chip),
-                            {size, size, size, 1, type, bytes, 4, isKMajor})
+                            {size, size, size, 1, type, bits, 32, isKMajor})
                   .empty())
               << chip << " " << type;
 }

@@ -44,7 +44,7 @@ TEST(SharedLayout, BoxedAndGetPlainOffset) {
       ASSERT_EQ(decodeAll(layout.getDigits()), points);
       ASSERT_EQ(layout.getSwizzleBytes(), 64);
       for (int64_t number = 0; number < std::ssize(points); ++number)
-        ASSERT_EQ(layout.getPlainOffset(points[number], 2), 2 * number);
+        ASSERT_EQ(layout.getPlainOffset(points[number], 16), 2 * number);
     }
 }
 
@@ -57,7 +57,7 @@ TEST(SharedLayout, SwizzledTakesTheWidestSpanThatDividesTheStep) {
         for (int64_t span : {16, 32, 64, 128})
           if (rows % 8 == 0 && step * bytes % span == 0)
             widest = span;
-        auto layout = SharedLayout::swizzled({rows, kColumns}, bytes, step);
+        auto layout = SharedLayout::swizzled({rows, kColumns}, 8 * bytes, step);
         SCOPED_TRACE(describe(layout.getDigits()));
         ASSERT_EQ(layout.getSwizzleBytes(), widest > 16 ? widest : 0);
         ASSERT_EQ(
@@ -94,11 +94,11 @@ TEST(SharedLayout, SwizzlePermutesWholeChunksWithinSpans) {
 
 TEST(SharedLayout, AColumnOfChunksTouchesEveryBank) {
   for (int64_t columns : {16, 32, 64, 128, 384}) {
-    SharedLayout layout = SharedLayout::swizzled({8, columns}, 1, columns);
+    SharedLayout layout = SharedLayout::swizzled({8, columns}, 8, columns);
     for (int64_t column = 0; column < columns; column += 16) {
       std::set<int64_t> banks;
       for (int64_t row = 0; row < 8; ++row)
-        banks.insert(swizzle(layout, layout.getPlainOffset({row, column}, 1)) %
+        banks.insert(swizzle(layout, layout.getPlainOffset({row, column}, 8)) %
                      SharedLayout::kLineBytes);
       ASSERT_EQ(banks.size(), 8U) << column << " of " << columns;
     }
@@ -146,7 +146,7 @@ TEST(SharedLayout, APeriodMovesEveryElementAlike) {
     for (int64_t span : {0, 32, 128})
       for (int dim : {0, 1}) {
         SharedLayout layout(digits, span);
-        ASSERT_TRUE(movesAlike(layout, dim, layout.getPeriod(dim, 16), 16))
+        ASSERT_TRUE(movesAlike(layout, dim, layout.getPeriod(dim, 128), 16))
             << describe(digits) << " along " << dim << " in spans of " << span;
       }
   }
@@ -158,11 +158,11 @@ TEST(SharedLayout, ThePeriodOfBoxesIsTheLeastSuchStep) {
       for (int dim : {0, 1}) {
         int64_t width = span / bytes;
         SharedLayout layout =
-            SharedLayout::swizzled({24, 3 * width}, bytes, width);
+            SharedLayout::swizzled({24, 3 * width}, 8 * bytes, width);
         int64_t least = 1;
         while (!movesAlike(layout, dim, least, bytes))
           ++least;
-        ASSERT_EQ(layout.getPeriod(dim, bytes), least)
+        ASSERT_EQ(layout.getPeriod(dim, 8 * bytes), least)
             << describe(layout.getDigits()) << " along " << dim;
       }
 }

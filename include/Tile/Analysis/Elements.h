@@ -3,6 +3,7 @@
 #ifndef TILE_ANALYSIS_ELEMENTS_H
 #define TILE_ANALYSIS_ELEMENTS_H
 
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Dialect/Tile.h"
 
 namespace mlir::tile {
@@ -18,6 +19,9 @@ inline ValueRange getIndices(Operation *access) {
 inline ShapedType getArrayType(Operation *access) {
   return cast<ShapedType>(getArrayOperand(access).get().getType());
 }
+
+/// Whether a pad value, which may be absent, has no bit set.
+bool isZeroBits(TypedAttr pad);
 
 /// For each index, the number of the enclosing parallel loop's variable that it
 /// is, if that runs over the whole dimension and is no earlier index. Any other
@@ -42,7 +46,7 @@ std::string findRegisterObstacle(Operation *access);
 /// Which of a thread's iterations reach neighbours in memory through a load or
 /// a store, aligned so that one instruction can move them.
 struct RunShape {
-  static RunShape of(Operation *access);
+  static RunShape of(Operation *access, Trust trust = Trust::Assumptions);
 
   int64_t length = 1;
   /// From one of those iterations to the next.

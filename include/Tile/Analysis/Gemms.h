@@ -3,29 +3,16 @@
 #ifndef TILE_ANALYSIS_GEMMS_H
 #define TILE_ANALYSIS_GEMMS_H
 
-#include "Tile/Dialect/Tile.h"
-#include "Tile/Hardware/Chip.h"
+#include "Tile/Dialect/Internals.h"
 
 namespace mlir::tile {
 
-/// The table entry for a gemm's instruction, or null for scalar multiply-add.
-const MatrixInstruction *getInstruction(GemmOp gemm);
-
-/// Whether `op` is a gemm that runs on while its threads do other work.
-bool isAsyncGemm(Operation *op);
-/// Whether both are such gemms, of one shape, and add to one accumulator. The
-/// hardware keeps those in order.
+/// Whether both are asynchronous gemms of one shape that add to one
+/// accumulator. The hardware keeps those in order.
 bool continuesSum(Operation *earlier, Operation *later);
 
-/// The most terms that a tensor core with short sums adds by itself, unless the
-/// gemm says `fast_accum`.
-inline constexpr int64_t kMaxShortSum = 128;
-/// Whether the gemm's instructions start from zero, and its threads add their
-/// results to the accumulator. They do so before they go on, also after a
-/// wgmma.
-bool promotesSums(GemmOp gemm);
-/// The columns of each instruction of such a gemm, whose results need registers
-/// of their own.
+/// The columns of each instruction of a gemm that promotes its sums. Its
+/// results need registers of their own.
 int64_t getPromotedWidth(GemmOp gemm);
 
 /// The tensor cores of Ada and Hopper cut a sum of 8-bit floats to so many

@@ -45,9 +45,6 @@ Operation *findLastUser(Block &block, Value value);
 /// The last such op before `op`, in its block.
 Operation *findPreviousUser(Operation *op, Value value);
 
-/// Whether `op` is in a role that the compiler has added to the author's.
-bool isInHelperRole(Operation *op);
-
 } // namespace mlir::tile
 
 #endif // TILE_ANALYSIS_LIVERANGES_H

@@ -37,9 +37,6 @@ using Signature = std::vector<Argument>;
 /// Reads the types and annotations, and reports what a caller could not pass.
 FailureOr<Signature> getSignature(func::FuncOp function);
 
-/// How a scalar or an element of this type is passed, if it can be.
-std::optional<TileType> getTileType(Type type);
-
 } // namespace mlir::tile
 
 #endif // TILE_ANALYSIS_SIGNATURE_H

@@ -5,7 +5,8 @@
 
 include "Tile/Dialect/TileTypes.td"
 
-def Tile_GemmOp : Tile_CollectiveOp<"gemm", [
+def Tile_GemmOp : Tile_CollectiveOp<"gemm", [Tile_MatrixOpInterface,
+    DeclareOpInterfaceMethods<Tile_AsyncWorkOpInterface, ["isInFlight", "leaveInFlight"]>,
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "Adds a matrix product to a fragment";
   let description = [{
@@ -92,6 +93,8 @@ def Tile_GemmOp : Tile_CollectiveOp<"gemm", [
     Type getSumType() { return getAccumulator().getType().getElementType(); }
     /// The chip's instruction of that name for these types, or null.
     const MatrixInstruction *findInstruction(StringRef name);
+    const MatrixInstruction *getMatrixInstruction();
+    bool promotesSums();
   }];
   let hasVerifier = 1;
   let hasCanonicalizeMethod = 1;

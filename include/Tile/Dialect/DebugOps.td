@@ -1,4 +1,4 @@
-//===- DebugOps.td - Printing and assertions ---------------*- tablegen -*-===//
+//===- DebugOps.td - Printing, assertions and assumptions --*- tablegen -*-===//
 
 #ifndef TILE_DIALECT_DEBUGOPS_TD
 #define TILE_DIALECT_DEBUGOPS_TD
@@ -49,6 +49,36 @@ def Tile_AssertOp : Tile_Op<"assert", [Tile_Orders]> {
   }];
   let arguments = (ins I1:$condition, StrAttr:$text);
   let assemblyFormat = "$condition `,` $text attr-dict";
+}
+
+// Its effect keeps it from being deleted. Unlike a write, it lets CSE merge the loads on either side.
+def Tile_AssumeOp : Tile_Op<"assume", [MemoryEffects<[MemAlloc<Tile_Ordering>]>]> {
+  let summary = "Promises that a condition holds";
+  let description = [{
+    The compiler may rely on the condition from here to the end of the region. It learns
+    ranges from comparisons, and alignments from `x % n == 0`. The op costs a GPU nothing.
+
+    If the op is in no branch or serial loop of its launch, and the host can compute the
+    condition, then the call checks it and fails before that launch. The simulator and the
+    reference check every assumption. If a false one is not caught, the results are
+    undefined, but no store leaves its tensor.
+
+    ```mlir
+    func.func @example(%offsets: memref<?xi32>, %blocks: index) {
+      %c0 = arith.constant 0 : i32
+      %c8 = arith.constant 8 : i32
+      tile.launch (%x) in (%blocks) threads(128) {
+        %offset = tile.load %offsets[%x] : memref<?xi32>
+        %rest = arith.remsi %offset, %c8 : i32
+        %aligned = arith.cmpi eq, %rest, %c0 : i32
+        tile.assume %aligned
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins I1:$condition);
+  let assemblyFormat = "$condition attr-dict";
 }
 
 #endif // TILE_DIALECT_DEBUGOPS_TD

@@ -20,10 +20,16 @@ inline constexpr StringLiteral kFallsAttr = "tile.falls";
 /// On a launch whose body shares out the grid itself, and on the loops that do:
 /// how many blocks fit on a common card.
 inline constexpr StringLiteral kPersistentAttr = "tile.persistent";
+/// On an integer parameter of a kernel: its least and its greatest value, and a
+/// power of two that divides it, as far as the host code proves them.
+inline constexpr StringLiteral kRangeAttr = "tile.range";
+inline constexpr StringLiteral kDivisorAttr = "tile.divisor";
 /// On a function: whether the module refers to it, which takes long to find.
 inline constexpr StringLiteral kCalledAttr = "tile.called";
 inline constexpr std::array kInternalAttrs = {
     kSharedBytesAttr, kPrefetchAttr, kRisesAttr, kFallsAttr, kPersistentAttr};
+
+inline constexpr StringLiteral kFalseAssumption = "the assumption is false";
 
 /// Null if the launch has none.
 RolesOp getRoles(LaunchOp launch);
@@ -39,8 +45,24 @@ int64_t getFirstThread(Region *region);
 bool isInManualLaunch(Operation *op);
 /// Whether `op` is marked as manual, or has a form that is.
 bool isManual(Operation *op);
-/// Whether other roles or blocks may go on once `op` has run.
-bool isArrival(Operation *op);
+bool isInProducer(Operation *op);
+
+/// That of asynchronous work or of a wait, and otherwise Immediate.
+Completion getCompletion(Operation *op);
+/// Whether `op` is asynchronous work that nothing has left in flight yet.
+bool needsWait(Operation *op);
+/// Whether `op` is a gemm that runs on while its threads do other work.
+inline bool isAsyncGemm(Operation *op) {
+  return isa<MatrixOpInterface>(op) &&
+         getCompletion(op) != Completion::Immediate;
+}
+/// The most terms that a tensor core with short sums adds by itself, unless the
+/// gemm says `fast_accum`.
+inline constexpr int64_t kMaxShortSum = 128;
+
+/// Whether `op` has no effect that a pass must order or keep: it touches no
+/// memory, or states an assumption.
+bool isInert(Operation *op);
 
 /// The dimension that a launch names as rising or falling.
 std::optional<unsigned> getUnevenDim(LaunchOp launch);

@@ -18,6 +18,9 @@ def Tile_RolesOp : Tile_ManualOp<"roles", [NoTerminator, SingleBlock,
     trading registers until its threads have that many. The counts fit the pool
     that a block gets when `blocks_per_sm` of them are resident.
 
+    When the compiler specializes warps by itself, it adds `kinds`. A `consumer` runs the
+    author's code, and a `producer` only fills rings.
+
     ```mlir
     func.func @example(%blocks: index) {
       tile.launch (%x) in (%blocks) threads(256) manual {
@@ -33,16 +36,21 @@ def Tile_RolesOp : Tile_ManualOp<"roles", [NoTerminator, SingleBlock,
   }];
   let arguments = (ins DenseI64ArrayAttr:$threads,
                        OptionalAttr<DenseI64ArrayAttr>:$registers,
-                       DefaultValuedAttr<I64Attr, "1">:$blocks_per_sm);
+                       DefaultValuedAttr<I64Attr, "1">:$blocks_per_sm,
+                       Tile_ListSince<1, EnumProp<Tile_RoleKind>>:$kinds);
   let regions = (region VariadicRegion<AnyRegion>:$roles);
   let assemblyFormat = [{
     `threads` $threads (`registers` $registers^ `blocks_per_sm` $blocks_per_sm)?
-    attr-dict-with-keyword $roles
+    (`kinds` $kinds^)? attr-dict-with-keyword $roles
   }];
   let extraClassDeclaration = [{
     /// The first thread of a role. One past the last role, the block's size.
     int64_t getFirstThread(unsigned role);
+    RoleKind getKind(unsigned role) {
+      return getKinds().empty() ? RoleKind::Manual : getKinds()[role];
+    }
   }];
+  let hasRegionVerifier = 1;
 }
 
 def Tile_OnThreadsOp : Tile_ManualOp<"on_threads", [NoTerminator, SingleBlock,
@@ -119,7 +127,7 @@ def Tile_RegisterBudgetOp : Tile_ManualOp<"register_budget", [Tile_Orders]> {
   let assemblyFormat = "$registers attr-dict";
 }
 
-def Tile_SyncRolesOp : Tile_ManualOp<"sync_roles", [Tile_Orders]> {
+def Tile_SyncRolesOp : Tile_ManualOp<"sync_roles", [Tile_Orders, Tile_Arrival]> {
   let summary = "Waits for every role of the block";
   let description = [{
     **Manual.** What any role has done before it happens before what any does after
@@ -159,7 +167,7 @@ def Tile_MbarriersOp : Tile_ManualOp<"mbarriers"> {
   let assemblyFormat = "$arrivals (`repeat` `(` $repeat^ `)`)? attr-dict";
 }
 
-def Tile_ArriveOp : Tile_ManualOp<"arrive", [Tile_Orders]> {
+def Tile_ArriveOp : Tile_ManualOp<"arrive", [Tile_Orders, Tile_Arrival]> {
   let summary = "Arrives at an mbarrier";
   let description = [{
     **Manual.** Each thread of the role, or of a block without roles, arrives once.
@@ -182,7 +190,7 @@ def Tile_AwaitPhaseOp : Tile_ManualOp<"await_phase", [Tile_Orders]> {
   let hasVerifier = 0;
 }
 
-def Tile_ClusterArriveOp : Tile_ManualOp<"cluster_arrive", [Tile_Orders]> {
+def Tile_ClusterArriveOp : Tile_ManualOp<"cluster_arrive", [Tile_Orders, Tile_Arrival]> {
   let summary = "Arrives at the cluster's barrier";
   let description = [{
     **Manual.** It takes turns with `tile.cluster_wait`, in every role that has not
@@ -210,7 +218,7 @@ def Tile_ClusterWaitOp : Tile_ManualOp<"cluster_wait", [Tile_Orders]> {
   let assemblyFormat = "attr-dict";
 }
 
-def Tile_ClusterSyncOp : Tile_ManualOp<"cluster_sync", [Tile_Orders]> {
+def Tile_ClusterSyncOp : Tile_ManualOp<"cluster_sync", [Tile_Orders, Tile_Arrival]> {
   let summary = "Arrives at the cluster's barrier, and waits there";
   let description = "**Manual.** A `tile.cluster_arrive` and a `tile.cluster_wait`.";
   let assemblyFormat = "attr-dict";

@@ -118,6 +118,9 @@ def Tile_ParallelOp : Tile_CollectiveOp<"parallel", [NoTerminator, SingleBlock,
     single elements, scalar arithmetic and `scf` control flow. `layout` says which
     thread should run each iteration, and changes speed only.
 
+    An extent may be a value that is known only at run time. The loop then runs under a
+    mask, and in strips unless the value's range shows it to be short.
+
     A fragment stays in registers when it is indexed by the loop's own variables
     over its whole extent. A load may leave variables out, and so broadcast. Any
     other use goes through shared memory, with a remark.

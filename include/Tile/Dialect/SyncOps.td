@@ -5,6 +5,8 @@
 
 include "Tile/Dialect/TileTypes.td"
 
+defvar Tile_Waits = DeclareOpInterfaceMethods<Tile_WaitOpInterface>;
+
 def Tile_SignalOp : Tile_UnstableOp<"signal"> {
   let summary = "Allocates a notice for one load at a time";
   let description = [{
@@ -15,7 +17,7 @@ def Tile_SignalOp : Tile_UnstableOp<"signal"> {
   let assemblyFormat = "attr-dict";
 }
 
-def Tile_AwaitLoadOp : Tile_UnstableOp<"await_load", [Tile_Orders]> {
+def Tile_AwaitLoadOp : Tile_UnstableOp<"await_load", [Tile_Orders, Tile_Waits]> {
   let summary = "Waits until a load has landed";
   let description = [{
     **Unstable.** Every thread waits for the signal, after which it may use `tile`.
@@ -25,7 +27,7 @@ def Tile_AwaitLoadOp : Tile_UnstableOp<"await_load", [Tile_Orders]> {
   let assemblyFormat = "$signal `,` $tile attr-dict `:` qualified(type($tile))";
 }
 
-def Tile_AwaitStoreOp : Tile_UnstableOp<"await_store", [Tile_Orders]> {
+def Tile_AwaitStoreOp : Tile_UnstableOp<"await_store", [Tile_Orders, Tile_Waits]> {
   let summary = "Waits for the stores in flight";
   let description = [{
     **Unstable.** The issuing thread waits until its stores have read `tile`, and
@@ -40,7 +42,7 @@ def Tile_AwaitStoreOp : Tile_UnstableOp<"await_store", [Tile_Orders]> {
   }];
 }
 
-def Tile_AwaitGemmOp : Tile_ManualOp<"await_gemm", [Tile_Orders]> {
+def Tile_AwaitGemmOp : Tile_ManualOp<"await_gemm", [Tile_Orders, Tile_Waits]> {
   let summary = "Waits for all but the latest gemms";
   let description = [{
     **Manual.** Each warp waits until at most `pending` of its asynchronous gemms
@@ -64,7 +66,7 @@ def Tile_CommitCopiesOp : Tile_UnstableOp<"commit_copies", [Tile_Orders]> {
   let assemblyFormat = "attr-dict";
 }
 
-def Tile_AwaitCopiesOp : Tile_UnstableOp<"await_copies", [Tile_Orders]> {
+def Tile_AwaitCopiesOp : Tile_UnstableOp<"await_copies", [Tile_Orders, Tile_Waits]> {
   let summary = "Waits for all but the latest groups of copies";
   let description = [{
     **Unstable.** Each thread waits until at most `pending` of its groups are in

@@ -62,6 +62,11 @@ def Tile_SimtOp : Tile_CollectiveOp<"simt", [NoTerminator, SingleBlock,
     | A `tile.parallel` in another | One loop with the variables of both, if only loads and arithmetic come before it and nothing after. Otherwise a serial loop |
     | A `tile.pipelined` that is not uniform, stands in a parallel loop, or carries a uniform `tile.local` | A serial loop. The last gets a remark |
 
+    Two kinds of index are errors here, since TileLang would not pad: one that is certain to
+    leave its tile or local array, and one that is always negative, as if it counted from the
+    end. The second is allowed under a condition on its variables, and as plain padding, such as
+    `A[i - 3]` beside `A[i - 1]`.
+
     Upstream's canonicalisation merges neighbouring branches, and so may remove the place
     of a barrier. Run the stage `source` before it.
 

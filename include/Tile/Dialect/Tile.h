@@ -67,13 +67,39 @@ inline constexpr size_t kMaxPrintedValues = 31;
 /// Whether tiles and tensors can hold `type`.
 bool isElementType(Type type);
 bool isTensorType(Type type);
-inline bool isFloat8(Type type) {
-  return isa<Float8E4M3FNType, Float8E5M2Type, Float8E4M3FNUZType,
-             Float8E5M2FNUZType>(type);
+bool isFloat8(Type type);
+
+/// Sizes are counted in bits, so that they suit elements of less than a byte.
+/// `array` is the type of a tile, a tensor or a vector.
+inline int64_t getElementBits(Type array) {
+  return cast<ShapedType>(array).getElementTypeBitWidth();
 }
-inline int64_t getElementBytes(Type array) {
-  return cast<ShapedType>(array).getElementTypeBitWidth() / 8;
+/// The bytes that hold so many elements.
+inline int64_t bytesOf(Type array, int64_t elements) {
+  return llvm::divideCeilSigned(elements * getElementBits(array), 8);
 }
+/// The elements that fit in so many bytes.
+inline int64_t elementsIn(Type array, int64_t bytes) {
+  return bytes * 8 / getElementBits(array);
+}
+/// The bytes from one address of an element to the next. That is also the least
+/// alignment of a tensor.
+inline int64_t getAddressUnit(Type array) { return bytesOf(array, 1); }
+
+/// How threads learn that work is done.
+enum class Completion : uint8_t {
+  /// It is done when its op has run.
+  Immediate,
+  /// An mbarrier counts its bytes, as for a load by TMA.
+  Mbarrier,
+  /// The thread that has issued it waits for a bulk async-group, as for a store
+  /// by TMA.
+  BulkGroup,
+  /// Each thread waits for its own group of `cp.async`.
+  CopyGroup,
+  /// Each warp waits for its own group of wgmmas. Those finish in order.
+  MatrixGroup,
+};
 
 struct OrderingResource : SideEffects::Resource::Base<OrderingResource> {
   StringRef getName() final { return "tile.ordering"; }
@@ -104,6 +130,9 @@ struct Unstable : OpTrait::TraitBase<Op, Unstable> {};
 template <typename Op>
 struct Manual : OpTrait::TraitBase<Op, Manual> {};
 
+template <typename Op>
+struct Arrival : OpTrait::TraitBase<Op, Arrival> {};
+
 } // namespace mlir::tile
 
 #include "Tile/Dialect/TileDialect.h.inc"
@@ -114,6 +143,8 @@ struct Manual : OpTrait::TraitBase<Op, Manual> {};
 
 #define GET_TYPEDEF_CLASSES
 #include "Tile/Dialect/TileTypes.h.inc"
+
+#include "Tile/Dialect/Interfaces.h.inc"
 
 #define GET_OP_CLASSES
 #include "Tile/Dialect/TileOps.h.inc"

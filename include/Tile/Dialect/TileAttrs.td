@@ -101,6 +101,11 @@ def Tile_Combiner : Tile_Enum<"Combiner", "how two elements become one", [
   I32EnumAttrCase<"MaxNum", 3, "max_num">,
   I32EnumAttrCase<"MinNum", 4, "min_num">]>;
 
+def Tile_RoleKind : Tile_Enum<"RoleKind", "what the warps of a role are for", [
+  I32EnumAttrCase<"Manual", 0, "manual">,
+  I32EnumAttrCase<"Consumer", 1, "consumer">,
+  I32EnumAttrCase<"Producer", 2, "producer">]>;
+
 def Tile_PanelOrder : Tile_Enum<"PanelOrder", "what a panel of blocks spans", [
   I32EnumAttrCase<"Rows", 0, "rows">,
   I32EnumAttrCase<"Columns", 1, "columns">]>;

@@ -3,6 +3,7 @@
 #ifndef TILE_DIALECT_TILEBASE_TD
 #define TILE_DIALECT_TILEBASE_TD
 
+include "Tile/Dialect/Interfaces.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -48,6 +49,11 @@ def Tile_Manual : NativeOpTrait<"Manual"> {
   let cppNamespace = "::mlir::tile";
 }
 
+// Other roles or blocks may go on once the op has run.
+def Tile_Arrival : NativeOpTrait<"Arrival"> {
+  let cppNamespace = "::mlir::tile";
+}
+
 // Ops that order other ops write this resource, so that nothing moves or
 // deletes them although they change no data.
 def Tile_Ordering : Resource<"::mlir::tile::OrderingResource">;
@@ -62,6 +68,14 @@ class Tile_FlagSince<int version> : _cls_UnitProp {
         ::mlir::failed($_reader.readBool($_storage)))
       return ::mlir::failure();
   }];
+}
+
+// A list that bytecode holds from that version of the dialect on. It is empty by default.
+class Tile_ListSince<int version, Property element> : ArrayProp<element> {
+  let defaultValue = interfaceType # "()";
+  let storageTypeValueOverride = "{}";
+  let readFromMlirBytecode = "if (getBytecodeVersion($_reader) >= " # version # ") {" #
+      ArrayProp<element>.readFromMlirBytecode # "}";
 }
 
 class Tile_Op<string mnemonic, list<Trait> traits = []>

@@ -128,8 +128,8 @@ def Tile_Viewable : AnyTypeOf<[Tile_SharedType, Tile_FragmentType, Tile_LocalTyp
                               "a tile or a local array", "::mlir::ShapedType">;
 
 def Tile_Tensor : Type<CPred<"::mlir::tile::isTensorType($_self)">,
-    "a strided memref of rank 1 to 8, in the default memory space, of i8, i16, "
-    "i32, i64, f8E4M3FN, f8E5M2, their FNUZ forms, f16, bf16 or f32", "::mlir::MemRefType">;
+    "a strided memref of rank 1 to 8, in the default memory space, of a type "
+    "that tiles can hold", "::mlir::MemRefType">;
 
 def Tile_AnyArray : AnyTypeOf<[Tile_AnyTile, Tile_Tensor], "",
                               "::mlir::ShapedType">;

@@ -6,6 +6,9 @@
 include "Tile/Dialect/TileTypes.td"
 include "mlir/Interfaces/ViewLikeInterface.td"
 
+defvar Tile_Transfer = DeclareOpInterfaceMethods<Tile_AsyncWorkOpInterface,
+    ["isInFlight", "leaveInFlight", "emitWait"]>;
+
 def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure, Tile_Unstable,
                                               ViewLikeOpInterface]> {
   let summary = "Describes a tensor to TMA";
@@ -20,7 +23,8 @@ def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure, Tile_Unstable,
   let hasVerifier = 1;
 }
 
-def Tile_TmaLoadOp : Tile_UnstableOp<"tma_load", [AttrSizedOperandSegments]> {
+def Tile_TmaLoadOp : Tile_UnstableOp<"tma_load", [AttrSizedOperandSegments,
+    Tile_Transfer]> {
   let summary = "Copies a region of a tensor to a shared tile by TMA";
   let description = [{
     **Unstable.** A `tile.copy` with zero padding and no conversion. With a
@@ -45,7 +49,7 @@ def Tile_TmaLoadOp : Tile_UnstableOp<"tma_load", [AttrSizedOperandSegments]> {
   let hasVerifier = 1;
 }
 
-def Tile_TmaStoreOp : Tile_UnstableOp<"tma_store"> {
+def Tile_TmaStoreOp : Tile_UnstableOp<"tma_store", [Tile_Transfer]> {
   let summary = "Copies a shared tile to a region of a tensor by TMA";
   let description = [{
     **Unstable.** A `tile.copy` with no conversion and no negative index. With
@@ -62,7 +66,7 @@ def Tile_TmaStoreOp : Tile_UnstableOp<"tma_store"> {
   let hasVerifier = 1;
 }
 
-def Tile_StorePiecesOp : Tile_UnstableOp<"store_pieces"> {
+def Tile_StorePiecesOp : Tile_UnstableOp<"store_pieces", [Tile_Transfer]> {
   let summary = "Copies a fragment to a region of a tensor, a warp's piece at a time";
   let description = [{
     **Unstable.** A `tile.copy` with no negative index, from a fragment of which
@@ -93,7 +97,8 @@ def Tile_StorePiecesOp : Tile_UnstableOp<"store_pieces"> {
   let hasVerifier = 1;
 }
 
-def Tile_AsyncCopyOp : Tile_UnstableOp<"async_copy", [AttrSizedOperandSegments]> {
+def Tile_AsyncCopyOp : Tile_UnstableOp<"async_copy", [AttrSizedOperandSegments,
+    DeclareOpInterfaceMethods<Tile_AsyncWorkOpInterface>]> {
   let summary = "Starts one thread's copy of a few elements to shared memory";
   let description = [{
     **Unstable.** Copies `length` neighbours, which are 4, 8 or 16 aligned bytes,

@@ -5,6 +5,7 @@
 
 #include "Tile/Analysis/Signature.h"
 #include "Tile/Pipelines/Errors.h"
+#include "Tile/Runtime/Types.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir::tile {
@@ -33,7 +34,7 @@ public:
   ArrayRef<int64_t> getShape() const {
     return {tensor.sizes, static_cast<size_t>(tensor.rank)};
   }
-  bool holdsFloats() const { return tensor.type >= TILE_F16; }
+  bool holdsFloats() const { return kTypes[tensor.type].isFloat; }
 
   /// Visits the offset of each element, in row-major order or its reverse of
   /// dimensions.

@@ -21,7 +21,7 @@ namespace mlir::tile {
 /// One gemm of a block.
 struct Product {
   int64_t m, n, k;
-  int64_t factorBytes;
+  int64_t factorBits;
   /// Null for scalar multiply-add, which has no split.
   const MatrixInstruction *instruction;
   Split split;

@@ -13,8 +13,8 @@ struct GemmProblem {
   double batches = 1;
   /// As MLIR spells it.
   StringRef factorType = "f16";
-  int64_t factorBytes = 2;
-  int64_t resultBytes = 2;
+  int64_t factorBits = 16;
+  int64_t resultBits = 16;
   /// Whether both factors run along K.
   bool isKMajor = true;
 };

@@ -41,7 +41,7 @@ public:
 
   /// Swizzled boxes, as wide as possible while their width divides
   /// `columnStep`. Plain row-major if the tile cannot be cut so.
-  static SharedLayout swizzled(ArrayRef<int64_t> shape, int64_t elementBytes,
+  static SharedLayout swizzled(ArrayRef<int64_t> shape, int64_t elementBits,
                                int64_t columnStep);
 
   ArrayRef<Digit> getDigits() const { return digits; }
@@ -55,8 +55,8 @@ public:
   /// An element's offset in bytes, before the swizzle. Hardware that swizzles
   /// by itself takes this.
   int64_t getPlainOffset(ArrayRef<int64_t> coordinates,
-                         int64_t elementBytes) const {
-    return encode(digits, coordinates) * elementBytes;
+                         int64_t elementBits) const {
+    return encode(digits, coordinates) * elementBits / 8;
   }
   /// The swizzle is `offset ^ ((offset / kSwizzleRows) & getSwizzleMask())`.
   int64_t getSwizzleMask() const {
@@ -65,7 +65,7 @@ public:
 
   /// The least step along `dim` that moves every element by the same bytes,
   /// whatever the swizzle.
-  int64_t getPeriod(int dim, int64_t elementBytes) const;
+  int64_t getPeriod(int dim, int64_t elementBits) const;
 
   /// The extents of the largest leading piece that is a dense row-major box
   /// with no side above `maxSide`. Copies of it tile both the layout and

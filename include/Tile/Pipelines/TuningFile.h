@@ -85,6 +85,9 @@ struct Search {
   /// candidate has a function of its own.
   std::string program;
   std::string source;
+  /// Of a search from Python: the version of the IR that it prints for a
+  /// kernel. `program` can be compared only within one version.
+  int64_t printer = 0;
   bool isFinished = false;
   /// The best comes first. In a file, that one is usable.
   std::vector<Trial> trials;

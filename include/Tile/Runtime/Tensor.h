@@ -3,16 +3,12 @@
 #ifndef TILE_RUNTIME_TENSOR_H
 #define TILE_RUNTIME_TENSOR_H
 
-#include "Tile-c/Runtime.h"
+#include "Tile/Runtime/Types.h"
 
 #include <span>
 #include <string>
 
 namespace mlir::tile {
-
-/// As MLIR spells it.
-const char *getTypeName(int64_t type);
-int64_t getTypeBytes(int64_t type);
 
 inline std::span<const int64_t> getSizes(const TileTensor &tensor) {
   return {tensor.sizes, static_cast<size_t>(tensor.rank)};

@@ -116,7 +116,7 @@ static void lowerAsyncCopy(AsyncCopyOp copy,
           b.getContext(), ROCDL::ROCDLDialect::kGlobalMemoryAddressSpace),
       from);
   ROCDL::LoadToLDSOp::create(
-      b, from, to, length * getElementBytes(copy.getSource().getType()),
+      b, from, to, bytesOf(copy.getSource().getType(), length),
       /*offset=*/0, /*aux=*/0, ArrayAttr(), ArrayAttr(), ArrayAttr());
   copy.erase();
 }

@@ -21,7 +21,7 @@ class Operand {
 public:
   Operand(tile::Builder &b, GemmOp gemm, OpOperand &operand, Value part,
           int64_t extent)
-      : b(b), instruction(*getInstruction(gemm)), tile(operand.get()),
+      : b(b), instruction(*gemm.getMatrixInstruction()), tile(operand.get()),
         kDim(gemm.getKDimOf(operand)), order(getOrderAlongK(gemm, kDim)),
         blocks(extent / kSide) {
     bool isA = &operand == &gemm.getAMutable();
@@ -38,7 +38,7 @@ public:
     auto shared = dyn_cast<SharedType>(tile.getType());
     if (!shared)
       return 1;
-    int64_t length = SharedLayout::kChunkBytes / getElementBytes(shared);
+    int64_t length = elementsIn(shared, SharedLayout::kChunkBytes);
     for (;; length /= 2) {
       Digits own(order.getRegisters());
       Digits run = take(own, length);
@@ -116,8 +116,8 @@ private:
   SmallVector<Elements, 2> shareBetweenHalves(const Elements &own) {
     Value packed = emitVector(b, own);
     auto type = cast<VectorType>(packed.getType());
-    auto words = VectorType::get(
-        type.getNumElements() * getElementBytes(type) / 4, b.getI32Type());
+    auto words = VectorType::get(bytesOf(type, type.getNumElements()) / 4,
+                                 b.getI32Type());
     Value isLow = b.equal(group, 0);
     std::array<Elements, 2> halves;
     for (Value word :
@@ -148,7 +148,7 @@ private:
 /// The instruction's first operand is B, so its result is the sum transposed.
 static Value multiply(tile::Builder &b, GemmOp gemm, Value left, Value right,
                       Value sum) {
-  const MatrixInstruction &instruction = *getInstruction(gemm);
+  const MatrixInstruction &instruction = *gemm.getMatrixInstruction();
   if (instruction.name == "wmma")
     return amdgpu::WMMAOp::create(b, kSide, kSide, instruction.k, right, left,
                                   sum);
@@ -172,7 +172,7 @@ static void holdOrder(tile::Builder &b) {
 /// of A stays in registers, and B passes by one block a turn.
 static void accumulate(tile::Builder &b, GemmOp gemm, Operand &left,
                        Operand &right, MutableArrayRef<Value> sums) {
-  const MatrixInstruction &instruction = *getInstruction(gemm);
+  const MatrixInstruction &instruction = *gemm.getMatrixInstruction();
   int64_t each = instruction.operandA.getRegisterCount();
   int64_t batch = std::max({each, left.getRunLength(), right.getRunLength()});
   int64_t steps = batch / each;
@@ -192,9 +192,9 @@ static void accumulate(tile::Builder &b, GemmOp gemm, Operand &left,
   };
   // Reads run two turns ahead of the instructions that take them. That holds
   // two batches of A, so with little room they run one turn, within a batch.
-  int64_t bytesOfA = left.countBlocks() * batch *
-                     getElementBytes(gemm.getA().getType()) *
-                     (instruction.repeatsOperands ? 2 : 1);
+  int64_t bytesOfA =
+      bytesOf(gemm.getA().getType(), left.countBlocks() * batch) *
+      (instruction.repeatsOperands ? 2 : 1);
   // The accumulator and the staged loads leave about this share to one batch.
   constexpr int64_t kShare = 16;
   bool hasRoom = bytesOfA / 4 <= getChip(gemm).maxRegistersPerThread / kShare;
@@ -214,7 +214,7 @@ static void accumulate(tile::Builder &b, GemmOp gemm, Operand &left,
 
 void tile::emitMatrixInstructions(GemmOp gemm) {
   Builder b(gemm);
-  const MatrixInstruction &instruction = *getInstruction(gemm);
+  const MatrixInstruction &instruction = *gemm.getMatrixInstruction();
   InstructionAttr split = gemm.getInstructionAttr();
   Value wave = b.div(emitThreadId(b), instruction.getThreadCount());
   Operand left(b, gemm, gemm.getAMutable(), b.rem(wave, split.getRows()),

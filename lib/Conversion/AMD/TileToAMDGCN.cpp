@@ -5,6 +5,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 
+#include "Tile/Conversion/Common/Debugging.h"
 #include "Tile/Dialect/Internals.h"
 #include <numbers>
 
@@ -118,6 +119,7 @@ struct TileToAMDGCNPass : tile::impl::TileToAMDGCNPassBase<TileToAMDGCNPass> {
     for (ApproximateOp op : collect<ApproximateOp>(module))
       if (failed(replace(op)))
         return signalPassFailure();
+    dropAssumptions(module);
     assignAddressSpaces(module);
     separateLoadsToLds(module);
   }

@@ -27,7 +27,7 @@ static bool isSupported(Operation *op) {
     return !barrier.getWarp();
   if (auto ring = dyn_cast<RingOp>(op))
     return ring.getByThreads();
-  if (isa<AsyncCopyOp, AwaitCopiesOp, CommitCopiesOp>(op))
+  if (getCompletion(op) == Completion::CopyGroup || isa<CommitCopiesOp>(op))
     return getChip(op).asyncCopy.has_value();
   return !op->hasTrait<Unstable>() ||
          isa<ProduceOp, ConsumeOp, ReleaseOp, ApproximateOp>(op);

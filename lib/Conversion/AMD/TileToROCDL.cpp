@@ -48,7 +48,7 @@ static LogicalResult convert(gpu::GPUModuleOp module) {
 
   ConversionTarget target(*context);
   target.addLegalDialect<ROCDL::ROCDLDialect>();
-  target.addLegalOp<ApproximateOp>();
+  target.addLegalOp<ApproximateOp, AssumeOp>();
   return lowerToLLVM(module, converter, std::move(patterns), target);
 }
 

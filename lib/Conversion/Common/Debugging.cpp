@@ -2,6 +2,7 @@
 
 #include "Tile/Conversion/Common/Debugging.h"
 
+#include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/StringExtras.h"
@@ -26,6 +27,10 @@ void tile::emitDebugOp(Builder &b, Operation *op, ValueRange operands) {
     cf::AssertOp::create(b, operands.front(), assertion.getText());
     return;
   }
+  if (isa<AssumeOp>(op)) {
+    cf::AssertOp::create(b, operands.front(), kFalseAssumption);
+    return;
+  }
   SmallVector<StringRef> pieces;
   cast<PrintOp>(op).getText().split(pieces, '%');
   std::string format = llvm::join(pieces, "%%");
@@ -36,4 +41,8 @@ void tile::emitDebugOp(Builder &b, Operation *op, ValueRange operands) {
     format += values.back().getType().isF64() ? real : " %lld";
   }
   gpu::PrintfOp::create(b, format + "\n", values);
+}
+
+void tile::dropAssumptions(Operation *root) {
+  root->walk([](AssumeOp assumption) { assumption.erase(); });
 }

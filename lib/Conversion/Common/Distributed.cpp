@@ -15,7 +15,8 @@ static bool hasUsableLayouts(GemmOp gemm) {
     std::optional<FragmentLayout> wanted = getOperandLayout(gemm, *operand);
     if (fragment
             ? !wanted || !wanted->isRenamingOf(fragment.getLayout().getValue())
-            : getInstruction(gemm)->isAsync && !fitsDescriptor(gemm, *operand))
+            : gemm.getMatrixInstruction()->isAsync &&
+                  !fitsDescriptor(gemm, *operand))
       return false;
   }
   return gemm.getAccumulator().getType().getLayout().getValue() ==
@@ -36,7 +37,7 @@ static LogicalResult checkInput(gpu::GPUFuncOp function) {
   for (GemmOp gemm : collect<GemmOp>(function))
     if (!hasUsableLayouts(gemm))
       return gemm.emitOpError("has a tile whose layout ")
-             << getInstruction(gemm)->name << " cannot use";
+             << gemm.getMatrixInstruction()->name << " cannot use";
   return success();
 }
 

@@ -26,8 +26,7 @@ MemRefType tile::getStorageType(Type tile) {
   if (auto fragment = dyn_cast<FragmentType>(tile))
     return MemRefType::get(fragment.getLayout().getValue().getRegisterCount(),
                            element);
-  return getSharedMemRefType(getSharedBytes(tile) / getElementBytes(tile),
-                             element);
+  return getSharedMemRefType(elementsIn(tile, getSharedBytes(tile)), element);
 }
 
 Value tile::getStorage(Builder &b, Value tile) {
@@ -82,7 +81,7 @@ LogicalResult tile::lowerSlices(Operation *kernel) {
         slice.getOrigin(), [&](Value index) { return b.toI32(index); });
     auto whole = cast<SharedType>(slice.getSource().getType());
     Value offset = emitEncode(b, whole.getLayout().getValue().getDigits(),
-                              origin, getElementBytes(whole));
+                              origin, getAddressUnit(whole));
     setStorage(b, slice,
                viewArena(b, b.add(start, b.toIndex(offset)),
                          getStorageType(slice.getType())));
@@ -111,7 +110,7 @@ Value tile::loadRun(Builder &b, Value memory, ValueRange indices,
   auto type = cast<MemRefType>(memory.getType());
   return vector::LoadOp::create(
       b, VectorType::get(length, type.getElementType()), memory, indices,
-      /*nontemporal=*/false, llvm::Align(length * getElementBytes(type)));
+      /*nontemporal=*/false, llvm::Align(bytesOf(type, length)));
 }
 
 Value tile::readRegister(Builder &b, Value storage, int64_t number) {
@@ -167,7 +166,7 @@ Value tile::emitSharedOffset(Builder &b, SharedType type,
                              ValueRange coordinates) {
   const SharedLayout &layout = type.getLayout().getValue();
   Value offset =
-      emitEncode(b, layout.getDigits(), coordinates, getElementBytes(type));
+      emitEncode(b, layout.getDigits(), coordinates, getAddressUnit(type));
   return b.bitXor(offset, b.bitAnd(b.div(offset, SharedLayout::kSwizzleRows),
                                    layout.getSwizzleMask()));
 }
@@ -175,14 +174,13 @@ Value tile::emitSharedOffset(Builder &b, SharedType type,
 Value tile::emitSharedIndex(Builder &b, SharedType type, ValueRange coordinates,
                             ArrayRef<int64_t> least) {
   const SharedLayout &layout = type.getLayout().getValue();
-  int64_t elementBytes = getElementBytes(type);
   SmallVector<Value> rest = coordinates;
   Coordinates known(rest.size(), 0);
   for (auto [dim, amount] : llvm::enumerate(least)) {
-    known[dim] =
-        amount - amount % layout.getPeriod(static_cast<int>(dim), elementBytes);
+    known[dim] = amount - amount % layout.getPeriod(static_cast<int>(dim),
+                                                    getElementBits(type));
     rest[dim] = b.sub(rest[dim], known[dim]);
   }
-  Value index = b.div(emitSharedOffset(b, type, rest), elementBytes);
+  Value index = b.div(emitSharedOffset(b, type, rest), getAddressUnit(type));
   return b.add(b.toIndex(index), encode(layout.getDigits(), known));
 }

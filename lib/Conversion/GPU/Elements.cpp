@@ -3,7 +3,7 @@
 #include "Elements.h"
 
 #include "Tile/Analysis/Elements.h"
-#include "Tile/Analysis/Scalars.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Conversion/Common/Storage.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -11,17 +11,23 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+static Value emitSize(tile::Builder &b, Value array, size_t dim) {
+  int64_t size = cast<ShapedType>(array.getType()).getShape()[dim];
+  return ShapedType::isStatic(size) ? b.index(size)
+                                    : memref::DimOp::create(b, array, dim);
+}
+
 Value tile::emitGuard(Builder &b, const Run &run) {
   Value array = getArrayOperand(run.origin).get();
   Value guard = b.boolean(true);
+  IntegerAnalysis integers(run.origin, isa<LoadOp>(run.origin)
+                                           ? Trust::Assumptions
+                                           : Trust::Checked);
   for (auto [dim, size] :
        llvm::enumerate(cast<ShapedType>(array.getType()).getShape())) {
-    if (isBelow(getIndices(run.origin)[dim], size))
+    if (integers.isBelow(getIndices(run.origin)[dim], size))
       continue;
-    Value bound = ShapedType::isStatic(size)
-                      ? b.index(size)
-                      : memref::DimOp::create(b, array, dim);
-    guard = b.bitAnd(b.less(run.indices[dim], bound), guard);
+    guard = b.bitAnd(b.less(run.indices[dim], emitSize(b, array, dim)), guard);
   }
   // The indices of a thread that takes no part may be poison, which `and`
   // passes on.
@@ -57,7 +63,17 @@ SmallVector<Value> tile::emitLoad(Builder &b, const Run &run, int64_t length) {
 }
 
 void tile::emitStore(Builder &b, const Run &run, ValueRange elements) {
-  b.when(emitGuard(b, run), [&] {
+  Value guard = emitGuard(b, run);
+  // A run that is aligned only by assumption could cross the tensor's end.
+  Value array = getArrayOperand(run.origin).get();
+  int64_t length = std::ssize(elements);
+  if (length > 1 && isa<MemRefType>(array.getType()) &&
+      RunShape::of(run.origin, Trust::Checked).length < length) {
+    Value last = b.add(run.indices.back(), length - 1);
+    Value fits = b.less(last, emitSize(b, array, run.indices.size() - 1));
+    guard = b.select(guard, fits, b.boolean(false));
+  }
+  b.when(guard, [&] {
     auto [memory, indices] = locate(b, run);
     if (elements.size() == 1) {
       memref::StoreOp::create(b, elements.front(), memory, indices);
@@ -65,7 +81,7 @@ void tile::emitStore(Builder &b, const Run &run, ValueRange elements) {
     }
     vector::StoreOp::create(
         b, emitVector(b, elements), memory, indices, /*nontemporal=*/false,
-        llvm::Align(elements.size() * getElementBytes(memory.getType())));
+        llvm::Align(bytesOf(memory.getType(), std::ssize(elements))));
   });
 }
 

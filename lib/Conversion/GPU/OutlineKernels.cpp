@@ -1,6 +1,7 @@
 //===- OutlineKernels.cpp - Move launches to kernel functions -------------===//
 
-#include "Tile/Analysis/Scalars.h"
+#include "Tile/Analysis/Alignment.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Conversion/Common/Debugging.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Builder.h"
@@ -46,7 +47,7 @@ static void sinkArithmetic(LaunchOp launch) {
 static MemRefType getTypeInKernel(Value tensor) {
   auto type = cast<MemRefType>(tensor.getType());
   SmallVector<int64_t> strides = type.getStridesAndOffset().first;
-  if (getAlignment(tensor) > getElementBytes(type))
+  if (getAlignment(tensor) > getAddressUnit(type))
     strides.back() = 1;
   return MemRefType::get(type.getShape(), type.getElementType(),
                          StridedLayoutAttr::get(type.getContext(), 0, strides));
@@ -94,6 +95,26 @@ private:
     return kernel.getArguments().back();
   }
 
+  /// The kernel keeps what the host code proves of an integer.
+  Value addScalar(Value argument) {
+    Value parameter = addParameter(argument, argument.getType());
+    if (!argument.getType().isIntOrIndex())
+      return parameter;
+    unsigned number = kernel.getNumArguments() - 1;
+    IntegerAnalysis integers(launch, Trust::Checked);
+    if (llvm::ConstantRange range = integers.getRange(argument);
+        !range.isFullSet())
+      kernel.setArgAttr(
+          number, kRangeAttr,
+          b.getDenseI64ArrayAttr({range.getSignedMin().getSExtValue(),
+                                  range.getSignedMax().getSExtValue()}));
+    if (int64_t divisor =
+            integers.getDivisor(argument, SharedLayout::kLineBytes);
+        divisor > 1)
+      kernel.setArgAttr(number, kDivisorAttr, b.getI64IntegerAttr(divisor));
+    return parameter;
+  }
+
   void addParameters() {
     auto isTensor = [](Value value) {
       return isa<MemRefType>(value.getType());
@@ -112,7 +133,7 @@ private:
       inKernel.map(tensor, rebuild(tensor, inKernel.lookup(tensor)));
     for (Value value : captured)
       if (!isTensor(value) && !isMap(value))
-        inKernel.map(value, addParameter(value, value.getType()));
+        inKernel.map(value, addScalar(value));
     for (Value map : llvm::make_filter_range(captured, isMap))
       inKernel.map(map, addParameter(map, map.getType()));
     if (!getChip(launch).hasSystemCalls &&

@@ -270,9 +270,10 @@ private:
   /// its wider sources round a loop, and convert them only in the next trip.
   static bool isOperandOfWgmma(Operation *store) {
     Value fragment = getArrayOperand(store).get();
-    return getElementBytes(fragment.getType()) == 2 &&
+    return getElementBits(fragment.getType()) == 16 &&
            llvm::any_of(fragment.getUsers(), [&](Operation *user) {
-             return isAsyncGemm(user) && cast<GemmOp>(user).getA() == fragment;
+             return isAsyncGemm(user) &&
+                    cast<MatrixOpInterface>(user).getA() == fragment;
            });
   }
 

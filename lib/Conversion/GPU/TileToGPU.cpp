@@ -137,7 +137,7 @@ static LogicalResult convert(gpu::GPUFuncOp kernel) {
 
   lowerAllocations(kernel);
   for (GemmOp gemm : collect<GemmOp>(kernel))
-    if (!getInstruction(gemm))
+    if (!gemm.getMatrixInstruction())
       expandToMultiplyAdds(gemm);
   for (ParallelOp loop : collect<ParallelOp>(kernel))
     distribute(loop);
@@ -155,7 +155,8 @@ static LogicalResult convert(gpu::GPUFuncOp kernel) {
       rewriter.replaceOpWithNewOp<gpu::BarrierOp>(barrier);
     }
   for (unsigned index = 0; index < kernel.getNumArguments(); ++index)
-    kernel.removeArgAttr(index, kAlignmentAttr);
+    for (StringRef fact : {kAlignmentAttr, kRangeAttr, kDivisorAttr})
+      kernel.removeArgAttr(index, fact);
   return success();
 }
 

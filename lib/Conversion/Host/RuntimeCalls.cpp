@@ -3,6 +3,7 @@
 #include "Tile/Conversion/Host/RuntimeCalls.h"
 
 #include "Tile/Analysis/Signature.h"
+#include "Tile/Dialect/ElementTypes.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Runtime/Calls.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
@@ -111,7 +112,7 @@ Value HostBuilder::encode(TensorMapOp map) {
                alignof(TileTensorMap));
   call("tileEncodeTensorMap",
        {address, toLLVM(tensor),
-        i64(*getTileType(map.getType().getElementType())),
+        i64(findTypeInfo(map.getType().getElementType())->type),
         i64(map.getTensor().getType().getRank()), words(place.sizes),
         words(place.strides), array(map.getType().getBox()),
         i64(map.getType().getSwizzle())});
@@ -125,7 +126,7 @@ Value HostBuilder::describeTensor(MemRefType type, Value data, ValueRange sizes,
     offset = 0;
   Location loc = getLoc();
   Value base = LLVM::GEPOp::create(*this, getPointerType(), getI8Type(), data,
-                                   i64(-offset * getElementBytes(type)));
+                                   i64(-bytesOf(type, offset)));
   auto descriptor = MemRefDescriptor::poison(
       *this, loc, LLVMTypeConverter(getContext()).convertType(type));
   descriptor.setAllocatedPtr(*this, loc, base);

@@ -72,7 +72,7 @@ static void lowerWorkspace(WorkspaceOp workspace) {
     return b.toLLVM(getValueOrCreateConstantIndexOp(b, b.getLoc(), size));
   });
   Value data = b.call("tileAllocate",
-                      {b.i64(getElementBytes(type)), b.i64(type.getRank()),
+                      {b.i64(getAddressUnit(type)), b.i64(type.getRank()),
                        b.array(counts)},
                       b.getPointerType())
                    .getResult();

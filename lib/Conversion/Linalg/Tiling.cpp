@@ -50,8 +50,8 @@ static std::vector<GemmTile> rankTiles(Statement &product, int64_t ifOpen) {
        .k = guess(getSummedSize(product)),
        .batches = llvm::product_of(sizes, 1.0) / sizes[rows] / sizes[columns],
        .factorType = factorType,
-       .factorBytes = product.factorType.getIntOrFloatBitWidth() / 8,
-       .resultBytes = getElementBytes(domain),
+       .factorBits = product.factorType.getIntOrFloatBitWidth(),
+       .resultBits = getElementBits(domain),
        .isKMajor = isKMajor(product, 0) && isKMajor(product, 1)});
 }
 

@@ -32,9 +32,9 @@ public:
   Runs(tile::Builder &b, ClusterSumOp op)
       : b(b), storage(getStorage(b, op.getSum())),
         layout(op.getSum().getType().getLayout().getValue()),
-        elementBytes(getElementBytes(op.getSum().getType())),
-        length(std::gcd(layout.getRegisterCount(),
-                        getChip(op).maxVectorBytes / elementBytes)),
+        length(std::gcd(
+            layout.getRegisterCount(),
+            elementsIn(op.getSum().getType(), getChip(op).maxVectorBytes))),
         type(VectorType::get(length, op.getSum().getType().getElementType())) {
     Value scratch = emitSharedAddress(b, op.getScratch());
     start = b.add(scratch, b.mul(emitThreadId(b), getBytes()));
@@ -66,16 +66,15 @@ public:
   }
 
 private:
-  int64_t getBytes() const { return length * elementBytes; }
+  int64_t getBytes() const { return bytesOf(type, length); }
   Value locate(int64_t first, Value rank) {
     return emitSharedPointer(
-        b, b.add(start, first * layout.getThreadCount() * elementBytes), rank);
+        b, b.add(start, bytesOf(type, first * layout.getThreadCount())), rank);
   }
 
   tile::Builder &b;
   Value storage;
   const FragmentLayout &layout;
-  int64_t elementBytes;
   int64_t length;
   VectorType type;
   Value start;

@@ -26,7 +26,7 @@ Value tile::readOperandWord(Builder &b, Value fragment, int kDim,
   Value storage = getStorage(b, fragment);
   Coordinates at(2, position);
   SmallVector<int64_t> numbers;
-  for (at[kDim] = k; at[kDim] < k + 4 / getElementBytes(type); ++at[kDim])
+  for (at[kDim] = k; at[kDim] < k + elementsIn(type, 4); ++at[kDim])
     numbers.push_back(encode(type.getLayout().getValue().getRegisters(), at));
   // It was written as a pair, and LLVM keeps it as one.
   if (llvm::any_of(fragment.getUsers(), isAsyncGemm) && numbers.size() == 2 &&

@@ -1,15 +1,17 @@
 //===- Mbarriers.cpp - The author's own barriers --------------------------===//
 
 #include "Kernel.h"
-#include "Tile/Analysis/Scalars.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Conversion/Common/Storage.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-static Value emitModulo(tile::Builder &b, Value index, int64_t count) {
-  if (isNonNegative(index) || llvm::isPowerOf2_64(count))
+static Value emitModulo(tile::Builder &b, Operation *user, Value index,
+                        int64_t count) {
+  if (IntegerAnalysis(user, Trust::NoOverflow).isNonNegative(index) ||
+      llvm::isPowerOf2_64(count))
     return b.rem(index, count);
   Value rest = b.apply<arith::RemSIOp>(index, count);
   Value isNegative = b.compare(arith::CmpIPredicate::slt, rest, 0);
@@ -22,7 +24,7 @@ static void lower(Kernel &kernel, MbarriersOp op) {
     tile::Builder b(user);
     auto at = [&](Value index) {
       return Mbarrier{group,
-                      emitModulo(b, index, std::ssize(op.getArrivals()))};
+                      emitModulo(b, user, index, std::ssize(op.getArrivals()))};
     };
     if (auto arrive = dyn_cast<ArriveOp>(user)) {
       at(arrive.getIndex()).arrive(b);
@@ -35,7 +37,7 @@ static void lower(Kernel &kernel, MbarriersOp op) {
       Mbarrier barrier = at(load.getBarrierIndex());
       kernel.inFirstWarp(b, load, [&] {
         Kernel::inOneLane(b, [&] {
-          barrier.expect(b, tile.getNumElements() * getElementBytes(tile));
+          barrier.expect(b, bytesOf(tile, tile.getNumElements()));
           emitTmaLoad(b, load, getArenaOffset(load.getTile()), barrier);
         });
       });

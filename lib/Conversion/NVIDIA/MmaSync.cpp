@@ -27,8 +27,7 @@ public:
           Value part, int64_t extent)
       : b(b), lane(lane), tile(operand.get()), kDim(gemm.getKDimOf(operand)),
         isA(&operand == &gemm.getAMutable()), extent(extent),
-        elementBytes(getElementBytes(tile.getType())),
-        depth(SharedLayout::kChunkBytes / elementBytes),
+        depth(elementsIn(tile.getType(), SharedLayout::kChunkBytes)),
         first(b.mul(part, extent)) {}
 
   /// The words of one step along K, as the instructions take them one after
@@ -54,7 +53,7 @@ private:
   /// ldmatrix reads rows of 16 bytes, and transposes only 16-bit elements.
   bool canLoadMatrices() const {
     auto shared = dyn_cast<SharedType>(tile.getType());
-    return shared && (kDim == 1 || elementBytes == 2) &&
+    return shared && (kDim == 1 || getElementBits(shared) == 16) &&
            runAlong(shared.getLayout().getValue().getDigits(), 1) % depth == 0;
   }
 
@@ -84,7 +83,7 @@ private:
           UnrealizedConversionCastOp::create(b, type, storage).getResult(0);
     }
     Value matrices = nvgpu::LdMatrixOp::create(
-        b, VectorType::get({cores, 4 / elementBytes}, type.getElementType()),
+        b, VectorType::get({cores, elementsIn(type, 4)}, type.getElementType()),
         storage, index, /*transpose=*/kDim == 0, cores);
     Words words;
     for (int64_t number : llvm::seq(cores))
@@ -113,7 +112,6 @@ private:
   int kDim;
   bool isA;
   int64_t extent;
-  int64_t elementBytes;
   /// The elements of K in a core.
   int64_t depth;
   /// The warp's first position.
@@ -151,7 +149,7 @@ static SmallVector<Value> multiply(tile::Builder &b, GemmOp gemm,
   auto pair = VectorType::get(2, gemm.getSumType());
   Value top = vector::FromElementsOp::create(b, pair, sums.take_front(2));
   Value bottom = vector::FromElementsOp::create(b, pair, sums.drop_front(2));
-  const MatrixInstruction &instruction = *getInstruction(gemm);
+  const MatrixInstruction &instruction = *gemm.getMatrixInstruction();
   Value a = unpack(left);
   Value other = unpack(right);
   Value product = nvgpu::MmaSyncOp::create(
@@ -180,7 +178,7 @@ static SmallVector<Value> promote(tile::Builder &b, GemmOp gemm,
 
 void tile::emitMmaSyncs(Kernel &kernel, GemmOp gemm) {
   Builder b(gemm);
-  const MatrixInstruction &instruction = *getInstruction(gemm);
+  const MatrixInstruction &instruction = *gemm.getMatrixInstruction();
   InstructionAttr split = gemm.getInstructionAttr();
   int64_t rows = gemm.getM() / split.getRows();
   int64_t columns = gemm.getN() / split.getColumns();
@@ -198,7 +196,7 @@ void tile::emitMmaSyncs(Kernel &kernel, GemmOp gemm) {
        llvm::seq(getAccumulatorLayout(gemm).getRegisterCount()))
     sums.push_back(gemm.getClear() ? b.zero(gemm.getSumType())
                                    : readRegister(b, storage, number));
-  auto *add = promotesSums(gemm) ? promote : multiply;
+  auto *add = gemm.promotesSums() ? promote : multiply;
   for (int64_t k = 0; k < gemm.getK(); k += instruction.k) {
     Words a = left.load(k);
     Words other = right.load(k);

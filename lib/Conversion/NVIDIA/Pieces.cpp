@@ -19,7 +19,7 @@ public:
       : kernel(kernel), op(op), b(op), staging(op.getStaging().getType()),
         layout(op.getSource().getType().getLayout().getValue()),
         columns(staging.getDimSize(1)), buffers(op.getBufferCount()),
-        pieceBytes(kRows * columns * getElementBytes(staging)),
+        pieceBytes(bytesOf(staging, kRows * columns)),
         warpOffset(b.mul(kernel.emitWarpInTeam(b), buffers * pieceBytes)),
         warpCorner(emitDecode(
             b, layout.getThreads(),
@@ -35,7 +35,7 @@ public:
       if ((piece == 0 && followsAnother) || piece >= buffers)
         awaitReads(piece == 0 ? 0 : buffers - 1);
       int64_t offset = piece++ % buffers * pieceBytes;
-      if (getElementBytes(staging) == 2)
+      if (getElementBits(staging) == 16)
         fillByMatrices(corner, offset);
       else
         fillByPairs(corner, offset);
@@ -90,7 +90,7 @@ private:
         Value address =
             locate(buffer + row * rowBytes, own[0], b.add(own[1], column));
         LLVM::StoreOp::create(b, run, emitSharedPointer(b, address),
-                              2 * getElementBytes(staging));
+                              bytesOf(staging, 2));
       }
   }
 

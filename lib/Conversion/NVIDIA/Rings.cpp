@@ -165,7 +165,7 @@ static void lowerAsyncCopy(AsyncCopyOp copy) {
     present = b.select(copy.getInRange(), present, b.index(0));
   }
   // Only the widest copy can pass by the L1 cache.
-  bool isWidest = length * getElementBytes(copy.getSource().getType()) ==
+  bool isWidest = bytesOf(copy.getSource().getType(), length) ==
                   getChip(copy).maxVectorBytes;
   nvgpu::DeviceAsyncCopyOp::create(
       b, nvgpu::DeviceAsyncTokenType::get(b.getContext()), copy.getDest(),

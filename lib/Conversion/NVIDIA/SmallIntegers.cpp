@@ -1,37 +1,11 @@
 //===- SmallIntegers.cpp - Conversions that need no converter -------------===//
 
 #include "Kernel.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "mlir/Interfaces/InferIntRangeInterface.h"
 
 using namespace mlir;
 using namespace mlir::tile;
-
-/// Enough to see through the unpacking of a byte.
-static constexpr int kMaxDepth = 6;
-
-/// Those that unpack bits. Upstream's ranges of some others are too narrow:
-/// that of `ceildivsi` lacks the quotient of the least integer.
-static bool hasTrustedRange(Operation *op) {
-  return isa<arith::ConstantOp, arith::AndIOp, arith::ShRUIOp, arith::ShRSIOp,
-             arith::ExtUIOp, arith::ExtSIOp, arith::TruncIOp, arith::AddIOp,
-             arith::SubIOp>(op);
-}
-
-static ConstantIntRanges findRange(Value value, int depth = 0) {
-  auto range = ConstantIntRanges::maxRange(
-      ConstantIntRanges::getStorageBitwidth(value.getType()));
-  auto op = value.getDefiningOp<InferIntRangeInterface>();
-  if (depth == kMaxDepth || !op || !hasTrustedRange(op) ||
-      !llvm::all_of(op->getOperandTypes(), std::mem_fn(&Type::isIntOrIndex)))
-    return range;
-  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
-    return findRange(operand, depth + 1);
-  });
-  op.inferResultRanges(
-      operands, [&](Value, const ConstantIntRanges &found) { range = found; });
-  return range;
-}
 
 /// An SM converts 16 integers a cycle, but adds 256 halves. A small integer in
 /// the low bits of a power of two is that much more than the power, exactly.
@@ -40,13 +14,13 @@ static void convertByAdding(Operation *op) {
   if (!type || type.getWidth() != 16)
     return;
   Value integer = op->getOperand(0);
-  ConstantIntRanges range = findRange(integer);
+  llvm::ConstantRange range = IntegerAnalysis(op).getRange(integer);
   int64_t power = int64_t{1} << (type.getFPMantissaWidth() - 1);
   bool isSigned = isa<arith::SIToFPOp>(op);
   int64_t least =
-      isSigned ? std::min<int64_t>(range.smin().getSExtValue(), 0) : 0;
-  if (least <= -power ||
-      !(isSigned ? range.smax().slt(power + least) : range.umax().ult(power)))
+      isSigned ? std::min<int64_t>(range.getSignedMin().getSExtValue(), 0) : 0;
+  if (least <= -power || !(isSigned ? range.getSignedMax().slt(power + least)
+                                    : range.getUnsignedMax().ult(power)))
     return;
 
   tile::Builder b(op);

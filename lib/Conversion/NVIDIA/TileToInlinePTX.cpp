@@ -1,5 +1,6 @@
 //===- TileToInlinePTX.cpp - Instructions that nvvm lacks -----------------===//
 
+#include "Tile/Conversion/Common/Debugging.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
@@ -181,6 +182,7 @@ struct TileToInlinePTXPass
                                   : "llvm.nvvm.barrier.cta.sync.aligned.count"),
           ValueRange{id, constant(barrier.getThreadsAttr())});
     }
+    dropAssumptions(getOperation());
     for (PinOp pin : collect<PinOp>(getOperation()))
       replaceByPtx(pin, pin->getOperands(), "",
                    "=" + getConstraint(pin.getType()).str() + ",0");

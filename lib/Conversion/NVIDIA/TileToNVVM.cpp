@@ -68,8 +68,8 @@ struct TileToNVVMPass : tile::impl::TileToNVVMPassBase<TileToNVVMPass> {
 
     ConversionTarget target(*context);
     target.addLegalDialect<NVVM::NVVMDialect>();
-    target
-        .addLegalOp<ApproximateOp, MmaSyncOp, NamedBarrierOp, PinOp, WgmmaOp>();
+    target.addLegalOp<ApproximateOp, AssumeOp, MmaSyncOp, NamedBarrierOp, PinOp,
+                      WgmmaOp>();
     return lowerToLLVM(getOperation(), converter, std::move(patterns), target);
   }
 };

@@ -92,8 +92,7 @@ static void forEachBox(tile::Builder &b, Op op, Value arenaOffset,
       continue;
     for (auto [dim, offset] : llvm::zip_equal(op.getAlong(), corner))
       origin[dim] = b.add(origin[dim], offset);
-    emit(first / elements, b.add(arenaOffset, first * getElementBytes(tile)),
-         origin);
+    emit(first / elements, b.add(arenaOffset, bytesOf(tile, first)), origin);
   }
 }
 

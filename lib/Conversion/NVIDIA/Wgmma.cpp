@@ -62,7 +62,7 @@ private:
   int64_t getOffset(int64_t position, int64_t k) const {
     Coordinates at(2, position);
     at[kDim] = k;
-    return getLayout().getPlainOffset(at, getElementBytes(type));
+    return getLayout().getPlainOffset(at, getElementBits(type));
   }
 
   SharedType type;
@@ -77,7 +77,7 @@ public:
   Sums(tile::Builder &b, Value fragment)
       : b(b), storage(getStorage(b, fragment)),
         type(cast<MemRefType>(storage.getType())),
-        perWord(4 / getElementBytes(type)) {}
+        perWord(elementsIn(type, 4)) {}
 
   Type getWordType() const {
     return perWord == 1 ? type.getElementType() : b.getI32Type();
@@ -133,7 +133,7 @@ void tile::pinAccumulator(Builder &b, Value fragment) {
 /// contents.
 static SmallVector<Piece> listPieces(tile::Builder &b, GemmOp gemm,
                                      int64_t width) {
-  const MatrixInstruction &instruction = *getInstruction(gemm);
+  const MatrixInstruction &instruction = *gemm.getMatrixInstruction();
   InstructionAttr split = gemm.getInstructionAttr();
   Sums sums(b, gemm.getAccumulator());
   int64_t count = sums.countWords(width / instruction.getMinN() *
@@ -158,7 +158,7 @@ static SmallVector<Piece> listPieces(tile::Builder &b, GemmOp gemm,
 using RegistersOfA = std::map<std::pair<int64_t, int64_t>, SmallVector<Value>>;
 
 static RegistersOfA readRegistersOfA(tile::Builder &b, GemmOp gemm) {
-  const MatrixInstruction &instruction = *getInstruction(gemm);
+  const MatrixInstruction &instruction = *gemm.getMatrixInstruction();
   RegistersOfA registers;
   for (int64_t row = 0; row < gemm.getM() / gemm.getInstructionAttr().getRows();
        row += instruction.getM())
@@ -176,7 +176,7 @@ namespace {
 class Issuer {
 public:
   Issuer(Kernel &kernel, GemmOp gemm)
-      : b(gemm), gemm(gemm), instruction(*getInstruction(gemm)),
+      : b(gemm), gemm(gemm), instruction(*gemm.getMatrixInstruction()),
         split(gemm.getInstructionAttr()) {
     TILE_ASSERT(instruction.isAsync, "the gemm is not a wgmma");
     Value group = b.div(kernel.emitWarpInTeam(b),
@@ -261,7 +261,7 @@ private:
 
 void tile::emitWgmmas(Kernel &kernel, GemmOp gemm) {
   Issuer issuer(kernel, gemm);
-  if (promotesSums(gemm))
+  if (gemm.promotesSums())
     issuer.promote();
   else
     issuer.accumulate();

@@ -138,7 +138,7 @@ void Serializer::lower(Operation *op) {
   TypeSwitch<Operation *>(op)
       .Case<SharedOp, FragmentOp>([&](auto tile) { emitTile(b, tile); })
       .Case([](PipelinedOp loop) { replaceByPlainLoop(loop); })
-      .Case<PrintOp, AssertOp>([&](auto) {
+      .Case<PrintOp, AssertOp, AssumeOp>([&](auto) {
         emitDebugOp(b, op, op->getOperands());
         op->erase();
       })

@@ -63,7 +63,7 @@ Value Serializer::emitUpdate(Builder &b, Combiner combiner, Value term,
     offset = b.add(offset, b.mul(index, stride));
   SmallVector<Value> arguments = {
       b.add(memref::ExtractAlignedPointerAsIndexOp::create(b, buffer),
-            b.mul(offset, getElementBytes(buffer.getType())))};
+            b.mul(offset, getAddressUnit(buffer.getType())))};
   for (Value number : {old, term, result})
     arguments.push_back(b.convertElements(number, b.getF32Type()));
   arguments.push_back(

@@ -88,6 +88,9 @@ public:
         .Case([&](WgmmaWaitGroupSyncOp wait) {
           return call(op, "wgmmaWait", {wait.getGroupAttr().getInt()});
         })
+        .Case([&](AssumeOp assumption) {
+          return call(op, "checkAssumption", {assumption.getCondition()});
+        })
         .Case([](PrefetchOp) { return true; })
         .Case([](PinOp pin) {
           pin.replaceAllUsesWith(pin.getValue());

@@ -30,14 +30,14 @@ SharedType tile::getWholeStaging(CopyOp store) {
 SharedType tile::getPieceStaging(CopyOp store, int64_t buffers) {
   const Chip &chip = getChip(store);
   auto source = cast<FragmentType>(store.getSource().getType());
-  int64_t elementBytes = getElementBytes(store.getDest().getType());
-  if (!chip.tma || (elementBytes != 2 && elementBytes != 4))
+  int64_t bits = getElementBits(store.getDest().getType());
+  if (!chip.tma || (bits != 16 && bits != 32))
     return {};
   int64_t warps =
       source.getLayout().getValue().getThreadCount() / chip.warpSize;
   for (int64_t bytes = SharedLayout::kLineBytes; SharedLayout::isSwizzle(bytes);
        bytes /= 2) {
-    int64_t columns = bytes / elementBytes;
+    int64_t columns = elementsIn(store.getDest().getType(), bytes);
     if (StorePiecesOp::canCut(source, columns, chip) &&
         findTmaObstacle(store,
                         getStaging(store, {StorePiecesOp::kRows, columns}))

@@ -2,13 +2,14 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Epilogue/Epilogues.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "Tile/Transforms/Utils/Slopes.h"
+#include "Tile/Transforms/Utils/Recompute.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile {
@@ -24,7 +25,7 @@ using namespace mlir::tile;
 static void bypassSharedTile(CopyOp fill) {
   Value shared = fill.getDest();
   Operation *next = fill->getNextNode();
-  while (next && isPure(next))
+  while (next && isInert(next))
     next = next->getNextNode();
   auto store = dyn_cast_if_present<CopyOp>(next);
   if (!shared.getDefiningOp<SharedOp>() || !store ||
@@ -47,9 +48,11 @@ static void bypassSharedTile(CopyOp fill) {
 static SmallVector<int64_t> findDims(ParallelOp loop, Operation *access) {
   SmallVector<int64_t> dims;
   for (Value variable : loop.getBody()->getArguments()) {
+    SlopeAnalysis slopes(access, variable);
     size_t before = dims.size();
     for (auto [dim, index] : llvm::enumerate(getIndices(access))) {
-      std::optional<int64_t> slope = findSlope(index, variable, loop);
+      std::optional<int64_t> slope =
+          canRecompute(index, loop) ? slopes.getSlope(index) : std::nullopt;
       if (slope == 1)
         dims.push_back(static_cast<int64_t>(dim));
       else if (slope != 0)

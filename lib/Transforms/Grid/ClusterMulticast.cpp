@@ -1,7 +1,7 @@
 //===- ClusterMulticast.cpp - Let two blocks share their loads ------------===//
 
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Resources.h"
-#include "Tile/Analysis/Trends.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
@@ -62,20 +62,19 @@ static LogicalResult pairBlocks(LaunchOp launch) {
                    launch.getPanelOrder() == PanelOrder::Rows;
   unsigned dim = spansRows ? 1 : 0;
   PersistentOp producer = loops.back();
-  Value index = producer.getBody()->getArgument(dim);
+  SlopeAnalysis slopes(producer, producer.getBody()->getArgument(dim));
 
   SmallVector<TmaLoadOp> loads;
   for (Operation *op : collect<Operation *>(producer)) {
     if (isa<scf::ForOp, scf::IfOp>(op) &&
-        getTrendOfControl(op, index) != Trend::Constant)
+        slopes.getTrendOfControl(op) != Trend::Constant)
       return success();
     auto load = dyn_cast<TmaLoadOp>(op);
     if (load && isa<ProduceOp>(op->getParentOp()) &&
         op->getParentOfType<scf::ForOp>() !=
             launch->getParentOfType<scf::ForOp>() &&
-        llvm::all_of(load.getOrigin(), [&](Value each) {
-          return getTrend(each, index) == Trend::Constant;
-        }))
+        llvm::all_of(load.getOrigin(),
+                     [&](Value each) { return slopes.getSlope(each) == 0; }))
       loads.push_back(load);
   }
   int64_t extent = getConstantIntValue(launch.getGrid()[dim]).value_or(0);

@@ -1,7 +1,7 @@
 //===- OrderBlocks.cpp - Choose the order in which blocks run -------------===//
 
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Resources.h"
-#include "Tile/Analysis/Trends.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
@@ -20,7 +20,7 @@ using namespace mlir::tile;
 static bool markUnevenDim(LaunchOp launch) {
   for (PipelinedOp loop : collect<PipelinedOp>(launch))
     for (BlockArgument index : launch.getBody()->getArguments()) {
-      Trend trend = getTrendOfControl(loop, index);
+      Trend trend = SlopeAnalysis(loop, index).getTrendOfControl(loop);
       if (trend != Trend::Rising && trend != Trend::Falling)
         continue;
       launch->setAttr(
@@ -39,7 +39,7 @@ static int64_t countBytesLoadedBy(LaunchOp launch, Value own, Value same) {
   auto add = [&](Operation *load, ValueRange origin, Type tile) {
     auto varies = [&](Value index) {
       return llvm::any_of(origin, [&](Value each) {
-        return getTrend(each, index) != Trend::Constant;
+        return SlopeAnalysis(load, index).getSlope(each) != 0;
       });
     };
     if (load->getParentOfType<PipelinedOp>() && isa<SharedType>(tile) &&

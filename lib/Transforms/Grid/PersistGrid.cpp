@@ -1,9 +1,9 @@
 //===- PersistGrid.cpp - Let each block run many points -------------------===//
 
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Resources.h"
-#include "Tile/Analysis/Trends.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Epilogue/Epilogues.h"
@@ -29,7 +29,7 @@ static std::string findUnevenWork(LaunchOp launch, Region &producer) {
     for (BlockArgument index : launch.getBody()->getArguments())
       if (obstacle.empty() && isa<scf::ForOp, scf::IfOp>(op) &&
           index.getArgNumber() != getUnevenDim(launch) &&
-          getTrendOfControl(op, index) != Trend::Constant)
+          SlopeAnalysis(op, index).getTrendOfControl(op) != Trend::Constant)
         obstacle =
             llvm::formatv("the {0} at {1} may give blocks uneven work along "
                           "dimension {2} of the grid",
@@ -82,7 +82,7 @@ static LogicalResult persistGrid(LaunchOp launch, bool reuseShared) {
     return success();
   };
   for (ProduceOp produce : collect<ProduceOp>(launch))
-    if (!isInHelperRole(produce))
+    if (!isInProducer(produce))
       return decline("the consumers prefetch " + nameOf(produce.getRing()) +
                      " themselves, without the producer");
   if (std::string obstacle = findUnevenWork(launch, roles.getRoles().back());

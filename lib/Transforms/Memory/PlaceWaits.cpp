@@ -39,7 +39,7 @@ static SmallVector<Access> getAccessesAndReleases(Operation *op) {
 /// What `work` touches that `next` need not wait for.
 static SmallVector<Value> listUncontested(Operation *work, Operation *next) {
   if (continuesSum(work, next))
-    return {cast<GemmOp>(work).getAccumulator()};
+    return {cast<MatrixOpInterface>(work).getAccumulator()};
   auto first = dyn_cast<StorePiecesOp>(work);
   if (!first)
     return {};
@@ -58,7 +58,8 @@ static SmallVector<Value> listUncontested(Operation *work, Operation *next) {
 static bool mustFinishBefore(
     Operation *work, Operation *next,
     function_ref<bool(Memory)> counts = [](Memory) { return true; }) {
-  if (llvm::any_of(collect<Operation *>(next), isArrival))
+  if (llvm::any_of(collect<Operation *>(next),
+                   std::mem_fn(&Operation::hasTrait<Arrival>)))
     return true;
   SmallVector<Value> uncontested = listUncontested(work, next);
   SmallVector<Access> later = getAccessesAndReleases(next);
@@ -71,17 +72,11 @@ static bool mustFinishBefore(
   });
 }
 
-/// False for a gemm that its author awaits.
-static bool needsWait(Operation *op) {
-  return isAsyncGemm(op) && !cast<GemmOp>(op).getAsync();
-}
-
 namespace {
 /// Places the waits of one block.
 class Waiter {
 public:
-  Waiter(LaunchOp launch, Block &block)
-      : launch(launch), block(block), b(launch.getLoc(), launch.getContext()) {}
+  explicit Waiter(Block &block) : block(block), b(block.getParentOp()) {}
 
   void run() {
     auto statements = llvm::to_vector(llvm::make_pointer_range(block));
@@ -118,7 +113,8 @@ private:
     if (!loop)
       return;
     SmallVector<Operation *> all = collect<Operation *>(loop);
-    llvm::erase_if(all, std::not_fn(needsWait));
+    llvm::erase_if(
+        all, [](Operation *op) { return !isAsyncGemm(op) || !needsWait(op); });
     SetVector<Operation *> releases;
     for (Operation *gemm : all) {
       if (gemm->getBlock() != &block)
@@ -187,7 +183,7 @@ private:
   static bool canDelay(Operation *op) {
     auto release = dyn_cast<ReleaseOp>(op);
     return release && release.getRing().getType().getSlots() >= 2 &&
-           llvm::any_of(release.getRing().getUsers(), isInHelperRole);
+           llvm::any_of(release.getRing().getUsers(), isInProducer);
   }
 
   /// With only one trip's worth in flight, the trip before has finished.
@@ -229,24 +225,16 @@ private:
   }
 
   void start(Operation *op) {
-    if (auto load = dyn_cast<TmaLoadOp>(op); load && !isManual(op)) {
-      auto top = OpBuilder::atBlockBegin(launch.getBody());
-      load.getSignalMutable().assign(SignalOp::create(top, load.getLoc()));
-      transfers.push_back(op);
-    } else if (auto store = dyn_cast<TmaStoreOp>(op)) {
-      store.setAsync(true);
-      transfers.push_back(op);
-    } else if (auto pieces = dyn_cast<StorePiecesOp>(op)) {
-      pieces.setAsync(true);
-      transfers.push_back(op);
-    } else if (needsWait(op)) {
-      cast<GemmOp>(op).setAsync(true);
-      if (carried.empty())
+    if (needsWait(op)) {
+      cast<AsyncWorkOpInterface>(op).leaveInFlight();
+      if (!isAsyncGemm(op))
+        transfers.push_back(op);
+      else if (carried.empty())
         gemms.push_back(op);
     } else if (!isa<ParallelOp, ProduceOp>(op)) {
       for (Region &region : op->getRegions())
         for (Block &inner : region)
-          Waiter(launch, inner).run();
+          Waiter(inner).run();
     }
   }
 
@@ -282,7 +270,7 @@ private:
     Location loc = gemms[count - 1]->getLoc();
     gemms.erase(gemms.begin(), gemms.begin() + count);
     for (Operation *gemm : gemms)
-      retired.remove(cast<GemmOp>(gemm).getAccumulator());
+      retired.remove(cast<MatrixOpInterface>(gemm).getAccumulator());
     AwaitGemmOp::create(b, loc, gemms.size(), retired.getArrayRef());
     llvm::erase_if(postponed, [&](ReleaseOp release) {
       if (llvm::any_of(gemms, [&](Operation *gemm) {
@@ -297,38 +285,33 @@ private:
   void awaitTransfer(Operation *transfer) {
     logWait(transfer);
     ++numTransferWaits;
-    if (auto load = dyn_cast<TmaLoadOp>(transfer)) {
-      AwaitLoadOp::create(b, load.getLoc(), load.getSignal(), load.getTile());
-      return;
-    }
-    auto await = [&](Value tile, Value map) {
-      AwaitStoreOp::create(b, transfer->getLoc(), tile,
-                           isLastAccess(transfer, map) ? Value() : map);
-    };
-    if (auto store = dyn_cast<TmaStoreOp>(transfer))
-      await(store.getTile(), store.getMap());
-    else if (auto pieces = dyn_cast<StorePiecesOp>(transfer))
-      await(pieces.getStaging(), pieces.getMap());
+    cast<AsyncWorkOpInterface>(transfer).emitWait(b,
+                                                  isTensorUsedLater(transfer));
   }
 
-  /// If so, the block need not wait for the tensor to be written.
-  static bool isLastAccess(Operation *store, Value map) {
-    if (isInManualLaunch(store))
-      return false;
-    Memory tensor = Memory::of(map);
-    for (Operation *op = store; !isa<LaunchOp, PersistentOp>(op);
+  /// If not, the block need not wait for `transfer` to write its tensor.
+  static bool isTensorUsedLater(Operation *transfer) {
+    if (isInManualLaunch(transfer))
+      return true;
+    auto touchesTensor = [&, own = getAccesses(transfer)](Operation *later) {
+      return llvm::any_of(own, [&](const Access &access) {
+        return access.isWrite && access.memory.isTensor() &&
+               (mayRead(later, access.memory) ||
+                mayWrite(later, access.memory));
+      });
+    };
+    for (Operation *op = transfer; !isa<LaunchOp, PersistentOp>(op);
          op = op->getParentOp()) {
       if (isa<LoopLikeOpInterface>(op))
-        return false;
+        return true;
       for (Operation *later = op->getNextNode(); later;
            later = later->getNextNode())
-        if (mayRead(later, tensor) || mayWrite(later, tensor))
-          return false;
+        if (touchesTensor(later))
+          return true;
     }
-    return true;
+    return false;
   }
 
-  LaunchOp launch;
   Block &block;
   tile::Builder b;
   /// In flight, oldest first.
@@ -346,12 +329,13 @@ static LogicalResult placeWaits(LaunchOp launch) {
   for (Operation *op : collect<Operation *>(launch)) {
     if (isa<PipelinedOp>(op))
       return reportMissingPass(op, "tile-skew-loops");
-    if (isa<AwaitLoadOp, AwaitStoreOp>(op) ||
-        (isa<AwaitGemmOp>(op) && !launch.getManual()))
+    if (isa<WaitOpInterface>(op) &&
+        getCompletion(op) != Completion::CopyGroup &&
+        !(isManual(op) && launch.getManual()))
       return op->emitOpError(
           "is a wait already, so --tile-place-waits cannot run");
   }
-  Waiter(launch, *launch.getBody()).run();
+  Waiter(*launch.getBody()).run();
   return success();
 }
 

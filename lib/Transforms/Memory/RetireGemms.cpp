@@ -18,7 +18,7 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// A fragment that `next` needs and `gemm` may still hold, or null.
-static Value findContestedFragment(GemmOp gemm, Operation *next) {
+static Value findContestedFragment(MatrixOpInterface gemm, Operation *next) {
   SmallVector<Access> later = getAccesses(next);
   for (const Access &earlier : getAccesses(gemm))
     if (earlier.memory.isFragment() &&
@@ -45,8 +45,8 @@ public:
         visitRegions(&op, flight);
       } else {
         protectFragments(&op, flight);
-        if (auto gemm = dyn_cast<GemmOp>(op); gemm && gemm.getAsync())
-          start(gemm, flight);
+        if (isAsyncGemm(&op) && !needsWait(&op))
+          start(&op, flight);
       }
     }
   }
@@ -69,7 +69,7 @@ private:
     SetVector<Value> busyAccumulators;
   };
 
-  static void start(GemmOp gemm, Flight &flight) {
+  static void start(Operation *gemm, Flight &flight) {
     // Every wait finishes a gemm of that age, so a loop's ages can stop there.
     for (auto [other, age] : flight.takeVector())
       flight.insert({other, std::min<uint64_t>(age + 1, kMaxPendingGemms)});
@@ -79,7 +79,8 @@ private:
   /// Only the compiler knows which registers a fragment has, and for how long.
   void protectFragments(Operation *op, Flight &flight) {
     for (Operation *gemm : llvm::make_first_range(flight))
-      if (Value fragment = findContestedFragment(cast<GemmOp>(gemm), op)) {
+      if (Value fragment =
+              findContestedFragment(cast<MatrixOpInterface>(gemm), op)) {
         remarkMissed(op->getLoc(), topic::kWaits,
                      "this waits for all gemms, because the one at " +
                          describePlace(gemm->getLoc()) + " may still use " +
@@ -96,7 +97,8 @@ private:
       if (age >= await.getPending()) {
         effect.finished.insert(gemm);
       } else {
-        effect.busyAccumulators.insert(cast<GemmOp>(gemm).getAccumulator());
+        effect.busyAccumulators.insert(
+            cast<MatrixOpInterface>(gemm).getAccumulator());
         flight.insert({gemm, age});
       }
     }

@@ -293,17 +293,14 @@ void Synchronizer::visit(Operation *op, State &state) {
         record();
         state.publish(await);
       })
-      .Case([&](AwaitLoadOp) { record(); })
-      .Case([&](AwaitGemmOp) {
-        state.converge();
-        record();
-      })
-      .Case([&](AwaitStoreOp) {
+      .Case([&](WaitOpInterface wait) {
+        if (wait.getCompletion() == Completion::MatrixGroup)
+          state.converge();
+        if (wait.getCompletion() != Completion::BulkGroup)
+          return record();
         for (const Access &access : getAccesses(op))
           state.recordInOneLane(access);
       })
-      .Case<TmaLoadOp, TmaStoreOp, StorePiecesOp>(
-          [&](auto) { state.settle(op); })
       .Case([&](ReleaseOp release) {
         if (!isFilledByThreads(release.getRing()))
           state.handOver(release);
@@ -318,12 +315,13 @@ void Synchronizer::visit(Operation *op, State &state) {
       })
       .Case<LoopLikeOpInterface>([&](auto) { visitLoop(op, state); })
       .Default([&](Operation *) {
-        if (isArrival(op))
+        if (op->hasTrait<Arrival>())
           return state.announce(op);
         if (op->getNumRegions() != 0 && !isa<ParallelOp>(op))
           return visitBranches(op, state);
         state.settle(op);
-        if (auto gemm = dyn_cast<GemmOp>(op); !gemm || !gemm.getAsync())
+        if (auto work = dyn_cast<AsyncWorkOpInterface>(op);
+            !work || !work.isInFlight())
           record();
       });
 }

@@ -2,7 +2,8 @@
 
 #include "Masks.h"
 
-#include "Tile/Transforms/Utils/Slopes.h"
+#include "Tile/Analysis/Integers.h"
+#include "Tile/Transforms/Utils/Recompute.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 
@@ -11,6 +12,7 @@ using namespace mlir::tile;
 
 /// Sums of a few values below this cannot overflow.
 static constexpr int64_t kMaxValue = int64_t{1} << 60;
+static constexpr int64_t kMaxSlope = int64_t{1} << 24;
 
 bool Mask::measure() {
   using enum arith::CmpIPredicate;
@@ -29,10 +31,15 @@ bool Mask::measure() {
 
   auto points = comparison->getParentOfType<ParallelOp>();
   for (Side &side : sides) {
+    if (!canRecompute(side.value, loop))
+      return false;
     auto grow = [&](Value variable,
                     int64_t distance) -> std::optional<int64_t> {
-      std::optional<int64_t> slope = findSlope(side.value, variable, loop);
-      return slope ? std::optional(*slope * distance) : std::nullopt;
+      std::optional<int64_t> slope =
+          SlopeAnalysis(loop, variable).getSlope(side.value);
+      return slope && *slope >= -kMaxSlope && *slope <= kMaxSlope
+                 ? std::optional(*slope * distance)
+                 : std::nullopt;
     };
     std::optional<int64_t> perTrip = grow(loop.getInductionVar(), step);
     if (!perTrip || std::abs(*perTrip) > kMaxSlope)

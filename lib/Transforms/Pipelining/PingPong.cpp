@@ -107,7 +107,7 @@ static LogicalResult takeTurns(LaunchOp launch) {
   for (scf::ForOp loop : collect<scf::ForOp>(roles)) {
     std::optional<Turn> turn = Turn::find(loop);
     // Three that wait for their gemms keep the tensor cores busy by themselves.
-    if (!turn || isInHelperRole(loop) ||
+    if (!turn || isInProducer(loop) ||
         (turn->wraps() && launch.getThreads() > 2 * unit->groupThreads))
       continue;
     if (std::string obstacle = findObstacle(loop); !obstacle.empty()) {

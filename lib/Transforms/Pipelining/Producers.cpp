@@ -4,8 +4,8 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Names.h"
-#include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -100,8 +100,23 @@ std::string ProducerWork::add(Operation *load) {
              varying;
     skeleton.insert(op);
   }
+  addAssumptions(load);
   statements.insert(load);
   return {};
+}
+
+/// Those that hold at `load` go with it, since its accesses may be wide because
+/// of them.
+void ProducerWork::addAssumptions(Operation *load) {
+  for (Operation *op = load; op != scope; op = op->getParentOp())
+    for (AssumeOp assumption : op->getBlock()->getOps<AssumeOp>())
+      if (SetVector<Operation *> slice = statements;
+          assumption->isBeforeInBlock(op) &&
+          collectTimelessSlice(assumption.getCondition(), scope, slice)
+              .empty()) {
+        statements = std::move(slice);
+        statements.insert(assumption);
+      }
 }
 
 void ProducerWork::clone(OpBuilder &b, Region &region,
@@ -153,7 +168,7 @@ std::string tile::findAsyncLoadObstacle(Operation *load) {
     return obstacle;
   StoreOp only;
   for (Operation &op : *cast<ParallelOp>(load).getBody()) {
-    if (isa<LoadOp>(op) || isMemoryEffectFree(&op))
+    if (isa<LoadOp>(op) || isInert(&op))
       continue;
     auto store = dyn_cast<StoreOp>(op);
     if (!store)

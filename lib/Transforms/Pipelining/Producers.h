@@ -22,6 +22,8 @@ public:
   void clone(OpBuilder &b, Region &region, IRMapping &mapping) const;
 
 private:
+  void addAssumptions(Operation *load);
+
   Operation *scope;
   /// Loops and branches, of which only the control is needed.
   DenseSet<Operation *> skeleton;

@@ -21,7 +21,7 @@ void RegisterPlan::applyTo(RolesOp roles) const {
 static int64_t getRegistersAtStart(LaunchOp launch) {
   int64_t widest = 0;
   launch.walk([&](GemmOp gemm) {
-    if (const MatrixInstruction *instruction = getInstruction(gemm))
+    if (const MatrixInstruction *instruction = gemm.getMatrixInstruction())
       widest = std::max(widest, gemm.getInstructionAttr().getN() /
                                     instruction->getMinN() *
                                     instruction->atom.getRegisterCount());

@@ -25,7 +25,7 @@ std::string tile::findLoaderObstacle(Operation *op) {
       if (!isa<SharedType>(getArrayType(store)))
         return "it also stores to " + nameOf(store.getArray()) +
                ", which is not a shared tile";
-    } else if (!isMemoryEffectFree(&inner)) {
+    } else if (!isInert(&inner)) {
       return "it holds " + describeOp(&inner) +
              ", and only plain loads are prefetched";
     }
@@ -61,7 +61,7 @@ ParallelOp tile::splitOffLoads(ParallelOp loader) {
       load.getArrayMutable().set(fragment);
       load.getIndicesMutable().assign(loader.getBody()->getArguments());
       load.removePadAttr();
-    } else if (isOpTriviallyDead(&op)) {
+    } else if (isa<AssumeOp>(op) || isOpTriviallyDead(&op)) {
       op.erase();
     }
   }
@@ -72,7 +72,7 @@ ParallelOp tile::splitOffLoads(ParallelOp loader) {
 int64_t tile::countStagingRegisters(ParallelOp loader) {
   int64_t bytes = 0;
   for (LoadOp load : loader.getOps<LoadOp>())
-    bytes += getElementBytes(getArrayType(load)) *
-             loader.getLayoutAttr().getValue().getRegisterCount();
+    bytes += bytesOf(getArrayType(load),
+                     loader.getLayoutAttr().getValue().getRegisterCount());
   return llvm::divideCeilSigned(bytes, 4);
 }

@@ -3,13 +3,12 @@
 #include "Producers.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/LiveRanges.h"
-#include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-#include "Tile/Transforms/Utils/Slopes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/MapVector.h"
@@ -22,37 +21,15 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Whether `value` comes from a number that may need more than 32 bits. Sizes
-/// and the numbers of blocks do not count: memory bounds them.
-static bool mayBeHuge(Value value) {
-  SetVector<Value> sources;
-  sources.insert(value);
-  for (size_t next = 0; next < sources.size(); ++next) {
-    Value each = sources[next];
-    if (!each.getType().isIntOrIndex() || getWidth(each) <= 32)
-      continue;
-    Operation *op = each.getDefiningOp();
-    if (std::optional<int64_t> number = getConstantIntValue(each)) {
-      if (!llvm::isInt<33>(*number))
-        return true;
-    } else if (LoopLikeOpInterface loop = getCountedLoop(each)) {
-      sources.insert_range(loop->getOperands());
-    } else if (op && isa_and_present<arith::ArithDialect>(op->getDialect())) {
-      sources.insert_range(op->getOperands());
-    } else if (op ? !isa<memref::DimOp>(op)
-                  : !isa<LaunchOp>(each.getParentBlock()->getParentOp())) {
-      return true;
-    }
-  }
-  return false;
-}
-
 /// Looking ahead adds steps to the counter, which must not overflow. So a loop
 /// whose counter may be huge counts its iterations instead.
 static void countFromZero(PipelinedOp loop) {
   Value first = loop.getLowerBound();
   Value step = loop.getStep();
-  if (!mayBeHuge(first) && !mayBeHuge(step))
+  // No loop runs long enough to get from these to an overflow.
+  IntegerAnalysis integers(loop, Trust::NoOverflow);
+  if (integers.getRange(first).getMinSignedBits() <= 62 &&
+      integers.getRange(step).getMinSignedBits() <= 52)
     return;
   tile::Builder b(loop);
   Value length = b.sub(b.max(loop.getUpperBound(), first), first);

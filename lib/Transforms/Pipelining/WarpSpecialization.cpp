@@ -73,7 +73,8 @@ static void split(LaunchOp launch, const ProducerWork &work,
   auto roles = RolesOp::create(
       b, launch.getLoc(),
       b.getDenseI64ArrayAttr({launch.getThreads(), getChip(launch).warpSize}),
-      /*registers=*/nullptr, /*blocks_per_sm=*/1, /*rolesCount=*/2);
+      /*registers=*/nullptr, /*blocks_per_sm=*/1,
+      {RoleKind::Consumer, RoleKind::Producer}, /*rolesCount=*/2);
   plan.applyTo(roles);
   Block &consumer = roles.getRoles()[0].emplaceBlock();
   for (Operation &op : llvm::make_early_inc_range(*launch.getBody()))
@@ -84,8 +85,7 @@ static void split(LaunchOp launch, const ProducerWork &work,
   IRMapping mapping;
   work.clone(b, roles.getRoles()[0], mapping);
   for (ProduceOp produce : collect<ProduceOp>(roles))
-    if (!isInHelperRole(produce) &&
-        llvm::is_contained(rings, produce.getRing()))
+    if (!isInProducer(produce) && llvm::is_contained(rings, produce.getRing()))
       produce.erase();
 }
 

@@ -2,8 +2,10 @@
 
 #include "Tile/Transforms/Selection/BulkCopies.h"
 
+#include "Tile/Analysis/Alignment.h"
+#include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Names.h"
-#include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Runtime/Calls.h"
@@ -22,8 +24,7 @@ std::string tile::findTmaObstacle(CopyOp copy, SharedType tile) {
   const Chip &chip = getChip(copy);
   const TmaUnit &tma = chip.tma.value();
   MemRefType tensor = copy.getTensor().getType();
-  int64_t elementBytes = getElementBytes(tensor);
-  int64_t unit = tma.globalAlignment / elementBytes;
+  int64_t unit = elementsIn(tensor, tma.globalAlignment);
 
   if (tensor.getElementType() != tile.getElementType())
     return llvm::formatv("it converts between {0} and {1}",
@@ -40,7 +41,7 @@ std::string tile::findTmaObstacle(CopyOp copy, SharedType tile) {
     return "the tile's rows do not run along the last dimension of " + name;
   if (Operation *maker = copy.getTensor().getDefiningOp()) {
     if (!isa<WorkspaceOp>(maker) &&
-        getAlignment(copy.getTensor()) == elementBytes)
+        getAlignment(copy.getTensor()) == getAddressUnit(tensor))
       return "the alignment of this view of " + name +
              " is not known; pass the view as an argument";
     // A tensor map cannot be empty.
@@ -61,12 +62,14 @@ std::string tile::findTmaObstacle(CopyOp copy, SharedType tile) {
                          "bytes, and TMA needs {2}",
                          name, getAlignment(copy.getTensor()),
                          tma.globalAlignment);
-  if (getDivisor(copy.getOrigin().back(), unit) < unit)
+  IntegerAnalysis integers(copy, Trust::NoOverflow);
+  if (integers.getDivisor(copy.getOrigin().back(), unit) < unit)
     return llvm::formatv(
         "its first column in {0} is not known to be a multiple of {1}", name,
         unit);
   if (copy.getDest() == copy.getTensor() &&
-      !llvm::all_of(copy.getOrigin(), isNonNegative))
+      !llvm::all_of(copy.getOrigin(),
+                    [&](Value index) { return integers.isNonNegative(index); }))
     return "it may store at a negative index of " + name;
 
   Coordinates box = getTmaBox(tile, tma);
@@ -77,7 +80,7 @@ std::string tile::findTmaObstacle(CopyOp copy, SharedType tile) {
                   !copy.getTile().getDefiningOp<SliceOp>();
   if (isPadded)
     return "the tile's layout has padding";
-  int64_t rowBytes = box.back() * elementBytes;
+  int64_t rowBytes = bytesOf(tensor, box.back());
   if (box.back() % unit != 0)
     return llvm::formatv("the tile is stored in rows of {0} bytes, and TMA "
                          "needs a multiple of {1}",
@@ -86,7 +89,7 @@ std::string tile::findTmaObstacle(CopyOp copy, SharedType tile) {
     return llvm::formatv("the tile is stored in rows of {0} bytes, and TMA "
                          "needs them as wide as its swizzle of {1}",
                          rowBytes, swizzle);
-  int64_t boxBytes = boxElements * elementBytes;
+  int64_t boxBytes = bytesOf(tensor, boxElements);
   if (boxElements != tile.getNumElements() &&
       boxBytes % layout.getAlignment() != 0)
     return llvm::formatv("the tile takes several boxes of {0} bytes, and each "
@@ -135,12 +138,12 @@ void tile::convertToTma(CopyOp copy) {
 
 void tile::tryMatrixStore(CopyOp copy) {
   auto dest = dyn_cast<SharedType>(copy.getDest().getType());
-  if (!dest || getElementBytes(dest) != 2 || !getChip(copy).hasMatrixStore ||
+  if (!dest || getElementBits(dest) != 16 || !getChip(copy).hasMatrixStore ||
       !isMadeOfMatrices(copy.getSource().getType(), getChip(copy)))
     return;
   // Each row of a matrix is one chunk of memory.
   int64_t run = runAlong(dest.getLayout().getValue().getDigits(), 1);
-  if (run * getElementBytes(dest) % SharedLayout::kChunkBytes != 0)
+  if (bytesOf(dest, run) % SharedLayout::kChunkBytes != 0)
     return;
   tile::Builder b(copy);
   StoreMatrixOp::create(b, copy.getSource(), copy.getDest());

@@ -98,13 +98,13 @@ static void layOutAccumulators(LaunchOp launch) {
   SetVector<Value> accumulators;
   launch.walk([&](GemmOp gemm) {
     Value sum = gemm.getAccumulator();
-    if (!getInstruction(gemm) || !accumulators.insert(sum))
+    if (!gemm.getMatrixInstruction() || !accumulators.insert(sum))
       return;
     FragmentLayout layout = getAccumulatorLayout(gemm);
     if (getLayout(sum) && getLayout(sum).getValue() != layout)
       remarkMissed(sum.getLoc(), topic::kLayouts,
                    nameOf(sum) + " must have the layout in which " +
-                       getInstruction(gemm)->name +
+                       gemm.getMatrixInstruction()->name +
                        " accumulates, so the given one is ignored");
     setLayout(sum, layout);
   });

@@ -5,8 +5,8 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Names.h"
-#include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Support/Debug.h"
 #include "Tile/Support/Remarks.h"
@@ -91,7 +91,7 @@ static LogicalResult convertOperand(GemmOp gemm, OpOperand &operand) {
       operand,
       nameOf(operand.get()) +
           " needs a layout conversion: other threads hold the elements that " +
-          getInstruction(gemm)->name.str() + " reads");
+          gemm.getMatrixInstruction()->name.str() + " reads");
 }
 
 static LogicalResult resolveConflicts(LaunchOp launch) {
@@ -122,13 +122,13 @@ static LogicalResult resolveConflicts(LaunchOp launch) {
 static int64_t findColumnStep(Value tile) {
   int64_t step = 0;
   for (OpOperand &use : tile.getUses()) {
-    if (auto gemm = dyn_cast<GemmOp>(use.getOwner());
-        gemm && getInstruction(gemm) && getInstruction(gemm)->isAsync)
+    if (auto gemm = dyn_cast<GemmOp>(use.getOwner()); gemm && isAsyncGemm(gemm))
       step = std::gcd(step, getColumnStep(gemm, use));
     if (auto slice = dyn_cast<SliceOp>(use.getOwner()))
       step = std::gcd(
           std::gcd(step, findColumnStep(slice)),
-          getDivisor(slice.getOrigin().back(), SharedLayout::kLineBytes));
+          IntegerAnalysis(slice, Trust::Checked)
+              .getDivisor(slice.getOrigin().back(), SharedLayout::kLineBytes));
   }
   return step;
 }
@@ -154,13 +154,13 @@ static void layOut(SharedOp tile) {
             getPlainSharedLayout(shape, type.getElementType()).getValue()));
 
   step = std::gcd(step, shape.back());
-  setLayout(tile, SharedLayout::swizzled(shape, getElementBytes(type), step));
+  setLayout(tile, SharedLayout::swizzled(shape, getElementBits(type), step));
   // A slice sees the same boxes, from another row and column on.
   Coordinates matrix = {llvm::product_of(shape.drop_back()), shape.back()};
   for (Operation *user : tile->getUsers())
     if (auto slice = dyn_cast<SliceOp>(user))
       setLayout(slice,
-                SharedLayout::swizzled(matrix, getElementBytes(type), step));
+                SharedLayout::swizzled(matrix, getElementBits(type), step));
 }
 
 /// Copies between fragments become loops, which pass layouts on like any other,

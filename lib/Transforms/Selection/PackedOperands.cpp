@@ -17,8 +17,7 @@ using namespace mlir::tile;
 static SharedLayout pack(GemmOp gemm, SharedType type) {
   FragmentLayout order = getOrderAlongK(gemm, /*kDim=*/0);
   Digits ofLane(order.getRegisters());
-  Digits digits =
-      take(ofLane, SharedLayout::kChunkBytes / getElementBytes(type));
+  Digits digits = take(ofLane, elementsIn(type, SharedLayout::kChunkBytes));
   digits.push_back({type.getDimSize(1), 1, 1});
   llvm::append_range(digits, order.getThreads());
   digits.append(ofLane);
@@ -30,7 +29,8 @@ static SmallVector<OpOperand *> findReads(SharedOp tile) {
   SmallVector<OpOperand *> reads;
   for (GemmOp gemm : collect<GemmOp>(tile->getParentOp()))
     for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
-      if (getInstruction(gemm) && Memory::of(operand->get()).root == tile)
+      if (gemm.getMatrixInstruction() &&
+          Memory::of(operand->get()).root == tile)
         reads.push_back(operand);
   return reads;
 }
@@ -88,7 +88,7 @@ std::optional<FragmentLayout> tile::getPackingLayout(SharedType tile,
                   return digit.dim != 0;
                 }));
   left.erase(left.begin(), left.begin() + packed.size());
-  int64_t width = SharedLayout::kChunkBytes / getElementBytes(tile);
+  int64_t width = elementsIn(tile, SharedLayout::kChunkBytes);
   int64_t share = tile.getNumElements() / (width * threadCount);
 
   Digits registers = take(left, width);

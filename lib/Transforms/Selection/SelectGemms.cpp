@@ -188,7 +188,7 @@ static bool isZeroAfter(Block *block, Operation *last, Value tile) {
 /// An author who clears the accumulator for each step, as block scales need,
 /// has promoted the sums already.
 static void clearIfZero(GemmOp gemm) {
-  if (promotesSums(gemm) &&
+  if (gemm.promotesSums() &&
       isZeroAfter(gemm->getBlock(), gemm->getPrevNode(), gemm.getAccumulator()))
     gemm.setClear(true);
 }
@@ -201,7 +201,7 @@ static std::string findOperandObstacle(GemmOp gemm, OpOperand &operand) {
     return nameOf(operand.get()) + " is also its accumulator";
   if (getOperandLayout(gemm, operand))
     return {};
-  const MatrixInstruction *instruction = getInstruction(gemm);
+  const MatrixInstruction *instruction = gemm.getMatrixInstruction();
   return llvm::formatv(
       "{0} cannot read {1} in registers as its {2}",
       instruction ? StringRef(instruction->name) : "scalar multiply-add",

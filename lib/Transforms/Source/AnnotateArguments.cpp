@@ -21,26 +21,25 @@ using namespace mlir::tile;
 
 /// The most that `tileGetAlignment` can find for a tensor of this type.
 static int64_t getBestAlignment(MemRefType type, int64_t limit) {
-  int64_t elementBytes = getElementBytes(type);
   SmallVector<int64_t> strides = type.getStridesAndOffset().first;
   int64_t innerStride = strides.pop_back_val();
   if (ShapedType::isStatic(innerStride) && innerStride != 1)
-    return elementBytes;
+    return getAddressUnit(type);
 
   int64_t rowLength = type.getShape().back();
-  int64_t elements = limit / elementBytes;
+  int64_t elements = elementsIn(type, limit);
   if (ShapedType::isStatic(rowLength))
     elements = std::gcd(elements, rowLength);
   for (int64_t stride :
        llvm::make_filter_range(strides, ShapedType::isStatic)) {
     if (stride < std::max<int64_t>(rowLength, 1) || stride > INT32_MAX)
-      return elementBytes;
+      return getAddressUnit(type);
     elements = std::gcd(elements, stride);
   }
   for (int64_t size : type.getShape())
     if (size == 0 || size > kMaxMappedSize)
-      return elementBytes;
-  return elements * elementBytes;
+      return getAddressUnit(type);
+  return bytesOf(type, elements);
 }
 
 static void annotate(func::FuncOp function, BlockArgument tensor,
@@ -60,7 +59,7 @@ static void annotate(func::FuncOp function, BlockArgument tensor,
           function.getArgAttrOfType<IntegerAttr>(index, kAlignmentAttr))
     limit = stated.getInt();
   else if (isCalled)
-    limit = getElementBytes(type);
+    limit = getAddressUnit(type);
   function.setArgAttr(index, kAlignmentAttr,
                       b.getI64IntegerAttr(getBestAlignment(type, limit)));
 }

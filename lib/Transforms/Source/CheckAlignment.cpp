@@ -1,6 +1,6 @@
 //===- CheckAlignment.cpp - Assert what kernels assume --------------------===//
 
-#include "Tile/Analysis/Scalars.h"
+#include "Tile/Analysis/Alignment.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Transforms/Passes.h"
@@ -20,7 +20,7 @@ using namespace mlir::tile;
 /// Whether `tileGetAlignment` would find at least `bytes`.
 static Value emitIsAligned(tile::Builder &b, Value tensor, int64_t bytes) {
   auto [address, sizes, strides] = b.locate(tensor);
-  int64_t elements = bytes / getElementBytes(tensor.getType());
+  int64_t elements = elementsIn(tensor.getType(), bytes);
   Value rowLength = sizes.back();
   Value holds = b.equal(b.rem(address, bytes), 0);
   auto require = [&](Value condition) { holds = b.bitAnd(holds, condition); };
@@ -42,7 +42,7 @@ static void addAssertions(FunctionOpInterface function) {
     if (!isTensorType(tensor.getType()))
       continue;
     int64_t bytes = getAlignment(tensor);
-    int64_t least = getElementBytes(tensor.getType());
+    int64_t least = getAddressUnit(tensor.getType());
     if (bytes == least)
       continue;
     b.setLoc(tensor.getLoc());

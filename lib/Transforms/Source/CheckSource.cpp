@@ -1,6 +1,7 @@
 //===- CheckSource.cpp - Refuse what cannot be source ---------------------===//
 
 #include "Tile/Analysis/Functions.h"
+#include "Tile/Dialect/ElementTypes.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Source/Language.h"
@@ -29,6 +30,7 @@ static bool holdsCompilerChoice(Operation *op) {
       .Case([](LaunchOp launch) {
         return launch.getCluster() && !launch.getManual();
       })
+      .Case([](RolesOp roles) { return !roles.getKinds().empty(); })
       .Case([](AwaitGemmOp await) { return !await.getRetired().empty(); })
       .Case([](GemmOp gemm) { return gemm.getInstruction().has_value(); })
       .Default(false);
@@ -45,7 +47,7 @@ static LogicalResult checkManualRules(Operation *op, LaunchOp launch) {
     return op->emitOpError("may leave at most ")
            << kMaxPendingGemms << " gemms pending";
   if (op->getParentOp() == launch && getRoles(launch) &&
-      !isa<RolesOp, SharedOp, MbarriersOp>(op) && !isMemoryEffectFree(op))
+      !isa<RolesOp, SharedOp, MbarriersOp>(op) && !isInert(op))
     return op->emitOpError("must be in one of the launch's roles; only shared "
                            "tiles, mbarriers and arithmetic come before them");
   return success();
@@ -85,9 +87,8 @@ static LogicalResult check(Operation *op) {
     for (Type type : types) {
       if (!isKernelType(type))
         return op->emitOpError("uses ")
-               << type
-               << "; scalars in a kernel are index, i1, i8, i16, i32, i64, "
-                  "f8E4M3FN, f8E5M2, their FNUZ forms, f16, bf16, f32 or f64";
+               << type << "; scalars in a kernel are index, "
+               << listTypes(/*withScalars=*/true);
     }
   return checkFloat8Use(op);
 }

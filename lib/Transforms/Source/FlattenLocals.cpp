@@ -2,7 +2,7 @@
 
 #include "Locals.h"
 #include "Tile/Analysis/Elements.h"
-#include "Tile/Analysis/Scalars.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
@@ -24,7 +24,7 @@ static Value emitPosition(tile::Builder &b, Operation *access) {
     return indices.empty() ? b.index(0) : indices.front();
   Value position = b.linearize(indices, shape);
   for (auto [index, extent] : llvm::zip_equal(indices, shape))
-    if (!isBelow(index, extent)) {
+    if (!IntegerAnalysis(access, Trust::Checked).isBelow(index, extent)) {
       Value isInside = b.less(index, extent);
       position = b.select(isInside, position, b.index(-1));
     }

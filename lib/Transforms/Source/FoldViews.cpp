@@ -3,9 +3,9 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Analysis/Names.h"
-#include "Tile/Analysis/Scalars.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
@@ -30,10 +30,10 @@ static Value getSource(Value view) {
   return view.getDefiningOp<ViewLikeOpInterface>().getViewSource();
 }
 
-/// The narrowest element on the way from `tile` to its allocation, in bytes.
-static int64_t getUnitBytes(Value tile) {
-  int64_t own = getElementBytes(tile.getType());
-  return isView(tile) ? std::min(own, getUnitBytes(getSource(tile))) : own;
+/// The narrowest element on the way from `tile` to its allocation, in bits.
+static int64_t getUnitBits(Value tile) {
+  int64_t own = getElementBits(tile.getType());
+  return isView(tile) ? std::min(own, getUnitBits(getSource(tile))) : own;
 }
 
 /// A new tile of the same kind as `tile`, for `user`.
@@ -54,20 +54,19 @@ static Value allocateLike(Operation *user, Value tile, ArrayRef<int64_t> shape,
 static void narrowAllocation(Operation *allocation) {
   Value tile = allocation->getResult(0);
   auto type = cast<ShapedType>(tile.getType());
-  int64_t bytes = getElementBytes(type);
+  int64_t bits = getElementBits(type);
   for (Operation *user : getTileUsers(tile))
     for (Value operand : user->getOperands())
       if (Memory::of(operand).root == tile &&
           hasEffect<MemoryEffects::Write>(user, operand))
-        bytes = std::min(bytes, getUnitBytes(operand));
-  if (bytes == getElementBytes(type))
+        bits = std::min(bits, getUnitBits(operand));
+  if (bits == getElementBits(type))
     return;
 
   tile::Builder b(allocation);
   SmallVector<int64_t> shape(type.getShape());
-  shape.back() *= getElementBytes(type) / bytes;
-  Value narrow =
-      allocateLike(allocation, tile, shape, b.getIntegerType(8 * bytes));
+  shape.back() *= getElementBits(type) / bits;
+  Value narrow = allocateLike(allocation, tile, shape, b.getIntegerType(bits));
   tile.replaceAllUsesWith(ViewOp::create(b, type, narrow, ValueRange()));
   allocation->erase();
 }
@@ -146,7 +145,7 @@ static LogicalResult detachFromViews(Operation *op) {
 namespace {
 /// One unit of an element, on its way down to the allocation.
 struct Place {
-  Place(tile::Builder &b, Operation *access, int64_t unitBytes, int64_t unit)
+  Place(tile::Builder &b, Operation *access, int64_t unitBits, int64_t unit)
       : tile(getArrayOperand(access).get()), indices(getIndices(access)),
         part(b.index(unit)), isInRange(b.boolean(true)) {
     for (; isView(tile); tile = getSource(tile)) {
@@ -154,7 +153,7 @@ struct Place {
       if (auto slice = tile.getDefiningOp<SliceOp>())
         leave(b, slice);
       else
-        leave(b, tile.getDefiningOp<ViewOp>(), unitBytes);
+        leave(b, tile.getDefiningOp<ViewOp>(), unitBits);
     }
     // Out of any view's range is out of the allocation's.
     indices.front() = b.select(isInRange, indices.front(), b.index(-1));
@@ -164,7 +163,8 @@ struct Place {
   void checkRange(tile::Builder &b) {
     for (auto [index, extent] :
          llvm::zip_equal(indices, cast<ShapedType>(tile.getType()).getShape()))
-      if (!isBelow(index, extent))
+      if (!IntegerAnalysis(&*b.getInsertionPoint(), Trust::Checked)
+               .isBelow(index, extent))
         isInRange = b.bitAnd(b.less(index, extent), isInRange);
   }
 
@@ -175,7 +175,7 @@ struct Place {
     indices = outer;
   }
 
-  void leave(tile::Builder &b, ViewOp view, int64_t unitBytes) {
+  void leave(tile::Builder &b, ViewOp view, int64_t unitBits) {
     ShapedType from = view.getType();
     ShapedType to = view.getSource().getType();
     // Leading dimensions that agree keep their indices.
@@ -185,8 +185,8 @@ struct Place {
       ++same;
     Value number = b.linearize(ArrayRef(indices).drop_front(same),
                                from.getShape().drop_front(same));
-    number = b.add(b.mul(number, getElementBytes(from) / unitBytes), part);
-    int64_t parts = getElementBytes(to) / unitBytes;
+    number = b.add(b.mul(number, getElementBits(from) / unitBits), part);
+    int64_t parts = getElementBits(to) / unitBits;
     part = b.rem(number, parts);
     indices.truncate(same);
     indices.append(
@@ -207,27 +207,27 @@ static Type getBitsType(Type type) {
 
 /// The unit at the index `part` of an element.
 static Value extractUnit(tile::Builder &b, Value element, Value part,
-                         int64_t unitBytes) {
+                         int64_t unitBits) {
   Value bits = b.bitcast(element, getBitsType(element.getType()));
-  Value shift = b.castIndex(b.mul(part, 8 * unitBytes), bits.getType());
+  Value shift = b.castIndex(b.mul(part, unitBits), bits.getType());
   return b.convertElements(b.apply<arith::ShRUIOp>(bits, shift),
-                           b.getIntegerType(8 * unitBytes));
+                           b.getIntegerType(unitBits));
 }
 
-static void foldInUnits(LoadOp load, int64_t unitBytes) {
+static void foldInUnits(LoadOp load, int64_t unitBits) {
   tile::Builder b(load);
   Type type = getBitsType(load.getType());
   Value bits = b.zero(type);
   Value isInRange = b.boolean(true);
   for (int64_t unit :
-       llvm::seq(getElementBytes(getArrayType(load)) / unitBytes)) {
-    Place place(b, load, unitBytes, unit);
+       llvm::seq(getElementBits(getArrayType(load)) / unitBits)) {
+    Place place(b, load, unitBits, unit);
     Value piece = extractUnit(b, LoadOp::create(b, place.tile, place.indices),
-                              place.part, unitBytes);
+                              place.part, unitBits);
     if (piece.getType() != type)
       piece = arith::ExtUIOp::create(b, type, piece);
-    bits = b.apply<arith::OrIOp>(
-        b.apply<arith::ShLIOp>(piece, 8 * unitBytes * unit), bits);
+    bits = b.apply<arith::OrIOp>(b.apply<arith::ShLIOp>(piece, unitBits * unit),
+                                 bits);
     isInRange = b.bitAnd(place.isInRange, isInRange);
   }
   Value value = b.bitcast(bits, load.getType());
@@ -237,12 +237,12 @@ static void foldInUnits(LoadOp load, int64_t unitBytes) {
   load.erase();
 }
 
-static void foldInUnits(StoreOp store, int64_t unitBytes) {
+static void foldInUnits(StoreOp store, int64_t unitBits) {
   tile::Builder b(store);
   for (int64_t unit :
-       llvm::seq(getElementBytes(getArrayType(store)) / unitBytes)) {
-    Place place(b, store, unitBytes, unit);
-    Value piece = extractUnit(b, store.getValue(), b.index(unit), unitBytes);
+       llvm::seq(getElementBits(getArrayType(store)) / unitBits)) {
+    Place place(b, store, unitBits, unit);
+    Value piece = extractUnit(b, store.getValue(), b.index(unit), unitBits);
     Type element = cast<ShapedType>(place.tile.getType()).getElementType();
     StoreOp::create(b, b.bitcast(piece, element), place.tile, place.indices);
   }
@@ -252,17 +252,17 @@ static void foldInUnits(StoreOp store, int64_t unitBytes) {
 static LogicalResult foldAccess(Operation *access) {
   Value view = getArrayOperand(access).get();
   auto whole = cast<ShapedType>(Memory::of(view).root.getType());
-  int64_t unitBytes = getUnitBytes(view);
+  int64_t unitBits = getUnitBits(view);
   if (whole.getElementType() == getArrayType(access).getElementType() &&
-      unitBytes == getElementBytes(whole)) {
+      unitBits == getElementBits(whole)) {
     tile::Builder b(access);
-    Place place(b, access, unitBytes, 0);
+    Place place(b, access, unitBits, 0);
     getArrayOperand(access).set(place.tile);
     getIndexOperands(access).assign(place.indices);
   } else if (auto load = dyn_cast<LoadOp>(access)) {
-    foldInUnits(load, unitBytes);
+    foldInUnits(load, unitBits);
   } else if (auto store = dyn_cast<StoreOp>(access)) {
-    foldInUnits(store, unitBytes);
+    foldInUnits(store, unitBits);
   } else {
     return access->emitOpError(
         "needs a tile that is allocated in the type of the update, and is "

@@ -3,6 +3,7 @@
 #include "Tile/Transforms/Source/Language.h"
 
 #include "Tile/Analysis/Functions.h"
+#include "Tile/Dialect/ElementTypes.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -69,8 +70,7 @@ bool tile::hasLowering(Operation *op) {
 }
 
 bool tile::isKernelType(Type type) {
-  return isElementType(type) || isTensorType(type) || type.isIndex() ||
-         type.isSignlessInteger(1) || type.isF64() ||
+  return findTypeInfo(type) || isTensorType(type) ||
          isa<SharedType, FragmentType, LocalType, MbarriersType>(type);
 }
 

@@ -1,5 +1,6 @@
 //===- Simplify.cpp - Canonicalise, but not foreign ops -------------------===//
 
+#include "SimplifyIntegers.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Source/Language.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
@@ -66,6 +67,11 @@ struct SimplifyPass : tile::impl::SimplifyPassBase<SimplifyPass> {
     for (auto function : collect<FunctionOpInterface>(getOperation()))
       if (holdsLaunch(function)) {
         simplify(function, patterns);
+        bool hasChanged = simplifyIntegers(collectOwnOps(function));
+        for (LaunchOp launch : collect<LaunchOp>(function))
+          hasChanged |= narrowIntegers(launch);
+        if (hasChanged)
+          simplify(function, patterns);
         if (failed(checkDimensions(function)))
           return signalPassFailure();
       }

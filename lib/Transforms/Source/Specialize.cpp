@@ -93,6 +93,29 @@ static LogicalResult specializeTile(Evaluator &evaluator, Op op) {
   return success();
 }
 
+/// An extent that is known only at run time stays.
+static LogicalResult specializeLoop(Evaluator &evaluator, ParallelOp loop) {
+  SmallVector<int64_t> extents(loop.getExtents());
+  SmallVector<Value> unknown;
+  OpOperand *operand = loop.getDynamicExtentsMutable().begin();
+  for (int64_t &extent : extents) {
+    if (ShapedType::isStatic(extent))
+      continue;
+    OpOperand &given = *operand++;
+    if (!evaluator.getInteger(given.get())) {
+      unknown.push_back(given.get());
+      continue;
+    }
+    FailureOr<int64_t> number = require(evaluator, given);
+    if (failed(number))
+      return failure();
+    extent = *number;
+  }
+  loop.getDynamicExtentsMutable().assign(unknown);
+  loop.setExtents(extents);
+  return success();
+}
+
 static LogicalResult specializeBarriers(Evaluator &evaluator, MbarriersOp op) {
   int64_t repeat = op.getRepeat() ? ShapedType::kDynamic : 1;
   if (failed(absorb(evaluator, op.getRepeatMutable(), repeat)))
@@ -113,13 +136,7 @@ static LogicalResult specialize(Evaluator &evaluator, Operation *op) {
       .Case([&](MbarriersOp barriers) {
         return specializeBarriers(evaluator, barriers);
       })
-      .Case([&](ParallelOp loop) {
-        SmallVector<int64_t> extents(loop.getExtents());
-        if (failed(absorb(evaluator, loop.getDynamicExtentsMutable(), extents)))
-          return failure();
-        loop.setExtents(extents);
-        return success();
-      })
+      .Case([&](ParallelOp loop) { return specializeLoop(evaluator, loop); })
       .Case([&](PipelinedOp loop) {
         int64_t stages = loop.getStages();
         if (failed(absorb(evaluator, loop.getDynamicStagesMutable(), stages)))

@@ -35,9 +35,8 @@ LogicalResult tile::moveOperandToShared(OpOperand &operand, StringRef reason) {
 
 SharedLayoutAttr tile::getPlainSharedLayout(ArrayRef<int64_t> shape,
                                             Type elementType) {
-  int64_t elementBytes = elementType.getIntOrFloatBitWidth() / 8;
-  SharedLayout layout =
-      SharedLayout::swizzled(shape, elementBytes, shape.back());
+  SharedLayout layout = SharedLayout::swizzled(
+      shape, elementType.getIntOrFloatBitWidth(), shape.back());
   // Boxes one chunk wide would gain nothing, and cost an instruction each.
   if (layout.getSwizzleBytes() == 0)
     layout = SharedLayout::boxed(shape, shape.back(), 0);
@@ -47,16 +46,16 @@ SharedLayoutAttr tile::getPlainSharedLayout(ArrayRef<int64_t> shape,
 FragmentLayout tile::getCoalescedLayout(Operation *owner,
                                         ArrayRef<int64_t> shape,
                                         ArrayRef<Operation *> ops) {
-  int64_t vectorBytes = getChip(owner).maxVectorBytes;
-  int64_t narrowest = vectorBytes;
+  int64_t vectorBits = 8 * getChip(owner).maxVectorBytes;
+  int64_t narrowest = vectorBits;
   for (Operation *op : ops)
     op->walk([&](Operation *inner) {
       for (Type type : inner->getOperandTypes())
         if (isa<SharedType, FragmentType>(type) || isTensorType(type))
-          narrowest = std::min(narrowest, getElementBytes(type));
+          narrowest = std::min(narrowest, getElementBits(type));
     });
   return FragmentLayout::coalesced(shape, countThreads(owner),
-                                   vectorBytes / narrowest);
+                                   vectorBits / narrowest);
 }
 
 ParallelOp tile::expandToLoop(CopyOp copy) {

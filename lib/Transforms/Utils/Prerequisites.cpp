@@ -40,18 +40,6 @@ static bool isLaidOut(Operation *op) {
          llvm::all_of(op->getResultTypes(), hasLayout);
 }
 
-static bool isAwaited(Operation *op) {
-  return TypeSwitch<Operation *, bool>(op)
-      .Case([](TmaLoadOp load) {
-        return load.getSignal() || load.getBarriers() ||
-               isa<ProduceOp>(load->getParentOp());
-      })
-      .Case<TmaStoreOp, StorePiecesOp>(
-          [](auto store) { return store.getAsync(); })
-      .Case([](GemmOp gemm) { return !isAsyncGemm(gemm) || gemm.getAsync(); })
-      .Default(true);
-}
-
 StringRef tile::findExpandingPass(Operation *op) {
   return TypeSwitch<Operation *, StringRef>(op)
       .Case<ThreadsOp, LocalOp, SyncThreadsOp>(
@@ -98,8 +86,12 @@ static StringRef findSimtPass(Operation *op) {
 
 /// The first pass up to `progress` that has not seen `op`, or nothing.
 static StringRef findMissingPass(Operation *op, Progress progress) {
-  if (!isSpecialized(op))
-    return "tile-specialize";
+  if (!isSpecialized(op)) {
+    bool hasParameters =
+        !collect<ParamOp>(op->getParentOfType<ModuleOp>()).empty();
+    return isa<ParallelOp>(op) && !hasParameters ? "tile-strip-mine-loops"
+                                                 : "tile-specialize";
+  }
   if (StringRef pass = findSimtPass(op);
       progress >= Progress::Specialized && !pass.empty())
     return pass;
@@ -111,7 +103,7 @@ static StringRef findMissingPass(Operation *op, Progress progress) {
   if (progress >= Progress::Allocated && isa<SharedOp, RingOp>(op) &&
       !getPlacement(op->getResult(0)))
     return "tile-allocate-shared";
-  if (progress >= Progress::Awaited && !isAwaited(op))
+  if (progress >= Progress::Awaited && needsWait(op))
     return "tile-place-waits";
   return {};
 }

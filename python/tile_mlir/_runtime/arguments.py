@@ -14,20 +14,6 @@ from tile_mlir._runtime.arrays import ArrayError, View, find_viewer
 from tile_mlir._runtime.capi import TYPES, lay_out_tensor
 from tile_mlir._support.errors import TileError
 
-# What PyTorch and NumPy call the types of elements.
-_DTYPES = {
-    "i8": "int8",
-    "i16": "int16",
-    "i32": "int32",
-    "i64": "int64",
-    "f16": "float16",
-    "bf16": "bfloat16",
-    "f32": "float32",
-    "f8E4M3FN": "float8_e4m3fn",
-    "f8E5M2": "float8_e5m2",
-    "f8E4M3FNUZ": "float8_e4m3fnuz",
-    "f8E5M2FNUZ": "float8_e5m2fnuz",
-}
 _INTEGER_FORMATS = {"i8": "b", "i16": "h", "i32": "i", "i64": "q"}
 _FLOAT_FORMATS = {"f16": "e", "f32": "f", "f64": "d"}
 _Cell = ctypes.c_uint64
@@ -69,8 +55,8 @@ class Argument:
 
     def __post_init__(self) -> None:
         # What arrays must hold. A front end may make it unsigned or bool.
-        self.dtype = _DTYPES.get(self.type, self.type)
-        self._code = TYPES.index(self.type)
+        self.dtype: str = TYPES[self.type]["dtype"]
+        self._code = list(TYPES).index(self.type)
         self._pack = lay_out_tensor(len(self.sizes)).pack
 
     def refuse(self, reason: object) -> TileError:

@@ -1,6 +1,7 @@
 """The C API of Tile-c/Program.h."""
 
 import ctypes
+import json
 import os
 import struct
 from collections.abc import Sequence
@@ -11,9 +12,6 @@ from typing import Any, NoReturn
 from tile_mlir._support.errors import TileError
 
 MAX_RANK = 8
-# In the order of the enum TileType.
-_FLOAT8_TYPES = ("f8E4M3FN", "f8E5M2", "f8E4M3FNUZ", "f8E5M2FNUZ")
-TYPES = ("i1", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64", *_FLOAT8_TYPES)
 
 
 def lay_out_tensor(rank: int) -> struct.Struct:
@@ -80,3 +78,5 @@ launch_and_wait = declare(
 )
 run = declare("tilePrivateRunUntil", c_int32, c_void_p, c_char_p, c_size_t, POINTER(c_bool))
 set_allocator = declare("tileSetAllocator", None, POINTER(Allocator))
+# The compiler's table of types by their names in MLIR, in the order of the enum TileType.
+TYPES = {row["name"]: row for row in json.loads(declare("tilePrivateDescribeTypes", c_char_p)())}

@@ -57,8 +57,8 @@ class MatmulTemplate:
             self.arch.name.encode(),
             *map(int, (self.M, self.N, self.K)),
             factor.stored.encode(),
-            factor.bytes,
-            as_dtype(self.out_dtype).bytes,
+            8 * factor.bytes,
+            8 * as_dtype(self.out_dtype).bytes,
             self.trans_B and not self.trans_A,
         )
         return [

@@ -17,6 +17,7 @@ from tile_mlir._frontend.tree.expressions import (
     unify,
 )
 from tile_mlir._frontend.tree.integers import count_written_bits
+from tile_mlir._runtime.capi import TYPES
 from tile_mlir._support.places import refuse, refuse_keywords
 
 
@@ -110,26 +111,14 @@ def infinity(dtype: Any) -> Expr:
     return Const(math.inf, float32 if own.is_float8 else own)
 
 
-_LARGEST_FLOATS = {
-    "f16": 65504.0,
-    "bf16": (2 - 2**-7) * 2**127,
-    "f32": (2 - 2**-23) * 2**127,
-    "f64": (2 - 2**-52) * 2**1023,
-    "f8E4M3FN": 448.0,
-    "f8E5M2": 57344.0,
-    "f8E4M3FNUZ": 240.0,
-    "f8E5M2FNUZ": 57344.0,
-}
-
-
 def max_value(dtype: Any) -> Expr:
     own = as_dtype(dtype)
-    return Const(_LARGEST_FLOATS[own.mlir] if own.is_float else own.limits[1], own)
+    return Const(TYPES[own.mlir]["largest"] if own.is_float else own.limits[1], own)
 
 
 def min_value(dtype: Any) -> Expr:
     own = as_dtype(dtype)
-    return Const(-_LARGEST_FLOATS[own.mlir] if own.is_float else own.limits[0], own)
+    return Const(-TYPES[own.mlir]["largest"] if own.is_float else own.limits[0], own)
 
 
 def all_of(*conditions: Any) -> Expr:

@@ -12,10 +12,10 @@ from tile_mlir._frontend.tracing.annotations import ArrayKind
 from tile_mlir._frontend.tracing.control import make_counter, one_or_all
 from tile_mlir._frontend.tracing.trace import current, current_launch, inside, record
 from tile_mlir._frontend.tree.buffers import Buffer as _Buffer
-from tile_mlir._frontend.tree.dtypes import as_dtype
-from tile_mlir._frontend.tree.expressions import Size, is_scalar
+from tile_mlir._frontend.tree.dtypes import as_dtype, boolean
+from tile_mlir._frontend.tree.expressions import Const, Size, cast, is_scalar
 from tile_mlir._frontend.tree.integers import as_constant, as_shape
-from tile_mlir._frontend.tree.statements import Launch
+from tile_mlir._frontend.tree.statements import Launch, Op
 from tile_mlir._support.places import refuse, refuse_keywords
 
 Tensor = Buffer = ArrayKind("global")
@@ -95,5 +95,8 @@ def use_swizzle(panel_size: int, order: str = "row", enable: bool = True) -> Non
         launch.rasterization = f" rasterize({'rows' if order == 'row' else 'columns'} {size})"
 
 
-def assume(cond: Any = None) -> None:
-    """A hint, which has no effect."""
+def assume(cond: Any) -> None:
+    """Promises that `cond` holds. A call checks it if it can, and the simulator always does."""
+    test = cast(cond, boolean)
+    if not (isinstance(test, Const) and test.value):
+        record(Op("tile.assume {0}", [test]))

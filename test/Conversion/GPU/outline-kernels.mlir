@@ -31,10 +31,11 @@ func.func @parameters(%A: !A {tile.alignment = 16}, %map: !map, %v: f16, %n: ind
 // -----
 
 // The kernel repeats the host's product, which proves the index aligned, but not its quotient.
+// It keeps the quotient's range.
 // CHECK-LABEL: func.func @arithmetic
 // CHECK: %[[QUOTIENT:.*]] = arith.divui
 // CHECK: tile.launch_kernel {{.*}}(%[[QUOTIENT]] : index)
-// CHECK: gpu.func @arithmetic_kernel(%[[QUOTIENT:.*]]: index)
+// CHECK: gpu.func @arithmetic_kernel(%[[QUOTIENT:.*]]: index {tile.range = array<i64: 0, 2305843009213693951>})
 // CHECK: %[[EIGHT:.*]] = arith.constant 8
 // CHECK: arith.muli %[[QUOTIENT]], %[[EIGHT]]
 func.func @arithmetic(%n: index) {
@@ -57,10 +58,10 @@ func.func @arithmetic(%n: index) {
 // CHECK: known_block_size = array<i32: 384, 1, 1>
 func.func @roles(%n: index) {
   tile.launch (%x) in (%n) threads(256) {
-    tile.roles threads [256, 32] {}, {}
+    tile.roles threads [256, 32] kinds [consumer, producer] {}, {}
   }
   tile.launch (%x) in (%n) threads(256) {
-    tile.roles threads [256, 32] registers [232, 40] blocks_per_sm 1 {}, {}
+    tile.roles threads [256, 32] registers [232, 40] blocks_per_sm 1 kinds [consumer, producer] {}, {}
   }
   return
 }
@@ -129,6 +130,22 @@ func.func @too_many_parameters(%n: index) {
         %maps#24, %maps#25, %maps#26, %maps#27, %maps#28, %maps#29, %maps#30, %maps#31 : index,
         !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m,
         !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m to i1
+  }
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func.func @asserted
+// CHECK: gpu.func @asserted_kernel(%{{.*}}: i32 {tile.divisor = 4 : i64})
+func.func @asserted(%blocks: index, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c12 = arith.constant 12 : i32
+  %rest = arith.remsi %n, %c12 : i32
+  %divides = arith.cmpi eq, %rest, %c0 : i32
+  tile.assert %divides, "n is no multiple of 12"
+  tile.launch (%x) in (%blocks) threads(128) {
+    tile.print "n" (%n : i32)
   }
   return
 }

@@ -80,7 +80,7 @@ func.func @conversions(%n: index) {
 
 func.func @not_specialized(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{needs --tile-specialize to run first}}
+    // expected-error @+1 {{needs --tile-strip-mine-loops to run first}}
     tile.parallel (%i) in (%n) {}
   }
   return

@@ -19,7 +19,7 @@
 func.func @persists(%map: !map, %n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring : !ring
-    tile.roles threads [128, 32] {
+    tile.roles threads [128, 32] kinds [consumer, producer] {
       %full = tile.consume %ring : !ring
       tile.release %ring keep 0 : !ring
     }, {
@@ -40,10 +40,10 @@ func.func @persists(%map: !map, %n: index) {
 func.func @uneven(%n: index) {
   // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}the grid is not persistent, because the loop at {{.*}} may give blocks uneven work along dimension 0
   tile.launch (%x) in (%n) threads(128) {
-    tile.roles threads [128, 32] { tile.barrier }, { scf.for %k = %n to %x step %n {} }
+    tile.roles threads [128, 32] kinds [consumer, producer] { tile.barrier }, { scf.for %k = %n to %x step %n {} }
   }
   tile.launch (%x) in (%n) threads(128) attributes {tile.rises = 0} {
-    tile.roles threads [128, 32] { tile.barrier }, { scf.for %k = %n to %x step %n {} }
+    tile.roles threads [128, 32] kinds [consumer, producer] { tile.barrier }, { scf.for %k = %n to %x step %n {} }
   }
   return
 }
@@ -54,7 +54,7 @@ func.func @declined(%map: !map, %n: index, %value: f32) {
   // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}the consumers prefetch {{.*}} themselves, without the producer
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring : !ring
-    tile.roles threads [128, 32] {
+    tile.roles threads [128, 32] kinds [consumer, producer] {
       tile.produce %ring : !ring { ^bb0(%empty: !t): }
     }, { tile.barrier }
   }
@@ -63,7 +63,7 @@ func.func @declined(%map: !map, %n: index, %value: f32) {
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring : !large
     %after = tile.shared : !half
-    tile.roles threads [128, 32] {
+    tile.roles threads [128, 32] kinds [consumer, producer] {
       %full = tile.consume %ring : !large
       tile.release %ring keep 0 : !large
       tile.fill %after, %value : !half

@@ -91,7 +91,7 @@ func.func @producer(%n: index, %v: f32) {
     %before = tile.shared : !t
     %ring = tile.ring : !ring
     %after = tile.shared : !t
-    tile.roles threads [128, 32] {
+    tile.roles threads [128, 32] kinds [consumer, producer] {
       tile.fill %before, %v : !t
       %full = tile.consume %ring : !ring
       tile.release %ring keep 0 : !ring

@@ -132,7 +132,7 @@ func.func @across_trips(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring at 0 : !ring
     %sum = tile.fragment : !sum
-    tile.roles threads [128, 32] {
+    tile.roles threads [128, 32] kinds [consumer, producer] {
       scf.for %k = %x to %n step %n {
         %a = tile.consume %ring : !ring
         tile.gemm %a, %a into %sum using(#wgmma) : !s, !s into !sum
@@ -157,7 +157,7 @@ func.func @one_slot(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring at 0 : !single
     %sum = tile.fragment : !sum
-    tile.roles threads [128, 32] {
+    tile.roles threads [128, 32] kinds [consumer, producer] {
       scf.for %k = %x to %n step %n {
         %a = tile.consume %ring : !single
         tile.gemm %a, %a into %sum using(#wgmma) : !s, !s into !sum

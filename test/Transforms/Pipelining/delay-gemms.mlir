@@ -40,7 +40,7 @@ func.func @delayed(%n: index, %zero: f32) {
     %scores = tile.fragment : !sum
     %weights = tile.fragment : !halves
     %out = tile.fragment : !sum
-    tile.roles threads [256, 32] {
+    tile.roles threads [256, 32] kinds [consumer, producer] {
       scf.for %i = %x to %n step %n {
         %k = tile.consume %keys : !ring2
         tile.gemm %q, %k into %scores clear using(#wgmma) : !a, !b into !sum
@@ -65,7 +65,7 @@ func.func @one_stage(%n: index, %zero: f32) {
     %scores = tile.fragment : !sum
     %weights = tile.fragment : !halves
     %out = tile.fragment : !sum
-    tile.roles threads [256, 32] {
+    tile.roles threads [256, 32] kinds [consumer, producer] {
       scf.for %i = %x to %n step %n {
         %k = tile.consume %keys : !ring1
         tile.gemm %q, %k into %scores clear using(#wgmma) : !a, !b into !sum
@@ -89,7 +89,7 @@ func.func @result_in_use(%n: index, %zero: f32) {
     %scores = tile.fragment : !sum
     %weights = tile.fragment : !halves
     %out = tile.fragment : !sum
-    tile.roles threads [256, 32] {
+    tile.roles threads [256, 32] kinds [consumer, producer] {
       scf.for %i = %x to %n step %n {
         tile.copy %out to %scores : !sum to !sum
         %k = tile.consume %keys : !ring2
@@ -116,7 +116,7 @@ func.func @too_few_registers(%n: index, %zero: f32) {
     %out = tile.fragment : !sum
     %other = tile.fragment : !large
     %more = tile.fragment : !sum
-    tile.roles threads [256, 32] {
+    tile.roles threads [256, 32] kinds [consumer, producer] {
       scf.for %i = %x to %n step %n {
         tile.copy %other to %other : !large to !large
         tile.copy %more to %more : !sum to !sum

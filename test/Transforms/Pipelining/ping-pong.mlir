@@ -25,7 +25,7 @@ func.func @within_a_trip(%n: index, %zero: f32) {
     %b = tile.shared at 16384 : !b
     %ring = tile.ring at 24576 : !ring
     %sum = tile.fragment : !sum
-    tile.roles threads [256] {
+    tile.roles threads [256] kinds [consumer] {
       scf.for %i = %x to %n step %n {
         tile.gemm %a, %b into %sum using(#wgmma) async : !a, !b into !sum
         tile.gemm %a, %b into %sum using(#wgmma) async : !a, !b into !sum
@@ -54,7 +54,7 @@ func.func @round_the_back_edge(%n: index, %zero: f32) {
     %b = tile.shared at 16384 : !b
     %ring = tile.ring at 24576 : !ring
     %sum = tile.fragment : !sum
-    tile.roles threads [256] {
+    tile.roles threads [256] kinds [consumer] {
       scf.for %i = %x to %n step %n {
         tile.gemm %a, %b into %sum using(#wgmma) async : !a, !b into !sum
         tile.fill %sum, %zero : !sum
@@ -73,7 +73,7 @@ func.func @no_arithmetic(%n: index, %zero: f32) {
     %b = tile.shared at 16384 : !b
     %ring = tile.ring at 24576 : !ring
     %sum = tile.fragment : !sum
-    tile.roles threads [256] {
+    tile.roles threads [256] kinds [consumer] {
       scf.for %i = %x to %n step %n {
         tile.gemm %a, %b into %sum using(#wgmma) async : !a, !b into !sum
       }
@@ -88,7 +88,7 @@ func.func @barrier(%n: index, %zero: f32) {
     %b = tile.shared at 16384 : !b
     %ring = tile.ring at 24576 : !ring
     %sum = tile.fragment : !sum
-    tile.roles threads [256] {
+    tile.roles threads [256] kinds [consumer] {
       // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}ping-pong is not applied, because the warpgroups meet at a barrier in every iteration
       scf.for %i = %x to %n step %n {
         tile.gemm %a, %b into %sum using(#wgmma) async : !a, !b into !sum
@@ -106,7 +106,7 @@ func.func @one_slot(%n: index, %zero: f32) {
     %b = tile.shared at 16384 : !b
     %ring = tile.ring at 24576 : !ring
     %sum = tile.fragment : !sum
-    tile.roles threads [256] {
+    tile.roles threads [256] kinds [consumer] {
       // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}it needs {{[23]}} stages of {{.*}}, not {{[12]}}
       scf.for %i = %x to %n step %n {
         tile.gemm %a, %b into %sum using(#wgmma) async : !a, !b into !sum
@@ -124,7 +124,7 @@ func.func @own_loads(%n: index, %zero: f32) {
     %b = tile.shared at 16384 : !b
     %ring = tile.ring at 24576 : !ring
     %sum = tile.fragment : !sum
-    tile.roles threads [256] {
+    tile.roles threads [256] kinds [consumer] {
       // MISSED: :[[@LINE+1]]:{{.*}} remark: {{.*}}the warpgroups load {{.*}} themselves
       scf.for %i = %x to %n step %n {
         tile.gemm %a, %b into %sum using(#wgmma) async : !a, !b into !sum

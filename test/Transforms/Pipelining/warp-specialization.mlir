@@ -28,7 +28,7 @@ func.func @first_load(%map: !map, %n: index) {
 // The producer gets the loops and branches round the load, its indices, and nothing else.
 // CHECK-LABEL: @split
 // CHECK: %[[RING:.*]] = tile.ring
-// CHECK-NEXT: tile.roles threads [128, 32] {
+// CHECK-NEXT: tile.roles threads [128, 32] kinds [consumer, producer] {
 // CHECK: tile.pipelined
 // CHECK-NOT: tile.produce
 // CHECK: tile.consume %[[RING]]
@@ -167,14 +167,14 @@ func.func @no_room(%n: index, %v: f32) {
 // Registers move only if the consumers' fragments need them.
 // CHECK-LABEL: @registers
 func.func @registers(%n: index, %v: f32) {
-  // CHECK: tile.roles threads [256, 32] {
+  // CHECK: tile.roles threads [256, 32] kinds [consumer, producer] {
   tile.launch (%x) in (%n) threads(256) {
     %ring = tile.ring : !big
     %sum = tile.fragment : !tile.fragment<128x128xf32>
     tile.fill %sum, %v : !tile.fragment<128x128xf32>
     %full = tile.consume %ring : !big
   }
-  // CHECK: tile.roles threads [256, 32] registers [232, 40] blocks_per_sm 1 {
+  // CHECK: tile.roles threads [256, 32] registers [232, 40] blocks_per_sm 1 kinds [consumer, producer] {
   tile.launch (%x) in (%n) threads(256) {
     %ring = tile.ring : !big
     %sum = tile.fragment : !tile.fragment<128x256xf32>
@@ -182,7 +182,7 @@ func.func @registers(%n: index, %v: f32) {
     %full = tile.consume %ring : !big
   }
   // With little shared memory, the exchange lets two blocks be resident.
-  // CHECK: tile.roles threads [128, 32] registers [216, 40] blocks_per_sm 2 {
+  // CHECK: tile.roles threads [128, 32] registers [216, 40] blocks_per_sm 2 kinds [consumer, producer] {
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring : !ring
     %sum = tile.fragment : !tile.fragment<128x144xf32>

@@ -138,7 +138,7 @@ func.func @call(%n: index) {
 
 func.func @vector_result(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{uses 'vector<2xf32>'; scalars in a kernel are index, i1, i8, i16, i32, i64, f8E4M3FN, f8E5M2, their FNUZ forms, f16, bf16, f32 or f64}}
+    // expected-error @+1 {{uses 'vector<2xf32>'; scalars in a kernel are index, i1, i8, i16, i32, i64, f16, bf16, f32, f64, f8E4M3FN}}
     %y = arith.constant dense<0.0> : vector<2xf32>
   }
   return

@@ -57,6 +57,34 @@ def SpecializePass : Tile_Pass<"specialize"> {
   ];
 }
 
+def StripMineLoopsPass : Tile_Pass<"strip-mine-loops"> {
+  let summary = "Give every parallel loop constant extents";
+  let description = [{
+    Needs specialised source. A dimension whose extent is known only at run time gets the
+    largest value that it can have, if that is at most 4096, and a mask. Otherwise a serial
+    loop runs it in strips.
+
+    ```
+    tile.parallel (%i) in (%n) { A(%i) }
+    ```
+    becomes
+    ```
+    scf.for %s = 0 to (%n + 511) / 512 {
+      tile.parallel (%j) in (512) { %i = %s * 512 + %j  scf.if %i < %n { A(%i) } }
+    }
+    ```
+  }];
+}
+
+def CheckIndicesPass : Tile_Pass<"check-indices"> {
+  let summary = "Refuse the indices of `tile.simt` that must be mistakes";
+  let description = [{
+    Needs strip-mined loops, and changes nothing. Reports an access that is certain to leave
+    its tile or local array, and an index that is always negative but is no padding. Tile would
+    drop the store or load zero, where the author's other compiler may do something else.
+  }];
+}
+
 def NormalizeLoopsPass : Tile_Pass<"normalize-loops"> {
   let summary = "Leave no parallel or pipelined loop inside a parallel loop";
   let description = [{
@@ -194,6 +222,29 @@ def SimplifyPass : Tile_Pass<"simplify"> {
     Afterwards loop bounds are constants where they can be, which later passes
     prove alignments with. A `memref.dim` that turns out to ask for a dimension
     which its tensor lacks is an error.
+
+    It also uses the ranges of integers. A comparison that they decide becomes a constant,
+    a division of values that are not negative becomes unsigned, and a kernel compares and
+    divides indices in 32 bits where they fit.
+  }];
+}
+
+def CheckAssumptionsPass : Tile_Pass<"check-assumptions"> {
+  let summary = "Have the call check each assumption that it can";
+  let description = [{
+    Needs simplified source. An assumption in host code becomes an assertion. One that every
+    block of a launch makes, on values that the host can compute, is also asserted before
+    that launch. Only facts that are checked in this way remove the bounds test of a store.
+
+    ```
+    tile.launch ... { %fits = arith.cmpi ult, %n, %c8  tile.assume %fits }
+    ```
+    becomes
+    ```
+    %checked = arith.cmpi ult, %n, %c8
+    tile.assert %checked, "the assumption is false"
+    tile.launch ... { %fits = arith.cmpi ult, %n, %c8  tile.assume %fits }
+    ```
   }];
 }
 

@@ -11,9 +11,9 @@ from tile_mlir._frontend.printing.writer import (
     spell_type,
 )
 from tile_mlir._frontend.tree.buffers import Buffer, Element
-from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int8, int64, uint32
+from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int8, int64
 from tile_mlir._frontend.tree.expressions import COMPARISONS, Const, Expr, Size, Var, walk
-from tile_mlir._frontend.tree.integers import find_bounds, is_position
+from tile_mlir._frontend.tree.integers import is_position
 
 INDEX = "index"
 _SIGNLESS = {"add": "addi", "sub": "subi", "mul": "muli", "and_": "andi", "or_": "ori"}
@@ -36,6 +36,11 @@ _APPROXIMATED = {
     "tanh",
     "powf",
 }
+
+
+def _is_exact(node: Expr) -> bool:
+    """Whether it is computed as an `index`, whose value its own type may not hold."""
+    return is_position(node) and not isinstance(node, Const)
 
 
 class ScalarPrinter:
@@ -132,14 +137,14 @@ class ScalarPrinter:
             return self._convert("index_cast", self._find_var(node), node.dtype.mlir)
         if isinstance(node, Element):
             return self._load(node)
-        if is_position(node) and not all(self._fits(each) for each in walk([node])):
+        if is_position(node):
             return self._convert("index_cast", self.index(node), node.dtype.mlir)
         if node.op == "select":
             return self._select(node, False)
         if node.op in COMPARISONS:
             return self._compare(node.op, *node.operands)
         source = node.operands[0]
-        if node.op == "cast" and is_position(source) and not self._fits(source):
+        if node.op == "cast" and _is_exact(source):
             wide = self._convert("index_cast", self.index(source), "i64")
             return self.cast(wide, int64, node.dtype)
         operands = [self.value(each) for each in node.operands]
@@ -150,10 +155,6 @@ class ScalarPrinter:
         if source.dtype.is_float:
             return self._float_op(node, operands)
         return self._integer_op(node, *operands)
-
-    @staticmethod
-    def _fits(node: Expr) -> bool:
-        return not is_position(node) or node.dtype.holds(*find_bounds(node))
 
     def _print_constant(self, node: Const) -> Value:
         dtype = node.dtype
@@ -171,16 +172,8 @@ class ScalarPrinter:
         if op not in _UNSIGNED:
             return self._op(f"math.{op}", *operands)
         a, b = operands
-        if node.dtype.kind != "int" or all(find_bounds(each)[0] >= 0 for each in node.operands):
+        if node.dtype.kind != "int":
             return self._op(f"arith.{_UNSIGNED[op]}", a, b)
-        divisor = node.operands[1]
-        if op in ("floordiv", "mod") and isinstance(divisor, Const) and divisor.value > 0:
-            if divisor.value.bit_count() == 1 and op == "mod":
-                return self._op("arith.andi", a, self.constant(divisor.value - 1, a.type))
-            if divisor.value.bit_count() == 1:
-                return self._op(
-                    "arith.shrsi", a, self.constant(divisor.value.bit_length() - 1, a.type)
-                )
         if op == "mod":
             return self._op(
                 "arith.subi", a, self._op("arith.muli", self._op("arith.floordivsi", a, b), b)
@@ -202,13 +195,15 @@ class ScalarPrinter:
         if a.dtype.is_float:
             predicate = "une" if op == "ne" else f"o{op}"
             return self._op(f"arith.cmpf {predicate},", self.value(a), self.value(b), result="i1")
-        is_signed, is_narrow = a.dtype.kind == "int", self._fits(a) and self._fits(b)
-        # A position just past a size overflows an int32, and 64 bits take two instructions.
-        if not is_narrow and all(uint32.holds(*find_bounds(each)) for each in (a, b)):
-            is_signed, is_narrow = False, True
-        sign = "" if op in ("eq", "ne") else "s" if is_signed else "u"
-        operands = map(self.value if is_narrow else self.index, (a, b))
+        sign = "" if op in ("eq", "ne") else "s" if a.dtype.kind == "int" else "u"
+        operands = map(self._widen if _is_exact(a) or _is_exact(b) else self.value, (a, b))
         return self._op(f"arith.cmpi {sign}{op},", *operands, result="i1")
+
+    def _widen(self, node: Expr) -> Value:
+        """A signed value as an `index`, once it has wrapped in its own type."""
+        if is_position(node):
+            return self.index(node)
+        return self._convert("index_cast", self.value(node), INDEX)
 
     def cast(self, value: Value, source: DType, to: DType) -> Value:
         if source.mlir == to.mlir:
@@ -240,10 +235,7 @@ class ScalarPrinter:
         """Whether evaluating it unasked could divide by zero, race, or read what is undefined."""
         if isinstance(node, Element):
             return node.buffer.space == "shared" or node.buffer.base in self._written
-        if node.op not in ("floordiv", "mod") or node.dtype.is_float:
-            return False
-        low, high = find_bounds(node.operands[1])
-        return low <= 0 <= high
+        return node.op in ("floordiv", "mod") and not isinstance(node.operands[1], Const)
 
     def _select(self, node: Expr, is_index: bool) -> Value:
         condition = self.value(node.operands[0])

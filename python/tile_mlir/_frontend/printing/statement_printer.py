@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tile_mlir._frontend.printing.ranges import check_ranges, check_signs
 from tile_mlir._frontend.printing.scalar_printer import INDEX, ScalarPrinter
 from tile_mlir._frontend.printing.writer import Value, join, spell_type
 from tile_mlir._frontend.tree.buffers import Buffer
-from tile_mlir._frontend.tree.expressions import Counter, Expr, as_expr, walk
+from tile_mlir._frontend.tree.expressions import Const, Counter, Expr, as_expr, walk
 from tile_mlir._frontend.tree.statements import (
     Atomic,
     Block,
@@ -155,7 +154,10 @@ class StatementPrinter:
 
     def _print_parallel(self, loop: Parallel) -> None:
         counters = self._name_counters(loop.counters)
-        extents = [int(counter.stop) for counter in loop.counters]
+        extents = [
+            stop.value if isinstance(stop := each.stop, Const) else self._scalars.index(stop)
+            for each in loop.counters
+        ]
         with self._writer.region(f"tile.parallel ({join(counters)}) in ({join(extents)})"):
             self._bind_counters(loop.counters, counters)
             self.print_block(loop.body)
@@ -200,8 +202,6 @@ class StatementPrinter:
                 writer.op(f"tile.store {self._scalars.value(export.var)}, {array}[] : {array.type}")
 
     def _print_launch(self, launch: Launch) -> None:
-        check_ranges(launch.body, {})
-        check_signs(launch.body)
         grid = self._scalars.indices([counter.stop for counter in launch.counters])
         blocks = self._name_counters(launch.counters)
         head = f"threads({int(launch.thread.stop)}){launch.rasterization}"

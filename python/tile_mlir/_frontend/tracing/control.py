@@ -1,8 +1,7 @@
 """Run-time loops and branches. Each traces its body once."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -21,7 +20,7 @@ from tile_mlir._frontend.tree.expressions import (
     is_run_time,
     select,
 )
-from tile_mlir._frontend.tree.integers import Count, as_count, ceildiv, find_bounds, is_position
+from tile_mlir._frontend.tree.integers import as_count, get_limits, is_position
 from tile_mlir._frontend.tree.statements import (
     Block,
     For,
@@ -32,9 +31,6 @@ from tile_mlir._frontend.tree.statements import (
 )
 from tile_mlir._support.places import refuse
 
-# A parallel loop whose extent may exceed this runs in chunks, of this many iterations a thread.
-_MAX_MASKED_EXTENT = 4096
-_CHUNK_PER_THREAD = 4
 JUMPS = ("break", "continue")
 
 
@@ -102,7 +98,7 @@ def _may_be_huge(bound: Expr) -> bool:
     """Whether adding a step to it, or taking the other bound from it, may leave int64."""
     if is_run_time(bound) and is_position(bound):
         return False
-    return max(map(abs, find_bounds(bound))) >= 2**62
+    return max(map(abs, get_limits(bound))) >= 2**62
 
 
 def _count_iterations(first: Expr, stop: Expr, step: Expr) -> Expr:
@@ -122,8 +118,8 @@ def _count_iterations(first: Expr, stop: Expr, step: Expr) -> Expr:
 
 def _choose_counter_type(first: Expr, stop: Expr, step: Expr) -> DType:
     """One that holds each of Python's values."""
-    is_natural = find_bounds(first)[0] >= 0 and (
-        find_bounds(step)[0] > 0 or find_bounds(stop)[0] >= -1
+    is_natural = get_limits(first)[0] >= 0 and (
+        get_limits(step)[0] > 0 or get_limits(stop)[0] >= -1
     )
     if is_natural and uint64 in (first.dtype, stop.dtype):
         return uint64
@@ -137,7 +133,7 @@ def serial(start: Any, stop: Any, step: Any = 1, stages: int | None = None) -> I
         raise refuse("a loop's step cannot be 0")
     first, stop = map(as_integer, pin((start, stop)))
     dtype = promote(int32, promote(first.dtype, stop.dtype))
-    if dtype is uint32 and find_bounds(first)[0] < 0:
+    if dtype is uint32 and get_limits(first)[0] < 0:
         first = cast(first, int64)
     rises = isinstance(stride, int) and stride > 0
     if rises and dtype is not uint64 and (stride == 1 or not _may_be_huge(stop)):
@@ -156,28 +152,13 @@ def serial(start: Any, stop: Any, step: Any = 1, stages: int | None = None) -> I
     remove_jumps(loop)
 
 
-def _split_extent(extent: Count, stack: ExitStack, chunk: int) -> tuple[Count, int]:
-    """The base and the constant extent of a parallel loop that covers `extent`."""
-    most = find_bounds(as_integer(extent))[1]
-    if isinstance(extent, int) or most <= _MAX_MASKED_EXTENT:
-        return 0, max(most, 1)
-    return stack.enter_context(serial(0, ceildiv(extent, chunk))) * chunk, chunk
-
-
 @contextmanager
 def parallel(given: Sequence[Any]) -> Iterator[list[Expr]]:
-    threads = math.prod(current_launch("T.Parallel").thread_shape)
+    current_launch("T.Parallel")
     extents = [as_count(pin(each)) for each in given]
-    with ExitStack() as chunks:
-        parts = [
-            _split_extent(extent, chunks, threads * _CHUNK_PER_THREAD if is_last else 1)
-            for extent, is_last in zip(extents, [False] * (len(given) - 1) + [True], strict=True)
-        ]
-        loop = record(Parallel([make_counter(0, count) for _, count in parts]))
-        indices = [base + counter for (base, _), counter in zip(parts, loop.counters, strict=True)]
-        with inside(loop, loop.body), ExitStack() as masks:
-            for index, extent in zip(indices, extents, strict=True):
-                if isinstance(extent, Expr) or extent < 1:
-                    masks.enter_context(only_if(index < extent))
-            yield indices
-        remove_jumps(loop)
+    stops = [_as_signed(each) if isinstance(each, Expr) else max(each, 1) for each in extents]
+    loop = record(Parallel([make_counter(0, stop) for stop in stops]))
+    is_empty = any(isinstance(each, int) and each < 1 for each in extents)
+    with inside(loop, loop.body), only_if(not is_empty):
+        yield list(loop.counters)
+    remove_jumps(loop)

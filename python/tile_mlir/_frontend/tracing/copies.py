@@ -17,7 +17,7 @@ from tile_mlir._frontend.tree.buffers import (
 )
 from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int8, tfloat32
 from tile_mlir._frontend.tree.expressions import Expr, Var, as_expr, binary, cast
-from tile_mlir._frontend.tree.integers import Count, are_equal, find_bounds
+from tile_mlir._frontend.tree.integers import Count, are_equal, get_limits
 from tile_mlir._frontend.tree.statements import Atomic, Index, Op, Parallel, Window
 from tile_mlir._support.places import refuse
 
@@ -70,7 +70,7 @@ def _stretch(point: Region, other: Region, element: Element) -> Region:
         raise refuse(f"{other} has more dimensions than {point.buffer}")
     shape = (1,) * (rank - len(extents)) + tuple(extents)
     for distance, extent in zip(element.from_end, shape, strict=False):
-        if 0 < distance < find_bounds(as_expr(extent))[1]:
+        if 0 < distance < get_limits(as_expr(extent))[1]:
             raise refuse_crossing(-distance)
     return Region(point.buffer, point.origin, shape)
 

@@ -13,9 +13,8 @@ from tile_mlir._frontend.tree.expressions import (
     cast,
     is_scalar,
 )
-from tile_mlir._frontend.tree.integers import Count, as_count, subtract
+from tile_mlir._frontend.tree.integers import Count, as_count, is_negated, subtract
 from tile_mlir._frontend.tree.recorder import current_recorder
-from tile_mlir._frontend.tree.signs import can_rise, explain_negative, is_from_end
 from tile_mlir._support.places import here, refuse
 
 Space = Literal["global", "shared", "fragment", "local", "mbarriers"]
@@ -122,9 +121,6 @@ def _select(key: Any, size: Count) -> tuple[Count, Count]:
         index, distance = as_count(value), _count_from_end(value)
         if isinstance(size, int) and distance > size:
             raise refuse(f"the index {index} counts from the end of only {size} elements")
-        # One that can rise depends on its guards and its neighbours, which `check_signs` sees.
-        if isinstance(index, Expr) and not can_rise(index) and is_from_end(index, size):
-            raise refuse(explain_negative(index))
         return as_count(size + index) if distance else index
 
     if not isinstance(key, slice):
@@ -136,6 +132,12 @@ def _select(key: Any, size: Count) -> tuple[Count, Count]:
         stop = as_count(key.stop)
         if isinstance(stop, int) and stop >= 0:
             raise refuse_crossing(as_count(key.start))
+    # The compiler sees the start, but of the end only the length that it gives.
+    if isinstance(stop := as_count(0 if key.stop is None else key.stop), Expr) and is_negated(stop):
+        raise refuse(
+            f"the index {stop} is always negative, but only a constant counts from the end; "
+            "add the size to it"
+        )
     extent = subtract(size if key.stop is None else position(key.stop), start)
     if isinstance(extent, int) and extent < 1:
         raise refuse(f"a slice needs at least one element, found {extent}")

@@ -1,10 +1,10 @@
-"""What is known of an integer expression before it runs."""
+"""Integer expressions as shapes and types need them: equality, differences and limits."""
 
 import functools
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from tile_mlir._frontend.tree.dtypes import int32
+from tile_mlir._frontend.tree.dtypes import DType, int32
 from tile_mlir._frontend.tree.expressions import (
     INTEGER_OPS,
     Const,
@@ -13,11 +13,12 @@ from tile_mlir._frontend.tree.expressions import (
     Size,
     Var,
     as_integer,
+    walk,
 )
 from tile_mlir._support.places import refuse
 
 Count = int | Expr
-Bounds = tuple[int, int]
+Limits = tuple[int, int]
 # The coefficient of each term of a sum. The constant's key is None.
 Terms = dict[Hashable, int]
 _Fact = TypeVar("_Fact")
@@ -71,9 +72,14 @@ def identify(node: Expr) -> Hashable:
     return frozenset([parts])
 
 
-def is_inversion(node: Expr) -> bool:
+def _is_inversion(node: Expr) -> bool:
     """Whether it is `~x`, which is `-1 - x`."""
     return node.op == "xor" and isinstance(mask := node.operands[1], Const) and mask.value == -1
+
+
+def _keeps_value(source: Expr, to: DType) -> bool:
+    is_wide = not to.is_float and to.bits >= 32
+    return to.holds(*get_limits(source)) or (is_wide and is_position(source))
 
 
 @_memoize
@@ -83,12 +89,12 @@ def linearize(node: Expr) -> Terms:
     if isinstance(node, Var) and node.value is not None:
         terms = linearize(node.value)
         return {key and frozenset([(key, node.clock)]): terms[key] for key in terms}
-    if node.op == "cast" and node.dtype.holds(*find_bounds(node.operands[0])):
+    if node.op == "cast" and _keeps_value(node.operands[0], node.dtype):
         return dict(linearize(node.operands[0]))
     if node.op in ("add", "sub"):
         a, b = map(linearize, node.operands)
         return {key: INTEGER_OPS[node.op](a.get(key, 0), b.get(key, 0)) for key in a | b}
-    if is_inversion(node):
+    if _is_inversion(node):
         terms = {key: -value for key, value in linearize(node.operands[0]).items()}
         return terms | {None: terms.get(None, 0) - 1}
     if node.op == "mul":
@@ -111,24 +117,6 @@ def are_equal(a: Count, b: Count) -> bool:
     return isinstance(difference, int) and difference == 0
 
 
-def _bound_binary(op: str, a: Bounds, b: Bounds) -> Bounds | None:
-    is_monotonic = op in ("add", "sub", "mul", "min", "max") or (op == "floordiv" and b[0] > 0)
-    if is_monotonic or (op in ("lshift", "rshift") and b[0] >= 0 and b[1] < 64):
-        corners = [INTEGER_OPS[op](x, y) for x in a for y in b]
-        return min(corners), max(corners)
-    if op == "xor" and b == (-1, -1):
-        return ~a[1], ~a[0]
-    if op == "floordiv" and min(a[0], b[0]) >= 0:
-        return 0, a[1]
-    if op == "mod" and b[0] >= 0:
-        return 0, max(b[1] - 1, 0)
-    if op == "and_" and max(a[0], b[0]) >= 0:
-        return 0, min(high for low, high in (a, b) if low >= 0)
-    if op in ("or_", "xor") and min(a[0], b[0]) >= 0:
-        return 0, (1 << max(a[1], b[1]).bit_length()) - 1
-    return None
-
-
 @_memoize
 def is_position(node: Expr) -> bool:
     """Whether it is made of counters and sizes. Such a tree is exact in 64 bits; others wrap."""
@@ -143,30 +131,29 @@ def is_position(node: Expr) -> bool:
 
 
 @_memoize
-def find_bounds(node: Expr) -> Bounds:
-    """The least and the greatest value. Only those of a position may lie outside its type."""
+def get_limits(node: Expr) -> Limits:
+    """Those of the narrowest type or the constant that it is written with. They decide types."""
     if node.dtype.is_float:
         return -(1 << 64), 1 << 64
-    found = None
     if isinstance(node, Const):
-        found = node.value, node.value
-    elif isinstance(node, Size):
-        found = 0, node.dtype.limits[1]
-    elif isinstance(node, Counter):
-        first = find_bounds(node.first)[0]
-        found = first, max(first, find_bounds(node.stop)[1] - 1)
-    elif isinstance(node, Var) and node.value is not None:
-        found = find_bounds(node.value)
-    elif node.op == "cast":
-        found = find_bounds(node.operands[0])
-    elif node.op == "select":
-        a, b = map(find_bounds, node.operands[1:])
-        found = min(a[0], b[0]), max(a[1], b[1])
-    elif node.op in INTEGER_OPS:
-        found = _bound_binary(node.op, *map(find_bounds, node.operands))
-    if found and (is_position(node) or node.dtype.holds(*found)):
-        return found
-    return (-(1 << 63), (1 << 63) - 1) if is_position(node) else node.dtype.limits
+        return node.value, node.value
+    if isinstance(node, Size | Counter):
+        return get_limits(node.first)[0] if isinstance(node, Counter) else 0, node.dtype.limits[1]
+    if isinstance(node, Var) and node.value is not None:
+        return get_limits(node.value)
+    if node.op == "cast" and node.dtype.holds(*get_limits(node.operands[0])):
+        return get_limits(node.operands[0])
+    if node.op == "min":
+        lows, highs = zip(*map(get_limits, node.operands), strict=True)
+        return min(lows), min(highs)
+    return node.dtype.limits
+
+
+def is_negated(node: Expr) -> bool:
+    """Whether it is written like `-1 - i`, with counters and sizes that start at 0 or above."""
+    terms = linearize(node)
+    naturals = {None} | {identify(each) for each in walk([node]) if get_limits(each)[0] >= 0}
+    return None in terms and terms.keys() <= naturals and max(terms.values()) < 0
 
 
 @_memoize
@@ -184,7 +171,7 @@ def learn(var: Var) -> None:
     """Finds the facts of a new variable, lest a later question recurse through a long chain."""
     identify(var)
     if not var.dtype.is_float:
-        for rule in (linearize, find_bounds, count_written_bits):
+        for rule in (linearize, get_limits, count_written_bits):
             rule(var)
 
 

@@ -141,7 +141,7 @@ class For(Nest):
 
 @dataclass(eq=False)
 class Parallel(Nest):
-    """Its counters run from 0 to constants."""
+    """Its counters run from 0."""
 
 
 @dataclass(eq=False)

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TILE_LIB_ANALYSIS_DEPENDENCES_H
-#define TILE_LIB_ANALYSIS_DEPENDENCES_H
+#ifndef TILE_LIB_ANALYSIS_DEPENDENCES_DEPENDENCES_H
+#define TILE_LIB_ANALYSIS_DEPENDENCES_DEPENDENCES_H
 
 #include "IterationSpace.h"
 #include "llvm/ADT/SmallBitVector.h"
@@ -29,4 +29,4 @@ bool areIndependent(ParallelOp loop, ArrayRef<Operation *> accesses);
 
 } // namespace mlir::tile
 
-#endif // TILE_LIB_ANALYSIS_DEPENDENCES_H
+#endif // TILE_LIB_ANALYSIS_DEPENDENCES_DEPENDENCES_H

@@ -1,7 +1,7 @@
 //===- IterationSpace.h - A value in each iteration of a loop ---*- C++ -*-===//
 
-#ifndef TILE_LIB_ANALYSIS_ITERATIONSPACE_H
-#define TILE_LIB_ANALYSIS_ITERATIONSPACE_H
+#ifndef TILE_LIB_ANALYSIS_DEPENDENCES_ITERATIONSPACE_H
+#define TILE_LIB_ANALYSIS_DEPENDENCES_ITERATIONSPACE_H
 
 #include "Tile/Dialect/Tile.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -94,4 +94,4 @@ private:
 
 } // namespace mlir::tile
 
-#endif // TILE_LIB_ANALYSIS_ITERATIONSPACE_H
+#endif // TILE_LIB_ANALYSIS_DEPENDENCES_ITERATIONSPACE_H

@@ -3,7 +3,7 @@
 #include "Dependences.h"
 
 #include "LoopAccess.h"
-#include "Tile/Analysis/Scalars.h"
+#include "Tile/Analysis/Integers.h"
 #include "llvm/ADT/MapVector.h"
 
 #include <numeric>
@@ -17,30 +17,6 @@ using Table = IterationSpace::Table;
 using enum IterationSpace::Fidelity;
 
 namespace {
-/// An integer as a sum of values times constant coefficients.
-struct LinearForm {
-  explicit LinearForm(Value value) { add(value, 1); }
-
-  void add(Value value, int64_t factor) {
-    Operation *op = value.getDefiningOp();
-    if (isa_and_present<arith::IndexCastOp, arith::IndexCastUIOp,
-                        arith::ExtSIOp>(op) &&
-        !op->getOperand(0).getType().isInteger(1))
-      return add(op->getOperand(0), factor);
-    if (isa_and_present<arith::AddIOp, arith::SubIOp>(op)) {
-      add(op->getOperand(0), factor);
-      return add(op->getOperand(1), isa<arith::SubIOp>(op) ? -factor : factor);
-    }
-    if (isa_and_present<arith::MulIOp>(op))
-      if (std::optional<int64_t> scale = getConstantIntValue(op->getOperand(1));
-          scale && !llvm::MulOverflow(factor, *scale, *scale))
-        return add(op->getOperand(0), *scale);
-    terms[value] += factor;
-  }
-
-  llvm::SmallMapVector<Value, int64_t, 4> terms;
-};
-
 /// The values `first + step * k` of a counter, for `k` below `count`.
 struct Progression {
   int64_t first;
@@ -49,20 +25,19 @@ struct Progression {
 };
 } // namespace
 
+static LinearForm decompose(ParallelOp loop, Value index) {
+  return IntegerAnalysis(loop, Trust::NoOverflow).getLinearForm(index);
+}
+
 /// That of a variable of `loop`, or of a counter with constant bounds.
 static std::optional<Progression> getProgression(ParallelOp loop, Value value) {
-  if (auto variable = dyn_cast<BlockArgument>(value);
-      variable && variable.getOwner() == loop.getBody())
-    return Progression{0, 1, loop.getExtents()[variable.getArgNumber()]};
-  LoopLikeOpInterface counted = getCountedLoop(value);
-  if (!counted)
+  std::optional<Counter> counter = Counter::of(value);
+  if (!counter ||
+      (!getCountedLoop(value) && value.getParentBlock() != loop.getBody()))
     return std::nullopt;
-  auto getConstant = [](std::optional<OpFoldResult> bound) {
-    return bound ? getConstantIntValue(*bound) : std::nullopt;
-  };
-  std::optional<int64_t> first = getConstant(counted.getSingleLowerBound());
-  std::optional<int64_t> end = getConstant(counted.getSingleUpperBound());
-  std::optional<int64_t> step = getConstant(counted.getSingleStep());
+  std::optional<int64_t> first = getConstantIntValue(counter->first);
+  std::optional<int64_t> end = getConstantIntValue(counter->end);
+  std::optional<int64_t> step = getConstantIntValue(counter->step);
   if (!first || !end || !step || *step <= 0 || *end <= *first)
     return std::nullopt;
   return Progression{*first, *step,
@@ -83,7 +58,7 @@ static bool isInvariant(ParallelOp loop, Value value) {
 static SmallVector<Value> getDigits(ParallelOp loop, Value index) {
   SmallVector<Value> digits;
   SmallVector<std::pair<double, int64_t>> strides;
-  for (auto [term, factor] : LinearForm(index).terms) {
+  for (auto [term, factor] : decompose(loop, index).terms) {
     if (isInvariant(loop, term))
       continue;
     std::optional<Progression> range = getProgression(loop, term);
@@ -130,7 +105,8 @@ class DependenceTest {
 public:
   DependenceTest(ParallelOp loop, ArrayRef<Operation *> ops,
                  ArrayRef<Binding> bindings)
-      : ops(ops), space(loop, ops, bindings, IterationSpace::LongLoops::Hash),
+      : loop(loop), ops(ops),
+        space(loop, ops, bindings, IterationSpace::LongLoops::Hash),
         carriers(loop.getExtents().size(), true) {
     for (Operation *op : ops)
       accesses.emplace_back(space, op);
@@ -150,7 +126,7 @@ private:
   /// A quantity that is equal in two accesses of one element.
   struct Subscript {
     int64_t evaluate(size_t access, const Point &point) const {
-      uint64_t sum = 0;
+      uint64_t sum = constants[access];
       for (auto [table, factor] : known[access])
         sum += static_cast<uint64_t>((*table)[point]) * factor;
       auto number = static_cast<int64_t>(sum);
@@ -159,6 +135,7 @@ private:
 
     /// For each access, the known terms and their coefficients.
     SmallVector<SmallVector<std::pair<const Table *, int64_t>>> known;
+    SmallVector<int64_t> constants;
     /// Zero if all unknown terms cancel.
     int64_t modulus = 0;
   };
@@ -173,9 +150,9 @@ private:
   /// Removes `^ mask`, which keeps different values different.
   Value stripXor(Value index) {
     auto varying =
-        llvm::filter_to_vector(LinearForm(index).terms,
+        llvm::filter_to_vector(decompose(loop, index).terms,
                                [&](auto term) { return !isFixed(term.first); });
-    if (varying.size() == 1 && varying.front().second != 0)
+    if (varying.size() == 1)
       if (auto op = varying.front().first.getDefiningOp<arith::XOrIOp>();
           op && (isFixed(op.getLhs()) || isFixed(op.getRhs())))
         return stripXor(isFixed(op.getLhs()) ? op.getRhs() : op.getLhs());
@@ -185,6 +162,7 @@ private:
   Subscript makeSubscript(ArrayRef<LinearForm> forms) {
     Subscript subscript;
     for (const LinearForm &form : forms) {
+      subscript.constants.push_back(form.constant);
       auto &known = subscript.known.emplace_back();
       for (auto [term, factor] : form.terms) {
         auto cancels = [&](const LinearForm &other) {
@@ -206,16 +184,17 @@ private:
       subscripts.push_back(
           makeSubscript(llvm::map_to_vector(ops, [&](Operation *op) {
             Value index = getIndices(op)[dim];
-            return LinearForm(shareIndex(ops, dim) ? stripXor(index) : index);
+            return decompose(loop,
+                             shareIndex(ops, dim) ? stripXor(index) : index);
           })));
     for (arith::CmpIOp test : accesses.front().guards.getEqualityTests())
       if (llvm::all_of(accesses, [&](const LoopAccess &each) {
             return llvm::is_contained(each.guards.getEqualityTests(), test);
           })) {
-        LinearForm difference(test.getLhs());
-        difference.add(test.getRhs(), -1);
-        subscripts.push_back(
-            makeSubscript(SmallVector<LinearForm, 2>(ops.size(), difference)));
+        LinearForm difference = decompose(loop, test.getLhs());
+        if (succeeded(difference.add(decompose(loop, test.getRhs()), -1)))
+          subscripts.push_back(makeSubscript(
+              SmallVector<LinearForm, 2>(ops.size(), difference)));
       }
     return subscripts;
   }
@@ -248,6 +227,7 @@ private:
     return differing;
   }
 
+  ParallelOp loop;
   ArrayRef<Operation *> ops;
   IterationSpace space;
   std::vector<LoopAccess> accesses;
@@ -302,9 +282,11 @@ static bool collectParameters(ParallelOp loop, Value value, Parameters &found) {
 /// element outside the dimension.
 static void collectMask(ParallelOp loop, Value index, int64_t size,
                         Parameters &found) {
-  LinearForm form(index);
+  LinearForm form = decompose(loop, index);
+  if (form.terms.size() != 1 || form.constant != 0)
+    return;
   auto op = form.terms.front().first.getDefiningOp<arith::XOrIOp>();
-  if (!op || form.terms.size() != 1 || ShapedType::isDynamic(size))
+  if (!op || ShapedType::isDynamic(size))
     return;
   for (Value mask : op.getOperands())
     if (isInvariant(loop, mask)) {

@@ -4,7 +4,7 @@
 
 #include "Dependences.h"
 #include "LoopAccess.h"
-#include "Tile/Analysis/Scalars.h"
+#include "Tile/Analysis/Integers.h"
 #include "llvm/ADT/MapVector.h"
 
 #include <numeric>

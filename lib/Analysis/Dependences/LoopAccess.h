@@ -1,7 +1,7 @@
 //===- LoopAccess.h - An access in a loop, and its guards -------*- C++ -*-===//
 
-#ifndef TILE_LIB_ANALYSIS_LOOPACCESS_H
-#define TILE_LIB_ANALYSIS_LOOPACCESS_H
+#ifndef TILE_LIB_ANALYSIS_DEPENDENCES_LOOPACCESS_H
+#define TILE_LIB_ANALYSIS_DEPENDENCES_LOOPACCESS_H
 
 #include "IterationSpace.h"
 #include "Tile/Analysis/Elements.h"
@@ -232,4 +232,4 @@ struct LoopAccess {
 
 } // namespace mlir::tile
 
-#endif // TILE_LIB_ANALYSIS_LOOPACCESS_H
+#endif // TILE_LIB_ANALYSIS_DEPENDENCES_LOOPACCESS_H

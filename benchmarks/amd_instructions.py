@@ -48,7 +48,7 @@ def compile_with_triton() -> tuple[str, int]:
         triton.jit(gemm_relu), dict.fromkeys("abc", "*fp16"), attrs=facts
     )
     options = {"num_warps": 2, "num_stages": 2, "matrix_instr_nonkdim": 16}
-    # Without these it moves accumulators between the register files in every trip.
+    # Without these it moves accumulators between the register files in every iteration.
     options |= {"waves_per_eu": 2, "kpack": 2}
     kernel = triton.compile(source, GPUTarget("hip", "gfx942", 64), options)
     return kernel.asm["amdgcn"], kernel.metadata.shared

@@ -15,7 +15,7 @@ func.func @gemm(%A: !matrix {tile.dims = ["M", "K"]},
                 %B: !matrix {tile.dims = ["K", "N"]},
                 %C: !matrix {tile.dims = ["M", "N"]})
     attributes {tile.defaults = {M = 256, N = 512, K = 512}} {
-  // A gemm holds its stage into the next trip, so there must be two or more.
+  // A gemm holds its stage into the next iteration, so there must be two or more.
   %stages = tile.param "stages" = 4 candidates [2, 3, 4]
 
   %c0 = arith.constant 0 : index
@@ -29,7 +29,7 @@ func.func @gemm(%A: !matrix {tile.dims = ["M", "K"]},
   %K = memref.dim %A, %c1 : !matrix
   %rows = arith.ceildivui %M, %c128 : index
   %columns = arith.ceildivui %N, %c256 : index
-  %trips = arith.ceildivui %K, %c64 : index
+  %iterations = arith.ceildivui %K, %c64 : index
 
   tile.launch (%bx, %by) in (%columns, %rows) threads(256) manual {
     %all_a = tile.shared(%stages) : !stages_a
@@ -44,9 +44,9 @@ func.func @gemm(%A: !matrix {tile.dims = ["M", "K"]},
     tile.roles threads [256, 32] registers [232, 40] blocks_per_sm 1 {
       %sum = tile.fragment : !sum
       tile.fill %sum, %zero : !sum
-      scf.for %trip = %c0 to %trips step %c1 {
-        %stage = arith.remui %trip, %stages : index
-        %lap = arith.divui %trip, %stages : index
+      scf.for %iteration = %c0 to %iterations step %c1 {
+        %stage = arith.remui %iteration, %stages : index
+        %lap = arith.divui %iteration, %stages : index
         %a = tile.slice %all_a[%stage, %c0, %c0] : !stages_a to !a
         %b = tile.slice %all_b[%stage, %c0, %c0] : !stages_b to !b
         tile.await_phase %full[%stage] parity %lap
@@ -54,21 +54,21 @@ func.func @gemm(%A: !matrix {tile.dims = ["M", "K"]},
 
         // This gemm stays in flight. The one before has finished with its stage.
         tile.await_gemm pending 1
-        %has_earlier = arith.cmpi ne, %trip, %c0 : index
+        %has_earlier = arith.cmpi ne, %iteration, %c0 : index
         scf.if %has_earlier {
-          %earlier = arith.subi %trip, %c1 : index
+          %earlier = arith.subi %iteration, %c1 : index
           tile.arrive %empty[%earlier]
         }
       }
       tile.await_gemm pending 0
       tile.copy %sum to %C[%m, %n] : !sum to !matrix
     }, {
-      scf.for %trip = %c0 to %trips step %c1 {
-        %stage = arith.remui %trip, %stages : index
-        %lap = arith.divui %trip, %stages : index
+      scf.for %iteration = %c0 to %iterations step %c1 {
+        %stage = arith.remui %iteration, %stages : index
+        %lap = arith.divui %iteration, %stages : index
         %a = tile.slice %all_a[%stage, %c0, %c0] : !stages_a to !a
         %b = tile.slice %all_b[%stage, %c0, %c0] : !stages_b to !b
-        %k = arith.muli %trip, %c64 : index
+        %k = arith.muli %iteration, %c64 : index
 
         // A fresh barrier has ended phase -1, so the first lap does not wait.
         %last_lap = arith.subi %lap, %c1 : index

@@ -46,8 +46,8 @@ def flash_attention(heads, dim, is_causal, block_M=128, block_N=128, stages=2, t
             T.clear(out)
             T.clear(total)
             T.fill(largest, -T.infinity(T.float32))
-            for trip in T.Pipelined(T.ceildiv(end, block_N), num_stages=stages):
-                n = trip * block_N
+            for iteration in T.Pipelined(T.ceildiv(end, block_N), num_stages=stages):
+                n = iteration * block_N
                 T.copy(K[b, h, n, 0], k)
                 T.copy(V[b, h, n, 0], v)
                 T.gemm(q, k, scores, transpose_B=True, clear_accum=True)

@@ -10,7 +10,7 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-static constexpr double kUnknownTrips = 16;
+static constexpr double kUnknownIterations = 16;
 
 static int64_t readInteger(const TileTensor &scalar, Type type) {
   unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
@@ -83,7 +83,7 @@ void Counts::selectBlock(LaunchOp launch, int64_t number) {
     evaluator.bind(index, std::exchange(number, number / side) % side);
 }
 
-double Counts::countTrips(LoopLikeOpInterface loop) {
+double Counts::countIterations(LoopLikeOpInterface loop) {
   if (!findLoopsOverPoints(loop).empty())
     return 1;
   auto read = [&](std::optional<OpFoldResult> bound) {
@@ -93,11 +93,12 @@ double Counts::countTrips(LoopLikeOpInterface loop) {
   std::optional<int64_t> end = read(loop.getSingleUpperBound());
   std::optional<int64_t> step = read(loop.getSingleStep());
   if (!first || !end || !step || *step <= 0)
-    return kUnknownTrips;
+    return kUnknownIterations;
   uint64_t span = *end > *first ? static_cast<uint64_t>(*end) - *first : 0;
-  uint64_t trips = llvm::divideCeil(span, static_cast<uint64_t>(*step));
-  evaluator.bind(*loop.getSingleInductionVar(), *first + trips / 2 * *step);
-  return static_cast<double>(trips);
+  uint64_t iterations = llvm::divideCeil(span, static_cast<uint64_t>(*step));
+  evaluator.bind(*loop.getSingleInductionVar(),
+                 *first + iterations / 2 * *step);
+  return static_cast<double>(iterations);
 }
 
 void Counts::visit(Region &region, double count) {
@@ -121,7 +122,7 @@ void Counts::visit(Region &region, double count) {
                        static_cast<int64_t>(countBlocks(launch) / 2));
       inner = 1;
     } else if (isa<scf::ForOp, scf::WhileOp, PipelinedOp>(op)) {
-      inner *= countTrips(cast<LoopLikeOpInterface>(op));
+      inner *= countIterations(cast<LoopLikeOpInterface>(op));
     } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
       if (auto holds = evaluator.getInteger(branch.getCondition()))
         skipped = *holds ? &branch.getElseRegion() : &branch.getThenRegion();

@@ -31,7 +31,7 @@ struct Transfer {
 
 /// Loads that run ahead.
 struct Stream {
-  double trips = 0;
+  double iterations = 0;
   double bytes = 0;
   int64_t lead = 1;
 };
@@ -50,7 +50,7 @@ public:
         planSharedMemory(launch, /*reuse=*/true).barrierBytes;
     launch.getBody()->walk([&](Operation *op) { add(op); });
     for (const Stream &stream : llvm::make_second_range(streams))
-      work.addStream(stream.trips, stream.bytes, stream.lead);
+      work.addStream(stream.iterations, stream.bytes, stream.lead);
     // The model has the first load of every block already.
     work.waits = std::max(work.waits - 1, 0.0);
     measureReuse();
@@ -182,15 +182,15 @@ private:
     auto loop = op->getParentOfType<ParallelOp>();
     Operation *statement = loop ? loop : op;
     bool isFirst = waitingBlocks.insert(statement->getBlock()).second;
-    double trips = isFirst ? counts.getRuns(statement) : 0;
+    double iterations = isFirst ? counts.getRuns(statement) : 0;
     auto produce = op->getParentOfType<ProduceOp>();
     int64_t slots = produce ? produce.getRing().getType().getSlots() : 1;
     if (slots == 1 && !(loop && isStagedInRegisters(loop))) {
-      work.waits += trips;
+      work.waits += iterations;
       return;
     }
     Stream &stream = streams[produce ? Value(produce.getRing()) : Value()];
-    stream = {stream.trips + trips, stream.bytes + transfer.bytes,
+    stream = {stream.iterations + iterations, stream.bytes + transfer.bytes,
               std::max<int64_t>(slots - 1, 1)};
   }
 

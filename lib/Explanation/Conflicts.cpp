@@ -16,7 +16,8 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The value that an argument of a loop has in the first trip, if it is one.
+/// The value that an argument of a loop has in the first iteration, if it is
+/// one.
 static Value getFirstValue(BlockArgument argument) {
   Operation *owner = argument.getOwner()->getParentOp();
   if (auto loop = dyn_cast<scf::WhileOp>(owner))
@@ -31,8 +32,9 @@ static Value getFirstValue(BlockArgument argument) {
              : loop.getTiedLoopInit(argument)->get();
 }
 
-/// Loops are in their first trip, the kernel's own integers are all `scalar`,
-/// and what else the lanes share counts as 0. What they load stays unknown.
+/// Loops are in their first iteration, the kernel's own integers are all
+/// `scalar`, and what else the lanes share counts as 0. What they load stays
+/// unknown.
 static Evaluator evaluateFor(gpu::GPUFuncOp kernel, int64_t lane,
                              int64_t scalar) {
   Evaluator evaluator;

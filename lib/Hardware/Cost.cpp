@@ -63,8 +63,8 @@ void Work::add(const Product &product, double count) {
       std::max(operandRegisters, sides * depth * bits / (32 * chip.warpSize));
 }
 
-void Work::addStream(double trips, double bytes, int64_t lead) {
-  double cycles = trips * kRoundTripCycles + bytes / kPortBytesPerCycle;
+void Work::addStream(double iterations, double bytes, int64_t lead) {
+  double cycles = iterations * kRoundTripCycles + bytes / kPortBytesPerCycle;
   streamCycles = std::max(streamCycles, cycles / lead);
 }
 

@@ -67,20 +67,21 @@ static bool findWarpTile(const Chip &chip, const Product &product,
 
 static void addPipeline(const Chip &chip, const GemmProblem &problem,
                         const GemmTile &tile, Work &work) {
-  double trips = countTiles(problem.k, tile.k);
+  double iterations = countTiles(problem.k, tile.k);
   int64_t stageBytes = (tile.m + tile.n) * tile.k * problem.factorBits / 8;
   int64_t slots =
       chip.stagesInRegisters ? 1 : std::max<int64_t>(tile.stages, 1);
   work.sharedBytes = slots * stageBytes;
   if (tile.stages < 2)
-    work.waits = trips;
+    work.waits = iterations;
   else
-    work.addStream(trips, work.loadedBytes, std::max<int64_t>(slots - 1, 1));
+    work.addStream(iterations, work.loadedBytes,
+                   std::max<int64_t>(slots - 1, 1));
   if (chip.stagesInRegisters && tile.stages >= 2)
     work.registers += stageBytes / (4 * tile.threads);
 
   work.hasProducer = chip.tma && tile.stages > 0;
-  work.barriers = trips * (slots == 1 && !work.hasProducer ? 2 : 1);
+  work.barriers = iterations * (slots == 1 && !work.hasProducer ? 2 : 1);
   // The result is staged in the same bytes, if there is room.
   int64_t barriers = chip.tma ? kBarrierBytes : 0;
   int64_t staged = tile.m * tile.n * problem.resultBits / 8;

@@ -34,8 +34,8 @@ static void markAlignedInstructions(llvm::Function &kernel) {
       cast<llvm::CallInst>(instruction).setConvergent();
 }
 
-/// When ptxas 12.8 to 13.0 unrolls a loop, it may take what one trip has
-/// computed from a wgmma's result for the next trip's too.
+/// When ptxas 12.8 to 13.0 unrolls a loop, it may take what one iteration has
+/// computed from a wgmma's result for the next iteration's too.
 static void keepWgmmaLoopsRolled(llvm::Function &kernel,
                                  const llvm::LoopInfo &loops) {
   for (llvm::Instruction &instruction : llvm::instructions(kernel))

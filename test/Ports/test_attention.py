@@ -71,8 +71,8 @@ def attention(length, heads, is_causal):
             scores = T.alloc_fragment([BLOCK, BLOCK], "float")
             largest, total, out = start()
             T.copy(Q[b, bx * BLOCK : (bx + 1) * BLOCK, h, :], q)
-            trips = bx + 1 if is_causal else T.ceildiv(length, BLOCK)
-            for n in T.Pipelined(trips, num_stages=2):
+            iterations = bx + 1 if is_causal else T.ceildiv(length, BLOCK)
+            for n in T.Pipelined(iterations, num_stages=2):
                 T.copy(K[b, n * BLOCK : (n + 1) * BLOCK, 0, :], k)
                 T.copy(V[b, n * BLOCK : (n + 1) * BLOCK, 0, :], v)
                 for i, j in T.Parallel(BLOCK, BLOCK):

@@ -30,7 +30,7 @@ NVIDIA_PATHS = {
     "e5m2 gemm": r"mma\S*\.e5m2\.e5m2",
     "i8 gemm": r"mma\S*\.s8\.s8",
     "tf32 gemm": r"mma\S*\.tf32\.tf32",
-    "gemms across trips": r"wgmma\.wait_group\.sync\.aligned 1",
+    "gemms across iterations": r"wgmma\.wait_group\.sync\.aligned 1",
     "TMA load": r"cp\.async\.bulk\.tensor\.\dd\.shared::cluster",
     "TMA store": r"cp\.async\.bulk\.commit_group",
     "cp.async": r"cp\.async\.c[ag]\.shared",
@@ -104,7 +104,7 @@ def save(seed, device, options):
 
 
 def find_assembly(kernel):
-    """A program has none if all that it does lies in a loop of no trips."""
+    """A program has none if all that it does lies in a loop of no iterations."""
     try:
         return kernel.assembly
     except tile_mlir.TileError as error:

@@ -191,8 +191,8 @@ def warp_instruction(kernel):
     return "mfma" if kernel.target.startswith("gfx9") else "wmma"
 
 
-def runs_ahead(kernel):
-    """Whether threads load for a later trip. On AMD every loader that does not has a remark."""
+def prefetches(kernel):
+    """Whether threads prefetch. On AMD every load that is not prefetched has a remark."""
     if is_amd(kernel):
         return "is not prefetched" not in kernel.remarks
     return "cp.async.wait_group" in kernel.ptx

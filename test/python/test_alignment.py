@@ -14,8 +14,8 @@ from support import (
     is_amd,
     matmul,
     poison,
+    prefetches,
     program,
-    runs_ahead,
 )
 
 
@@ -88,7 +88,7 @@ def test_loads_from_any_column(build, step):
     """
     kernel = build(program("X: 8x32xf16, Y: 9x8x32xf16", body, t="shared<8x32xf16>"))
     is_ahead = step > 1 or is_amd(kernel)
-    assert (runs_ahead(kernel) or "mbarrier.try_wait" in kernel.assembly) == is_ahead
+    assert (prefetches(kernel) or "mbarrier.try_wait" in kernel.assembly) == is_ahead
     assert ("is not prefetched" not in kernel.remarks) == is_ahead
     x = np.arange(1, 257, dtype=np.float16).reshape(8, 32)
     padded = np.pad(x, ((0, 0), (2 * step, 64)))

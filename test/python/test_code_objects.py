@@ -38,7 +38,7 @@ def get_loop(path):
 
 
 def count_loads_in_flight(loop):
-    """At each matrix instruction of the second trip."""
+    """At each matrix instruction of the second iteration."""
     pending, counts = 0, []
     for instruction in loop * 2:
         if instruction.startswith("global_load"):

@@ -36,7 +36,7 @@ def test_tile_is_printed_once_for_each_element(build, printed, space):
     assert printed() == [f"t {i} {j} {value:g}" for (i, j), value in np.ndenumerate(x)]
 
 
-def test_iterations_threads_and_trips_print_once(build, printed):
+def test_iterations_threads_and_iterations_print_once(build, printed):
     body = """
         tile.parallel (%i) in (5) {
           tile.print "iteration" (%i : index)
@@ -47,14 +47,14 @@ def test_iterations_threads_and_trips_print_once(build, printed):
         tile.pipelined %k = %c0 to %c3 step %c1 stages(3) {
           tile.copy %X[%k, %c0] to %row
           %first = tile.load %row[%c0]
-          tile.print "trip" (%k, %first : index, f32)
+          tile.print "iteration" (%k, %first : index, f32)
         }
     """
     build(program("X: 3x8xf32", body, threads=64, row="shared<8xf32>"))(numbered(3, 8))
     assert printed() == sorted(
         [f"iteration {i}" for i in range(5)]
         + [f"thread {t}" for t in range(64)]
-        + [f"trip {k} {8 * k + 1}" for k in range(3)]
+        + [f"iteration {k} {8 * k + 1}" for k in range(3)]
     )
 
 

@@ -30,11 +30,11 @@ def build_gemm(build, target):
 
 
 @each_schedule
-def test_gemm_with_every_number_of_trips(build_gemm, options):
+def test_gemm_with_every_number_of_iterations(build_gemm, options):
     kernel = build_gemm(**options)
     assert_paths(kernel, options)
-    for trips in range(1, 10):
-        check_gemm(kernel, 200, 520, 64 * trips - 8)
+    for iterations in range(1, 10):
+        check_gemm(kernel, 200, 520, 64 * iterations - 8)
 
 
 @pytest.mark.parametrize(

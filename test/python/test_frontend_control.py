@@ -130,7 +130,7 @@ def test_a_macro_means_what_python_does(function, where):
     assert ("tile.threads" in lower(kernel)) == (where == "threads")
 
 
-def test_scratch_at_the_top_is_private_to_each_trip():
+def test_scratch_at_the_top_is_private_to_each_iteration():
     @tile_mlir.jit
     def kernel(X):
         X: T.Tensor((64,), T.int32)
@@ -150,7 +150,7 @@ def test_scratch_at_the_top_is_private_to_each_trip():
     assert "tile.threads" not in lower(kernel)
 
 
-def test_a_variable_that_outlives_its_trip_belongs_to_the_thread():
+def test_a_variable_that_outlives_its_iteration_belongs_to_the_thread():
     @tile_mlir.jit
     def kernel(X, Y):
         X: T.Tensor((64,), T.int32)
@@ -236,7 +236,7 @@ def test_a_name_keeps_the_value_that_it_read():
     assert_array_equal(y, [20, 1, 2, 80])
 
 
-def test_barriers_between_trips():
+def test_barriers_between_iterations():
     @tile_mlir.jit
     def kernel(X):
         X: T.Tensor((64,), T.int32)

@@ -95,9 +95,11 @@ def test_refused_kernels(load, body, message):
         kernel.compile()
 
 
-@pytest.mark.parametrize("trip", ["X[bx, i] = a;   a += 1", "T.clear(b);   a, b = b, a"])
-def test_a_value_that_no_later_iteration_sees_is_refused(load, trip):
-    kernel, _ = load(f"a, b = {'f' if 'b)' in trip else 0}, s; for i in range(3):;   {trip} # here")
+@pytest.mark.parametrize("iteration", ["X[bx, i] = a;   a += 1", "T.clear(b);   a, b = b, a"])
+def test_a_value_that_no_later_iteration_sees_is_refused(load, iteration):
+    kernel, _ = load(
+        f"a, b = {'f' if 'b)' in iteration else 0}, s; for i in range(3):;   {iteration} # here"
+    )
     with pytest.raises(TileError, match=r"next iteration would not see this value of '[ab]'"):
         kernel.compile()
 

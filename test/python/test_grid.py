@@ -47,7 +47,7 @@ def test_tile_crosses_barriers_in_a_loop(build, space):
         tile.copy %X[%x, %c0] to %own
         %following = arith.addi %x, %c1 : index
         %next = arith.remui %following, %blocks : index
-        scf.for %n = %c0 to %trips step %c1 {
+        scf.for %n = %c0 to %iterations step %c1 {
           tile.copy %own to %Mail[%x, %c0]
           tile.sync_grid
           tile.copy %Mail[%next, %c0] to %own atomic(add)
@@ -56,7 +56,7 @@ def test_tile_crosses_barriers_in_a_loop(build, space):
         tile.copy %own to %Y[%x, %c0]
     """
     source = program(
-        "blocks: index, trips: index, X: ?x50xi32, Y: ?x50xi32",
+        "blocks: index, iterations: index, X: ?x50xi32, Y: ?x50xi32",
         body,
         grid=("%blocks",),
         threads=32,
@@ -64,12 +64,12 @@ def test_tile_crosses_barriers_in_a_loop(build, space):
         own=f"{space}<50xi32>",
     )
     kernel = build(source)
-    for blocks, trips in [(3, 0), (0, 2), (1, 1), (5, 3), (300, 1)]:
+    for blocks, iterations in [(3, 0), (0, 2), (1, 1), (5, 3), (300, 1)]:
         x = expected = numbered(blocks, 50, dtype=np.int32)
-        for _ in range(trips):
+        for _ in range(iterations):
             expected = expected + np.roll(expected, -1, 0)
         y = poison(blocks, 50, dtype=np.int32)
-        kernel(blocks, trips, x, y)
+        kernel(blocks, iterations, x, y)
         assert_same(y, expected)
 
 
@@ -160,7 +160,7 @@ def test_gemm_reads_what_all_blocks_wrote(build, stages):
 
 
 def test_workspaces_in_a_host_loop(build):
-    """Each trip's has rows of another length, most of them not a multiple of 16 bytes."""
+    """Each iteration's has rows of another length, most of them not a multiple of 16 bytes."""
     source = """
       !matrix = memref<?x?xf32>
       !tile = !tile.shared<4x8xf32>
@@ -190,8 +190,8 @@ def test_workspaces_in_a_host_loop(build):
     assert_same(build(source)(x), x * (row < 3) * (column < width))
 
 
-@pytest.mark.parametrize(("blocks", "trips"), [(0, 0), (2, 3), (4, 2)])
-def test_the_host_computes_trips_only_for_a_grid_with_blocks(build, blocks, trips):
+@pytest.mark.parametrize(("blocks", "iterations"), [(0, 0), (2, 3), (4, 2)])
+def test_the_host_computes_iterations_only_for_a_grid_with_blocks(build, blocks, iterations):
     source = """
       func.func @test(%blocks: index, %Y: memref<1xi32>) {
         %c0 = arith.constant 0 : index
@@ -202,8 +202,8 @@ def test_the_host_computes_trips_only_for_a_grid_with_blocks(build, blocks, trip
           %share = arith.divui %c16, %blocks : index
           %bits = arith.index_cast %share : index to i32
           %log = math.cttz %bits : i32
-          %trips = arith.index_cast %log : i32 to index
-          scf.for %k = %c0 to %trips step %c1 {
+          %iterations = arith.index_cast %log : i32 to index
+          scf.for %k = %c0 to %iterations step %c1 {
             %old = tile.atomic add %one, %Y[%c0] : memref<1xi32>
             tile.sync_grid
           }
@@ -213,4 +213,4 @@ def test_the_host_computes_trips_only_for_a_grid_with_blocks(build, blocks, trip
     """
     y = np.int32([0])
     build(source)(blocks, y)
-    assert y[0] == blocks * trips
+    assert y[0] == blocks * iterations

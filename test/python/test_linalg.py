@@ -149,7 +149,7 @@ def test_a_temporary_that_a_loop_carries_is_kept(build):
         %zero = arith.constant 0.0 : f32
         %T = memref.alloc() : memref<9xf32>
         linalg.fill ins(%zero : f32) outs(%T : memref<9xf32>)
-        scf.for %trip = %c0 to %c3 step %c1 {{
+        scf.for %iteration = %c0 to %c3 step %c1 {{
           {add}
           memref.copy %T, %Y : memref<9xf32> to memref<9xf32>
         }}

@@ -43,7 +43,7 @@ def test_the_example(build, stages, k):
         ("tile.await_phase %full[%stage] parity %lap", "", "unwritten|in flight"),
         ("tile.await_phase %empty[%stage] parity %last_lap", "", "race|in flight|out of range"),
         ("tile.await_gemm pending 1", "", "in flight"),
-        ("%empty[%earlier]", "%empty[%trip]", "in flight|deadlock"),
+        ("%empty[%earlier]", "%empty[%iteration]", "in flight|deadlock"),
         ("tile.arrive %full[%stage]", "", "deadlock"),
         ("parity %last_lap", "parity %lap", "deadlock"),
         ("mbarriers [256]", "mbarriers [128]", "race|in flight|deadlock"),
@@ -171,7 +171,7 @@ def test_clusters_must_divide_the_grid(build):
 
 
 @pytest.mark.parametrize("disable", ["roles", "tma"])
-def test_a_plain_loop_in_a_later_role_runs_ahead(build, disable):
+def test_a_plain_loop_in_a_later_role_prefetches(build, disable):
     body = """
         tile.roles threads [32, 128] {
         }, {

@@ -15,8 +15,8 @@ from support import (
     is_amd,
     matmul,
     poison,
+    prefetches,
     program,
-    runs_ahead,
 )
 
 from tile_mlir import TileError
@@ -87,7 +87,7 @@ def test_operand_copied_by_a_parallel_loop(build, options):
     """
     kernel = build(program(GEMM, summing(loop(body)), **TILES), **options)
     assert_paths(kernel, options)
-    assert is_amd(kernel) or runs_ahead(kernel) == (options["stages"] > 1)
+    assert is_amd(kernel) or prefetches(kernel) == (options["stages"] > 1)
     assert_same(result(kernel, A, B[:300]), matmul(A[:, :300], B[:300]))
 
 
@@ -207,7 +207,7 @@ def test_loop_reads_back_what_it_stored(build, options):
 
 
 @each_schedule
-def test_mask_guards_the_trip(build, options):
+def test_mask_guards_the_iteration(build, options):
     body = f"""
         %block = arith.divui %k, %c32 : index
         %flag = tile.load %Mask[%block]

@@ -57,7 +57,7 @@ def test_every_removal_is_caught(options, count):
 
 @pytest.mark.parametrize(("stages", "count"), [(3, 9), (1, 4)])
 def test_every_removal_on_ampere_is_caught(stages, count):
-    """The last of 13 trips reads the first slot, whose memory the epilogue takes over."""
+    """The last of 13 iterations reads the first slot, whose memory the epilogue takes over."""
     a, b = integers(64, 416), integers(416, 64)
     options = f"{SMALL},stages={stages} target=sm_80"
     check_removals((EXAMPLES / "gemm.mlir").read_text(), options, (a, b), matmul(a, b), count)

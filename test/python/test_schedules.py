@@ -18,7 +18,7 @@ def grown(device):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("off", ["", "pair-blocks", "group-blocks", "store-pieces", "persist-grid"])
 def test_every_point_of_a_product_runs_once(build, grown, off, seed):
-    """Grids with and without a partner for each block, whole and ragged panels, and no trips."""
+    """Grids with multicast and without, whole and ragged panels, and empty loops."""
     disable = [off] if off else []
     wanted = {"persist-grid", "pair-blocks", "group-blocks", "store-pieces", "overlap-launches"}
     wanted -= {off, "pair-blocks"} if off == "persist-grid" else {off}
@@ -66,8 +66,8 @@ def test_every_point_of_an_uneven_grid_runs_once(build, grown, order, off, dim):
 
 
 @pytest.mark.parametrize("splits", [2, 3, 8])
-def test_splits_share_the_trips(build, splits):
-    """Both sums start at what the tensor holds, and some blocks have no trip."""
+def test_splits_share_the_iterations(build, splits):
+    """Both sums start at what the tensor holds, and some blocks have no iteration."""
     body = """
         %m = arith.muli %x, %c64 : index
         tile.copy %C[%m, %c0] to %sum
@@ -232,7 +232,7 @@ def test_reductions_keep_their_order_without_fast_math(build):
 
 @pytest.mark.parametrize("type_", ["f16", "f32"])
 def test_only_wide_sums_are_split_unasked(build, type_):
-    """The trips add and subtract 8192 in turn, so every other one alone overflows f16."""
+    """The iterations add and subtract 8192 in turn, so every other one alone overflows f16."""
     body = f"""
         %none = arith.constant 0.0 : {type_}
         tile.fill %sum, %none

@@ -1,9 +1,9 @@
 //===- Counts.h - How often each op runs in one call ------------*- C++ -*-===//
 //
-// The counts are those of the middle block of each grid, in the middle trip of
-// each loop, which is the mean if they grow evenly. They are guesses where they
-// depend on data: both arms of such a branch count, and such a loop has 16
-// trips.
+// The counts are those of the middle block of each grid, in the middle
+// iteration of each loop, which is the mean if they grow evenly. They are
+// guesses where they depend on data: both arms of such a branch count, and such
+// a loop has 16 iterations.
 //
 //===----------------------------------------------------------------------===//
 
@@ -24,7 +24,7 @@ public:
   Counts(func::FuncOp function, ArrayRef<TileTensor> arguments);
 
   /// How often a block runs `op`, or the host does. A parallel loop counts as
-  /// one trip.
+  /// one iteration.
   double getRuns(Operation *op) const { return runs.lookup(op); }
   /// The same with every iteration of a parallel loop, and for an op on tiles
   /// every element of its largest.
@@ -43,7 +43,7 @@ public:
 
 private:
   void visit(Region &region, double count);
-  double countTrips(LoopLikeOpInterface loop);
+  double countIterations(LoopLikeOpInterface loop);
 
   ArrayRef<TileTensor> arguments;
   DenseMap<Operation *, double> runs;

@@ -31,7 +31,8 @@ private:
   DenseMap<Operation *, LiveRange> spans;
 };
 
-/// Whether a trip of `loop` may read what `tile` held before that trip.
+/// Whether an iteration of `loop` may read what `tile` held before that
+/// iteration.
 bool isLiveIn(Value tile, Operation *loop);
 /// Whether what `loop` leaves in `tile` may be read outside the loop.
 bool isLiveOut(Value tile, Operation *loop);

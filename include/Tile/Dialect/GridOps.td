@@ -12,7 +12,7 @@ def Tile_PersistentOp : Tile_UnstableOp<"persistent", [NoTerminator, SingleBlock
   let description = [{
     **Unstable.** The launch starts only as many blocks as fit on the GPU, and they
     share out the points of its grid. The body runs for each of the block's points,
-    in the same order in every role. Like blocks, its trips never meet in a tensor.
+    in the same order in every role. Like blocks, its iterations never meet in a tensor.
 
     ```mlir
     func.func @example(%width: index, %height: index) {

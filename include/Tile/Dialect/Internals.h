@@ -11,7 +11,7 @@ namespace mlir::tile {
 /// On a launch, or on a kernel that is to declare it: the shared memory that
 /// its tiles were placed in.
 inline constexpr StringLiteral kSharedBytesAttr = "tile.shared_bytes";
-/// On a statement of a pipelined loop: how many trips early it may run.
+/// On a statement of a pipelined loop: how many iterations early it may run.
 inline constexpr StringLiteral kPrefetchAttr = "tile.prefetch";
 /// On a launch: the dimension of the grid along which blocks have more to do,
 /// or less.

@@ -70,7 +70,7 @@ def Tile_LaunchOp : Tile_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
     together share cache lines; `columns` makes panels of the first index, and a
     size of 0 leaves the order to the compiler. Neither changes the result.
 
-    `splits(4)` asks for 4 blocks to share the trips of each block's main loop, if
+    `splits(4)` asks for 4 blocks to share the iterations of each block's main loop, if
     that only adds up gemms. With 0 the compiler chooses, where it knows the sizes.
     It changes only the order of the additions.
 

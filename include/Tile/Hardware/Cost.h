@@ -33,9 +33,9 @@ public:
   explicit Work(const Chip &chip) : chip(chip) {}
 
   void add(const Product &product, double count);
-  /// Loads of that many bytes in all, of which those of `lead` trips are in
-  /// flight while the block works. Several such streams run side by side.
-  void addStream(double trips, double bytes, int64_t lead);
+  /// Loads of that many bytes in all, of which those of `lead` iterations are
+  /// in flight while the block works. Several such streams run side by side.
+  void addStream(double iterations, double bytes, int64_t lead);
 
   int64_t getRegistersNeeded() const { return registers + operandRegisters; }
   /// The most registers that a thread can have, with that many blocks resident.

@@ -83,13 +83,13 @@ static Dependences findDependences(ParallelOp loop) {
 /// Registers have no addresses, so an array that a short loop indexes stays in
 /// them only if that loop is unrolled.
 static void unrollIfIndexingRegisters(scf::ForOp loop) {
-  constexpr int64_t kMaxTrips = 64;
-  std::optional<APInt> trips = loop.getStaticTripCount();
+  constexpr int64_t kMaxIterations = 64;
+  std::optional<APInt> iterations = loop.getStaticTripCount();
   auto indexesRegisters = [](Operation *op) {
     return WalkResult(
         failure(isElementAccess(op) && usesFragment(op) && !spansTile(op)));
   };
-  if (!trips || trips->ugt(kMaxTrips) ||
+  if (!iterations || iterations->ugt(kMaxIterations) ||
       !loop.walk(indexesRegisters).wasInterrupted())
     return;
   MLIRContext *context = loop.getContext();
@@ -144,9 +144,9 @@ private:
   void emitRolled() {
     if (layout.getRegisterCount() == batch)
       return emitUnrolled();
-    b.repeat(b.i32(layout.getRegisterCount() / batch), [&](Value trip) {
+    b.repeat(b.i32(layout.getRegisterCount() / batch), [&](Value iteration) {
       SmallVector<Value> start =
-          emitDecode(b, layout.getRegisters(), b.mul(trip, batch), rank);
+          emitDecode(b, layout.getRegisters(), b.mul(iteration, batch), rank);
       for (auto [coordinate, offset] : llvm::zip_equal(start, base))
         coordinate = b.add(coordinate, offset);
       emitBatch(start, 0);
@@ -267,7 +267,8 @@ private:
   }
 
   /// Such an operand is written and read in pairs. LLVM would otherwise carry
-  /// its wider sources round a loop, and convert them only in the next trip.
+  /// its wider sources round a loop, and convert them only in the next
+  /// iteration.
   static bool isOperandOfWgmma(Operation *store) {
     Value fragment = getArrayOperand(store).get();
     return getElementBits(fragment.getType()) == 16 &&

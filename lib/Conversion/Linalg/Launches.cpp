@@ -33,7 +33,7 @@ static bool isTemporary(Value buffer, Group &group) {
                         [&](Statement &each) { return each.op == user; });
   };
   auto workspace = buffer.getDefiningOp<WorkspaceOp>();
-  // In an inner loop, the next trip could.
+  // In an inner loop, the next iteration could.
   return workspace && llvm::all_of(buffer.getUsers(), isMember) &&
          workspace->getBlock() == group.statements.front().op->getBlock();
 }
@@ -217,7 +217,7 @@ private:
     return tile;
   }
 
-  /// Each thread combines its own terms over all trips, and the block then
+  /// Each thread combines its own terms over all iterations, and the block then
   /// combines those once.
   Value reduce() {
     Combiner combiner = core->combiner;

@@ -15,7 +15,7 @@ struct Tiling {
   /// For a product, the model's best tiles. The first is this one.
   std::vector<GemmTile> rivals;
   int64_t threads = 256;
-  /// How much of the summed axis one trip takes.
+  /// How much of the summed axis one iteration takes.
   int64_t step = 1;
   int64_t stages = 1;
   /// Whether a reduction's terms follow each other in memory.

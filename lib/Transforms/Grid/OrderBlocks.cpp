@@ -33,7 +33,8 @@ static bool markUnevenDim(LaunchOp launch) {
   return false;
 }
 
-/// The bytes that a trip loads alike in all blocks that differ only in `same`.
+/// The bytes that an iteration loads alike in all blocks that differ only in
+/// `same`.
 static int64_t countBytesLoadedBy(LaunchOp launch, Value own, Value same) {
   int64_t bytes = 0;
   auto add = [&](Operation *load, ValueRange origin, Type tile) {

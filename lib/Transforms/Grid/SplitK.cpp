@@ -102,11 +102,11 @@ static bool isOnlyAddedTo(Value tile, PipelinedOp loop) {
   });
 }
 
-/// Finds the loop's sums, or says why its trips cannot be shared out. They can
-/// if:
+/// Finds the loop's sums, or says why its iterations cannot be shared out. They
+/// can if:
 ///
 /// 1. nothing up to the loop's end has an effect outside the block;
-/// 2. a trip hands nothing to the next, or to the rest of the kernel, but
+/// 2. an iteration hands nothing to the next, or to the rest of the kernel, but
 ///    what its gemms add to their accumulators.
 static std::string findSums(PipelinedOp loop, SetVector<Value> &sums) {
   std::optional<int64_t> step = getConstantIntValue(loop.getStep());

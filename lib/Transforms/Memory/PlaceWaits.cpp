@@ -107,7 +107,7 @@ public:
   }
 
 private:
-  /// Gemms stay in flight from trip to trip if all of the loop's can.
+  /// Gemms stay in flight from iteration to iteration if all of the loop's can.
   void findCarriedGemms() {
     auto loop = dyn_cast<scf::ForOp>(block.getParentOp());
     if (!loop)
@@ -136,7 +136,7 @@ private:
   }
 
   /// A release is not worth a wait of its own. The producer needs the slot only
-  /// for a later trip.
+  /// for a later iteration.
   bool postpone(Operation *op) {
     if (!canDelay(op) ||
         llvm::none_of(
@@ -156,7 +156,7 @@ private:
     });
   }
 
-  /// Whether `op` may belong to a later trip than a postponed release.
+  /// Whether `op` may belong to a later iteration than a postponed release.
   bool mayNeedSlot(Operation *op) const {
     return llvm::any_of(collect<ConsumeOp>(op), [&](ConsumeOp consume) {
       return consume != op || llvm::any_of(postponed, [&](ReleaseOp release) {
@@ -165,8 +165,8 @@ private:
     });
   }
 
-  /// Whether `work` is a store in pieces that no later trip can meet. The trips
-  /// of a persistent loop never meet in a tensor.
+  /// Whether `work` is a store in pieces that no later iteration can meet. The
+  /// iterations of a persistent loop never meet in a tensor.
   bool canStayInFlight(Operation *work) {
     Operation *loop = block.getParentOp();
     auto counts = [&](Memory memory) {
@@ -178,15 +178,16 @@ private:
            });
   }
 
-  /// With one slot, or a producer in the same role, the next trip's data could
-  /// never arrive.
+  /// With one slot, or a producer in the same role, the next iteration's data
+  /// could never arrive.
   static bool canDelay(Operation *op) {
     auto release = dyn_cast<ReleaseOp>(op);
     return release && release.getRing().getType().getSlots() >= 2 &&
            llvm::any_of(release.getRing().getUsers(), isInProducer);
   }
 
-  /// With only one trip's worth in flight, the trip before has finished.
+  /// With only one iteration's worth in flight, the iteration before has
+  /// finished.
   void delay(ReleaseOp release) {
     AwaitGemmOp::create(b, release.getLoc(), carried.size(), ValueRange());
     release.setKeep(1);

@@ -26,7 +26,7 @@ TILE_STATISTIC(numFences, "Proxy fences");
 
 namespace {
 /// An earlier access, and something that has not yet been done about it.
-struct Debt {
+struct Hazard {
   enum Kind : uint8_t {
     /// No barrier has passed, so other warps may still be at it.
     Barrier,
@@ -41,79 +41,82 @@ struct Debt {
     /// again, that lane would miss its phase.
     Convergence,
   };
-  bool operator==(const Debt &) const = default;
+  bool operator==(const Hazard &) const = default;
 
   Access access;
   Kind kind;
 };
 
-/// The debts on any path to a point of the program.
+/// The hazards on any path to a point of the program.
 class State {
 public:
   /// Returns whether that added anything.
   bool join(const State &other) {
-    size_t before = debts.size();
-    for (const Debt &debt : other.debts)
-      add(debt);
-    return debts.size() != before;
+    size_t before = hazards.size();
+    for (const Hazard &hazard : other.hazards)
+      add(hazard);
+    return hazards.size() != before;
   }
 
   void record(const Access &access) {
     if (access.memory.isFragment())
       return;
-    add({access, Debt::Barrier});
+    add({access, Hazard::Barrier});
     if (access.proxy == Proxy::Generic)
-      add({access, Debt::Fence});
+      add({access, Hazard::Fence});
   }
 
   void recordInOneLane(const Access &access) {
     record(access);
-    add({access, Debt::WarpBarrier});
+    add({access, Hazard::WarpBarrier});
   }
 
   void consume(Value ring) {
-    add({{Memory::of(ring), false, Proxy::Async}, Debt::Convergence});
+    add({{Memory::of(ring), false, Proxy::Async}, Hazard::Convergence});
   }
 
   /// The lanes of each warp have run an instruction together.
   void converge() {
-    llvm::erase_if(
-        debts, [](const Debt &debt) { return debt.kind == Debt::Convergence; });
+    llvm::erase_if(hazards, [](const Hazard &hazard) {
+      return hazard.kind == Hazard::Convergence;
+    });
   }
 
   void pass(BarrierOp barrier) {
     converge();
-    llvm::erase_if(debts, [&](const Debt &debt) {
-      if (barrier.getShared() && !isShared(debt))
+    llvm::erase_if(hazards, [&](const Hazard &hazard) {
+      if (barrier.getShared() && !isShared(hazard))
         return false;
-      return barrier.getWarp() ? debt.kind == Debt::WarpBarrier
-                               : debt.kind != Debt::Fence;
+      return barrier.getWarp() ? hazard.kind == Hazard::WarpBarrier
+                               : hazard.kind != Hazard::Fence;
     });
   }
 
   void pass(ProxyFenceOp fence) {
-    for (Debt &debt : debts)
-      if (debt.kind == Debt::Fence && (fence.getGlobal() || isShared(debt)))
-        debt.kind = Debt::BarrierAfterFence;
+    for (Hazard &hazard : hazards)
+      if (hazard.kind == Hazard::Fence &&
+          (fence.getGlobal() || isShared(hazard)))
+        hazard.kind = Hazard::BarrierAfterFence;
   }
 
   /// Blocks never meet in a tensor.
   void startNextPoint() {
-    llvm::erase_if(
-        debts, [](const Debt &debt) { return debt.access.memory.isTensor(); });
+    llvm::erase_if(hazards, [](const Hazard &hazard) {
+      return hazard.access.memory.isTensor();
+    });
   }
 
   /// Inserts what must come before `op`. The protocol of `ring`, if given,
   /// already orders `op` after the accesses to that ring.
   void settle(Operation *op, Value ring = {}) {
     SmallVector<Access> accesses = getAccesses(op);
-    SmallVector<Debt> due = debts;
-    llvm::erase_if(due, [&](const Debt &debt) {
-      return debt.kind == Debt::Convergence ||
-             (ring && debt.access.memory.root == ring) ||
+    SmallVector<Hazard> due = hazards;
+    llvm::erase_if(due, [&](const Hazard &hazard) {
+      return hazard.kind == Hazard::Convergence ||
+             (ring && hazard.access.memory.root == ring) ||
              llvm::none_of(accesses, [&](const Access &access) {
-               return conflicts(debt.access, access) &&
-                      (debt.kind == Debt::Barrier ||
+               return conflicts(hazard.access, access) &&
+                      (hazard.kind == Hazard::Barrier ||
                        access.proxy == Proxy::Async);
              });
     });
@@ -122,30 +125,31 @@ public:
     OpBuilder b(op);
     bool isAllShared = llvm::all_of(due, isShared);
     addFence(op, due);
-    for (const Debt &hazard : due)
-      if (hazard.kind != Debt::Fence)
+    for (const Hazard &hazard : due)
+      if (hazard.kind != Hazard::Fence)
         logHazard("barrier", op, hazard);
     addBarrier(b, op, isAllShared);
     TILE_ASSERT(llvm::none_of(due,
-                              [&](const Debt &hazard) {
-                                return llvm::is_contained(debts, hazard);
+                              [&](const Hazard &hazard) {
+                                return llvm::is_contained(hazards, hazard);
                               }),
                 "a hazard outlives its barrier");
   }
 
   /// One lane signs a slot off for its warp, and TMA writes the slot next.
   void handOver(ReleaseOp release) {
-    auto owes = [&](Debt::Kind kind) {
-      return llvm::any_of(debts, [&](const Debt &debt) {
-        return debt.kind == kind &&
-               debt.access.memory.root == release.getRing();
+    auto owes = [&](Hazard::Kind kind) {
+      return llvm::any_of(hazards, [&](const Hazard &hazard) {
+        return hazard.kind == kind &&
+               hazard.access.memory.root == release.getRing();
       });
     };
-    bool hasOrdinaryAccess = owes(Debt::Fence) || owes(Debt::BarrierAfterFence);
+    bool hasOrdinaryAccess =
+        owes(Hazard::Fence) || owes(Hazard::BarrierAfterFence);
     auto barrier = dyn_cast_if_present<BarrierOp>(release->getPrevNode());
     if ((barrier && barrier.getWarp()) ||
-        !(hasOrdinaryAccess || owes(Debt::WarpBarrier) ||
-          owes(Debt::Convergence)))
+        !(hasOrdinaryAccess || owes(Hazard::WarpBarrier) ||
+          owes(Hazard::Convergence)))
       return;
     TILE_LOG(release.getLoc()) << (hasOrdinaryAccess ? "fence and " : "")
                                << "warp barrier before one lane releases "
@@ -162,17 +166,17 @@ public:
   /// waits may go on to use TMA or wgmma.
   void announce(Operation *arrival) {
     SmallVector<Access> all = getAccesses(arrival->getParentOfType<LaunchOp>());
-    SmallVector<Debt> due = debts;
-    llvm::erase_if(due, [&](const Debt &debt) {
+    SmallVector<Hazard> due = hazards;
+    llvm::erase_if(due, [&](const Hazard &hazard) {
       return llvm::none_of(all, [&](const Access &access) {
-        return access.proxy == Proxy::Async && conflicts(debt.access, access);
+        return access.proxy == Proxy::Async && conflicts(hazard.access, access);
       });
     });
     addFence(arrival, due);
   }
 
   /// Each thread has awaited its own copies. One barrier shows it the others',
-  /// and frees the slots that the last trip has read.
+  /// and frees the slots that the last iteration has read.
   void publish(AwaitCopiesOp await) {
     if (isa_and_present<BarrierOp, ProxyFenceOp>(await->getNextNode()))
       return;
@@ -190,19 +194,19 @@ public:
 
 private:
   /// Inserts one before `op`, if any of `due` calls for it.
-  void addFence(Operation *op, SmallVector<Debt> due) {
-    llvm::erase_if(due,
-                   [](const Debt &debt) { return debt.kind != Debt::Fence; });
+  void addFence(Operation *op, SmallVector<Hazard> due) {
+    llvm::erase_if(
+        due, [](const Hazard &hazard) { return hazard.kind != Hazard::Fence; });
     if (due.empty())
       return;
-    for (const Debt &hazard : due)
+    for (const Hazard &hazard : due)
       logHazard("fence", op, hazard);
     OpBuilder b(op);
     pass(ProxyFenceOp::create(b, op->getLoc(), !llvm::all_of(due, isShared)));
     ++numFences;
   }
 
-  static void logHazard(StringRef remedy, Operation *op, const Debt &hazard) {
+  static void logHazard(StringRef remedy, Operation *op, const Hazard &hazard) {
     TILE_LOG(op->getLoc()) << remedy << " before '" << op->getName()
                            << "', after a "
                            << (hazard.access.isWrite ? "write to " : "read of ")
@@ -215,16 +219,16 @@ private:
     ++numBarriers;
   }
 
-  static bool isShared(const Debt &debt) {
-    return debt.access.memory.root && !debt.access.memory.isTensor();
+  static bool isShared(const Hazard &hazard) {
+    return hazard.access.memory.root && !hazard.access.memory.isTensor();
   }
 
-  void add(const Debt &debt) {
-    if (!llvm::is_contained(debts, debt))
-      debts.push_back(debt);
+  void add(const Hazard &hazard) {
+    if (!llvm::is_contained(hazards, hazard))
+      hazards.push_back(hazard);
   }
 
-  SmallVector<Debt> debts;
+  SmallVector<Hazard> hazards;
 };
 
 class Synchronizer {
@@ -249,7 +253,7 @@ void Synchronizer::visit(Region &region, State &state) {
 
 /// Any region may run after any other, any number of times.
 void Synchronizer::visitLoop(Operation *loop, State &state) {
-  // What is owed from before the loop is paid once, not on every trip.
+  // What is owed from before the loop is paid once, not on every iteration.
   state.settle(loop);
   auto [head, isFirst] = atHeads.try_emplace(loop);
   bool grew = head->second.join(state) || isFirst;

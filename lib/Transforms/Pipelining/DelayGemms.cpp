@@ -1,4 +1,5 @@
-//===- DelayGemms.cpp - Overlap a gemm with the next trip -----------------===//
+//===- DelayGemms.cpp - Overlap a gemm with the next iteration
+//-----------------===//
 
 #include "RegisterPlan.h"
 #include "Tile/Analysis/Accesses.h"
@@ -23,9 +24,10 @@ using namespace mlir;
 using namespace mlir::tile;
 
 namespace {
-/// The two gemms of a trip, and the ops that bring the second its operand.
-struct Trip {
-  static std::optional<Trip> match(scf::ForOp loop);
+/// The two gemms of an iteration, and the ops that bring the second its
+/// operand.
+struct Iteration {
+  static std::optional<Iteration> match(scf::ForOp loop);
 
   GemmOp first;
   GemmOp last;
@@ -34,31 +36,33 @@ struct Trip {
 };
 } // namespace
 
-std::optional<Trip> Trip::match(scf::ForOp loop) {
+std::optional<Iteration> Iteration::match(scf::ForOp loop) {
   auto gemms = llvm::to_vector(loop.getOps<GemmOp>());
   if (gemms.size() != 2 || !llvm::all_of(gemms, isAsyncGemm) ||
       loop.getNumResults() != 0 || loop.getUnsignedCmp() ||
       !collect<ProduceOp>(loop).empty())
     return std::nullopt;
-  Trip trip{gemms[0], gemms[1], gemms[1].getB().getDefiningOp<ConsumeOp>(),
-            dyn_cast<ReleaseOp>(gemms[1]->getNextNode())};
-  Operation *writer = findFirstUser(*loop.getBody(), trip.last.getA());
-  if (!isa<FragmentType>(trip.last.getA().getType()) || writer == trip.last ||
-      !trip.consume || trip.consume->getNextNode() != trip.last ||
-      trip.consume.getTiles().size() != 1 || !trip.release ||
-      trip.release.getRing() != trip.consume.getRing() ||
-      trip.release->getNextNode() != loop.getBody()->getTerminator())
+  Iteration iteration{gemms[0], gemms[1],
+                      gemms[1].getB().getDefiningOp<ConsumeOp>(),
+                      dyn_cast<ReleaseOp>(gemms[1]->getNextNode())};
+  Operation *writer = findFirstUser(*loop.getBody(), iteration.last.getA());
+  if (!isa<FragmentType>(iteration.last.getA().getType()) ||
+      writer == iteration.last || !iteration.consume ||
+      iteration.consume->getNextNode() != iteration.last ||
+      iteration.consume.getTiles().size() != 1 || !iteration.release ||
+      iteration.release.getRing() != iteration.consume.getRing() ||
+      iteration.release->getNextNode() != loop.getBody()->getTerminator())
     return std::nullopt;
-  return trip;
+  return iteration;
 }
 
-/// The last gemm may move behind the next trip's first if:
+/// The last gemm may move behind the next iteration's first if:
 ///
-/// 1. it touches nothing that the next trip touches up to there;
-/// 2. the producer can be a trip ahead in every ring.
-static std::string findObstacle(scf::ForOp loop, const Trip &trip) {
-  for (Operation *op = trip.first; op; op = op->getPrevNode())
-    if (std::optional<Memory> memory = findConflict(trip.last, op))
+/// 1. it touches nothing that the next iteration touches up to there;
+/// 2. the producer can be an iteration ahead in every ring.
+static std::string findObstacle(scf::ForOp loop, const Iteration &iteration) {
+  for (Operation *op = iteration.first; op; op = op->getPrevNode())
+    if (std::optional<Memory> memory = findConflict(iteration.last, op))
       return "it uses " + nameOf(memory->root) +
              ", which the next iteration touches first, at " +
              describePlace(op->getLoc());
@@ -69,32 +73,33 @@ static std::string findObstacle(scf::ForOp loop, const Trip &trip) {
 }
 
 /// Emits the delayed form of `loop` before it.
-static scf::IfOp emitDelayed(scf::ForOp loop, const Trip &trip) {
+static scf::IfOp emitDelayed(scf::ForOp loop, const Iteration &iteration) {
   auto isDelayed = [&](Operation *op) {
-    return op == trip.consume || op == trip.last || op == trip.release;
+    return op == iteration.consume || op == iteration.last ||
+           op == iteration.release;
   };
   tile::Builder b(loop);
   Value runs = b.compare(arith::CmpIPredicate::slt, loop.getLowerBound(),
                          loop.getUpperBound());
   auto branch = scf::IfOp::create(b, runs, /*withElseRegion=*/false);
   b.setInsertionPoint(branch.thenYield());
-  IRMapping firstTrip;
-  firstTrip.map(loop.getInductionVar(), loop.getLowerBound());
+  IRMapping firstIteration;
+  firstIteration.map(loop.getInductionVar(), loop.getLowerBound());
   for (Operation &op : loop.getBody()->without_terminator())
     if (!isDelayed(&op))
-      b.clone(op, firstTrip);
+      b.clone(op, firstIteration);
 
   Value second = b.add(loop.getLowerBound(), loop.getStep());
   IRMapping copies;
   auto steady = cast<scf::ForOp>(b.clone(*loop, copies));
   steady.setLowerBound(second);
-  IRMapping lastTrip;
+  IRMapping lastIteration;
   for (Operation &op : *loop.getBody())
     if (isDelayed(&op))
-      b.clone(op, lastTrip);
+      b.clone(op, lastIteration);
 
   Operation *next =
-      copies.lookup(static_cast<Operation *>(trip.first))->getNextNode();
+      copies.lookup(static_cast<Operation *>(iteration.first))->getNextNode();
   for (Operation &op : *loop.getBody())
     if (isDelayed(&op))
       copies.lookup(&op)->moveBefore(next);
@@ -119,15 +124,15 @@ static LogicalResult delayGemms(LaunchOp launch, bool reuseShared) {
   if (!roles || roles.getNumRegions() != 2)
     return success();
   for (scf::ForOp loop : collect<scf::ForOp>(launch)) {
-    std::optional<Trip> trip = Trip::match(loop);
-    if (!trip)
+    std::optional<Iteration> iteration = Iteration::match(loop);
+    if (!iteration)
       continue;
-    Location loc = trip->last.getLoc();
-    std::string obstacle = findObstacle(loop, *trip);
+    Location loc = iteration->last.getLoc();
+    std::string obstacle = findObstacle(loop, *iteration);
     if (obstacle.empty()) {
       int64_t budget = getSharedBudget(launch, reuseShared);
       // With both forms in the launch, the plan is at worst too careful.
-      scf::IfOp delayed = emitDelayed(loop, *trip);
+      scf::IfOp delayed = emitDelayed(loop, *iteration);
       obstacle = replan(launch, budget, reuseShared);
       (obstacle.empty() ? loop.getOperation() : delayed)->erase();
     }

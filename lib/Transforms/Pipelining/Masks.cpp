@@ -1,4 +1,5 @@
-//===- Masks.cpp - Comparisons that hold for a run of trips ---------------===//
+//===- Masks.cpp - Comparisons that hold for a run of iterations
+//---------------===//
 
 #include "Masks.h"
 
@@ -41,10 +42,10 @@ bool Mask::measure() {
                  ? std::optional(*slope * distance)
                  : std::nullopt;
     };
-    std::optional<int64_t> perTrip = grow(loop.getInductionVar(), step);
-    if (!perTrip || std::abs(*perTrip) > kMaxSlope)
+    std::optional<int64_t> perIteration = grow(loop.getInductionVar(), step);
+    if (!perIteration || std::abs(*perIteration) > kMaxSlope)
       return false;
-    side.perTrip = *perTrip;
+    side.perIteration = *perIteration;
     for (size_t dim = 0; points && dim < points.getExtents().size(); ++dim) {
       std::optional<int64_t> reach = grow(points.getBody()->getArgument(dim),
                                           points.getExtents()[dim] - 1);
@@ -53,7 +54,7 @@ bool Mask::measure() {
       side.perVariable.push_back(*reach);
     }
   }
-  return sides[0].perTrip != sides[1].perTrip;
+  return sides[0].perIteration != sides[1].perIteration;
 }
 
 void Mask::follow(scf::ForOp loop, Value condition, bool plain,
@@ -108,7 +109,7 @@ static Value widen(tile::Builder &b, Value value, bool isSigned) {
                   : b.createOrFold<arith::ExtUIOp>(b.getI64Type(), value);
 }
 
-Value Mask::emitBoundary(Builder &b, Value trips) const {
+Value Mask::emitBoundary(Builder &b, Value iterations) const {
   using enum arith::CmpIPredicate;
   unsigned width = getWidth(sides[0].value);
   int64_t highest = width > 60 ? kMaxValue : llvm::maxIntN(width + !isSigned);
@@ -121,22 +122,22 @@ Value Mask::emitBoundary(Builder &b, Value trips) const {
         widen(b, emitAtStart(b, side.value, loop), isSigned));
     Value low = b.i64(lowest);
     Value high = b.i64(highest);
-    Value &limit = side.perTrip < 0 ? low : high;
-    limit = b.sub(limit, b.mul(trips, side.perTrip));
+    Value &limit = side.perIteration < 0 ? low : high;
+    limit = b.sub(limit, b.mul(iterations, side.perIteration));
     for (int64_t reach : side.perVariable)
       (reach < 0 ? low : high) = b.sub(reach < 0 ? low : high, reach);
     isExact = b.bitAnd(isExact, b.compare(sge, start, low));
     isExact = b.bitAnd(isExact, b.compare(sle, start, high));
   }
 
-  // A trip is plain while this is not negative, at its worst iteration.
+  // An iteration is plain while this is not negative, at its worst iteration.
   Value slack = b.sub(b.sub(starts[1], starts[0]), gap);
   for (auto [less, more] :
        llvm::zip_equal(sides[0].perVariable, sides[1].perVariable))
     slack = b.add(slack, std::min<int64_t>(more - less, 0));
-  int64_t speed = std::abs(sides[1].perTrip - sides[0].perTrip);
+  int64_t speed = std::abs(sides[1].perIteration - sides[0].perIteration);
   Value reach =
       isPlainAtFirst() ? b.add(slack, speed) : b.sub(b.i64(speed - 1), slack);
-  Value boundary = b.min(b.div(b.max(reach, 0), speed), trips);
-  return b.select(isExact, boundary, isPlainAtFirst() ? b.i64(0) : trips);
+  Value boundary = b.min(b.div(b.max(reach, 0), speed), iterations);
+  return b.select(isExact, boundary, isPlainAtFirst() ? b.i64(0) : iterations);
 }

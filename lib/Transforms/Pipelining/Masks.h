@@ -1,4 +1,5 @@
-//===- Masks.h - Comparisons that hold for a run of trips -------*- C++ -*-===//
+//===- Masks.h - Comparisons that hold for a run of iterations -------*- C++
+//-*-===//
 
 #ifndef TILE_LIB_TRANSFORMS_PIPELINING_MASKS_H
 #define TILE_LIB_TRANSFORMS_PIPELINING_MASKS_H
@@ -17,19 +18,21 @@ public:
 
   arith::CmpIOp getComparison() const { return comparison; }
   bool getPlainValue() const { return plain; }
-  /// Whether the plain trips are the loop's first, and not its last.
-  bool isPlainAtFirst() const { return sides[0].perTrip > sides[1].perTrip; }
-  /// The number of the trip with which the plain ones end, or begin, as an i64
-  /// from 0 to `trips`. There are none if a side could wrap round.
-  Value emitBoundary(Builder &b, Value trips) const;
+  /// Whether the plain iterations are the loop's first, and not its last.
+  bool isPlainAtFirst() const {
+    return sides[0].perIteration > sides[1].perIteration;
+  }
+  /// The number of the iteration with which the plain ones end, or begin, as an
+  /// i64 from 0 to `iterations`. There are none if a side could wrap round.
+  Value emitBoundary(Builder &b, Value iterations) const;
 
-  /// No run of trips times a slope can overflow.
-  static constexpr int64_t kMaxTrips = int64_t{1} << 31;
+  /// No run of iterations times a slope can overflow.
+  static constexpr int64_t kMaxIterations = int64_t{1} << 31;
 
 private:
   struct Side {
     Value value;
-    int64_t perTrip = 0;
+    int64_t perIteration = 0;
     /// For each variable, from its first value to its last.
     SmallVector<int64_t> perVariable;
   };

@@ -1,4 +1,5 @@
-//===- PeelLoops.cpp - Take the last trips out of a skewed loop -----------===//
+//===- PeelLoops.cpp - Take the last iterations out of a skewed loop
+//-----------===//
 
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Dialect/Builder.h"
@@ -68,8 +69,8 @@ static void peel(scf::ForOp loop, Value distance) {
   Value first = loop.getLowerBound();
   Value length = b.sub(b.max(loop.getUpperBound(), first), first);
   Value reach = b.max(b.sub(length, b.max(distance, 0)), 0);
-  Value trips = b.apply<arith::CeilDivUIOp>(reach, loop.getStep());
-  Value middle = b.add(first, b.mul(trips, loop.getStep()));
+  Value iterations = b.apply<arith::CeilDivUIOp>(reach, loop.getStep());
+  Value middle = b.add(first, b.mul(iterations, loop.getStep()));
   steady.setUpperBound(middle);
   loop.setLowerBound(middle);
 }

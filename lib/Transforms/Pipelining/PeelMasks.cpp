@@ -1,4 +1,5 @@
-//===- PeelMasks.cpp - Give unmasked trips their own loop -----------------===//
+//===- PeelMasks.cpp - Give unmasked iterations their own loop
+//-----------------===//
 
 #include "Masks.h"
 #include "Tile/Analysis/Accesses.h"
@@ -50,25 +51,25 @@ static void foldClears(scf::ForOp loop) {
   }
 }
 
-/// The counter of the first trip of the second loop.
+/// The counter of the first iteration of the second loop.
 static Value emitMiddle(scf::ForOp loop, ArrayRef<Mask> masks) {
   tile::Builder b(loop);
   Value first = loop.getLowerBound();
   Value length = b.sub(b.max(loop.getUpperBound(), first), first);
   Value all = b.castIndex(b.apply<arith::CeilDivUIOp>(length, loop.getStep()),
                           b.getI64Type());
-  Value trips = b.apply<arith::MinUIOp>(all, Mask::kMaxTrips);
+  Value iterations = b.apply<arith::MinUIOp>(all, Mask::kMaxIterations);
   bool isPlainAtFirst = masks.front().isPlainAtFirst();
   Value boundary;
   for (const Mask &mask : masks) {
-    Value own = mask.emitBoundary(b, trips);
+    Value own = mask.emitBoundary(b, iterations);
     if (boundary)
       own = isPlainAtFirst ? b.min(boundary, own) : b.max(boundary, own);
     boundary = own;
   }
-  // Nothing is known of the trips beyond the limit.
+  // Nothing is known of the iterations beyond the limit.
   if (!isPlainAtFirst)
-    boundary = b.select(b.equal(trips, all), boundary, all);
+    boundary = b.select(b.equal(iterations, all), boundary, all);
   return b.add(first, b.mul(b.toIndex(boundary), loop.getStep()));
 }
 

@@ -61,7 +61,7 @@ std::optional<Turn> Turn::find(scf::ForOp loop) {
 /// The warpgroup that has the turn must need nothing of those that wait for it:
 ///
 /// 1. they never meet at a barrier, which would also put them back in step;
-/// 2. a producer fills every ring, and needs no release of the same trip
+/// 2. a producer fills every ring, and needs no release of the same iteration
 ///    for it.
 static std::string findObstacle(scf::ForOp loop) {
   for (BarrierOp barrier : collect<BarrierOp>(loop))

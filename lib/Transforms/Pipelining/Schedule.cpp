@@ -49,8 +49,8 @@ static std::string findManualObstacle(Value tile, PipelinedOp loop) {
 /// Why a load must stay in its place in `loop`, or nothing. The loop means the
 /// serial loop, so a load may start early, into a fresh version, only if:
 ///
-/// 1. it is asynchronous, and runs at most once a trip;
-/// 2. nothing needs the tile's old value, in the trip or afterwards;
+/// 1. it is asynchronous, and runs at most once an iteration;
+/// 2. nothing needs the tile's old value, in the iteration or afterwards;
 /// 3. its source, its indices and its conditions will be the same by the time
 ///    that it is due;
 /// 4. nothing but the compiler orders the uses of its tile.
@@ -75,8 +75,8 @@ static std::string findObstacleToRing(Operation *load, PipelinedOp loop) {
   return ProducerWork(loop).add(load);
 }
 
-/// Why a load cannot start a trip early, into registers, or nothing. Its stores
-/// stay in place, so of the rules above only the last applies.
+/// Why a load cannot start an iteration early, into registers, or nothing. Its
+/// stores stay in place, so of the rules above only the last applies.
 static std::string findObstacleToStaging(Operation *load, PipelinedOp loop,
                                          int64_t spareRegisters) {
   if (std::string obstacle = findLoaderObstacle(load); !obstacle.empty())
@@ -98,7 +98,7 @@ static std::string findObstacleToStaging(Operation *load, PipelinedOp loop,
 
 /// Why loads go through registers, on a chip where they may, or nothing. Any
 /// barrier there waits for the asynchronous copies, so they pay only if the
-/// trip needs none but their own.
+/// iteration needs none but their own.
 static std::string findReasonToStage(PipelinedOp loop,
                                      ArrayRef<Operation *> loads) {
   const Chip &chip = getChip(loop);
@@ -170,7 +170,8 @@ static LogicalResult schedule(LaunchOp launch) {
     std::string reasonToStage =
         chip.stagesInRegisters ? findReasonToStage(loop, loads) : "";
     bool usesRings = reasonToStage.empty();
-    // Neither registers nor a wait for all copies leave room for a second trip.
+    // Neither registers nor a wait for all copies leave room for a second
+    // iteration.
     int64_t lead = chip.stagesInRegisters ? 1 : loop.getStages() - 1;
     int64_t spareRegisters = chip.getRegisterBudget(launch.getThreads(), 1) -
                              estimateRegisters(launch);

@@ -43,8 +43,9 @@ static void countFromZero(PipelinedOp loop) {
 
 /// Emits `work` as it would run that far after `counter`, if the loop gets
 /// there.
-static void emitTrip(tile::Builder &b, PipelinedOp loop,
-                     const ProducerWork &work, Value counter, Value distance) {
+static void emitIteration(tile::Builder &b, PipelinedOp loop,
+                          const ProducerWork &work, Value counter,
+                          Value distance) {
   Value runs = b.compare(arith::CmpIPredicate::slt, b.add(counter, distance),
                          loop.getUpperBound());
   b.when(runs, [&] {
@@ -80,27 +81,29 @@ static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
     else
       produce.setFresh(startsWithFreshRing(loop, produce.getRing()));
   }
-  // Every trip commits a group, even an empty one, so that waits can count.
+  // Every iteration commits a group, even an empty one, so that waits can
+  // count.
   tile::Builder b(producers.front()->getLoc(), loop);
   auto start = [&](Value counter, Value distance) {
-    emitTrip(b, loop, work, counter, distance);
+    emitIteration(b, loop, work, counter, distance);
     if (!copied.empty())
       CommitCopiesOp::create(b);
   };
 
-  Value trips = b.index(lead);
-  Value ahead = b.mul(trips, loop.getStep());
-  b.repeat(trips, [&](Value trip) {
-    start(loop.getLowerBound(), b.mul(trip, loop.getStep()));
+  Value iterations = b.index(lead);
+  Value ahead = b.mul(iterations, loop.getStep());
+  b.repeat(iterations, [&](Value iteration) {
+    start(loop.getLowerBound(), b.mul(iteration, loop.getStep()));
   });
   for (ProduceOp produce : producers)
     produce.setFresh(!copied.empty());
-  // The slot that the last trip released is free from the top of this one.
+  // The slot that the last iteration released is free from the top of this one.
   b.setInsertionPointToStart(loop.getBody());
   if (!copied.empty()) {
     AwaitCopiesOp::create(b, lead - 1, copied.getArrayRef());
     // The warps leave the barrier together, so tensor cores would idle while
-    // they start copies. Those that have a whole trip to spare start later.
+    // they start copies. Those that have a whole iteration to spare start
+    // later.
     if (GemmOp gemm = findBusyGemm(*loop.getBody()); gemm && lead > 1)
       b.setInsertionPointAfter(gemm);
   }
@@ -110,14 +113,14 @@ static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
   return success();
 }
 
-/// Starts the next trip's `load` as soon as this trip has emptied the fragments
-/// that it fills.
+/// Starts the next iteration's `load` as soon as this iteration has emptied the
+/// fragments that it fills.
 static LogicalResult runAheadInRegisters(PipelinedOp loop, ParallelOp load) {
   ProducerWork work(loop);
   if (std::string obstacle = work.add(load); !obstacle.empty())
     return refuseToPrefetch(load, obstacle);
   tile::Builder b(load.getLoc(), loop);
-  emitTrip(b, loop, work, loop.getLowerBound(), b.index(0));
+  emitIteration(b, loop, work, loop.getLowerBound(), b.index(0));
 
   Block &body = *loop.getBody();
   Operation *last = body.findAncestorOpInBlock(*load);
@@ -126,7 +129,7 @@ static LogicalResult runAheadInRegisters(PipelinedOp loop, ParallelOp load) {
         last->isBeforeInBlock(user))
       last = user;
   b.setInsertionPointAfter(last);
-  emitTrip(b, loop, work, loop.getInductionVar(), loop.getStep());
+  emitIteration(b, loop, work, loop.getInductionVar(), loop.getStep());
   std::prev(b.getInsertionPoint())
       ->setAttr(kPrefetchAttr, load->getAttr(kPrefetchAttr));
   load.erase();

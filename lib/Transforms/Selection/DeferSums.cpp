@@ -37,7 +37,7 @@ public:
   ///
   /// 1. only parallel loops over their rows use them, and store to such rows;
   /// 2. those only scale them, and add them to each other;
-  /// 3. what crosses from trip to trip starts at zero.
+  /// 3. what crosses from iteration to iteration starts at zero.
   bool trace() {
     fragments.insert(reduce.getPartial());
     for (size_t next = 0; next < fragments.size(); ++next)
@@ -46,11 +46,11 @@ public:
           return false;
     return llvm::all_of(ops, [&](Operation *op) { return isLinear(op); }) &&
            llvm::all_of(fragments, [&](Value each) {
-             return !crossesTrips(each) || startsAtZero(each);
+             return !crossesIterations(each) || startsAtZero(each);
            });
   }
 
-  /// The op that keeps the order of the trips, if any. The reduction's own
+  /// The op that keeps the order of the iterations, if any. The reduction's own
   /// addition has no flags, so the others speak for it, and there must be one.
   Operation *findStrictOp() const {
     Operation *strict = reduce;
@@ -78,7 +78,7 @@ public:
       Value own = parts[fragment] =
           allocateFragment(loop, fragment.getLoc(), shape, b.getF32Type(),
                            b.getAttr<FragmentLayoutAttr>(layout));
-      if (!crossesTrips(fragment))
+      if (!crossesIterations(fragment))
         continue;
       b.setInsertionPoint(loop);
       FillOp::create(b, own, b.zero(b.getF32Type()));
@@ -128,7 +128,7 @@ private:
            has(0) != has(1);
   }
 
-  bool crossesTrips(Value fragment) const {
+  bool crossesIterations(Value fragment) const {
     return isLiveIn(fragment, loop) || isLiveOut(fragment, loop);
   }
 

@@ -59,7 +59,7 @@ static bool wouldRaceOnReplicas(ParallelOp loop) {
 
 /// Makes `statement` work on a shared copy of each fragment that it cannot
 /// reach in registers.
-static void addDetours(Operation *statement) {
+static void addLayoutConversions(Operation *statement) {
   for (const auto &[fragment, uses] : getFragmentUses(statement)) {
     const auto *foreign = llvm::find_if_not(uses, isInOwnRegisters);
     if (foreign == uses.end())
@@ -70,14 +70,14 @@ static void addDetours(Operation *statement) {
                      findRegisterObstacle(*foreign));
     ++numConversions;
     tile::Builder b(statement);
-    Value detour = allocateSharedLike(statement, fragment);
+    Value converted = allocateSharedLike(statement, fragment);
     if (!overwrites(statement, fragment))
-      CopyOp::create(b, fragment, detour);
+      CopyOp::create(b, fragment, converted);
     b.setInsertionPointAfter(statement);
     if (!llvm::all_of(uses, llvm::IsaPred<LoadOp>))
-      CopyOp::create(b, detour, fragment);
+      CopyOp::create(b, converted, fragment);
     for (Operation *use : uses)
-      getArrayOperand(use).set(detour);
+      getArrayOperand(use).set(converted);
   }
 }
 
@@ -101,9 +101,9 @@ static LogicalResult resolveConflicts(LaunchOp launch) {
         loop.setLayoutAttr(FragmentLayoutAttr::get(
             loop.getContext(),
             getCoalescedLayout(loop, loop.getExtents(), {op})));
-      addDetours(loop);
+      addLayoutConversions(loop);
     } else if (isElementAccess(op) && !op->getParentOfType<ParallelOp>()) {
-      addDetours(op);
+      addLayoutConversions(op);
     } else if (auto gemm = dyn_cast<GemmOp>(op)) {
       if (failed(convertOperand(gemm, gemm.getAMutable())) ||
           failed(convertOperand(gemm, gemm.getBMutable())))

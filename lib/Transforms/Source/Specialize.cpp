@@ -161,7 +161,7 @@ static LogicalResult specialize(Evaluator &evaluator, Operation *op) {
       .Default(success());
 }
 
-/// A tile starts undefined, so one allocation serves every trip of a loop.
+/// A tile starts undefined, so one allocation serves every iteration of a loop.
 static void hoistAllocations(LaunchOp launch) {
   SmallVector<Operation *> ops = collect<Operation *>(launch);
   for (Operation *op : llvm::reverse(ops)) {

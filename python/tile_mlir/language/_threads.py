@@ -44,7 +44,7 @@ def get_block_binding(dim: int = 0) -> Expr:
 def thread_binding(
     start: Any, stop: Any = None, thread: Any = None, *, annotations: Any = None
 ) -> Loop:
-    """A loop of which each thread runs the trip of its own number."""
+    """A loop of which each thread runs the iteration of its own number."""
     if isinstance(stop, str):
         stop, thread = None, stop
     first, end = (0, start) if stop is None else (start, stop)
@@ -53,7 +53,7 @@ def thread_binding(
     dim = _AXES.index(thread)
     count, extent = as_constant(end - first, "a bound loop's extent"), get_thread_extent(dim)
     if count > extent:
-        raise refuse(f"the loop has {count} trips, but the block has {extent} in {thread}")
+        raise refuse(f"the loop has {count} iterations, but the block has {extent} in {thread}")
     value = first + get_thread_binding(dim)
 
     @contextmanager

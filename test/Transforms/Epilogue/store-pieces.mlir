@@ -49,7 +49,7 @@ func.func @room_for_two(%H: !H {tile.alignment = 16}, %n: index) {
   return
 }
 
-// In another loop, a later trip may store to the same place.
+// In another loop, a later iteration may store to the same place.
 // WAITS-LABEL: @plain_loop
 // WAITS: scf.for
 // WAITS: tile.barrier

@@ -38,7 +38,7 @@ func.func @live_together(%n: index) {
   return
 }
 
-// The next trip reads %a again, after this trip has written %b.
+// The next iteration reads %a again, after this iteration has written %b.
 // CHECK-LABEL: @live_into_a_loop
 // CHECK: tile.shared_bytes = 2048 :
 func.func @live_into_a_loop(%n: index, %v: f32) {
@@ -54,7 +54,7 @@ func.func @live_into_a_loop(%n: index, %v: f32) {
   return
 }
 
-// Within a loop, only a tile that starts by being overwritten whole dies on each trip.
+// Within a loop, only a tile that starts by being overwritten whole dies on each iteration.
 // CHECK-LABEL: @back_edge
 // REUSE: tile.shared_bytes = 1024 :
 // CHECK: tile.shared_bytes = 2048 :

@@ -119,8 +119,8 @@ func.func @scalar_gemm(%n: index) {
   return
 }
 
-// The gemm crosses the back edge, so its slot is released a trip late, and last after the loop.
-// CHECK-LABEL: @across_trips
+// The gemm crosses the back edge, so its slot is released an iteration late, and last after the loop.
+// CHECK-LABEL: @across_iterations
 // CHECK: %[[RING:.*]] = tile.ring
 // CHECK: tile.gemm {{.*}} into %[[SUM:[a-z0-9_]+]] {{.*}} async
 // CHECK-NEXT: tile.await_gemm pending 1{{$}}
@@ -128,7 +128,7 @@ func.func @scalar_gemm(%n: index) {
 // CHECK-NEXT: }
 // CHECK-NEXT: tile.await_gemm pending 0 retire %[[RING]], %[[SUM]]
 // CHECK-NEXT: tile.release %[[RING]] keep 0
-func.func @across_trips(%n: index) {
+func.func @across_iterations(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring at 0 : !ring
     %sum = tile.fragment : !sum
@@ -191,13 +191,13 @@ func.func @no_producer(%n: index) {
   return
 }
 
-// The next trip overwrites the operand, so the gemm ends within its own.
-// CHECK-LABEL: @conflict_on_the_next_trip
+// The next iteration overwrites the operand, so the gemm ends within its own.
+// CHECK-LABEL: @conflict_on_the_next_iteration
 // CHECK: tile.gemm
 // CHECK-NEXT: tile.await_gemm pending 0
 // CHECK-NEXT: }
 // CHECK-NEXT: }
-func.func @conflict_on_the_next_trip(%n: index, %v: f16) {
+func.func @conflict_on_the_next_iteration(%n: index, %v: f16) {
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared at 0 : !s
     %sum = tile.fragment : !sum

@@ -3,8 +3,8 @@
 !a = !tile.shared<64x64xf16>
 !sum = !tile.fragment<64x64xf32>
 
-// CHECK-LABEL: func @across_trips
-func.func @across_trips(%i: index) {
+// CHECK-LABEL: func @across_iterations
+func.func @across_iterations(%i: index) {
   tile.launch (%x) in (%i) threads(128) manual {
     // CHECK: %[[A:.*]] = tile.shared
     // CHECK: %[[C:.*]] = tile.fragment

@@ -84,7 +84,7 @@ func.func @parallel_loop(%n: index, %v: f16) {
   return
 }
 
-// The write at the end of a trip meets the read at the start of the next.
+// The write at the end of an iteration meets the read at the start of the next.
 // CHECK-LABEL: @back_edge
 // CHECK: scf.for
 // CHECK-NEXT: tile.barrier
@@ -102,7 +102,7 @@ func.func @back_edge(%n: index) {
   return
 }
 
-// A write before a loop is settled once, not on every trip.
+// A write before a loop is settled once, not on every iteration.
 // CHECK-LABEL: @before_a_loop
 // CHECK: tile.barrier
 // CHECK-NEXT: scf.for

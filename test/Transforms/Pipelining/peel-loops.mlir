@@ -7,15 +7,15 @@
 !sum = !tile.fragment<16x16xf32, #sum>
 !ring = !tile.ring<3 x [!t]>
 
-// Of the trips at 1, 4, 7, 10 and 13, three have a trip 6 further on.
-// CHECK-LABEL: @steady_and_last_trips
+// Of the iterations at 1, 4, 7, 10 and 13, three have an iteration 6 further on.
+// CHECK-LABEL: @steady_and_last_iterations
 // CHECK: scf.for %{{.*}} = %c1 to %c10 step %c3 {
 // CHECK-NEXT: tile.gemm
 // CHECK-NEXT: tile.produce
 // CHECK: scf.for %{{.*}} = %c10 to %c15 step %c3 {
 // CHECK-NEXT: tile.gemm
 // CHECK-NEXT: }
-func.func @steady_and_last_trips(%T: !T, %n: index) {
+func.func @steady_and_last_iterations(%T: !T, %n: index) {
   %c1 = arith.constant 1 : index
   %c3 = arith.constant 3 : index
   %c6 = arith.constant 6 : index

@@ -81,8 +81,8 @@ func.func @conditions(%n: index, %M: !T, %I: !I, %v: i32) {
   return
 }
 
-// CHECK-LABEL: @value_of_the_last_trip
-func.func @value_of_the_last_trip(%M: !T, %n: index) {
+// CHECK-LABEL: @value_of_the_last_iteration
+func.func @value_of_the_last_iteration(%M: !T, %n: index) {
   %map = tile.tensor_map %M : !T -> !map
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !t
@@ -118,8 +118,8 @@ func.func @read_afterwards(%M: !T, %n: index, %v: f32) {
 }
 
 // The read stands before the loop, but an outer loop leads back to it.
-// CHECK-LABEL: @read_on_the_next_outer_trip
-func.func @read_on_the_next_outer_trip(%M: !T, %n: index) {
+// CHECK-LABEL: @read_on_the_next_outer_iteration
+func.func @read_on_the_next_outer_iteration(%M: !T, %n: index) {
   %map = tile.tensor_map %M : !T -> !map
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !t

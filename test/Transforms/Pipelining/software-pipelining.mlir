@@ -67,7 +67,7 @@ func.func @no_lead(%map: !map, %n: index) {
   return
 }
 
-// An early trip works its own condition out.
+// An early iteration works its own condition out.
 // CHECK-LABEL: @condition
 // CHECK: scf.for
 // CHECK: scf.if
@@ -141,7 +141,7 @@ func.func @not_specialized(%n: index) {
 !t = !tile.shared<128xf32, #tile.shared_layout<[128:d0*1], swizzle = 0>>
 !ring = !tile.ring<3 x [!t]>
 
-// Every trip commits a group, even past the end, so the one that is due is always the last but one.
+// Every iteration commits a group, even past the end, so the one that is due is always the last but one.
 // CHECK-LABEL: @groups_of_copies
 // CHECK: %[[RING:.*]] = tile.ring
 // CHECK: scf.for
@@ -189,7 +189,7 @@ func.func @groups_of_copies(%n: index, %T: !T) {
 !sum = !tile.fragment<16x16xf32>
 !ring = !tile.ring<3 x [!t]>
 
-// Copies with a trip to spare start after the gemm, and others before it.
+// Copies with an iteration to spare start after the gemm, and others before it.
 // CHECK-LABEL: @copies_and_gemm
 // CHECK: tile.await_copies pending 1
 // CHECK: tile.gemm

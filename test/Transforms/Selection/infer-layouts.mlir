@@ -100,7 +100,7 @@ func.func @coalesced(%H: memref<?x?xf16>, %B: memref<?xi8>, %n: index, %v: f32) 
   return
 }
 
-// Only the fragment that is used in two ways takes the detour.
+// Only the fragment that is used in two ways gets a layout conversion.
 // CHECK-LABEL: @read_conflict
 // CHECK: %[[DETOUR:.*]] = tile.shared : !tile.shared<64x64xf32, #tile.shared_layout
 // CHECK-NEXT: %[[F:.*]] = tile.fragment

@@ -51,7 +51,7 @@ def holding(types, bound):
 
 
 class Bounds:
-    """Runs each step as the program is written, and again for the later trips of its loops."""
+    """Runs each step as the program is written, and again for the later iterations of its loops."""
 
     def __init__(self):
         self.known = defaultdict(int)
@@ -79,8 +79,8 @@ class Bounds:
         self.set(dest, lambda b: converted(b, source.type, dest.type), source, partly=partly)
 
     @contextmanager
-    def region(self, trips):
-        """The steps inside run any number of times up to `trips`."""
+    def region(self, iterations):
+        """The steps inside run any number of times up to `iterations`."""
 
         def join(before):
             for value, bound in before.items():
@@ -97,5 +97,5 @@ class Bounds:
         self.steps = inner
         yield
         join(before)
-        run(trips - 1)
-        self.steps = [*outer, lambda: run(trips)]
+        run(iterations - 1)
+        self.steps = [*outer, lambda: run(iterations)]

@@ -23,10 +23,12 @@ def branch(k):
 @contextmanager
 def counted(k, *, pipelined):
     stages = k.pick([0, 1, 2, 2, 3, 3, 4]) if pipelined else 0
-    trips = max(0, k.pick([0, 1, 2, stages - 1, stages, stages + 1, stages + 2, 2 * stages + 1]))
-    trips = min(trips, 3) if k.counters else trips
+    iterations = max(
+        0, k.pick([0, 1, 2, stages - 1, stages, stages + 1, stages + 2, 2 * stages + 1])
+    )
+    iterations = min(iterations, 3) if k.counters else iterations
     first, step = k.pick([0, 0, 3]), k.pick([1, 1, 2])
-    last, by_host = first + trips * step, not k.chance(0.15)
+    last, by_host = first + iterations * step, not k.chance(0.15)
     if by_host:
         end = k.count(last)
     else:
@@ -36,7 +38,7 @@ def counted(k, *, pipelined):
     head = f"{counter} = {k.count(first)} to {end} step %c{step}"
     head = f"tile.pipelined {head} stages({stages})" if pipelined else f"scf.for {head}"
     outer, k.stages = k.stages, stages if pipelined else k.stages
-    with k.nested(head, trips=trips, counter=counter, by_host=by_host):
+    with k.nested(head, iterations=iterations, counter=counter, by_host=by_host):
         yield
     k.stages = outer
 
@@ -44,16 +46,16 @@ def counted(k, *, pipelined):
 @contextmanager
 def persistent(k):
     """An `scf.while` that counts by itself, or draws tickets from a counter of its block."""
-    trips, draws = k.pick([0, 1, 2, 2, 3]), not k.is_per_thread and k.chance(0.4)
-    carried, counter, end = k.program.name("w"), k.program.name("k"), k.count(trips)
+    iterations, draws = k.pick([0, 1, 2, 2, 3]), not k.is_per_thread and k.chance(0.4)
+    carried, counter, end = k.program.name("w"), k.program.name("k"), k.count(iterations)
     k.value(f"scf.while ({carried} = %c0) : (index) -> index {{")
     if draws:
         tickets, one = k.program.tensor([k.blocks], "i32", 0, 0), scalars.constant(k, 1, "i32")
         k.scratch(extra=4)
-        ticket = sums.atomic(k, "add", one, tickets, ["%block"], trips + 1)
+        ticket = sums.atomic(k, "add", one, tickets, ["%block"], iterations + 1)
         carried = scalars.cast(k, "index_cast", ticket, "index")
     k.emit(f"scf.condition({k.compare('slt', carried, end)}) {carried} : index")
-    with k.nested("} do", trips=trips, counter=counter, by_host=not draws):
+    with k.nested("} do", iterations=iterations, counter=counter, by_host=not draws):
         k.emit(f"^bb0({counter}: index):")
         yield
         k.emit(f"scf.yield {k.arith('addi', counter, 1)} : index")
@@ -62,11 +64,11 @@ def persistent(k):
 @contextmanager
 def carrying(k):
     """An `scf.for` that carries an index, as a walk along a list does."""
-    trips, by_host = k.pick([0, 1, 2, 3, 3]), k.chance(0.5)
+    iterations, by_host = k.pick([0, 1, 2, 3, 3]), k.chance(0.5)
     counter, carried = k.program.name("k"), k.program.name("w")
-    head = f"{k.program.name('v')} = scf.for {counter} = %c0 to {k.count(trips)} step %c1"
+    head = f"{k.program.name('v')} = scf.for {counter} = %c0 to {k.count(iterations)} step %c1"
     head += f" iter_args({carried} = {k.count(k.pick([0, 1]))}) -> index"
-    with k.nested(head, trips=trips, counter=carried, by_host=by_host):
+    with k.nested(head, iterations=iterations, counter=carried, by_host=by_host):
         yield
         if by_host:
             following = k.arith("addi", carried, counter)
@@ -147,7 +149,7 @@ def exchange(k):
     if x:
         scalars.write(k, x, *copies.element(k, tile))
     if k.counters:
-        # The next trip writes the tensor again.
+        # The next iteration writes the tensor again.
         k.emit("tile.sync_grid")
 
 

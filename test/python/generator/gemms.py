@@ -91,7 +91,7 @@ def guarded_gemm(k, total):
 
 
 class Attention:
-    """Two products a trip, with row statistics between. Scores are clamped for want of `exp`."""
+    """Two products with row statistics between. Scores are clamped for want of `exp`."""
 
     def __init__(self, k):
         self.k = k

@@ -123,12 +123,12 @@ class Kernel:
         self.scoped = outer
 
     @contextmanager
-    def nested(self, head, *, trips=1, counter="%block", by_host=False):
+    def nested(self, head, *, iterations=1, counter="%block", by_host=False):
         """The region may not run, so what it defines stays undefined after it."""
         defined, outer = set(self.defined), self.is_host_control
         self.is_host_control &= by_host
         self.counters.append(counter)
-        with self.scope(head), self.bounds.region(max(1, trips)):
+        with self.scope(head), self.bounds.region(max(1, iterations)):
             yield
         self.counters.pop()
         self.defined, self.is_host_control = defined, outer
@@ -152,14 +152,14 @@ class Kernel:
             self.reserve(tile.root.bytes * (2 if tile.root.layout else 1), self.stages)
 
     def scratch(self, *tiles, in_place=(), extra=0):
-        """A statement may take a detour for `tiles`, and for those `in_place` if they are views."""
+        """A statement may convert the layouts of `tiles`, and of the views among `in_place`."""
         self.scratches.append((tiles, in_place, extra))
 
     def count_scratch(self, tiles, in_place, extra):
         # A tile that is ever written through a narrower view is a view everywhere.
         views = [tile for tile in (*tiles, *in_place) if tile.source or tile in self.narrowed]
-        detours = [tile.root for tile in (*tiles, *views) if tile.space == "fragment"]
-        sizes = [tile.bytes for tile in (*views, *detours)]
+        converted = [tile.root for tile in (*tiles, *views) if tile.space == "fragment"]
+        sizes = [tile.bytes for tile in (*views, *converted)]
         return sum(size + ALIGNMENT for size in [*sizes, extra] if size)
 
     def check_limits(self):

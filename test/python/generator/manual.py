@@ -33,7 +33,7 @@ class Product:
     def __init__(self, program):
         self.program, rng = program, program.rng
         pick = rng.choice
-        self.stages, self.trips = pick([1, 2, 2, 3]), pick([0, 1, 2, 3, 5, 7])
+        self.stages, self.iterations = pick([1, 2, 2, 3]), pick([0, 1, 2, 3, 5, 7])
         self.n, self.k = pick([16, 32, 64, 96]), pick([16, 32, 64, 128])
         self.producers, self.place = pick([32, 32, 64, 128]), rng.random()
         self.consumers, self.m = [], 0
@@ -48,7 +48,7 @@ class Product:
         self.options = [pick(["notify"] * 4 + ["", "disable_tma notify"]) for _ in "ab"]
         self.transposes = rng.random() < 0.5
 
-        type_, depth = pick(["f16", "bf16"]), max(1, self.trips * self.k - pick([0, 0, 8, 3]))
+        type_, depth = pick(["f16", "bf16"]), max(1, self.iterations * self.k - pick([0, 0, 8, 3]))
         self.b_shape = (self.n, self.k) if self.transposes else (self.k, self.n)
         self.all_a = Value("%all_a", type_, "shared", (self.stages, self.m, self.k))
         self.all_b = Value("%all_b", type_, "shared", (self.stages, *self.b_shape))
@@ -58,13 +58,13 @@ class Product:
             program.tensor([BLOCKS, self.m, self.n], "f32") for _ in "ps"
         )
         self.largest = program.tensor([BLOCKS, self.m], "f32")
-        self.end = pick([f"%c{self.trips}", program.index(self.trips)])
+        self.end = pick([f"%c{self.iterations}", program.index(self.iterations)])
 
     def _loop(self, body):
         return [
-            f"scf.for %trip = %c0 to {self.end} step %c1 {{",
-            f"%stage = arith.remui %trip, %c{self.stages} : index",
-            f"%lap = arith.divui %trip, %c{self.stages} : index",
+            f"scf.for %iteration = %c0 to {self.end} step %c1 {{",
+            f"%stage = arith.remui %iteration, %c{self.stages} : index",
+            f"%lap = arith.divui %iteration, %c{self.stages} : index",
             *body,
             "}",
         ]
@@ -73,7 +73,7 @@ class Product:
         a, slice_a = _slice("%a", self.all_a, ["%stage", "%c0", "%c0"], (self.m, self.k))
         b, slice_b = _slice("%b", self.all_b, ["%stage", "%c0", "%c0"], self.b_shape)
         return [
-            *[slice_a, slice_b, f"%k = arith.muli %trip, %c{self.k} : index"],
+            *[slice_a, slice_b, f"%k = arith.muli %iteration, %c{self.k} : index"],
             _copy(self.a, a, ["%x", "%c0", "%k"], options=options[0]),
             _copy(self.b, b, ["%c0", "%k"] if self.transposes else ["%k", "%c0"], None, options[1]),
         ]
@@ -127,7 +127,7 @@ class Product:
         options = [each.replace("notify", "notify %full[%stage]") for each in self.options]
         wait = [
             "%last = arith.subi %lap, %c1 : index",
-            "tile.await_phase %empty[%trip] parity %last",
+            "tile.await_phase %empty[%iteration] parity %last",
         ]
         return self._loop([*wait, *self._load(options), "tile.arrive %full[%stage]"])
 
@@ -138,9 +138,9 @@ class Product:
         else:
             body += [*self._multiply(own, "async"), f"tile.await_gemm pending {own.pending}"]
         body += [
-            f"%is_due = arith.cmpi uge, %trip, %c{own.pending or 0} : index",
+            f"%is_due = arith.cmpi uge, %iteration, %c{own.pending or 0} : index",
             "scf.if %is_due {",
-            f"%done = arith.subi %trip, %c{own.pending or 0} : index",
+            f"%done = arith.subi %iteration, %c{own.pending or 0} : index",
             "tile.arrive %empty[%done]",
             "}",
         ]

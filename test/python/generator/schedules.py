@@ -15,14 +15,14 @@ def _load(k, shape, corner):
 
 def _loop(k, grid):
     """Its length may rise or fall with a block's index."""
-    stages, trips = k.pick([1, 2, 2, 2, 3]), k.pick([0, 1, 2, 3, 3, 5])
-    first, end = "%c0", k.count(trips)
+    stages, iterations = k.pick([1, 2, 2, 2, 3]), k.pick([0, 1, 2, 3, 3, 5])
+    first, end = "%c0", k.count(iterations)
     if k.chance(0.35):
-        index = k.arith("minui", k.pick(["%x", "%y", "%z"][: len(grid)]), trips)
+        index = k.arith("minui", k.pick(["%x", "%y", "%z"][: len(grid)]), iterations)
         first, end = k.pick([(index, end), (first, index)])
     k.stages, counter = stages, k.program.name("k")
     head = f"tile.pipelined {counter} = {first} to {end} step %c1 stages({stages})"
-    return k.nested(head, trips=trips, counter=counter)
+    return k.nested(head, iterations=iterations, counter=counter)
 
 
 def _store(k, total):
@@ -59,7 +59,7 @@ def product(k, grid):
 
 
 def _mask(k, scores):
-    """Hides the scores on one side of a diagonal that moves from trip to trip."""
+    """Hides the scores on one side of a diagonal that moves from iteration to iteration."""
     with elements.parallel(k, scores.shape, scores) as (i, j):
         key = k.arith("addi", k.arith("muli", k.counters[-1], k.n), j)
         query = k.arith("addi", k.arith("muli", "%x", k.pick([k.m, k.n])), i)

@@ -9,7 +9,7 @@ def SplitKPass : Tile_Pass<"split-sums"> {
   let summary = "Share a block's main loop among a cluster";
   let description = [{
     Needs rings. Where a grid would leave most of the chip idle, several blocks
-    take each point. Each runs some of the trips of the loop that adds up the gemms.
+    take each point. Each runs some of the iterations of the loop that adds up the gemms.
     The first then gets the total, and runs the rest of the kernel. The author's
     `splits` gives their number, or else a grid and a loop of known sizes do. A launch
     that cannot be split as it should be gets a remark.
@@ -75,7 +75,7 @@ def ClusterMulticastPass : Tile_Pass<"pair-blocks"> {
   let summary = "Let two blocks share the loads that they have in common";
   let description = [{
     Needs a persistent grid. Two blocks whose points follow one another form a cluster,
-    if they run the same trips and load some of the same tiles. Each then fetches half
+    if they run the same iterations and load some of the same tiles. Each then fetches half
     of those for both. A grid that has no partner for every block runs in the same
     kernel, with clusters of one.
 

@@ -48,12 +48,12 @@ def PlaceWaitsPass : Tile_Pass<"place-waits"> {
     Needs placed tiles and skewed loops. Work is awaited just before the first op
     that conflicts with it or arrives at a barrier, or at the end of its block. What an
     author has made asynchronous is left alone. Stores in pieces stay in flight
-    from one trip of a loop to the next, if nothing there meets them. The release of a
+    from one iteration of a loop to the next, if nothing there meets them. The release of a
     slot that a gemm is reading moves down to the next wait for that gemm.
 
     If nothing in a loop conflicts with its gemms but the release of rings that
     another role fills, the gemms stay in flight across the back edge and each
-    slot is released one trip late. That takes two slots.
+    slot is released one iteration late. That takes two slots.
 
     ```
     scf.for ... { tile.consume  tile.gemm  tile.release keep 0 }

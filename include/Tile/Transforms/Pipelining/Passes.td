@@ -9,7 +9,7 @@ def SchedulePass : Tile_Pass<"schedule"> {
   let summary = "Decide which loads of a pipelined loop run ahead";
   let description = [{
     Needs selected copies. Marks each load that may start early with the number of
-    trips. A load is a `tile.tma_load`, or a parallel loop that only copies runs of
+    iterations. A load is a `tile.tma_load`, or a parallel loop that only copies runs of
     a tensor to a shared tile, which other copies become here. One that must stay
     in place gets a remark with the reason.
 
@@ -18,7 +18,7 @@ def SchedulePass : Tile_Pass<"schedule"> {
       tile.tma_load %map[%m, %k] to %a along [0, 1] {tile.prefetch = 2}
     ```
 
-    On AMD a loader splits in two. Its loads go to fragments and lead by one trip,
+    On AMD a loader splits in two. Its loads go to fragments and lead by one iteration,
     and its stores stay.
 
     ```
@@ -79,11 +79,11 @@ def SoftwarePipeliningPass : Tile_Pass<"skew-loops"> {
   let summary = "Run a loop's own producer statements ahead";
   let description = [{
     Needs rings. Turns every pipelined loop into `scf.for`. A `tile.produce` that
-    is still in it moves ahead by its lead, and every early trip is predicated.
+    is still in it moves ahead by its lead, and every early iteration is predicated.
     Those before the loop are `fresh` if nothing can have used the ring yet.
-    Asynchronous copies of threads form one group for each trip. If they lead by
-    more than one trip, they start after the trip's first gemm on `mma.sync`.
-    A load into fragments starts once the trip before has read them, under a branch
+    Asynchronous copies of threads form one group for each iteration. If they lead by
+    more than one iteration, they start after the iteration's first gemm on `mma.sync`.
+    A load into fragments starts once the iteration before has read them, under a branch
     that takes over its `tile.prefetch`.
 
     ```
@@ -98,11 +98,11 @@ def SoftwarePipeliningPass : Tile_Pass<"skew-loops"> {
 }
 
 def PeelMasksPass : Tile_Pass<"peel-masks"> {
-  let summary = "Give the trips that need no mask a loop of their own";
+  let summary = "Give the iterations that need no mask a loop of their own";
   let description = [{
     Needs barriers. A mask is a comparison of a loop's counter that chooses a constant
-    in a parallel loop. If it hides nothing up to some trip, or from some trip on,
-    those trips run without it. The rings carry on from one loop to the other.
+    in a parallel loop. If it hides nothing up to some iteration, or from some iteration on,
+    those iterations run without it. The rings carry on from one loop to the other.
 
     ```
     scf.for %n = 0 to %end { scores = %n + %j <= %i ? 0 : -inf  gemm  rest }
@@ -116,10 +116,10 @@ def PeelMasksPass : Tile_Pass<"peel-masks"> {
 }
 
 def DelayGemmsPass : Tile_Pass<"delay-gemms"> {
-  let summary = "Run a trip's last gemm during the next trip's arithmetic";
+  let summary = "Run an iteration's last gemm during the next iteration's arithmetic";
   let description = [{
-    Needs roles and plain loops. Where a trip ends with a gemm of what it has
-    computed from its first, as in attention, that gemm moves behind the next trip's
+    Needs roles and plain loops. Where an iteration ends with a gemm of what it has
+    computed from its first, as in attention, that gemm moves behind the next iteration's
     first. Tensor cores then work while the threads do. It takes the registers of
     both gemms at once, and backs off with a remark if there are too few.
 
@@ -157,7 +157,7 @@ def PingPongPass : Tile_Pass<"take-turns"> {
 }
 
 def PeelLoopsPass : Tile_Pass<"peel-loops"> {
-  let summary = "Take the trips that load nothing out of a skewed loop";
+  let summary = "Take the iterations that load nothing out of a skewed loop";
   let description = [{
     Needs barriers, so that the second copy of the body changes no live range.
     Splits a loop whose threads both load ahead and issue matrix instructions.

@@ -56,15 +56,15 @@ def InferLayoutsPass : Tile_Pass<"infer-layouts"> {
 
     Afterwards every load and store of a fragment finds its element in the
     executing thread's own registers. Where the layouts do not give that, the
-    fragment takes a trip through shared memory, with a remark.
+    fragment gets a layout conversion through shared memory, with a remark.
 
     ```
     tile.parallel (%i, %j) in (64, 64) { ... tile.load %f[%i, %j] ... tile.load %f[%j, %i] }
     ```
     becomes
     ```
-    tile.copy %f to %detour
-    tile.parallel (%i, %j) in (64, 64) layout(#fragment) { ... tile.load %detour[%j, %i] }
+    tile.copy %f to %converted
+    tile.parallel (%i, %j) in (64, 64) layout(#fragment) { ... tile.load %converted[%j, %i] }
     ```
   }];
 }

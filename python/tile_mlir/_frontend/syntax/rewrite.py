@@ -287,8 +287,8 @@ class _Rewriter(ast.NodeTransformer):
     def visit_While(self, node: ast.While) -> ast.stmt:
         is_endless = isinstance(node.test, ast.Constant) and bool(node.test.value)
         self.generic_visit(node)
-        trips = _call("repeat", _later(node.test), is_endless, bool(node.orelse))
-        return ast.For(ast.Name(self._temporary(), ast.Store()), trips, node.body, node.orelse)
+        iterations = _call("repeat", _later(node.test), is_endless, bool(node.orelse))
+        return ast.For(ast.Name(self._temporary(), ast.Store()), iterations, node.body, node.orelse)
 
     def visit_With(self, node: ast.With) -> ast.stmt:
         self.generic_visit(node)

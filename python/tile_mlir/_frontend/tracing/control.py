@@ -40,7 +40,7 @@ class Loop:
 
     enter: Callable[[], AbstractContextManager[Any]]
     jumps: tuple[str, ...] = JUMPS
-    # For a loop of exactly one trip, its variable, which assigning the loop gives too.
+    # For a loop of exactly one iteration, its variable, which assigning the loop gives too.
     only_value: Expr | None = None
 
     def __iter__(self) -> Iterator[Any]:

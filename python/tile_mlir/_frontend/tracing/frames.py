@@ -19,7 +19,7 @@ from tile_mlir._frontend.tree.scopes import Scope
 from tile_mlir._frontend.tree.statements import CONTROL, LOOPS, If, Jump, Launch, Specialized, While
 from tile_mlir._support.places import refuse
 
-_MAX_PYTHON_TRIPS = 4096
+_MAX_PYTHON_ITERATIONS = 4096
 
 
 class _OpenLoop(NamedTuple):
@@ -108,7 +108,7 @@ class Frame(Names):
         self._loops.append(_OpenLoop(current().scope))
         try:
             for count, value in enumerate(values):
-                if count == _MAX_PYTHON_TRIPS:
+                if count == _MAX_PYTHON_ITERATIONS:
                     raise refuse(
                         f"Python has unrolled this loop {count} times, which is the limit; "
                         "a run-time loop needs range(...) or a condition on a T.alloc_var"

@@ -19,20 +19,22 @@ def _find_jumps(block: Block) -> Iterator[Jump]:
             yield from _find_jumps(statement.body + statement.otherwise)
 
 
-def _guard(block: Block, in_trip: Element, in_loop: Element | None) -> Block:
-    """Each jump clears its flags, and what follows it runs only if `in_trip` is still set."""
+def _guard(block: Block, in_iteration: Element, in_loop: Element | None) -> Block:
+    """Each jump clears its flags, and what follows it runs only if `in_iteration` is still set."""
     for position, statement in enumerate(block):
         place = statement.place
         if isinstance(statement, Jump):
-            flags = [in_trip, in_loop] if statement.kind == "break" else [in_trip]
+            flags = [in_iteration, in_loop] if statement.kind == "break" else [in_iteration]
             stores = [
                 Store(flag, as_expr(False), place=place) for flag in flags if flag is not None
             ]
             return [*block[:position], *stores]
         if isinstance(statement, If) and any(_find_jumps([statement])):
-            statement.body = _guard(statement.body, in_trip, in_loop)
-            statement.otherwise = _guard(statement.otherwise, in_trip, in_loop)
-            rest = If(in_trip, _guard(block[position + 1 :], in_trip, in_loop), place=place)
+            statement.body = _guard(statement.body, in_iteration, in_loop)
+            statement.otherwise = _guard(statement.otherwise, in_iteration, in_loop)
+            rest = If(
+                in_iteration, _guard(block[position + 1 :], in_iteration, in_loop), place=place
+            )
             return [*block[: position + 1], rest]
     return block
 
@@ -67,5 +69,5 @@ def remove_jumps(loop: For | Parallel | While) -> None:
             loop.condition = select(in_loop, loop.condition, False)
         block.append(loop)
     with inside(loop, loop.body):
-        in_trip = declare_variable(boolean, True)
-    loop.body += _guard(body, in_trip, in_loop)
+        in_iteration = declare_variable(boolean, True)
+    loop.body += _guard(body, in_iteration, in_loop)

@@ -11,8 +11,8 @@ from support import (
     integers,
     is_hopper,
     matmul,
+    prefetches,
     program,
-    runs_ahead,
     schedules,
 )
 
@@ -132,12 +132,12 @@ def test_gathered_rows(build, options):
     """
     kernel = summing(build, options, loop(body))
     assert_paths(kernel, options)
-    assert runs_ahead(kernel)
+    assert prefetches(kernel)
     rows = np.random.default_rng(0).integers(-4, 68, 64, np.int32)
     assert_same(kernel(rows, A, B), np.pad(PRODUCTS.sum(0), ((0, 8), (0, 0)))[rows])
 
 
-def test_ragged_trips_inside_a_for_loop(build, options):
+def test_ragged_iterations_inside_a_for_loop(build, options):
     body = f"""
         scf.for %n = %c0 to %c7 step %c1 {{
           {entry("end", "%n")}

@@ -1,7 +1,7 @@
 //===- Bytecode.cpp - The version of the dialect's bytecode ---------------===//
 //
-// Bytecode holds an op's attributes in order, without their names. So a new one
-// raises the version, and is declared with it, as by `Tile_FlagSince`.
+// Bytecode holds an op's attributes in order, without their names. So a new
+// attribute raises the version, and declares it, as with `Tile_FlagSince`.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,7 +12,7 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// 1 added `fast_accum`.
+/// Version 1 added `fast_accum` and the `kinds` of `tile.roles`.
 static constexpr uint64_t kVersion = 1;
 
 namespace {

@@ -15,7 +15,7 @@ struct Bytecode : BytecodeDialectInterface {
   readVersion(DialectBytecodeReader &reader) const override;
 };
 
-/// That of the file which is being read. One with none has version 0.
+/// The dialect's version in the file being read, or 0 if the file has none.
 uint64_t getBytecodeVersion(DialectBytecodeReader &reader);
 
 } // namespace mlir::tile

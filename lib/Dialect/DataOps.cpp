@@ -68,7 +68,7 @@ LogicalResult CopyOp::verify() {
   if (std::optional<Combiner> combiner = getAtomic();
       combiner && failed(verifyAtomic(*this, *combiner, dest)))
     return failure();
-  if (failed(verifyNotice(*this, getBarriers(), getBarrierIndex())))
+  if (failed(verifyNotify(*this, getBarriers(), getBarrierIndex())))
     return failure();
   if (getBarriers() && (!loads || !isa<SharedType>(dest) || getAtomic()))
     return emitOpError("can notify an mbarrier only if it copies from a tensor "

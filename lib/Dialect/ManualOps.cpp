@@ -1,4 +1,4 @@
-//===- ManualOps.cpp - Roles, and how they and blocks meet ----------------===//
+//===- ManualOps.cpp - Warp specialization and mbarriers ------------------===//
 
 #include "Tile/Dialect/Internals.h"
 #include "Verifiers.h"
@@ -76,7 +76,7 @@ int64_t RolesOp::getFirstThread(unsigned role) {
   int64_t first = 0;
   for (size_t next = 1; next <= role; ++next) {
     first += threads[next - 1];
-    // A role that could run wgmma starts where a warpgroup does.
+    // A role that could run wgmma starts on a warpgroup boundary.
     if (getRegisters() || (next < threads.size() && threads[next] % group == 0))
       first = llvm::divideCeilSigned(first, group) * group;
   }
@@ -225,7 +225,7 @@ LogicalResult MbarriersOp::verify() {
   return success();
 }
 
-LogicalResult tile::verifyNotice(Operation *op, Value barriers, Value index) {
+LogicalResult tile::verifyNotify(Operation *op, Value barriers, Value index) {
   if (static_cast<bool>(barriers) != static_cast<bool>(index))
     return op->emitOpError("needs both mbarriers and an index to notify one");
   return success();

@@ -1,4 +1,4 @@
-//===- RingOps.cpp - Queues of tiles, and turns ---------------------------===//
+//===- RingOps.cpp - Multi-buffering and ping-pong ------------------------===//
 
 #include "Tile/Dialect/Internals.h"
 #include "Verifiers.h"
@@ -34,7 +34,7 @@ LogicalResult ReleaseOp::verify() {
   return success();
 }
 
-static LogicalResult verifyTurn(Operation *op) {
+static LogicalResult verifyPingPong(Operation *op) {
   const Chip &chip = getChip(op);
   auto roles = op->getParentOfType<RolesOp>();
   if (!chip.registerExchange || !roles ||
@@ -42,14 +42,14 @@ static LogicalResult verifyTurn(Operation *op) {
       roles.getThreads().front() % chip.registerExchange->groupThreads != 0 ||
       roles.getThreads().front() == chip.registerExchange->groupThreads)
     return op->emitOpError("must be in a first role of several warpgroups");
-  // The named barrier of the last role would be that of the first turn.
+  // The last role's named barrier would collide with the first ping-pong one.
   if (roles.getNumRegions() == kMaxRoles)
     return op->emitOpError("needs fewer than ") << kMaxRoles << " roles";
   return success();
 }
 
-LogicalResult TakeTurnOp::verify() { return verifyTurn(*this); }
-LogicalResult PassTurnOp::verify() { return verifyTurn(*this); }
+LogicalResult TakeTurnOp::verify() { return verifyPingPong(*this); }
+LogicalResult PassTurnOp::verify() { return verifyPingPong(*this); }
 
 Location RingOp::getLocOfTile(size_t index) {
   auto fused = dyn_cast<FusedLoc>(getLoc());

@@ -95,7 +95,7 @@ LogicalResult ParamOp::verify() {
 //===----------------------------------------------------------------------===//
 
 /// The terminator of the workspace's own block, if it may be given a view of
-/// the workspace. Any tensor that a user makes may be one.
+/// the workspace. Any memref that a user produces counts as a view.
 static Operation *findEscape(WorkspaceOp workspace) {
   SetVector<Value> views;
   auto add = [&](ValueRange values) {

@@ -34,7 +34,7 @@ LogicalResult TmaLoadOp::verify() {
   if (getMulticast() && !isa<ProduceOp>((*this)->getParentOp()))
     return emitOpError("can only multicast into a ring");
   return failure(
-      failed(verifyNotice(*this, getBarriers(), getBarrierIndex())) ||
+      failed(verifyNotify(*this, getBarriers(), getBarrierIndex())) ||
       failed(verifyTransfer(*this, getTile().getType())));
 }
 

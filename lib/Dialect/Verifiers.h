@@ -19,12 +19,12 @@ LogicalResult reportLack(Operation *op, StringRef what);
 LogicalResult verifyAsyncGemms(Operation *op);
 LogicalResult verifyHasClusters(Operation *op);
 /// Checks the operands of `notify`, which may both be null.
-LogicalResult verifyNotice(Operation *op, Value barriers, Value index);
+LogicalResult verifyNotify(Operation *op, Value barriers, Value index);
 
 /// Checks that a layout or a split is for the threads that run `op`.
 LogicalResult verifyThreadCount(Operation *op, int64_t threads);
 
-/// Checks that the chip can run such clusters of a grid of that rank.
+/// Checks that the chip can run `cluster` on a grid of `rank` dimensions.
 LogicalResult verifyCluster(Operation *op,
                             std::optional<ArrayRef<int64_t>> cluster,
                             size_t rank);
@@ -46,7 +46,7 @@ LogicalResult verifyIndices(Operation *op, ShapedType type, ValueRange indices);
 LogicalResult verifyPad(Operation *op, TypedAttr pad, ShapedType source);
 /// Checks that there is arithmetic on the elements of `type`.
 LogicalResult verifyComputable(Operation *op, ShapedType type);
-/// Checks that atomics can combine elements of `type` so.
+/// Checks that atomics can apply `combiner` to elements of `type`.
 LogicalResult verifyAtomic(Operation *op, Combiner combiner, ShapedType type);
 
 using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;

@@ -16,8 +16,7 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The value that an argument of a loop has in the first iteration, if it is
-/// one.
+/// The value of a loop's `argument` in the first iteration. Null for other ops.
 static Value getFirstValue(BlockArgument argument) {
   Operation *owner = argument.getOwner()->getParentOp();
   if (auto loop = dyn_cast<scf::WhileOp>(owner))
@@ -32,9 +31,8 @@ static Value getFirstValue(BlockArgument argument) {
              : loop.getTiedLoopInit(argument)->get();
 }
 
-/// Loops are in their first iteration, the kernel's own integers are all
-/// `scalar`, and what else the lanes share counts as 0. What they load stays
-/// unknown.
+/// Evaluates loops in their first iteration, with `scalar` for the kernel's
+/// integer parameters and 0 for other uniform values. Loads stay unknown.
 static Evaluator evaluateFor(gpu::GPUFuncOp kernel, int64_t lane,
                              int64_t scalar) {
   Evaluator evaluator;
@@ -61,7 +59,7 @@ static Evaluator evaluateFor(gpu::GPUFuncOp kernel, int64_t lane,
   return evaluator;
 }
 
-/// A branch that no lane takes here is taken at another time, by all.
+/// If no lane takes a branch in this sample, all are assumed to take it later.
 static llvm::BitVector findActiveLanes(Operation *op,
                                        MutableArrayRef<Evaluator> lanes) {
   llvm::BitVector active(lanes.size(), true);
@@ -89,7 +87,7 @@ countCycles(Operation *op, const MemoryAccess &access,
     std::optional<int64_t> index = lanes[lane].getInteger(access.index);
     if (!index)
       return std::nullopt;
-    // A later role's threads count from below 0.
+    // In a later role, the first warp's thread numbers are negative and wrap.
     if (lane < access.lanes)
       warp.lanes.emplace_back(lane,
                               static_cast<uint32_t>(*index) * access.unit);
@@ -98,7 +96,7 @@ countCycles(Operation *op, const MemoryAccess &access,
 }
 
 StringRef tile::noteBankConflicts(gpu::GPUFuncOp kernel, Listing &listing) {
-  // A stride that the caller gives is best at 0, and worst at the banks' count.
+  // A run-time stride is tried at its best, 0, and its worst, the bank count.
   constexpr int64_t kBanks = SharedLayout::kLineBytes / sim::kBankBytes;
   SmallVector<Evaluator, 0> lanes;
   SmallVector<Evaluator, 0> strided;

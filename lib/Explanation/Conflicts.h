@@ -8,8 +8,8 @@
 
 namespace mlir::tile {
 
-/// Notes how the first warp meets the banks, in the first iteration of every
-/// loop. Returns a summary.
+/// Notes the first warp's bank conflicts, in the first iteration of every loop.
+/// Returns a summary.
 StringRef noteBankConflicts(gpu::GPUFuncOp kernel, Listing &listing);
 
 } // namespace mlir::tile

@@ -26,7 +26,7 @@ LocatedRemark LocatedRemark::of(Diagnostic &said) {
 }
 
 namespace {
-/// Hears what the schedules tell MLIR's remark engine.
+/// Collects what the passes send to MLIR's remark engine.
 struct RemarkListener : remark::detail::MLIRRemarkStreamerBase {
   explicit RemarkListener(Listing &listing) : listing(listing) {}
 
@@ -129,7 +129,7 @@ private:
   ModuleOp module;
   const PipelineOptions &options;
   Listing listing;
-  /// Outlining keeps their order.
+  /// Outlining keeps the order, so launches and kernels correspond by index.
   std::vector<LaunchSummary> launches;
   std::vector<Kernel> kernels;
   RegisterUsages usages;

@@ -18,10 +18,10 @@ struct MemoryAccess {
   bool isShared;
   bool isWrite;
   int64_t bytes;
-  /// Of shared memory: the address, but for an aligned start, in such units.
+  /// For shared memory: the offset from an aligned base, in `unit` bytes.
   Value index;
   int64_t unit;
-  /// The first so many lanes give addresses.
+  /// How many of the first lanes supply addresses.
   int64_t lanes = INT64_MAX;
 };
 

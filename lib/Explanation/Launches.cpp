@@ -49,7 +49,7 @@ static std::string describeGrid(LaunchOp launch) {
 
 static void noteGemm(GemmOp gemm, Listing &listing) {
   const MatrixInstruction *instruction = gemm.getMatrixInstruction();
-  // A remark has said that it is scalar, and why.
+  // A remark has already said that the gemm is scalar, and why.
   if (!instruction)
     return;
   InstructionAttr split = gemm.getInstructionAttr();

@@ -9,7 +9,7 @@
 
 namespace mlir::tile {
 
-/// What the tile stage has decided. It outlives the launch.
+/// What the tile stage has decided for a launch. The summary outlives the op.
 class LaunchSummary {
 public:
   /// Also notes what the stage has chosen for each line.

@@ -23,7 +23,7 @@ static constexpr int64_t kMargin = 10;
 namespace {
 struct Cell {
   std::string label;
-  /// In degrees, and in percent.
+  /// The hue is in degrees, and the lightness in percent.
   int64_t hue;
   int64_t lightness;
 };

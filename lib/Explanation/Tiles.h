@@ -10,10 +10,11 @@ namespace mlir::tile {
 struct PlacedTile {
   /// Its name in the source, or else the line that it serves, and its shape.
   std::string title;
-  /// Empty for the compiler's own.
+  /// Empty for a tile that the compiler has added.
   StringRef name;
   ShapedType type;
-  /// Of a shared tile: where its first stage lies, and how many it has.
+  /// For a shared tile: the offset of its first stage, and the number of
+  /// stages.
   int64_t offset = 0;
   int64_t stages = 1;
 };

@@ -28,7 +28,7 @@ static FragmentLayout makeRows(int64_t waveSize, int64_t run, int64_t columns) {
   return rows.repeat(1, columns / rows.getSpan(1));
 }
 
-/// Sums of f16 may be kept in f16, by converting them round each gemm.
+/// An f16 accumulator is converted to f32 and back around each gemm.
 static Types getSumTypes(StringRef factor) {
   if (factor == "i8")
     return {"i32"};
@@ -59,9 +59,9 @@ static MatrixInstruction makeMfma(const Types &factors, int64_t k,
   return makeInstruction(name, factors, k, /*waveSize=*/64, /*run=*/4);
 }
 
-/// Its half-waves hold the even and the odd rows of the result. They get runs
-/// of four instead, because lane n gives not the n-th column of B but that of
-/// `operandB`.
+/// RDNA 3's half-waves hold the even and the odd rows of the result. They get
+/// runs of four instead, because lane n supplies the column of B that
+/// `operandB` names, not the n-th.
 static MatrixInstruction makeRdna3Wmma(const Types &factors) {
   MatrixInstruction wmma =
       makeInstruction("wmma", factors, kSide, /*waveSize=*/32, /*run=*/4);

@@ -14,18 +14,19 @@ static constexpr double kSharedBytesPerCycle = 128;
 static constexpr double kScalarOpsPerCycle = 128;
 static constexpr double kPortBytesPerCycle = 64;
 
-// Data sheets lack these. They fit GEMMs on an H100, and stand for all chips.
+// Data sheets lack these figures. They are fitted to GEMMs on an H100, and
+// stand for all chips.
 static constexpr double kCacheBytesPerCycleOfEachSM = 56;
 static constexpr double kRoundTripCycles = 1000;
 static constexpr double kBarrierCycles = 40;
 static constexpr double kLaunchSeconds = 1e-6;
 static constexpr double kShareOfMemoryRate = 0.9;
-/// Of mma.sync, on a chip that has wgmma.
+/// The share of the peak rate that mma.sync reaches on a chip that has wgmma.
 static constexpr double kShareOfMatrixRate = 0.62;
 /// A thread that lacks this many registers takes twice as long.
 static constexpr double kSpillThatDoubles = 16;
 
-/// A maximum that the runners-up add to.
+/// A soft maximum: times that come close to the largest add to it.
 static double overlap(std::initializer_list<double> times) {
   double cubes = 0;
   for (double time : times)
@@ -53,19 +54,20 @@ void Work::add(const Product &product, double count) {
                                         instruction->atom.getRegisterCount());
   if (instruction->isAsync)
     return;
-  // A warp holds the sides of its part for one step along K, and the next.
+  // A warp holds its rows of A and columns of B for two steps along K.
   int64_t sides = (hasAInRegisters ? 0 : m / split.rows) + n / split.columns;
   int64_t depth = std::min(k, 2 * instruction->k);
-  // LLVM fetches those that are held twice for all steps at once.
+  // LLVM loads repeated operands for all steps at once.
   if (instruction->repeatsOperands)
     depth = 2 * k;
   operandRegisters =
       std::max(operandRegisters, sides * depth * bits / (32 * chip.warpSize));
 }
 
-void Work::addStream(double iterations, double bytes, int64_t lead) {
+void Work::addStream(double iterations, double bytes,
+                     int64_t prefetchDistance) {
   double cycles = iterations * kRoundTripCycles + bytes / kPortBytesPerCycle;
-  streamCycles = std::max(streamCycles, cycles / lead);
+  streamCycles = std::max(streamCycles, cycles / prefetchDistance);
 }
 
 int64_t Work::getRegisterLimit(int64_t blocksPerSM) const {
@@ -117,7 +119,7 @@ double Work::estimateWaveCycles(double size) const {
   double memory = size * (fetched + storedBytes) * card.gigahertz /
                   (kShareOfMemoryRate * card.memoryGBPerSecond);
 
-  // Nothing of its own overlaps a block's first load and its last store.
+  // A block's own work overlaps neither its first load nor its last store.
   double ends = 2 * kRoundTripCycles + storedBytes / kPortBytesPerCycle;
   return overlap({compute, cache, memory, streamCycles}) + ends / resident;
 }
@@ -129,7 +131,7 @@ double Work::estimateSeconds() const {
   double cycles = std::floor(blocks / size) * estimateWaveCycles(size);
   if (double rest = std::fmod(blocks, size); rest > 0)
     cycles += estimateWaveCycles(rest);
-  // Half of the scratch registers can be done without.
+  // A kernel can give up half of the scratch registers before it spills.
   int64_t spilled =
       getRegistersNeeded() - kScratchRegisters / 2 - getRegisterLimit();
   cycles *= 1 + std::max<int64_t>(spilled, 0) / kSpillThatDoubles;

@@ -15,8 +15,8 @@ static constexpr std::array<int64_t, 3> kStepBytes = {64, 128, 256};
 static constexpr std::array<int64_t, 4> kWarps = {2, 4, 8, 12};
 static constexpr std::array<int64_t, 6> kStages = {2, 3, 4, 5, 6, 8};
 static constexpr std::array<int64_t, 3> kPanels = {0, 8, 16};
-/// More stages or a panel must gain this much, which is about what can be
-/// measured.
+/// More stages or block swizzling must gain this much, which is about what can
+/// be measured.
 static constexpr double kLeastGain = 1.005;
 /// The mbarriers, padded to the alignment of the tiles.
 static constexpr int64_t kBarrierBytes = 1024;
@@ -25,8 +25,8 @@ static double countTiles(int64_t size, int64_t extent) {
   return static_cast<double>(llvm::divideCeilSigned(size, extent));
 }
 
-/// With the instruction that the compiler would choose. Nothing if the chip has
-/// some for the type, but none for the tile.
+/// The tile's product, with the instruction that the compiler would choose.
+/// Nothing if the chip has instructions for the type, but none fits the tile.
 static std::optional<Product> findProduct(const Chip &chip,
                                           const GemmProblem &problem,
                                           const GemmTile &tile) {
@@ -41,7 +41,7 @@ static std::optional<Product> findProduct(const Chip &chip,
     SmallVector<Split> splits;
     if (tile.k % each.k == 0 && tile.threads % each.getThreadCount() == 0)
       splits = listSplits(chip, each, tile.m, tile.n, tile.threads);
-    // Only a problem that cannot fill wgmma's rows may gain by doing without.
+    // Only a problem that cannot fill wgmma's rows may gain from mma.sync.
     if (splits.empty() && each.isAsync && problem.m >= each.getM())
       return std::nullopt;
     if (splits.empty())
@@ -82,7 +82,7 @@ static void addPipeline(const Chip &chip, const GemmProblem &problem,
 
   work.hasProducer = chip.tma && tile.stages > 0;
   work.barriers = iterations * (slots == 1 && !work.hasProducer ? 2 : 1);
-  // The result is staged in the same bytes, if there is room.
+  // The epilogue reuses the pipeline's shared memory, if the result fits.
   int64_t barriers = chip.tma ? kBarrierBytes : 0;
   int64_t staged = tile.m * tile.n * problem.resultBits / 8;
   if (chip.matrixAtom && staged + barriers <= chip.sharedBytesPerBlock)

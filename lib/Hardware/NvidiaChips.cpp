@@ -128,7 +128,8 @@ std::vector<Chip> tile::makeNvidiaChips() {
           makePortable("sm_89", "+ptx84", 89, 1536, 24, 100,
                        {"L40S", 142, 2.52, 1024, 96, 864}),
           makeHopper(),
-          // Its mma.sync is taken to be as fast as Ampere's, cycle for cycle.
+          // The chip's mma.sync is assumed as fast as Ampere's, cycle for
+          // cycle.
           makePortable("sm_100", "+ptx86", 100, 2048, 32, 228,
                        {"B200", 148, 1.965, 2048, 126, 7700}),
           makePortable("sm_120", "+ptx87", 120, 1536, 24, 100,

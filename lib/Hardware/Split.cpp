@@ -29,8 +29,8 @@ SmallVector<Split> tile::listSplits(const Chip &chip,
   int64_t maxN = std::min(instruction.maxN,
                           room / instruction.atom.getRegisterCount() * minN);
 
-  // Spare warps repeat the work of others, which still beats scalar code. Spare
-  // warpgroups are better used by an instruction for warps.
+  // Spare warps repeat the work of others, which still beats scalar code. Where
+  // warpgroups would be spare, a warp-level instruction is better.
   int64_t groups = threads / instruction.getThreadCount();
   int64_t fewest = instruction.isAsync ? groups : 1;
   SmallVector<Split> splits;

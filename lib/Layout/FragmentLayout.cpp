@@ -13,11 +13,11 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// The largest divisor of `threads` that shares out `units` of work with at
-/// most a quarter of the turns idle.
+/// most a quarter of the capacity idle.
 static int64_t chooseThreads(int64_t units, int64_t threads) {
   for (int64_t count = threads; count > 1; --count) {
-    int64_t turns = llvm::divideCeilSigned(units, count) * count;
-    if (threads % count == 0 && 4 * units >= 3 * turns)
+    int64_t capacity = llvm::divideCeilSigned(units, count) * count;
+    if (threads % count == 0 && 4 * units >= 3 * capacity)
       return count;
   }
   return 1;
@@ -108,7 +108,7 @@ FragmentLayout FragmentLayout::project(ArrayRef<int> dims) const {
   return {keptRegisters, llvm::map_to_vector<6>(threads, rename)};
 }
 
-/// How many first values of a thread digit of that weight are bits of the lane.
+/// How many values of a thread digit with that `weight` lie within one warp.
 static int64_t countInWarp(const Digit &digit, int64_t weight,
                            int64_t warpSize) {
   return warpSize % weight == 0 ? std::gcd(digit.extent, warpSize / weight) : 1;

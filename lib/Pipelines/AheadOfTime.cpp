@@ -58,7 +58,7 @@ static FailureOr<std::vector<HostFunction>> describe(ModuleOp module) {
   return functions;
 }
 
-/// Tells whether anything was assumed.
+/// Drops the arguments' alignments. Returns whether any was above the least.
 static bool assumeNothing(ModuleOp module) {
   bool hasChanged = false;
   for (auto function : module.getOps<func::FuncOp>())
@@ -105,7 +105,7 @@ static LogicalResult addTarget(ModuleOp source, const PipelineOptions &options,
     return failure();
   if (exports->next != Stage::Tile || !assumeNothing(*exports->module))
     return success();
-  // Its remarks would say only that unaligned tensors miss the fast paths.
+  // This variant's remarks would say only that unaligned tensors are slower.
   ScopedDiagnosticHandler quiet(source.getContext(), [](Diagnostic &each) {
     return success(each.getSeverity() == DiagnosticSeverity::Remark);
   });
@@ -117,7 +117,7 @@ FailureOr<std::string>
 tile::translateToObject(ModuleOp module, ArrayRef<PipelineOptions> targets) {
   if (targets.empty())
     return emitError(module.getLoc(), "an object file needs a target");
-  // The latest chip comes first, and the chips' table has it last.
+  // Variants go newest chip first, and the table of chips is oldest first.
   std::vector<PipelineOptions> sorted = targets;
   llvm::sort(sorted, [](const PipelineOptions &a, const PipelineOptions &b) {
     return findChip(a.target) > findChip(b.target);
@@ -135,7 +135,7 @@ FailureOr<std::string> tile::translateToHeader(ModuleOp module,
   if (failed(exports))
     return failure();
   FailureOr<std::vector<HostFunction>> functions = describe(*exports->module);
-  // This refuses what the object file would.
+  // Running the pass refuses the same programs as the object file would.
   if (failed(functions) ||
       failed(runPasses(*exports->module, [](OpPassManager &pm) {
         pm.addPass(createAddEntryPointsPass());

@@ -41,8 +41,8 @@ static void prefer(Searches &searches,
     llvm::erase_if(searches, std::not_fn(isBetter));
 }
 
-/// Of searches that differ only in their candidates, it leaves the one with the
-/// fastest winner, or of two such the later.
+/// Among searches that differ only in their candidates, keeps the one with the
+/// fastest winner, or the later one in a tie.
 static void keepFastest(Searches &searches) {
   auto getTime = [](const Search *search) {
     const Trial &winner = search->trials.front();

@@ -10,13 +10,14 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// A level takes a byte of the file or more, and at most so much stack.
+/// A level of nesting takes at least a byte of the file, and at most this much
+/// stack.
 static constexpr size_t kStackOfLevel = 1024;
 static constexpr size_t kLeastStack = size_t{8} << 20;
 static constexpr size_t kMostStack = size_t{1} << 30;
 
 namespace {
-/// Of an attribute or a type, with its parts spelt out as a printer would.
+/// The size of an attribute or a type, with its parts spelt out as in text.
 struct Size {
   void add(Size part) {
     depth = std::max(depth, part.depth + 1);
@@ -26,7 +27,7 @@ struct Size {
 
   int64_t depth = 0;
   int64_t parts = 0;
-  /// Along one path through an affine expression.
+  /// The most operators along one path through an affine expression.
   int64_t operators = 0;
 };
 
@@ -90,7 +91,7 @@ private:
 };
 } // namespace
 
-/// A file that cannot be read has no size. Its real reader will say why.
+/// An unreadable file gets size 0. The real parse reports the error later.
 static Size measure(llvm::MemoryBufferRef file) {
   DialectRegistry registry;
   registerDialects(registry);
@@ -107,7 +108,7 @@ static Size measure(llvm::MemoryBufferRef file) {
 }
 
 llvm::Error tile::checkBytecodeNesting(llvm::MemoryBufferRef file) {
-  // Only reading it shows how deep it is, so that takes a stack for any depth.
+  // The depth is known only after reading, so the stack must suit any depth.
   auto stack = static_cast<unsigned>(
       std::min(kLeastStack + file.getBufferSize() * kStackOfLevel, kMostStack));
   Size size;

@@ -49,8 +49,8 @@ struct Reading {
 };
 } // namespace
 
-/// Null until they are registered. A library leaves the options of its process
-/// alone unless the variable is set.
+/// Null until the flags are registered. A library leaves its process's options
+/// alone unless TILE_DEBUG_FLAGS is set.
 static OwnFlags *ownFlags = nullptr;
 
 cl::OptionCategory &tile::registerDebugFlags() {
@@ -126,7 +126,8 @@ LogicalResult tile::runWithDebugFlags(Operation *op,
                      toString(std::move(error)));
   static std::mutex mutex;
   std::unique_lock lock(mutex, std::defer_lock);
-  // It prints its times as it is destroyed, so it must not outlive the lock.
+  // The pass manager prints its timings when destroyed, so it must not outlive
+  // the lock.
   PassManager pm(op->getContext());
   build(pm);
   if (!hasDebugFlags() || pm.empty())

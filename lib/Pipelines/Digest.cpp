@@ -13,7 +13,7 @@ using namespace mlir::tile;
 static std::string hash(func::FuncOp function) {
   std::string text;
   llvm::raw_string_ostream stream(text);
-  // The command line sets the defaults of these.
+  // Each flag is set here, since the command line can change its default.
   function.print(stream, OpPrintingFlags()
                              .assumeVerified()
                              .enableDebugInfo(false)

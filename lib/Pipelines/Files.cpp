@@ -12,7 +12,7 @@ using llvm::Error;
 namespace fs = llvm::sys::fs;
 using Writer = function_ref<Error(raw_ostream &)>;
 
-/// Linux follows no longer chain.
+/// Linux's limit on a chain of symbolic links.
 static constexpr int kMaxLinks = 40;
 
 static Error writeAndClose(StringRef path, llvm::raw_fd_ostream &stream,

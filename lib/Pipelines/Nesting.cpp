@@ -21,7 +21,7 @@ static bool isSkipped(StringRef token) {
          token.starts_with("//");
 }
 
-/// Of the string, comment, name or sign that `text` begins with.
+/// The length of the string, comment, name or sign that `text` begins with.
 static size_t measureToken(StringRef text) {
   if (text.starts_with("//"))
     return text.find_first_of("\r\n");
@@ -41,16 +41,16 @@ static size_t measureToken(StringRef text) {
 }
 
 namespace {
-/// Of a piece of text, with its aliases spelt out.
+/// The size of a piece of text, with its aliases expanded.
 struct Size {
   int64_t depth = 0;
   int64_t aliasUses = 0;
 };
 
-/// Is told each token of a text, but for spaces and comments.
+/// Measures a text token by token. Spaces and comments are not passed in.
 class Sizes {
 public:
-  /// Of the definition or the op that `token` belongs to, so far.
+  /// Returns the size so far of the definition or op that `token` belongs to.
   Size pass(StringRef token) {
     // `memref.global @g : !known = ...` defines nothing.
     if (open.empty() && token == "=" && isAlias(previous) &&
@@ -66,7 +66,8 @@ public:
       open.pop_back();
     int64_t depth = std::ssize(open);
     if (auto alias = aliases.find(token); alias != aliases.end()) {
-      // It is at least one level down, as `() -> !t` nests without brackets.
+      // An alias is at least one level down, as `() -> !t` nests without
+      // brackets.
       depth = std::max<int64_t>(depth, 1) + alias->second.depth;
       if (!defined.empty())
         size.aliasUses += 1 + alias->second.aliasUses;
@@ -89,7 +90,7 @@ private:
   }
 
   StringRef previous;
-  /// The brackets that are still to come.
+  /// The closing brackets that are still expected.
   std::string open;
   llvm::StringMap<Size> aliases;
   /// The alias whose definition this is, if any.

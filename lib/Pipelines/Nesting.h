@@ -14,8 +14,9 @@ inline constexpr int64_t kMaxAliasUses = 1 << 20;
 
 /// Refuses MLIR or JSON on which a parser, or a later walk, would overflow the
 /// stack. They recurse on brackets, those of aliases included, and on the
-/// operators of an affine expression. It also refuses aliases that would take
-/// exponential time to print. The message lacks its subject.
+/// operators of an affine expression. Also refuses aliases that would take
+/// exponential time to print. The caller puts the file's name before the
+/// message.
 llvm::Error checkNesting(llvm::StringRef text);
 /// The same for MLIR's bytecode.
 llvm::Error checkBytecodeNesting(llvm::MemoryBufferRef file);

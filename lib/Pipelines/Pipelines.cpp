@@ -84,7 +84,7 @@ static void decide(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createRasterizePass());
 }
 
-/// The module may name its own chip, so each vendor's passes are there.
+/// The module may name its own chip, so both vendors' passes are added.
 static void lowerKernels(OpPassManager &pm, Stage stage) {
   OpPassManager own(gpu::GPUModuleOp::getOperationName());
   if (stage == Stage::Gpu) {

@@ -66,7 +66,7 @@ LogicalResult tile::convertAllLinalg(ModuleOp module,
   for (auto function : module.getOps<func::FuncOp>()) {
     if (!llvm::is_contained(names, function.getSymNameAttr()))
       continue;
-    // An op that is left is the cause of much else, such as its allocations.
+    // A leftover linalg op is reported first, since it causes other errors.
     if (Operation *left = findLinalg(function))
       return left->emitOpError("has not become a kernel, so the output would "
                                "lack it; the remark on it says why");

@@ -85,7 +85,7 @@ std::string Search::describeProblem() const {
 bool Search::supersedes(const Search &rival) const {
   if (!isRivalOf(rival))
     return false;
-  // A file from before `source` has only the other hash.
+  // Older files have no `source` hash, only `program`.
   bool isForAnother =
       !source.empty() &&
       (rival.source.empty() ? !rival.program.empty() && rival.program != program
@@ -217,7 +217,7 @@ Expected<std::vector<Search>> tile::readTuningFile(StringRef path) {
 // Writing
 //===----------------------------------------------------------------------===//
 
-/// On one line.
+/// Writes a trial on one line.
 static void write(raw_ostream &stream, const Trial &trial) {
   json::OStream out(stream);
   auto writeTime = [&](StringRef name, double seconds) {

@@ -109,8 +109,8 @@ const BackEnd &tile::getAmdgcn() {
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUAsmPrinter();
     LLVMInitializeAMDGPUAsmParser();
-    // Unless fragments are split first, each becomes one vector that must fill
-    // neighbouring registers.
+    // Unless SROA runs first, each fragment becomes one vector that must fill
+    // consecutive registers.
     return BackEnd{"amdgcn-amd-amdhsa",
                    "function(instcombine<no-verify-fixpoint>,sroa)",
                    setCodeObjectVersion, avoidFaults};

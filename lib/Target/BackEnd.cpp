@@ -32,7 +32,7 @@ createMachine(const BackEnd &backEnd, const Chip &chip) {
 }
 
 namespace {
-/// Without one, LLVM ends the process on an error.
+/// Without a diagnostic handler, LLVM ends the process on an error.
 struct Reporter : llvm::DiagnosticHandler {
   static constexpr StringLiteral kResources = "kernel-resource-usage";
 

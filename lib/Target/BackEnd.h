@@ -18,12 +18,12 @@ struct BackEnd {
   void (*afterOptimizing)(llvm::Module &);
 };
 
-/// These register it with LLVM.
+/// Each registers its back end with LLVM.
 const BackEnd &getNvptx();
 const BackEnd &getAmdgcn();
 
-/// Compiles the kernels, whose chip must be that vendor's, to a file of that
-/// type, or else to LLVM IR.
+/// Compiles the kernels, whose chip must be `vendor`'s, to a file of `type`, or
+/// without a type to LLVM IR.
 FailureOr<std::string> compile(ModuleOp module, Vendor vendor,
                                std::optional<llvm::CodeGenFileType> type);
 

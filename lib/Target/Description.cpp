@@ -166,8 +166,8 @@ private:
     return value.getType().isIndex() ? "i64" : llvm::to_string(value.getType());
   }
 
-  /// As text, since JSON has no infinity and no NaN. It names one f64, which
-  /// the type holds exactly.
+  /// A float is written as text, since JSON has no infinity and no NaN. The
+  /// text names one f64, which the float's type holds exactly.
   static json::Value describeFloat(FloatAttr real) {
     return json::Object{{"float", llvm::to_string(llvm::format(
                                       "%.17g", real.getValueAsDouble()))},

@@ -76,7 +76,7 @@ public:
   }
 
 private:
-  /// Gives the name that it gets, which is `wish` if C allows.
+  /// Returns the parameter's name, which is `wish` if C allows.
   std::string addParameter(const Twine &type, StringRef wish) {
     std::string name(wish);
     std::ranges::replace_if(name, std::not_fn(isLetter), '_');

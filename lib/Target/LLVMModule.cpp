@@ -14,7 +14,7 @@ using namespace mlir;
 std::unique_ptr<llvm::Module> tile::translateFor(llvm::TargetMachine &machine,
                                                  Operation *module,
                                                  llvm::LLVMContext &context) {
-  // The layout decides the alignment of each access as it is translated.
+  // The data layout decides the alignment of each access during translation.
   mlir::Builder b(module->getContext());
   module->setAttr(
       LLVM::LLVMDialect::getDataLayoutAttrName(),
@@ -52,8 +52,8 @@ static void extendBF16ByShifts(llvm::Function &function) {
   }
 }
 
-/// LLVM 22 takes an integer of few significant bits to fit f16, however large
-/// it is. It sees nothing of the kind in one that is clamped to an odd number.
+/// LLVM 22 assumes that an integer of few significant bits fits f16, however
+/// large it is. Clamping to an odd bound hides the trailing zeros from LLVM.
 static void clampIntegersForHalf(llvm::Function &function) {
   // This rounds to infinity, as all larger numbers do.
   constexpr int64_t kOverflow = 65535;

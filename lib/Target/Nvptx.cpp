@@ -45,7 +45,7 @@ static void keepWgmmaLoopsRolled(llvm::Function &kernel,
         loop->setLoopAlreadyUnrolled();
 }
 
-/// The values that may reach `join`, through any other joins.
+/// The values that may reach the phi `join`, through any other phis.
 static llvm::SetVector<llvm::Value *> listSources(llvm::PHINode &join) {
   llvm::SetVector<llvm::Value *> sources(llvm::from_range,
                                          join.incoming_values());
@@ -55,8 +55,9 @@ static llvm::SetVector<llvm::Value *> listSources(llvm::PHINode &join) {
   return sources;
 }
 
-/// Whether arithmetic under a predicate may overwrite a 64-bit zero there. A
-/// load is awaited on a scoreboard, and no back edge becomes a predicate.
+/// Whether predicated arithmetic may overwrite a 64-bit zero at `join`. Loads
+/// are safe, since a scoreboard orders them, and so are loop headers, since no
+/// back edge becomes a predicate.
 static bool mayOverwriteZero(llvm::PHINode &join, const llvm::LoopInfo &loops) {
   return join.getType()->isIntegerTy(64) &&
          !loops.isLoopHeader(join.getParent()) &&

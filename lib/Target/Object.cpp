@@ -23,7 +23,8 @@ static std::unique_ptr<llvm::TargetMachine> createMachine() {
           ->createTargetMachine(triple, "", "", options, llvm::Reloc::PIC_));
 }
 
-/// No C name has a dot, so these cannot meet the author's or the runtime's.
+/// No C name has a dot, so these cannot clash with the author's or the
+/// runtime's.
 static std::string getInnerName(StringRef name, size_t variant) {
   return (name + "." + Twine(variant)).str();
 }
@@ -66,7 +67,7 @@ public:
                                   entry->getArg(0), entry->getArg(1)});
   }
 
-  /// Points a call that LLVM may make up at the runtime.
+  /// Redirects a library call that LLVM may generate to Tile's runtime.
   void forward(StringRef from, StringRef to, llvm::Type *operand) {
     llvm::Function *function = begin(from, b.getFloatTy(), operand);
     function->setLinkage(llvm::GlobalValue::InternalLinkage);

@@ -32,7 +32,7 @@ static bool prints(Operation *kernel) {
   });
 }
 
-/// ptxas exits with 0 after these, however much speed they cost.
+/// ptxas exits with 0 after spills and C75xx warnings, however slow the code.
 static void remarkOnLostSpeed(ModuleOp module, StringRef log) {
   llvm::StringMap<Operation *> kernels;
   module.walk([&](LLVM::LLVMFuncOp kernel) {

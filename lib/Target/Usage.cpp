@@ -11,7 +11,8 @@ using namespace mlir;
 using namespace mlir::tile;
 
 namespace {
-/// The lines of a report, each with one group. A kernel's name comes first.
+/// Patterns for a report's lines, with one capture each. A kernel's name comes
+/// before its figures.
 struct Patterns {
   llvm::Regex kernel;
   llvm::Regex registers;

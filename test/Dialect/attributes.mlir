@@ -28,7 +28,7 @@ module attributes {tile.target = "sm_90a"} {
   // CHECK-SAME: tile.defaults = {M = 512 : i64, scale = 5.000000e-01 : f64}
   func.func private @defaults() attributes {tile.defaults = {M = 512, scale = 0.5}}
 
-  // One replica goes without saying.
+  // A replica count of 1 is not printed.
   // CHECK-LABEL: @replicas
   // CHECK-SAME: one = #tile.instruction<"mma.sync", n = 8, rows = 1, columns = 2>,
   // CHECK-SAME: two = #tile.instruction<"mma.sync", n = 8, rows = 1, columns = 2, replicas = 2>

@@ -93,7 +93,7 @@ func.func @offset(%n: index) {
 // -----
 
 // expected-error @+1 {{'tile.prefetch' must be below 64}}
-func.func private @lead() attributes {tile.prefetch = 64}
+func.func private @prefetch_distance() attributes {tile.prefetch = 64}
 
 // -----
 

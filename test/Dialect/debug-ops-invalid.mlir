@@ -68,6 +68,6 @@ func.func private @divisor(index {tile.divisor = 3}) attributes {gpu.kernel}
 
 // -----
 
-// Nothing would check it.
+// Nothing would check a range on a host function's argument.
 // expected-error @below {{'tile.range' on argument 0 is unknown}}
 func.func private @range_of_the_host(index {tile.range = array<i64: 1, 2>})

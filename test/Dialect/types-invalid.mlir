@@ -65,7 +65,7 @@
 
 // -----
 
-// Nor have registers.
+// Registers have no replicas either.
 // expected-error @+1 {{the layout must hold each element of the tile once}}
 !t = !tile.fragment<32xf32, #tile.fragment_layout<registers = [2:replica], threads = [32:d0*1]>>
 

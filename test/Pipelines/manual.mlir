@@ -48,7 +48,7 @@ func.func @relay(%A: !tensor, %B: !tensor) {
       tile.sync_roles
       tile.cluster_sync
     }, {
-      // The reads come before whatever TMA may do next, but need no barrier.
+      // The reads need a proxy fence before whatever TMA may do next, but no barrier.
       // TILE: tile.await_phase
       // TILE-NOT: tile.barrier
       // TILE: tile.proxy_fence
@@ -58,7 +58,7 @@ func.func @relay(%A: !tensor, %B: !tensor) {
       tile.copy %a to %own : !a to !own
       tile.arrive %b[%c1]
 
-      // What the compiler has started, it awaits before the role next arrives.
+      // The compiler awaits the work that it has started before the role next arrives.
       // TILE: tile.tma_store
       // TILE: tile.await_store {{.*}} to %
       // TILE: tile.sync_roles

@@ -20,7 +20,7 @@ inline constexpr llvm::StringLiteral kSimulatorSitesAttr = "sim.sites";
 inline constexpr llvm::StringLiteral kGemmObserver = "tile_observe_gemm";
 inline constexpr llvm::StringLiteral kTermObserver = "tile_observe_term";
 
-/// From passes for a `gpu.module`, which need not be registered.
+/// Builds tile-on-kernels from `pipeline`, whose passes need not be registered.
 std::unique_ptr<Pass> createOnKernelsPass(OpPassManager pipeline);
 
 #define GEN_PASS_DECL

@@ -13,7 +13,7 @@ namespace mlir::tile {
 
 /// The combiner that `op` applies, if it is one.
 std::optional<Combiner> findCombiner(Operation *op);
-/// What upstream calls the combiner on `type`.
+/// Upstream's atomic kind for `combiner` on `type`.
 arith::AtomicRMWKind getKind(Combiner combiner, Type type);
 
 /// Emits `arith`, `scf` and parallel loops, folding as it goes. Integer helpers
@@ -62,20 +62,20 @@ public:
   }
   Value select(Value condition, Value ifTrue, Value ifFalse);
 
-  /// An element's number in row-major order, and back.
+  /// Converts between indices and an element's number in row-major order.
   Value linearize(ValueRange indices, ArrayRef<int64_t> shape);
   SmallVector<Value> delinearize(Value number, ArrayRef<int64_t> shape);
 
-  /// Numbers `rows` x `columns` blocks in panels of `breadth` rows, each column
-  /// by column. Gives the row and the column of block `number`, whose panel
-  /// starts at row `first`.
+  /// Block swizzling: numbers `rows` x `columns` blocks in panels of `breadth`
+  /// rows, each column by column. Gives the row and the column of block
+  /// `number`, whose panel starts at row `first`.
   std::pair<Value, Value> placeInPanel(Value number, Value first,
                                        Operand breadth, Value rows,
                                        Value columns);
 
   /// Where a tensor lies, in values of type index.
   struct Placement {
-    /// Of its first element.
+    /// The address of the first element.
     Value address;
     SmallVector<Value> sizes;
     SmallVector<Value> strides;
@@ -94,7 +94,7 @@ public:
   /// `lhs * rhs + addend`, rounded once if they are floats.
   Value multiplyAdd(Value lhs, Value rhs, Value addend);
   Value combine(Combiner combiner, Value lhs, Value rhs);
-  /// The value that `combine` leaves every other unchanged with.
+  /// The identity element of `combiner`.
   Value identity(Combiner combiner, Type type);
   /// An element of a reduction's source, ready to be combined in `type`.
   Value prepareTerm(Value element, Type type, bool takesMagnitude);

@@ -27,19 +27,19 @@ def Tile_GemmOp : Tile_CollectiveOp<"gemm", [Tile_MatrixOpInterface,
     other operand is rounded, but gfx90a takes subnormal f16 and bf16 for zero. The
     order of the additions is unspecified. Either operand may be a fragment.
 
-    NVIDIA's tensor cores may cut a sum of 8-bit floats to 13 bits of fraction. So each
-    128 terms, or fewer, are summed apart and added to the accumulator in f32, as cuBLAS
-    does by default. `fast_accum` leaves the whole sum to the tensor cores. That is faster,
-    but a sum of 4096 positive terms can then come out 7% too small.
+    NVIDIA's tensor cores may cut a sum of 8-bit floats to 13 bits of fraction. So
+    each 128 terms, or fewer, are summed apart and promoted to the f32 accumulator, as
+    cuBLAS does by default. `fast_accum` leaves the whole sum to the tensor cores.
+    That is faster, but a sum of 4096 positive terms can then come out 7% too small.
 
-    `policy` says how warps would rather share the accumulator: `full_row` gives
+    `policy` says how warps should share the accumulator: `full_row` gives
     each whole rows, `full_col` whole columns, and `square`, the default, leaves
     it to the compiler. It changes speed only. The compiler adds `using`.
 
     In a manual launch a gemm may be `async`, if wgmma can take it. It is then in flight
     until a `tile.await_gemm`. Meanwhile nothing may write its shared operands. If an op
-    needs one of its fragments, the compiler adds a wait, with a remark. Another such gemm
-    that adds to its accumulator needs none.
+    needs one of its fragments, the compiler adds a wait, with a remark. Another
+    `async` gemm into the same accumulator needs no wait.
 
     ```mlir
     !a = !tile.shared<64x32xf16>
@@ -88,10 +88,10 @@ def Tile_GemmOp : Tile_CollectiveOp<"gemm", [Tile_MatrixOpInterface,
     int getKDimOf(OpOperand &operand) {
       return &operand == &getAMutable() ? getKDimOfA() : getKDimOfB();
     }
-    /// What is multiplied: the operands' element type, or tf32.
+    /// The type that is multiplied: the operands' element type, or tf32.
     Type getFactorType();
     Type getSumType() { return getAccumulator().getType().getElementType(); }
-    /// The chip's instruction of that name for these types, or null.
+    /// The chip's instruction called `name` for this gemm's types, or null.
     const MatrixInstruction *findInstruction(StringRef name);
     const MatrixInstruction *getMatrixInstruction();
     bool promotesSums();
@@ -179,8 +179,8 @@ def Tile_WarpReduceOp : Tile_UnstableOp<"warp_reduce"> {
   let description = [{
     **Unstable.** Combines what each thread holds along `dim`, and then what lanes
     of one warp can exchange by shuffles. `partial` has one position along `dim`
-    for each group of threads that is left. If it has one for each thread, no lanes
-    meet.
+    for each group of threads that is still unreduced. If it has one for each thread,
+    there are no shuffles.
   }];
   let arguments = (ins Tile_Combiner:$combiner, UnitAttr:$abs,
       Arg<Tile_FragmentType, "", [MemRead]>:$source, I64Attr:$dim,

@@ -86,7 +86,8 @@ def Tile_CopyOp : Tile_CollectiveOp<"copy", [AttrSizedOperandSegments,
     `tile.atomic`. `disable_tma` keeps the copy away from TMA.
 
     In a manual launch, a copy from a tensor to a shared tile may `notify` an mbarrier.
-    It is then in flight until that barrier's current phase ends, and is no arrival.
+    The copy is then in flight until that mbarrier's current phase ends. It does not
+    count as an arrival.
 
     ```mlir
     func.func @example(%Q: memref<?x?x8x64xf16>, %b: index, %m: index, %h: index) {

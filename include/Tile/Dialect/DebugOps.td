@@ -32,10 +32,10 @@ def Tile_PrintOp : Tile_Op<"print", [Tile_InKernel,
 def Tile_AssertOp : Tile_Op<"assert", [Tile_Orders]> {
   let summary = "Fails the call unless a condition holds";
   let description = [{
-    In host code it costs kernels nothing: the call fails with the text and the
-    place, and launches no more. The simulator and the reference do the same
-    inside a launch. A GPU prints them and stops the kernel, after which its
-    context is unusable.
+    In host code an assertion costs kernels nothing: the call fails with the text and
+    the location, and launches no more. The simulator and the reference do the same
+    inside a launch. A GPU prints the text and the location and stops the kernel,
+    after which its context is unusable.
 
     ```mlir
     func.func @example(%blocks: index, %length: index) {
@@ -51,7 +51,8 @@ def Tile_AssertOp : Tile_Op<"assert", [Tile_Orders]> {
   let assemblyFormat = "$condition `,` $text attr-dict";
 }
 
-// Its effect keeps it from being deleted. Unlike a write, it lets CSE merge the loads on either side.
+// The allocation effect keeps the op from being deleted. Unlike a write, it
+// lets CSE merge the loads on either side.
 def Tile_AssumeOp : Tile_Op<"assume", [MemoryEffects<[MemAlloc<Tile_Ordering>]>]> {
   let summary = "Promises that a condition holds";
   let description = [{

@@ -8,7 +8,7 @@
 
 namespace mlir::tile {
 
-/// The row for a scalar or an element, or null. An `index` has that of i64.
+/// The table's row for `type`, or null. An `index` gets the row of i64.
 const TypeInfo *findTypeInfo(Type type);
 /// Null for an integer.
 const llvm::fltSemantics *getFloatSemantics(TileType type);

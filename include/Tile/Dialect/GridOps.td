@@ -8,11 +8,12 @@ include "mlir/Interfaces/LoopLikeInterface.td"
 
 def Tile_PersistentOp : Tile_UnstableOp<"persistent", [NoTerminator, SingleBlock,
     RecursiveMemoryEffects, DeclareOpInterfaceMethods<LoopLikeOpInterface>]> {
-  let summary = "Runs the block's share of the grid";
+  let summary = "Runs a persistent kernel's loop over the grid";
   let description = [{
-    **Unstable.** The launch starts only as many blocks as fit on the GPU, and they
-    share out the points of its grid. The body runs for each of the block's points,
-    in the same order in every role. Like blocks, its iterations never meet in a tensor.
+    **Unstable.** In a persistent kernel, the launch starts only as many blocks as fit
+    on the GPU, and they share out the points of its grid. The body runs for each of
+    the block's points, in the same order in every role. Like blocks, its iterations
+    have no hazards in any tensor.
 
     ```mlir
     func.func @example(%width: index, %height: index) {
@@ -34,7 +35,7 @@ def Tile_PersistentOp : Tile_UnstableOp<"persistent", [NoTerminator, SingleBlock
 def Tile_BlockCountOp : Tile_Op<"block_count", [Pure, Tile_InKernel, Tile_Unstable]> {
   let summary = "How many blocks share out a persistent grid";
   let description = [{
-    **Unstable.** The launch's first index numbers them.
+    **Unstable.** The launch's first index numbers the blocks of a persistent kernel.
   }];
   let results = (outs Index:$count);
   let assemblyFormat = "attr-dict";
@@ -43,9 +44,9 @@ def Tile_BlockCountOp : Tile_Op<"block_count", [Pure, Tile_InKernel, Tile_Unstab
 def Tile_AwaitLaunchOp : Tile_UnstableOp<"await_launch", [Tile_Orders]> {
   let summary = "Waits for the stream's earlier work";
   let description = [{
-    **Unstable.** A kernel that has this op may start while the one before it is
-    ending, and must touch no tensor until here. From here on, the kernel after it
-    may start in the same way.
+    **Unstable.** Programmatic dependent launch, PTX's `griddepcontrol`. A kernel that
+    has this op may start while the one before it is ending, and must touch no tensor
+    until here. From here on, the kernel after it may start in the same way.
   }];
   let assemblyFormat = "attr-dict";
   let hasVerifier = 1;
@@ -54,10 +55,10 @@ def Tile_AwaitLaunchOp : Tile_UnstableOp<"await_launch", [Tile_Orders]> {
 def Tile_ClusterSumOp : Tile_UnstableOp<"cluster_sum", [Tile_Orders]> {
   let summary = "Adds up a fragment over the blocks of a cluster";
   let description = [{
-    **Unstable.** Afterwards the first of the `blocks` holds the sum, which is always
-    taken in the same order. `scratch` has a place for each register of each
-    thread. A helper role must end by itself, since the op waits for all threads that
-    have not.
+    **Unstable.** The reduction of split-K, through distributed shared memory.
+    Afterwards the first of the `blocks` holds the sum, which is always taken in the
+    same order. `scratch` has a place for each register of each thread. A producer
+    must exit by itself, since the op waits for all threads that have not exited.
   }];
   let arguments = (ins Arg<Tile_FragmentType, "", [MemRead, MemWrite]>:$sum,
                        Arg<Tile_SharedType, "", [MemWriteAt<0, FullEffect>]>:$scratch,

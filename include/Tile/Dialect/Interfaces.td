@@ -15,15 +15,15 @@ def Tile_AsyncWorkOpInterface : Tile_OpInterface<"AsyncWorkOpInterface"> {
     `tile-place-waits` has run, it still counts as finished when the next op begins.
   }];
   let methods = [
-    InterfaceMethod<"How threads learn that the work is done. That also gives its proxy.",
+    InterfaceMethod<"How threads learn that the work is done, which implies its proxy.",
                     "Completion", "getCompletion">,
     InterfaceMethod<"Whether the IR says that the work stays in flight after the op.",
                     "bool", "isInFlight", (ins), "", "return true;">,
-    InterfaceMethod<"Makes it so. Something must then await the work.",
+    InterfaceMethod<"Marks the work as in flight. Something must then await it.",
                     "void", "leaveInFlight", (ins), "", "">,
     InterfaceMethod<[{
-      Emits a wait for this work. Without `awaitsTensor`, it may end before a tensor
-      that the work writes is up to date.
+      Emits a wait for this work. Without `awaitsTensor`, the wait may end before a
+      tensor that the work writes is up to date.
     }], "void", "emitWait", (ins "::mlir::OpBuilder &":$b, "bool":$awaitsTensor), "",
     [{ llvm_unreachable("such work is awaited in groups"); }]>,
   ];
@@ -52,7 +52,7 @@ def Tile_MatrixOpInterface : Tile_OpInterface<"MatrixOpInterface"> {
                     "const MatrixInstruction *", "getMatrixInstruction">,
     InterfaceMethod<[{
       Whether the instructions start from zero, and threads add their results to the
-      accumulator. They do so before they go on, also after a wgmma.
+      accumulator (FP8 promotion). The gemm is then synchronous, even as a wgmma.
     }], "bool", "promotesSums">,
   ];
 }

@@ -8,68 +8,70 @@
 
 namespace mlir::tile {
 
-/// On a launch, or on a kernel that is to declare it: the shared memory that
-/// its tiles were placed in.
+/// On a launch, or on a kernel that declares its shared memory: the bytes of
+/// shared memory that the tiles take.
 inline constexpr StringLiteral kSharedBytesAttr = "tile.shared_bytes";
-/// On a statement of a pipelined loop: how many iterations early it may run.
+/// On a statement of a pipelined loop: its prefetch distance, in iterations.
 inline constexpr StringLiteral kPrefetchAttr = "tile.prefetch";
-/// On a launch: the dimension of the grid along which blocks have more to do,
-/// or less.
+/// On a launch: the grid dimension along which the work of a block rises, or
+/// falls.
 inline constexpr StringLiteral kRisesAttr = "tile.rises";
 inline constexpr StringLiteral kFallsAttr = "tile.falls";
-/// On a launch whose body shares out the grid itself, and on the loops that do:
-/// how many blocks fit on a common card.
+/// On a persistent kernel's launch, and on its loops over the grid: how many
+/// blocks fit on the chip's reference card.
 inline constexpr StringLiteral kPersistentAttr = "tile.persistent";
 /// On an integer parameter of a kernel: its least and its greatest value, and a
 /// power of two that divides it, as far as the host code proves them.
 inline constexpr StringLiteral kRangeAttr = "tile.range";
 inline constexpr StringLiteral kDivisorAttr = "tile.divisor";
-/// On a function: whether the module refers to it, which takes long to find.
+/// On a function: caches whether the module refers to it, which is slow to
+/// find.
 inline constexpr StringLiteral kCalledAttr = "tile.called";
 inline constexpr std::array kInternalAttrs = {
     kSharedBytesAttr, kPrefetchAttr, kRisesAttr, kFallsAttr, kPersistentAttr};
 
 inline constexpr StringLiteral kFalseAssumption = "the assumption is false";
 
-/// Null if the launch has none.
+/// The launch's `tile.roles`, or null without warp specialization.
 RolesOp getRoles(LaunchOp launch);
 /// The role that is or holds `region`, or null.
 Region *findRole(Region *region);
-/// An op's team is the threads that run it: its role's, or else its launch's.
+/// An op's team is the threads that run it: those of its role under warp
+/// specialization, and otherwise those of its launch.
 Block *getTeamBody(Operation *op);
 int64_t countThreads(Operation *op);
-/// With those of all its roles.
+/// The size of the block, counting every role and its padding.
 int64_t countBlockThreads(LaunchOp launch);
-/// The number in its block of the first thread that runs `region`.
+/// The index, within the block, of the first thread that runs `region`.
 int64_t getFirstThread(Region *region);
 bool isInManualLaunch(Operation *op);
-/// Whether `op` is marked as manual, or has a form that is.
+/// Whether `op` has the Manual trait, is an `async` gemm or uses mbarriers.
 bool isManual(Operation *op);
 bool isInProducer(Operation *op);
 
-/// That of asynchronous work or of a wait, and otherwise Immediate.
+/// How `op` completes, or what it waits for. Immediate for any other op.
 Completion getCompletion(Operation *op);
-/// Whether `op` is asynchronous work that nothing has left in flight yet.
+/// Whether `op` is asynchronous work that is not yet marked as in flight.
 bool needsWait(Operation *op);
 /// Whether `op` is a gemm that runs on while its threads do other work.
 inline bool isAsyncGemm(Operation *op) {
   return isa<MatrixOpInterface>(op) &&
          getCompletion(op) != Completion::Immediate;
 }
-/// The most terms that a tensor core with short sums adds by itself, unless the
-/// gemm says `fast_accum`.
+/// The most terms that a tensor core with reduced-precision accumulation adds
+/// before promotion to f32, unless the gemm says `fast_accum`.
 inline constexpr int64_t kMaxShortSum = 128;
 
 /// Whether `op` has no effect that a pass must order or keep: it touches no
 /// memory, or states an assumption.
 bool isInert(Operation *op);
 
-/// The dimension that a launch names as rising or falling.
+/// The grid dimension in the launch's `tile.rises` or `tile.falls`.
 std::optional<unsigned> getUnevenDim(LaunchOp launch);
-/// Takes that, and the panels, off a launch.
+/// Removes those two attributes and the block swizzling from a launch.
 void dropOrder(LaunchOp launch);
 
-/// What reductions and cumulative sums into `array` compute in.
+/// The type in which reductions and cumulative sums into `array` compute.
 Type getWorkingType(ShapedType array);
 /// Whether `tile` is a fragment made of the matrices that tensor cores produce.
 bool isMadeOfMatrices(Type tile, const Chip &chip);

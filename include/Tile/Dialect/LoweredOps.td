@@ -16,13 +16,15 @@ def Tile_LaunchKernelOp : Tile_Op<"launch_kernel", [
     passed as the address of its first element, and a tensor map by value.
 
     `threads` counts every role. `shared_bytes` is the dynamic shared memory.
-    `min_registers` is what each thread must start with for the roles' exchange
-    of registers to end; the runtime checks it against the loaded kernel.
+    `min_registers` is what each thread must start with for the roles' `setmaxnreg` to
+    succeed; the runtime checks it against the loaded kernel.
 
     A `persistent` kernel shares out the grid itself, among any number of blocks in
     one row. The runtime starts as many as fit, and the op's number is for launchers
-    that cannot ask. Such a kernel also runs without its `cluster`, as it does if that
-    does not divide the grid. An `early` one may start before the last has ended.
+    that cannot ask the driver. A persistent kernel can also run without its
+    `cluster`, and does so if the cluster does not divide the grid. `early` is
+    programmatic dependent launch: the kernel may start before the previous one has
+    ended.
   }];
   let arguments = (ins SymbolRefAttr:$kernel, Variadic<Index>:$grid,
                        Variadic<AnyType>:$arguments, I64Attr:$threads,
@@ -37,7 +39,7 @@ def Tile_LaunchKernelOp : Tile_Op<"launch_kernel", [
     (`(` $arguments^ `:` type($arguments) `)`)? attr-dict
   }];
   let extraClassDeclaration = [{
-    /// With an extent for each of three dimensions.
+    /// The cluster's extents, padded to three dimensions.
     SmallVector<int64_t> getClusterShape();
   }];
   let hasVerifier = 1;

@@ -1,4 +1,4 @@
-//===- ManualOps.td - Roles, and how they and blocks meet --*- tablegen -*-===//
+//===- ManualOps.td - Warp specialization and mbarriers ----*- tablegen -*-===//
 
 #ifndef TILE_DIALECT_MANUALOPS_TD
 #define TILE_DIALECT_MANUALOPS_TD
@@ -9,14 +9,16 @@ def Tile_RolesOp : Tile_ManualOp<"roles", [NoTerminator, SingleBlock,
                                            RecursiveMemoryEffects]> {
   let summary = "Runs several regions at once, each on warps of its own";
   let description = [{
-    **Manual.** The last op of a launch, after nothing but shared tiles, mbarriers and
-    arithmetic. The first of up to 8 roles has the launch's threads, and the others'
-    come on top. A role runs its ops in order, as a block would, and has fragments of
-    its own. Only mbarriers and `tile.sync_roles` order it with the others.
+    **Manual.** Warp specialization. Each region is a role, such as a producer or a
+    consumer. The op is the last of its launch, after nothing but shared tiles,
+    mbarriers and arithmetic. The first of up to 8 roles has the launch's threads, and
+    the other roles add theirs to the block. A role runs its ops in order, as a block
+    would, and has fragments of its own. Only mbarriers and `tile.sync_roles` order it
+    with the others.
 
-    With `registers`, each role is padded to whole warpgroups and starts by
-    trading registers until its threads have that many. The counts fit the pool
-    that a block gets when `blocks_per_sm` of them are resident.
+    With `registers`, each role is padded to whole warpgroups and starts with a
+    `setmaxnreg` that gives its threads that many. The counts fit the pool that a
+    block gets when `blocks_per_sm` of them are resident.
 
     When the compiler specializes warps by itself, it adds `kinds`. A `consumer` runs the
     author's code, and a `producer` only fills rings.
@@ -44,7 +46,8 @@ def Tile_RolesOp : Tile_ManualOp<"roles", [NoTerminator, SingleBlock,
     (`kinds` $kinds^)? attr-dict-with-keyword $roles
   }];
   let extraClassDeclaration = [{
-    /// The first thread of a role. One past the last role, the block's size.
+    /// The first thread of `role`. For one past the last role, the block's
+    /// size.
     int64_t getFirstThread(unsigned role);
     RoleKind getKind(unsigned role) {
       return getKinds().empty() ? RoleKind::Manual : getKinds()[role];
@@ -93,7 +96,7 @@ def Tile_OnThreadsOp : Tile_ManualOp<"on_threads", [NoTerminator, SingleBlock,
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$first `to` $end attr-dict-with-keyword $region";
   let extraClassDeclaration = [{
-    /// Its first thread, and the one after its last.
+    /// The first thread that runs the body, and the one after the last.
     std::pair<int64_t, int64_t> getThreadRange() {
       return {getFirstAttr().getInt(), getEndAttr().getInt()};
     }
@@ -130,22 +133,23 @@ def Tile_RegisterBudgetOp : Tile_ManualOp<"register_budget", [Tile_Orders]> {
 def Tile_SyncRolesOp : Tile_ManualOp<"sync_roles", [Tile_Orders, Tile_Arrival]> {
   let summary = "Waits for every role of the block";
   let description = [{
-    **Manual.** What any role has done before it happens before what any does after
-    it. Every role must run as many as the others.
+    **Manual.** A block-wide barrier under warp specialization. What any role does
+    before the op happens before what any role does after it. All roles must run the
+    same number of these ops.
   }];
   let assemblyFormat = "attr-dict";
 }
 
 def Tile_MbarriersOp : Tile_ManualOp<"mbarriers"> {
-  let summary = "Allocates barriers that count arrivals";
+  let summary = "Allocates mbarriers, which count arrivals";
   let description = [{
-    **Manual.** Gives a barrier for each number in `arrivals`, and with `repeat` that
+    **Manual.** Gives an mbarrier for each number in `arrivals`, and with `repeat` that
     many times as many, up to 1,024. The ops that use one take its index modulo their
     count. They are set up once, when the block starts.
 
     A barrier goes through phases 0, 1, 2 and so on. A phase ends when that many
     threads have arrived, and every copy that notifies it has landed. Some role must
-    await each phase before any arrives in the next.
+    await each phase before any role arrives in the next.
 
     ```mlir
     !a = !tile.shared<64x64xf16>
@@ -193,8 +197,8 @@ def Tile_AwaitPhaseOp : Tile_ManualOp<"await_phase", [Tile_Orders]> {
 def Tile_ClusterArriveOp : Tile_ManualOp<"cluster_arrive", [Tile_Orders, Tile_Arrival]> {
   let summary = "Arrives at the cluster's barrier";
   let description = [{
-    **Manual.** It takes turns with `tile.cluster_wait`, in every role that has not
-    ended.
+    **Manual.** PTX's `barrier.cluster.arrive`. It must alternate with
+    `tile.cluster_wait`, in every role that has not exited.
 
     ```mlir
     func.func @example(%blocks: index) {

@@ -6,15 +6,16 @@
 include "Tile/Dialect/TileTypes.td"
 
 def Tile_RingOp : Tile_UnstableOp<"ring"> {
-  let summary = "Allocates a queue of shared tiles";
+  let summary = "Allocates multi-buffered shared tiles, as a queue";
   let description = [{
-    **Unstable.** Slots are produced, consumed and released in one circular order.
-    The ring keeps its own position for each of the three, so it carries on
-    through any control flow. `at` is its byte offset in shared memory.
+    **Unstable.** A ring is the multi-buffering of a software pipeline, with a slot
+    for each stage. Slots are produced, consumed and released in one circular order.
+    The ring keeps its own position for each of the three, so it carries on through
+    any control flow. `at` is its byte offset in shared memory.
 
-    TMA fills a plain ring, whose ops wait as they must. Parallel loops fill one
-    that is `by_threads`, with asynchronous copies. Its ops only step through the
-    slots: `tile.await_copies` and barriers do the waiting.
+    TMA fills a plain ring, whose ops wait on a full and an empty mbarrier for each
+    slot. Parallel loops fill one that is `by_threads`, with asynchronous copies. Its
+    ops only step through the slots: `tile.await_copies` and barriers do the waiting.
 
     ```mlir
     !t = !tile.shared<64x64xf16>
@@ -41,7 +42,7 @@ def Tile_RingOp : Tile_UnstableOp<"ring"> {
     (`by_threads` $by_threads^)? (`at` $offset^)? attr-dict `:` qualified(type($ring))
   }];
   let extraClassDeclaration = [{
-    /// A ring's location lists those of the tiles that it has replaced.
+    /// A ring's location fuses the locations of the tiles that it has replaced.
     ::mlir::Location getLocOfTile(size_t index);
   }];
 }
@@ -50,9 +51,9 @@ def Tile_ProduceOp : Tile_UnstableOp<"produce", [NoTerminator, SingleBlock,
     RecursiveMemoryEffects, Tile_Orders]> {
   let summary = "Fills the next slot of a ring";
   let description = [{
-    **Unstable.** Waits until the next slot is free, starts the loads of its body
-    on the slot's tiles, and commits the slot. A `fresh` slot is known to be free,
-    so it is not waited for.
+    **Unstable.** The producer's acquire and commit. Waits until the next slot is
+    free, starts the loads of its body on the slot's tiles, and commits the slot. A
+    `fresh` slot is known to be free, so it is not waited for.
   }];
   let arguments = (ins Tile_RingType:$ring, UnitAttr:$fresh);
   let regions = (region SizedRegion<1>:$region);
@@ -66,8 +67,8 @@ def Tile_ConsumeOp : Tile_UnstableOp<"consume", [Tile_Orders,
                          "::llvm::cast<RingType>($_self).getTiles()">]> {
   let summary = "Takes the next slot of a ring";
   let description = [{
-    **Unstable.** Waits until the loads of the oldest committed slot have landed,
-    and gives its tiles. The slot is held until it is released.
+    **Unstable.** The consumer's wait. Waits until the loads of the oldest committed
+    slot have landed, and gives its tiles. The slot is held until it is released.
   }];
   let arguments = (ins Tile_RingType:$ring);
   let results = (outs Variadic<Tile_SharedType>:$tiles);
@@ -77,8 +78,8 @@ def Tile_ConsumeOp : Tile_UnstableOp<"consume", [Tile_Orders,
 def Tile_ReleaseOp : Tile_UnstableOp<"release", [Tile_Orders]> {
   let summary = "Hands a slot back to the producer";
   let description = [{
-    **Unstable.** Frees the oldest held slot, if more than `keep` are held. Each
-    warp must have finished with it.
+    **Unstable.** The consumer's release. Frees the oldest held slot, if more than
+    `keep` are held. Each warp must have finished with it.
   }];
   let arguments = (ins Tile_RingType:$ring,
                        ConfinedAttr<I64Attr, [IntNonNegative]>:$keep);

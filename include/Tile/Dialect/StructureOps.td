@@ -65,18 +65,19 @@ def Tile_LaunchOp : Tile_Op<"launch", [AttrSizedOperandSegments, NoTerminator,
     A block runs its ops in order. Blocks run in any order, so no block may touch
     an element that another one writes, but by atomics or across a `tile.sync_grid`.
 
-    `threads` is a whole number of warps. `rasterize(rows 8)` starts blocks in
-    panels of 8 values of the second block index, so that blocks which run
-    together share cache lines; `columns` makes panels of the first index, and a
-    size of 0 leaves the order to the compiler. Neither changes the result.
+    `threads` is a whole number of warps. `rasterize(rows 8)` is block swizzling: it
+    starts blocks in panels of 8 values of the second block index, so that blocks
+    which run together share cache lines; `columns` makes panels of the first index,
+    and a size of 0 leaves the order to the compiler. Neither changes the result.
 
-    `splits(4)` asks for 4 blocks to share the iterations of each block's main loop, if
-    that only adds up gemms. With 0 the compiler chooses, where it knows the sizes.
-    It changes only the order of the additions.
+    `splits(4)` asks for split-K: 4 blocks share the iterations of each block's main
+    loop, if that loop only accumulates gemms. With 0 the compiler chooses, where it
+    knows the sizes. Split-K changes only the order of the additions.
 
     In a `manual` launch the author says what runs at once, with the ops that are
-    marked so. It may have a `cluster`: how many neighbours along each dimension run
-    together. That must divide the grid. Other launches get theirs from the compiler.
+    marked so. Such a launch may have a `cluster`: the extents of a thread block
+    cluster, which must divide the grid. Other launches get their clusters from the
+    compiler.
 
     ```mlir
     func.func @example(%width: index, %height: index) {
@@ -122,8 +123,8 @@ def Tile_ParallelOp : Tile_CollectiveOp<"parallel", [NoTerminator, SingleBlock,
     mask, and in strips unless the value's range shows it to be short.
 
     A fragment stays in registers when it is indexed by the loop's own variables
-    over its whole extent. A load may leave variables out, and so broadcast. Any
-    other use goes through shared memory, with a remark.
+    over its whole extent. A load may leave variables out, and so broadcast. Any other
+    use needs a layout conversion through shared memory, with a remark.
 
     ```mlir
     func.func @example(%blocks: index) {
@@ -155,12 +156,13 @@ def Tile_PipelinedOp : Tile_CollectiveOp<"pipelined", [
     DeclareOpInterfaceMethods<LoopLikeOpInterface, [
       "getLoopInductionVars", "getLoopLowerBounds", "getLoopUpperBounds",
       "getLoopSteps"]>]> {
-  let summary = "A loop whose loads may run ahead";
+  let summary = "A loop that may be software-pipelined";
   let description = [{
     Means the same as `scf.for` with no carried values. The step is positive.
 
     `stages` changes speed and the use of shared memory only: it is the number of
-    versions of each tile whose load runs ahead. With 0, nothing runs ahead.
+    buffers of each tile whose load is prefetched (multi-buffering). With 0, nothing
+    is prefetched.
 
     ```mlir
     func.func @example(%A: memref<?x64xf16>, %rows: index) {

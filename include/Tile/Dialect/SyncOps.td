@@ -8,10 +8,10 @@ include "Tile/Dialect/TileTypes.td"
 defvar Tile_Waits = DeclareOpInterfaceMethods<Tile_WaitOpInterface>;
 
 def Tile_SignalOp : Tile_UnstableOp<"signal"> {
-  let summary = "Allocates a notice for one load at a time";
+  let summary = "Allocates an mbarrier for one TMA load at a time";
   let description = [{
     **Unstable.** A `tile.tma_load` raises the signal when its data has landed,
-    and `tile.await_load` waits for that. The two take turns.
+    and `tile.await_load` waits for the signal. Loads and waits must alternate.
   }];
   let results = (outs Res<Tile_SignalType, "", [MemAlloc]>:$signal);
   let assemblyFormat = "attr-dict";
@@ -30,9 +30,9 @@ def Tile_AwaitLoadOp : Tile_UnstableOp<"await_load", [Tile_Orders, Tile_Waits]> 
 def Tile_AwaitStoreOp : Tile_UnstableOp<"await_store", [Tile_Orders, Tile_Waits]> {
   let summary = "Waits for the stores in flight";
   let description = [{
-    **Unstable.** The issuing thread waits until its stores have read `tile`, and
-    with a `map` until they have also written the tensor. Other threads learn of
-    it through a barrier.
+    **Unstable.** The issuing thread waits for its bulk async-groups: until its TMA
+    stores have read `tile`, and with a `map` until they have also written the tensor.
+    Other threads need a barrier after the wait.
   }];
   let arguments = (ins Arg<Tile_SharedType, "", [MemRead]>:$tile,
                        Arg<Optional<Tile_TensorMapType>, "", [MemWrite]>:$map);
@@ -45,9 +45,9 @@ def Tile_AwaitStoreOp : Tile_UnstableOp<"await_store", [Tile_Orders, Tile_Waits]
 def Tile_AwaitGemmOp : Tile_ManualOp<"await_gemm", [Tile_Orders, Tile_Waits]> {
   let summary = "Waits for all but the latest gemms";
   let description = [{
-    **Manual.** Each warp waits until at most `pending` of its asynchronous gemms
-    are in flight. The compiler adds `retire`: the accumulators, operands and rings
-    that the finished ones were using.
+    **Manual.** PTX's `wgmma.wait_group`. Each warp waits until at most `pending` of
+    its asynchronous gemms are in flight. The compiler adds `retire`: the
+    accumulators, operands and rings that the finished ones were using.
   }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$pending,
       Arg<Variadic<AnyTypeOf<[Tile_AnyTile, Tile_RingType]>>, "",
@@ -60,8 +60,8 @@ def Tile_AwaitGemmOp : Tile_ManualOp<"await_gemm", [Tile_Orders, Tile_Waits]> {
 def Tile_CommitCopiesOp : Tile_UnstableOp<"commit_copies", [Tile_Orders]> {
   let summary = "Closes a group of asynchronous copies";
   let description = [{
-    **Unstable.** Each thread's copies since its last commit become one group,
-    which may be empty.
+    **Unstable.** PTX's `cp.async.commit_group`. Each thread's copies since its last
+    commit become one group, which may be empty.
   }];
   let assemblyFormat = "attr-dict";
 }
@@ -69,9 +69,10 @@ def Tile_CommitCopiesOp : Tile_UnstableOp<"commit_copies", [Tile_Orders]> {
 def Tile_AwaitCopiesOp : Tile_UnstableOp<"await_copies", [Tile_Orders, Tile_Waits]> {
   let summary = "Waits for all but the latest groups of copies";
   let description = [{
-    **Unstable.** Each thread waits until at most `pending` of its groups are in
-    flight. Other threads learn of it through a barrier, after which the next slot
-    of each of `rings` is full, and the one that was released last is free.
+    **Unstable.** PTX's `cp.async.wait_group`. Each thread waits until at most
+    `pending` of its groups are in flight. Other threads need a barrier after the
+    wait. After that barrier the next slot of each of `rings` is full, and the one
+    that was released last is free.
   }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$pending,
                        Arg<Variadic<Tile_RingType>, "", [MemWrite]>:$rings);
@@ -91,11 +92,11 @@ def Tile_BarrierOp : Tile_UnstableOp<"barrier", [Tile_Orders]> {
 }
 
 def Tile_TakeTurnOp : Tile_UnstableOp<"take_turn", [Tile_Orders]> {
-  let summary = "Waits until it is the warpgroup's turn";
+  let summary = "Waits for the warpgroup's turn in a ping-pong schedule";
   let description = [{
-    **Unstable.** The warpgroups of a role have the turn one after another, round and
-    round. It changes timing only, and orders no accesses. With `closing`, only the
-    first warpgroup takes it, which ends the last round.
+    **Unstable.** In ping-pong, the consumer warpgroups use the tensor cores in
+    round-robin order. The op changes timing only, and orders no accesses. With
+    `closing`, only the first warpgroup takes a turn, which ends the last round.
   }];
   let arguments = (ins UnitAttr:$closing);
   let assemblyFormat = "(`closing` $closing^)? attr-dict";
@@ -103,10 +104,10 @@ def Tile_TakeTurnOp : Tile_UnstableOp<"take_turn", [Tile_Orders]> {
 }
 
 def Tile_PassTurnOp : Tile_UnstableOp<"pass_turn", [Tile_Orders]> {
-  let summary = "Gives the turn to the next warpgroup";
+  let summary = "Gives the ping-pong turn to the next warpgroup";
   let description = [{
-    **Unstable.** It does not wait. With `opening`, only the last warpgroup passes,
-    which starts the first round.
+    **Unstable.** The counterpart of `tile.take_turn`. The op does not wait. With
+    `opening`, only the last warpgroup passes, which starts the first round.
   }];
   let arguments = (ins UnitAttr:$opening);
   let assemblyFormat = "(`opening` $opening^)? attr-dict";
@@ -117,9 +118,9 @@ def Tile_ProxyFenceOp : Tile_ManualOp<"proxy_fence", [Tile_Orders]> {
   let summary = "Orders ordinary accesses before asynchronous ones";
   let description = [{
     **Manual.** TMA and wgmma reach memory by a path of their own, the async
-    proxy. Each thread that has touched memory which they touch next runs this
-    before the barrier between the two. It covers shared memory, and with
-    `global` tensors too. The compiler adds those that are missing.
+    proxy. A thread runs this fence between its own accesses and the barrier after
+    which TMA or wgmma touch the same memory. The fence covers shared memory, and with
+    `global` tensors too. The compiler adds any missing fence.
   }];
   let arguments = (ins UnitAttr:$global);
   let assemblyFormat = "(`global` $global^)? attr-dict";

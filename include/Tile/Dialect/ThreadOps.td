@@ -68,7 +68,7 @@ def Tile_SimtOp : Tile_CollectiveOp<"simt", [NoTerminator, SingleBlock,
     `A[i - 3]` beside `A[i - 1]`.
 
     Upstream's canonicalisation merges neighbouring branches, and so may remove the place
-    of a barrier. Run the stage `source` before it.
+    of a barrier. Run the stage `source` before canonicalising.
 
     ```mlir
     func.func @example(%Y: memref<128xi32>, %blocks: index) {
@@ -99,11 +99,11 @@ def Tile_LocalOp : Tile_Op<"local", [Tile_InKernel]> {
   let summary = "Allocates a variable or an array for each thread";
   let description = [{
     Stands in a `tile.simt` or a `tile.threads`, where each thread has its own, or in
-    host code. Only `tile.load`, `tile.store` and `tile.view` may use it. A kernel
-    may read one of the host, but not write it, and no parallel loop may use one of a
-    `tile.threads`. It keeps its contents across barriers, and starts undefined. With
-    no dimensions it is a mutable scalar. It has at most 1024 elements, and takes one
-    compile-time operand for each `?` extent.
+    host code. Only `tile.load`, `tile.store` and `tile.view` may use it. A kernel may
+    read a local array of the host, but not write it, and no parallel loop may use a
+    local array of a `tile.threads`. The array keeps its contents across barriers, and
+    starts undefined. With no dimensions it is a mutable scalar. It has at most 1024
+    elements, and takes one compile-time operand for each `?` extent.
 
     ```mlir
     func.func @example(%blocks: index, %value: f32) {
@@ -139,10 +139,10 @@ def Tile_SyncThreadsOp : Tile_CollectiveOp<"sync_threads", [Tile_Orders]> {
 def Tile_SyncGridOp : Tile_CollectiveOp<"sync_grid", [Tile_Orders]> {
   let summary = "Waits for every block of the grid";
   let description = [{
-    All that any block does before it happens before all that any does after it.
-    The grid may have any size: each side becomes a kernel of its own, and tiles
-    and scalars cross in a workspace. So the bounds, conditions and carried values
-    of the `scf` ops round it must be computed from the host's values alone.
+    All that any block does before the op happens before all that any block does after
+    it. The grid may have any size: each side becomes a kernel of its own, and tiles
+    and scalars cross in a workspace. So the bounds, conditions and carried values of
+    the `scf` ops round it must be computed from the host's values alone.
 
     ```mlir
     func.func @example(%Y: memref<?xf32>, %blocks: index, %value: f32) {

@@ -44,8 +44,8 @@ inline constexpr StringLiteral kDefaultsAttr = "tile.defaults";
 inline constexpr StringLiteral kNameAttr = "tile.name";
 /// On a tensor argument: a name for each size. Equal names mean equal sizes.
 inline constexpr StringLiteral kDimsAttr = "tile.dims";
-/// On a tensor argument: the bytes that kernels may take its address and its
-/// rows to be multiples of. `tileGetAlignment` in the runtime defines it.
+/// On a tensor argument: the alignment in bytes that kernels may assume of its
+/// address and its rows. `tileGetAlignment` in the runtime defines it.
 inline constexpr StringLiteral kAlignmentAttr = "tile.alignment";
 /// On a tensor argument: some kernel reads it, or writes it.
 inline constexpr StringLiteral kReadAttr = "tile.read";
@@ -55,7 +55,7 @@ inline constexpr StringLiteral kWrittenAttr = "tile.written";
 inline constexpr int64_t kMaxRank = 8;
 inline constexpr int64_t kMaxTileElements = int64_t{1} << 24;
 inline constexpr int64_t kMaxStages = 64;
-/// Of loops and branches in a launch.
+/// The deepest nesting of loops and branches in a launch.
 inline constexpr int64_t kMaxNesting = 32;
 inline constexpr int64_t kMaxSplits = 8;
 inline constexpr int64_t kMaxRoles = 8;
@@ -74,11 +74,11 @@ bool isFloat8(Type type);
 inline int64_t getElementBits(Type array) {
   return cast<ShapedType>(array).getElementTypeBitWidth();
 }
-/// The bytes that hold so many elements.
+/// The bytes that hold `elements` elements of `array`.
 inline int64_t bytesOf(Type array, int64_t elements) {
   return llvm::divideCeilSigned(elements * getElementBits(array), 8);
 }
-/// The elements that fit in so many bytes.
+/// How many elements of `array` fit in `bytes`.
 inline int64_t elementsIn(Type array, int64_t bytes) {
   return bytes * 8 / getElementBits(array);
 }
@@ -88,12 +88,11 @@ inline int64_t getAddressUnit(Type array) { return bytesOf(array, 1); }
 
 /// How threads learn that work is done.
 enum class Completion : uint8_t {
-  /// It is done when its op has run.
+  /// The work is done when its op has run.
   Immediate,
-  /// An mbarrier counts its bytes, as for a load by TMA.
+  /// An mbarrier counts the bytes that land, as for a TMA load.
   Mbarrier,
-  /// The thread that has issued it waits for a bulk async-group, as for a store
-  /// by TMA.
+  /// The issuing thread waits for a bulk async-group, as for a TMA store.
   BulkGroup,
   /// Each thread waits for its own group of `cp.async`.
   CopyGroup,

@@ -13,7 +13,8 @@ def Tile_Dialect : Dialect {
   let summary = "GPU kernels as data flow between tiles";
   let description = [{
     The author says which tiles move where and what is multiplied. The compiler
-    chooses thread mappings, swizzles, buffer rotation, barriers and warp roles.
+    chooses thread mappings, swizzles, software pipelining, barriers and warp
+    specialization.
 
     Ops marked **unstable** are made by the passes. They are verified and can be
     read and tested, but they may change and source programs may not use them.
@@ -49,7 +50,7 @@ def Tile_Manual : NativeOpTrait<"Manual"> {
   let cppNamespace = "::mlir::tile";
 }
 
-// Other roles or blocks may go on once the op has run.
+// The op is an arrival: other roles or blocks may proceed once it has run.
 def Tile_Arrival : NativeOpTrait<"Arrival"> {
   let cppNamespace = "::mlir::tile";
 }
@@ -59,8 +60,8 @@ def Tile_Arrival : NativeOpTrait<"Arrival"> {
 def Tile_Ordering : Resource<"::mlir::tile::OrderingResource">;
 def Tile_Orders : MemoryEffects<[MemWrite<Tile_Ordering>]>;
 
-// A flag that bytecode holds from that version of the dialect on. In text it is a keyword of an
-// `oilist` and nothing more.
+// A flag that bytecode holds from `version` of the dialect on. In text it is a
+// keyword of an `oilist` and nothing more.
 class Tile_FlagSince<int version> : _cls_UnitProp {
   let parser = "$_storage = true;";
   let printer = "";
@@ -70,7 +71,8 @@ class Tile_FlagSince<int version> : _cls_UnitProp {
   }];
 }
 
-// A list that bytecode holds from that version of the dialect on. It is empty by default.
+// A list that bytecode holds from `version` of the dialect on. It is empty by
+// default.
 class Tile_ListSince<int version, Property element> : ArrayProp<element> {
   let defaultValue = interfaceType # "()";
   let storageTypeValueOverride = "{}";

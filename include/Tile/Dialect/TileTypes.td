@@ -83,7 +83,8 @@ def Tile_LocalType : Tile_Type<"Local", "local", [ShapedTypeInterface]> {
 def Tile_RingType : Tile_Type<"Ring", "ring"> {
   let summary = "a queue of shared tiles";
   let description = [{
-    **Unstable.** A number of slots, each with one of every listed tile.
+    **Unstable.** The buffers of a software pipeline: a number of slots, each with one
+    of every listed tile.
 
     ```mlir
     !ring = !tile.ring<3 x [!tile.shared<64x32xf16>, !tile.shared<32x64xf16>]>
@@ -96,7 +97,7 @@ def Tile_RingType : Tile_Type<"Ring", "ring"> {
 
 def Tile_SignalType : Tile_Type<"Signal", "signal"> {
   let summary = "a notice that a load has landed";
-  let description = "**Unstable.** See `tile.signal`.";
+  let description = "**Unstable.** An mbarrier. See `tile.signal`.";
 }
 
 def Tile_MbarriersType : Tile_Type<"Mbarriers", "mbarriers"> {

@@ -31,8 +31,9 @@ def Tile_TmaLoadOp : Tile_UnstableOp<"tma_load", [AttrSizedOperandSegments,
     `signal` it is in flight until `tile.await_load`; inside `tile.produce`, until
     its slot is consumed; with `notify`, as the copy would be.
 
-    With `multicast`, all blocks of the cluster load the same region into the same
-    slot of their ring. Each fetches some of its boxes, and sends them to all.
+    `multicast` is cluster multicast: all blocks of the cluster load the same region
+    into the same slot of their ring. Each block fetches some of the region's boxes,
+    and sends them to all.
   }];
   let arguments = (ins Arg<Tile_TensorMapType, "", [MemRead]>:$map,
                        Variadic<Index>:$origin,
@@ -71,8 +72,9 @@ def Tile_StorePiecesOp : Tile_UnstableOp<"store_pieces", [Tile_Transfer]> {
   let description = [{
     **Unstable.** A `tile.copy` with no negative index, from a fragment of which
     each warp holds whole boxes of the map. `staging` has the same number of buffers
-    for each warp, one box each. A warp fills its own in turn, and TMA stores them,
-    so no warp waits for another. With `add`, TMA adds to the tensor atomically.
+    for each warp, one box each. A warp fills its own buffers one after another, and
+    TMA stores them, so no warp waits for another. With `add`, TMA adds to the tensor
+    atomically.
 
     With `async` the last pieces are in flight until `tile.await_store`, or until the
     next such op needs their buffers.
@@ -88,9 +90,10 @@ def Tile_StorePiecesOp : Tile_UnstableOp<"store_pieces", [Tile_Transfer]> {
     `through` qualified(type($staging)) `to` qualified(type($map))
   }];
   let extraClassDeclaration = [{
-    /// The rows of a box: those of one warp in a tensor-core instruction.
+    /// The rows of a box, which are one warp's rows in a tensor-core
+    /// instruction.
     static constexpr int64_t kRows = 16;
-    /// Whether each warp holds whole boxes of that many columns.
+    /// Whether each warp holds whole boxes that are `columns` wide.
     static bool canCut(FragmentType source, int64_t columns, const Chip &chip);
     int64_t getBufferCount();
   }];
@@ -101,8 +104,9 @@ def Tile_AsyncCopyOp : Tile_UnstableOp<"async_copy", [AttrSizedOperandSegments,
     DeclareOpInterfaceMethods<Tile_AsyncWorkOpInterface>]> {
   let summary = "Starts one thread's copy of a few elements to shared memory";
   let description = [{
-    **Unstable.** Copies `length` neighbours, which are 4, 8 or 16 aligned bytes,
-    or writes zeros unless `in_range`. It is in flight until its group is awaited.
+    **Unstable.** `cp.async`, or AMD's direct load to LDS. Copies `length` neighbours,
+    which are 4, 8 or 16 aligned bytes, or writes zeros unless `in_range`. It is in
+    flight until its group is awaited.
   }];
   let arguments = (ins Arg<Tile_Tensor, "", [MemRead]>:$source,
                        Variadic<Index>:$source_indices,
@@ -119,7 +123,7 @@ def Tile_StoreMatrixOp : Tile_UnstableOp<"store_matrix"> {
   let summary = "Copies a fragment to a shared tile in 8x8 matrices";
   let description = [{
     **Unstable.** A `tile.copy` to a tile of 16-bit elements, from a fragment whose
-    layout is made of the matrices that a warp stores with one instruction.
+    layout is made of the matrices that a warp stores with one `stmatrix`.
   }];
   let arguments = (ins Arg<Tile_FragmentType, "", [MemRead]>:$source,
                        Arg<Tile_SharedType, "", [MemWriteAt<0, FullEffect>]>:$dest);

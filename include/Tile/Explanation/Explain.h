@@ -18,8 +18,8 @@ struct LocatedRemark {
   std::string text;
 };
 
-/// Compiles `module`, which has been through the source stage with those
-/// remarks. Files that `sources` lacks are read for their lines.
+/// Compiles `module`, whose source stage has already run and given `remarks`.
+/// Files that `sources` lacks are read for their lines.
 FailureOr<Explanation> explain(ModuleOp module, const PipelineOptions &options,
                                ArrayRef<LocatedRemark> remarks,
                                llvm::SourceMgr &sources);

@@ -8,7 +8,7 @@
 
 namespace mlir::tile {
 
-/// It is written for people, and its wording may change.
+/// An explanation is written for people, and its wording may change.
 struct Explanation {
   /// The layout of one tile.
   struct Picture {

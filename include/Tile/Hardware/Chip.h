@@ -31,18 +31,18 @@ struct MatrixInstruction {
   /// The accumulator of the narrowest instruction. Its threads are the group
   /// that issues one instruction together.
   FragmentLayout atom;
-  /// Its operands in registers, M x K and K x N, if it can take them there.
+  /// The operands' layouts, M x K and K x N, where registers can hold them.
   FragmentLayout operandA;
   std::optional<FragmentLayout> operandB;
-  /// Whether it reads shared memory itself, through descriptors, and runs on
-  /// while its threads do other work.
+  /// Whether the instruction reads shared memory itself, through descriptors,
+  /// and runs on while its threads do other work.
   bool isAsync;
-  /// Whether operands in shared memory must run along K.
+  /// Whether operands in shared memory must be K-major.
   bool needsKMajor;
   /// Whether each lane must be given all of K, though in `operandA` and
   /// `operandB` it holds only a part.
   bool repeatsOperands = false;
-  /// Whether its f32 sums may keep fewer bits than f32 has.
+  /// Whether f32 accumulation may have reduced precision.
   bool hasShortSums = false;
 
   int64_t getM() const { return atom.getSpan(0); }
@@ -56,8 +56,8 @@ struct MatrixInstruction {
 /// M and N of each of AMD's instructions.
 inline constexpr int64_t kAmdMatrixSide = 16;
 
-/// Copies from global to shared memory that a thread starts and leaves in
-/// flight.
+/// Asynchronous copies from global to shared memory: `cp.async`, or AMD's
+/// direct loads to LDS.
 struct AsyncCopyUnit {
   int64_t minBytes;
   /// Whether a warp has one shared address, from which its lanes' bytes follow
@@ -65,21 +65,23 @@ struct AsyncCopyUnit {
   bool fillsByWarps;
 };
 
-/// The limits of the tensor memory accelerator.
+/// The limits of the tensor memory accelerator (TMA).
 struct TmaUnit {
   int64_t maxRank;
   int64_t maxBoxSide;
-  /// Of the tensor's address and strides, and of a box's first column and row.
+  /// The alignment in bytes of the tensor's address and strides, and of a box's
+  /// first column and row.
   int64_t globalAlignment;
-  /// Of a phase of the mbarriers that its copies report to.
+  /// The largest arrival count of an mbarrier.
   int64_t maxArrivals;
 };
 
-/// The limits on moving registers between the roles of a block.
+/// The limits of `setmaxnreg`, which moves registers from producers to
+/// consumers under warp specialization.
 struct RegisterExchange {
   /// Threads that must make the same request together.
   int64_t groupThreads;
-  /// What a role that only issues copies keeps, most comfortable first.
+  /// The register counts that a producer may keep, largest first.
   SmallVector<int64_t, 2> producerRegisters;
 };
 
@@ -92,14 +94,13 @@ struct Card {
   StringRef name;
   int64_t multiprocessors;
   double gigahertz;
-  /// Of one SM's fastest instruction on f16, with a multiply-add as two.
+  /// One SM's peak rate on f16, counting a multiply-add as two.
   int64_t flopsPerCycle;
-  /// The last cache before memory.
+  /// The size of the last-level cache.
   int64_t cacheMiB;
   double memoryGBPerSecond;
-  /// Of the SMs, which clusters of more than two blocks can fill. A cluster
-  /// lies in one group of SMs, and only pairs divide every group. It is
-  /// measured.
+  /// The measured share of the SMs that clusters of more than two blocks can
+  /// fill. A cluster lies in one GPC, and only pairs divide every GPC.
   double shareForLargeClusters = 1;
 };
 
@@ -115,7 +116,7 @@ struct Chip {
   StringRef features;
   /// Ten times the major compute capability plus the minor. 0 for AMD.
   int computeCapability;
-  /// Whether later chips can run its PTX.
+  /// Whether later chips can run this chip's PTX.
   bool isPortable;
 
   int64_t warpSize;
@@ -128,7 +129,7 @@ struct Chip {
 
   int64_t sharedBytesPerBlock;
   int64_t sharedBytesPerSM;
-  /// What the driver takes of the latter for each resident block.
+  /// The shared memory that the driver reserves for each resident block.
   int64_t reservedSharedBytesPerBlock;
 
   int64_t registersPerSM;
@@ -147,7 +148,8 @@ struct Chip {
   /// Whether a gemm's operand is best stored with K innermost, because no load
   /// transposes it.
   bool packsOperands;
-  /// Whether loads may run ahead in registers, where no asynchronous copy pays.
+  /// Whether loads may be prefetched into registers, where no asynchronous copy
+  /// pays.
   bool stagesInRegisters;
   /// Whether a barrier is cheaper if it leaves global memory unordered.
   bool hasSharedBarrier;
@@ -158,21 +160,22 @@ struct Chip {
   bool flushesAtomicSums;
   /// Whether a kernel can print and fail assertions with no library.
   bool hasSystemCalls;
-  /// Whether a kernel can start while the one before it is ending.
+  /// Whether the chip has programmatic dependent launch: a kernel can start
+  /// while the one before it is ending.
   bool overlapsLaunches;
-  /// The most blocks in a cluster that every card can run. 1 if there are none.
+  /// The portable cluster size, in blocks. 1 if the chip has no clusters.
   int64_t maxClusterBlocks;
   std::optional<AsyncCopyUnit> asyncCopy;
   std::optional<TmaUnit> tma;
   std::optional<RegisterExchange> registerExchange;
   Card card;
 
-  /// How many such blocks each resource of an SM allows. A lone one makes do
-  /// with the registers that it gets.
+  /// Occupancy: how many such blocks each resource of an SM allows. Registers
+  /// always allow one block, which spills if it must.
   std::array<BlockLimit, 4> listBlockLimits(int64_t threads,
                                             int64_t sharedBytes,
                                             int64_t registers) const;
-  /// The least of those.
+  /// The least of those limits.
   int64_t countResidentBlocks(int64_t threads, int64_t sharedBytes,
                               int64_t registers = 0) const;
   /// The most registers that a thread can start with.

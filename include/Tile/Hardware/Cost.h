@@ -22,7 +22,7 @@ namespace mlir::tile {
 struct Product {
   int64_t m, n, k;
   int64_t factorBits;
-  /// Null for scalar multiply-add, which has no split.
+  /// Null for scalar multiply-add, which ignores `split`.
   const MatrixInstruction *instruction;
   Split split;
   bool hasAInRegisters = false;
@@ -33,26 +33,26 @@ public:
   explicit Work(const Chip &chip) : chip(chip) {}
 
   void add(const Product &product, double count);
-  /// Loads of that many bytes in all, of which those of `lead` iterations are
-  /// in flight while the block works. Several such streams run side by side.
-  void addStream(double iterations, double bytes, int64_t lead);
+  /// Adds prefetched loads of `bytes` in all. Those of `prefetchDistance`
+  /// iterations are in flight while the block works. Streams run side by side.
+  void addStream(double iterations, double bytes, int64_t prefetchDistance);
 
   int64_t getRegistersNeeded() const { return registers + operandRegisters; }
-  /// The most registers that a thread can have, with that many blocks resident.
+  /// The most registers that a thread can have, with `blocksPerSM` resident.
   int64_t getRegisterLimit(int64_t blocksPerSM = 1) const;
   /// How many blocks run at once.
   int64_t getWaveSize() const;
   double estimateSeconds() const;
 
   double blocks = 0;
-  /// The bytes of all the tensors that are read, and those of them that the
+  /// The bytes of all the tensors that are read, and the part of them that the
   /// first wave reads.
   double inputBytes = 0;
   double waveBytes = 0;
 
-  // The rest is of one block.
+  // The remaining fields describe one block.
 
-  /// Without the producer's.
+  /// Not counting the producer warp.
   int64_t threads = 0;
   bool hasProducer = false;
   int64_t registers = kScratchRegisters;
@@ -62,9 +62,9 @@ public:
   double scalarOps = 0;
   double loadedBytes = 0;
   double storedBytes = 0;
-  /// Round trips to memory in which it can do nothing else.
+  /// Round trips to memory during which the block can do nothing else.
   double waits = 0;
-  /// Of the block, or on a ring.
+  /// Block-wide barriers, and waits on a ring.
   double barriers = 0;
 
 private:

@@ -11,11 +11,11 @@ namespace mlir::tile {
 struct GemmProblem {
   int64_t m, n, k;
   double batches = 1;
-  /// As MLIR spells it.
+  /// The operands' type, as MLIR spells it.
   StringRef factorType = "f16";
   int64_t factorBits = 16;
   int64_t resultBits = 16;
-  /// Whether both factors run along K.
+  /// Whether both operands are K-major.
   bool isKMajor = true;
 };
 
@@ -25,7 +25,7 @@ struct GemmTile {
   int64_t m, n, k;
   int64_t stages;
   int64_t threads;
-  /// How many rows of blocks start together, or 0 for row-major order.
+  /// Block swizzling: the rows of blocks in a panel, or 0 for row-major order.
   int64_t panel = 0;
   /// The part of C that one warp holds.
   int64_t warpM = 0, warpN = 0;

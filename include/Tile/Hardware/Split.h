@@ -19,19 +19,19 @@ struct Split {
 
   int64_t rows;
   int64_t columns;
-  /// How many groups compute each part.
+  /// How many groups redundantly compute each part.
   int64_t copies;
   /// The widest instruction that tiles one part.
   int64_t n;
 };
 
-/// Those that cover `m` x `n` exactly with the fewest copies, with the most
-/// rows first.
+/// The splits that cover `m` x `n` exactly with the fewest `copies`. Those with
+/// the most rows come first.
 SmallVector<Split> listSplits(const Chip &chip,
                               const MatrixInstruction &instruction, int64_t m,
                               int64_t n, int64_t threads);
 
-/// The first that reads the least of the operands.
+/// The first split that reads the fewest operand elements.
 Split findLeastReading(ArrayRef<Split> splits,
                        const MatrixInstruction &instruction, int64_t m,
                        int64_t n);

@@ -68,7 +68,7 @@ bool coversOnce(ArrayRef<Digit> digits, ArrayRef<int64_t> shape);
 int64_t runAlong(ArrayRef<Digit> digits, int dim);
 
 /// Takes from the front of `digits` those that write `count` numbers, or else a
-/// divisor of that. A digit is cut where need be, and its upper part stays.
+/// divisor of `count`. If a digit is cut, its upper part stays.
 Digits take(Digits &digits, int64_t count);
 
 /// Whether `digits` decodes the first numbers as `prefix` does, and every later

@@ -11,7 +11,7 @@
 //   registers = [2:d1*1, 2:d0*8, 32:d1*8]
 //   threads   = [4:d1*2, 8:d0*1, 8:d0*16]
 //
-// A layout may reach past its tile. Registers out there hold nothing.
+// A layout may reach past its tile. Registers past the tile hold nothing.
 //
 //===----------------------------------------------------------------------===//
 
@@ -67,9 +67,9 @@ public:
 
   /// The bits of a lane's number that move along `dim`.
   int64_t getLaneBits(int dim, int64_t warpSize) const;
-  /// What is left when each thread has combined its elements along `dim`, and
-  /// has then met the lanes that differ in those bits. They become replicas.
-  /// Along `dim` there is one position for each group that has not met.
+  /// The layout after each thread has reduced its elements along `dim`, and has
+  /// shuffled with the lanes of `getLaneBits`. Those lanes become replicas.
+  /// Along `dim` there is one position for each group that is still unreduced.
   FragmentLayout reduceInWarps(int dim, int64_t warpSize) const;
 
   bool operator==(const FragmentLayout &) const = default;

@@ -49,11 +49,11 @@ public:
   int64_t getSwizzleBytes() const { return swizzleBytes; }
 
   bool isValidFor(ArrayRef<int64_t> shape) const;
-  /// What the tile's first byte must be a multiple of.
+  /// The alignment of the tile's first byte.
   int64_t getAlignment() const;
 
-  /// An element's offset in bytes, before the swizzle. Hardware that swizzles
-  /// by itself takes this.
+  /// An element's offset in bytes, before the swizzle. TMA and wgmma take this
+  /// offset, since they apply the swizzle themselves.
   int64_t getPlainOffset(ArrayRef<int64_t> coordinates,
                          int64_t elementBits) const {
     return encode(digits, coordinates) * elementBits / 8;

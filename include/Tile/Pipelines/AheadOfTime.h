@@ -1,7 +1,7 @@
 //===- AheadOfTime.h - Object files and their headers -----------*- C++ -*-===//
 //
-// Both take every public function that launches. They leave the module as it
-// is, and report their failures as diagnostics.
+// Both translations export every public function that launches a kernel. They
+// leave the module as it is, and report failures as diagnostics.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,7 +18,7 @@ namespace mlir::tile {
 FailureOr<std::string> translateToObject(ModuleOp module,
                                          ArrayRef<PipelineOptions> targets);
 
-/// A C header for that file, whatever its targets.
+/// A C header for the object file, whatever its targets.
 FailureOr<std::string> translateToHeader(ModuleOp module,
                                          const PipelineOptions &options);
 

@@ -1,7 +1,7 @@
 //===- DebugFlags.h - Flags that show the passes at work --------*- C++ -*-===//
 //
-// They are MLIR's flags for its pass manager, its printer and its timer, with
-// `--tile-log` and `--tile-stats`. See CONTRIBUTING.md.
+// The debug flags are MLIR's flags for its pass manager, its printer and its
+// timer, plus `--tile-log` and `--tile-stats`. See CONTRIBUTING.md.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,18 +14,18 @@
 namespace mlir::tile {
 
 /// Registers the flags, and the passes that they may name. A tool calls this
-/// before it parses its command line. It returns the category of Tile's own.
+/// before it parses its command line. Returns the category of Tile's own flags.
 llvm::cl::OptionCategory &registerDebugFlags();
 
-/// Adds the flags in $TILE_DEBUG_FLAGS, the first time that it is called. That
-/// must be after any command line is parsed. Every call reports a wrong flag.
+/// The first call adds the flags in $TILE_DEBUG_FLAGS, and must come after any
+/// command line is parsed. Every call reports a wrong flag.
 llvm::Error readDebugFlags();
 
-/// Whether any such flag is given, in either way.
+/// Whether the command line or the environment gives any debug flag.
 bool hasDebugFlags();
 
-/// Runs the passes that `build` adds. With any flag, threads run theirs one
-/// after another, so that their output and their statistics stay apart.
+/// Runs the passes that `build` adds. With any debug flag, threads run their
+/// pipelines one at a time, so that their output and statistics stay apart.
 LogicalResult runWithDebugFlags(Operation *op,
                                 function_ref<void(PassManager &)> build);
 

@@ -13,15 +13,15 @@ namespace mlir::tile {
 struct Digest {
   static Digest of(func::FuncOp function);
 
-  /// Of the function as it is written.
+  /// The hash of the function as it is written.
   std::string program;
-  /// Without what changes no tuned kernel: the names of the arguments, and the
-  /// defaults and candidates.
+  /// The hash without what cannot change a tuned kernel: the names of the
+  /// arguments, and the defaults and candidates.
   std::string source;
 };
 
-/// Refuses a module that has none of those functions, or another under one of
-/// their names.
+/// Refuses a module that has none of `functions`, or a different function under
+/// one of their names.
 std::unique_ptr<Pass> createCheckTuningPass(ArrayRef<TunedFunction> functions);
 
 } // namespace mlir::tile

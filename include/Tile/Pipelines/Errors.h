@@ -10,7 +10,7 @@ namespace mlir::tile {
 
 inline constexpr StringLiteral kErrorPrefix = "error: ";
 
-/// As the tools print it.
+/// An error whose text is what the tools print.
 inline llvm::Error makeError(const Twine &message) {
   return llvm::createStringError(kErrorPrefix + message);
 }

@@ -12,24 +12,40 @@
 
 namespace mlir::tile {
 
-/// What can be switched off. Only SplitSums and DeferSums change a result, by
-/// the order of additions.
+/// The optimisations that can be switched off. Only SplitSums and DeferSums
+/// change a result, by the order of additions.
 enum class Optimization : uint8_t {
+  /// Copies by TMA.
   Tma,
+  /// Warp specialization, with a producer warp.
   Roles,
+  /// The epilogue through shared memory.
   StageStores,
+  /// Reuse of shared memory between tiles.
   ReuseShared,
+  /// Peeling the software pipeline's epilogue.
   PeelLoops,
+  /// The epilogue through each warp's own buffers.
   StorePieces,
+  /// Block swizzling (rasterization).
   GroupBlocks,
+  /// Load balancing between long and short blocks.
   BalanceBlocks,
+  /// Persistent kernels.
   PersistGrid,
+  /// Cluster multicast.
   PairBlocks,
+  /// Split-K.
   SplitSums,
+  /// Reducing across lanes once, after the loop.
   DeferSums,
+  /// Peeling the iterations that need no mask.
   PeelMasks,
+  /// Overlapping a gemm with the next iteration's arithmetic.
   DelayGemms,
+  /// Ping-pong between consumer warpgroups.
   TakeTurns,
+  /// Programmatic dependent launch.
   OverlapLaunches,
 };
 
@@ -37,7 +53,7 @@ enum class Optimization : uint8_t {
 struct TunedFunction {
   std::string file;
   std::string name;
-  /// The file's hashes of it, where it has them.
+  /// The file's hashes of the function, or empty if it has none.
   std::string program;
   std::string source;
 };
@@ -47,12 +63,12 @@ struct PipelineOptions {
     return !llvm::is_contained(disabled, optimization);
   }
 
-  /// Empty for the module's own, or else the default.
+  /// The chip. If empty, the module's own target, or else the default.
   std::string target;
   /// Parameters, as name=value.
   std::vector<std::string> settings;
   std::vector<Optimization> disabled;
-  /// If there are any, the stage Source refuses another program.
+  /// If not empty, Stage::Source refuses a program that these do not match.
   // NOLINTNEXTLINE(readability-redundant-member-init): lists may omit it.
   std::vector<TunedFunction> tuned = {};
 };
@@ -64,7 +80,7 @@ struct PipelineOptions {
 llvm::Error applyTuning(StringRef path, ArrayRef<std::string> selectors,
                         PipelineOptions &options);
 
-/// Each is named after the IR that it leaves.
+/// Each stage is named after the IR that it leaves.
 enum class Stage : uint8_t {
   /// Specialised and annotated, with the author's ops.
   Source,
@@ -76,14 +92,15 @@ enum class Stage : uint8_t {
   Vendor,
   /// Kernels in `llvm` and `nvvm` or `rocdl`, with an op for every instruction.
   Instructions,
-  /// Some have become inline PTX or intrinsics. Host code is not lowered.
+  /// Some ops have become inline PTX or intrinsics. Host code is not lowered.
   Llvm,
   /// The `gpu.module` has become a `gpu.binary`.
   Binary,
 };
 
-/// Adds those stages, for a `builtin.module`. They leave alone functions that
-/// launch nothing, other dialects' ops, and other `gpu.module`s.
+/// Adds the stages from `first` to `last`, for a `builtin.module`. They leave
+/// alone functions that launch nothing, other dialects' ops, and other
+/// `gpu.module`s.
 void buildTilePipeline(OpPassManager &pm, const PipelineOptions &options,
                        Stage first = Stage::Source, Stage last = Stage::Llvm);
 

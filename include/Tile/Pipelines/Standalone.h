@@ -1,6 +1,7 @@
 //===- Standalone.h - Programs that Tile compiles by itself -----*- C++ -*-===//
 //
-// With no compiler around them, they must have only what Tile can lower.
+// A standalone program has no embedding compiler, so it may hold only what Tile
+// can lower.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,21 +16,23 @@ namespace mlir::tile {
 LogicalResult runPasses(ModuleOp module,
                         function_ref<void(OpPassManager &)> build);
 
-/// Runs those stages. Once a kernel is many thousands of ops, which no longer
-/// hold any mistake of its author's, it is verified only at the end.
+/// Runs the stages from `first` to `last`. After Stage::Gpu a kernel is
+/// thousands of ops and holds no mistake of its author's, so it is verified
+/// only at the end.
 LogicalResult runStages(ModuleOp module, const PipelineOptions &options,
                         Stage first, Stage last);
 
 /// Runs the linalg pipeline, if the module has such ops.
 LogicalResult convertLinalg(ModuleOp module, const PipelineOptions &options);
-/// The same, but it refuses a function whose work is not then all in kernels.
+/// Like convertLinalg, but refuses a function with work left outside kernels.
 LogicalResult convertAllLinalg(ModuleOp module, const PipelineOptions &options);
 
-/// Where the pipeline takes up an input, which is source or has kernels in the
-/// LLVM dialect. It reports any other, and options that come too late for it.
+/// The stage at which the pipeline resumes `module`, which is source or has
+/// kernels in the LLVM dialect. Reports any other input, and options that come
+/// too late.
 FailureOr<Stage> findNextStage(ModuleOp module, const PipelineOptions &options);
 
-/// Erases all but Tile's kernels and those functions.
+/// Erases all but Tile's kernels and `functions`.
 void keepOnly(ModuleOp module, ArrayRef<func::FuncOp> functions);
 
 /// Tensors may lie in a GPU's memory, so host code may not touch them.

@@ -14,9 +14,10 @@
 
 namespace mlir::tile {
 
-/// One point of a space. Only a front end's values may be other than integers.
+/// One point of a search space. Only a front end's values may be other than
+/// integers.
 struct Choice {
-  /// Null if it has no such setting.
+  /// Null if the choice has no such setting.
   const llvm::json::Value *find(StringRef name) const;
   void set(StringRef name, llvm::json::Value value);
   /// Like "block_M=64,stages=2 without tma".
@@ -28,7 +29,7 @@ struct Choice {
   std::vector<Optimization> disabled;
 };
 
-/// From the best to the worst that can be said of a candidate.
+/// What is known of a candidate, from best to worst.
 enum class Outcome : uint8_t {
   Confirmed,
   Timed,
@@ -52,7 +53,7 @@ struct Trial {
 
   Choice choice;
   Outcome outcome = Outcome::Skipped;
-  /// Of one call, as measured and by the model. 0 if not known.
+  /// The time of one call, as measured and as modelled. 0 if not known.
   double seconds = 0;
   double estimate = 0;
   std::string reason;
@@ -61,13 +62,13 @@ struct Trial {
 struct Search {
   /// Like "M=64,N=32".
   std::string describeProblem() const;
-  /// Whether the two answer one question.
+  /// Whether both searches are for one function, target, device and problem.
   bool isRivalOf(const Search &other) const {
     return std::tie(function, target, device, problem) ==
            std::tie(other.function, other.target, other.device, other.problem);
   }
-  /// Whether a rival has nothing left to say: it is an earlier state of this
-  /// search, this has weighed all its usable candidates, or it is for another
+  /// Whether `rival` can be dropped: it is an earlier state of this search,
+  /// this search has tried all its usable candidates, or it is for another
   /// program.
   bool supersedes(const Search &rival) const;
 
@@ -85,19 +86,19 @@ struct Search {
   /// candidate has a function of its own.
   std::string program;
   std::string source;
-  /// Of a search from Python: the version of the IR that it prints for a
+  /// For a search from Python: the version of the IR that Python prints for a
   /// kernel. `program` can be compared only within one version.
   int64_t printer = 0;
   bool isFinished = false;
-  /// The best comes first. In a file, that one is usable.
+  /// The best trial comes first. In a file, the first is always usable.
   std::vector<Trial> trials;
 };
 
 llvm::Expected<std::vector<Search>> readTuningFile(StringRef path);
 
-/// Makes the file if there is none, and replaces the rivals that the search
-/// supersedes. One with no trials only removes those. Processes may do so at
-/// the same time.
+/// Makes the file if there is none, and replaces the rivals that `search`
+/// supersedes. A search with no trials only removes them. Several processes may
+/// update one file at once.
 llvm::Error updateTuningFile(StringRef path, const Search &search);
 
 } // namespace mlir::tile

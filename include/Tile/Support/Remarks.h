@@ -1,8 +1,8 @@
 //===- Remarks.h - The one channel for remarks ------------------*- C++ -*-===//
 //
 // Every remark is offered to MLIR's remark engine, in the category `tile` and
-// under the name of its topic. If no engine takes a miss or a measurement, and
-// its topic is shown by default, it becomes a diagnostic.
+// under the name of its topic. A missed or analysis remark that no engine takes
+// becomes a diagnostic, if its topic is shown by default.
 //
 // A predicate that a remark explains is named `find...Obstacle`. It returns a
 // clause that can follow "because", or an empty string if nothing is in the
@@ -20,13 +20,14 @@ namespace mlir::tile {
 struct Topic {
   /// The optimisation's switch, if it has one.
   StringLiteral name;
-  /// Whether a miss is shown though nobody has asked for remarks.
+  /// Whether a missed optimisation is shown even if nobody asks for remarks.
   bool isShownByDefault;
 };
 
 /// docs/remarks.md lists these.
 namespace topic {
-// A miss costs a kernel much, or goes against what its author has asked for.
+// Missing one of these costs a kernel much, or goes against its author's
+// request.
 inline constexpr Topic kLinalg{"linalg", true};
 inline constexpr Topic kUpdates{"updates", true};
 inline constexpr Topic kSlices{"slices", true};

@@ -23,17 +23,17 @@ struct HostVariant {
   const Chip *chip;
   /// Whether the kernels are PTX, which later chips may run too.
   bool isPtx;
-  /// The most that a kernel takes.
+  /// The most shared memory that any of the kernels takes.
   int64_t sharedBytes;
 };
 
-/// An object file for this machine's kind of processor, whose only symbols are
-/// each function's `_entry`. That runs the first variant that suits.
+/// An object file for the host's architecture, whose only symbols are each
+/// function's `_entry`. An entry runs the first variant that suits the call.
 FailureOr<std::string> linkVariants(MutableArrayRef<HostVariant> variants);
 
 /// A C header with a typed function for each of those entry points.
 std::string writeHeader(ArrayRef<HostFunction> functions);
-/// Whether C and C++ allow it, and their libraries do not have it.
+/// Whether C and C++ allow `name`, and their standard libraries do not use it.
 bool isFunctionNameInC(StringRef name);
 
 } // namespace mlir::tile

@@ -20,21 +20,21 @@ FailureOr<std::string> translateToLLVMIR(ModuleOp module);
 /// PTX or AMDGCN.
 FailureOr<std::string> translateToAssembly(ModuleOp module);
 
-/// Of one thread, as the assembler reports it.
+/// One thread's usage, as the assembler reports it.
 struct RegisterUsage {
   int64_t registers = 0;
   /// Spills, arrays that are indexed at run time, and what is printed.
   int64_t localBytes = 0;
 };
 using RegisterUsages = llvm::StringMap<RegisterUsage>;
-/// By the kernels' names. NVIDIA's are left out if there is no ptxas.
+/// Fills `usages` by kernel name. NVIDIA kernels are left out without ptxas.
 LogicalResult measureRegisters(ModuleOp module, RegisterUsages &usages);
 
 /// Whether `kernels` is Tile's, and not an embedding compiler's.
 bool isOwn(gpu::GPUModuleOp kernels);
 
-/// Replaces Tile's kernels by a `gpu.binary`. NVIDIA's is a cubin if that is
-/// allowed and there is a ptxas, and else PTX for the driver to compile.
+/// Replaces Tile's kernels by a `gpu.binary`. For NVIDIA it holds a cubin if
+/// `mayAssemble` and there is a ptxas, and else PTX for the driver to compile.
 LogicalResult serializeKernels(ModuleOp module, bool mayAssemble);
 void replaceByBinary(gpu::GPUModuleOp kernels, StringRef image);
 

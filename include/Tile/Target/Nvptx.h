@@ -11,7 +11,7 @@
 namespace mlir::tile {
 
 FailureOr<std::string> translateToPtx(ModuleOp module);
-/// Runs ptxas. Spills, and what it says of lost speed, become remarks.
+/// Runs ptxas. Spills and its performance warnings become remarks.
 FailureOr<std::string> translateToCubin(ModuleOp module);
 
 /// $TILE_PTXAS if that is set, else the first in $PATH, $CUDA_HOME/bin or

@@ -18,8 +18,8 @@ Value tile::emitLane(Builder &b) {
   return b.rem(emitThreadId(b), getWaveSize(b));
 }
 
-/// The DPP control that makes the exchange, if there is one. It costs nothing
-/// beside the instruction that takes the word.
+/// The DPP control that exchanges lanes across `bit`, if there is one. DPP is
+/// free, since it folds into the instruction that uses the word.
 static std::optional<uint32_t> findDppControl(int64_t bit) {
   constexpr uint32_t kQuadPerm1032 = 0xB1;
   constexpr uint32_t kQuadPerm2301 = 0x4E;

@@ -100,7 +100,7 @@ static void replaceBranch(scf::IfOp branch, Operation *load,
   IRRewriter(b).replaceOp(branch, b.cast(value, type));
 }
 
-/// The instruction takes the address of the first lane's bytes.
+/// A direct load to LDS takes the LDS address of the first lane's bytes.
 static void lowerAsyncCopy(AsyncCopyOp copy,
                            const AmdTypeConverter &converter) {
   Addresses b(copy, converter);

@@ -65,7 +65,7 @@ public:
 private:
   /// The lane's own elements, or those of both half-waves.
   SmallVector<Elements, 2> read(int64_t block, int64_t first, int64_t count) {
-    // Narrow reads cost more than taking the other half's elements from it.
+    // Narrow LDS reads cost more than an exchange with the other half-wave.
     if (instruction.repeatsOperands && getRunLength() > 1)
       return {readShared(block, b.i32(0), first, count),
               readShared(block, b.i32(1), first, count)};
@@ -140,7 +140,7 @@ private:
   int64_t blocks;
   /// The lane's place along M or N in the first block.
   Value position;
-  /// Which of the lanes at that place it is.
+  /// The lane's index among the lanes at that position.
   Value group;
 };
 } // namespace
@@ -169,7 +169,7 @@ static void holdOrder(tile::Builder &b) {
 }
 
 /// Goes along K in batches that one load of each operand serves. In a batch all
-/// of A stays in registers, and B passes by one block a turn.
+/// of A stays in registers, and each iteration takes one block of B.
 static void accumulate(tile::Builder &b, GemmOp gemm, Operand &left,
                        Operand &right, MutableArrayRef<Value> sums) {
   const MatrixInstruction &instruction = *gemm.getMatrixInstruction();
@@ -177,37 +177,38 @@ static void accumulate(tile::Builder &b, GemmOp gemm, Operand &left,
   int64_t batch = std::max({each, left.getRunLength(), right.getRunLength()});
   int64_t steps = batch / each;
   int64_t columns = right.countBlocks();
-  int64_t turns = gemm.getK() / instruction.k / steps * columns;
+  int64_t iterations = gemm.getK() / instruction.k / steps * columns;
 
   SmallVector<SmallVector<Elements>> lefts;
   SmallVector<Elements> rights;
-  auto load = [&](int64_t turn) {
-    int64_t first = turn / columns * batch;
-    if (turn % columns == 0)
+  auto load = [&](int64_t iteration) {
+    int64_t first = iteration / columns * batch;
+    if (iteration % columns == 0)
       lefts.push_back(
           llvm::map_to_vector(llvm::seq(left.countBlocks()), [&](int64_t row) {
             return left.load(row, first, steps);
           }));
-    rights.push_back(right.load(turn % columns, first, steps));
+    rights.push_back(right.load(iteration % columns, first, steps));
   };
-  // Reads run two turns ahead of the instructions that take them. That holds
-  // two batches of A, so with little room they run one turn, within a batch.
+  // LDS reads are prefetched two iterations ahead, which holds two batches of
+  // A. With few registers the distance is one, and stays within a batch.
   int64_t bytesOfA =
       bytesOf(gemm.getA().getType(), left.countBlocks() * batch) *
       (instruction.repeatsOperands ? 2 : 1);
-  // The accumulator and the staged loads leave about this share to one batch.
+  // The accumulator and the prefetched loads leave one batch about 1/kShare of
+  // the registers.
   constexpr int64_t kShare = 16;
   bool hasRoom = bytesOfA / 4 <= getChip(gemm).maxRegistersPerThread / kShare;
-  for (int64_t turn : llvm::seq(turns)) {
-    int64_t end = hasRoom ? turns : (turn / columns + 1) * columns;
-    while (std::ssize(rights) < std::min(turn + (hasRoom ? 3 : 2), end))
+  for (int64_t iteration : llvm::seq(iterations)) {
+    int64_t end = hasRoom ? iterations : (iteration / columns + 1) * columns;
+    while (std::ssize(rights) < std::min(iteration + (hasRoom ? 3 : 2), end))
       load(std::ssize(rights));
     holdOrder(b);
     for (int64_t step : llvm::seq(steps))
       for (int64_t row : llvm::seq(left.countBlocks())) {
-        Value &sum = sums[row * columns + turn % columns];
-        sum = multiply(b, gemm, lefts[turn / columns][row][step],
-                       rights[turn][step], sum);
+        Value &sum = sums[row * columns + iteration % columns];
+        sum = multiply(b, gemm, lefts[iteration / columns][row][step],
+                       rights[iteration][step], sum);
       }
   }
 }

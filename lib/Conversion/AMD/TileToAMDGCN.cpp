@@ -43,7 +43,7 @@ static LogicalResult replace(ApproximateOp op) {
     return op.emitOpError("has no instruction on ") << getChip(op).name;
   ImplicitLocOpBuilder b(op.getLoc(), op);
   Value operand = op.getOperand();
-  // Angles count in turns.
+  // AMD's sin and cos take the angle in revolutions, not radians.
   if (llvm::is_contained({Approximation::Sin, Approximation::Cos},
                          op.getFunction()))
     operand = LLVM::FMulOp::create(
@@ -92,7 +92,7 @@ static void assignAddressSpaces(gpu::GPUModuleOp module) {
 }
 
 /// LLVM would make every read of LDS wait for the loads to LDS that are in
-/// flight. Waits and barriers already order those that meet.
+/// flight. Waits and barriers already cover the real hazards.
 static void separateLoadsToLds(gpu::GPUModuleOp module) {
   auto copies = collect<ROCDL::LoadToLDSOp>(module);
   if (copies.empty())

@@ -38,7 +38,7 @@ static void lowerSynchronization(Operation *op) {
   if (isa<BarrierOp>(op)) {
     amdgpu::LDSBarrierOp::create(b);
   } else if (isa<AwaitCopiesOp>(op)) {
-    // The counter has no groups, so this waits for more than it must.
+    // `vmcnt` has no groups, so this waits for every load in flight.
     IntegerAttr none = b.getI32IntegerAttr(0);
     amdgpu::MemoryCounterWaitOp::create(b, /*load=*/none, /*store=*/nullptr,
                                         /*ds=*/nullptr, /*exp=*/nullptr,
@@ -49,8 +49,8 @@ static void lowerSynchronization(Operation *op) {
   op->erase();
 }
 
-/// With an arena of a fixed size LLVM knows its address, which then folds into
-/// each access, and how many waves share a compute unit's registers.
+/// With static LDS, LLVM knows the arena's address, which then folds into each
+/// access, and how many waves share a compute unit's registers.
 static void fixArena(gpu::GPUFuncOp kernel) {
   auto bytes =
       dyn_cast_if_present<IntegerAttr>(kernel->removeAttr(kSharedBytesAttr));

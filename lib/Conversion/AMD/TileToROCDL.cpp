@@ -36,8 +36,8 @@ static LogicalResult convert(gpu::GPUModuleOp module) {
   RewritePatternSet patterns(context);
   populateAMDGPUToROCDLConversionPatterns(converter, patterns, chipset);
 
-  // Those of the gpu dialect come with calls of the device libraries for
-  // `math`.
+  // Upstream's set also lowers `math` to the device libraries, so only the
+  // patterns for `gpu` ops are taken.
   RewritePatternSet ofGpu(context);
   populateGpuToROCDLConversionPatterns(converter, ofGpu, gpu::amd::Runtime::HIP,
                                        chipset);
@@ -52,7 +52,7 @@ static LogicalResult convert(gpu::GPUModuleOp module) {
   return lowerToLLVM(module, converter, std::move(patterns), target);
 }
 
-/// Without this a code object allows 256 threads at most.
+/// Without a flat work-group size, a code object allows 256 threads at most.
 static void declareBlockSize(LLVM::LLVMFuncOp kernel) {
   auto *rocdl = kernel.getContext()->getLoadedDialect<ROCDL::ROCDLDialect>();
   DenseI32ArrayAttr sizes =

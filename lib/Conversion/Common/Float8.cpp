@@ -12,13 +12,13 @@ using namespace mlir::tile;
 static constexpr int64_t kNaN = 0x7F;
 static constexpr int64_t kSign = 0x80;
 
-/// These have no -0 and no infinity, and the bits of -0 are their one NaN.
+/// FNUZ types have no -0 and no infinity, and the bits of -0 are their one NaN.
 static bool isFnuz(Type type) {
   return isa<Float8E4M3FNUZType, Float8E5M2FNUZType>(type);
 }
 
-/// Its bits, at the low end of an f32's exponent, are too small by the
-/// difference of the biases.
+/// The bits are placed at the low end of an f32's exponent, and then scaled by
+/// the difference of the biases.
 static Value emitWidenedFnuz(tile::Builder &b, Value value) {
   const llvm::fltSemantics &semantics =
       cast<FloatType>(value.getType()).getFloatSemantics();
@@ -75,8 +75,8 @@ static Value emitNarrowed(tile::Builder &b, Value value, FloatType type) {
   Value rounded = b.add(b.add(size, (int64_t{1} << (dropped - 1)) - 1), isOdd);
   Value normal = b.apply<arith::ShRUIOp>(
       b.sub(rounded, getBits(std::ldexp(1.0F, minExponent - 1))), dropped);
-  // A sum with this has the spacing of the subnormals, and counts them in its
-  // low bits.
+  // Adding `rounder` rounds to the spacing of the subnormals, and leaves their
+  // count in the low bits.
   float rounder = std::ldexp(1.0F, minExponent + dropped);
   Value sum = arith::AddFOp::create(b, b.bitcast(size, b.getF32Type()),
                                     b.constant(b.getF32FloatAttr(rounder)));

@@ -24,7 +24,7 @@
 
 using namespace mlir;
 
-/// Upstream lowers its siblings, but not this.
+/// Upstream lowers `math.isnan` and `math.isfinite`, but not `math.isinf`.
 static LogicalResult lowerIsInf(math::IsInfOp op, PatternRewriter &rewriter) {
   rewriter.replaceOpWithNewOp<LLVM::IsFPClass>(op, op.getType(),
                                                op.getOperand(), llvm::fcInf);
@@ -37,7 +37,7 @@ namespace {
 /// through before it can promote any.
 template <typename Op>
 struct RegisterAccess : ConvertOpToLLVMPattern<Op> {
-  /// Its position in a descriptor.
+  /// The position of the aligned pointer in a memref descriptor.
   static constexpr int64_t kAlignedPointer = 1;
 
   explicit RegisterAccess(const LLVMTypeConverter &converter)

@@ -11,7 +11,8 @@ namespace mlir::tile {
 /// One thread's share of an access of a tensor or a shared tile: neighbours
 /// along the last dimension, all in range or none.
 struct Run {
-  /// The op that it comes from, whose indices the analyses understand.
+  /// The tile op that the run comes from, whose indices the analyses
+  /// understand.
   Operation *origin;
   /// The indices of the first element.
   SmallVector<Value> indices;

@@ -95,7 +95,7 @@ private:
     return kernel.getArguments().back();
   }
 
-  /// The kernel keeps what the host code proves of an integer.
+  /// Passes a scalar, with the range and divisor that the host code proves.
   Value addScalar(Value argument) {
     Value parameter = addParameter(argument, argument.getType());
     if (!argument.getType().isIntOrIndex())

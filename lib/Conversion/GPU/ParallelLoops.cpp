@@ -44,9 +44,9 @@ static bool usesFragment(Operation *op) {
   return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<FragmentType>);
 }
 
-/// Whether `op` may run past the extents, on whatever values it finds there. A
-/// loop might never end, and LLVM would take a divisor of 0 for proof that no
-/// thread gets there. MLIR counts some divisions as pure all the same.
+/// Whether `op` can be speculated past the extents, on whatever values it finds
+/// there. A loop might never end, and LLVM would take a divisor of 0 for proof
+/// that no thread gets there. MLIR counts some divisions as pure all the same.
 static bool isHarmless(Operation &op) {
   if (isa<arith::DivSIOp, arith::DivUIOp, arith::CeilDivSIOp,
           arith::CeilDivUIOp, arith::FloorDivSIOp, arith::RemSIOp,
@@ -126,8 +126,7 @@ public:
     auto needsUnrolling = [](Operation *op) {
       return WalkResult(failure(usesFragment(op)));
     };
-    // Copies in a loop of their own could not mingle with a gemm's
-    // instructions.
+    // Copies in a rolled loop could not interleave with a gemm's instructions.
     if (loop.walk(needsUnrolling).wasInterrupted() ||
         (directCopy && layout.getRegisterCount() <= kMaxElementsPerThread))
       emitUnrolled();
@@ -154,15 +153,15 @@ private:
   }
 
   struct Iteration {
-    /// Its place among the thread's own iterations.
+    /// The iteration's offset from the thread's first one.
     Coordinates offset;
     /// False where the layout reaches past the extents.
     Value isReal;
     IRMapping values;
   };
 
-  /// A lane's chunk lands at the lane's own place, so it takes the chunk that
-  /// the swizzle puts there.
+  /// A direct load to LDS writes each lane's chunk at a fixed place, so the
+  /// lane loads the chunk that the swizzle puts there.
   Value emitSwizzledThread(Value thread) {
     auto tile = cast<SharedType>(getArrayType(*directCopy->load->user_begin()));
     int64_t mask = tile.getLayout().getValue().getSwizzleMask();
@@ -266,9 +265,9 @@ private:
            spansTile(op);
   }
 
-  /// Such an operand is written and read in pairs. LLVM would otherwise carry
-  /// its wider sources round a loop, and convert them only in the next
-  /// iteration.
+  /// A wgmma's register operand is written and read in pairs. LLVM would
+  /// otherwise carry its wider sources around a loop, and convert them only in
+  /// the next iteration.
   static bool isOperandOfWgmma(Operation *store) {
     Value fragment = getArrayOperand(store).get();
     return getElementBits(fragment.getType()) == 16 &&
@@ -278,8 +277,8 @@ private:
            });
   }
 
-  /// If `op` puts a loaded run in neighbouring registers, it does so at once.
-  /// LLVM would otherwise wait for the run just to take it apart.
+  /// If `op` stores a loaded run in consecutive registers, the run is stored as
+  /// one vector. LLVM would otherwise wait for the load just to take it apart.
   LoadOp findLoadToKeepWhole(Operation *op) {
     if (!getChip(op).stagesInRegisters || !storesInOrder(op))
       return {};
@@ -389,9 +388,10 @@ private:
   tile::Builder b;
   /// The thread's first iteration, in i32.
   SmallVector<Value> base;
-  /// Of the threads that repeat an iteration, this one writes memory.
+  /// Whether this is the first replica of its iterations, which alone writes
+  /// memory.
   Value isOwner;
-  /// Set if the loop fills a slot of a ring, and so does not wait for its data.
+  /// Set if the loop prefetches into a ring's slot with asynchronous copies.
   std::optional<DirectCopy> directCopy;
 };
 } // namespace

@@ -21,7 +21,7 @@ Value tile::emitRegisterAccess(Builder &b, const Run &run, ValueRange stored) {
   Value fragment = getArrayOperand(run.origin).get();
   Value storage = getStorage(b, fragment);
   ArrayRef<Digit> registers = getLayout(fragment).getRegisters();
-  // The registers past a tile's extents are there, so they need no guard.
+  // Registers exist even past the tile's extents, so they need no guard.
   if (spansTile(run.origin)) {
     int64_t number = encode(registers, run.least);
     TILE_ASSERT(number + std::ssize(stored) <= countOf(registers),
@@ -133,7 +133,7 @@ void tile::lowerWarpReduce(WarpReduceOp reduce) {
         total =
             b.combine(combiner, total, emitExchange(b, total, bit, warpSize));
 
-  // With no shuffle to hold them, LLVM would sink the additions past the next
+  // With no shuffle to pin them, LLVM would sink the additions past the next
   // wgmma, and all their terms would stay in registers.
   if (bits == 0 && totals.front().getType().isF32() &&
       llvm::any_of(reduce->getBlock()->getOps<GemmOp>(), isAsyncGemm))

@@ -56,8 +56,8 @@ static void expandToMultiplyAdds(GemmOp gemm) {
   gemm.erase();
 }
 
-/// Outside parallel loops every thread loads, and keeps its own registers. The
-/// first one does what the block does once.
+/// Outside parallel loops every thread loads, and writes its own registers.
+/// Only thread 0 stores to memory, prints and asserts.
 static void lowerUniform(Operation *op) {
   tile::Builder b(op);
   auto isFirst = [&] { return b.equal(emitThreadId(b), 0); };

@@ -19,7 +19,7 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// These come from the reference's kernels.
+/// These printing and assertion ops come from the reference's kernels.
 static void lowerDebugOps(ModuleOp module) {
   for (gpu::PrintfOp print : collect<gpu::PrintfOp>(module)) {
     HostBuilder b(print);

@@ -30,7 +30,7 @@ static Value emitTensorMap(HostBuilder &b, TensorMapOp map) {
       address);
 }
 
-/// Of a grid that is not empty. Kernels number them in 32 bits.
+/// The number of blocks in a grid that is not empty. It must fit 32 bits.
 static Value countPoints(HostBuilder &b, ArrayRef<Value> grid) {
   Value points = b.index(1);
   for (Value extent : grid)

@@ -28,7 +28,7 @@ static Value getCache(HostBuilder &b, gpu::BinaryOp binary, Caches &caches) {
   return cache;
 }
 
-/// A LaunchShape.
+/// Builds the runtime's LaunchShape.
 static Value describeShape(HostBuilder &b, LaunchKernelOp launch) {
   SmallVector<Value> words(3, b.i64(1));
   for (auto [dim, count] : llvm::enumerate(launch.getGrid()))

@@ -64,7 +64,7 @@ private:
 };
 } // namespace
 
-/// Whether `other` may touch what `writer` writes, but not point by point.
+/// Whether `other` may touch what `writer` writes, other than pointwise.
 static bool crosses(Statement &writer, Statement &other) {
   Value written = writer.getOutput().get();
   return llvm::any_of(other.op->getOpOperands(), [&](OpOperand &operand) {
@@ -105,8 +105,8 @@ static bool canSwap(Operation *first, Operation *second) {
          });
 }
 
-/// Moves the last elementwise statement that writes the result of `core` down
-/// to it, if nothing is in the way.
+/// Moves the last elementwise statement that initialises the result of `core`
+/// down next to `core`, if nothing is in the way.
 static void fetchStart(MutableArrayRef<Statement> earlier, Statement &core) {
   Statement *start = nullptr;
   for (Statement &each : earlier)
@@ -122,7 +122,7 @@ static void fetchStart(MutableArrayRef<Statement> earlier, Statement &core) {
   std::rotate(start, start + 1, earlier.end());
 }
 
-/// Takes from `group` a last statement that only starts `core`.
+/// Takes the last statement off `group`, if it only initialises `core`.
 static Group splitOffStart(Group &group, Statement &core, const Sizes &sizes) {
   Group next{{group.statements.back()}};
   if (group.statements.size() == 1 ||

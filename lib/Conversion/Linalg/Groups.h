@@ -19,8 +19,8 @@ struct Group {
   std::vector<Statement> statements;
 };
 
-/// Groups the statements of one block, which are in order. It moves what sets
-/// the start of a sum next to that sum.
+/// Groups the statements of one block, which are in order. The statement that
+/// initialises a sum is moved next to that sum.
 SmallVector<Group> formGroups(SmallVector<Statement> statements);
 
 } // namespace mlir::tile

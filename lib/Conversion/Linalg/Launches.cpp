@@ -17,7 +17,8 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Asks no workspace, which may turn out not to be needed.
+/// Takes a workspace's size from its operands, so that an unneeded workspace
+/// can still be erased.
 static Value getSize(tile::Builder &b, Value buffer, int64_t dim) {
   auto type = cast<MemRefType>(buffer.getType());
   auto workspace = buffer.getDefiningOp<WorkspaceOp>();
@@ -33,7 +34,7 @@ static bool isTemporary(Value buffer, Group &group) {
                         [&](Statement &each) { return each.op == user; });
   };
   auto workspace = buffer.getDefiningOp<WorkspaceOp>();
-  // In an inner loop, the next iteration could.
+  // In an inner loop, the next iteration could read the buffer.
   return workspace && llvm::all_of(buffer.getUsers(), isMember) &&
          workspace->getBlock() == group.statements.front().op->getBlock();
 }
@@ -142,7 +143,8 @@ private:
     origin.assign(counts.size(), nullptr);
     SmallVector<int64_t> axes =
         llvm::to_vector(llvm::seq<int64_t>(counts.size()));
-    // A product's blocks go through one matrix, in panels, before the next.
+    // Block swizzling: a product's blocks cover one matrix of the batch, in
+    // panels, before the next.
     if (panel) {
       int64_t rows = tiling.axes[0];
       int64_t columns = tiling.axes[1];
@@ -155,7 +157,7 @@ private:
           b.mul(b.div(number, b.mul(counts[columns], breadth)), breadth);
       auto [row, column] =
           b.placeInPanel(number, first, breadth, counts[rows], counts[columns]);
-      // TMA stores only where it is plain that no index is negative.
+      // A TMA store needs indices that are provably non-negative.
       origin[rows] = b.max(row, 0);
       origin[columns] = b.max(column, 0);
       block = axes.empty() ? block : b.div(block, area);
@@ -291,13 +293,13 @@ private:
   Tiling tiling;
   tile::Builder b;
   SetVector<Value> outputs;
-  /// Along each axis, and then along the summed one if there is one.
+  /// The problem's size along each axis, and then along any summed axis.
   SmallVector<Value> sizes;
   SmallVector<Count> extents;
   Count step = tiling.step;
   Count stages = tiling.stages;
   Count threads = tiling.threads;
-  /// Null but for a product.
+  /// The panel size for block swizzling. Null except for a product.
   Value panel;
   /// Where the block's tile starts along each axis.
   SmallVector<Value> origin;

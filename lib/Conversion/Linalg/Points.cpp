@@ -59,7 +59,7 @@ void Point::finish(Statement &statement, Value total) {
   b.setLoc(statement.op.getLoc());
   Value old = read(statement, statement.getOutput());
   Value result = total;
-  // A product's sum starts from zero, so it need not be added again.
+  // If the old value is zero, a product's total need not be added to it.
   if (statement.kind != Statement::Kind::Product ||
       !(matchPattern(old, m_PosZeroFloat()) || matchPattern(old, m_Zero()))) {
     OperationState state(b.getLoc(), statement.combination->getName());

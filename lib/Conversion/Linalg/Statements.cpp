@@ -14,7 +14,7 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Why an op stays. Empty if it need not.
+/// Why an op cannot be converted. Empty if it can.
 using Obstacle = std::string;
 
 SmallVector<int64_t> Statement::getAxes(OpOperand &operand) {
@@ -148,7 +148,7 @@ static OpOperand *findFactor(Statement &statement, Value value) {
              : nullptr;
 }
 
-/// What `tile.gemm` multiplies to the same effect, or null.
+/// The operand type for an equivalent `tile.gemm`, or null.
 static Type chooseFactorType(Type left, Type right, Type sum) {
   if (sum.isInteger())
     return sum.isInteger(32) && left.isInteger(8) && left == right ? left

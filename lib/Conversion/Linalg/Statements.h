@@ -39,11 +39,12 @@ struct Statement {
   Kind kind = Kind::Elementwise;
   SmallVector<int64_t> axisOfLoop;
 
-  /// Unless it is elementwise: the op of the body that takes the old value.
+  /// Unless the statement is elementwise: the body's op that takes the old
+  /// value.
   Operation *combination = nullptr;
   Combiner combiner = Combiner::Add;
 
-  /// Of a product: the operands that have its rows and its columns, those two
+  /// For a product: the operands that have its rows and its columns, those two
   /// axes, and the type that is multiplied.
   std::array<OpOperand *, 2> factors = {};
   std::array<int64_t, 2> matrixAxes = {};

@@ -8,11 +8,12 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// What a size is taken for if the type leaves it open.
+/// The size that is assumed for a dynamic dimension.
 static constexpr int64_t kTypicalSize = 4096;
-/// How many of the model's tiles lend their values to a tuner.
+/// How many of the model's best tiles become a tuner's candidates.
 static constexpr size_t kRivals = 8;
-/// So do the first tiles for these, since an open size may be far from typical.
+/// The best tile for each of these sizes is a candidate too, since a dynamic
+/// size may be far from typical.
 static constexpr std::array<int64_t, 2> kOtherSizes = {1024, 128};
 /// For 256 threads, two 16-byte accesses of f16 each.
 static constexpr int64_t kPointsPerBlock = 4096;

@@ -12,7 +12,7 @@ struct Tiling {
   /// One or two axes, in order. Along the others a block has one point.
   SmallVector<int64_t, 2> axes;
   SmallVector<int64_t, 2> extents;
-  /// For a product, the model's best tiles. The first is this one.
+  /// For a product, the model's best tiles. The first is the chosen one.
   std::vector<GemmTile> rivals;
   int64_t threads = 256;
   /// How much of the summed axis one iteration takes.
@@ -25,7 +25,7 @@ struct Tiling {
 /// From the chip's table, and from the sizes that the types give.
 Tiling chooseTiling(Group &group);
 
-/// Whether a product's factor 0 or 1 has the summed axis after its other.
+/// Whether the summed axis is the inner one of a product's factor 0 or 1.
 bool isKMajor(Statement &product, size_t factor);
 
 } // namespace mlir::tile

@@ -23,7 +23,8 @@ struct Field {
 };
 } // namespace
 
-/// If `value` is such an op with a constant on its right, steps to its left.
+/// If `value` is an `Op` with a constant right operand, returns the constant
+/// and sets `value` to the left operand.
 template <typename Op>
 static std::optional<int64_t> peel(Value &value) {
   auto op = value.getDefiningOp<Op>();

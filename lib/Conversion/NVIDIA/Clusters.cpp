@@ -1,4 +1,4 @@
-//===- Clusters.cpp - Work across the blocks of a cluster -----------------===//
+//===- Clusters.cpp - Split-K sums and cluster barriers -------------------===//
 
 #include "Kernel.h"
 #include "Tile/Conversion/Common/Storage.h"
@@ -81,7 +81,8 @@ private:
 };
 } // namespace
 
-/// Blocks add in a tree, so that no block reads more than a few others' sums.
+/// Split-K partial sums are added in a tree, so that no block reads more than a
+/// few others' through distributed shared memory.
 static void lower(ClusterSumOp op, bool isLast) {
   tile::Builder b(op);
   Runs runs(b, op);
@@ -96,8 +97,8 @@ static void lower(ClusterSumOp op, bool isLast) {
     b.when(b.bitAnd(isFirst, b.less(other, blocks)),
            [&] { runs.addThoseOf(other); });
   }
-  // The others must last until their sums have been read. Nobody reads the
-  // first's.
+  // A block must not exit until its sums have been read. Nobody reads those of
+  // the first block.
   NVVM::ClusterArriveOp::create(b, UnitAttr());
   b.when(isLast ? b.less(b.i32(0), rank) : b.boolean(true),
          [&] { NVVM::ClusterWaitOp::create(b, UnitAttr()); });

@@ -28,7 +28,7 @@ Value tile::readOperandWord(Builder &b, Value fragment, int kDim,
   SmallVector<int64_t> numbers;
   for (at[kDim] = k; at[kDim] < k + elementsIn(type, 4); ++at[kDim])
     numbers.push_back(encode(type.getLayout().getValue().getRegisters(), at));
-  // It was written as a pair, and LLVM keeps it as one.
+  // The two elements were written as a pair, which LLVM keeps in one register.
   if (llvm::any_of(fragment.getUsers(), isAsyncGemm) && numbers.size() == 2 &&
       numbers[0] % 2 == 0 && numbers[1] == numbers[0] + 1) {
     Value pair =

@@ -14,7 +14,7 @@ using namespace mlir::tile;
 /// How long a waiting thread may sleep before it tries again.
 static constexpr int64_t kWaitNanoseconds = 10'000'000;
 
-/// A pointer to the barrier, or to its like in the cluster's block `rank`.
+/// A pointer to the mbarrier, or to the same one in the cluster's block `rank`.
 static Value locate(tile::Builder &b, Mbarrier barrier, Value rank = {}) {
   Value address = nvgpu::MBarrierGetOp::create(b, b.getI32Type(), barrier.group,
                                                barrier.index);
@@ -30,8 +30,8 @@ void Mbarrier::arrive(Builder &b) const {
   nvgpu::MBarrierArriveOp::create(b, group, index);
 }
 
-/// The scope stays the block's. The cluster's would put a fence of all memory
-/// before each arrival, and the arrivals only say that reads are over.
+/// The arrival keeps block scope. Cluster scope would fence all memory before
+/// each arrival, and these arrivals only say that reads are over.
 void Mbarrier::arriveAt(Builder &b, Value rank) const {
   NVVM::MBarrierArriveOp::create(b, Type(), locate(b, *this, rank),
                                  /*count=*/Value());
@@ -52,12 +52,13 @@ Kernel::Kernel(gpu::GPUFuncOp function)
       sharesMbarriers(llvm::any_of(collect<TmaLoadOp>(function),
                                    std::mem_fn(&TmaLoadOp::getMulticast))) {
   Builder &b = prologue;
-  // The setup branches, and an alloca behind a branch stays in memory.
+  // The setup code has branches, and an alloca after a branch stays in memory.
   b.setInsertionPoint(
       &*llvm::find_if_not(function.front(), llvm::IsaPred<memref::AllocaOp>));
   Value thread = emitThreadId(b);
   lane = b.rem(thread, getWarpSize());
-  // Through a shuffle, so that what follows from it sits in uniform registers.
+  // The warp index goes through a shuffle, so that ptxas keeps values derived
+  // from it in uniform registers.
   Value own = b.div(thread, getWarpSize());
   Value allLanes = b.i32(-1);
   Value firstLane = b.i32(0);
@@ -103,7 +104,7 @@ void Kernel::addToSetup(function_ref<void(Builder &)> body) {
       inOneLane(b, [&] { endOfSetup = NVVM::FenceMbarrierInitOp::create(b); });
     });
     if (sharesMbarriers) {
-      // The fence has released all that matters.
+      // `fence.mbarrier_init` has released the mbarriers, so relaxed is enough.
       NVVM::ClusterArriveRelaxedOp::create(b, UnitAttr());
       NVVM::ClusterWaitOp::create(b, UnitAttr());
     } else {

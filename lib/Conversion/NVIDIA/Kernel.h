@@ -15,18 +15,19 @@ struct Mbarrier {
   /// Waits until the phase with the i1 `parity` has ended.
   void wait(Builder &b, Value parity) const;
   void arrive(Builder &b) const;
-  /// Arrives at the one in the same place of the cluster's block `rank`.
+  /// Arrives at the same mbarrier in the cluster's block `rank`.
   void arriveAt(Builder &b, Value rank) const;
   /// Arrives, and keeps the phase open until TMA has written `bytes`.
   void arriveExpecting(Builder &b, int64_t bytes) const;
-  /// The same without arriving.
+  /// Like arriveExpecting, without arriving.
   void expect(Builder &b, int64_t bytes) const;
 
   Value group;
   Value index;
 };
 
-/// The threads of a role, or of a block without roles.
+/// The threads that run an op: those of its role under warp specialization, and
+/// otherwise the whole block.
 struct Team {
   unsigned role;
   int64_t firstThread;
@@ -40,7 +41,7 @@ public:
 
   gpu::GPUFuncOp getFunction() const { return function; }
   int64_t getWarpSize() const { return getChip(function).warpSize; }
-  /// The thread's warp and lane as i32. ptxas knows the first to be uniform.
+  /// The thread's warp and lane as i32. ptxas knows the warp to be uniform.
   Value getWarp() const { return warp; }
   Value getLane() const { return lane; }
   /// The warp's number in the role that `b` inserts into.
@@ -51,10 +52,10 @@ public:
   Variable addVariable(TypedAttr initial) {
     return Variable::create(prologue, initial);
   }
-  /// A group of mbarriers whose phases take those `arrivals`, from each block
-  /// of the cluster if `isShared`.
+  /// A group of mbarriers with those arrival counts. If `isShared`, each block
+  /// of the cluster makes that many arrivals.
   Value addMbarriers(ArrayRef<int64_t> arrivals, bool isShared = false);
-  /// Emits code that one thread runs before any uses an mbarrier.
+  /// Emits code that one thread runs before any thread uses an mbarrier.
   void addToSetup(function_ref<void(Builder &)> body);
 
   /// Emits `body` for the first warp of the team that runs `op`.
@@ -74,14 +75,14 @@ private:
 
 void emitSharedProxyFence(Builder &b);
 
-/// As i32.
+/// The block's rank in its cluster, and the cluster's size, as i32.
 Value emitClusterRank(Builder &b);
 Value emitClusterSize(Builder &b);
 /// A pointer to the i32 `address` of the block's own shared memory, or of the
 /// cluster's block `rank`.
 Value emitSharedPointer(Builder &b, Value address, Value rank = {});
 
-/// The address of a shared tile in its window, as an i32.
+/// The address of a tile in the shared memory window, as an i32.
 Value emitSharedAddress(Builder &b, Value tile);
 
 /// Elements that are 32 bits together, as an i32.
@@ -94,8 +95,8 @@ Value readOperandWord(Builder &b, Value fragment, int kDim, int64_t position,
 void lowerBitFields(gpu::GPUFuncOp function);
 void lowerSmallIntegers(gpu::GPUFuncOp function);
 void lowerTensorMaps(Kernel &kernel);
-/// Emits the instructions of `load`. They report to `barrier`, and fill the
-/// tile that starts at the index `arenaOffset`.
+/// Emits the TMA instructions of `load`. They complete on `barrier`, and fill
+/// the tile that starts at the index `arenaOffset`.
 void emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
                  Mbarrier barrier);
 /// Emits one instruction, which stores the box at the index `arenaOffset`.

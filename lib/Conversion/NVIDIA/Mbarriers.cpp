@@ -1,4 +1,4 @@
-//===- Mbarriers.cpp - The author's own barriers --------------------------===//
+//===- Mbarriers.cpp - The author's own mbarriers -------------------------===//
 
 #include "Kernel.h"
 #include "Tile/Analysis/Integers.h"

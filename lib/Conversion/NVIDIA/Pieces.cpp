@@ -31,7 +31,7 @@ public:
       Coordinates corner = decode(layout.getRegisters(), number, 2);
       if (corner[0] % kRows != 0 || corner[1] % columns != 0)
         continue;
-      // The op before may have stopped at any buffer.
+      // An earlier `tile.store_pieces` may have left any buffer in flight.
       if ((piece == 0 && followsAnother) || piece >= buffers)
         awaitReads(piece == 0 ? 0 : buffers - 1);
       int64_t offset = piece++ % buffers * pieceBytes;
@@ -53,7 +53,7 @@ private:
     return encode(layout.getRegisters(), {corner[0] + row, corner[1] + column});
   }
 
-  /// Every buffer starts where the swizzle does.
+  /// Every buffer is aligned to the swizzle's period.
   Value locate(int64_t buffer, Value row, Value column) {
     Value start = b.add(emitSharedAddress(b, op.getStaging()), warpOffset);
     Value own = emitSharedOffset(b, staging, {row, column});

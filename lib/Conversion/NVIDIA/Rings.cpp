@@ -1,4 +1,4 @@
-//===- Rings.cpp - Rings, with mbarriers or groups of copies --------------===//
+//===- Rings.cpp - Multi-buffering by TMA or cp.async ---------------------===//
 
 #include "Kernel.h"
 #include "Tile/Analysis/Resources.h"
@@ -13,7 +13,7 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// A `tile.produce` that also fills the slots of other blocks, or null.
+/// A `tile.produce` that multicasts to other blocks of the cluster, or null.
 static Operation *findMulticast(RingOp ring) {
   for (Operation *user : ring->getUsers())
     if (llvm::any_of(collect<TmaLoadOp>(user),
@@ -23,14 +23,14 @@ static Operation *findMulticast(RingOp ring) {
 }
 
 namespace {
-/// Each slot has two barriers. A phase of `full` ends when the slot's bytes
-/// have landed, and one of `empty` when every consuming warp has released it.
-/// If blocks fill one another's slots, that is every warp of the cluster.
+/// Each slot has two mbarriers. A phase of `full` ends when the slot's bytes
+/// have landed, and one of `empty` when every consumer warp has released the
+/// slot. With cluster multicast, that is every consumer warp of the cluster.
 class TmaRing {
 public:
   TmaRing(Kernel &kernel, RingOp op)
       : kernel(kernel), op(op), slots(op.getType().getSlots()),
-        isShared(findMulticast(op)) {
+        isMulticast(findMulticast(op)) {
     mlir::Builder b(op.getContext());
     auto users = op->getUsers();
     auto release = llvm::find_if(users, llvm::IsaPred<ReleaseOp>);
@@ -38,13 +38,13 @@ public:
     full = kernel.addMbarriers(SmallVector<int64_t>(slots, 1));
     empty = kernel.addMbarriers(
         SmallVector<int64_t>(slots, consumers.threads / kernel.getWarpSize()),
-        isShared);
+        isMulticast);
 
     auto addCounter = [&] {
       return kernel.addVariable(b.getI32IntegerAttr(0));
     };
-    // A fresh barrier counts the phase before its first as ended, so the
-    // producer's first lap does not wait.
+    // A fresh mbarrier counts the phase before its first as ended, so the
+    // producer's first pass over the slots does not wait.
     producer = {addCounter(), kernel.addVariable(b.getBoolAttr(true))};
     consumer = {addCounter(), kernel.addVariable(b.getBoolAttr(false))};
     oldestHeld = addCounter();
@@ -86,18 +86,18 @@ public:
     Value slot = oldestHeld.get(b);
     Value isDue = b.less(b.i32(release.getKeepAttr().getInt()), held);
     Value lane = kernel.getLane();
-    Value signs =
-        isShared ? b.less(lane, emitClusterSize(b)) : b.equal(lane, 0);
-    b.when(b.bitAnd(signs, isDue), [&] {
+    Value arrives =
+        isMulticast ? b.less(lane, emitClusterSize(b)) : b.equal(lane, 0);
+    b.when(b.bitAnd(arrives, isDue), [&] {
       Mbarrier released{empty, b.toIndex(slot)};
-      isShared ? released.arriveAt(b, lane) : released.arrive(b);
+      isMulticast ? released.arriveAt(b, lane) : released.arrive(b);
     });
     oldestHeld.set(b, b.select(isDue, emitNextSlot(b, op, slot), slot));
     heldCount.set(b, b.select(isDue, b.sub(held, 1), held));
   }
 
-  /// A block's barriers must last until other blocks have arrived there for the
-  /// last time. So its producer ends by waiting until every slot is free.
+  /// With multicast, a block's mbarriers must outlive the other blocks' last
+  /// arrivals. So the producer ends by waiting until every slot is free.
   void drain(Block &role) {
     tile::Builder b(op.getLoc(), &role, role.end());
     if (role.mightHaveTerminator())
@@ -118,7 +118,7 @@ private:
     Value parity;
   };
 
-  /// Steps the cursor on, and gives where it stood.
+  /// Advances the cursor, and returns its old position.
   Position advance(tile::Builder &b, const Cursor &cursor) const {
     Value slot = cursor.slot.get(b);
     Value parity = cursor.parity.get(b);
@@ -130,7 +130,7 @@ private:
   Kernel &kernel;
   RingOp op;
   int64_t slots;
-  bool isShared;
+  bool isMulticast;
   Value full;
   Value empty;
   Cursor producer;
@@ -164,7 +164,7 @@ static void lowerAsyncCopy(AsyncCopyOp copy) {
     present = b.index(length);
     present = b.select(copy.getInRange(), present, b.index(0));
   }
-  // Only the widest copy can pass by the L1 cache.
+  // Only a 16-byte `cp.async` can bypass the L1 cache.
   bool isWidest = bytesOf(copy.getSource().getType(), length) ==
                   getChip(copy).maxVectorBytes;
   nvgpu::DeviceAsyncCopyOp::create(

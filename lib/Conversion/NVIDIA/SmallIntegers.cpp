@@ -7,8 +7,9 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// An SM converts 16 integers a cycle, but adds 256 halves. A small integer in
-/// the low bits of a power of two is that much more than the power, exactly.
+/// An SM converts 16 integers a cycle, but adds 256 halves. A small integer n,
+/// put in the low mantissa bits of a power of two, gives exactly that power
+/// plus n.
 static void convertByAdding(Operation *op) {
   auto type = dyn_cast<FloatType>(op->getResultTypes().front());
   if (!type || type.getWidth() != 16)

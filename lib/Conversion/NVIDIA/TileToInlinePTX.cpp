@@ -56,12 +56,12 @@ static std::string getPtxName(Type type) {
                           : llvm::to_string(type);
 }
 
-/// Every instruction sums over 32 bytes.
+/// The instruction's K, which is always 32 bytes.
 static int getDepth(Type factor) {
   return factor.isTF32() ? 8 : 256 / factor.getIntOrFloatBitWidth();
 }
 
-/// Its A is operand number `first`, and its B follows.
+/// The PTX of `op`, whose A is operand number `first` and whose B follows.
 static std::string spell(WgmmaOp op, size_t words, size_t first) {
   bool isInRegisters = op.getA().size() == 4;
   int depth = getDepth(op.getFactor());
@@ -82,7 +82,7 @@ static std::string spell(WgmmaOp op, size_t words, size_t first) {
   return text + ";";
 }
 
-/// Whether a wgmma takes the sums of `op` before anything else happens.
+/// Whether another wgmma takes the accumulator of `op` before any side effect.
 static bool isContinued(WgmmaOp op) {
   Operation *next = op->getNextNode();
   while (next && !isa<WgmmaOp>(next) && isMemoryEffectFree(next))

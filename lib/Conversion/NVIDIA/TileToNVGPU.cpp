@@ -1,4 +1,4 @@
-//===- TileToNVGPU.cpp - Lower roles and barriers for NVIDIA chips --------===//
+//===- TileToNVGPU.cpp - Warp specialization and barriers -----------------===//
 
 #include "Kernel.h"
 #include "Tile/Conversion/Common/Distributed.h"
@@ -33,7 +33,7 @@ static void lowerBarrier(Kernel &kernel, BarrierOp barrier) {
   barrier.erase();
 }
 
-/// The threads that pad a role have ended, or soon will.
+/// The threads that pad a role are not counted: they have exited, or soon will.
 static void lowerSync(SyncRolesOp sync) {
   tile::Builder b(sync);
   NamedBarrierOp::create(
@@ -42,9 +42,9 @@ static void lowerSync(SyncRolesOp sync) {
   sync.erase();
 }
 
-/// Each warpgroup has a barrier, where it meets the one that passes it the
-/// turn.
-static void lowerTurn(Kernel &kernel, Operation *op, bool isForOne) {
+/// Ping-pong: each warpgroup waits at a named barrier of its own, where the
+/// warpgroup before it arrives.
+static void lowerPingPong(Kernel &kernel, Operation *op, bool isForOne) {
   constexpr unsigned kFirstBarrier = kMaxRoles;
   tile::Builder b(op);
   int64_t threads = getChip(op).registerExchange->groupThreads;
@@ -84,8 +84,8 @@ static void lowerAwait(AwaitLaunchOp await) {
   await.erase();
 }
 
-/// LLVM would compute all that depends only on the thread before the loop over
-/// the points, and keep it in registers throughout.
+/// In a persistent kernel, LLVM would hoist all that depends only on the thread
+/// out of the loop over the grid, and keep it in registers throughout.
 static void renewThreadNumber(Kernel &kernel, scf::ForOp loop) {
   SmallVector<gpu::ThreadIdOp> uses = collect<gpu::ThreadIdOp>(loop);
   tile::Builder b(&loop.getBody()->front());
@@ -108,13 +108,15 @@ static void exchangeRegisters(tile::Builder &b, RolesOp roles, unsigned role) {
                                  count > atStart
                                      ? NVVM::SetMaxRegisterAction::increase
                                      : NVVM::SetMaxRegisterAction::decrease);
-  // ptxas derives the count at the start from this and the block's size.
+  // ptxas derives the initial register count from `minnctapersm` and the
+  // block's size.
   roles->getParentOp()->setAttr(
       NVVM::NVVMDialect::getMinctasmAttrName(),
       b.getI32IntegerAttr(static_cast<int32_t>(blocks)));
 }
 
-/// Emits a chain of branches on the warp, one for each role.
+/// Warp specialization: emits a chain of branches on the warp, one for each
+/// role.
 static void lowerRoles(Kernel &kernel, RolesOp roles) {
   tile::Builder b(roles);
   auto isBefore = [&](int64_t thread) {
@@ -151,7 +153,8 @@ static LogicalResult convert(gpu::GPUFuncOp function) {
     return success();
   Kernel kernel(function);
   lowerTensorMaps(kernel);
-  // Waits name the rings that they retire, so they go first.
+  // Waits for gemms name the rings that they retire, so gemms are lowered
+  // first.
   lowerGemms(kernel);
   lowerMatrixStores(kernel);
   lowerClusterSums(kernel);
@@ -163,9 +166,9 @@ static LogicalResult convert(gpu::GPUFuncOp function) {
   lowerClusterBarriers(kernel);
   llvm::for_each(collect<SyncRolesOp>(function), lowerSync);
   for (TakeTurnOp take : collect<TakeTurnOp>(function))
-    lowerTurn(kernel, take, take.getClosing());
+    lowerPingPong(kernel, take, take.getClosing());
   for (PassTurnOp pass : collect<PassTurnOp>(function))
-    lowerTurn(kernel, pass, pass.getOpening());
+    lowerPingPong(kernel, pass, pass.getOpening());
   llvm::for_each(collect<AwaitLaunchOp>(function), lowerAwait);
   for (BarrierOp barrier : collect<BarrierOp>(function))
     lowerBarrier(kernel, barrier);

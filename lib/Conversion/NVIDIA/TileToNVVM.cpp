@@ -62,7 +62,8 @@ struct TileToNVVMPass : tile::impl::TileToNVVMPassBase<TileToNVVMPass> {
       return LLVM::LLVMPointerType::get(context);
     });
 
-    // These include calls of libdevice, which LLVM's own intrinsics must beat.
+    // These patterns include calls of libdevice, so they get a lower benefit
+    // than those for LLVM's own intrinsics.
     RewritePatternSet patterns(context);
     populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
 

@@ -42,9 +42,9 @@ void tile::lowerTensorMaps(Kernel &kernel) {
 }
 
 /// TMA takes 32-bit coordinates. No mapped tensor has a size above
-/// kMaxMappedSize, so a box that starts where they do not reach touches
-/// nothing. It is moved to `outside`, which is as well aligned as any first
-/// column must be.
+/// kMaxMappedSize, so a box whose coordinate does not fit touches nothing. Such
+/// a box is moved to `outside`, which has the alignment that a first column
+/// needs.
 static Value clampCoordinate(tile::Builder &b, Value index, int64_t outside) {
   Value narrow = arith::IndexCastOp::create(b, b.getI32Type(), index);
   Value fits =
@@ -194,7 +194,7 @@ LogicalResult tile::lowerTransfers(Kernel &kernel) {
     lowerSignal(kernel, signal);
   for (TmaStoreOp store : collect<TmaStoreOp>(kernel.getFunction()))
     lowerStore(kernel, store);
-  // Threads that have issued nothing pass straight through.
+  // A thread with no bulk async-group of its own does not wait.
   for (AwaitStoreOp await : collect<AwaitStoreOp>(kernel.getFunction())) {
     Builder b(await);
     NVVM::CpAsyncBulkWaitGroupOp::create(

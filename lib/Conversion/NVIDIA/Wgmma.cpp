@@ -18,15 +18,15 @@ namespace {
 /// "Matrix Descriptor Format" in the PTX ISA.
 class Descriptors {
 public:
-  /// They start at the `part`-th group of `extent` positions along M or N.
+  /// Describes the `part`-th group of `extent` positions along M or N.
   Descriptors(tile::Builder &b, Value tile, int kDim, Value part,
               int64_t extent)
       : type(cast<SharedType>(tile.getType())), kDim(kDim) {
     Value address = b.bitAnd(emitSharedAddress(b, tile), kAddressMask);
     start =
         b.add(b.div(address, kUnit), b.mul(part, getOffset(extent, 0) / kUnit));
-    // Else LLVM computes every descriptor before the loop, and they all take
-    // registers.
+    // Without the pin, LLVM hoists every descriptor out of the loop, and they
+    // all take registers.
     start = PinOp::create(b, start);
   }
 
@@ -67,7 +67,7 @@ private:
 
   SharedType type;
   int kDim;
-  /// The address of the warpgroup's part, in units.
+  /// The address of the warpgroup's part, in units of kUnit bytes.
   Value start;
 };
 
@@ -129,8 +129,7 @@ void tile::pinAccumulator(Builder &b, Value fragment) {
     sums.write(PinOp::create(b, sums.read(word)), word);
 }
 
-/// Those of instructions that are `width` columns wide, with undefined
-/// contents.
+/// The pieces for instructions of `width` columns, with undefined contents.
 static SmallVector<Piece> listPieces(tile::Builder &b, GemmOp gemm,
                                      int64_t width) {
   const MatrixInstruction &instruction = *gemm.getMatrixInstruction();
@@ -209,8 +208,9 @@ public:
                    piece.firstWord + word);
   }
 
-  /// Awaits each short sum, and adds it to the accumulator in f32. The pieces
-  /// go one by one, so that they share their registers.
+  /// FP8 accumulator promotion: awaits each short sum, and adds it to the
+  /// accumulator in f32. The pieces go one by one, so that they share
+  /// registers.
   void promote() {
     int64_t width = getPromotedWidth(gemm);
     Sums sums(b, gemm.getAccumulator());
@@ -225,14 +225,15 @@ public:
           if (k != 0 || !gemm.getClear())
             sum = arith::AddFOp::create(b, sums.read(piece.firstWord + word),
                                         sum);
-          // Else LLVM may add only after the next piece has taken registers.
+          // Without the pin, LLVM may delay the add until the next piece is
+          // live.
           sums.write(PinOp::create(b, sum), piece.firstWord + word);
         }
       }
   }
 
 private:
-  /// One group, for K from `first` to below `end`.
+  /// Issues and commits one wgmma group, for K from `first` to below `end`.
   void issue(MutableArrayRef<Piece> pieces, int64_t width, int64_t first,
              int64_t end, bool clears) {
     NVVM::WgmmaFenceAlignedOp::create(b);

@@ -37,7 +37,7 @@ static bool onlyFeedsWgmma(Operation *op) {
   });
 }
 
-/// A pin, and the way into a wgmma, are no instructions of the thread.
+/// An access that only pins a register or feeds a wgmma emits no instruction.
 static bool emitsNoInstruction(Operation *access) {
   if (auto store = dyn_cast<LLVM::StoreOp>(access))
     return isa_and_present<PinOp>(findOrigin(store.getValue()));
@@ -64,7 +64,7 @@ static bool isShared(Value address) {
          space == NVVM::NVVMMemorySpace::SharedCluster;
 }
 
-/// The CPU's own sum would keep subnormals.
+/// The GPU's atomic f32 add flushes subnormals, which the CPU's would keep.
 static void replaceSum(LLVM::AtomicRMWOp atomic, SimulatorCalls &calls) {
   IRRewriter b(atomic);
   Value term = LLVM::BitcastOp::create(b, atomic.getLoc(), b.getI32Type(),

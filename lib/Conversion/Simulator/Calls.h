@@ -25,7 +25,7 @@ public:
   Value emit(Operation *op, StringRef function, ArrayRef<Operand> operands = {},
              Type result = {});
 
-  /// The same, and gives the op's users the call's result. Always true.
+  /// Like `emit`, and gives the op's users the call's result. Always true.
   bool replace(Operation *op, StringRef function, ArrayRef<Operand> operands);
 
   /// Space for `count` elements in the frame of the kernel that holds `op`.

@@ -152,7 +152,8 @@ static void simplify(LLVM::LLVMFuncOp kernel) {
           .setUseTopDownTraversal());
 }
 
-/// LLVM ops run as they are, so none may reach memory unseen.
+/// Ops of the LLVM dialect run natively, so none may reach memory without the
+/// simulator's checks.
 static LogicalResult refuseHiddenEffects(LLVM::LLVMFuncOp kernel) {
   for (Operation *op : collect<Operation *>(kernel)) {
     if (isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp>(op))

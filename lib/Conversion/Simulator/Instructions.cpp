@@ -267,7 +267,7 @@ LogicalResult tile::replaceInstructions(LLVM::LLVMFuncOp kernel,
                              "simulator does not model");
     op->erase();
   }
-  // Those beside a barrier have become part of it.
+  // A fence beside a barrier has been folded into that barrier's calls.
   for (LLVM::FenceOp fence : collect<LLVM::FenceOp>(kernel))
     fence.erase();
   return success();

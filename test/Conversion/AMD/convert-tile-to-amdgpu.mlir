@@ -36,7 +36,7 @@ module attributes {tile.target = "gfx942"} {
       gpu.return
     }
 
-    // Another pad than +0 keeps its branch.
+    // A pad other than +0 keeps its branch.
     // CHECK-LABEL: @guarded
     // CHECK: %[[ZEROS:.*]] = llvm.mlir.addressof @tile.zeros
     // CHECK: %[[ADDRESS:.*]] = llvm.select %arg2, %{{.*}}, %[[ZEROS]]

@@ -16,7 +16,7 @@ func.func @checked(%X: memref<8xf32>, %Y: memref<8xf32>, %at: index) {
   return
 }
 
-// Only the load takes this one on trust.
+// The call cannot check this assumption, so only the load relies on it.
 // CHECK-LABEL: gpu.func @unchecked_kernel
 // CHECK:       tile.assume
 // CHECK-NOT:   scf.if

@@ -176,7 +176,7 @@ gpu.module @kernels {
     gpu.return
   }
 
-  // A thread combines its own elements, and then meets the lanes of its row.
+  // A thread reduces its own elements, and then shuffles with the lanes of its row.
   // CHECK-LABEL: @warp_reduce
   // CHECK-COUNT-2: math.absf
   // CHECK: %[[OWN:.*]] = arith.maximumf
@@ -260,7 +260,7 @@ gpu.module @kernels {
     gpu.return
   }
 
-  // A loop that fills a slot does not wait for its data.
+  // A loop that prefetches into a slot does not wait for its data.
   // CHECK-LABEL: @async_copy
   // CHECK: tile.produce
   // CHECK-NOT: vector.load

@@ -58,7 +58,7 @@ func.func @two_products(%A: !M, %C: !M) {
 
 func.func private @use(!M)
 
-// Nothing moves across an unknown op, and what that sees stays the host's.
+// Nothing moves across an unknown op, and a buffer that the op sees stays the host's.
 // CHECK-LABEL: @foreign
 // CHECK:       memref.alloc
 // CHECK:       tile.launch

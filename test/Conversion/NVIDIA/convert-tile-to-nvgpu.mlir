@@ -19,7 +19,7 @@ gpu.module @barriers_and_roles {
     gpu.return
   }
 
-  // Each role has a barrier of its own, which counts only its threads.
+  // Under warp specialization each role has a named barrier, which counts only its threads.
   // CHECK-LABEL: @roles
   // CHECK: %[[WARP:.*]] = nvvm.shfl.sync idx
   // CHECK: %[[CONSUMES:.*]] = arith.cmpi ult, %[[WARP]], %c3_i32
@@ -97,7 +97,7 @@ gpu.module @transfers {
     gpu.return
   }
 
-  // A store's boxes form one group. Without a map, the wait covers only their reads.
+  // A store's boxes form one bulk async-group. Without a map, the wait covers only their reads.
   // CHECK-LABEL: @store
   // CHECK: arith.select %{{.*}}, %c2147482624
   // CHECK-COUNT-2: nvgpu.tma.async.store
@@ -121,7 +121,7 @@ gpu.module @transfers {
   // CHECK: memref.store %true{{.*}}, %[[PRODUCER_PHASE:.*]][]
   // CHECK: memref.store %false{{.*}}, %[[CONSUMER_PHASE:.*]][]
 
-  // One arrival fills a slot, and one from each of the 8 consuming warps empties it.
+  // One arrival fills a slot, and one from each of the 8 consumer warps empties it.
   // CHECK-COUNT-3: nvgpu.mbarrier.init %[[FULL]][%{{.*}}], %c1
   // CHECK-COUNT-3: nvgpu.mbarrier.init %[[EMPTY]][%{{.*}}], %c8
 
@@ -184,7 +184,7 @@ gpu.module @matrix_stores {
 !ring = !tile.ring<3 x [!s]>
 
 gpu.module @kernels {
-  // Out of range, a copy reads no element. Only the widest can pass by the L1 cache.
+  // Out of range, a copy reads no element. Only the widest can bypass the L1 cache.
   // CHECK-LABEL: @async_copies
   // CHECK: %[[PRESENT:.*]] = arith.select %arg3, %c8{{.*}}, %c0
   // CHECK-NEXT: nvgpu.device_async_copy %arg0[%arg2], %arg1[%arg2], 8, %[[PRESENT]] {bypassL1} :

@@ -33,7 +33,7 @@ gpu.module @kernels {
 
 !sum = !llvm.struct<(f32, f32, f32, f32)>
 gpu.module @kernels {
-  // A result claims its register, and any use but a pin touches it.
+  // A wgmma's result claims its register, and any use but a pin touches the register.
   // CHECK-LABEL: llvm.func @registers
   // CHECK: llvm.call @sim.wgmma(
   // CHECK: llvm.call @sim.claimRegister

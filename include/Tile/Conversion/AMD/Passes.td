@@ -8,10 +8,10 @@ include "mlir/Pass/PassBase.td"
 def TileToAMDGPUPass : Pass<"convert-tile-to-amdgpu", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Lower gemms, barriers, shuffles and loads for AMD chips";
   let description = [{
-    Needs `convert-tile-to-gpu`, and like the next two leaves other vendors' kernels
+    Needs `convert-tile-to-gpu`, and like every AMD pass leaves other vendors' kernels
     alone. Gemms become MFMA or WMMA, with the widest reads of LDS that the layouts
-    allow. Loads of tensors lose their branches, and printing and assertions write
-    to the kernel's log.
+    allow. Loads of tensors lose their branches, and printing and assertions write to
+    the kernel's log.
 
     ```
     tile.barrier shared
@@ -55,7 +55,8 @@ def TileToROCDLPass : Pass<"convert-tile-to-rocdl", "::mlir::gpu::GPUModuleOp"> 
 def TileToAMDGCNPass : Pass<"convert-tile-to-amdgcn", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Write the intrinsics, address spaces and alias scopes of AMD's back end";
   let description = [{
-    Needs `convert-tile-to-rocdl`. It adds what the simulator has no use for.
+    Needs `convert-tile-to-rocdl`. It adds what only LLVM's back end needs, so the
+    simulator runs before this pass.
 
     ```
     %array = llvm.alloca %n x f32 : (i64) -> !llvm.ptr

@@ -9,13 +9,13 @@ namespace mlir::tile {
 
 inline bool isDebugOp(Operation *op) { return isa<PrintOp, AssertOp>(op); }
 
-/// Emits `gpu.printf` or `cf.assert` for such an op or an assumption, on other
-/// `operands`. The format has only `%%`, `%lld` for an i64, and `%.9g` or
-/// `%.17g` for an f64.
+/// Emits `gpu.printf` or `cf.assert` for a print, an assertion or an
+/// assumption, with `operands` in place of its own. The format has only `%%`,
+/// `%lld` for an i64, and `%.9g` or `%.17g` for an f64.
 void emitDebugOp(Builder &b, Operation *op, ValueRange operands);
 
-/// Only the simulator checks them. LLVM is not told of them, since it would
-/// remove the bounds tests of stores.
+/// Only the simulator checks assumptions. LLVM is not told of them, since it
+/// would remove the bounds tests of stores.
 void dropAssumptions(Operation *root);
 
 } // namespace mlir::tile

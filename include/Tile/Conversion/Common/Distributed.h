@@ -8,8 +8,8 @@
 
 namespace mlir::tile {
 
-/// If the chip is that vendor's, checks that each kernel is as
-/// convert-tile-to-gpu leaves it, and runs `convert` on it.
+/// If the chip is `vendor`'s, checks that each kernel is as convert-tile-to-gpu
+/// leaves it, and runs `convert` on it.
 LogicalResult
 forEachKernel(gpu::GPUModuleOp module, Vendor vendor,
               function_ref<LogicalResult(gpu::GPUFuncOp)> convert);

@@ -19,10 +19,10 @@ struct Variable {
 
 Value emitNextSlot(Builder &b, RingOp ring, Value slot);
 Value emitArenaOffset(Builder &b, RingOp ring, Value slot, size_t tile);
-/// Makes `tiles` those of the index `slot`.
+/// Binds `tiles` to the storage of the ring's slot at the index `slot`.
 void bindSlot(Builder &b, RingOp ring, Value slot, ValueRange tiles);
 
-/// The waits stand apart from a ring that threads fill, so it only counts.
+/// Lowers a `by_threads` ring to slot counters. Its waits are separate ops.
 void lowerCopiedRing(Builder &prologue, RingOp ring);
 
 } // namespace mlir::tile

@@ -1,8 +1,8 @@
 //===- Storage.h - The memory behind a tile ---------------------*- C++ -*-===//
 //
 // A fragment is stored as a memref of one thread's registers, and a shared tile
-// as a flat view of the block's arena. While a kernel is half lowered, casts
-// join the two kinds of type.
+// as a flat view of the arena, which is the block's shared memory. While a
+// kernel is half lowered, casts join tiles to their storage.
 //
 //===----------------------------------------------------------------------===//
 

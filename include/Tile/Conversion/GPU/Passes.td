@@ -41,12 +41,12 @@ def OnKernelsPass : Pass<"tile-on-kernels", "::mlir::gpu::GPUModuleOp"> {
 def TileToGPUPass : Pass<"convert-tile-to-gpu", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Distribute a block's work to its threads";
   let description = [{
-    Needs outlined kernels, skewed loops and expanded copies. Lowers all that
-    does not depend on the vendor. A fragment becomes an array with constant
+    Needs outlined kernels, software-pipelined loops and expanded copies. Lowers all
+    that does not depend on the vendor. A fragment becomes an array with constant
     indices, which LLVM keeps in registers. A parallel loop becomes each thread's
-    iterations, with the widest loads and stores that are provably aligned.
-    Iterations share what does not depend on the variables that they differ in. A
-    gemm with no instruction becomes multiply-adds, and a reduction shuffles.
+    iterations, with the widest loads and stores that are provably aligned. Iterations
+    share a value if they agree in the loop variables that it depends on. A gemm with
+    no instruction becomes multiply-adds, and a reduction becomes shuffles.
 
     The ops that remain see their tiles through casts.
 
@@ -69,8 +69,9 @@ def TileToGPUPass : Pass<"convert-tile-to-gpu", "::mlir::gpu::GPUModuleOp"> {
 def SerializeKernelsPass : Pass<"tile-serialize-kernels", "::mlir::ModuleOp"> {
   let summary = "Compile Tile's kernels to a `gpu.binary`";
   let description = [{
-    Needs kernels as LLVM's back end takes them. AMD's become a code object. NVIDIA's
-    become a cubin if there is a ptxas, and else PTX. Other `gpu.module`s stay.
+    Needs kernels as LLVM's back end takes them. AMD kernels become a code object.
+    NVIDIA kernels become a cubin if there is a ptxas, and else PTX. Other
+    `gpu.module`s stay.
   }];
   let options = [Option<"assemble", "assemble", "bool", "true",
                         "Whether NVIDIA's may become a cubin, which later chips cannot run">];

@@ -29,7 +29,7 @@ public:
 
   /// Adds a global whose name starts with `name`, and gives its address.
   Value global(StringRef name, Type type, Attribute value, bool isConstant);
-  /// The address of the bytes, which a zero follows.
+  /// The address of a null-terminated copy of `bytes`.
   Value text(StringRef bytes);
   /// Space in the frame of the enclosing function.
   Value allocate(Type type, unsigned alignment = 0);
@@ -44,7 +44,7 @@ public:
   Value encode(TensorMapOp map);
 
   /// A memref whose first element is at `data`, from i64 sizes and strides.
-  /// What the type says of the strides counts, so a dense one needs none.
+  /// Strides that the type fixes take precedence, so a dense type needs none.
   Value describeTensor(MemRefType type, Value data, ValueRange sizes,
                        ValueRange strides);
 

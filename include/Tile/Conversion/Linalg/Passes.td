@@ -22,8 +22,8 @@ def LinalgToTilePass : Pass<"convert-linalg-to-tile", "::mlir::ModuleOp"> {
     Takes products, elementwise ops and reductions along one dimension, named or
     generic, and `memref.copy`. Neighbours that have one shape of result, and at most
     one product or reduction among them, share a launch. A `memref.alloc` that only
-    launches use becomes a workspace, or nothing if one launch does. One that other
-    code uses too gets a warning. Any other linalg op stays, with a remark.
+    launches use becomes a workspace, or nothing if one launch does. An allocation
+    that other code uses too gets a warning. Any other linalg op stays, with a remark.
 
     ```
     linalg.fill ins(%zero) outs(%sum)

@@ -6,13 +6,13 @@
 include "mlir/Pass/PassBase.td"
 
 def TileToNVGPUPass : Pass<"convert-tile-to-nvgpu", "::mlir::gpu::GPUModuleOp"> {
-  let summary = "Lower rings, roles, copies and gemms for NVIDIA chips";
+  let summary = "Lower rings, warp specialization, copies and gemms for NVIDIA chips";
   let description = [{
-    Needs `convert-tile-to-gpu`, and like the next two leaves other vendors' kernels
-    alone. Uses `nvgpu` for mbarriers, TMA, `cp.async`,
-    `ldmatrix` and `mma.sync`, and `nvvm` for the rest. Of the tile dialect, only
-    single instructions remain, such as `tile.wgmma`: `nvgpu.warpgroup.mma`
-    mishandles transposed operands, and waits after every gemm.
+    Needs `convert-tile-to-gpu`, and like every NVIDIA pass leaves other vendors'
+    kernels alone. Uses `nvgpu` for mbarriers, TMA, `cp.async`, `ldmatrix` and
+    `mma.sync`, and `nvvm` for the rest. Of the tile dialect, only single instructions
+    remain, such as `tile.wgmma`: `nvgpu.warpgroup.mma` mishandles transposed
+    operands, and waits after every gemm.
 
     ```
     %full = tile.consume %ring

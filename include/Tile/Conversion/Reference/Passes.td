@@ -21,7 +21,7 @@ def TileToLoopsPass : Pass<"convert-tile-to-loops", "::mlir::ModuleOp"> {
     ```
   }];
   let options = [Option<"observe", "observe", "bool", "false",
-      "Report each sum whose order is open to the functions of Rounding.h">];
+      "Report each sum of unspecified order to the functions of Rounding.h">];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::cf::ControlFlowDialect",
                            "::mlir::func::FuncDialect", "::mlir::gpu::GPUDialect",
                            "::mlir::memref::MemRefDialect",

@@ -50,7 +50,8 @@ static LogicalResult findOrigins(Value tensor, SetVector<Value> &origins) {
   return success();
 }
 
-/// A call can pass one tensor twice, which an entry point refuses.
+/// Whether `origin` is an argument of a function that the module may call. A
+/// call can pass one tensor twice, which an entry point refuses.
 static bool isPassedByCall(Value origin) {
   Operation *function = origin.getParentBlock()->getParentOp();
   if (!isa<BlockArgument>(origin))

@@ -12,7 +12,8 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// For a dense tensor whose address is a multiple of `bytes`.
+/// The alignment of the rows of a dense tensor whose address is a multiple of
+/// `bytes`.
 static int64_t getRowAlignment(Operation *maker, MemRefType type,
                                ValueRange dynamicSizes, int64_t bytes) {
   int64_t limit = elementsIn(type, bytes);
@@ -23,7 +24,8 @@ static int64_t getRowAlignment(Operation *maker, MemRefType type,
                                  .getDivisor(dynamicSizes.back(), limit));
 }
 
-/// In the identity layout, both are dense and start at one address.
+/// In the identity layout, the view and its source are dense and start at one
+/// address.
 static bool isReshape(memref::ReinterpretCastOp view) {
   auto source = dyn_cast<MemRefType>(view.getSource().getType());
   return source && source.getLayout().isIdentity() &&

@@ -19,7 +19,7 @@ static int64_t readInteger(const TileTensor &scalar, Type type) {
   return llvm::SignExtend64(bits, width);
 }
 
-/// Those that number the points of a persistent grid.
+/// The loops of a persistent kernel over the points of its grid.
 static SmallVector<scf::ForOp> findLoopsOverPoints(Operation *root) {
   SmallVector<scf::ForOp> loops;
   root->walk([&](scf::ForOp loop) {

@@ -84,7 +84,8 @@ struct Buffer {
 };
 } // namespace
 
-/// The lowest offset at which `buffer` meets none of `placed` while both live.
+/// The lowest offset at which `buffer` overlaps no buffer of `placed` that is
+/// live at the same time.
 static int64_t findGap(const Buffer &buffer, SmallVector<Buffer> placed) {
   llvm::sort(placed, [](const Buffer &lhs, const Buffer &rhs) {
     return lhs.offset < rhs.offset;
@@ -184,8 +185,8 @@ static int64_t countPartialSums(LaunchOp launch) {
 
 int64_t tile::estimateRegisters(LaunchOp launch) {
   LiveRanges ranges(launch);
-  // At one position deaths sort before births: an op that turns one fragment
-  // into another frees registers as it fills them.
+  // At one position the ends of live ranges sort before the starts: an op that
+  // turns one fragment into another frees registers as it fills them.
   SmallVector<std::pair<int64_t, int64_t>> changes;
   int64_t inScratch = 0;
   launch.walk([&](FragmentOp fragment) {

@@ -43,7 +43,7 @@ static Value getWrittenLocal(Operation *op) {
 }
 
 namespace {
-/// Of a value, or of the op before a program point.
+/// The divergence of a value, or of the op before a program point.
 struct DivergenceState : AnalysisState {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(DivergenceState)
   using AnalysisState::AnalysisState;

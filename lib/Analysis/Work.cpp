@@ -16,7 +16,8 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Of a function such as `exp`, on the hardware's approximation and without.
+/// The cost of a function such as `exp`, with the hardware's approximation and
+/// without.
 static constexpr double kOpsOfApproximation = 4;
 static constexpr double kOpsOfFunction = 12;
 
@@ -25,15 +26,15 @@ namespace {
 struct Transfer {
   Value tensor;
   ValueRange origin;
-  /// In all of a block's runs.
+  /// The total for one block.
   double bytes;
 };
 
-/// Loads that run ahead.
+/// Prefetched loads.
 struct Stream {
   double iterations = 0;
   double bytes = 0;
-  int64_t lead = 1;
+  int64_t prefetchDistance = 1;
 };
 
 class Meter {
@@ -50,7 +51,7 @@ public:
         planSharedMemory(launch, /*reuse=*/true).barrierBytes;
     launch.getBody()->walk([&](Operation *op) { add(op); });
     for (const Stream &stream : llvm::make_second_range(streams))
-      work.addStream(stream.iterations, stream.bytes, stream.lead);
+      work.addStream(stream.iterations, stream.bytes, stream.prefetchDistance);
     // The model has the first load of every block already.
     work.waits = std::max(work.waits - 1, 0.0);
     measureReuse();
@@ -231,7 +232,7 @@ private:
   Work work;
   SmallVector<Transfer> loads;
   DenseSet<Block *> waitingBlocks;
-  /// By their ring, or null for those in registers.
+  /// Keyed by ring, or by null for the prefetches into registers.
   DenseMap<Value, Stream> streams;
 };
 } // namespace

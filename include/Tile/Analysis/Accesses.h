@@ -32,9 +32,9 @@ struct Memory {
   int part = kAllParts;
 };
 
-/// Whether two pieces may share a byte. Shared tiles do once they have been
-/// placed on one another. Distinct allocations never do, nor distinct
-/// arguments, unless the module calls their function.
+/// Whether two pieces may share a byte. Shared tiles do if they have been
+/// placed at overlapping offsets. Other distinct allocations never do, nor
+/// distinct arguments, unless the module calls their function.
 bool mayOverlap(Memory lhs, Memory rhs);
 
 /// The path by which an access reaches memory.

@@ -8,7 +8,8 @@
 namespace mlir::tile {
 
 /// What kernels may take a tensor's address and rows to be multiples of, in
-/// bytes. Above the element's size, it also means that rows are dense.
+/// bytes. Above the element's size, the alignment also means that rows are
+/// dense.
 int64_t getAlignment(Value tensor);
 
 } // namespace mlir::tile

@@ -4,9 +4,9 @@
 // it. Two iterations *collide* if both update one element. The analysis finds
 // that by evaluating the indices and the conditions for every iteration, so it
 // does not depend on how they are spelled. The updates of a tile may collide
-// unless they are proved independent. Those of a tensor get the benefit of the
-// doubt: indices that are read from memory count as different unless they are
-// read from the same place, and run-time strides count as large.
+// unless they are proved independent. The updates of a tensor are treated
+// optimistically: indices that are read from memory count as different unless
+// they are read from the same place, and run-time strides count as large.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,10 +28,10 @@ struct Collision {
   };
 
   StoreOp store;
-  /// The loop's accesses of that array, the loads first.
+  /// The loop's accesses of the store's array, the loads first.
   SmallVector<Operation *> accesses;
-  /// For each variable. Iterations that access an element which one of them
-  /// writes differ only in these.
+  /// One part for each variable. Iterations that access an element which one of
+  /// them writes differ only in these parts.
   SmallVector<Part> parts;
   /// False if run-time values may keep the iterations apart.
   bool isCertain = false;
@@ -40,7 +40,7 @@ struct Collision {
   bool isOneToOne = false;
 };
 
-/// That of the first array that has one.
+/// The collision in the first array that has one.
 std::optional<Collision> findCollision(ParallelOp loop);
 
 } // namespace mlir::tile

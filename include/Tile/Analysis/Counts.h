@@ -19,26 +19,26 @@ namespace mlir::tile {
 
 class Counts {
 public:
-  /// Of the arguments it reads the sizes of tensors, and the values of scalars.
-  /// Those must have the function's types and ranks.
+  /// Reads the sizes of the tensors and the values of the scalars in
+  /// `arguments`, which must have the function's types and ranks.
   Counts(func::FuncOp function, ArrayRef<TileTensor> arguments);
 
   /// How often a block runs `op`, or the host does. A parallel loop counts as
   /// one iteration.
   double getRuns(Operation *op) const { return runs.lookup(op); }
-  /// The same with every iteration of a parallel loop, and for an op on tiles
-  /// every element of its largest.
+  /// The same, but counts every iteration of a parallel loop, and for an op on
+  /// tiles every element of its largest tile.
   double getPoints(Operation *op) const;
 
   SmallVector<int64_t, 3> getGrid(LaunchOp launch);
   /// Each point of a persistent grid counts as a block.
   double countBlocks(LaunchOp launch);
-  /// Has the evaluator take the indices of the block that starts as `number`.
+  /// Binds the evaluator to the indices of the block that starts as `number`.
   void selectBlock(LaunchOp launch, int64_t number);
-  /// One that is not known is as large as can be.
+  /// An unknown size is INT64_MAX.
   SmallVector<int64_t> getSizes(Value tensor);
 
-  /// It takes counters and blocks' indices to have their middle values.
+  /// Binds loop counters and block indices to their middle values.
   Evaluator evaluator;
 
 private:

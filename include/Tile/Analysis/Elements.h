@@ -23,13 +23,14 @@ inline ShapedType getArrayType(Operation *access) {
 /// Whether a pad value, which may be absent, has no bit set.
 bool isZeroBits(TypedAttr pad);
 
-/// For each index, the number of the enclosing parallel loop's variable that it
-/// is, if that runs over the whole dimension and is no earlier index. Any other
-/// index is *free*, and gets FragmentLayout::kNoDim.
+/// For each index, the number of the enclosing parallel loop's variable that
+/// the index is, if the variable runs over the whole dimension and is no
+/// earlier index. Any other index is *free*, and gets FragmentLayout::kNoDim.
 SmallVector<int> getLoopDims(Operation *access);
-/// Whether the loop's iterations reach every element of the tile through it.
+/// Whether the loop's iterations reach every element of the tile through
+/// `access`.
 bool spansTile(Operation *access);
-/// Whether no two iterations can reach one element through it.
+/// Whether no two iterations can reach one element through `access`.
 bool usesEveryVariable(Operation *access);
 
 /// The most elements of one fragment that a thread may hold, and the most
@@ -40,7 +41,7 @@ inline constexpr int64_t kMaxElementsPerThread = 1024;
 /// Whether a load or store of a fragment finds its element in the registers of
 /// every thread that runs it. A store must also reach every replica.
 bool isInOwnRegisters(Operation *access);
-/// Why it does not, or nothing.
+/// Why `isInOwnRegisters` is false, or nothing.
 std::string findRegisterObstacle(Operation *access);
 
 /// Which of a thread's iterations reach neighbours in memory through a load or
@@ -49,7 +50,7 @@ struct RunShape {
   static RunShape of(Operation *access, Trust trust = Trust::Assumptions);
 
   int64_t length = 1;
-  /// From one of those iterations to the next.
+  /// The distance from one of those iterations to the next.
   int64_t step = 1;
 };
 
@@ -60,7 +61,7 @@ std::string explainShortRun(Operation *access);
 /// A store to a shared tile of what a load has just read from a tensor. The two
 /// can be one asynchronous copy, whose data passes no register.
 struct DirectCopy {
-  /// Why `store` is not such, or nothing.
+  /// Why `store` is not a direct copy, or nothing.
   static std::string findObstacle(StoreOp store);
   /// Nothing if there is an obstacle.
   static std::optional<DirectCopy> match(StoreOp store);

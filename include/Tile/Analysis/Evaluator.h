@@ -13,7 +13,7 @@ namespace mlir::tile {
 /// Folds `arith` ops without replacing them, so foreign ops stay as they are.
 class Evaluator {
 public:
-  /// Takes an integer or an index to have that value from now on.
+  /// Gives an integer or an index the value `number` in later evaluations.
   void bind(Value value, int64_t number);
   std::optional<int64_t> getInteger(OpFoldResult value);
 

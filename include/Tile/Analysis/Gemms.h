@@ -11,11 +11,11 @@ namespace mlir::tile {
 /// accumulator. The hardware keeps those in order.
 bool continuesSum(Operation *earlier, Operation *later);
 
-/// The columns of each instruction of a gemm that promotes its sums. Its
-/// results need registers of their own.
+/// The columns of each instruction of a gemm that promotes its sums. The
+/// instruction's results need registers of their own.
 int64_t getPromotedWidth(GemmOp gemm);
 
-/// The tensor cores of Ada and Hopper cut a sum of 8-bit floats to so many
+/// The tensor cores of Ada and Hopper cut a sum of 8-bit floats to this many
 /// bits.
 inline constexpr int64_t kFloat8SumBits = 13;
 
@@ -23,9 +23,10 @@ inline constexpr int64_t kFloat8SumBits = 13;
 struct SumPrecision {
   static SumPrecision of(GemmOp gemm);
 
-  /// Of the additions.
+  /// The precision of the additions.
   int64_t bits;
-  /// The most terms that are added with so few. Those sums then meet in f32.
+  /// The most terms that are added at that precision. The partial sums are then
+  /// added in f32.
   int64_t maxTerms = INT64_MAX;
 };
 
@@ -54,10 +55,10 @@ bool fitsDescriptor(GemmOp gemm, OpOperand &operand);
 /// Whether `op` is a gemm, or a copy that notifies an mbarrier.
 bool takesSlices(Operation *op);
 /// Whether a slice or a view can stay: it is a matrix of an unannotated shared
-/// tile, provably inside it and at a corner of its boxes, and one such op uses
-/// it.
+/// tile, provably inside it and at a corner of its boxes, and its only user is
+/// an op that `takesSlices`.
 bool isUsedInPlace(Operation *view);
-/// Why it cannot, or nothing.
+/// Why `isUsedInPlace` is false, or nothing.
 std::string findSliceObstacle(Operation *view);
 
 } // namespace mlir::tile

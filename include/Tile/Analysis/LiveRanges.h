@@ -22,8 +22,9 @@ public:
   explicit LiveRanges(LaunchOp launch);
 
   /// From the first use of a tile or ring to its last, and through every loop
-  /// that it may carry a value round. A ring that another role fills is live
-  /// from the start, since that role runs ahead. Nothing if it is unused.
+  /// that it may carry a value round. A ring that a producer fills is live from
+  /// the start, since the producer may prefetch at any time. Nothing if the
+  /// allocation is unused.
   std::optional<LiveRange> get(Value allocation) const;
 
 private:

@@ -1,4 +1,4 @@
-//===- Resources.h - The shared memory and registers of a launch -*- C++ -*-==//
+//===- Resources.h - Shared memory and register use -------------*- C++ -*-===//
 //
 // Optional transforms ask the same planner that later places the tiles, so what
 // they accept is sure to fit.
@@ -18,7 +18,8 @@ inline constexpr int64_t kArenaAlignment =
 
 /// The bytes of a shared tile or of a whole ring.
 int64_t getSharedBytes(Type type);
-/// Where a tile lies within a slot. One past the last tile, the slot's size.
+/// Where a tile lies within a slot. For the index past the last tile, the
+/// slot's size.
 int64_t getOffsetInSlot(RingType ring, size_t tile);
 /// The offset that a shared tile or ring has been given, if any.
 std::optional<int64_t> getPlacement(Value allocation);
@@ -35,7 +36,7 @@ struct SharedMemoryPlan {
 
 /// Places tiles so that two share bytes only if `reuse` is set and they are
 /// never live together, which is not known of a manual launch. `liveFromStart`
-/// are rings to treat as if another role filled them.
+/// are rings to treat as if a producer filled them.
 SharedMemoryPlan planSharedMemory(LaunchOp launch, bool reuse,
                                   ArrayRef<Value> liveFromStart = {});
 
@@ -44,7 +45,7 @@ SharedMemoryPlan planSharedMemory(LaunchOp launch, bool reuse,
 std::string findSharedMemoryObstacle(LaunchOp launch, int64_t bytes,
                                      int64_t budget = INT64_MAX);
 
-/// What a fragment with a layout takes of each thread.
+/// The registers that a fragment with a layout takes in each thread.
 int64_t countRegisters(FragmentType type);
 /// The registers that each of the author's threads needs to run without spills.
 int64_t estimateRegisters(LaunchOp launch);
@@ -53,7 +54,8 @@ int64_t estimateRegisters(LaunchOp launch);
 std::optional<double> countKnownBlocks(LaunchOp launch);
 /// How many of the launch's blocks fit on an SM as it stands. At least one.
 int64_t estimateBlocksPerSM(LaunchOp launch, bool reuse);
-/// The most shared memory that a block can take before fewer fit.
+/// The most shared memory that a block can take before fewer blocks fit on an
+/// SM.
 int64_t getSharedBudget(LaunchOp launch, bool reuse);
 
 } // namespace mlir::tile

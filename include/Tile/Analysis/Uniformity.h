@@ -32,8 +32,8 @@ struct Divergence {
   }
   explicit operator bool() const { return uniformity != Uniformity::Block; }
 
-  /// `Block` means more than agreement: no thread's number went into it, so the
-  /// block can compute it outside per-thread code.
+  /// `Block` means more than agreement: no thread's number went into the value,
+  /// so the block can compute it outside per-thread code.
   Uniformity uniformity = Uniformity::Block;
   /// Where the divergence starts: the thread's number, the result of an atomic,
   /// or a local array. Null if there is none.
@@ -47,19 +47,19 @@ bool isBlockWide(Operation *op);
 /// The answers hold until an op is erased. Later ops count as uniform.
 class UniformityAnalysis {
 public:
-  /// The elements of an array that `isPerThread` count as different in each
-  /// thread, whatever is stored there.
+  /// The elements of an array for which `isPerThread` holds count as different
+  /// in each thread, whatever is stored there.
   explicit UniformityAnalysis(Operation *threadCode,
                               function_ref<bool(LocalOp)> isPerThread = {});
 
-  /// Among the threads that compute `value`. For a local array, that of its
-  /// elements. The variables of a parallel loop are uniform unless it matters
-  /// which thread runs an iteration.
+  /// The divergence among the threads that compute `value`. For a local array,
+  /// that of its elements. The variables of a parallel loop are uniform unless
+  /// it matters which thread runs an iteration.
   Divergence get(Value value) const { return values.lookup(value); }
-  /// Of whether threads run `op`, and of the operands that they give it. For a
-  /// loop or a branch, of the path that they take through it.
+  /// The divergence of whether threads run `op`, and of the operands that they
+  /// give it. For a loop or a branch, of the path that they take through it.
   Divergence get(Operation *op) const { return ops.lookup(op); }
-  /// Of whether threads reach `op`.
+  /// The divergence of whether threads reach `op`.
   Divergence getControl(Operation *op) const { return get(op->getParentOp()); }
 
 private:

@@ -8,8 +8,8 @@
 
 namespace mlir::tile {
 
-/// Every decision must have been made: its instructions, rings, roles and the
-/// order of its blocks.
+/// Every decision must have been made: the launch's instructions,
+/// multi-buffering, warp specialization and the order of its blocks.
 Work measureWork(LaunchOp launch, Counts &counts);
 
 } // namespace mlir::tile

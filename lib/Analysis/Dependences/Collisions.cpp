@@ -55,11 +55,11 @@ public:
 
 private:
   struct Element {
-    /// The last iteration that has loaded it, and how surely.
+    /// The last iteration that has loaded the element, and how surely.
     int64_t loader = -1;
     Certainty isLoaded = Certainty::Never;
     bool isWritten = false;
-    /// In `updates`.
+    /// An index into `updates`.
     int64_t firstUpdate = -1;
   };
 
@@ -254,8 +254,8 @@ static bool collideWhenSmall(ParallelOp loop, ArrayRef<Operation *> accesses,
 }
 
 /// Whether iterations may collide at run-time values other than the large ones
-/// that were sampled first. For a tensor that takes an example of a collision.
-/// For a tile it is enough that independence cannot be proved.
+/// that were sampled first. A tensor needs an example of a collision. For a
+/// tile it is enough that independence cannot be proved.
 static bool mayCollide(ParallelOp loop, ArrayRef<Operation *> accesses,
                        ArrayRef<Operation *> stores) {
   if (isTensorType(getArrayType(stores.front()))) {

@@ -29,7 +29,8 @@ static LinearForm decompose(ParallelOp loop, Value index) {
   return IntegerAnalysis(loop, Trust::NoOverflow).getLinearForm(index);
 }
 
-/// That of a variable of `loop`, or of a counter with constant bounds.
+/// The progression of a variable of `loop`, or of a counter with constant
+/// bounds.
 static std::optional<Progression> getProgression(ParallelOp loop, Value value) {
   std::optional<Counter> counter = Counter::of(value);
   if (!counter ||
@@ -140,7 +141,7 @@ private:
     int64_t modulus = 0;
   };
 
-  /// Whether it is the same in any two iterations that access one element.
+  /// Whether `value` is the same in any two iterations that access one element.
   bool isFixed(Value value) {
     return llvm::all_of(space.tabulate(value).axes, [&](size_t axis) {
       return axis < carriers.size() && !carriers[axis];
@@ -177,7 +178,8 @@ private:
     return subscript;
   }
 
-  /// One for each dimension, and for each equality that guards all accesses.
+  /// One subscript for each dimension, and for each equality that guards all
+  /// accesses.
   SmallVector<Subscript> getSubscripts() {
     SmallVector<Subscript> subscripts;
     for (size_t dim : llvm::seq(getIndices(ops.front()).size()))

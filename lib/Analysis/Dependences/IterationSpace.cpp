@@ -11,7 +11,7 @@ using namespace mlir;
 using namespace mlir::tile;
 using Table = IterationSpace::Table;
 
-/// Of an inner loop whose length is not known.
+/// The iterations that are sampled of an inner loop whose length is not known.
 static constexpr int64_t kSampledIterations = 2;
 /// Unknown values lie from here to twice that: past any tile, within 32 bits.
 static constexpr int64_t kLeastSample = 1 << 24;
@@ -133,7 +133,7 @@ Table IterationSpace::hash(Value value, ArrayRef<const Table *> inputs) const {
   return result;
 }
 
-/// What `op` leaves of the tables' fidelity.
+/// The best fidelity that the result of `op` can have, given `inputs`.
 static IterationSpace::Fidelity getFidelity(Operation *op,
                                             ArrayRef<const Table *> inputs) {
   using enum IterationSpace::Fidelity;

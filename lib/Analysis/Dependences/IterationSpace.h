@@ -20,12 +20,12 @@ public:
   /// How much a table's numbers say of the values at run time.
   enum class Fidelity : uint8_t {
     Exact,
-    /// They hold if each run-time value that no iteration changes is some large
-    /// number. Those values only shift the result.
+    /// The numbers hold if each run-time value that no iteration changes is
+    /// some large number. Those values only shift the result.
     Shifted,
     /// The same, but other values may make other iterations alike.
     Sampled,
-    /// They are hashes, and equal where the values are sure to be equal.
+    /// The numbers are hashes, and equal where the values are sure to be equal.
     Hashed,
   };
 
@@ -51,7 +51,7 @@ public:
     Hash,
   };
 
-  /// It has the counters of the loops round `accesses`.
+  /// The space includes the counters of the loops round `accesses`.
   IterationSpace(ParallelOp loop, ArrayRef<Operation *> accesses,
                  ArrayRef<Binding> bindings = {},
                  LongLoops longLoops = LongLoops::Truncate);
@@ -65,7 +65,7 @@ public:
   Point getOrigin() const { return Point(extents.size()); }
   /// The axes of the parallel loop, which come first.
   SmallVector<size_t> getParallelAxes() const;
-  /// Those of the `scf.for` loops round `op`.
+  /// The axes of the `scf.for` loops round `op`.
   SmallVector<size_t> getInnerAxes(Operation *op) const;
   /// Moves `point` through all values of `axes`, the last one fastest.
   void sweep(ArrayRef<size_t> axes, Point &point,
@@ -84,7 +84,7 @@ private:
   Table compute(Value value);
 
   mutable ParallelOp loop;
-  /// For each axis.
+  /// The variable or counter of each axis.
   SmallVector<Value> variables;
   SmallVector<int64_t> extents;
   LongLoops longLoops;

@@ -27,7 +27,8 @@ struct Equality {
   using Table = IterationSpace::Table;
   using Fidelity = IterationSpace::Fidelity;
 
-  /// Whether it fails in one of the two iterations, whatever the data.
+  /// Whether the equality fails in one of the two iterations, whatever the
+  /// data.
   bool separates(const Point &a, const Point &b) const {
     if (rhs->fidelity == Fidelity::Sampled)
       return false;
@@ -36,7 +37,7 @@ struct Equality {
     return (*lhs)[a] - (*lhs)[b] != (*rhs)[a] - (*rhs)[b];
   }
 
-  /// Exact or shifted.
+  /// The fidelity of `lhs` is `Exact` or `Shifted`.
   const Table *lhs;
   const Table *rhs;
 };
@@ -205,7 +206,8 @@ struct LoopAccess {
     }
   }
 
-  /// A hash of the indices, which leaves room for a map's own keys.
+  /// A hash of the indices, in 63 bits, to avoid the reserved keys of a
+  /// DenseMap.
   uint64_t identify(const Point &point) const {
     llvm::stable_hash element = 0;
     for (const Table *index : indices)

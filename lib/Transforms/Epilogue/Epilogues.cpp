@@ -1,4 +1,4 @@
-//===- Epilogues.cpp - The stores that want staging -----------------------===//
+//===- Epilogues.cpp - Stores of accumulators to tensors ------------------===//
 
 #include "Tile/Transforms/Epilogue/Epilogues.h"
 

@@ -64,8 +64,8 @@ static SmallVector<int64_t> findDims(ParallelOp loop, Operation *access) {
   return dims[0] < dims[1] ? dims : SmallVector<int64_t>();
 }
 
-/// Whether `access` is a store or a sum of f32 that may as well follow its
-/// loop.
+/// Whether `access` is a store, or an atomic add of f32, that can move to after
+/// its loop.
 static bool canFollowLoop(Operation *access) {
   auto atomic = dyn_cast<AtomicOp>(access);
   if (atomic ? atomic.getCombiner() != Combiner::Add || !atomic->use_empty() ||

@@ -82,7 +82,7 @@ private:
     return planSharedMemory(launch, reuseShared).getTotalBytes();
   }
 
-  /// A role's stores take turns with its buffers, if they have the same pieces.
+  /// A role's stores share its buffers, if they have the same pieces.
   bool stageInPieces(CopyOp store, int64_t buffers, int64_t limit) {
     SharedType type = getPieceStaging(store, buffers);
     Value &known = buffersByKind[{type, getTeamBody(store)}];

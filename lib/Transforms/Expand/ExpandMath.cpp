@@ -73,8 +73,8 @@ static Value emitApproximate(MathBuilder &b, Operation *op,
       .Default([&](Operation *) { return emitAccurate(b, op, operands); });
 }
 
-/// The flag is for `tile-defer-sums`. LLVM would use it to undo what an author
-/// has arranged for fused multiply-adds.
+/// The flag `reassoc` is only for `tile-defer-sums`. LLVM would use it to undo
+/// what an author has arranged for fused multiply-adds.
 static void dropReassociation(Operation *op) {
   auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
   if (arith::FastMathFlagsAttr flags =

@@ -1,4 +1,4 @@
-//===- MathBuilder.h - Functions from ops that round alike ------*- C++ -*-===//
+//===- MathBuilder.h - Math functions from portable ops ---------*- C++ -*-===//
 
 #ifndef TILE_LIB_TRANSFORMS_EXPAND_MATHBUILDER_H
 #define TILE_LIB_TRANSFORMS_EXPAND_MATHBUILDER_H
@@ -54,7 +54,7 @@ public:
     return math::FmaOp::create(*this, lhs, get(lhs, rhs), get(lhs, addend));
   }
   Value magnitude(Value x) { return math::AbsFOp::create(*this, x); }
-  /// A NaN stays one.
+  /// Propagates NaN.
   Value clamp(Value x, double low, double high) {
     return binary<arith::MinimumFOp>(binary<arith::MaximumFOp>(x, low), high);
   }

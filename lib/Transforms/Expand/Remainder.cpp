@@ -34,7 +34,8 @@ Value MathBuilder::remainder(Value x, Value y) {
   Value divisor = magnitude(y);
   Value isDefined =
       bitAnd(isBelow(dividend, INFINITY), isBelow(real(y, 0), divisor));
-  // An infinite divisor leaves the dividend, and so does any other above it.
+  // An infinite divisor leaves the dividend, and so does any divisor above the
+  // dividend.
   Value divides = bitAnd(isDefined, isAtMost(divisor, dividend));
   Value least = select(divides, divisor, real(y, 1));
   Value rest = select(divides, dividend, real(x, 0));

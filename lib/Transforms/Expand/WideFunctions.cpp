@@ -176,7 +176,7 @@ private:
 
   MathBuilder &b;
   Value quarters;
-  /// Of the rest, in f64.
+  /// The sine and cosine of the reduced angle, in f64.
   Value sine;
   Value cosine;
 };

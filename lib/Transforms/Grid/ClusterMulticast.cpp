@@ -1,4 +1,4 @@
-//===- ClusterMulticast.cpp - Let two blocks share their loads ------------===//
+//===- ClusterMulticast.cpp - Cluster multicast of TMA loads --------------===//
 
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Resources.h"
@@ -19,7 +19,7 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Gives a tile of one box two, so that each block has one to fetch.
+/// Splits the box of a load that has only one, so that each block fetches half.
 static void halveBox(LaunchOp launch, TmaLoadOp load) {
   auto old = load.getMap().getDefiningOp<TensorMapOp>();
   SharedType tile = load.getTile().getType();
@@ -48,12 +48,12 @@ static bool isOneWave(LaunchOp launch) {
          *blocks <= static_cast<double>(getChip(launch).card.multiprocessors);
 }
 
-/// Two blocks can share a load if:
+/// A load can be multicast to a cluster of two blocks if:
 ///
-/// 1. their points differ only along one dimension, whichever pair they are at;
+/// 1. the blocks' points always differ along the same single dimension;
 /// 2. their producers take the same path, and so fill the same slots;
 /// 3. the load's indices are the same in both.
-static LogicalResult pairBlocks(LaunchOp launch) {
+static LogicalResult applyMulticast(LaunchOp launch) {
   SmallVector<PersistentOp> loops = collect<PersistentOp>(launch);
   if (loops.empty() || launch.getCluster() || getUnevenDim(launch) ||
       getChip(launch).maxClusterBlocks < 2)
@@ -110,7 +110,7 @@ struct ClusterMulticastPass
     : tile::impl::ClusterMulticastPassBase<ClusterMulticastPass> {
   void runOnOperation() override {
     if (failed(forEachAutomaticLaunch(getOperation(), Progress::LaidOut,
-                                      pairBlocks)))
+                                      applyMulticast)))
       signalPassFailure();
   }
 };

@@ -1,4 +1,4 @@
-//===- OrderBlocks.cpp - Choose the order in which blocks run -------------===//
+//===- OrderBlocks.cpp - Choose the block swizzling -----------------------===//
 
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Resources.h"
@@ -33,8 +33,8 @@ static bool markUnevenDim(LaunchOp launch) {
   return false;
 }
 
-/// The bytes that an iteration loads alike in all blocks that differ only in
-/// `same`.
+/// The bytes of an iteration's loads that depend on the block index `own` and
+/// not on `same`.
 static int64_t countBytesLoadedBy(LaunchOp launch, Value own, Value same) {
   int64_t bytes = 0;
   auto add = [&](Operation *load, ValueRange origin, Type tile) {
@@ -55,8 +55,8 @@ static int64_t countBytesLoadedBy(LaunchOp launch, Value own, Value same) {
   return bytes;
 }
 
-/// Neighbours across a panel share the larger tile. Its breadth is even, so
-/// that they can pair up.
+/// Neighbours across a panel share the larger tile. The panel's breadth is
+/// even, so that they can form clusters for multicast.
 static void choosePanels(LaunchOp launch) {
   Value x = launch.getBody()->getArgument(0);
   Value y = launch.getBody()->getArgument(1);

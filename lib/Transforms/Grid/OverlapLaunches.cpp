@@ -1,4 +1,4 @@
-//===- OverlapLaunches.cpp - Start a kernel before the last ends ----------===//
+//===- OverlapLaunches.cpp - Programmatic dependent launch ----------------===//
 
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Remarks.h"

@@ -1,4 +1,4 @@
-//===- PersistGrid.cpp - Let each block run many points -------------------===//
+//===- PersistGrid.cpp - Persistent kernels -------------------------------===//
 
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/LiveRanges.h"
@@ -21,8 +21,8 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The points are dealt out in advance, so they must take equally long, but
-/// along a dimension that the order balances.
+/// Points are assigned to blocks statically, so they must take equally long,
+/// except along a dimension that the order of blocks balances.
 static std::string findUnevenWork(LaunchOp launch, Region &producer) {
   std::string obstacle;
   producer.walk([&](Operation *op) {

@@ -1,4 +1,4 @@
-//===- Rasterize.cpp - Number blocks in their order -----------------------===//
+//===- Rasterize.cpp - Block swizzling (rasterization) --------------------===//
 
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Builder.h"
@@ -17,8 +17,8 @@ using namespace mlir;
 using namespace mlir::tile;
 
 namespace {
-/// Finds the point of the grid that has a given place in the launch's order.
-/// A grid has fewer than 2^31 points, so it computes in i32.
+/// Finds the point of the grid that has a given place in the launch's order. A
+/// grid has fewer than 2^31 points, so the arithmetic is in i32.
 class Order {
 public:
   Order(tile::Builder &b, LaunchOp launch)
@@ -102,15 +102,15 @@ private:
   }
 
   /// Takes each line from both ends. Every other line goes backwards, so that
-  /// the middles of odd ones meet.
+  /// the middle points of two lines of odd length form a pair.
   std::pair<Value, Value> pairLongWithShort(Value number, Value extent) {
     auto mirrorIfOdd = [&](Value test, Value index) {
       Value isOdd = b.equal(b.rem(test, 2), 1);
       return b.select(isOdd, mirror(index, extent), index);
     };
     Value line = b.div(number, extent);
-    Value turn = mirrorIfOdd(line, b.rem(number, extent));
-    return {line, mirrorIfOdd(turn, b.div(turn, 2))};
+    Value position = mirrorIfOdd(line, b.rem(number, extent));
+    return {line, mirrorIfOdd(position, b.div(position, 2))};
   }
 
   tile::Builder &b;

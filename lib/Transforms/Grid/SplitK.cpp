@@ -1,4 +1,4 @@
-//===- SplitK.cpp - Share a main loop among a cluster ---------------------===//
+//===- SplitK.cpp - Split-K across the blocks of a cluster ----------------===//
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/LiveRanges.h"
@@ -33,12 +33,12 @@ TILE_STATISTIC(numSplit, "Loops split along K");
 static constexpr int64_t kLeastDepth = 1024;
 /// Enough to hide one block's arithmetic behind another's gemms.
 static constexpr int64_t kMostBlocksPerSM = 2;
-/// Times the splits, it cannot overflow.
+/// Small enough that its product with the number of splits cannot overflow.
 static constexpr int64_t kLongestStep = int64_t{1} << 32;
 
-/// Why the launch's last pipelined loop cannot be its main loop, or nothing. It
-/// must be the last: a later one would keep the producer from ending, which the
-/// exchange waits for.
+/// Why the launch's last pipelined loop cannot be its main loop, or nothing.
+/// The main loop must be the last: a later loop would keep the producer from
+/// ending, which the exchange waits for.
 static std::string findLaunchObstacle(LaunchOp launch) {
   const Chip &chip = getChip(launch);
   if (launch.getManual())
@@ -58,8 +58,8 @@ static std::string findLaunchObstacle(LaunchOp launch) {
   return {};
 }
 
-/// As many as leave the chip room for all. Several blocks on an SM gain only if
-/// there is arithmetic for them to overlap.
+/// The most splits with which all blocks are resident at once. Several blocks
+/// on an SM gain only if there is arithmetic for them to overlap.
 static int64_t chooseSplits(LaunchOp launch, PipelinedOp loop,
                             bool reuseShared) {
   std::optional<double> blocks = countKnownBlocks(launch);
@@ -102,8 +102,7 @@ static bool isOnlyAddedTo(Value tile, PipelinedOp loop) {
   });
 }
 
-/// Finds the loop's sums, or says why its iterations cannot be shared out. They
-/// can if:
+/// Finds the loop's accumulators, or says why split-K cannot apply. It can if:
 ///
 /// 1. nothing up to the loop's end has an effect outside the block;
 /// 2. an iteration hands nothing to the next, or to the rest of the kernel, but
@@ -169,8 +168,8 @@ static SmallVector<ClusterSumOp> addExchanges(LaunchOp launch, PipelinedOp loop,
   return {};
 }
 
-/// Gives each point that many blocks, and returns the rank of a block among
-/// them.
+/// Gives each point of the grid `splits` blocks, and returns the rank of a
+/// block among them.
 static Value widenGrid(LaunchOp launch, int64_t splits) {
   tile::Builder b(launch);
   // A grid beyond the limit stays beyond it, and an empty one empty.
@@ -209,13 +208,13 @@ static void split(LaunchOp launch, PipelinedOp loop,
     op->moveBefore(rest.thenYield());
 }
 
-static LogicalResult splitSums(LaunchOp launch, bool reuseShared) {
+static LogicalResult applySplitK(LaunchOp launch, bool reuseShared) {
   int64_t splits = launch.getStaticSplitsAttr().getInt();
   launch.setStaticSplits(0);
   bool isAskedFor = splits > 1;
-  auto decline = [&](const Twine &reason, bool isRemarkable) {
+  auto decline = [&](const Twine &reason, bool needsRemark) {
     TILE_LOG(launch.getLoc()) << "no split: " << reason;
-    if (isRemarkable)
+    if (needsRemark)
       remarkMissed(launch.getLoc(), topic::kSplitK,
                    "split-K is not applied, because " + reason);
     return success();
@@ -236,7 +235,7 @@ static LogicalResult splitSums(LaunchOp launch, bool reuseShared) {
   SmallVector<ClusterSumOp> exchanges = addExchanges(
       launch, loop, sums.getArrayRef(), splits, reuseShared, obstacle);
   if (exchanges.empty())
-    return decline("to exchange the sums " + obstacle, /*isRemarkable=*/true);
+    return decline("to exchange the sums " + obstacle, /*needsRemark=*/true);
   split(launch, loop, exchanges, splits);
   remarkApplied(loop.getLoc(), topic::kSplitK,
                 Twine(splits) +
@@ -252,7 +251,7 @@ struct SplitKPass : tile::impl::SplitKPassBase<SplitKPass> {
   void runOnOperation() override {
     if (failed(forEachLaunch(
             getOperation(), Progress::LaidOut,
-            [&](LaunchOp launch) { return splitSums(launch, reuseShared); })))
+            [&](LaunchOp launch) { return applySplitK(launch, reuseShared); })))
       signalPassFailure();
   }
 };

@@ -37,7 +37,8 @@ static SmallVector<Access> getAccessesAndReleases(Operation *op) {
 }
 
 /// What `work` touches that `next` need not wait for.
-static SmallVector<Value> listUncontested(Operation *work, Operation *next) {
+static SmallVector<Value> listHazardFreeMemory(Operation *work,
+                                               Operation *next) {
   if (continuesSum(work, next))
     return {cast<MatrixOpInterface>(work).getAccumulator()};
   auto first = dyn_cast<StorePiecesOp>(work);
@@ -53,19 +54,19 @@ static SmallVector<Value> listUncontested(Operation *work, Operation *next) {
   return memory;
 }
 
-/// Whether the asynchronous `work` must be done before `next` starts, as far as
-/// `counts` the memory.
+/// Whether the asynchronous `work` must be done before `next` starts. Only
+/// memory for which `counts` holds is considered.
 static bool mustFinishBefore(
     Operation *work, Operation *next,
     function_ref<bool(Memory)> counts = [](Memory) { return true; }) {
   if (llvm::any_of(collect<Operation *>(next),
                    std::mem_fn(&Operation::hasTrait<Arrival>)))
     return true;
-  SmallVector<Value> uncontested = listUncontested(work, next);
+  SmallVector<Value> hazardFree = listHazardFreeMemory(work, next);
   SmallVector<Access> later = getAccessesAndReleases(next);
   return llvm::any_of(getAccesses(work), [&](const Access &earlier) {
     return counts(earlier.memory) &&
-           !llvm::is_contained(uncontested, earlier.memory.root) &&
+           !llvm::is_contained(hazardFree, earlier.memory.root) &&
            llvm::any_of(later, [&](const Access &access) {
              return conflicts(earlier, access);
            });
@@ -165,8 +166,8 @@ private:
     });
   }
 
-  /// Whether `work` is a store in pieces that no later iteration can meet. The
-  /// iterations of a persistent loop never meet in a tensor.
+  /// Whether `work` is a store in pieces that conflicts with no later
+  /// iteration. The iterations of a persistent loop never conflict in a tensor.
   bool canStayInFlight(Operation *work) {
     Operation *loop = block.getParentOp();
     auto counts = [&](Memory memory) {
@@ -178,24 +179,24 @@ private:
            });
   }
 
-  /// With one slot, or a producer in the same role, the next iteration's data
-  /// could never arrive.
+  /// Whether `op` is a release that may come late. With one slot, or with no
+  /// producer warp, the next iteration's data could then never arrive.
   static bool canDelay(Operation *op) {
     auto release = dyn_cast<ReleaseOp>(op);
     return release && release.getRing().getType().getSlots() >= 2 &&
            llvm::any_of(release.getRing().getUsers(), isInProducer);
   }
 
-  /// With only one iteration's worth in flight, the iteration before has
-  /// finished.
+  /// Once only this iteration's gemms are in flight, the previous iteration's
+  /// slot can be released.
   void delay(ReleaseOp release) {
     AwaitGemmOp::create(b, release.getLoc(), carried.size(), ValueRange());
     release.setKeep(1);
     ++numGemmWaits;
   }
 
-  /// Where the path round an empty loop joins before the wait, and an outer
-  /// loop holds both, ptxas serialises the gemms.
+  /// Puts `loop` under a test that it runs. In an outer loop, ptxas serialises
+  /// the gemms if the path that skips an empty loop joins before the wait.
   void skipIfEmpty(scf::ForOp loop) {
     if (loop.getNumResults() != 0)
       return;
@@ -240,7 +241,8 @@ private:
   }
 
   void awaitWhere(function_ref<bool(Operation *)> isDue) {
-    // Gemms finish in order, so the newest that is due takes the older along.
+    // Gemms finish in order, so a wait for the newest that is due covers the
+    // older ones.
     auto newest = llvm::find_if(llvm::reverse(gemms), isDue);
     if (newest != gemms.rend())
       awaitGemms(gemms.rend() - newest);
@@ -290,7 +292,7 @@ private:
                                                   isTensorUsedLater(transfer));
   }
 
-  /// If not, the block need not wait for `transfer` to write its tensor.
+  /// Whether the block must also wait until `transfer` has written its tensor.
   static bool isTensorUsedLater(Operation *transfer) {
     if (isInManualLaunch(transfer))
       return true;
@@ -318,7 +320,8 @@ private:
   /// In flight, oldest first.
   SmallVector<Operation *> gemms;
   SmallVector<Operation *> transfers;
-  /// They follow the wait for the last gemm that reads their slots.
+  /// Releases that move behind the wait for the last gemm that reads their
+  /// slots.
   SmallVector<ReleaseOp> postponed;
   /// The gemms that cross the back edge, and the releases that wait for them.
   SmallVector<Operation *> carried;

@@ -1,4 +1,4 @@
-//===- RetireGemms.cpp - Say what an author's waits finish ----------------===//
+//===- RetireGemms.cpp - List the tiles that manual waits free ------------===//
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Gemms.h"
@@ -18,7 +18,7 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// A fragment that `next` needs and `gemm` may still hold, or null.
-static Value findContestedFragment(MatrixOpInterface gemm, Operation *next) {
+static Value findConflictingFragment(MatrixOpInterface gemm, Operation *next) {
   SmallVector<Access> later = getAccesses(next);
   for (const Access &earlier : getAccesses(gemm))
     if (earlier.memory.isFragment() &&
@@ -32,21 +32,22 @@ static Value findContestedFragment(MatrixOpInterface gemm, Operation *next) {
 }
 
 namespace {
-/// Gemms that may be in flight, each with how many may have started since.
-using Flight = SetVector<std::pair<Operation *, uint64_t>>;
+/// Gemms that may be in flight, each with its age: how many gemms may have
+/// started since.
+using GemmsInFlight = SetVector<std::pair<Operation *, uint64_t>>;
 
 class Tracker {
 public:
-  void visit(Region &region, Flight &flight) {
+  void visit(Region &region, GemmsInFlight &inFlight) {
     for (Operation &op : region.getOps()) {
       if (auto await = dyn_cast<AwaitGemmOp>(op)) {
-        pass(await, flight);
+        pass(await, inFlight);
       } else if (op.getNumRegions() != 0 && !isa<ParallelOp>(op)) {
-        visitRegions(&op, flight);
+        visitRegions(&op, inFlight);
       } else {
-        protectFragments(&op, flight);
+        protectFragments(&op, inFlight);
         if (isAsyncGemm(&op) && !needsWait(&op))
-          start(&op, flight);
+          start(&op, inFlight);
       }
     }
   }
@@ -69,51 +70,53 @@ private:
     SetVector<Value> busyAccumulators;
   };
 
-  static void start(Operation *gemm, Flight &flight) {
-    // Every wait finishes a gemm of that age, so a loop's ages can stop there.
-    for (auto [other, age] : flight.takeVector())
-      flight.insert({other, std::min<uint64_t>(age + 1, kMaxPendingGemms)});
-    flight.insert({gemm, 0});
+  static void start(Operation *gemm, GemmsInFlight &inFlight) {
+    // Every wait finishes a gemm of age `kMaxPendingGemms`, so ages saturate
+    // there and a loop reaches a fixpoint.
+    for (auto [other, age] : inFlight.takeVector())
+      inFlight.insert({other, std::min<uint64_t>(age + 1, kMaxPendingGemms)});
+    inFlight.insert({gemm, 0});
   }
 
-  /// Only the compiler knows which registers a fragment has, and for how long.
-  void protectFragments(Operation *op, Flight &flight) {
-    for (Operation *gemm : llvm::make_first_range(flight))
+  /// Waits for all gemms before an op that conflicts with a fragment in use.
+  /// The author cannot, since only the compiler knows a fragment's registers.
+  void protectFragments(Operation *op, GemmsInFlight &inFlight) {
+    for (Operation *gemm : llvm::make_first_range(inFlight))
       if (Value fragment =
-              findContestedFragment(cast<MatrixOpInterface>(gemm), op)) {
+              findConflictingFragment(cast<MatrixOpInterface>(gemm), op)) {
         remarkMissed(op->getLoc(), topic::kWaits,
                      "this waits for all gemms, because the one at " +
                          describePlace(gemm->getLoc()) + " may still use " +
                          nameOf(fragment));
         OpBuilder b(op);
         return pass(AwaitGemmOp::create(b, op->getLoc(), 0, ValueRange()),
-                    flight);
+                    inFlight);
       }
   }
 
-  void pass(AwaitGemmOp await, Flight &flight) {
-    for (auto [gemm, age] : flight.takeVector()) {
+  void pass(AwaitGemmOp await, GemmsInFlight &inFlight) {
+    for (auto [gemm, age] : inFlight.takeVector()) {
       Effect &effect = effects[await];
       if (age >= await.getPending()) {
         effect.finished.insert(gemm);
       } else {
         effect.busyAccumulators.insert(
             cast<MatrixOpInterface>(gemm).getAccumulator());
-        flight.insert({gemm, age});
+        inFlight.insert({gemm, age});
       }
     }
   }
 
   /// Any region may be skipped, and a loop's may run again.
-  void visitRegions(Operation *op, Flight &flight) {
+  void visitRegions(Operation *op, GemmsInFlight &inFlight) {
     for (bool again = true; again;) {
-      Flight before = flight;
+      GemmsInFlight before = inFlight;
       for (Region &region : op->getRegions()) {
-        Flight after = before;
+        GemmsInFlight after = before;
         visit(region, after);
-        flight.set_union(after);
+        inFlight.set_union(after);
       }
-      again = isa<LoopLikeOpInterface>(op) && flight.size() != before.size();
+      again = isa<LoopLikeOpInterface>(op) && inFlight.size() != before.size();
     }
   }
 
@@ -121,8 +124,8 @@ private:
 };
 } // namespace
 
-/// Waits count gemms, so where the author writes some, the compiler cannot
-/// leave others in flight.
+/// Waits count gemms, so where the author writes waits, the compiler cannot
+/// leave other gemms in flight.
 static void awaitPlainGemmsAtOnce(LaunchOp launch) {
   SmallVector<GemmOp> gemms = collect<GemmOp>(launch);
   DenseSet<Block *> teams;
@@ -144,8 +147,8 @@ static LogicalResult retireGemms(LaunchOp launch) {
     return success();
   awaitPlainGemmsAtOnce(launch);
   Tracker tracker;
-  Flight flight;
-  tracker.visit(launch.getRegion(), flight);
+  GemmsInFlight inFlight;
+  tracker.visit(launch.getRegion(), inFlight);
   for (AwaitGemmOp await : collect<AwaitGemmOp>(launch))
     tracker.complete(await);
   return success();

@@ -25,17 +25,18 @@ TILE_STATISTIC(numWarpBarriers, "Barriers of a warp");
 TILE_STATISTIC(numFences, "Proxy fences");
 
 namespace {
-/// An earlier access, and something that has not yet been done about it.
+/// An earlier access, and the synchronization that it still lacks.
 struct Hazard {
   enum Kind : uint8_t {
-    /// No barrier has passed, so other warps may still be at it.
+    /// No barrier has passed, so other warps may not have finished the access.
     Barrier,
     /// No proxy fence has passed, so TMA and wgmma may overtake it.
     Fence,
-    /// A fence has passed but no barrier since, so it binds its own thread
-    /// only.
+    /// A fence has passed but no barrier since, so the fence orders only its
+    /// own thread's accesses.
     BarrierAfterFence,
-    /// One lane has awaited it, so not even the rest of its warp knows.
+    /// Only one lane has awaited the access, so the rest of its warp must wait
+    /// too.
     WarpBarrier,
     /// A lane may still be waiting for this slot. Were it released and filled
     /// again, that lane would miss its phase.
@@ -50,7 +51,7 @@ struct Hazard {
 /// The hazards on any path to a point of the program.
 class State {
 public:
-  /// Returns whether that added anything.
+  /// Returns whether any hazard was added.
   bool join(const State &other) {
     size_t before = hazards.size();
     for (const Hazard &hazard : other.hazards)
@@ -99,19 +100,19 @@ public:
         hazard.kind = Hazard::BarrierAfterFence;
   }
 
-  /// Blocks never meet in a tensor.
+  /// Different points of the grid never conflict in a tensor.
   void startNextPoint() {
     llvm::erase_if(hazards, [](const Hazard &hazard) {
       return hazard.access.memory.isTensor();
     });
   }
 
-  /// Inserts what must come before `op`. The protocol of `ring`, if given,
-  /// already orders `op` after the accesses to that ring.
-  void settle(Operation *op, Value ring = {}) {
+  /// Inserts the fence and the barrier that must come before `op`. The protocol
+  /// of `ring`, if given, already orders `op` after the accesses to that ring.
+  void resolveHazards(Operation *op, Value ring = {}) {
     SmallVector<Access> accesses = getAccesses(op);
-    SmallVector<Hazard> due = hazards;
-    llvm::erase_if(due, [&](const Hazard &hazard) {
+    SmallVector<Hazard> conflicting = hazards;
+    llvm::erase_if(conflicting, [&](const Hazard &hazard) {
       return hazard.kind == Hazard::Convergence ||
              (ring && hazard.access.memory.root == ring) ||
              llvm::none_of(accesses, [&](const Access &access) {
@@ -120,36 +121,36 @@ public:
                        access.proxy == Proxy::Async);
              });
     });
-    if (due.empty())
+    if (conflicting.empty())
       return;
     OpBuilder b(op);
-    bool isAllShared = llvm::all_of(due, isShared);
-    addFence(op, due);
-    for (const Hazard &hazard : due)
+    bool isAllShared = llvm::all_of(conflicting, isShared);
+    addFence(op, conflicting);
+    for (const Hazard &hazard : conflicting)
       if (hazard.kind != Hazard::Fence)
         logHazard("barrier", op, hazard);
     addBarrier(b, op, isAllShared);
-    TILE_ASSERT(llvm::none_of(due,
+    TILE_ASSERT(llvm::none_of(conflicting,
                               [&](const Hazard &hazard) {
                                 return llvm::is_contained(hazards, hazard);
                               }),
                 "a hazard outlives its barrier");
   }
 
-  /// One lane signs a slot off for its warp, and TMA writes the slot next.
-  void handOver(ReleaseOp release) {
-    auto owes = [&](Hazard::Kind kind) {
+  /// One lane releases a slot for its whole warp, and TMA writes the slot next.
+  void syncBeforeRelease(ReleaseOp release) {
+    auto hasHazard = [&](Hazard::Kind kind) {
       return llvm::any_of(hazards, [&](const Hazard &hazard) {
         return hazard.kind == kind &&
                hazard.access.memory.root == release.getRing();
       });
     };
     bool hasOrdinaryAccess =
-        owes(Hazard::Fence) || owes(Hazard::BarrierAfterFence);
+        hasHazard(Hazard::Fence) || hasHazard(Hazard::BarrierAfterFence);
     auto barrier = dyn_cast_if_present<BarrierOp>(release->getPrevNode());
     if ((barrier && barrier.getWarp()) ||
-        !(hasOrdinaryAccess || owes(Hazard::WarpBarrier) ||
-          owes(Hazard::Convergence)))
+        !(hasOrdinaryAccess || hasHazard(Hazard::WarpBarrier) ||
+          hasHazard(Hazard::Convergence)))
       return;
     TILE_LOG(release.getLoc()) << (hasOrdinaryAccess ? "fence and " : "")
                                << "warp barrier before one lane releases "
@@ -162,22 +163,23 @@ public:
     pass(BarrierOp::create(b, release.getLoc(), /*warp=*/true));
   }
 
-  /// Each thread arrives for itself, so it needs no barrier first. But whoever
-  /// waits may go on to use TMA or wgmma.
-  void announce(Operation *arrival) {
+  /// Each thread arrives for itself, so it needs no barrier first. It may need
+  /// a proxy fence, since the waiting thread may go on to use TMA or wgmma.
+  void fenceBeforeArrival(Operation *arrival) {
     SmallVector<Access> all = getAccesses(arrival->getParentOfType<LaunchOp>());
-    SmallVector<Hazard> due = hazards;
-    llvm::erase_if(due, [&](const Hazard &hazard) {
+    SmallVector<Hazard> conflicting = hazards;
+    llvm::erase_if(conflicting, [&](const Hazard &hazard) {
       return llvm::none_of(all, [&](const Access &access) {
         return access.proxy == Proxy::Async && conflicts(hazard.access, access);
       });
     });
-    addFence(arrival, due);
+    addFence(arrival, conflicting);
   }
 
-  /// Each thread has awaited its own copies. One barrier shows it the others',
-  /// and frees the slots that the last iteration has read.
-  void publish(AwaitCopiesOp await) {
+  /// Each thread has awaited its own copies. One barrier makes the other
+  /// threads' copies visible, and frees the slots that the previous iteration
+  /// has read.
+  void syncAfterCopies(AwaitCopiesOp await) {
     if (isa_and_present<BarrierOp, ProxyFenceOp>(await->getNextNode()))
       return;
     OpBuilder b(await->getBlock(), ++await->getIterator());
@@ -193,16 +195,18 @@ public:
   }
 
 private:
-  /// Inserts one before `op`, if any of `due` calls for it.
-  void addFence(Operation *op, SmallVector<Hazard> due) {
-    llvm::erase_if(
-        due, [](const Hazard &hazard) { return hazard.kind != Hazard::Fence; });
-    if (due.empty())
+  /// Inserts a proxy fence before `op`, if any of `conflicting` needs one.
+  void addFence(Operation *op, SmallVector<Hazard> conflicting) {
+    llvm::erase_if(conflicting, [](const Hazard &hazard) {
+      return hazard.kind != Hazard::Fence;
+    });
+    if (conflicting.empty())
       return;
-    for (const Hazard &hazard : due)
+    for (const Hazard &hazard : conflicting)
       logHazard("fence", op, hazard);
     OpBuilder b(op);
-    pass(ProxyFenceOp::create(b, op->getLoc(), !llvm::all_of(due, isShared)));
+    pass(ProxyFenceOp::create(b, op->getLoc(),
+                              !llvm::all_of(conflicting, isShared)));
     ++numFences;
   }
 
@@ -240,8 +244,8 @@ private:
   void visitLoop(Operation *loop, State &state);
   void visitBranches(Operation *op, State &state);
 
-  /// What each loop has been visited with. Without that, each level of a nest
-  /// would double the visits.
+  /// The last state at the head of each loop. Without this cache, each level of
+  /// a nest would double the visits.
   DenseMap<Operation *, State> atHeads;
 };
 } // namespace
@@ -253,8 +257,8 @@ void Synchronizer::visit(Region &region, State &state) {
 
 /// Any region may run after any other, any number of times.
 void Synchronizer::visitLoop(Operation *loop, State &state) {
-  // What is owed from before the loop is paid once, not on every iteration.
-  state.settle(loop);
+  // Hazards from before the loop are resolved once, not in every iteration.
+  state.resolveHazards(loop);
   auto [head, isFirst] = atHeads.try_emplace(loop);
   bool grew = head->second.join(state) || isFirst;
   state = head->second;
@@ -295,7 +299,7 @@ void Synchronizer::visit(Operation *op, State &state) {
       })
       .Case([&](AwaitCopiesOp await) {
         record();
-        state.publish(await);
+        state.syncAfterCopies(await);
       })
       .Case([&](WaitOpInterface wait) {
         if (wait.getCompletion() == Completion::MatrixGroup)
@@ -307,12 +311,13 @@ void Synchronizer::visit(Operation *op, State &state) {
       })
       .Case([&](ReleaseOp release) {
         if (!isFilledByThreads(release.getRing()))
-          state.handOver(release);
+          state.syncBeforeRelease(release);
       })
       .Case([&](ProduceOp produce) {
         if (!isFilledByThreads(produce.getRing()))
-          return state.settle(op, produce.getRing());
-        state.settle(op, produce.getFresh() ? produce.getRing() : Value());
+          return state.resolveHazards(op, produce.getRing());
+        state.resolveHazards(op,
+                             produce.getFresh() ? produce.getRing() : Value());
         for (const Access &access : getAccesses(op))
           if (!access.isWrite)
             state.record(access);
@@ -320,10 +325,10 @@ void Synchronizer::visit(Operation *op, State &state) {
       .Case<LoopLikeOpInterface>([&](auto) { visitLoop(op, state); })
       .Default([&](Operation *) {
         if (op->hasTrait<Arrival>())
-          return state.announce(op);
+          return state.fenceBeforeArrival(op);
         if (op->getNumRegions() != 0 && !isa<ParallelOp>(op))
           return visitBranches(op, state);
-        state.settle(op);
+        state.resolveHazards(op);
         if (auto work = dyn_cast<AsyncWorkOpInterface>(op);
             !work || !work.isInFlight())
           record();

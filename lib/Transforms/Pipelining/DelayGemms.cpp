@@ -1,5 +1,4 @@
-//===- DelayGemms.cpp - Overlap a gemm with the next iteration
-//-----------------===//
+//===- DelayGemms.cpp - Overlap a gemm with the next iteration ------------===//
 
 #include "RegisterPlan.h"
 #include "Tile/Analysis/Accesses.h"
@@ -24,8 +23,8 @@ using namespace mlir;
 using namespace mlir::tile;
 
 namespace {
-/// The two gemms of an iteration, and the ops that bring the second its
-/// operand.
+/// The two gemms of an iteration, and the ops that consume and release the slot
+/// of the second gemm's B.
 struct Iteration {
   static std::optional<Iteration> match(scf::ForOp loop);
 
@@ -72,7 +71,7 @@ static std::string findObstacle(scf::ForOp loop, const Iteration &iteration) {
   return {};
 }
 
-/// Emits the delayed form of `loop` before it.
+/// Emits a prologue, the software-pipelined loop and an epilogue before `loop`.
 static scf::IfOp emitDelayed(scf::ForOp loop, const Iteration &iteration) {
   auto isDelayed = [&](Operation *op) {
     return op == iteration.consume || op == iteration.last ||
@@ -131,7 +130,7 @@ static LogicalResult delayGemms(LaunchOp launch, bool reuseShared) {
     std::string obstacle = findObstacle(loop, *iteration);
     if (obstacle.empty()) {
       int64_t budget = getSharedBudget(launch, reuseShared);
-      // With both forms in the launch, the plan is at worst too careful.
+      // With both forms in the launch, the plan is at worst too conservative.
       scf::IfOp delayed = emitDelayed(loop, *iteration);
       obstacle = replan(launch, budget, reuseShared);
       (obstacle.empty() ? loop.getOperation() : delayed)->erase();

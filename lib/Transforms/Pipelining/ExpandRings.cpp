@@ -1,4 +1,4 @@
-//===- ExpandRings.cpp - Give early loads a ring of versions --------------===//
+//===- ExpandRings.cpp - Multi-buffer prefetched tiles --------------------===//
 
 #include "MultiBuffering.h"
 #include "Producers.h"
@@ -49,18 +49,18 @@ private:
   void expand(PipelinedOp loop, const Loads &loads) {
     auto tiles = llvm::map_to_vector(
         loads, [](Operation *load) { return getLoadedTile(load)->get(); });
-    auto lead = loads.front()->getAttrOfType<IntegerAttr>(kPrefetchAttr);
-    Value ring =
-        getRing(loop, tiles, lead.getInt() + 1, isa<ParallelOp>(loads.front()));
+    auto distance = loads.front()->getAttrOfType<IntegerAttr>(kPrefetchAttr);
+    Value ring = getRing(loop, tiles, distance.getInt() + 1,
+                         isa<ParallelOp>(loads.front()));
     TILE_LOG(loop.getLoc())
-        << lead.getInt() + 1 << " slots for " << nameOf(ring)
+        << distance.getInt() + 1 << " slots for " << nameOf(ring)
         << (isFilledByThreads(ring) ? ", filled by threads"
                                     : ", filled by TMA");
-    routeThroughRing(ring, loads, loop)->setAttr(kPrefetchAttr, lead);
+    routeThroughRing(ring, loads, loop)->setAttr(kPrefetchAttr, distance);
   }
 
-  /// A ring is first in, first out, so loops can take turns with it unless one
-  /// holds the other.
+  /// A ring is first in, first out, so loops can share one unless they are
+  /// nested.
   Value getRing(PipelinedOp loop, ArrayRef<Value> tiles, int64_t slots,
                 bool isByThreads) {
     auto type = RingType::get(loop.getContext(), slots,

@@ -1,5 +1,4 @@
-//===- Masks.cpp - Comparisons that hold for a run of iterations
-//---------------===//
+//===- Masks.cpp - Masks on a range of iterations -------------------------===//
 
 #include "Masks.h"
 
@@ -78,8 +77,8 @@ void Mask::follow(scf::ForOp loop, Value condition, bool plain,
     masks.push_back(std::move(mask));
 }
 
-/// An infinity hides, and so does any other constant that stands against a
-/// value.
+/// The arm of a select with the higher rank is the masked value. A constant
+/// such as an infinity outranks zero, which outranks a computed value.
 static int rankAsHiding(Value arm) {
   FloatAttr constant;
   if (!matchPattern(arm, m_Constant(&constant)))
@@ -94,9 +93,9 @@ std::vector<Mask> Mask::find(scf::ForOp loop) {
     return masks;
   for (ParallelOp points : loop.getOps<ParallelOp>())
     for (arith::SelectOp choice : points.getOps<arith::SelectOp>())
-      if (int lead = rankAsHiding(choice.getFalseValue()) -
-                     rankAsHiding(choice.getTrueValue()))
-        follow(loop, choice.getCondition(), lead > 0, masks);
+      if (int rankDifference = rankAsHiding(choice.getFalseValue()) -
+                               rankAsHiding(choice.getTrueValue()))
+        follow(loop, choice.getCondition(), rankDifference > 0, masks);
   return masks;
 }
 
@@ -130,7 +129,8 @@ Value Mask::emitBoundary(Builder &b, Value iterations) const {
     isExact = b.bitAnd(isExact, b.compare(sle, start, high));
   }
 
-  // An iteration is plain while this is not negative, at its worst iteration.
+  // An iteration is plain while this is not negative, at the worst point of the
+  // parallel loop.
   Value slack = b.sub(b.sub(starts[1], starts[0]), gap);
   for (auto [less, more] :
        llvm::zip_equal(sides[0].perVariable, sides[1].perVariable))

@@ -1,4 +1,4 @@
-//===- MultiBuffering.cpp - Sending loads through a ring ------------------===//
+//===- MultiBuffering.cpp - Multi-buffering of loads in a ring ------------===//
 
 #include "MultiBuffering.h"
 

@@ -1,4 +1,4 @@
-//===- MultiBuffering.h - Sending loads through a ring ----------*- C++ -*-===//
+//===- MultiBuffering.h - Multi-buffering of loads in a ring ----*- C++ -*-===//
 
 #ifndef TILE_LIB_TRANSFORMS_PIPELINING_MULTIBUFFERING_H
 #define TILE_LIB_TRANSFORMS_PIPELINING_MULTIBUFFERING_H
@@ -7,7 +7,8 @@
 
 namespace mlir::tile {
 
-/// The statement that first uses what `load` brings, or else the load itself.
+/// The statement that first uses the tile that `load` fills, or else the load
+/// itself.
 Operation *findConsumer(Operation *load);
 
 /// Makes `loads`, which have one consumer, fill a slot of `ring`. Within

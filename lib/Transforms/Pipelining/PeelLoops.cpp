@@ -1,5 +1,4 @@
-//===- PeelLoops.cpp - Take the last iterations out of a skewed loop
-//-----------===//
+//===- PeelLoops.cpp - Peel the epilogue of a software pipeline -----------===//
 
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Dialect/Builder.h"
@@ -18,7 +17,7 @@ using namespace mlir::tile;
 
 /// If `branch` asks whether the counter of `loop`, plus a constant distance, is
 /// still below its bound: that distance.
-static Value matchLookAhead(scf::IfOp branch, scf::ForOp loop) {
+static Value matchPrefetchGuard(scf::IfOp branch, scf::ForOp loop) {
   auto test = branch.getCondition().getDefiningOp<arith::CmpIOp>();
   if (!test || test.getPredicate() != arith::CmpIPredicate::slt ||
       test.getRhs() != loop.getUpperBound() || branch.elseBlock())
@@ -30,15 +29,16 @@ static Value matchLookAhead(scf::IfOp branch, scf::ForOp loop) {
              : Value();
 }
 
-static SmallVector<scf::IfOp> findLookAheads(scf::ForOp loop, Value distance) {
+static SmallVector<scf::IfOp> findPrefetchGuards(scf::ForOp loop,
+                                                 Value distance) {
   return llvm::filter_to_vector(
       llvm::to_vector(loop.getOps<scf::IfOp>()), [&](scf::IfOp branch) {
-        return matchLookAhead(branch, loop) == distance;
+        return matchPrefetchGuard(branch, loop) == distance;
       });
 }
 
-/// Null unless the loop's threads both load ahead and issue matrix
-/// instructions, which is when the order of their instructions matters.
+/// Null unless the loop's threads both prefetch and issue matrix instructions,
+/// which is when the order of their instructions matters.
 static Value chooseDistance(scf::ForOp loop) {
   if (loop.getNumResults() != 0 || loop.getUnsignedCmp() ||
       !findBusyGemm(*loop.getBody()))
@@ -49,7 +49,7 @@ static Value chooseDistance(scf::ForOp loop) {
   for (scf::IfOp branch : loop.getOps<scf::IfOp>())
     if (branch->hasAttr(kPrefetchAttr) ||
         llvm::any_of(branch.thenBlock()->getOps<ProduceOp>(), isByThreads))
-      return matchLookAhead(branch, loop);
+      return matchPrefetchGuard(branch, loop);
   return {};
 }
 
@@ -57,12 +57,12 @@ static void peel(scf::ForOp loop, Value distance) {
   tile::Builder b(loop);
   auto steady = cast<scf::ForOp>(b.clone(*loop));
   IRRewriter rewriter(loop);
-  for (scf::IfOp branch : findLookAheads(steady, distance)) {
+  for (scf::IfOp branch : findPrefetchGuards(steady, distance)) {
     branch.thenYield().erase();
     rewriter.inlineBlockBefore(branch.thenBlock(), branch);
     branch.erase();
   }
-  for (scf::IfOp branch : findLookAheads(loop, distance))
+  for (scf::IfOp branch : findPrefetchGuards(loop, distance))
     branch.erase();
 
   b.setInsertionPoint(steady);

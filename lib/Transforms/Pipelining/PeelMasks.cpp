@@ -1,5 +1,4 @@
-//===- PeelMasks.cpp - Give unmasked iterations their own loop
-//-----------------===//
+//===- PeelMasks.cpp - Give unmasked iterations their own loop ------------===//
 
 #include "Masks.h"
 #include "Tile/Analysis/Accesses.h"
@@ -22,7 +21,7 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Takes out the choices that `mask` has decided.
+/// Folds the selects on `mask`, whose value in `loop` is `plain`.
 static void dropMask(scf::ForOp loop, arith::CmpIOp mask, bool plain) {
   for (arith::SelectOp choice : collect<arith::SelectOp>(loop))
     if (choice.getCondition() == mask)
@@ -32,8 +31,8 @@ static void dropMask(scf::ForOp loop, arith::CmpIOp mask, bool plain) {
   mask.erase();
 }
 
-/// A mask that sets an accumulator to zero or an infinity leaves only the zero,
-/// which the gemm can do itself.
+/// Without its mask, a loop that set an accumulator to zero or an infinity only
+/// stores zero, which the gemm's `clear` can do.
 static void foldClears(scf::ForOp loop) {
   for (GemmOp gemm : llvm::to_vector(loop.getOps<GemmOp>())) {
     Value sum = gemm.getAccumulator();

@@ -1,4 +1,4 @@
-//===- PingPong.cpp - Alternate on the tensor cores -----------------------===//
+//===- PingPong.cpp - Ping-pong scheduling of warpgroups ------------------===//
 
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/LiveRanges.h"
@@ -25,10 +25,11 @@ static bool isArithmetic(Operation *op) {
 }
 
 namespace {
-/// Gemms with no arithmetic between them. They may go round the back edge.
-struct Turn {
-  /// Nothing unless the loop has arithmetic, and all its gemms form one turn.
-  static std::optional<Turn> find(scf::ForOp loop);
+/// Gemms with no arithmetic between them, which one warpgroup issues at a time.
+/// The phase may wrap round the back edge.
+struct GemmPhase {
+  /// Nothing unless the loop has arithmetic, and all its gemms form one phase.
+  static std::optional<GemmPhase> find(scf::ForOp loop);
 
   bool wraps() const { return last->isBeforeInBlock(first); }
 
@@ -37,32 +38,34 @@ struct Turn {
 };
 } // namespace
 
-std::optional<Turn> Turn::find(scf::ForOp loop) {
+std::optional<GemmPhase> GemmPhase::find(scf::ForOp loop) {
   SmallVector<Operation *> steps;
   for (Operation &op : *loop.getBody())
     if (isAsyncGemm(&op) || isArithmetic(&op))
       steps.push_back(&op);
-  Turn turn;
+  GemmPhase phase;
   for (auto [number, step] : llvm::enumerate(steps)) {
     Operation *next = steps[(number + 1) % steps.size()];
     if (isAsyncGemm(step) == isAsyncGemm(next))
       continue;
-    if (isAsyncGemm(step) && std::exchange(turn.last, step))
+    if (isAsyncGemm(step) && std::exchange(phase.last, step))
       return std::nullopt;
     if (isAsyncGemm(next))
-      turn.first = next;
+      phase.first = next;
   }
   bool hasInnerGemm = llvm::any_of(collect<GemmOp>(loop), [&](GemmOp gemm) {
     return gemm->getParentOp() != loop;
   });
-  return turn.first && !hasInnerGemm ? std::optional(turn) : std::nullopt;
+  return phase.first && !hasInnerGemm ? std::optional(phase) : std::nullopt;
 }
 
-/// The warpgroup that has the turn must need nothing of those that wait for it:
+/// Why ping-pong could deadlock, or nothing. The warpgroup that issues its
+/// gemms must need nothing from the warpgroups that wait for it:
 ///
-/// 1. they never meet at a barrier, which would also put them back in step;
-/// 2. a producer fills every ring, and needs no release of the same iteration
-///    for it.
+/// 1. the warpgroups never meet at a barrier, which would also put them back in
+///    step;
+/// 2. a producer fills every ring, and needs no slot that the same iteration
+///    releases.
 static std::string findObstacle(scf::ForOp loop) {
   for (BarrierOp barrier : collect<BarrierOp>(loop))
     if (!barrier.getWarp())
@@ -80,22 +83,22 @@ static std::string findObstacle(scf::ForOp loop) {
   return {};
 }
 
-static void mark(scf::ForOp loop, const Turn &turn) {
-  TILE_ASSERT(turn.first && turn.last, "a turn has two ends");
+static void mark(scf::ForOp loop, const GemmPhase &phase) {
+  TILE_ASSERT(phase.first && phase.last, "a turn has two ends");
   auto surround = [](Operation *first, Operation *last) {
     tile::Builder b(first);
     TakeTurnOp::create(b);
     b.setInsertionPointAfter(last);
     PassTurnOp::create(b);
   };
-  surround(turn.first, turn.last);
-  if (turn.wraps())
+  surround(phase.first, phase.last);
+  if (phase.wraps())
     surround(loop, loop);
   remarkApplied(loop.getLoc(), topic::kPingPong,
                 "warpgroups issue the gemms of this loop in ping-pong order");
 }
 
-static LogicalResult takeTurns(LaunchOp launch) {
+static LogicalResult applyPingPong(LaunchOp launch) {
   RolesOp roles = getRoles(launch);
   const std::optional<RegisterExchange> &unit =
       getChip(launch).registerExchange;
@@ -103,22 +106,23 @@ static LogicalResult takeTurns(LaunchOp launch) {
       launch.getThreads() == unit->groupThreads ||
       !collect<TakeTurnOp>(launch).empty())
     return success();
-  bool hasTurns = false;
+  bool hasPingPong = false;
   for (scf::ForOp loop : collect<scf::ForOp>(roles)) {
-    std::optional<Turn> turn = Turn::find(loop);
-    // Three that wait for their gemms keep the tensor cores busy by themselves.
-    if (!turn || isInProducer(loop) ||
-        (turn->wraps() && launch.getThreads() > 2 * unit->groupThreads))
+    std::optional<GemmPhase> phase = GemmPhase::find(loop);
+    // Three warpgroups that wait for their gemms keep the tensor cores busy
+    // without ping-pong.
+    if (!phase || isInProducer(loop) ||
+        (phase->wraps() && launch.getThreads() > 2 * unit->groupThreads))
       continue;
     if (std::string obstacle = findObstacle(loop); !obstacle.empty()) {
       remarkMissed(loop.getLoc(), topic::kPingPong,
                    "ping-pong is not applied, because " + obstacle);
       continue;
     }
-    mark(loop, *turn);
-    hasTurns = true;
+    mark(loop, *phase);
+    hasPingPong = true;
   }
-  if (hasTurns) {
+  if (hasPingPong) {
     Block &role = roles.getRoles().front().front();
     tile::Builder b(launch.getLoc(), &role, role.begin());
     PassTurnOp::create(b, /*opening=*/true);
@@ -132,7 +136,7 @@ namespace {
 struct PingPongPass : tile::impl::PingPongPassBase<PingPongPass> {
   void runOnOperation() override {
     if (failed(forEachAutomaticLaunch(getOperation(), Progress::Awaited,
-                                      takeTurns)))
+                                      applyPingPong)))
       signalPassFailure();
   }
 };

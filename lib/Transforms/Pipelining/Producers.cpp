@@ -12,7 +12,7 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Describes what `op` reads that may differ at another time in `scope`, or
+/// Describes memory that `op` reads and that may change within `scope`, or
 /// nothing.
 static std::string findVaryingData(Operation *op, Operation *scope) {
   bool isLaunch = isa<LaunchOp>(scope);
@@ -22,7 +22,7 @@ static std::string findVaryingData(Operation *op, Operation *scope) {
     if (mayWrite(scope, access.memory))
       return nameOf(access.memory.root) + ", which the " +
              (isLaunch ? "kernel" : "loop") + " may write";
-    // Another role has neither the launch's registers nor its barriers.
+    // The producer has neither the consumers' registers nor its barriers.
     if (isLaunch && !access.memory.isTensor())
       return nameOf(access.memory.root) + ", which belongs to the consumers";
   }
@@ -37,12 +37,12 @@ static bool hasOnlyReads(Operation *op) {
          });
 }
 
-/// Adds to `slice` the ops inside `scope` that compute `values`, producers
-/// first. They must give the same values at any other time: they may use loop
-/// counters, and read only what `scope` never writes. Describes the first input
-/// that breaks this rule, or nothing.
-static std::string collectTimelessSlice(ValueRange values, Operation *scope,
-                                        SetVector<Operation *> &slice) {
+/// Adds to `slice` the ops inside `scope` that compute `values`, definitions
+/// first. The ops must give the same values whenever they run: they may use
+/// loop counters, and read only what `scope` never writes. Describes the first
+/// input that breaks this rule, or nothing.
+static std::string collectInvariantSlice(ValueRange values, Operation *scope,
+                                         SetVector<Operation *> &slice) {
   for (Value value : values) {
     Operation *parent = value.getParentBlock()->getParentOp();
     if (!scope->isAncestor(parent))
@@ -59,7 +59,8 @@ static std::string collectTimelessSlice(ValueRange values, Operation *scope,
       return describeOp(op) + ", which cannot run twice";
     std::string varying = findVaryingData(op, scope);
     if (varying.empty())
-      varying = collectTimelessSlice(getInputs(op).getArrayRef(), scope, slice);
+      varying =
+          collectInvariantSlice(getInputs(op).getArrayRef(), scope, slice);
     if (!varying.empty())
       return varying;
     slice.insert(op);
@@ -67,8 +68,8 @@ static std::string collectTimelessSlice(ValueRange values, Operation *scope,
   return {};
 }
 
-/// The operands that decide how often the regions of `op` run, if none of its
-/// regions has a say in that.
+/// The operands that decide how often the regions of `op` run, unless the
+/// regions also decide that.
 static std::optional<ValueRange> getControl(Operation *op) {
   if (isa<scf::ForOp, PipelinedOp>(op))
     return op->getOperands().take_front(3);
@@ -84,7 +85,7 @@ std::string ProducerWork::add(Operation *load) {
   SetVector<Value> inputs = getInputs(load);
   inputs.remove_if(
       [](Value input) { return isa<SharedType, RingType>(input.getType()); });
-  varying = collectTimelessSlice(inputs.getArrayRef(), scope, statements);
+  varying = collectInvariantSlice(inputs.getArrayRef(), scope, statements);
   if (!varying.empty())
     return "its indices depend on " + varying;
   for (Operation *op = load->getParentOp(); op != scope;
@@ -93,7 +94,7 @@ std::string ProducerWork::add(Operation *load) {
     if (!control)
       return "it is inside " + describeOp(op) +
              ", whose course is not known in advance";
-    varying = collectTimelessSlice(*control, scope, statements);
+    varying = collectInvariantSlice(*control, scope, statements);
     if (!varying.empty())
       return (isa<scf::IfOp>(op) ? "its condition depends on "
                                  : "the bounds of its loop depend on ") +
@@ -105,14 +106,14 @@ std::string ProducerWork::add(Operation *load) {
   return {};
 }
 
-/// Those that hold at `load` go with it, since its accesses may be wide because
-/// of them.
+/// Adds the assumptions that hold at `load`, since its vector width may depend
+/// on them.
 void ProducerWork::addAssumptions(Operation *load) {
   for (Operation *op = load; op != scope; op = op->getParentOp())
     for (AssumeOp assumption : op->getBlock()->getOps<AssumeOp>())
       if (SetVector<Operation *> slice = statements;
           assumption->isBeforeInBlock(op) &&
-          collectTimelessSlice(assumption.getCondition(), scope, slice)
+          collectInvariantSlice(assumption.getCondition(), scope, slice)
               .empty()) {
         statements = std::move(slice);
         statements.insert(assumption);

@@ -8,10 +8,12 @@
 
 namespace mlir::tile {
 
-/// What must run again, earlier or in another role, to start some loads there.
+/// The ops that must be cloned to start some loads in an earlier iteration, or
+/// in a producer warp.
 class ProducerWork {
 public:
-  /// `scope` is the loop or the launch that the loads are to run ahead of.
+  /// `scope` is the loop for software pipelining, or the launch for warp
+  /// specialization.
   explicit ProducerWork(Operation *scope) : scope(scope) {}
 
   /// Adds `load`, its indices and the control flow round it, or says why

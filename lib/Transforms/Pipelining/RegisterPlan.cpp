@@ -1,4 +1,4 @@
-//===- RegisterPlan.cpp - Sharing registers with a producer ---------------===//
+//===- RegisterPlan.cpp - Registers for warp specialization ---------------===//
 
 #include "RegisterPlan.h"
 

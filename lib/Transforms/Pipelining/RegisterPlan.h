@@ -11,13 +11,14 @@ struct RegisterPlan {
   void applyTo(RolesOp roles) const;
 
   int64_t blocksPerSM = 1;
-  /// For a consumer and a producer thread. Empty if no exchange is needed.
+  /// The registers of a consumer thread and of a producer thread. Empty if no
+  /// exchange is needed.
   SmallVector<int64_t, 2> registers;
 };
 
-/// Fits as many blocks on an SM as `sharedBytes` each allows, when a producer
-/// joins the launch's threads. Nothing if not even one fits without spills,
-/// and `obstacle` then says why.
+/// Fits as many blocks on an SM as possible, when each takes `sharedBytes` and
+/// a producer joins the launch's threads. Nothing if not even one fits without
+/// spills, and `obstacle` then says why.
 std::optional<RegisterPlan> planRegisters(LaunchOp launch, int64_t sharedBytes,
                                           std::string &obstacle);
 

@@ -1,4 +1,4 @@
-//===- RegisterPrefetch.cpp - Loads that run ahead in registers -----------===//
+//===- RegisterPrefetch.cpp - Prefetching into registers ------------------===//
 
 #include "RegisterPrefetch.h"
 
@@ -48,7 +48,8 @@ ParallelOp tile::splitOffLoads(ParallelOp loader) {
   for (StoreOp store : llvm::make_early_inc_range(early.getOps<StoreOp>()))
     store.erase();
 
-  // A load that only gives a later one its indices is dead once that has gone.
+  // In reverse, since a load that only feeds a later load's indices is dead
+  // once the later load has moved.
   for (Operation &op :
        llvm::make_early_inc_range(llvm::reverse(*loader.getBody()))) {
     if (auto load = dyn_cast<LoadOp>(op); load && !load->use_empty()) {
@@ -69,7 +70,7 @@ ParallelOp tile::splitOffLoads(ParallelOp loader) {
   return early;
 }
 
-int64_t tile::countStagingRegisters(ParallelOp loader) {
+int64_t tile::countPrefetchRegisters(ParallelOp loader) {
   int64_t bytes = 0;
   for (LoadOp load : loader.getOps<LoadOp>())
     bytes += bytesOf(getArrayType(load),

@@ -1,4 +1,4 @@
-//===- RegisterPrefetch.h - Loads that run ahead in registers ---*- C++ -*-===//
+//===- RegisterPrefetch.h - Prefetching into registers ----------*- C++ -*-===//
 
 #ifndef TILE_LIB_TRANSFORMS_PIPELINING_REGISTERPREFETCH_H
 #define TILE_LIB_TRANSFORMS_PIPELINING_REGISTERPREFETCH_H
@@ -11,12 +11,12 @@ namespace mlir::tile {
 /// or nothing.
 std::string findLoaderObstacle(Operation *op);
 
-/// Moves the loads of such a loop to a new one just before it, which it gives.
-/// Their values cross in fragments.
+/// Loop fission: moves the loads of such a loop to a new loop just before it,
+/// and returns the new loop. The loaded values pass through fragments.
 ParallelOp splitOffLoads(ParallelOp loader);
 
 /// The registers that those fragments take, at most.
-int64_t countStagingRegisters(ParallelOp loader);
+int64_t countPrefetchRegisters(ParallelOp loader);
 
 } // namespace mlir::tile
 

@@ -1,4 +1,4 @@
-//===- Schedule.cpp - Decide which loads run ahead ------------------------===//
+//===- Schedule.cpp - Choose the loads to prefetch ------------------------===//
 
 #include "Producers.h"
 #include "RegisterPrefetch.h"
@@ -31,8 +31,7 @@ TILE_STATISTIC(numPrefetched, "Loads prefetched into a ring");
 TILE_STATISTIC(numStaged, "Loads prefetched into registers");
 TILE_STATISTIC(numInPlace, "Loads not prefetched");
 
-/// How the author's own waits and arrivals may bear on a load of `tile`, or
-/// nothing.
+/// Why the author's own synchronization forbids prefetching `tile`, or nothing.
 static std::string findManualObstacle(Value tile, PipelinedOp loop) {
   for (Operation *op : collect<Operation *>(loop))
     if (isManual(op))
@@ -46,13 +45,13 @@ static std::string findManualObstacle(Value tile, PipelinedOp loop) {
   return {};
 }
 
-/// Why a load must stay in its place in `loop`, or nothing. The loop means the
-/// serial loop, so a load may start early, into a fresh version, only if:
+/// Why a load cannot be prefetched into a ring, or nothing. A pipelined loop
+/// must give the results of the serial loop, so the rules are:
 ///
-/// 1. it is asynchronous, and runs at most once an iteration;
+/// 1. the load is asynchronous, and runs at most once an iteration;
 /// 2. nothing needs the tile's old value, in the iteration or afterwards;
-/// 3. its source, its indices and its conditions will be the same by the time
-///    that it is due;
+/// 3. its source, its indices and its conditions do not change between the
+///    prefetch and the load's original place;
 /// 4. nothing but the compiler orders the uses of its tile.
 static std::string findObstacleToRing(Operation *load, PipelinedOp loop) {
   if (std::string obstacle = findAsyncLoadObstacle(load); !obstacle.empty())
@@ -75,16 +74,17 @@ static std::string findObstacleToRing(Operation *load, PipelinedOp loop) {
   return ProducerWork(loop).add(load);
 }
 
-/// Why a load cannot start an iteration early, into registers, or nothing. Its
-/// stores stay in place, so of the rules above only the last applies.
-static std::string findObstacleToStaging(Operation *load, PipelinedOp loop,
-                                         int64_t spareRegisters) {
+/// Why a load cannot be prefetched into registers, or nothing. Its stores stay
+/// in place, so its tile needs no rules: only rule 3 above, and room in the
+/// registers.
+static std::string findObstacleToRegisters(Operation *load, PipelinedOp loop,
+                                           int64_t spareRegisters) {
   if (std::string obstacle = findLoaderObstacle(load); !obstacle.empty())
     return obstacle;
   if (load->getParentOfType<LoopLikeOpInterface>() != loop)
     return "it is in an inner loop";
   auto loader = cast<ParallelOp>(load);
-  if (int64_t needed = countStagingRegisters(loader); needed > spareRegisters)
+  if (int64_t needed = countPrefetchRegisters(loader); needed > spareRegisters)
     return llvm::formatv(
         "it needs {0} registers of each thread, and {1} are free", needed,
         std::max<int64_t>(spareRegisters, 0));
@@ -96,11 +96,11 @@ static std::string findObstacleToStaging(Operation *load, PipelinedOp loop,
   return ProducerWork(loop).add(load);
 }
 
-/// Why loads go through registers, on a chip where they may, or nothing. Any
-/// barrier there waits for the asynchronous copies, so they pay only if the
-/// iteration needs none but their own.
-static std::string findReasonToStage(PipelinedOp loop,
-                                     ArrayRef<Operation *> loads) {
+/// On a chip that can prefetch into registers, why the loop must do so, or
+/// nothing. Every barrier on such a chip waits for the asynchronous copies, so
+/// a ring helps only if the iteration needs no barrier but the ring's.
+static std::string findReasonForRegisters(PipelinedOp loop,
+                                          ArrayRef<Operation *> loads) {
   const Chip &chip = getChip(loop);
   if (!chip.asyncCopy)
     return chip.name.str() + " has no wide load straight to shared memory";
@@ -127,7 +127,7 @@ static std::string findReasonToStage(PipelinedOp loop,
   return {};
 }
 
-/// Whether an author would expect `op` to run ahead.
+/// Whether an author would expect `op` to be prefetched.
 static bool loadsTile(Operation *op) {
   if (auto copy = dyn_cast<CopyOp>(op))
     return copy.getSource() == copy.getTensor();
@@ -145,7 +145,7 @@ static bool loadsTile(Operation *op) {
 
 using LoadsByLoop = llvm::MapVector<PipelinedOp, SmallVector<Operation *>>;
 
-/// The loads that are meant to run ahead, with copies as parallel loops.
+/// The candidates for prefetching. Copies among them become parallel loops.
 static LoadsByLoop collectLoads(LaunchOp launch) {
   LoadsByLoop loads;
   for (Operation *op : collect<Operation *>(launch)) {
@@ -167,18 +167,18 @@ static LogicalResult schedule(LaunchOp launch) {
   const Chip &chip = getChip(launch);
   for (const auto &[key, loads] : collectLoads(launch)) {
     PipelinedOp loop = key;
-    std::string reasonToStage =
-        chip.stagesInRegisters ? findReasonToStage(loop, loads) : "";
-    bool usesRings = reasonToStage.empty();
-    // Neither registers nor a wait for all copies leave room for a second
-    // iteration.
-    int64_t lead = chip.stagesInRegisters ? 1 : loop.getStages() - 1;
+    std::string reasonForRegisters =
+        chip.stagesInRegisters ? findReasonForRegisters(loop, loads) : "";
+    bool usesRings = reasonForRegisters.empty();
+    // Such a chip allows only a distance of 1: registers hold one iteration,
+    // and a wait finishes all asynchronous copies.
+    int64_t distance = chip.stagesInRegisters ? 1 : loop.getStages() - 1;
     int64_t spareRegisters = chip.getRegisterBudget(launch.getThreads(), 1) -
                              estimateRegisters(launch);
     for (Operation *load : loads) {
       std::string obstacle =
           usesRings ? findObstacleToRing(load, loop)
-                    : findObstacleToStaging(load, loop, spareRegisters);
+                    : findObstacleToRegisters(load, loop, spareRegisters);
       if (!obstacle.empty()) {
         remarkMissed(load->getLoc(), topic::kPrefetch,
                      "load is not prefetched, because " + obstacle);
@@ -186,17 +186,17 @@ static LogicalResult schedule(LaunchOp launch) {
         continue;
       }
       TILE_LOG(load->getLoc())
-          << "prefetch distance " << lead
+          << "prefetch distance " << distance
           << (usesRings ? ", through a ring" : ", through registers");
       ++(usesRings ? numPrefetched : numStaged);
       if (!usesRings) {
         remarkApplied(load->getLoc(), topic::kPrefetch,
                       "one iteration ahead, in registers, because " +
-                          reasonToStage);
-        spareRegisters -= countStagingRegisters(cast<ParallelOp>(load));
+                          reasonForRegisters);
+        spareRegisters -= countPrefetchRegisters(cast<ParallelOp>(load));
         load = splitOffLoads(cast<ParallelOp>(load));
       }
-      load->setAttr(kPrefetchAttr, OpBuilder(load).getI64IntegerAttr(lead));
+      load->setAttr(kPrefetchAttr, OpBuilder(load).getI64IntegerAttr(distance));
     }
   }
   return success();

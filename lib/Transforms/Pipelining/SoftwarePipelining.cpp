@@ -1,4 +1,4 @@
-//===- SoftwarePipelining.cpp - Run a loop's own loads ahead --------------===//
+//===- SoftwarePipelining.cpp - Software pipelining of loads --------------===//
 
 #include "Producers.h"
 #include "Tile/Analysis/Accesses.h"
@@ -21,7 +21,7 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Looking ahead adds steps to the counter, which must not overflow. So a loop
+/// Prefetching adds steps to the counter, which must not overflow. So a loop
 /// whose counter may be huge counts its iterations instead.
 static void countFromZero(PipelinedOp loop) {
   Value first = loop.getLowerBound();
@@ -41,8 +41,8 @@ static void countFromZero(PipelinedOp loop) {
   loop.getInductionVar().replaceAllUsesExcept(b.add(offset, first), offset);
 }
 
-/// Emits `work` as it would run that far after `counter`, if the loop gets
-/// there.
+/// Emits `work` for the iteration at `counter + distance`, predicated on the
+/// loop's bound.
 static void emitIteration(tile::Builder &b, PipelinedOp loop,
                           const ProducerWork &work, Value counter,
                           Value distance) {
@@ -68,9 +68,11 @@ static LogicalResult refuseToPrefetch(Operation *load, StringRef obstacle) {
   return load->emitOpError("cannot be prefetched, because ") << obstacle;
 }
 
-/// Moves producers of one lead and one kind of ring ahead.
-static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
-                              int64_t lead) {
+/// Emits the prologue and the steady-state prefetch of `producers`, which have
+/// one prefetch distance and one kind of ring.
+static LogicalResult prefetchIntoRings(PipelinedOp loop,
+                                       ArrayRef<ProduceOp> producers,
+                                       int64_t prefetchDistance) {
   ProducerWork work(loop);
   SetVector<Value> copied;
   for (ProduceOp produce : producers) {
@@ -90,21 +92,23 @@ static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
       CommitCopiesOp::create(b);
   };
 
-  Value iterations = b.index(lead);
+  Value iterations = b.index(prefetchDistance);
   Value ahead = b.mul(iterations, loop.getStep());
   b.repeat(iterations, [&](Value iteration) {
     start(loop.getLowerBound(), b.mul(iteration, loop.getStep()));
   });
   for (ProduceOp produce : producers)
     produce.setFresh(!copied.empty());
-  // The slot that the last iteration released is free from the top of this one.
+  // The slot that the previous iteration released is free from the top of this
+  // one.
   b.setInsertionPointToStart(loop.getBody());
   if (!copied.empty()) {
-    AwaitCopiesOp::create(b, lead - 1, copied.getArrayRef());
+    AwaitCopiesOp::create(b, prefetchDistance - 1, copied.getArrayRef());
     // The warps leave the barrier together, so tensor cores would idle while
-    // they start copies. Those that have a whole iteration to spare start
-    // later.
-    if (GemmOp gemm = findBusyGemm(*loop.getBody()); gemm && lead > 1)
+    // they start copies. Copies with a whole iteration to spare start after the
+    // gemm.
+    if (GemmOp gemm = findBusyGemm(*loop.getBody());
+        gemm && prefetchDistance > 1)
       b.setInsertionPointAfter(gemm);
   }
   start(loop.getInductionVar(), ahead);
@@ -115,7 +119,7 @@ static LogicalResult runAhead(PipelinedOp loop, ArrayRef<ProduceOp> producers,
 
 /// Starts the next iteration's `load` as soon as this iteration has emptied the
 /// fragments that it fills.
-static LogicalResult runAheadInRegisters(PipelinedOp loop, ParallelOp load) {
+static LogicalResult prefetchIntoRegisters(PipelinedOp loop, ParallelOp load) {
   ProducerWork work(loop);
   if (std::string obstacle = work.add(load); !obstacle.empty())
     return refuseToPrefetch(load, obstacle);
@@ -136,7 +140,7 @@ static LogicalResult runAheadInRegisters(PipelinedOp loop, ParallelOp load) {
   return success();
 }
 
-static LogicalResult skewStagedLoads(PipelinedOp loop) {
+static LogicalResult pipelineRegisterLoads(PipelinedOp loop) {
   SmallVector<ParallelOp> loads = collect<ParallelOp>(loop);
   llvm::erase_if(loads,
                  [](ParallelOp each) { return !each->hasAttr(kPrefetchAttr); });
@@ -145,28 +149,29 @@ static LogicalResult skewStagedLoads(PipelinedOp loop) {
           return access.isWrite == access.memory.isFragment();
         }))
       return reportMissingPass(load, "tile-expand-rings");
-    if (failed(runAheadInRegisters(loop, load)))
+    if (failed(prefetchIntoRegisters(loop, load)))
       return failure();
   }
   return success();
 }
 
-static LogicalResult skewLoops(LaunchOp launch) {
+static LogicalResult pipelineLoops(LaunchOp launch) {
   for (PipelinedOp loop : collect<PipelinedOp>(launch)) {
     if (llvm::any_of(collect<Operation *>(loop),
                      [](Operation *op) { return op->hasAttr(kPrefetchAttr); }))
       countFromZero(loop);
     llvm::MapVector<std::pair<int64_t, int>, SmallVector<ProduceOp>> groups;
     for (ProduceOp produce : collect<ProduceOp>(loop))
-      if (auto lead = dyn_cast_if_present<IntegerAttr>(
+      if (auto prefetchDistance = dyn_cast_if_present<IntegerAttr>(
               produce->removeAttr(kPrefetchAttr));
-          lead && lead.getInt() != 0)
-        groups[{lead.getInt(), isFilledByThreads(produce.getRing())}].push_back(
-            produce);
+          prefetchDistance && prefetchDistance.getInt() != 0)
+        groups[{prefetchDistance.getInt(),
+                isFilledByThreads(produce.getRing())}]
+            .push_back(produce);
     for (const auto &[key, producers] : groups)
-      if (failed(runAhead(loop, producers, key.first)))
+      if (failed(prefetchIntoRings(loop, producers, key.first)))
         return failure();
-    if (failed(skewStagedLoads(loop)))
+    if (failed(pipelineRegisterLoads(loop)))
       return failure();
     replaceByPlainLoop(loop);
   }
@@ -177,7 +182,8 @@ namespace {
 struct SoftwarePipeliningPass
     : tile::impl::SoftwarePipeliningPassBase<SoftwarePipeliningPass> {
   void runOnOperation() override {
-    if (failed(forEachLaunch(getOperation(), Progress::Specialized, skewLoops)))
+    if (failed(forEachLaunch(getOperation(), Progress::Specialized,
+                             pipelineLoops)))
       signalPassFailure();
   }
 };

@@ -1,4 +1,4 @@
-//===- WarpSpecialization.cpp - Move loads to a producer warp -------------===//
+//===- WarpSpecialization.cpp - Warp specialization of loads --------------===//
 
 #include "MultiBuffering.h"
 #include "Producers.h"
@@ -28,9 +28,9 @@ using namespace mlir::tile;
 
 TILE_STATISTIC(numSpecialized, "Launches with a producer warp");
 
-/// Adds the filling of `ring` to `work`, or says why it cannot move. Only full
-/// slots hold the producer back, so it may run ahead of the whole launch, and
-/// must depend on nothing that the consumers do.
+/// Adds the filling of `ring` to `work`, or says why the producer cannot do it.
+/// The producer waits only for empty slots, so its loads must depend on nothing
+/// that the consumers do anywhere in the launch.
 static std::string addRing(Value ring, ProducerWork &work) {
   for (Operation *user : ring.getUsers())
     if (isa<ProduceOp>(user))
@@ -67,8 +67,10 @@ static Value giveRingOfOneSlot(LaunchOp launch, TmaLoadOp load) {
   return ring;
 }
 
-static void split(LaunchOp launch, const ProducerWork &work,
-                  ArrayRef<Value> rings, const RegisterPlan &plan) {
+static void splitIntoProducerAndConsumer(LaunchOp launch,
+                                         const ProducerWork &work,
+                                         ArrayRef<Value> rings,
+                                         const RegisterPlan &plan) {
   auto b = OpBuilder::atBlockEnd(launch.getBody());
   auto roles = RolesOp::create(
       b, launch.getLoc(),
@@ -89,7 +91,7 @@ static void split(LaunchOp launch, const ProducerWork &work,
       produce.erase();
 }
 
-static LogicalResult assignRoles(LaunchOp launch, bool reuseShared) {
+static LogicalResult specializeWarps(LaunchOp launch, bool reuseShared) {
   if (!collect<RolesOp>(launch).empty())
     return success();
   auto decline = [&](StringRef reason) {
@@ -143,7 +145,7 @@ static LogicalResult assignRoles(LaunchOp launch, bool reuseShared) {
       << " registers a thread, exchanged to "
       << llvm::interleaved_array(plan->registers);
   ++numSpecialized;
-  split(launch, work, rings, *plan);
+  splitIntoProducerAndConsumer(launch, work, rings, *plan);
   return success();
 }
 
@@ -154,8 +156,9 @@ struct WarpSpecializationPass
 
   void runOnOperation() override {
     if (failed(forEachAutomaticLaunch(
-            getOperation(), Progress::Specialized,
-            [&](LaunchOp launch) { return assignRoles(launch, reuseShared); })))
+            getOperation(), Progress::Specialized, [&](LaunchOp launch) {
+              return specializeWarps(launch, reuseShared);
+            })))
       signalPassFailure();
   }
 };

@@ -1,4 +1,4 @@
-//===- BulkCopies.cpp - Copies that have an instruction -------------------===//
+//===- BulkCopies.cpp - TMA copies and matrix stores ----------------------===//
 
 #include "Tile/Transforms/Selection/BulkCopies.h"
 

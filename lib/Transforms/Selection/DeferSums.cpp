@@ -22,8 +22,8 @@ using namespace mlir;
 using namespace mlir::tile;
 
 namespace {
-/// What a loop computes from the sums of one reduction. If that is linear, each
-/// lane can compute it from its own part of them.
+/// What a loop computes from the sums of one reduction. If the computation is
+/// linear, each lane can run it on its own partial sums.
 class LinearFlow {
 public:
   LinearFlow(Operation *loop, WarpReduceOp reduce)
@@ -36,8 +36,8 @@ public:
   /// Whether the sums can stay in their lanes:
   ///
   /// 1. only parallel loops over their rows use them, and store to such rows;
-  /// 2. those only scale them, and add them to each other;
-  /// 3. what crosses from iteration to iteration starts at zero.
+  /// 2. those loops only scale the sums, and add them to each other;
+  /// 3. every loop-carried sum starts at zero.
   bool trace() {
     fragments.insert(reduce.getPartial());
     for (size_t next = 0; next < fragments.size(); ++next)
@@ -50,8 +50,9 @@ public:
            });
   }
 
-  /// The op that keeps the order of the iterations, if any. The reduction's own
-  /// addition has no flags, so the others speak for it, and there must be one.
+  /// The op that forbids reassociation, if any. The reduction has no fastmath
+  /// flags, so `reassoc` is read from the ops that scale and add the sums, and
+  /// at least one must have it.
   Operation *findStrictOp() const {
     Operation *strict = reduce;
     for (Operation *op : ops) {
@@ -138,7 +139,7 @@ private:
   }
 
   /// Moves the linear ops of `rows` to a loop over the parts, just after it.
-  /// Their factors cross in fragments.
+  /// Their factors pass through fragments.
   void moveToParts(ParallelOp rows) {
     auto own =
         llvm::filter_to_vector(llvm::make_pointer_range(*rows.getBody()),
@@ -182,7 +183,8 @@ private:
 
   Operation *loop;
   WarpReduceOp reduce;
-  /// With a column for each lane that shares a row.
+  /// The layout of the partial sums, with a column for each lane that shares a
+  /// row.
   FragmentLayout layout;
   SmallVector<int64_t, 2> shape;
   SetVector<Value> fragments;
@@ -191,7 +193,7 @@ private:
 };
 } // namespace
 
-/// Whether it sums rows of f32 that lie on several lanes of one warp.
+/// Whether `reduce` sums rows of f32 that lie on several lanes of one warp.
 static bool sumsAcrossLanes(WarpReduceOp reduce) {
   FragmentType source = reduce.getSource().getType();
   FragmentType partial = reduce.getPartial().getType();

@@ -70,7 +70,8 @@ static SmallVector<int> getArrayDims(ParallelOp loop, Operation *access) {
 
 static void spreadFrom(Value fragment) {
   FragmentLayout layout = getLayout(fragment).getValue();
-  // The order of a value's uses does not survive printing, so it may not count.
+  // The order of a value's uses does not survive printing, so the result must
+  // not depend on it.
   fragment.getParentRegion()->walk([&](Operation *user) {
     if (!llvm::is_contained(user->getOperands(), fragment))
       return;

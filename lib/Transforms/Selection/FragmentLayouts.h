@@ -12,17 +12,19 @@ namespace mlir::tile {
 llvm::MapVector<Value, SmallVector<Operation *>> getFragmentUses(Operation *op);
 
 /// Gives a layout to every fragment and parallel loop that has none. Where the
-/// rules disagree the first wins, and the caller must convert.
+/// rules disagree the first wins, and the caller must add a layout conversion.
 ///
-/// 1. An accumulator has its instruction's layout, and else what the author has
-///    given a fragment or a loop stays.
-/// 2. A loop that visits each element of a fragment once takes its layout.
+/// 1. An accumulator has its instruction's layout, and any other fragment or
+///    loop keeps a layout that the author has given it.
+/// 2. A loop that visits each element of a fragment once takes the fragment's
+///    layout.
 /// 3. A fragment that a loop indexes by its variables takes the loop's layout,
 ///    and the result of a reduction its source's, projected.
-/// 4. When those rules give no more, an open operand of a gemm takes the layout
-///    that the instruction reads.
-/// 5. After that the largest open loop or fragment is laid out for coalescing,
-///    since smaller ones follow from it but not it from them.
+/// 4. When those rules give no more, a gemm's operand without a layout takes
+///    the layout that the instruction reads.
+/// 5. After that the largest loop or fragment without a layout is laid out for
+///    coalescing, since smaller layouts can be projected from a larger one, but
+///    not the reverse.
 void chooseFragmentLayouts(LaunchOp launch);
 
 } // namespace mlir::tile

@@ -57,8 +57,8 @@ static bool wouldRaceOnReplicas(ParallelOp loop) {
   return result.wasInterrupted();
 }
 
-/// Makes `statement` work on a shared copy of each fragment that it cannot
-/// reach in registers.
+/// Layout conversion: makes `statement` work on a shared copy of each fragment
+/// that it cannot reach in registers.
 static void addLayoutConversions(Operation *statement) {
   for (const auto &[fragment, uses] : getFragmentUses(statement)) {
     const auto *foreign = llvm::find_if_not(uses, isInOwnRegisters);

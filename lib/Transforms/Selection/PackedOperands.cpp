@@ -95,7 +95,7 @@ std::optional<FragmentLayout> tile::getPackingLayout(SharedType tile,
   registers.append(
       take(packed, std::gcd(std::gcd(share, kMaxRows), runAlong(packed, 0))));
   // The swizzle gives eight lanes a chunk each, and the next ones fill those
-  // chunks, so no two that store together meet in a bank.
+  // chunks, so no two that store together have a bank conflict.
   Digits threads =
       take(left, std::gcd(threadCount, SharedLayout::kSwizzleRows));
   left.insert(left.begin(), packed.begin(), packed.end());

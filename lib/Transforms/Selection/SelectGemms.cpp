@@ -134,8 +134,8 @@ static LogicalResult select(ArrayRef<GemmOp> gemms, WarpPolicy policy) {
 }
 
 /// The fragments that are linked, by loops, copies and reductions, to one whose
-/// rows are reduced or are a gemm's A. Neither needs shared memory if each warp
-/// holds whole rows of them all.
+/// rows are reduced or are a gemm's A. Neither use needs a layout conversion if
+/// each warp holds whole rows of them all.
 static DenseSet<Value> findRowwiseFragments(LaunchOp launch) {
   llvm::EquivalenceClasses<Value> linked;
   SmallVector<Value> seeds;
@@ -170,7 +170,8 @@ static void splitOffConditionalClear(GemmOp gemm) {
   gemm.getClearIfMutable().clear();
 }
 
-/// Whether `tile` is all zero after `last`, or with none at the top of `block`.
+/// Whether `tile` is all zero after `last`, or, if `last` is null, at the top
+/// of `block`.
 static bool isZeroAfter(Block *block, Operation *last, Value tile) {
   for (Operation *op = last; op; op = op->getPrevNode())
     if (mayWrite(op, Memory::of(tile))) {

@@ -64,7 +64,7 @@ static void annotate(func::FuncOp function, BlockArgument tensor,
                       b.getI64IntegerAttr(getBestAlignment(type, limit)));
 }
 
-/// Nothing if an unknown op may hide some.
+/// The symbols in use. Nothing if an unknown op may hide some uses.
 using Names = std::optional<DenseSet<StringAttr>>;
 
 static Names findNamesInUse(Operation *module) {

@@ -37,7 +37,7 @@ public:
   }
 
   bool collides(size_t number) const { return pieces[number].collides; }
-  /// Whether each is a whole variable.
+  /// Whether each piece is a whole variable.
   bool areWhole() const {
     return pieces.size() == rank &&
            llvm::all_of(llvm::enumerate(pieces), [](auto each) {
@@ -143,7 +143,7 @@ static LogicalResult serialize(ParallelOp loop, Pieces &pieces) {
   return result;
 }
 
-/// Computes again, outside `loop`, an index that arithmetic in it gives.
+/// Rematerializes, outside `loop`, an index that the loop computes.
 static Value emitAgain(tile::Builder &b, ParallelOp loop, Value index,
                        IRMapping &known) {
   if (!known.contains(index) &&
@@ -246,14 +246,14 @@ static LogicalResult resolve(ParallelOp loop, const Collision &collision) {
 static LogicalResult combineUpdates(LaunchOp launch) {
   // A rewrite may replace its loop, and may leave the collisions of other
   // tiles.
-  DenseSet<Operation *> settled;
+  DenseSet<Operation *> collisionFree;
   for (bool hasChanged = true; std::exchange(hasChanged, false);)
     for (ParallelOp loop : collect<ParallelOp>(launch)) {
-      if (settled.contains(loop))
+      if (collisionFree.contains(loop))
         continue;
       std::optional<Collision> collision = findCollision(loop);
       if (!collision)
-        settled.insert(loop);
+        collisionFree.insert(loop);
       else if (failed(resolve(loop, *collision)))
         return failure();
       hasChanged |= collision.has_value();

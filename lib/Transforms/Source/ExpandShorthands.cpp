@@ -35,7 +35,8 @@ struct Axis {
   }
 
   Value window, stride, dilation, padding;
-  /// Whether there is any output, and else at least 1.
+  /// Whether the window fits at all, and the number of outputs, which is 1 if
+  /// not.
   Value fits, outputs;
 };
 } // namespace

@@ -1,4 +1,4 @@
-//===- Fission.cpp - Cutting a region at its barriers ---------------------===//
+//===- Fission.cpp - Loop fission at barriers -----------------------------===//
 
 #include "Fission.h"
 
@@ -85,8 +85,8 @@ LogicalResult Fission::keepOutside(Operation *barrier) {
   return success();
 }
 
-/// Takes the values that differ by member out of what the loops and branches
-/// between the pieces carry. Zeros stay in their place.
+/// Moves to cells the divergent values that the loops and branches between the
+/// pieces carry. Those ops carry zeros instead.
 void Fission::carryInCells() {
   Block &body = whole->getRegion(0).front();
   llvm::MapVector<Value, Value> arrays;

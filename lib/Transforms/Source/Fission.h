@@ -1,4 +1,4 @@
-//===- Fission.h - Cutting a region at its barriers -------------*- C++ -*-===//
+//===- Fission.h - Loop fission at barriers ---------------------*- C++ -*-===//
 //
 // A region that many members run, threads or blocks, with a barrier inside,
 //
@@ -9,9 +9,9 @@
 //   region (%id) { A }  for ... { region (%id) { B }  region (%id) { C } }
 //
 // The control flow round a barrier leaves the region, so its path may not
-// depend on the member. A value that a later piece uses is computed again if
-// that reads no memory, and is else kept in an array with an element for each
-// member.
+// depend on the member. A value that a later piece uses is rematerialized if
+// that reads no memory. Otherwise it is kept in an array with one element, a
+// *cell*, for each member.
 //
 //===----------------------------------------------------------------------===//
 
@@ -37,13 +37,13 @@ protected:
   virtual bool isBarrier(Operation *op) const = 0;
   /// Whether `op` can run between the pieces, if its operands are known there.
   virtual bool canRunOutside(Operation *op) const = 0;
-  /// If the members may disagree on `value`, the value where that starts. Null
-  /// leaves it to `canRunOutside`.
+  /// If the members may disagree on `value`, the source of the divergence. Null
+  /// leaves the decision to `canRunOutside`.
   virtual Value findDivergence(Value value) const { return nullptr; }
   /// Whether a loop or a branch with no barrier may be cut as if it had one,
   /// when one of its results is needed between the pieces.
   virtual bool canCutWithoutBarrier() const { return false; }
-  /// Completes "a barrier cannot depend on this value, because".
+  /// Completes the error that a barrier may not "depend on a value that".
   virtual StringRef explainObstacle() const = 0;
   /// An empty op with the variables of the whole.
   virtual Operation *createPiece(Builder &b) = 0;
@@ -51,7 +51,7 @@ protected:
   /// An array with one element for each member, and a member's place in it.
   virtual Value allocateCells(Location loc, Type element) = 0;
   virtual Value emitMemberIndex(Builder &b, Block &piece) = 0;
-  /// Runs at the end, while the whole and the pieces all stand.
+  /// Runs at the end, while the original op and the pieces all exist.
   virtual void finish() {}
 
   Operation *whole;
@@ -75,7 +75,7 @@ private:
   DenseMap<Value, Value> cells;
 };
 
-/// The type in which a fragment or a tensor holds a scalar. Those hold neither
+/// The type in which a fragment or a tensor holds a scalar. They hold neither
 /// `index`, i1 nor f64.
 Type getStoredType(Type type);
 /// From a scalar to its stored type, or back.

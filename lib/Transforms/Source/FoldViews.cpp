@@ -50,7 +50,8 @@ static Value allocateLike(Operation *user, Value tile, ArrayRef<int64_t> shape,
 //===----------------------------------------------------------------------===//
 
 /// Two threads cannot write parts of one element. So a tile that is written
-/// through narrower elements is made of those, and becomes a view itself.
+/// through narrower elements is allocated in the narrower type, and its own
+/// type becomes a view.
 static void narrowAllocation(Operation *allocation) {
   Value tile = allocation->getResult(0);
   auto type = cast<ShapedType>(tile.getType());
@@ -85,8 +86,8 @@ static void workOnCopy(OpOperand &operand, bool isRead, bool isWritten) {
   operand.set(copy);
 }
 
-/// Gives the op a view of its own, and says why it cannot use that as it is, or
-/// nothing.
+/// Gives the operand's owner its own clone of the view, and says why it cannot
+/// use the view in place, or nothing.
 static std::string keepInPlace(OpOperand &operand) {
   Operation *own =
       OpBuilder(operand.getOwner()).clone(*operand.get().getDefiningOp());
@@ -143,7 +144,8 @@ static LogicalResult detachFromViews(Operation *op) {
 //===----------------------------------------------------------------------===//
 
 namespace {
-/// One unit of an element, on its way down to the allocation.
+/// The position in the allocation of one unit of a view's element. A unit has
+/// the bits of the narrowest element type among the views.
 struct Place {
   Place(tile::Builder &b, Operation *access, int64_t unitBits, int64_t unit)
       : tile(getArrayOperand(access).get()), indices(getIndices(access)),
@@ -155,7 +157,7 @@ struct Place {
       else
         leave(b, tile.getDefiningOp<ViewOp>(), unitBits);
     }
-    // Out of any view's range is out of the allocation's.
+    // An index outside any view must also fall outside the allocation.
     indices.front() = b.select(isInRange, indices.front(), b.index(-1));
     checkRange(b);
   }

@@ -41,7 +41,8 @@ static void explainSource(InFlightDiagnostic &error, Value source) {
     note << "each thread has its own " << describeArray(source, "such array");
 }
 
-/// A parallel loop may use what differs by thread, but all must reach it.
+/// A parallel loop may use what differs by thread, but all threads must reach
+/// the loop.
 static LogicalResult checkConvergence(SimtOp simt,
                                       const UniformityAnalysis &analysis) {
   auto check = [&](Operation *op) -> WalkResult {
@@ -69,7 +70,7 @@ static void isolate(Operation *op) {
 }
 
 /// Lets only the first thread run `action`, and the loads and arithmetic just
-/// before it that nothing else uses. Gives the branch.
+/// before it that nothing else uses. Returns the branch.
 static Operation *giveToFirstThread(Operation *action, Value thread) {
   Operation *previous = action->getPrevNode();
   tile::Builder b(action);
@@ -103,7 +104,8 @@ static void makeUniformActionsOnce(SimtOp simt,
   for (Operation *action : findUniformActions(simt)) {
     bool needsBarriers = isa<StoreOp>(action) && !analysis.getControl(action);
     Operation *branch = giveToFirstThread(action, simt.getThread());
-    // They keep the other threads' accesses away from it, even in a tensor.
+    // The barriers order the store with the other threads' accesses, even in a
+    // tensor.
     if (needsBarriers)
       isolate(branch);
   }
@@ -124,7 +126,8 @@ static void distribute(ParallelOp loop, Value thread) {
       int64_t stride = iterations;
       for (int64_t extent : loop.getExtents()) {
         stride /= extent;
-        // Even the first gets a remainder, which shows that it is in range.
+        // Even the first variable gets a remainder, which shows that it is in
+        // range.
         variables.push_back(b.rem(b.div(number, stride), extent));
       }
       IRRewriter(b).inlineBlockBefore(loop.getBody(), &*b.getInsertionPoint(),

@@ -79,7 +79,7 @@ static void serialize(ParallelOp loop) {
   loop.erase();
 }
 
-/// Gives whether anything has changed.
+/// Returns whether anything has changed.
 static bool normalizeLoops(SimtOp simt) {
   bool hasChanged = false;
   for (ParallelOp outer : collect<ParallelOp>(simt))

@@ -20,7 +20,8 @@ using namespace mlir::tile;
 
 using ThreadRange = std::pair<int64_t, int64_t>;
 
-/// Whether one role runs `op` for all. Each waits and arrives for itself.
+/// Whether one role runs `op` on behalf of all. Waits and arrivals are not such
+/// ops: each role runs its own.
 static bool isTileOp(Operation *op) {
   return isBlockWide(op) && !op->hasTrait<Manual>() &&
          !isa<SyncThreadsOp, FragmentOp>(op);
@@ -251,8 +252,8 @@ LogicalResult Partitioner::setBudgets(RolesOp op) {
   return success();
 }
 
-/// A role numbers its threads from 0, and the author's code from the block's
-/// first.
+/// A role numbers its threads from 0, but the author's code numbers them within
+/// the block.
 static void renumberThreads(SimtOp code, int64_t first) {
   if (first == 0 || code.getThread().use_empty())
     return;

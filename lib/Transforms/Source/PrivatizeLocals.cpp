@@ -76,7 +76,7 @@ private:
   bool followEachIteration(Operation *op, Stale &stale) {
     if (!isa<scf::ForOp, PipelinedOp>(op))
       return false;
-    // Both have their bounds and step as their first operands.
+    // Both loop ops have their bounds and step as their first operands.
     std::optional<int64_t> first = evaluator.getInteger(op->getOperand(0));
     std::optional<int64_t> end = evaluator.getInteger(op->getOperand(1));
     std::optional<int64_t> step = evaluator.getInteger(op->getOperand(2));

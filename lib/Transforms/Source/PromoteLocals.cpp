@@ -1,4 +1,4 @@
-//===- PromoteLocals.cpp - Local arrays as SSA values ---------------------===//
+//===- PromoteLocals.cpp - mem2reg for local arrays -----------------------===//
 //
 // Upstream's mem2reg does not enter the regions of `scf` ops, and its SROA
 // takes no run-time index.
@@ -30,8 +30,9 @@ static bool isLarge(LocalOp local) {
   return local.getType().getNumElements() > kMaxPromotedElements;
 }
 
-/// The arrays that differ by thread stay too: the loops that index them are
-/// unrolled later, and then need no selects.
+/// Chooses the arrays to promote. Divergent ones stay in memory, like large
+/// ones: the loops that index them are unrolled later, and then need no
+/// selects.
 static SetVector<Value> choosePromoted(ModuleOp module) {
   SetVector<Value> arrays;
   for (LocalOp local : collect<LocalOp>(module))

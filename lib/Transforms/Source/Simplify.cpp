@@ -27,7 +27,8 @@ static FrozenRewritePatternSet getPatterns(MLIRContext *context) {
   return patterns;
 }
 
-/// The ops that hold no foreign op, whose folding could take that away.
+/// The ops of source dialects that hold no foreign op. Folding an op that holds
+/// one could erase the foreign op.
 static SmallVector<Operation *> collectOwnOps(Operation *function) {
   SetVector<Operation *> own;
   for (Operation *op : collect<Operation *>(function)) {

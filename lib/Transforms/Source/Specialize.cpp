@@ -83,8 +83,8 @@ template <typename Op>
 static LogicalResult specializeTile(Evaluator &evaluator, Op op) {
   auto type = cast<ShapedType>(op.getType());
   SmallVector<int64_t> shape(type.getShape());
-  // A type with a layout has no `?`, so a local array's rules are all there
-  // are.
+  // A type with a layout has no `?`, so the checks of a local array's type
+  // suffice for every tile.
   if (failed(absorb(evaluator, op.getDynamicExtentsMutable(), shape)) ||
       failed(LocalType::verify([&] { return op.emitOpError(); }, shape,
                                type.getElementType())))

@@ -138,7 +138,8 @@ static LogicalResult splitGrid(LaunchOp launch) {
     return success();
   if (SmallVector<ThreadsOp> left = collect<ThreadsOp>(launch); !left.empty())
     return reportMissingPass(left.front(), "tile-split-threads");
-  // The host has no pipelined loops, and no load may run ahead of a barrier.
+  // The host has no pipelined loops, and no load may be prefetched across a
+  // barrier.
   for (PipelinedOp loop : collect<PipelinedOp>(launch))
     if (!collect<SyncGridOp>(loop).empty())
       replaceByPlainLoop(loop);

@@ -1,4 +1,4 @@
-//===- SplitThreads.cpp - Per-thread code as parallel loops ---------------===//
+//===- SplitThreads.cpp - Loop fission of per-thread code -----------------===//
 
 #include "Fission.h"
 #include "Locals.h"

@@ -12,7 +12,7 @@ using namespace mlir;
 using namespace mlir::tile;
 
 LogicalResult tile::refuseCopyIfAsync(GemmOp gemm, StringRef reason) {
-  // Its author's waits would not cover the copy.
+  // The author's waits would not cover the copy.
   if (gemm.getAsync())
     return gemm.emitOpError("cannot be 'async', since it would need a copy of "
                             "an operand: ")

@@ -53,7 +53,7 @@ StringRef tile::findExpandingPass(Operation *op) {
       })
       .Case([](Im2colOp) { return "tile-expand-shorthands"; })
       .Case([](CopyOp copy) {
-        // Only a chip with TMA has an instruction for one.
+        // Only a chip with TMA has an instruction for an atomic copy.
         bool isEpilogue =
             getChip(copy).tma && copy.getAtomic() == Combiner::Add &&
             copy.getTensor() &&

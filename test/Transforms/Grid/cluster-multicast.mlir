@@ -6,7 +6,7 @@
 !ring = !tile.ring<2 x [!t, !t]>
 !map = !tile.tensor_map<64x64xf16, swizzle = 128>
 
-// Two blocks of one column share its tile, of which each fetches half.
+// Two blocks of one column share its tile by multicast, and each fetches half.
 // CHECK-LABEL: @down_a_panel
 // CHECK: rasterize(rows 8) cluster [1, 2]
 // CHECK: tile.tma_load {{.*}} along [0, 1] : !tile.tensor_map<64x64xf16

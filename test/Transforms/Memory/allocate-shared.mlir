@@ -80,7 +80,7 @@ func.func @back_edge(%n: index, %v: f32) {
   return
 }
 
-// A ring that another role fills is live from the start, but dies with its last consumer.
+// A ring that a producer fills is live from the start, but dies with its last consumer.
 // CHECK-LABEL: @producer
 // CHECK: tile.shared at 2048 :
 // CHECK-NEXT: tile.ring at 0 :

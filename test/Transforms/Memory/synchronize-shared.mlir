@@ -3,7 +3,7 @@
 !T = memref<64xf32>
 !t = !tile.shared<64xf32, #tile.shared_layout<[64:d0*1], swizzle = 0>>
 
-// A barrier for shared memory leaves the tensor's hazard, which a full one pays later.
+// A barrier for shared memory leaves the tensor's hazard, which a full barrier resolves later.
 // CHECK:      tile.copy %arg0
 // CHECK-NEXT: tile.barrier shared{{$}}
 // CHECK-NEXT: tile.copy %{{.*}} to %arg1

@@ -102,7 +102,7 @@ func.func @back_edge(%n: index) {
   return
 }
 
-// A write before a loop is settled once, not on every iteration.
+// The hazard of a write before a loop is resolved once, not in every iteration.
 // CHECK-LABEL: @before_a_loop
 // CHECK: tile.barrier
 // CHECK-NEXT: scf.for
@@ -247,7 +247,8 @@ func.func @stored_slot(%map: !map, %n: index) {
   return
 }
 
-// A ring orders its own slots. A warp that has read one itself gathers before the release.
+// A ring orders its own slots. A warp that has read one itself needs a warp barrier before the
+// release.
 // CHECK-LABEL: @rings
 func.func @rings(%map: !map, %n: index) {
   tile.launch (%x) in (%n) threads(128) {

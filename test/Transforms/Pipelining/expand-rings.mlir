@@ -3,7 +3,7 @@
 !t = !tile.shared<64xf32>
 !map = !tile.tensor_map<64xf32, swizzle = 0>
 
-// The slot is taken at the first use and released after the last. The tile itself goes.
+// The slot is taken at the first use and released after the last. The tile itself is erased.
 // CHECK-LABEL: @one_load
 // CHECK-NEXT: tile.launch
 // CHECK-NEXT: %[[RING:.*]] = tile.ring : !tile.ring<3 x [!tile.shared<64xf32>]>
@@ -104,7 +104,7 @@ func.func @nested_loops(%map: !map, %n: index) {
   return
 }
 
-// Uses outside the loop, and loads without a lead, keep their tiles.
+// Uses outside the loop, and loads that are not prefetched, keep their tiles.
 // CHECK-LABEL: @tiles_that_stay
 // CHECK: %[[A:.*]] = tile.shared
 // CHECK: %[[B:.*]] = tile.shared

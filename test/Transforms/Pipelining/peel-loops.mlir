@@ -7,7 +7,8 @@
 !sum = !tile.fragment<16x16xf32, #sum>
 !ring = !tile.ring<3 x [!t]>
 
-// Of the iterations at 1, 4, 7, 10 and 13, three have an iteration 6 further on.
+// Of the iterations at 1, 4, 7, 10 and 13, three prefetch an iteration 6 further on, and two form
+// the epilogue.
 // CHECK-LABEL: @steady_and_last_iterations
 // CHECK: scf.for %{{.*}} = %c1 to %c10 step %c3 {
 // CHECK-NEXT: tile.gemm

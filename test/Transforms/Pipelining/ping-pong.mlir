@@ -9,7 +9,7 @@
 !sum = !tile.fragment<128x64xf32, #accumulator>
 !ring = !tile.ring<1 x [!b]>
 
-// CHECK-LABEL: @within_a_iteration
+// CHECK-LABEL: @within_an_iteration
 // CHECK: tile.pass_turn opening
 // CHECK-NEXT: scf.for
 // CHECK-NEXT: tile.take_turn
@@ -19,7 +19,7 @@
 // CHECK-NEXT: tile.fill
 // CHECK-NEXT: }
 // CHECK-NEXT: tile.take_turn closing
-func.func @within_a_iteration(%n: index, %zero: f32) {
+func.func @within_an_iteration(%n: index, %zero: f32) {
   tile.launch (%x) in (%n) threads(256) {
     %a = tile.shared at 0 : !a
     %b = tile.shared at 16384 : !b

@@ -1,13 +1,14 @@
 // RUN: tile-opt %s --tile-infer-layouts --tile-schedule --split-input-file --verify-diagnostics -o %t
 // RUN: FileCheck %s --input-file=%t
-// RUN: tile-opt %t --tile-expand-rings --tile-skew-loops --split-input-file | FileCheck %s --check-prefix=SKEW
+// RUN: tile-opt %t --tile-expand-rings --tile-skew-loops --split-input-file | FileCheck %s --check-prefix=PIPELINED
 
 !T = memref<?xf32>
 !I = memref<?xi32>
 !t = !tile.shared<64xf16>
 
 module attributes {tile.target = "gfx942"} {
-  // What is staged is the loaded value: converting it would wait for it. Any stages lead by one.
+  // The loaded value is prefetched unconverted, since a conversion would wait for the load. The
+  // prefetch distance is 1 for any number of stages.
   // CHECK-LABEL: @converting
   // CHECK:      %[[STAGED:.*]] = tile.fragment : !tile.fragment<64xf32
   // CHECK:      tile.parallel {{.*}} {tile.prefetch = 1 : i64}
@@ -17,17 +18,17 @@ module attributes {tile.target = "gfx942"} {
   // CHECK-NEXT: tile.parallel
   // CHECK-NEXT: tile.load %[[STAGED]]
   // CHECK-NEXT: arith.truncf
-  // SKEW-LABEL: @converting
-  // SKEW:       scf.if
-  // SKEW:         tile.load %arg0
-  // SKEW:       scf.for %[[K:.*]] =
-  // SKEW-NEXT:    tile.parallel
-  // SKEW:           arith.truncf
-  // SKEW:         arith.addi %[[K]]
-  // SKEW:         scf.if
-  // SKEW:           tile.load %arg0
-  // SKEW:         } {tile.prefetch = 1 : i64}
-  // SKEW-NEXT:    tile.copy
+  // PIPELINED-LABEL: @converting
+  // PIPELINED:       scf.if
+  // PIPELINED:         tile.load %arg0
+  // PIPELINED:       scf.for %[[K:.*]] =
+  // PIPELINED-NEXT:    tile.parallel
+  // PIPELINED:           arith.truncf
+  // PIPELINED:         arith.addi %[[K]]
+  // PIPELINED:         scf.if
+  // PIPELINED:           tile.load %arg0
+  // PIPELINED:         } {tile.prefetch = 1 : i64}
+  // PIPELINED-NEXT:    tile.copy
   func.func @converting(%T: !T, %U: !T, %n: index) {
     tile.launch (%x) in (%n) threads(64) {
       %a = tile.shared : !t
@@ -40,7 +41,7 @@ module attributes {tile.target = "gfx942"} {
     return
   }
 
-  // Only the second load's value crosses.
+  // Only the second load's value passes through a fragment.
   // CHECK-LABEL: @gather
   // CHECK:     tile.fragment : !tile.fragment<64xf32
   // CHECK-NOT: tile.fragment :
@@ -97,9 +98,9 @@ module attributes {tile.target = "gfx942"} {
 
 // Loads straight to LDS take a ring, unless another barrier would wait for them.
 module attributes {tile.target = "gfx950"} {
-  // SKEW-LABEL: @direct
-  // SKEW: tile.ring by_threads : !tile.ring<2 x
-  // SKEW: tile.await_copies pending 0
+  // PIPELINED-LABEL: @direct
+  // PIPELINED: tile.ring by_threads : !tile.ring<2 x
+  // PIPELINED: tile.await_copies pending 0
   func.func @direct(%T: !T {tile.alignment = 16}, %n: index) {
     %c0 = arith.constant 0 : index
     tile.launch (%x) in (%n) threads(128) {
@@ -111,9 +112,9 @@ module attributes {tile.target = "gfx950"} {
     return
   }
 
-  // SKEW-LABEL: @another_barrier
-  // SKEW-NOT: tile.ring
-  // SKEW: {tile.prefetch = 1 : i64}
+  // PIPELINED-LABEL: @another_barrier
+  // PIPELINED-NOT: tile.ring
+  // PIPELINED: {tile.prefetch = 1 : i64}
   func.func @another_barrier(%T: !T {tile.alignment = 16}, %n: index) {
     %c0 = arith.constant 0 : index
     tile.launch (%x) in (%n) threads(128) {

@@ -6,7 +6,7 @@
 !t = !tile.shared<64xf32>
 !map = !tile.tensor_map<64xf32, swizzle = 0>
 
-// The lead is one less than the stages. With no stages there is no remark either.
+// The prefetch distance is one less than the stages. With no stages there is no remark either.
 // CHECK-LABEL: @stages
 // CHECK: stages(3)
 // CHECK-NEXT: tile.tma_load {{.*}} {tile.prefetch = 2 : i64}
@@ -46,7 +46,8 @@ func.func @inner_loop(%n: index, %M: !T) {
   return
 }
 
-// A load under a condition runs ahead if the condition can, and holds every use of the tile.
+// A load under a condition is prefetched if the condition can be computed early, and covers every
+// use of the tile.
 // CHECK-LABEL: @conditions
 // CHECK: scf.if
 // CHECK-NEXT: tile.tma_load {{.*}} {tile.prefetch = 1 : i64}
@@ -191,7 +192,7 @@ func.func @not_specialized(%n: index) {
 !h = !tile.shared<128xf16, #tile.shared_layout<[128:d0*1], swizzle = 0>>
 !f = !tile.fragment<128xf32, #one>
 
-// Without TMA, a load becomes a loop, which runs ahead if there is a second slot.
+// Without TMA, a load becomes a loop, which is prefetched if there is a second slot.
 // CHECK-LABEL: @ordinary_copy
 // CHECK: stages(3)
 // CHECK-NEXT: tile.parallel {{.*}} {tile.prefetch = 2 : i64}

@@ -4,13 +4,13 @@
 !ring = !tile.ring<3 x [!t]>
 !map = !tile.tensor_map<64xf32, swizzle = 0>
 
-// Early iterations recompute their indices, and are all predicated. Arguments may be so large
-// that looking ahead would overflow, so this loop counts its iterations.
-// CHECK-LABEL: @lead
+// Prefetches recompute their indices, and are all predicated. Arguments may be so large that
+// prefetching would overflow, so this loop counts its iterations.
+// CHECK-LABEL: @prefetch_distance
 // CHECK-SAME: %[[FROM:[a-z0-9_]+]]: index, %[[TO:[a-z0-9_]+]]: index, %[[STEP:[a-z0-9_]+]]: index)
 // CHECK: %[[COUNT:.*]] = arith.ceildivui %{{.*}}, %[[STEP]]
-// CHECK: %[[LEAD:.*]] = arith.constant 2 : index
-// CHECK: scf.for %[[EARLY:[a-z0-9_]+]] = %c0{{.*}} to %[[LEAD]] step %c1
+// CHECK: %[[DISTANCE:.*]] = arith.constant 2 : index
+// CHECK: scf.for %[[EARLY:[a-z0-9_]+]] = %c0{{.*}} to %[[DISTANCE]] step %c1
 // CHECK: %[[RUNS:.*]] = arith.cmpi slt, %{{.*}}, %[[COUNT]]
 // CHECK-NEXT: scf.if %[[RUNS]]
 // CHECK: %[[COUNTER:.*]] = arith.addi %{{.*}}, %[[FROM]]
@@ -19,10 +19,10 @@
 // CHECK: tile.tma_load %{{.*}}[%[[AT]]]
 
 // CHECK: scf.for %[[K:[a-z0-9_]+]] = %c0{{.*}} to %[[COUNT]] step %c1
-// CHECK-NEXT: %[[TESTED:.*]] = arith.addi %[[K]], %[[LEAD]]
+// CHECK-NEXT: %[[TESTED:.*]] = arith.addi %[[K]], %[[DISTANCE]]
 // CHECK-NEXT: %[[RUNS:.*]] = arith.cmpi slt, %[[TESTED]], %[[COUNT]]
 // CHECK-NEXT: scf.if %[[RUNS]]
-// CHECK-NEXT: %[[AHEAD:.*]] = arith.addi %[[K]], %[[LEAD]]
+// CHECK-NEXT: %[[AHEAD:.*]] = arith.addi %[[K]], %[[DISTANCE]]
 // CHECK-NEXT: %[[OFFSET:.*]] = arith.muli %[[AHEAD]], %[[STEP]]
 // CHECK-NEXT: %[[COUNTER:.*]] = arith.addi %[[OFFSET]], %[[FROM]]
 // CHECK-NEXT: %[[AT:.*]] = arith.subi %[[TO]], %[[COUNTER]]
@@ -30,7 +30,7 @@
 // CHECK: tile.tma_load %{{.*}}[%[[AT]]]
 // CHECK-NOT: tile.produce
 // CHECK: tile.consume
-func.func @lead(%map: !map, %from: index, %to: index, %step: index) {
+func.func @prefetch_distance(%map: !map, %from: index, %to: index, %step: index) {
   tile.launch (%x) in (%to) threads(128) {
     %ring = tile.ring : !ring
     tile.pipelined %k = %from to %to step %step stages(3) {
@@ -46,14 +46,14 @@ func.func @lead(%map: !map, %from: index, %to: index, %step: index) {
   return
 }
 
-// With a lead of 0, the loop only becomes a plain one.
-// CHECK-LABEL: @no_lead
+// With a prefetch distance of 0, the loop only becomes a plain one.
+// CHECK-LABEL: @distance_of_zero
 // CHECK: tile.ring
 // CHECK-NEXT: arith.constant 64
 // CHECK-NEXT: scf.for %[[K:[a-z0-9_]+]]
 // CHECK-NEXT: tile.produce %{{[a-z0-9_]+}} :
 // CHECK: tile.tma_load %{{.*}}[%[[K]]]
-func.func @no_lead(%map: !map, %n: index) {
+func.func @distance_of_zero(%map: !map, %n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %ring = tile.ring : !ring
     %step = arith.constant 64 : index
@@ -67,7 +67,7 @@ func.func @no_lead(%map: !map, %n: index) {
   return
 }
 
-// An early iteration works its own condition out.
+// A prefetch recomputes its own condition.
 // CHECK-LABEL: @condition
 // CHECK: scf.for
 // CHECK: scf.if
@@ -141,7 +141,8 @@ func.func @not_specialized(%n: index) {
 !t = !tile.shared<128xf32, #tile.shared_layout<[128:d0*1], swizzle = 0>>
 !ring = !tile.ring<3 x [!t]>
 
-// Every iteration commits a group, even past the end, so the one that is due is always the last but one.
+// Every iteration commits a group, even past the end, so the group that is awaited is always the
+// last but one.
 // CHECK-LABEL: @groups_of_copies
 // CHECK: %[[RING:.*]] = tile.ring
 // CHECK: scf.for

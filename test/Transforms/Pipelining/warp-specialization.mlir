@@ -5,7 +5,7 @@
 !ring = !tile.ring<2 x [!t]>
 !map = !tile.tensor_map<64xf32, swizzle = 0>
 
-// A load before the first ring gets one of its own.
+// A load before the first ring gets a ring of its own.
 // CHECK-LABEL: @first_load
 // CHECK: %[[OWN:.*]] = tile.ring : !tile.ring<1 x
 // CHECK: %[[TILE:.*]] = tile.consume %[[OWN]]

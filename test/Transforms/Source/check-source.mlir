@@ -40,7 +40,7 @@ func.func @unstable_host_op(%A: memref<?xf32>) {
 
 // -----
 
-func.func @lead(%A: memref<?xf32>, %n: index) {
+func.func @prefetch_distance(%A: memref<?xf32>, %n: index) {
   tile.launch (%x) in (%n) threads(128) {
     // expected-error @+1 {{is partly lowered}}
     %v = tile.load %A[%x] {tile.prefetch = 1} : memref<?xf32>

@@ -23,7 +23,7 @@ func.func @two_kernels(%n: index, %T: !T, %v: f32) {
   return
 }
 
-// A loaded value crosses in one cell for each block.
+// A loaded value is passed in one cell for each block.
 // CHECK-LABEL: @scalar
 // CHECK: %[[CELLS:.*]] = tile.workspace(%{{.*}}) : memref<?xf32>
 // CHECK: tile.launch
@@ -64,7 +64,7 @@ func.func @live_tile(%n: index, %v: f32) {
   return
 }
 
-// One that is overwritten does not cross.
+// A tile that is overwritten is not saved.
 // CHECK-LABEL: @dead_tile
 // CHECK-NOT: tile.workspace
 // CHECK: tile.print

@@ -1,4 +1,4 @@
-//===- Epilogues.h - The stores that want staging ---------------*- C++ -*-===//
+//===- Epilogues.h - Stores of accumulators to tensors ----------*- C++ -*-===//
 
 #ifndef TILE_TRANSFORMS_EPILOGUE_EPILOGUES_H
 #define TILE_TRANSFORMS_EPILOGUE_EPILOGUES_H
@@ -12,7 +12,7 @@ SmallVector<CopyOp> findEpilogues(LaunchOp launch);
 
 /// A tile that can stage the whole of `store`.
 SharedType getWholeStaging(CopyOp store);
-/// A tile with that many buffers for each warp, if TMA can take `store` in
+/// A tile with `buffers` buffers for each warp, if TMA can take `store` in
 /// pieces.
 SharedType getPieceStaging(CopyOp store, int64_t buffers);
 

@@ -8,9 +8,9 @@ include "Tile/Transforms/PassBase.td"
 def FindEpiloguesPass : Tile_Pass<"find-epilogues"> {
   let summary = "Turn other ways to store an accumulator into one copy";
   let description = [{
-    Needs layouts and annotated arguments. Where `tile-stage-stores` could then store
-    in pieces, it takes a store or an atomic sum out of a parallel loop, and bypasses
-    a shared tile that the author has staged the store in.
+    Needs layouts and annotated arguments. Where `tile-stage-stores` could then store in
+    pieces, this pass takes a store or an atomic sum out of a parallel loop, and
+    bypasses a shared tile that the author has staged the store in.
 
     ```
     tile.parallel (%i, %j) in (64, 64) { ... tile.store %x, %C[%m + %i, %n + %j] }
@@ -26,12 +26,12 @@ def FindEpiloguesPass : Tile_Pass<"find-epilogues"> {
 def StageStoresPass : Tile_Pass<"stage-stores"> {
   let summary = "Store accumulators through shared memory";
   let description = [{
-    Needs layouts; run it after rings, whose bytes it hopes to reuse. A thread
+    Needs layouts; run it after rings, whose bytes the staging tiles may reuse. A thread
     holds only two neighbouring elements of an accumulator, so storing it directly
     wastes most of each memory transaction. If each warp holds whole boxes, it stores
     them through as many small buffers of its own as there is room for. Otherwise the
-    whole tile is staged, and on a chip with no TMA threads store that. If TMA cannot
-    take the store or the tile does not fit, the copy stays, with a remark.
+    whole tile is staged, and on a chip with no TMA the threads store it from there. If
+    TMA cannot take the store or the tile does not fit, the copy stays, with a remark.
 
     ```
     tile.copy %sum to %C[%m, %n]

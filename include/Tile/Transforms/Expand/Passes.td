@@ -8,10 +8,10 @@ include "Tile/Transforms/PassBase.td"
 def ExpandMathPass : Tile_Pass<"expand-math"> {
   let summary = "Compute math functions without a vendor's library";
   let description = [{
-    Rewrites the exponentials, logarithms, trigonometric functions and the like in
-    launches as polynomials, which give the same bits on every device, and `arith.remf`
-    as an exact long division.
-    With the flag `afn`, a function uses the hardware's approximation instead.
+    Needs no earlier pass. Rewrites the exponentials, logarithms, trigonometric
+    functions and the like in launches as polynomials, which give the same bits on every
+    device, and `arith.remf` as an exact long division. With the flag `afn`, a function
+    uses the hardware's approximation instead.
 
     ```
     %y = math.exp %x fastmath<afn> : f32
@@ -29,7 +29,9 @@ def ExpandMathPass : Tile_Pass<"expand-math"> {
 def ExpandCopiesPass : Tile_Pass<"expand-copies"> {
   let summary = "Turn the remaining copies and fills into parallel loops";
   let description = [{
-    If the tiles have layouts, the loop takes its fragment's, or a coalesced one.
+    Needs specialised source. Afterwards there is no `tile.copy` and no `tile.fill`. If
+    the tiles have layouts, the loop takes the layout of its fragment, or else a
+    coalesced one.
 
     ```
     tile.copy %A[%m, %n] to %a

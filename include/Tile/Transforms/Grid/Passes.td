@@ -1,4 +1,4 @@
-//===- Passes.td - Which block does what -------------------*- tablegen -*-===//
+//===- Passes.td - The schedule of the grid ----------------*- tablegen -*-===//
 
 #ifndef TILE_TRANSFORMS_GRID_PASSES_TD
 #define TILE_TRANSFORMS_GRID_PASSES_TD
@@ -6,13 +6,14 @@
 include "Tile/Transforms/PassBase.td"
 
 def SplitKPass : Tile_Pass<"split-sums"> {
-  let summary = "Share a block's main loop among a cluster";
+  let summary = "Apply split-K: share a main loop among the blocks of a cluster";
   let description = [{
-    Needs rings. Where a grid would leave most of the chip idle, several blocks
-    take each point. Each runs some of the iterations of the loop that adds up the gemms.
-    The first then gets the total, and runs the rest of the kernel. The author's
-    `splits` gives their number, or else a grid and a loop of known sizes do. A launch
-    that cannot be split as it should be gets a remark.
+    Needs rings. Where a grid would leave most of the chip idle, split-K gives each
+    point of the grid a cluster of blocks. Each block runs some iterations of the main
+    loop. The first block then gets the sum of the accumulators, and runs the rest of
+    the kernel. The author's `splits` gives the number of blocks; without it, the pass
+    chooses one if the grid and the loop have known sizes. A launch gets a remark if the
+    author's split is not possible, or if the exchange does not fit in shared memory.
 
     ```
     tile.launch (%x) in (%c32) { tile.pipelined %k = 0 to 4096 step 64 { gemm }  A }
@@ -31,13 +32,13 @@ def SplitKPass : Tile_Pass<"split-sums"> {
 }
 
 def OrderBlocksPass : Tile_Pass<"order-blocks"> {
-  let summary = "Choose an order of blocks, where the author has not";
+  let summary = "Choose the block swizzling (rasterization), unless the author has";
   let description = [{
     Needs selected copies. If a pipelined loop gets longer or shorter along one
-    dimension of the grid, as in causal attention, the launch is marked so, and
-    `tile-rasterize` balances it. Otherwise, if the loop loads one tile by the
-    block's row and another by its column, the launch gets the panels with which the
-    blocks that run together load the fewest bytes.
+    dimension of the grid, as in causal attention, the pass marks that dimension, and
+    `tile-rasterize` balances the work along it. Otherwise, if the loop loads one tile
+    by the block's row and another by its column, the launch gets the panels with which
+    the blocks that run together load the fewest bytes.
 
     ```
     tile.launch (%x, %y) in (%columns, %rows) { ... %A[%y ...] ... %B[... %x] }
@@ -52,11 +53,12 @@ def OrderBlocksPass : Tile_Pass<"order-blocks"> {
 }
 
 def PersistGridPass : Tile_Pass<"persist-grid"> {
-  let summary = "Let each block run many points of the grid";
+  let summary = "Make a persistent kernel, whose blocks each run many points of the grid";
   let description = [{
-    Needs roles. Puts each role in a `tile.persistent`. The rings carry on from one
-    point to the next, so the producer loads the next while the others store the last.
-    It backs off with a remark if blocks differ in their work in a way that no order
+    Needs warp specialization. Makes a persistent kernel by putting each role in a
+    `tile.persistent`. The rings keep their state from one point to the next, so the
+    producer loads for the next point during the consumers' epilogue. The launch stays
+    as it is, with a remark, if blocks differ in their work in a way that no order
     balances, or if shared memory cannot hold the rings beside the epilogue.
 
     ```
@@ -72,12 +74,13 @@ def PersistGridPass : Tile_Pass<"persist-grid"> {
 }
 
 def ClusterMulticastPass : Tile_Pass<"pair-blocks"> {
-  let summary = "Let two blocks share the loads that they have in common";
+  let summary = "Apply cluster multicast to the loads that two blocks have in common";
   let description = [{
-    Needs a persistent grid. Two blocks whose points follow one another form a cluster,
-    if they run the same iterations and load some of the same tiles. Each then fetches half
-    of those for both. A grid that has no partner for every block runs in the same
-    kernel, with clusters of one.
+    Needs a persistent kernel. Two blocks with consecutive points form a cluster, if
+    they run the same iterations and load some of the same tiles. Each block then
+    fetches half of each common tile, and TMA multicast delivers it to both. If the grid
+    turns out at run time to have no partner for some block, the same kernel runs with
+    clusters of one.
 
     ```
     tile.launch ... rasterize(rows 16) { ... tile.tma_load %B[%k, %n] }
@@ -90,26 +93,45 @@ def ClusterMulticastPass : Tile_Pass<"pair-blocks"> {
 }
 
 def OverlapLaunchesPass : Tile_Pass<"overlap-launches"> {
-  let summary = "Let each kernel start while the one before it is ending";
+  let summary = "Overlap consecutive kernels by programmatic dependent launch";
   let description = [{
-    On a chip that can, starts each launch with `tile.await_launch`. What comes before
-    that in the kernel, such as setting up barriers, then takes no time of the stream.
+    Needs specialised source. On a chip with programmatic dependent launch, starts each
+    launch with `tile.await_launch`, which waits for the previous kernel. What the
+    lowering puts before that op, such as setting up mbarriers, overlaps the end of the
+    previous kernel.
+
+    ```
+    tile.launch ... { A }
+    ```
+    becomes
+    ```
+    tile.launch ... { tile.await_launch  A }
+    ```
   }];
 }
 
 def RasterizePass : Tile_Pass<"rasterize"> {
-  let summary = "Turn the order of blocks into arithmetic on their indices";
+  let summary = "Turn block swizzling (rasterization) into arithmetic on block indices";
   let description = [{
-    Renumbers the blocks so that consecutive ones walk across a panel before they
-    move along it. The last panel may be narrower. It runs late, because the
-    analyses know more about a plain block index.
+    Needs specialised source. Renumbers the blocks so that consecutive ones walk across
+    a panel before they move along it. The last panel may be narrower. Afterwards no
+    launch has a `rasterize` clause. The pass runs late, because the analyses know more
+    about a plain block index.
 
     With `rasterize(rows 2)` on a 3 x 2 grid, the blocks take the indices
     (0, 0), (0, 1), (1, 0), (1, 1), (2, 0), (2, 1) in the order that they start.
 
-    In an uneven grid the longest blocks start first. A `tile.persistent` becomes a
-    loop over every so-manyth point, or if the grid is uneven over pairs of a long and
-    a short one.
+    In an uneven grid the longest blocks start first. A `tile.persistent` becomes a loop
+    over the points whose step is the number of blocks. If the grid is uneven, each step
+    takes a long point and a short one.
+
+    ```
+    tile.launch (%x, %y) in (3, 2) rasterize(rows 2) { A(%x, %y) }
+    ```
+    becomes
+    ```
+    tile.launch (%x, %y) in (3, 2) { %n = %y * 3 + %x  A(%n / 2, %n % 2) }
+    ```
   }];
 }
 

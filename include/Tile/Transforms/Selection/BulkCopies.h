@@ -1,4 +1,4 @@
-//===- BulkCopies.h - Copies that have an instruction -----------*- C++ -*-===//
+//===- BulkCopies.h - TMA copies and matrix stores --------------*- C++ -*-===//
 
 #ifndef TILE_TRANSFORMS_SELECTION_BULKCOPIES_H
 #define TILE_TRANSFORMS_SELECTION_BULKCOPIES_H
@@ -7,18 +7,18 @@
 
 namespace mlir::tile {
 
-/// The one test for TMA, on a chip that has it. Says why it cannot take a copy
+/// The one test for TMA, on a chip that has it. Says why TMA cannot take a copy
 /// to or from a tensor whose other side is `tile`, or nothing if it can.
 std::string findTmaObstacle(CopyOp copy, SharedType tile);
 /// The map for such a copy that has no obstacle.
 Value getTensorMap(CopyOp copy, SharedType tile);
-/// A map that stands before `launch`, made if need be.
+/// Finds or creates the tensor map, just before `launch`.
 Value getTensorMap(LaunchOp launch, Location loc, Value tensor,
                    TensorMapType type);
 /// Replaces a copy between a tensor and a shared tile that has no obstacle.
 void convertToTma(CopyOp copy);
 
-/// Replaces a copy by `tile.store_matrix`, if that can do it.
+/// Replaces a copy by `tile.store_matrix`, if that op can do the copy.
 void tryMatrixStore(CopyOp copy);
 
 } // namespace mlir::tile

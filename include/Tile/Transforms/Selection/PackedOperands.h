@@ -19,7 +19,8 @@
 
 namespace mlir::tile {
 
-/// Why `tile` cannot be packed, or nothing. It must not be laid out yet.
+/// Why `tile` cannot be packed, or nothing. Ask before the tile gets its
+/// layout.
 std::string findPackingObstacle(SharedOp tile);
 
 /// The packed layout for the first gemm that reads `tile` with K as its rows.

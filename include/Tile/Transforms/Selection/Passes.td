@@ -8,9 +8,9 @@ include "Tile/Transforms/PassBase.td"
 def ExpandScansPass : Tile_Pass<"expand-scans"> {
   let summary = "Turn cumulative sums into loops over shared memory";
   let description = [{
-    Needs folded views. If there are lines enough for the threads, each sums its
-    own. Otherwise the lines are cut into chunks, and each chunk starts from the
-    cumulative sum of the totals before it.
+    Needs folded views. Afterwards there is no `tile.cumsum`. If there are enough lines,
+    each thread sums its own. Otherwise the lines are cut into chunks, and each chunk
+    starts from the cumulative sum of the totals before it.
 
     ```
     tile.cumsum %x along 1 to %y
@@ -27,10 +27,10 @@ def ExpandScansPass : Tile_Pass<"expand-scans"> {
 def SelectGemmsPass : Tile_Pass<"select-gemms"> {
   let summary = "Choose each gemm's instruction and warp split";
   let description = [{
-    Gives the gemms of each accumulator the chip's first instruction that covers
-    most of them exactly, and one split among the warps. Where rows are reduced or
-    feed another gemm, each warp keeps whole rows. A gemm that gets another than
-    the fastest instruction, or is left to scalar multiply-add, gets a remark.
+    Needs specialised source. Gives the gemms of each accumulator the chip's first
+    instruction that covers most of them exactly, and one split among the warps. Where
+    rows are reduced or feed another gemm, each warp keeps whole rows. A gemm that does
+    not get the fastest instruction, or is left to scalar multiply-add, gets a remark.
 
     Afterwards an operand is a fragment only if its instruction takes it from
     registers, and `clear_if` has become a conditional fill.
@@ -90,11 +90,11 @@ def SelectCopiesPass : Tile_Pass<"select-copies"> {
 }
 
 def DeferSumsPass : Tile_Pass<"defer-sums"> {
-  let summary = "Add across lanes once, after the loop";
+  let summary = "Defer a row sum's reduction across lanes until after the loop";
   let description = [{
     Needs layouts. Where a loop only scales and adds to the sums of rows, each lane
-    keeps a part of its own, and the lanes meet when the loop has ended. The sums must
-    start at zero, and every op that scales or adds them must allow `reassoc`.
+    keeps its own partial sum, and one reduction across the lanes follows the loop. The
+    sums must start at zero, and every op that scales or adds them must allow `reassoc`.
 
     ```
     loop { total *= factor  tile.warp_reduce add %x to %row  total += row }

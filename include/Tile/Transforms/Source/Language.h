@@ -17,7 +17,7 @@ bool canRunInKernel(Operation *op);
 
 /// False for arithmetic on 8-bit floats, which no chip has.
 bool canUseFloat8(Operation *op);
-/// Refuses that, in host code or in a kernel.
+/// Reports arithmetic on 8-bit floats, in host code or in a kernel.
 LogicalResult checkFloat8Use(Operation *op);
 
 /// Refuses a `memref.dim` of a constant dimension that its tensor lacks, which

@@ -8,9 +8,9 @@ include "Tile/Transforms/PassBase.td"
 def CheckSourcePass : Tile_Pass<"check-source"> {
   let summary = "Refuse what the pipelines cannot take as source";
   let description = [{
-    Changes nothing. Reports unstable ops, choices that are the compiler's to
-    make (offsets, instructions), and ops or types inside a launch that have no
-    lowering. Later passes rely on their absence.
+    Needs no earlier pass, and changes nothing. Reports unstable ops, choices that are
+    the compiler's to make (offsets, instructions), and ops or types inside a launch
+    that have no lowering. Later passes rely on their absence.
   }];
 }
 
@@ -90,8 +90,9 @@ def NormalizeLoopsPass : Tile_Pass<"normalize-loops"> {
   let description = [{
     Needs specialised source, and changes only the loops of a `tile.simt`. A parallel
     loop that ends another, after nothing but arithmetic and loads that it cannot
-    change, is collapsed with that. Any other parallel or pipelined loop in a parallel
-    loop becomes serial, and so does a parallel loop that only fills local arrays.
+    change, is collapsed with the outer loop. Any other parallel or pipelined loop in a
+    parallel loop becomes serial, and so does a parallel loop that only fills local
+    arrays.
 
     ```
     tile.parallel (%i) in (64) { %x = tile.load %X[%i]  tile.parallel (%j) in (8) { A } }
@@ -146,10 +147,10 @@ def PrivatizeLocalsPass : Tile_Pass<"privatize-locals"> {
   let summary = "Give each iteration its own scratch arrays";
   let description = [{
     Needs flat local arrays. Authors allocate their scratch at the top of a kernel, and
-    use it anywhere. Where each iteration of a parallel or pipelined loop in a `tile.simt`
-    writes all that it reads of such an array, and nothing reads that later, the
-    iteration gets an array of its own. Afterwards such a loop writes an outer array only
-    if it may carry a value in it.
+    use it anywhere. Where each iteration of a parallel or pipelined loop in a
+    `tile.simt` writes all that it reads of such an array, and nothing reads those
+    values later, the iteration gets an array of its own. Afterwards such a loop writes
+    an outer array only if it may carry a value in it.
 
     ```
     %a = tile.local  tile.parallel { tile.store %x, %a[0]  tile.load %a[0] }
@@ -162,7 +163,7 @@ def PrivatizeLocalsPass : Tile_Pass<"privatize-locals"> {
 }
 
 def PromoteLocalsPass : Tile_Pass<"promote-locals"> {
-  let summary = "Turn variables and small local arrays into SSA values";
+  let summary = "Promote variables and small local arrays to SSA values (mem2reg)";
   let description = [{
     Needs privatised local arrays. This is mem2reg for structured control flow. It takes
     every array of the host, and those of a `tile.simt` that are uniform and have at most
@@ -216,16 +217,24 @@ def PrintUniformityPass : Tile_Pass<"print-uniformity"> {
 def SimplifyPass : Tile_Pass<"simplify"> {
   let summary = "Canonicalise the functions that launch, but not their foreign ops";
   let description = [{
-    Upstream's canonicalisation, on the `tile`, `arith`, `math`, `scf`, `affine` and
-    `memref` ops of each function that holds a launch, and then its CSE within each
-    launch. Other functions and other dialects' ops stay as they are, even if dead.
-    Afterwards loop bounds are constants where they can be, which later passes
-    prove alignments with. A `memref.dim` that turns out to ask for a dimension
-    which its tensor lacks is an error.
+    Needs no earlier pass. Runs upstream's canonicalisation on the `tile`, `arith`,
+    `math`, `scf`, `affine` and `memref` ops of each function that holds a launch, and
+    then CSE within each launch. Other functions and other dialects' ops stay as they
+    are, even if dead. Afterwards loop bounds are constants where they can be, which
+    later passes prove alignments with. A `memref.dim` that turns out to ask for a
+    dimension which its tensor lacks is an error.
 
-    It also uses the ranges of integers. A comparison that they decide becomes a constant,
-    a division of values that are not negative becomes unsigned, and a kernel compares and
-    divides indices in 32 bits where they fit.
+    The pass also uses the ranges of integers. A comparison that the ranges decide
+    becomes a constant, a division of values that are not negative becomes unsigned, and
+    a kernel compares and divides indices in 32 bits where they fit.
+
+    ```
+    tile.parallel (%i) in (64) { scf.if %i < 64 { A } }
+    ```
+    becomes
+    ```
+    tile.parallel (%i) in (64) { A }
+    ```
   }];
 }
 
@@ -251,20 +260,28 @@ def CheckAssumptionsPass : Tile_Pass<"check-assumptions"> {
 def CheckAlignmentPass : Tile_Pass<"check-alignment"> {
   let summary = "Make each function assert what its kernels assume";
   let description = [{
-    Needs annotated arguments. An entry point checks `tile.alignment`, but an
-    embedding compiler may call the function itself. This puts a `tile.assert` at
-    its top for each argument of which more is assumed than its element's size.
+    Needs annotated arguments. An entry point checks `tile.alignment`, but an embedding
+    compiler may call the function itself. This pass puts a `tile.assert` at the
+    function's top for each argument whose assumed alignment exceeds its element's size.
+
+    ```
+    func.func @f(%A: memref<?xf16> {tile.alignment = 16}) { A }
+    ```
+    becomes
+    ```
+    func.func @f(%A: memref<?xf16> {tile.alignment = 16}) { tile.assert %aligned, "..."  A }
+    ```
   }];
 }
 
 def SplitThreadsPass : Tile_Pass<"split-threads"> {
-  let summary = "Turn per-thread code into parallel loops";
+  let summary = "Turn per-thread code into parallel loops, by loop fission at barriers";
   let description = [{
     Needs specialised source. Cuts each `tile.threads` at its barriers. Each piece
-    becomes a loop with one iteration on each thread, and each local array a
-    fragment with one row on each. A value that a later piece needs is computed
-    again, or else kept in such a fragment, as is one that differs by thread and that a
-    loop or a branch round a barrier carries.
+    becomes a loop with one iteration on each thread, and each local array a fragment
+    with one row on each. A value that a later piece needs is computed again, or else
+    kept in such a fragment. So is a divergent value that is carried by a loop or a
+    branch round a barrier.
 
     ```
     tile.threads (%t) { A  tile.sync_threads  B }
@@ -280,10 +297,9 @@ def SplitThreadsPass : Tile_Pass<"split-threads"> {
 def SplitGridPass : Tile_Pass<"split-grid"> {
   let summary = "Turn grid barriers into the ends of kernels";
   let description = [{
-    Needs split threads. Cuts each launch at its `tile.sync_grid`, and moves the
-    loops and branches round those to the host. Tiles and scalars that a later
-    piece needs cross in a workspace. Unlike a cooperative launch, that sets no
-    limit on the grid.
+    Needs split threads. Cuts each launch at its `tile.sync_grid`, and moves the loops
+    and branches round those to the host. Tiles and scalars that a later piece needs are
+    passed in a workspace. Unlike a cooperative launch, that sets no limit on the grid.
 
     ```
     tile.launch ... { A  tile.sync_grid  B }
@@ -362,11 +378,12 @@ def ExpandShorthandsPass : Tile_Pass<"expand-shorthands"> {
 def AnnotateArgumentsPass : Tile_Pass<"annotate-arguments"> {
   let summary = "Record how kernels use each tensor, and what they assume";
   let description = [{
-    Marks the tensor arguments of each function that holds a launch as
-    `tile.read` and `tile.written`, and gives each a `tile.alignment`: the most
-    that its type allows, unless the author has stated less. The entry point
-    checks these assumptions. A function that others call bypasses it, so nothing
-    is assumed of its arguments unless stated. `tile.called` records which it is.
+    Needs no earlier pass. Marks the tensor arguments of each function that holds a
+    launch as `tile.read` and `tile.written`, and gives each a `tile.alignment`: the
+    most that its type allows, unless the author has stated less. The entry point checks
+    these assumptions. A function that others call bypasses the entry point, so nothing
+    is assumed of its arguments unless stated. `tile.called` records whether others call
+    it.
 
     ```
     %A: memref<64x1020xf16>

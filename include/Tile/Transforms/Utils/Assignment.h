@@ -7,7 +7,7 @@
 
 namespace mlir::tile {
 
-/// Without the spaces round each part. With no `=`, the value is empty.
+/// Splits `name=value`, and trims each part. With no `=`, the value is empty.
 struct Assignment {
   explicit Assignment(llvm::StringRef text)
       : name(text.split('=').first.trim()),

@@ -24,8 +24,8 @@ FragmentLayout getCoalescedLayout(Operation *owner, ArrayRef<int64_t> shape,
 /// Replace the op by the parallel loop that defines it, with no layout.
 ParallelOp expandToLoop(CopyOp copy);
 ParallelOp expandToLoop(FillOp fill);
-/// The same for either op. If its tiles have layouts, the loop takes its
-/// fragment's, or a coalesced one.
+/// The same for either op. If its tiles have layouts, the loop takes the layout
+/// of its fragment, or else a coalesced one.
 ParallelOp expandWithLayout(Operation *copyOrFill);
 
 } // namespace mlir::tile

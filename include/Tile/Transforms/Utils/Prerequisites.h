@@ -8,7 +8,7 @@
 
 namespace mlir::tile {
 
-/// How far a kernel has been lowered. Each includes those before it.
+/// How far a kernel has been lowered. Each level includes those before it.
 enum class Progress : uint8_t {
   /// Specialised, but it may hold `tile.simt`, views of local arrays, and local
   /// arrays of the host.
@@ -33,12 +33,13 @@ LogicalResult requireProgress(Operation *kernel, Progress progress);
 /// Runs `transform` on every launch, after checking its progress.
 LogicalResult forEachLaunch(ModuleOp module, Progress progress,
                             function_ref<LogicalResult(LaunchOp)> transform);
-/// The same for a schedule, which leaves manual launches to their authors.
+/// The same, but skips manual launches, which their authors schedule.
 LogicalResult
 forEachAutomaticLaunch(ModuleOp module, Progress progress,
                        function_ref<LogicalResult(LaunchOp)> transform);
 
-/// Names the chip on the module. An empty `target` is its own, or the default.
+/// Names the chip on the module. An empty `target` means the module's own chip,
+/// or else the default.
 LogicalResult recordTarget(ModuleOp module, StringRef target);
 
 /// Whether there is a launch under `root`, outlined or not.

@@ -1,4 +1,4 @@
-//===- Recompute.h - A loop's values, outside the loop ----------*- C++ -*-===//
+//===- Recompute.h - Rematerializing a loop's values ------------*- C++ -*-===//
 
 #ifndef TILE_TRANSFORMS_UTILS_RECOMPUTE_H
 #define TILE_TRANSFORMS_UTILS_RECOMPUTE_H
@@ -11,8 +11,8 @@ namespace mlir::tile {
 /// `loop`.
 bool canRecompute(Value value, Operation *loop);
 
-/// Such a value in the first iteration of `loop`, and of any parallel loop in
-/// it.
+/// Emits what such a value is in the first iteration of `loop`, and of any
+/// parallel loop in it.
 Value emitAtStart(Builder &b, Value value, Operation *loop);
 
 } // namespace mlir::tile

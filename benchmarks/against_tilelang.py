@@ -64,7 +64,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         os.environ["TILE_CACHE_DIR"] = str(scratch / "tile-cache")
-        # It would also find the cubin of another size, whose CUDA is the same.
+        # TileLang would also find the cubin of another size, whose CUDA is the same.
         os.environ["TILELANG_DISABLE_CACHE"] = "1"
         compare_compiles(scratch)
         compare_results(scratch)

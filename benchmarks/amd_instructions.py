@@ -42,13 +42,13 @@ def gemm_relu(a: tl.pointer_type, b: tl.pointer_type, c: tl.pointer_type) -> Non
 
 
 def compile_with_triton() -> tuple[str, int]:
-    """With what its launcher would learn of such tensors: aligned, and below 2 GiB."""
+    """Compiles with the hints that Triton's launcher gives aligned tensors below 2 GiB."""
     facts = {(index,): [["tt.divisibility", 16], ["tt.pointer_range", 32]] for index in range(3)}
     source = triton.compiler.ASTSource(
         triton.jit(gemm_relu), dict.fromkeys("abc", "*fp16"), attrs=facts
     )
     options = {"num_warps": 2, "num_stages": 2, "matrix_instr_nonkdim": 16}
-    # Without these it moves accumulators between the register files in every iteration.
+    # Without these options, Triton moves accumulators between register files in every iteration.
     options |= {"waves_per_eu": 2, "kpack": 2}
     kernel = triton.compile(source, GPUTarget("hip", "gfx942", 64), options)
     return kernel.asm["amdgcn"], kernel.metadata.shared

@@ -34,7 +34,7 @@ FLOAT8 = torch.float8_e4m3fn
 
 
 def measure_error(call: Call, m: int, n: int, k: int) -> float:
-    """Of the mean result on positive data, in which the roundings to bf16 cancel."""
+    """The error of the mean result on positive data, in which the roundings to bf16 cancel."""
     a, b = (torch.rand(rows, k, device="cuda").to(FLOAT8) for rows in (m, n))
     c = torch.full((m, n), torch.nan, device="cuda", dtype=torch.bfloat16)
     call(a, b, c)

@@ -78,7 +78,7 @@ def gemm_4bit(M, N, K, block_N, groups, stages, threads):
 
 @T.macro
 def absorb(scores, largest, factor, total, scale):
-    """One step of an online softmax. What has been summed so far must shrink by `factor`."""
+    """One step of an online softmax. The caller must rescale its sums so far by `factor`."""
     rows, columns = scores.shape
     part = T.alloc_fragment((rows,), T.float32)
     T.copy(largest, factor)
@@ -234,7 +234,7 @@ def attention_backward(B, H, S, D, is_causal, block_M, block_N, stages, threads)
 
 
 def latent_decode(B, H, S, D, R, block_H, block_N, stages, threads):
-    """One step of multi-head latent attention. A key is a value, and R columns for its place."""
+    """One step of multi-head latent attention. A key is a value plus R positional columns."""
     scale = math.log2(math.e) / math.sqrt(D + R)
 
     @T.prim_func

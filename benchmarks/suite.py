@@ -31,7 +31,7 @@ from timing import (
 
 import tile_mlir
 
-# Those that some programs are better without. Like the tuner, it tries each on the best tile.
+# Schedules that slow some programs. Like the tuner, the suite tries the best tile without each.
 SWITCHES = ["persist-grid", "pair-blocks", "split-sums", "defer-sums", "take-turns"]
 # Long enough that starting a graph does not count.
 SECONDS_OF_REPLAY = 2e-3
@@ -58,7 +58,7 @@ def plan_tile(case: Case, tile: tuple[int, ...], disabled: tuple[str, ...] = ())
 
 
 def plan_tilelang(case: Case) -> dict[str, Build]:
-    """It also gets the forms in which an author has done by hand what it does not do itself."""
+    """TileLang also gets variants that do by hand what its compiler does not do itself."""
     compiler = importlib.import_module("tilelang")
     define = load_kernels_for_tilelang()[case.kernel]
     extras = [(False,), (True,)] if case.kernel in ("gemm", "attention") else [()]

@@ -1,6 +1,6 @@
 """Paired timing on a GPU.
 
-A GPU at its power cap slows by 10 to 20%, so only contenders that take turns can be compared.
+A GPU at its power cap slows by 10 to 20%, so only contenders that alternate can be compared.
 """
 
 import functools
@@ -93,6 +93,6 @@ def get_ratio(peer: Sequence[float], own: Sequence[float]) -> float:
 
 
 def get_speeds(seconds: Mapping[Name, Sequence[float]]) -> dict[Name, float]:
-    """Each contender's, as a multiple of the first's."""
+    """Each contender's speed, as a multiple of the first contender's."""
     first = next(iter(seconds.values()))
     return {name: get_ratio(first, own) for name, own in seconds.items()}

@@ -30,7 +30,7 @@ func.func @flash_attention(%Q: !heads {tile.dims = ["B", "H", "S", "D"]},
   %zero = arith.constant 0.0 : f32
   %one = arith.constant 1.0 : f32
   %log2e = arith.constant 1.44269504 : f32
-  // Weights are held times 2^8, so that small ones are not subnormal in f16.
+  // Weights are scaled by 2^8, so that small ones are not subnormal in f16.
   %boost = arith.constant 8.0 : f32
   %minus_infinity = arith.constant 0xFF800000 : f32
   %B = memref.dim %Q, %c0 : !heads
@@ -101,7 +101,7 @@ func.func @flash_attention(%Q: !heads {tile.dims = ["B", "H", "S", "D"]},
         }
       }
 
-      // What has been summed so far shrinks by %factor when a row's maximum grows.
+      // Online softmax: the sums so far are rescaled by %factor when a row's maximum grows.
       tile.copy %largest to %factor : !rows to !rows
       tile.reduce max %scores along 1 into %largest : !matrix into !rows
       tile.parallel (%i) in (%block_M) {

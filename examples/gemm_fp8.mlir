@@ -1,6 +1,6 @@
 // C = A @ B^T in 8-bit floats with block scales: A has one for each row and 128
 // columns, and B one for each 128 x 128 block. Each step's product is scaled and
-// added in f32, which also makes up for the tensor cores' short sums.
+// added in f32, which also makes up for the tensor cores' low-precision sums.
 
 !bytes = memref<?x?xf8E4M3FN>
 !scales = memref<?x?xf32>

@@ -1,5 +1,5 @@
 // C = A @ transpose(B) at 1024 x 1024 x 1024, in f16 with an f32 accumulator.
-// With rasterize = 1, blocks start in panels of 10 rows.
+// With rasterize = 1, blocks are swizzled: they start in panels of 10 rows.
 
 !A = memref<1024x1024xf16>
 !B = memref<1024x1024xf16>

@@ -1,5 +1,5 @@
-// C = A @ B where C is too small to give every SM a block. Several blocks share
-// each tile of C, each with a part of K, and add their sums to it atomically.
+// Split-K by hand: C = A @ B where C is too small to give every SM a block. The blocks
+// that share a tile of C each take a part of K, and add their sums to it atomically.
 
 !matrix = memref<?x?xf16>
 !result = memref<?x?xf32>

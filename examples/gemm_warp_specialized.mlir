@@ -1,6 +1,6 @@
-// The GEMM of gemm.mlir, scheduled by hand for Hopper. One warp keeps a few
-// stages of loads in flight, while two warpgroups multiply. Only the simulator or
-// a GPU can run such a program, so check it against the plain one:
+// The GEMM of gemm.mlir, with manual warp specialization for Hopper. A producer warp
+// keeps a few stages of loads in flight, while two consumer warpgroups multiply. Only the
+// simulator or a GPU can run such a program, so check it against the plain one:
 //
 //   tile-run gemm_warp_specialized.mlir --check --twin=gemm.mlir
 
@@ -52,7 +52,7 @@ func.func @gemm(%A: !matrix {tile.dims = ["M", "K"]},
         tile.await_phase %full[%stage] parity %lap
         tile.gemm %a, %b into %sum async : !a, !b into !sum
 
-        // This gemm stays in flight. The one before has finished with its stage.
+        // This gemm stays in flight. The previous gemm has finished with its stage.
         tile.await_gemm pending 1
         %has_earlier = arith.cmpi ne, %iteration, %c0 : index
         scf.if %has_earlier {
@@ -70,7 +70,7 @@ func.func @gemm(%A: !matrix {tile.dims = ["M", "K"]},
         %b = tile.slice %all_b[%stage, %c0, %c0] : !stages_b to !b
         %k = arith.muli %iteration, %c64 : index
 
-        // A fresh barrier has ended phase -1, so the first lap does not wait.
+        // A fresh barrier has ended phase -1, so the first use of each stage does not wait.
         %last_lap = arith.subi %lap, %c1 : index
         tile.await_phase %empty[%stage] parity %last_lap
         tile.copy %A[%m, %k] to %a notify %full[%stage] : !matrix to !a

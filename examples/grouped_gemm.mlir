@@ -1,4 +1,4 @@
-// The experts' layer of a mixture: the rows of A come in groups, one after
+// A mixture-of-experts layer: the rows of A come in groups, one after
 // another, and each group has a matrix B of its own. Only the GPU knows the
 // groups' sizes, so the grid has room for the worst case. Rows of C past the last
 // group stay as they are.

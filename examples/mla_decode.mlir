@@ -37,7 +37,7 @@ func.func @mla_decode(%Q: !tensor {tile.dims = ["B", "H", "D"]},
     %q = tile.shared(%block_H, %block_D) : !operand
     %kv = tile.shared(%block_N, %block_D) : !operand
     %v = tile.slice %kv[%c0, %c0] (%block_N, %block_V) : !operand to !operand
-    // The warps split the columns of both products, so the weights must change hands.
+    // The warps split the columns of both products, so the weights go through shared memory.
     %weights = tile.shared(%block_H, %block_N) : !operand
     %scores = tile.fragment(%block_H, %block_N) : !matrix
     %out = tile.fragment(%block_H, %block_V) : !matrix
@@ -62,7 +62,7 @@ func.func @mla_decode(%Q: !tensor {tile.dims = ["B", "H", "D"]},
         tile.store %masked, %scores[%i, %j] : !matrix
       }
 
-      // What has been summed so far shrinks by %factor when a row's maximum grows.
+      // Online softmax: the sums so far are rescaled by %factor when a row's maximum grows.
       tile.copy %largest to %factor : !rows to !rows
       tile.reduce max %scores along 1 into %largest : !matrix into !rows
       tile.parallel (%i) in (%block_H) {

@@ -25,7 +25,7 @@ struct CompileFlags {
     return {llvm::join(targets, ","), settings, disabled};
   }
 
-  /// Exits if the tuning file cannot serve.
+  /// Exits if the tuning file cannot be applied.
   PipelineOptions tune(PipelineOptions options) {
     llvm::ExitOnError orExit;
     if (tuning.empty() && !selectors.empty())

@@ -10,7 +10,7 @@ import numpy as np
 import tile_mlir as tilelang
 import tile_mlir.language as T
 
-# Weights are held times 2^8, so that small ones are not subnormal in f16.
+# Weights are scaled by 2^8, so that small ones are not subnormal in f16.
 BOOST = 8.0
 
 
@@ -54,7 +54,7 @@ def flash_attention(heads, dim, is_causal, block_M=128, block_N=128, stages=2, t
                 if n + block_N > common:
                     hide_later_keys(scores, m, n)
 
-                # What has been summed so far shrinks by `factor` when a row's maximum grows.
+                # The sums so far are rescaled by `factor` when a row's maximum grows.
                 T.copy(largest, factor)
                 T.reduce_max(scores, largest, clear=False)
                 for i in T.Parallel(block_M):

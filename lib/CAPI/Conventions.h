@@ -8,7 +8,7 @@
 
 namespace mlir::tile {
 
-/// Records it for tileGetLastError, and gives the status.
+/// Records the error for tileGetLastError, and gives the status.
 int32_t report(llvm::Error error);
 
 /// A copy that is valid until this thread keeps another.

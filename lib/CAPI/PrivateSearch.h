@@ -1,6 +1,6 @@
 //===- PrivateSearch.h - A search as Python describes it --------*- C++ -*-===//
 //
-// python/tile_mlir/_tuner_api.py must mirror these.
+// python/tile_mlir/_runtime/tuner_api.py must mirror these.
 //
 //===----------------------------------------------------------------------===//
 

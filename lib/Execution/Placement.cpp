@@ -41,7 +41,7 @@ Error Placement::choose() {
 
 const ChosenDevice &Placement::getDevice() {
   std::scoped_lock lock(mutex);
-  // A launch will say why a GPU that was insisted on cannot serve.
+  // A launch will say why an explicitly requested GPU cannot run the code.
   if (!device && errorToBool(choose()))
     device = {options.device, ""};
   return *device;

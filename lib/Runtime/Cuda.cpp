@@ -41,8 +41,9 @@ public:
         .sharedBytesPerBlock = ask(kDeviceMaxSharedMemoryPerBlockOptin)};
   }
 
-  /// The caller's own context stays, be it a green one. The null stream is that
-  /// context's, so another would not follow the caller's work.
+  /// The caller's own context stays current, even if it is a green context. The
+  /// null stream is that context's, so another would not follow the caller's
+  /// work.
   std::optional<int> enter(int ordinal) const override {
     int wanted = 0;
     int current = 0;

@@ -67,14 +67,15 @@ public:
     return moduleLoadData(&module, binary) ? module : nullptr;
   }
 
-  /// A launch may ask for all of LDS, and no roles trade registers.
+  /// A launch may ask for all of LDS, and AMD has no setmaxnreg.
   void *findKernel(void *module, const char *name, int64_t,
                    int64_t) const override {
     void *kernel = nullptr;
     return moduleGetFunction(&kernel, module, name) ? kernel : nullptr;
   }
 
-  /// The compiler makes no kernel persistent here, and any number is right.
+  /// The compiler makes no kernel persistent here, and any number of clusters
+  /// is correct.
   int64_t countResidentClusters(void *, const LaunchShape &) const override {
     return UINT16_MAX;
   }

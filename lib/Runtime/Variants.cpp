@@ -33,7 +33,8 @@ static bool takes(const Variant &variant,
                     });
 }
 
-/// The last that runs on the GPU assumes least, and says what it needs.
+/// The last variant that can run on the GPU assumes least, so its error says
+/// what is needed.
 static const Variant *choose(std::span<const Variant> variants,
                              const GpuFacts &gpu,
                              std::span<const TileTensor> arguments) {

@@ -30,7 +30,8 @@ struct Thread {
   unsigned getWarp() const { return number / warpSize; }
   unsigned getLane() const { return number % warpSize; }
   Step getStep() const { return {agent, known.done.get(agent)}; }
-  /// Hands on all that the thread knows. What it does next is a new step.
+  /// Publishes the thread's vector clock. What the thread does next is a new
+  /// step.
   void publishTo(Knowledge &other) {
     other.learn(known);
     startStep();
@@ -45,7 +46,8 @@ struct Thread {
   /// Its number in the cluster.
   Agent agent = 0;
   Knowledge known;
-  /// Whether it knows that the stream's earlier work has ended.
+  /// Whether the thread has awaited the stream's previous kernel (programmatic
+  /// dependent launch).
   bool hasAwaitedLaunch = false;
 };
 

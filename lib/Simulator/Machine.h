@@ -8,7 +8,7 @@
 
 namespace mlir::tile::sim {
 
-/// NVIDIA's chips are all one to the simulator.
+/// The simulator models all NVIDIA chips alike.
 enum class Family : uint8_t { Nvidia, Cdna2, Cdna3, Cdna4, Rdna3, Rdna4 };
 
 struct Machine {

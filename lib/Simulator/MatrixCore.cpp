@@ -29,7 +29,7 @@ static float readFactor(const std::byte *registers, int64_t index, Number type,
                         Family family) {
   uint32_t bits = 0;
   std::memcpy(&bits, registers + index * getBytes(type), getBytes(type));
-  // CDNA 2 takes subnormals of 16 bits for zero.
+  // CDNA 2 flushes subnormals of 16 bits to zero.
   if (family == Family::Cdna2 && getBytes(type) == 2 &&
       (bits & (type == Number::F16 ? 0x7C00 : 0x7F80)) == 0)
     bits &= 0x8000;

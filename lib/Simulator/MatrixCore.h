@@ -26,7 +26,7 @@ public:
   int64_t getK(int64_t lane, int64_t factor) const {
     if (family == Family::Rdna3)
       return factor;
-    // On RDNA 4 the half-waves take turns with 8 bytes each.
+    // On RDNA 4 the half-waves hold alternate runs of 8 bytes.
     int64_t run = family == Family::Rdna4 ? 8 / factorBytes : countFactors();
     return (factor / run * groups + lane / kSide) * run + factor % run;
   }

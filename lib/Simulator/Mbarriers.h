@@ -9,9 +9,10 @@ namespace mlir::tile::sim {
 
 class Mbarrier {
 public:
-  /// The one at a shared address, whose initialisation the thread must know of.
+  /// The mbarrier at a shared address. Its initialisation must be ordered
+  /// before the running thread.
   static Mbarrier &find(Site site, Block &block, int64_t address);
-  /// Hands on the thread's initialisations that a fence has followed.
+  /// Publishes the thread's initialisations that a fence has followed.
   static void publishFencedInits(Knowledge &other);
   Mbarrier(Site site, int64_t address, int64_t count);
 

@@ -22,7 +22,8 @@ Simulation::Simulation(std::string_view target)
 Simulation::~Simulation() { current = nullptr; }
 Simulation &Simulation::get() { return *current; }
 
-/// A persistent grid gets few blocks, so that each runs several of its points.
+/// A persistent kernel gets few blocks, so that each runs several of its
+/// points.
 static constexpr uint64_t kMostResidentClusters = 3;
 
 /// Clusters run one after another, each with a schedule of its own.

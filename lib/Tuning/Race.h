@@ -1,8 +1,9 @@
 //===- Race.h - Timing candidates against each other ------------*- C++ -*-===//
 //
 // A GPU's clock drifts with its temperature by more than good candidates
-// differ. So a candidate is only ever timed in turns with the leader, and its
-// time is the leader's times the median of their ratios.
+// differ. So a candidate is only ever timed alternately with the leader, the
+// fastest so far, and its time is the leader's times the median of their
+// ratios.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,16 +33,17 @@ class Race {
 public:
   explicit Race(Worker &worker) : worker(worker) {}
 
-  /// Takes one that is measured already.
+  /// Takes a candidate that is measured already.
   void add(Entry &entry) { field.push_back(&entry); }
-  /// Times one that is right, and stops early if it is slow.
+  /// Times a candidate that has passed the check, and stops early if it is
+  /// slow.
   void enter(Entry &entry);
   /// Times the few best for longer.
   void confirm();
 
 private:
   struct Times {
-    /// The entry's over the leader's.
+    /// The entry's time over the leader's.
     double ratio;
     double leader;
   };

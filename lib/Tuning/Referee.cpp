@@ -11,7 +11,7 @@ using namespace mlir::tile;
 using llvm::Error;
 using llvm::Expected;
 
-/// All but the one that a program may need in order to fit.
+/// Every optimisation but the one that a program may need in order to fit.
 static std::vector<Optimization> listOptimizationsOfSpeed() {
   std::vector<Optimization> all;
   all.reserve(std::size(kOptimizations));
@@ -43,7 +43,8 @@ bool Referee::isInput(size_t workload, size_t argument) const {
 bool Referee::check(Entry &entry) {
   size_t workload = entry.candidate.workload;
   Checker &checker = checkers[workload];
-  // One that cannot run should be blamed for that, not for its baseline.
+  // A candidate that cannot run should be blamed for that, not for its
+  // baseline.
   Expected<uint64_t> hash = worker.run(entry.build, workload);
   if (hash && checker.passed.contains(*hash))
     return true;
@@ -101,9 +102,9 @@ void Referee::adopt(const Entry &entry) {
     whyNoBaseline = toString(std::move(error));
 }
 
-/// The first candidate that runs gives it. But a tile that does not divide the
-/// problem leaves outputs unwritten, so one that writes them all takes its
-/// place.
+/// The first candidate that runs gives the baseline. But a tile that does not
+/// divide the problem leaves outputs unwritten, so one that writes them all
+/// takes its place.
 Error Referee::findBaseline(size_t workload) {
   Checker &checker = checkers[workload];
   bool isDoubtful = false;

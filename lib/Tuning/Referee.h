@@ -16,7 +16,7 @@ public:
   Referee(const std::deque<Entry> &entries, ArrayRef<Workload> workloads,
           const TunerOptions &options, Worker &worker);
 
-  /// Runs it, and unless it is right, settles it.
+  /// Runs the candidate, and gives it its outcome unless its results are right.
   bool check(Entry &entry);
   /// What results have been compared with. Empty if none has.
   StringRef getStandard() const { return standard; }
@@ -37,7 +37,8 @@ private:
   Worker &worker;
   std::deque<Checker> checkers;
   DenseSet<const Entry *> triedAsBaseline;
-  /// Those that are wrong only in what they leave unwritten. They have no vote.
+  /// Candidates that are wrong only in what they leave unwritten. They have no
+  /// vote.
   DenseSet<const Entry *> incomplete;
   /// A baseline with gaps, of which some candidate leaves more or fewer.
   std::string disputed;

@@ -54,7 +54,7 @@ private:
   static constexpr int64_t kF32Bits = 24;
   /// Of the narrowest type, on each of the two sides.
   static constexpr double kRoundings = 4;
-  /// So many of an 8-bit float's would excuse any result.
+  /// That many steps of an 8-bit float would let any result pass.
   static constexpr double kMostBeyondOne = 0x1p-4;
   /// Tensor cores truncate, so errors of f32 do not cancel as others do.
   static constexpr double kBiasOfF32 = 16;

@@ -122,7 +122,7 @@ private:
     return attemptAll(round);
   }
 
-  /// Those that no round has had.
+  /// The candidates that no round has tried.
   Entries admit(ArrayRef<Candidate> candidates) {
     Entries round;
     for (const Candidate &candidate : candidates) {
@@ -149,13 +149,14 @@ private:
       entry.trial.estimate = entry.findings->seconds;
   }
 
-  /// Leaves those that are worth running, in the order of the model.
+  /// Keeps the candidates that are worth running, in the order of the model.
   void narrow(Entries &round) {
     auto dropSettled = [&] {
       llvm::erase_if(round, std::mem_fn(&Entry::isSettled));
     };
     dropSettled();
-    // One that spills still runs, so it stays if there is nothing better.
+    // A candidate that spills still runs, so it stays if there is nothing
+    // better.
     bool hasFit = llvm::any_of(entries, [](const Entry &each) {
       return each.findings && each.findings->excess.empty();
     });

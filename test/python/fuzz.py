@@ -64,7 +64,7 @@ def get_paths(target):
 
 
 def make_case(seed, options):
-    """The seeds take turns with the targets that are named."""
+    """The seeds cycle through the named targets."""
     return generate(seed, options.target and options.target[seed % len(options.target)])
 
 

@@ -22,7 +22,7 @@ TIME_LIMIT = 60
 
 
 def get_target(seed, options):
-    """The seeds take turns with the targets that are named."""
+    """The seeds cycle through the named targets."""
     return options.target and options.target[seed % len(options.target)]
 
 

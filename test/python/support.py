@@ -199,9 +199,9 @@ def prefetches(kernel):
 
 
 def assert_loads(kernel, options, *, ahead=True, staying=0):
-    """That no fallback passes for a test of TMA, cp.async or the producer.
+    """Checks that a test of TMA, cp.async or the producer has not silently taken a fallback.
 
-    With `ahead`, all loads but `staying` of them must run ahead, as far as the stages let them.
+    With `ahead`, all loads but `staying` of them must be prefetched, if the stages allow it.
     """
     uses_tma = is_hopper(kernel) and options.get("disable") != "tma"
     assert ("cp.async.bulk.tensor" in kernel.assembly) == uses_tma
@@ -209,7 +209,7 @@ def assert_loads(kernel, options, *, ahead=True, staying=0):
         return
     has_ring = options.get("stages", 0) > 1
     stay = kernel.remarks.count("is not prefetched")
-    # Registers can take a load that a ring cannot.
+    # AMD can prefetch into registers a load that cannot be multi-buffered.
     assert stay <= staying if is_amd(kernel) else stay == (staying if has_ring else 0)
     assert "warp specialization" not in kernel.remarks
     if has_ring and not uses_tma and not is_amd(kernel):

@@ -160,7 +160,7 @@ def test_gemm_reads_what_all_blocks_wrote(build, stages):
 
 
 def test_workspaces_in_a_host_loop(build):
-    """Each iteration's has rows of another length, most of them not a multiple of 16 bytes."""
+    """Each iteration's workspace has another row length, mostly not a multiple of 16 bytes."""
     source = """
       !matrix = memref<?x?xf32>
       !tile = !tile.shared<4x8xf32>

@@ -55,7 +55,7 @@ def test_any_geometry_at_run_time(build, space):
 
 @pytest.mark.parametrize(("channels", "stages"), [(8, 0), (8, 3), (2, 2), (3, 2)])
 def test_convolution(build, channels, stages):
-    """Only channels that fill 4 bytes can be loaded ahead."""
+    """Only channels that fill 4 bytes can be prefetched."""
     depth = 9 * channels
     geometry = "window(%c3, %c3) strides(%c2, %c2) dilations(%c1, %c1) padding(%c1, %c1)"
     body = f"""

@@ -2,7 +2,7 @@
 # RUN: %pytest %s --device=cpu
 # RUN: %pytest %s --target=sm_80 -k "not stage-stores"
 # RUN: %pytest %s --target=gfx942 -k "not stage-stores"
-"""A pipelined loop means the serial loop, whatever runs ahead and whoever runs it."""
+"""A pipelined loop equals the serial loop, under software pipelining and warp specialization."""
 
 import numpy as np
 import pytest

@@ -2,7 +2,7 @@
 # RUN: %pytest %s --device=cpu
 # RUN: %pytest %s --target=sm_80
 # RUN: %pytest %s --target=gfx950
-"""Loads that run ahead under conditions, at addresses from data and inside other loops."""
+"""Loads that are prefetched under conditions, at addresses from data and inside other loops."""
 
 import numpy as np
 from support import (

@@ -50,7 +50,7 @@ def check_removals(source, options, inputs, expected, count):
     ids=["default", "one-warpgroup", "one-stage", "no-roles", "no-tma"],
 )
 def test_every_removal_is_caught(options, count):
-    """Blocks run several points each, and in pairs."""
+    """A persistent kernel with cluster multicast, whose blocks run several points each."""
     a, b = integers(500, 384), integers(384, 512 if options == "" else 128)
     check_removals((EXAMPLES / "gemm.mlir").read_text(), options, (a, b), matmul(a, b), count)
 

@@ -104,9 +104,10 @@ private:
   OwningOpRef<ModuleOp> specialized;
   Stage firstStage = Stage::Source;
   std::string remarks;
-  /// Those of the work in hand, even if `remarks` had them already.
+  /// The remarks of the current compilation, even if `remarks` had them
+  /// already.
   Cache::Strings newRemarks;
-  /// Those of `load`.
+  /// The remarks that `load` has produced.
   std::vector<LocatedRemark> sourceRemarks;
   std::map<Variant, std::unique_ptr<Executable>> variants;
   std::array<std::unique_ptr<Executable>, 2> references;

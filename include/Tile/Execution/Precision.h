@@ -8,7 +8,7 @@
 
 namespace mlir::tile {
 
-/// Of source, whatever its data.
+/// How coarsely a source function rounds, whatever its data.
 Rounding findRounding(ModuleOp module);
 
 } // namespace mlir::tile

@@ -20,7 +20,7 @@ struct WarpAccess {
 
 struct BankCycles {
   int64_t least = 0;
-  /// To conflicts.
+  /// The cycles that are lost to conflicts.
   int64_t lost = 0;
 };
 

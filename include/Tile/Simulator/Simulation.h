@@ -22,7 +22,8 @@
 
 namespace mlir::tile::sim {
 
-/// The start of the shared window belongs to the system, and on AMD to nobody.
+/// The start of the shared window is reserved: NVIDIA's system uses it, and on
+/// AMD it is left unused.
 inline constexpr int64_t kReservedSharedBytes = 1024;
 
 /// The number of an instruction in the kernels, which stands for its location.
@@ -84,7 +85,7 @@ public:
   const std::atomic<bool> *isInterrupted = nullptr;
   std::vector<GlobalTensor> memory;
   std::function<KernelEntry(const char *name)> findKernel;
-  /// The first, which also fails the host's call.
+  /// The first fault, which also fails the host's call.
   std::optional<Fault> fault;
   bool countsBankConflicts = false;
   std::map<Site, BankUse> bankUses;

@@ -20,7 +20,7 @@ namespace mlir::tile {
 /// The arguments of one call.
 struct Workload {
   std::vector<HostTensor> checked;
-  /// If it is empty, the same are timed.
+  /// If this is empty, the checked arguments are also the timed ones.
   std::vector<HostTensor> timed;
   /// If the caller knows the results, an entry for each argument. Those that
   /// were made by default are not compared.
@@ -38,7 +38,7 @@ struct TunerOptions {
   bool forgets = false;
   /// Whether, with no GPU, to take what one has measured of the same problem.
   bool adopts = false;
-  /// A round ends when so many have passed, unless it is 0.
+  /// A round ends when this many candidates have passed. 0 means no limit.
   size_t limit = 0;
   /// For one run of a candidate.
   double timeoutSeconds = 30;

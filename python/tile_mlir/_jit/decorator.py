@@ -39,7 +39,7 @@ class JITFunction(ABC):
         functools.update_wrapper(self, function)
         self.function = function
         self.options = options
-        # With the arguments, these lead to all that a trace can read.
+        # All that a trace can read is reachable from these and the arguments.
         self.roots = [function, *source.captured]
         self.tensor_reads = TensorReads()
         self._memo: Memo[Any] = Memo(self.tensor_reads)

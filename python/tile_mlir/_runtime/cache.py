@@ -1,4 +1,4 @@
-"""Where compiled code is kept. The library does the keeping."""
+"""The folder of the cache on disk, which the C library reads and writes."""
 
 import os
 from pathlib import Path

@@ -77,7 +77,7 @@ def Pipelined(
     sync: Any = None,
     group: Any = None,
 ) -> Loop:
-    """A serial loop whose loads may run `num_stages` iterations ahead."""
+    """A serial loop that may be software-pipelined: loads are prefetched in `num_stages` stages."""
     stages = as_constant(num_stages, "num_stages")
     return Loop(lambda: control.serial(*_order_bounds(start, stop), 1, stages))
 

@@ -32,7 +32,7 @@ def _record_control(what: str, text: str, *operands: Buffer | Index) -> None:
 
 @contextmanager
 def WarpSpecialize(*warp_group_idx: int) -> Iterator[None]:
-    """Only those warpgroups run the body. -1 stands for all."""
+    """Warp specialization: only the given warpgroups run the body. -1 stands for all."""
     count = int(_take_control("T.ws").thread.stop)
     groups = sorted({as_constant(each, "a warpgroup's number") for each in warp_group_idx})
     if groups == [-1]:
@@ -51,7 +51,7 @@ def WarpSpecialize(*warp_group_idx: int) -> Iterator[None]:
 
 
 def set_max_nreg(reg_count: int, is_inc: int = 1) -> None:
-    """The role has that many from its start, whether that is more or fewer."""
+    """Sets the registers of each thread of this role, from the role's start."""
     registers = as_constant(reg_count, "the number of registers")
     _record_control("T.set_max_nreg", f"tile.register_budget {registers}")
 
@@ -136,7 +136,7 @@ def tma_copy(
     eviction_policy: str | None = None,
     annotations: Any = None,
 ) -> None:
-    """A load holds up the phase of `barrier` until it has landed. A store is a `T.copy`."""
+    """The phase of `barrier` cannot end until the load has landed. A store is a `T.copy`."""
     refuse_keywords("T.tma_copy", cluster_mask=cluster_mask)
     _take_control("T.tma_copy")
     spaces = as_region(src).buffer.space, as_region(dst).buffer.space

@@ -86,7 +86,7 @@ def Kernel(*blocks: Any, threads: Any = None, prelude: Any = None) -> Iterator[A
 
 
 def use_swizzle(panel_size: int, order: str = "row", enable: bool = True) -> None:
-    """Starts the blocks in panels, so that those which run together share cache lines."""
+    """Block swizzling: starts blocks in panels, so that concurrent blocks share cache lines."""
     launch = current_launch("T.use_swizzle")
     if order not in ("row", "col", "column"):
         raise refuse(f"the order must be 'row' or 'column', found {order!r}")
@@ -96,7 +96,7 @@ def use_swizzle(panel_size: int, order: str = "row", enable: bool = True) -> Non
 
 
 def assume(cond: Any) -> None:
-    """Promises that `cond` holds. A call checks it if it can, and the simulator always does."""
+    """Lets the compiler rely on `cond`. The simulator checks it, and so does a call if it can."""
     test = cast(cond, boolean)
     if not (isinstance(test, Const) and test.value):
         record(Op("tile.assume {0}", [test]))

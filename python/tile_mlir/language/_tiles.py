@@ -116,7 +116,7 @@ def _stage(region: Region, dtype: DType, is_read: bool) -> Region:
 
 
 def _find_signed_type(dtype: DType, combiner: str) -> DType:
-    """One in which the signed ops give what `dtype` would."""
+    """A type in which the signed ops give what `dtype` would."""
     if dtype is tfloat32:
         return float32
     if dtype.is_signed or (combiner == "add" and dtype is not boolean):
@@ -147,7 +147,7 @@ def _reduce(buffer: Any, out: Any, dim: int, combiner: str, is_abs: bool, clear:
 
 
 def reduce_sum(buffer: Any, out: Any, dim: int = -1, clear: bool = True, batch: int = 1) -> None:
-    """`out` lacks the dimension, or has it as 1. Without `clear`, its old value counts once."""
+    """`out` lacks the dimension, or has it as 1. Without `clear`, its old value is a term too."""
     _reduce(buffer, out, dim, "add", False, clear)
 
 
@@ -166,7 +166,7 @@ def _define_extreme(combiner: str, is_abs: bool = False) -> Any:
         batch: int = 1,
         nan_propagate: bool = False,
     ) -> None:
-        """Like `reduce_sum`. It passes over NaN, unless `nan_propagate` is set."""
+        """Like `reduce_sum`. It ignores NaN, unless `nan_propagate` is set."""
         _reduce(buffer, out, dim, combiner + "_num" * (not nan_propagate), is_abs, clear)
 
     return reduce

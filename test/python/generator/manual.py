@@ -1,4 +1,4 @@
-"""Products that are scheduled by hand. The reference cannot run one, so each has a plain twin."""
+"""Gemms with manual warp specialization. The reference cannot run one, so each has a plain twin."""
 
 from dataclasses import dataclass
 

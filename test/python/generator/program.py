@@ -12,7 +12,7 @@ from .values import DTYPES, Value
 NVIDIA_SHARES = {"sm_90a": 60, "sm_80": 16, "sm_86": 10, "sm_89": 14}
 SHARED_KIB = {"sm_90a": 227, "sm_80": 163, "sm_86": 99, "sm_89": 99, "sm_100": 227, "sm_120": 99}
 SHARED_KIB |= {"gfx90a": 64, "gfx942": 64, "gfx950": 160, "gfx1100": 64, "gfx1201": 64}
-# The types of a gemm's operands and of its sums. Seeds take turns, so a short run has them all.
+# The types of a gemm's operands and sums. Seeds cycle through them, so a short run has all.
 PRODUCTS = [
     *[("f16", "f32")] * 4,
     *[("bf16", "f32")] * 2,

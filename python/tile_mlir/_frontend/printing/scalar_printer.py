@@ -20,7 +20,7 @@ _SIGNLESS = {"add": "addi", "sub": "subi", "mul": "muli", "and_": "andi", "or_":
 _SIGNLESS |= {"xor": "xori", "lshift": "shli"}
 _SIGNED = {"min": "minsi", "max": "maxsi", "rshift": "shrsi", "floordiv": "floordivsi"}
 _UNSIGNED = {"min": "minui", "max": "maxui", "rshift": "shrui", "floordiv": "divui", "mod": "remui"}
-# Like CUDA's, the minimum and the maximum pass over a NaN.
+# Like CUDA's, the minimum and the maximum ignore a NaN.
 _FLOAT = {"add": "addf", "sub": "subf", "mul": "mulf", "div": "divf", "negf": "negf"}
 _FLOAT |= {"remf": "remf", "exact_div": "divf", "min": "minnumf", "max": "maxnumf"}
 _APPROXIMATED = {
@@ -232,7 +232,7 @@ class ScalarPrinter:
         return self._convert(name, value, to.mlir)
 
     def _can_fail(self, node: Expr) -> bool:
-        """Whether evaluating it unasked could divide by zero, race, or read what is undefined."""
+        """Whether speculating `node` could divide by zero, race, or read what is undefined."""
         if isinstance(node, Element):
             return node.buffer.space == "shared" or node.buffer.base in self._written
         return node.op in ("floordiv", "mod") and not isinstance(node.operands[1], Const)

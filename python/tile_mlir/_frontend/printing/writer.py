@@ -75,14 +75,14 @@ class Writer:
         return value
 
     def compute(self, text: str, type_name: str) -> Value:
-        """An op without effects, unless an equal one is in sight."""
+        """An op without effects, unless an equal op is already in scope."""
         if text not in self.values:
             self.values[text] = self.define(text, type_name)
         return self.values[text]
 
     @contextmanager
     def region(self, head: str, is_last: bool = True) -> Iterator[None]:
-        """One that is not the last of its op is closed by the next one's `head`."""
+        """A region that is not its op's last is closed by the next region's `head`."""
         place = self.place
         self.line(f"{head} {{")
         self.values = self.values.new_child()

@@ -152,7 +152,7 @@ class Effects:
         self._named: dict[str, Any] = {}
 
     def _list_blocks(self, scope: Scope, kinds: Any, home: Scope | None = None) -> list[_Block]:
-        """Those round `scope` but not `home`, from the innermost."""
+        """The blocks around `scope` but not around `home`, innermost first."""
         common = set(home.climb()) if home else set()
         found = (s for s in scope.climb() if s not in common and isinstance(s.owner, kinds))
         return [self._blocks.setdefault(each, _Block()) for each in found]

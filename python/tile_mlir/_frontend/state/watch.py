@@ -1,4 +1,4 @@
-"""A record of the Python state that some values lead to, which can tell what has changed since.
+"""A record of the Python state that is reachable from some values, to detect later changes.
 
 From a function it goes to the globals and the closure that the code names. From an object, a class
 or a module it goes to the attributes that any such code names, and from a container to its items.
@@ -105,7 +105,7 @@ def is_same(a: Any, b: Any) -> bool:
 
 
 def is_inert(value: Any) -> bool:
-    """Whether it leads to no state."""
+    """Whether no mutable state is reachable from the value."""
     kind = type(value)
     if kind in _PLAIN:
         return True
@@ -280,7 +280,7 @@ class Watch:
             self._add_fields(owner)
 
     def _add_tensor(self, tensor: Any) -> None:
-        """Between calls, a Memo knows better: it has seen which tensors a trace has read."""
+        """Between calls, a Memo is more precise: it has seen which tensors a trace has read."""
         if (
             self._takes_every_field
             and not tensor.is_inference()

@@ -106,7 +106,7 @@ def tracing(constants: Mapping[str, int] | None) -> Iterator[Trace]:
             yield trace
     finally:
         trace.effects.restore()
-        # A trace is part of cycles, and the frame leads to the caller's tensors.
+        # A trace is in reference cycles, and the frame would keep the caller's tensors alive.
         del trace.root
 
 

@@ -168,7 +168,7 @@ def count_written_bits(node: Expr) -> int:
 
 
 def learn(var: Var) -> None:
-    """Finds the facts of a new variable, lest a later question recurse through a long chain."""
+    """Caches a new variable's facts, so that later queries do not recurse through a long chain."""
     identify(var)
     if not var.dtype.is_float:
         for rule in (linearize, get_limits, count_written_bits):

@@ -25,10 +25,10 @@ static Value decide(arith::CmpIOp test) {
   return outcome ? tile::Builder(test).boolean(outcome->isOne()) : Value();
 }
 
-static Value simplifyDivision(Operation *op) {
+static Value dropSigns(Operation *op) {
   std::optional<FloorRemainder> rest = FloorRemainder::match(op);
   if (!rest && !isa<arith::DivSIOp, arith::RemSIOp, arith::FloorDivSIOp,
-                    arith::CeilDivSIOp>(op))
+                    arith::CeilDivSIOp, arith::MinSIOp>(op))
     return {};
   Value lhs = op->getOperand(0);
   Value rhs = rest ? rest->divisor : op->getOperand(1);
@@ -37,6 +37,8 @@ static Value simplifyDivision(Operation *op) {
   if (integers.isNonNegative(lhs) && integers.isNonNegative(rhs)) {
     if (rest || isa<arith::RemSIOp>(op))
       return b.rem(lhs, rhs);
+    if (isa<arith::MinSIOp>(op))
+      return b.apply<arith::MinUIOp>(lhs, rhs);
     return isa<arith::CeilDivSIOp>(op) ? b.apply<arith::CeilDivUIOp>(lhs, rhs)
                                        : b.div(lhs, rhs);
   }
@@ -60,7 +62,7 @@ bool tile::simplifyIntegers(ArrayRef<Operation *> ops) {
     if (!isOnScalars(op) || op->use_empty())
       continue;
     auto test = dyn_cast<arith::CmpIOp>(op);
-    if (Value simpler = test ? decide(test) : simplifyDivision(op)) {
+    if (Value simpler = test ? decide(test) : dropSigns(op)) {
       op->getResult(0).replaceAllUsesWith(simpler);
       hasChanged = true;
     }
@@ -84,7 +86,18 @@ static arith::CmpIPredicate dropSign(arith::CmpIPredicate predicate) {
   }
 }
 
-static Value truncate(tile::Builder &b, Value value) {
+/// The low 32 bits of `value`. Up to `depth` levels of sums and products are
+/// computed again in 32 bits.
+static Value truncate(tile::Builder &b, Value value, int depth = 0) {
+  Operation *op = value.getDefiningOp();
+  if (depth > 0 &&
+      isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op)) {
+    Value lhs = truncate(b, op->getOperand(0), depth - 1);
+    Value rhs = truncate(b, op->getOperand(1), depth - 1);
+    if (isa<arith::MulIOp>(op))
+      return b.mul(lhs, rhs);
+    return isa<arith::AddIOp>(op) ? b.add(lhs, rhs) : b.sub(lhs, rhs);
+  }
   return value.getType().isIndex()
              ? b.createOrFold<arith::IndexCastOp>(b.getI32Type(), value)
              : b.createOrFold<arith::TruncIOp>(b.getI32Type(), value);
@@ -137,8 +150,13 @@ static Value narrow(Operation *op) {
     return {};
 
   tile::Builder b(op);
-  Value lhs = truncate(b, op->getOperand(0));
-  Value rhs = truncate(b, op->getOperand(1));
+  // A branch's condition keeps its operands, so that the analysis learns of
+  // them.
+  constexpr int kMaskDepth = 4;
+  bool isMask =
+      test && llvm::all_of(op->getUsers(), llvm::IsaPred<arith::SelectOp>);
+  Value lhs = truncate(b, op->getOperand(0), isMask ? kMaskDepth : 0);
+  Value rhs = truncate(b, op->getOperand(1), isMask ? kMaskDepth : 0);
   if (test)
     return b.compare(fitsSigned ? test.getPredicate()
                                 : dropSign(test.getPredicate()),

@@ -186,7 +186,7 @@ private:
     double iterations = isFirst ? counts.getRuns(statement) : 0;
     auto produce = op->getParentOfType<ProduceOp>();
     int64_t slots = produce ? produce.getRing().getType().getSlots() : 1;
-    if (slots == 1 && !(loop && isStagedInRegisters(loop))) {
+    if (slots == 1 && !(loop && isPrefetchedIntoRegisters(loop))) {
       work.waits += iterations;
       return;
     }
@@ -195,8 +195,8 @@ private:
               std::max<int64_t>(slots - 1, 1)};
   }
 
-  static bool isStagedInRegisters(ParallelOp loop) {
-    return getChip(loop).stagesInRegisters &&
+  static bool isPrefetchedIntoRegisters(ParallelOp loop) {
+    return getChip(loop).prefetchesIntoRegisters &&
            llvm::all_of(getAccesses(loop), [](const Access &access) {
              return access.isWrite ? access.memory.isFragment()
                                    : access.memory.isTensor();

@@ -118,8 +118,7 @@ static StringRef nameInstruction(Operation *op) {
       .Case<gpu::BarrierOp, amdgpu::LDSBarrierOp>(
           [](auto) { return "barrier"; })
       .Case([](NamedBarrierOp barrier) {
-        return barrier.getPlus() ? "a warpgroup takes or passes its turn"
-                                 : "barrier";
+        return barrier.getPlus() ? "ping-pong barrier" : "barrier";
       })
       .Case([](ApproximateOp) { return "the hardware's approximation"; })
       .Default(StringRef());

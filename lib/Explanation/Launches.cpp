@@ -23,9 +23,11 @@ static SmallVector<std::string> describeRoles(LaunchOp launch) {
     return {count(launch.getThreads(), "thread")};
   SmallVector<std::string> lines;
   for (auto [role, threads] : llvm::enumerate(roles.getThreads())) {
-    StringRef job = launch.getManual() ? ""
-                    : role == 0        ? " (the program)"
-                                       : " (the producer)";
+    RoleKind kind = roles.getKind(role);
+    std::string job =
+        kind == RoleKind::Manual
+            ? ""
+            : formatv(" (the {0})", stringifyRoleKind(kind)).str();
     lines.push_back(formatv("role {0}{1}: {2} threads", role, job, threads));
     if (DenseI64ArrayAttr registers = roles.getRegistersAttr())
       lines.back() += formatv(" of {0} registers", registers[role]);

@@ -70,14 +70,14 @@ static void addPipeline(const Chip &chip, const GemmProblem &problem,
   double iterations = countTiles(problem.k, tile.k);
   int64_t stageBytes = (tile.m + tile.n) * tile.k * problem.factorBits / 8;
   int64_t slots =
-      chip.stagesInRegisters ? 1 : std::max<int64_t>(tile.stages, 1);
+      chip.prefetchesIntoRegisters ? 1 : std::max<int64_t>(tile.stages, 1);
   work.sharedBytes = slots * stageBytes;
   if (tile.stages < 2)
     work.waits = iterations;
   else
     work.addStream(iterations, work.loadedBytes,
                    std::max<int64_t>(slots - 1, 1));
-  if (chip.stagesInRegisters && tile.stages >= 2)
+  if (chip.prefetchesIntoRegisters && tile.stages >= 2)
     work.registers += stageBytes / (4 * tile.threads);
 
   work.hasProducer = chip.tma && tile.stages > 0;

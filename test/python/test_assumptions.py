@@ -139,7 +139,10 @@ def gemm_at_offsets(knowledge):
                 T.assume(row >= 0)
             T.copy(total, C[T.max(row, 0) if knowledge == "computed" else row, 0])
 
-    return tile_mlir.compile(kernel)
+    compiled = tile_mlir.compile(kernel)
+    # The reference alone would make no remark.
+    assert compiled.assembly
+    return compiled
 
 
 @pytest.mark.parametrize("knowledge", ["assumed", "computed"])

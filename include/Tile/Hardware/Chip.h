@@ -150,7 +150,7 @@ struct Chip {
   bool packsOperands;
   /// Whether loads may be prefetched into registers, where no asynchronous copy
   /// pays.
-  bool stagesInRegisters;
+  bool prefetchesIntoRegisters;
   /// Whether a barrier is cheaper if it leaves global memory unordered.
   bool hasSharedBarrier;
   /// Whether kernels declare their shared memory, and launches ask for none.

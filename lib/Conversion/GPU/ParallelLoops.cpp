@@ -280,7 +280,7 @@ private:
   /// If `op` stores a loaded run in consecutive registers, the run is stored as
   /// one vector. LLVM would otherwise wait for the load just to take it apart.
   LoadOp findLoadToKeepWhole(Operation *op) {
-    if (!getChip(op).stagesInRegisters || !storesInOrder(op))
+    if (!getChip(op).prefetchesIntoRegisters || !storesInOrder(op))
       return {};
     auto load = cast<StoreOp>(op).getValue().getDefiningOp<LoadOp>();
     return load && load->getBlock() == op->getBlock() &&

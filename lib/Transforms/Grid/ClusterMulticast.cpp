@@ -100,7 +100,7 @@ static LogicalResult applyMulticast(LaunchOp launch) {
     halveBox(launch, load);
     load.setMulticast(true);
     remarkApplied(load.getLoc(), topic::kMulticast,
-                  "two blocks share this load");
+                  "cluster multicast: two blocks share this load");
   }
   return success();
 }

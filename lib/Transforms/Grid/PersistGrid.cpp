@@ -105,7 +105,7 @@ static LogicalResult persistGrid(LaunchOp launch, bool reuseShared) {
   }
   addSecondSlots(launch, [&] { return findShortage().empty(); });
   remarkApplied(launch.getLoc(), topic::kPersistGrid,
-                "each block runs many points of the grid");
+                "the kernel is persistent: each block runs many tiles");
   return success();
 }
 

@@ -84,7 +84,7 @@ static std::string findObstacle(scf::ForOp loop) {
 }
 
 static void mark(scf::ForOp loop, const GemmPhase &phase) {
-  TILE_ASSERT(phase.first && phase.last, "a turn has two ends");
+  TILE_ASSERT(phase.first && phase.last, "a phase has two ends");
   auto surround = [](Operation *first, Operation *last) {
     tile::Builder b(first);
     TakeTurnOp::create(b);

@@ -28,7 +28,7 @@ using namespace mlir::tile;
 #define DEBUG_TYPE "tile-schedule"
 
 TILE_STATISTIC(numPrefetched, "Loads prefetched into a ring");
-TILE_STATISTIC(numStaged, "Loads prefetched into registers");
+TILE_STATISTIC(numInRegisters, "Loads prefetched into registers");
 TILE_STATISTIC(numInPlace, "Loads not prefetched");
 
 /// Why the author's own synchronization forbids prefetching `tile`, or nothing.
@@ -168,11 +168,11 @@ static LogicalResult schedule(LaunchOp launch) {
   for (const auto &[key, loads] : collectLoads(launch)) {
     PipelinedOp loop = key;
     std::string reasonForRegisters =
-        chip.stagesInRegisters ? findReasonForRegisters(loop, loads) : "";
+        chip.prefetchesIntoRegisters ? findReasonForRegisters(loop, loads) : "";
     bool usesRings = reasonForRegisters.empty();
     // Such a chip allows only a distance of 1: registers hold one iteration,
     // and a wait finishes all asynchronous copies.
-    int64_t distance = chip.stagesInRegisters ? 1 : loop.getStages() - 1;
+    int64_t distance = chip.prefetchesIntoRegisters ? 1 : loop.getStages() - 1;
     int64_t spareRegisters = chip.getRegisterBudget(launch.getThreads(), 1) -
                              estimateRegisters(launch);
     for (Operation *load : loads) {
@@ -188,7 +188,7 @@ static LogicalResult schedule(LaunchOp launch) {
       TILE_LOG(load->getLoc())
           << "prefetch distance " << distance
           << (usesRings ? ", through a ring" : ", through registers");
-      ++(usesRings ? numPrefetched : numStaged);
+      ++(usesRings ? numPrefetched : numInRegisters);
       if (!usesRings) {
         remarkApplied(load->getLoc(), topic::kPrefetch,
                       "one iteration ahead, in registers, because " +

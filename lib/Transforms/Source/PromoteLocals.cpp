@@ -115,7 +115,7 @@ private:
     if (loop.getStages() != 0)
       remarkMissed(
           loop.getLoc(), topic::kPrefetch,
-          "not software-pipelined: the loop carries " +
+          "the loop is not software-pipelined, because it carries " +
               describeArray(carried.front(), "a variable") +
               ", and only tiles may outlive an iteration of a pipelined loop");
     replaceByPlainLoop(loop);

@@ -78,7 +78,7 @@ func.func @kernel(%n: index, %value: i32) {
         tile.store %value, %own[%t] : !v
         tile.store %value, %large[%k] : !tile.local<65xi32>
       }
-      // expected-remark @below {{not software-pipelined: the loop carries 'same'}}
+      // expected-remark @below {{the loop is not software-pipelined, because it carries 'same'}}
       tile.pipelined %k = %x to %n step %n stages(2) {
         tile.store %value, %same[%k] : !v
       }

@@ -27,6 +27,21 @@ bool tile::isBlockWide(Operation *op) {
   return op->hasTrait<Collective>() && !isa<PipelinedOp>(op);
 }
 
+SmallVector<Operation *> tile::listBranches(Operation *op) {
+  SmallVector<Operation *> branches = {op};
+  for (Region &region : op->getRegions())
+    if (!region.empty() && region.front().mightHaveTerminator())
+      branches.push_back(region.front().getTerminator());
+  return branches;
+}
+
+RegionBranchSuccessorMapping tile::getForwarded(Operation *op) {
+  RegionBranchSuccessorMapping forwarded;
+  if (auto branch = dyn_cast<RegionBranchOpInterface>(op))
+    branch.getSuccessorOperandInputMapping(forwarded);
+  return forwarded;
+}
+
 /// Whether `op` gives one result in each aligned run of `length` threads,
 /// although its operands differ there, as `thread / 32` and `thread < 64` do.
 static bool mergesRuns(Operation *op, BlockArgument thread, int64_t length) {
@@ -105,9 +120,10 @@ private:
 
   /// The coarsest level whose groups of threads pass the test.
   Uniformity findLevel(function_ref<bool(int64_t)> holdsForRunsOf) const {
-    if (holdsForRunsOf(kWarpsInWarpgroup * warpSize))
-      return Uniformity::Warpgroup;
-    return holdsForRunsOf(warpSize) ? Uniformity::Warp : Uniformity::Thread;
+    if (!holdsForRunsOf(warpSize))
+      return Uniformity::Thread;
+    return holdsForRunsOf(kWarpsInWarpgroup * warpSize) ? Uniformity::Warpgroup
+                                                        : Uniformity::Warp;
   }
 
   /// Updates the results, and gives the divergence of the op's own action.
@@ -161,13 +177,8 @@ private:
               }),
               thread};
     }
-    SmallVector<Operation *> branches = {op};
-    for (Region &region : op->getRegions())
-      for (Block &block : region)
-        if (block.mightHaveTerminator())
-          branches.push_back(block.getTerminator());
     Divergence path;
-    for (Operation *branch : branches)
+    for (Operation *branch : listBranches(op))
       for (OpOperand &operand : branch->getOpOperands())
         if (!forwarded.contains(&operand))
           path.join(read(operand.get()));
@@ -177,9 +188,7 @@ private:
   /// Updates the results and the regions' arguments, and gives the divergence
   /// of the path through the op.
   Divergence visitRegionOp(Operation *op) {
-    RegionBranchSuccessorMapping forwarded;
-    if (auto branch = dyn_cast<RegionBranchOpInterface>(op))
-      branch.getSuccessorOperandInputMapping(forwarded);
+    RegionBranchSuccessorMapping forwarded = getForwarded(op);
     for (auto &[operand, inputs] : forwarded)
       for (Value input : inputs)
         update(input, read(operand->get()));

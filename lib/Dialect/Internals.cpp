@@ -33,6 +33,20 @@ bool tile::isInert(Operation *op) {
   });
 }
 
+bool tile::isOnlyAssumed(Operation *op) {
+  SetVector<Operation *> reached;
+  reached.insert(op);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Operation *each = reached[next];
+    if (isa<AssumeOp>(each))
+      continue;
+    if (each->use_empty() || !wouldOpBeTriviallyDead(each))
+      return false;
+    reached.insert_range(each->getUsers());
+  }
+  return true;
+}
+
 SetVector<Value> tile::getInputs(Operation *op) {
   SetVector<Value> inputs(llvm::from_range, op->getOperands());
   getUsedValuesDefinedAbove(op->getRegions(), inputs);

@@ -237,7 +237,7 @@ int64_t sim::addInGlobal(Site, float *element, int64_t bits) {
 
 void sim::checkAssumption(Site site, int64_t holds) {
   if (!holds)
-    failAssertion(site, "the assumption is false");
+    failAssertion(site, "an assumption must hold");
 }
 
 void sim::checkDivision(Site site, int64_t isUndefined) {

@@ -51,7 +51,7 @@ def test_an_assumption_on_arguments_widens_stores():
 
 def test_the_call_checks_an_assumption_on_arguments():
     b = np.zeros(1024, np.float32)
-    with pytest.raises(tile_mlir.TileError, match=r"(?s)assumptions.py:\d+.*assumption is false"):
+    with pytest.raises(tile_mlir.TileError, match=r"(?s)assumptions.py:\d+.*assumption must hold"):
         shift_by_argument(True)(np.ones(512, np.float32), b, 3)
     assert not b.any()
 
@@ -74,7 +74,7 @@ def test_the_call_checks_an_assumption_on_sizes(inside):
     compiled(a := np.zeros(96, np.int32))
     assert_array_equal(a, np.arange(96))
     for size in (7, 102):
-        with pytest.raises(tile_mlir.TileError, match="assumption is false"):
+        with pytest.raises(tile_mlir.TileError, match="assumption must hold"):
             compiled(np.zeros(size, np.int32))
 
 
@@ -99,7 +99,7 @@ def test_assumptions_on_data_are_checked(where):
     at = np.arange(1, 101, dtype=np.int32)
     assert_array_equal(compiled(at), at // 3)
     at[99] = -1
-    with pytest.raises(tile_mlir.TileError, match=r"(?s)assumptions.py:\d+.*assumption is false"):
+    with pytest.raises(tile_mlir.TileError, match=r"(?s)assumptions.py:\d+.*assumption must hold"):
         compiled(at)
 
 
@@ -202,3 +202,64 @@ def test_a_condition_proves_alignment():
     for at, sign in ((4, 1), (5, -1)):
         compiled(a, b := np.zeros(1024, np.float32), at)
         assert_array_equal(b[at : at + 512], sign * a)
+
+
+def test_an_assumption_on_a_sum():
+    @T.prim_func
+    def kernel(
+        A: T.Tensor((512,), T.float32), B: T.Tensor((1024,), T.float32), s: T.int32, t: T.int32
+    ):
+        with T.Kernel(1, threads=128):
+            T.assume((s + t) % 4 == 0)
+            T.assume(np.True_)
+            for i in T.Parallel(512):
+                B[s + t + i] = A[i]
+
+    compiled, a = tile_mlir.compile(kernel), np.arange(1, 513, dtype=np.float32)
+    assert has_wide_stores(compiled)
+    compiled(a, b := np.zeros(1024, np.float32), 9, -1)
+    assert_array_equal(b[8:520], a)
+
+
+def test_an_assumption_between_two_parallel_loops():
+    @T.prim_func
+    def kernel(
+        Rows: T.Tensor((8,), T.int32),
+        A: T.Tensor((16, 128), T.float32),
+        B: T.Tensor((8, 128), T.float32),
+    ):
+        with T.Kernel(1, threads=128):
+            for i in T.Parallel(8):
+                row = Rows[i]
+                T.assume(0 <= row < 16)
+                for j in T.Parallel(128):
+                    B[i, j] = A[row, j]
+
+    compiled = tile_mlir.compile(kernel, out_idx=2)
+    assert has_wide_stores(compiled)
+    rows, a = np.arange(15, 0, -2, dtype=np.int32), integers(16, 128, dtype=np.float32)
+    assert_array_equal(compiled(rows, a), a[rows])
+
+
+def test_host_code_does_not_rely_on_an_assumption():
+    @T.prim_func
+    def kernel(B: T.Tensor((1,), T.int32), n: T.int64):
+        T.assume(n >= 0)
+        for _ in T.serial(n // 4):
+            with T.Kernel(1):
+                B[0] += 1
+
+    with pytest.raises(tile_mlir.TileError, match="assumption must hold"):
+        tile_mlir.compile(kernel)(np.zeros(1, np.int32), -4)
+
+
+def test_a_loose_bound_does_not_lengthen_a_loop():
+    @T.prim_func
+    def kernel(B: T.Tensor((8, 4, 4), T.int32), m: T.int32, n: T.int32):
+        with T.Kernel(1):
+            T.assume(m <= 4096 and n <= 4096)
+            for h, i, j in T.Parallel(8, m, n):
+                B[h, i, j] = 1
+
+    tile_mlir.compile(kernel)(b := np.zeros((8, 4, 4), np.int32), 2, 3)
+    assert b.sum() == b[:, :2, :3].sum() == 48

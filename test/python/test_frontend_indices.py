@@ -183,3 +183,19 @@ def test_loops_at_the_ends_of_a_type(dtype, step, stages):
                 expected[abs(k - ends[0])] = k, 4 * abs(k - ends[0])
             compiled(np.array(ends, dtype), a, seen)
             assert_array_equal(seen, expected)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+def test_updates_through_an_index_that_wraps(dtype):
+    @T.prim_func
+    def kernel(A: T.Tensor((512,), T.int32), C: T.Tensor((128,), T.int32)):
+        with T.Kernel(1):
+            sums = T.alloc_shared((256,), T.int32)
+            T.clear(sums)
+            for i in T.Parallel(512):
+                if i % 256 < 128:
+                    sums[T.cast(i, dtype)] += A[i]
+            T.copy(sums[:128], C)
+
+    a = np.arange(512, dtype=np.int32)
+    assert_array_equal(tile_mlir.compile(kernel, out_idx=1)(a), a[:128] + a[256:384])

@@ -14,6 +14,7 @@
 #define TILE_ANALYSIS_UNIFORMITY_H
 
 #include "Tile/Dialect/Tile.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 
 namespace mlir::tile {
 
@@ -43,6 +44,12 @@ struct Divergence {
 /// Whether all threads of the block run `op` together, which makes it a barrier
 /// of per-thread code.
 bool isBlockWide(Operation *op);
+
+/// `op`, and the terminators of its regions.
+SmallVector<Operation *> listBranches(Operation *op);
+/// Their operands that become arguments or results. The others choose the path
+/// through `op`.
+RegionBranchSuccessorMapping getForwarded(Operation *op);
 
 /// The answers hold until an op is erased. Later ops count as uniform.
 class UniformityAnalysis {

@@ -57,7 +57,7 @@ def Tile_AssumeOp : Tile_Op<"assume", [MemoryEffects<[MemAlloc<Tile_Ordering>]>]
   let summary = "Promises that a condition holds";
   let description = [{
     The compiler may rely on the condition from here to the end of the region. It learns
-    ranges from comparisons, and alignments from `x % n == 0`. The op costs a GPU nothing.
+    ranges from comparisons, and alignments from `x % n == 0`. A GPU does not compute the condition.
 
     If the op is in no branch or serial loop of its launch, and the host can compute the
     condition, then the call checks it and fails before that launch. The simulator and the

@@ -30,7 +30,7 @@ inline constexpr StringLiteral kCalledAttr = "tile.called";
 inline constexpr std::array kInternalAttrs = {
     kSharedBytesAttr, kPrefetchAttr, kRisesAttr, kFallsAttr, kPersistentAttr};
 
-inline constexpr StringLiteral kFalseAssumption = "the assumption is false";
+inline constexpr StringLiteral kFalseAssumption = "an assumption must hold";
 
 /// The launch's `tile.roles`, or null without warp specialization.
 RolesOp getRoles(LaunchOp launch);
@@ -65,6 +65,9 @@ inline constexpr int64_t kMaxShortSum = 128;
 /// Whether `op` has no effect that a pass must order or keep: it touches no
 /// memory, or states an assumption.
 bool isInert(Operation *op);
+/// Whether `op` is an assumption, or serves only to compute conditions of
+/// assumptions. A GPU runs no such op.
+bool isOnlyAssumed(Operation *op);
 
 /// The grid dimension in the launch's `tile.rises` or `tile.falls`.
 std::optional<unsigned> getUnevenDim(LaunchOp launch);

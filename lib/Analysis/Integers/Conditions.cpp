@@ -1,6 +1,6 @@
 //===- Conditions.cpp - Ranges and divisors, from conditions --------------===//
 
-#include "Predicates.h"
+#include "Arithmetic.h"
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Dialect/Tile.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -12,17 +12,24 @@ using namespace mlir;
 using namespace mlir::tile;
 using llvm::ConstantRange;
 
+static bool isInKernel(Operation *op) {
+  while (op && !isa<LaunchOp>(op) && !op->hasAttr("gpu.kernel"))
+    op = op->getParentOp();
+  return op != nullptr;
+}
+
 /// Whether an assumption or an assertion has run, and can be relied on.
 bool IntegerAnalysis::isBelieved(Operation *claim) const {
   Operation *later = claim->getBlock()->findAncestorOpInBlock(*at);
   if (!later || later == claim || !claim->isBeforeInBlock(later))
     return false;
-  if (isa<AssumeOp>(claim))
-    return trust >= Trust::Assumptions;
-  // After a failed assertion the host goes on, but launches nothing. On AMD a
-  // kernel goes on too.
-  return !claim->getParentOfType<LaunchOp>() &&
-         (isa<LaunchOp>(at) || at->getParentOfType<LaunchOp>());
+  if (isa<AssumeOp>(claim) && trust < Trust::Assumptions)
+    return false;
+  // On AMD a kernel goes on after a failed assertion.
+  if (isInKernel(claim))
+    return isa<AssumeOp>(claim);
+  // So does the host, but it launches nothing more.
+  return isInKernel(at);
 }
 
 /// The constant that a choice gives when its condition is `side`, if it does.
@@ -65,11 +72,13 @@ std::optional<bool> IntegerAnalysis::findTruthFromUse(OpOperand &use) {
 
 /// The value of a condition, if the place where the analysis stands shows it.
 std::optional<bool> IntegerAnalysis::findTruth(Value condition) {
-  if (auto found = truths.find(condition); found != truths.end())
-    return found->second;
   if (depth == kMaxDepth)
     return std::nullopt;
   llvm::SaveAndRestore deeper(depth, depth + 1);
+  if (condition.hasOneUse())
+    return findTruthFromUse(*condition.use_begin());
+  if (auto found = truths.find(condition); found != truths.end())
+    return found->second;
   for (OpOperand &use : condition.getUses())
     if (std::optional<bool> truth = findTruthFromUse(use))
       return truths[condition] = truth;
@@ -80,7 +89,8 @@ void IntegerAnalysis::learnFromComparison(OpOperand &use, Others others,
                                           Facts &facts) {
   auto test = cast<arith::CmpIOp>(use.getOwner());
   Value side = test->getOperand(1 - use.getOperandNumber());
-  if (matchPattern(side, m_Constant()) != (others == Others::Constants))
+  if (static_cast<bool>(side.getDefiningOp<arith::ConstantOp>()) !=
+      (others == Others::Constants))
     return;
   std::optional<bool> holds = findTruth(test);
   if (!holds)
@@ -144,8 +154,7 @@ void IntegerAnalysis::learnFromUses(Value value, Others others, Facts &facts) {
     Operation *user = use.getOwner();
     if (isa<arith::CmpIOp>(user))
       learnFromComparison(use, others, facts);
-    else if (isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
-                 arith::ExtUIOp, arith::TruncIOp>(user))
+    else if (isIntegerCast(user))
       learnFromCast(user, others, facts);
     else if (others == Others::Constants &&
              isa<arith::RemSIOp, arith::RemUIOp, arith::AndIOp, arith::SubIOp>(

@@ -1,5 +1,6 @@
 //===- LinearForms.cpp - Integers as sums of terms ------------------------===//
 
+#include "Arithmetic.h"
 #include "Tile/Analysis/Integers.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -35,9 +36,12 @@ ConstantRange IntegerAnalysis::getRange(const LinearForm &form) {
     return ConstantRange(APInt(kWide, number, /*isSigned=*/true));
   };
   ConstantRange sum = widen(form.constant);
+  if (llvm::any_of(form.terms.keys(),
+                   [](Value term) { return getWidth(term) > 64; }))
+    return ConstantRange::getFull(kWide);
   for (auto [term, coefficient] : form.terms)
-    sum =
-        sum.add(getRange(term).signExtend(kWide).smul_fast(widen(coefficient)));
+    sum = sum.add(
+        getRange(term).sextOrTrunc(kWide).smul_fast(widen(coefficient)));
   return sum;
 }
 
@@ -45,7 +49,9 @@ ConstantRange IntegerAnalysis::getRange(const LinearForm &form) {
 /// is also the value of the wider result.
 bool IntegerAnalysis::isExactExtension(Operation *op,
                                        const LinearForm &source) {
-  if (trust == Trust::NoOverflow && !isa<arith::ExtUIOp>(op))
+  // Narrower integers are meant to wrap round.
+  if (trust == Trust::NoOverflow && getWidth(op->getOperand(0)) >= 32 &&
+      !isa<arith::ExtUIOp>(op))
     return true;
   ConstantRange sum = getRange(source);
   bool isSigned = isa<arith::IndexCastOp, arith::ExtSIOp>(op);
@@ -75,11 +81,10 @@ std::optional<LinearForm> IntegerAnalysis::decompose(Operation *op) {
   } else if (isa<arith::XOrIOp>(op)) {
     form.constant = -1;
     isLinear = constant(1) == -1 && include(0, -1);
-  } else if (isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
-                 arith::ExtUIOp, arith::TruncIOp>(op)) {
+  } else if (isIntegerCast(op)) {
     unsigned from = getWidth(op->getOperand(0));
     isLinear =
-        from > 1 && include(0, 1) &&
+        from > 1 && from <= 64 && include(0, 1) &&
         (getWidth(op->getResult(0)) <= from || isExactExtension(op, form));
   }
   return isLinear && form.terms.size() <= kMaxTerms ? std::optional(form)
@@ -87,13 +92,15 @@ std::optional<LinearForm> IntegerAnalysis::decompose(Operation *op) {
 }
 
 LinearForm IntegerAnalysis::getLinearForm(Value value) {
-  if (std::optional<int64_t> number = getConstantIntValue(value))
+  unsigned width = getWidth(value);
+  if (std::optional<int64_t> number =
+          width <= 64 ? getConstantIntValue(value) : std::nullopt)
     return {{}, *number};
   if (auto found = forms.find(value); found != forms.end())
     return found->second;
   std::optional<LinearForm> form;
   if (Operation *op = value.getDefiningOp();
-      op && depth < kMaxDepth && getWidth(value) > 1) {
+      op && depth < kMaxDepth && width > 1 && width <= 64) {
     llvm::SaveAndRestore deeper(depth, depth + 1);
     form = decompose(op);
   }

@@ -1,6 +1,6 @@
 //===- Ranges.cpp - Ranges and divisors, from definitions -----------------===//
 
-#include "Predicates.h"
+#include "Arithmetic.h"
 #include "Tile/Analysis/Alignment.h"
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Dialect/Internals.h"
@@ -124,7 +124,8 @@ IntegerAnalysis::Facts IntegerAnalysis::inferFromDefinition(Value value) {
     return facts;
   unsigned number = argument.getArgNumber();
   if (auto ends =
-          kernel.getArgAttrOfType<DenseI64ArrayAttr>(number, kRangeAttr))
+          kernel.getArgAttrOfType<DenseI64ArrayAttr>(number, kRangeAttr);
+      ends && getWidth(value) <= 64)
     facts.range = between(getWidth(value), ends[0], ends[1]);
   if (auto divisor = kernel.getArgAttrOfType<IntegerAttr>(number, kDivisorAttr))
     facts.zeros = divisor.getValue().countr_zero();
@@ -182,10 +183,6 @@ IntegerAnalysis::Facts IntegerAnalysis::inferResult(OpResult result) {
         return getFacts(branch.thenYield().getOperand(number))
             .join(getFacts(branch.elseYield().getOperand(number)));
       })
-      .Case<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
-            arith::ExtUIOp, arith::TruncIOp>([&](auto cast) {
-        return inferCast(op, getFacts(Value(cast.getIn())));
-      })
       .Case([&](arith::CmpIOp test) {
         ConstantRange lhs = getRange(test.getLhs());
         ConstantRange rhs = getRange(test.getRhs());
@@ -198,6 +195,8 @@ IntegerAnalysis::Facts IntegerAnalysis::inferResult(OpResult result) {
                    : nothing;
       })
       .Default([&](Operation *) {
+        if (isIntegerCast(op))
+          return inferCast(op, getFacts(op->getOperand(0)));
         if (!isa_and_present<arith::ArithDialect>(op->getDialect()) ||
             op->getNumOperands() != 2 || op->getNumResults() != 1 ||
             op->getOperand(0).getType() != result.getType())

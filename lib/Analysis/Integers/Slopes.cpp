@@ -1,5 +1,6 @@
 //===- Slopes.cpp - How an integer changes with a counter -----------------===//
 
+#include "Arithmetic.h"
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Dialect/Tile.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -186,7 +187,7 @@ Trend SlopeAnalysis::findTrend(Operation *op) {
   if (isa<SubIOp, DivSIOp, DivUIOp, CeilDivSIOp, CeilDivUIOp, FloorDivSIOp,
           ShRSIOp, ShRUIOp>(op))
     return combine(operand(0), reverse(operand(1)));
-  if (isa<IndexCastOp, IndexCastUIOp, ExtSIOp, ExtUIOp, TruncIOp>(op))
+  if (isIntegerCast(op))
     return operand(0);
   if (isa<SelectOp>(op) && operand(0) == Trend::Constant)
     return combine(operand(1), operand(2));

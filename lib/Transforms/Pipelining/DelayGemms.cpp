@@ -49,9 +49,13 @@ std::optional<Iteration> Iteration::match(scf::ForOp loop) {
       writer == iteration.last || !iteration.consume ||
       iteration.consume->getNextNode() != iteration.last ||
       iteration.consume.getTiles().size() != 1 || !iteration.release ||
-      iteration.release.getRing() != iteration.consume.getRing() ||
-      iteration.release->getNextNode() != loop.getBody()->getTerminator())
+      iteration.release.getRing() != iteration.consume.getRing())
     return std::nullopt;
+  // The gemm will run after these.
+  for (Operation *op = iteration.release->getNextNode(); op->getNextNode();
+       op = op->getNextNode())
+    if (!(isInert(op) || isOnlyAssumed(op)) || conflict(op, iteration.last))
+      return std::nullopt;
   return iteration;
 }
 

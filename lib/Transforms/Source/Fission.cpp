@@ -2,29 +2,13 @@
 
 #include "Fission.h"
 
+#include "Tile/Analysis/Uniformity.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace mlir::tile;
-
-/// Where a loop or a branch passes the operands of itself and its terminators.
-static RegionBranchSuccessorMapping getForwarded(Operation *op) {
-  RegionBranchSuccessorMapping forwarded;
-  if (auto branch = dyn_cast<RegionBranchOpInterface>(op))
-    branch.getSuccessorOperandInputMapping(forwarded);
-  return forwarded;
-}
-
-/// `op`, and the terminators of its regions.
-static SmallVector<Operation *> listBranches(Operation *op) {
-  SmallVector<Operation *> branches = {op};
-  for (Region &region : op->getRegions())
-    if (!region.empty() && region.front().mightHaveTerminator())
-      branches.push_back(region.front().getTerminator());
-  return branches;
-}
 
 LogicalResult Fission::reportObstacle(Value value, Operation *barrier) {
   InFlightDiagnostic error = barrier->emitOpError(

@@ -28,7 +28,8 @@ static ParallelOp findCollapsible(ParallelOp outer) {
     return nullptr;
   // What comes before the inner loop will run for each of its iterations.
   auto canRepeat = [&](Operation &op) {
-    return !isa<LocalOp>(op) && wouldOpBeTriviallyDead(&op) &&
+    return !isa<LocalOp>(op) &&
+           (isa<AssumeOp>(op) || wouldOpBeTriviallyDead(&op)) &&
            !conflict(&op, inner);
   };
   return llvm::all_of(llvm::drop_end(body), canRepeat) ? inner : nullptr;
@@ -56,7 +57,7 @@ static bool fillsOnlyLocalArrays(ParallelOp loop) {
       return success();
     Memory memory = Memory::of(getArrayOperand(op).get());
     if (isa<LoadOp>(op))
-      return failure(memory.isFragment());
+      return failure(memory.isFragment() && !isOnlyAssumed(op));
     stores = true;
     auto local = dyn_cast<LocalType>(memory.root.getType());
     return success(local && local.getRank() != 0);

@@ -67,6 +67,8 @@ bool tile::isAlwaysNegative(IntegerAnalysis &integers,
   llvm::ConstantRange range = integers.getRange(index);
   if (range.isAllNegative() || range.isAllNonNegative())
     return range.isAllNegative();
+  if (range.isFullSet())
+    return false;
   UpperBound most(integers);
   most.add(index, Fraction(1));
   return most.constant < Fraction(0) &&

@@ -5,10 +5,14 @@
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace mlir::tile;
+
+/// How far a comparison is followed, to its operands and to its uses.
+static constexpr int kMaskDepth = 4;
 
 static std::optional<int64_t> matchPowerOfTwo(Value value) {
   int64_t number = getConstantIntValue(value).value_or(0);
@@ -52,7 +56,8 @@ static Value dropSigns(Operation *op) {
 
 static bool isOnScalars(Operation *op) {
   return op->getNumOperands() == 2 &&
-         op->getOperand(0).getType().isIntOrIndex();
+         op->getOperand(0).getType().isIntOrIndex() &&
+         getWidth(op->getOperand(0)) <= 64;
 }
 
 bool tile::simplifyIntegers(ArrayRef<Operation *> ops) {
@@ -112,11 +117,14 @@ static Value narrowConversion(arith::SIToFPOp op) {
   return arith::SIToFPOp::create(b, op.getType(), truncate(b, op.getIn()));
 }
 
-/// Such a condition is never computed on a GPU.
-static bool isOnlyAssumed(Operation *condition) {
-  return isa<AssumeOp>(condition) ||
-         (isa<arith::CmpIOp, arith::AndIOp>(condition) &&
-          condition->hasOneUse() && isOnlyAssumed(*condition->user_begin()));
+/// Whether the analysis may learn from `condition`, because it decides a branch
+/// or is assumed.
+static bool isInformative(Operation *condition, int depth = 0) {
+  return llvm::any_of(condition->getUsers(), [&](Operation *user) {
+    if (isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(user))
+      return depth == kMaskDepth || isInformative(user, depth + 1);
+    return isa<scf::IfOp, AssumeOp>(user);
+  });
 }
 
 /// Where the divisor is a constant and the result part of an address, a narrow
@@ -138,7 +146,7 @@ static Value narrow(Operation *op) {
   if (auto conversion = dyn_cast<arith::SIToFPOp>(op))
     return narrowConversion(conversion);
   auto test = dyn_cast<arith::CmpIOp>(op);
-  if (test ? isOnlyAssumed(test) : !isCostlyDivision(op))
+  if (!test && !isCostlyDivision(op))
     return {};
   IntegerAnalysis integers(op, Trust::Checked);
   llvm::ConstantRange both =
@@ -146,17 +154,15 @@ static Value narrow(Operation *op) {
           .unionWith(integers.getRange(op->getOperand(1)),
                      llvm::ConstantRange::Signed);
   bool fitsSigned = test && both.getMinSignedBits() <= 32;
-  if (!fitsSigned && both.getActiveBits() > 32)
+  if ((!fitsSigned && both.getActiveBits() > 32) ||
+      (isInformative(op) && isOnlyAssumed(op)))
     return {};
 
   tile::Builder b(op);
-  // A branch's condition keeps its operands, so that the analysis learns of
-  // them.
-  constexpr int kMaskDepth = 4;
-  bool isMask =
-      test && llvm::all_of(op->getUsers(), llvm::IsaPred<arith::SelectOp>);
-  Value lhs = truncate(b, op->getOperand(0), isMask ? kMaskDepth : 0);
-  Value rhs = truncate(b, op->getOperand(1), isMask ? kMaskDepth : 0);
+  // The analysis learns only of the operands that a condition really has.
+  int depth = test && !isInformative(test) ? kMaskDepth : 0;
+  Value lhs = truncate(b, op->getOperand(0), depth);
+  Value rhs = truncate(b, op->getOperand(1), depth);
   if (test)
     return b.compare(fitsSigned ? test.getPredicate()
                                 : dropSign(test.getPredicate()),

@@ -20,19 +20,26 @@ static constexpr int64_t kMaxMaskedExtent = 4096;
 /// The iterations that a thread has of each strip of the last dimension.
 static constexpr int64_t kStripPerThread = 4;
 
+static int64_t findMaximum(Operation *at, Value extent) {
+  return IntegerAnalysis(at).getRange(extent).getSignedMax().getSExtValue();
+}
+
 /// Gives `loop` a constant extent along `dim`. Returns the first index of the
 /// current strip, from a serial loop round it if there may be several.
 static Value bound(ParallelOp loop, size_t dim, Value extent,
                    int64_t &constant) {
   tile::Builder b(loop);
-  int64_t most =
-      IntegerAnalysis(loop).getRange(extent).getSignedMax().getSExtValue();
-  if (most <= kMaxMaskedExtent) {
+  bool isLast = dim + 1 == loop.getExtents().size();
+  constant = isLast ? countThreads(loop) * kStripPerThread : 1;
+  // A bound in the extent's own expression is a tile's size. One from a
+  // condition or an assumption may be far above the usual value, so it counts
+  // only within one strip.
+  int64_t most = findMaximum(loop, extent);
+  if (most <= constant || findMaximum(loop->getParentOfType<ModuleOp>(),
+                                      extent) <= kMaxMaskedExtent) {
     constant = std::max<int64_t>(most, 1);
     return b.index(0);
   }
-  bool isLast = dim + 1 == loop.getExtents().size();
-  constant = isLast ? countThreads(loop) * kStripPerThread : 1;
   Value strips =
       b.apply<arith::FloorDivSIOp>(b.add(extent, constant - 1), constant);
   Value first = b.index(0);

@@ -13,9 +13,9 @@ from tile_mlir._frontend.tracing.control import make_counter, one_or_all
 from tile_mlir._frontend.tracing.trace import current, current_launch, inside, record
 from tile_mlir._frontend.tree.buffers import Buffer as _Buffer
 from tile_mlir._frontend.tree.dtypes import as_dtype, boolean
-from tile_mlir._frontend.tree.expressions import Const, Size, cast, is_scalar
+from tile_mlir._frontend.tree.expressions import Size, cast, is_run_time, is_scalar
 from tile_mlir._frontend.tree.integers import as_constant, as_shape
-from tile_mlir._frontend.tree.statements import Launch, Op
+from tile_mlir._frontend.tree.statements import Assume, Launch
 from tile_mlir._support.places import refuse, refuse_keywords
 
 Tensor = Buffer = ArrayKind("global")
@@ -97,6 +97,5 @@ def use_swizzle(panel_size: int, order: str = "row", enable: bool = True) -> Non
 
 def assume(cond: Any) -> None:
     """Lets the compiler rely on `cond`. The simulator checks it, and so does a call if it can."""
-    test = cast(cond, boolean)
-    if not (isinstance(test, Const) and test.value):
-        record(Op("tile.assume {0}", [test]))
+    if is_run_time(cond) or not cond:
+        record(Assume(cast(cond if is_run_time(cond) else False, boolean)))

@@ -1,10 +1,10 @@
 // RUN: tile-opt %s --tile-check-assumptions | FileCheck %s
 
 // CHECK-LABEL: @on_arguments
-// CHECK:       tile.assert %arg0, "the assumption is false"
+// CHECK:       tile.assert %arg0, "an assumption must hold"
 // CHECK:       %[[SIZE:.*]] = memref.dim
 // CHECK-NEXT:  %[[FITS:.*]] = arith.cmpi ult, %arg1, %[[SIZE]]
-// CHECK-NEXT:  tile.assert %[[FITS]], "the assumption is false"
+// CHECK-NEXT:  tile.assert %[[FITS]], "an assumption must hold"
 // CHECK-NEXT:  tile.launch
 // CHECK:         %[[OWN:.*]] = arith.cmpi ult, %arg1, %[[SIZE]]
 // CHECK-NEXT:    tile.assume %[[OWN]]

@@ -99,3 +99,14 @@ func.func @assumed(%blocks: index, %N: memref<?xi32>) {
   }
   return
 }
+
+// The analysis counts in 64 bits.
+// CHECK-LABEL: @wide
+// CHECK:       arith.floordivsi {{.*}} : i256
+func.func @wide(%n: i256) {
+  %large = arith.constant 18446744073709551620 : i256
+  %quotient = arith.floordivsi %n, %large : i256
+  %blocks = arith.index_cast %quotient : i256 to index
+  tile.launch (%x) in (%blocks) threads(32) {}
+  return
+}

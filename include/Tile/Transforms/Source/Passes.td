@@ -61,7 +61,7 @@ def StripMineLoopsPass : Tile_Pass<"strip-mine-loops"> {
   let summary = "Give every parallel loop constant extents";
   let description = [{
     Needs specialised source. A dimension whose extent is known only at run time gets the
-    largest value that it can have, if that is at most 4096, and a mask. Otherwise a serial
+    largest value that it can have, if its expression keeps it within 4096, and a mask. Otherwise a serial
     loop runs it in strips.
 
     ```
@@ -251,7 +251,7 @@ def CheckAssumptionsPass : Tile_Pass<"check-assumptions"> {
     becomes
     ```
     %checked = arith.cmpi ult, %n, %c8
-    tile.assert %checked, "the assumption is false"
+    tile.assert %checked, "an assumption must hold"
     tile.launch ... { %fits = arith.cmpi ult, %n, %c8  tile.assume %fits }
     ```
   }];

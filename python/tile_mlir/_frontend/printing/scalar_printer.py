@@ -51,6 +51,7 @@ class ScalarPrinter:
         self._written = written
         # Trees that read, as the current statement has evaluated them.
         self._reads: dict[tuple[int, bool], Value] = {}
+        self._is_assuming = False
         # Keeps alive what is known by its `id`.
         self._seen: list[Expr] = []
 
@@ -196,8 +197,22 @@ class ScalarPrinter:
             predicate = "une" if op == "ne" else f"o{op}"
             return self._op(f"arith.cmpf {predicate},", self.value(a), self.value(b), result="i1")
         sign = "" if op in ("eq", "ne") else "s" if a.dtype.kind == "int" else "u"
-        operands = map(self._widen if _is_exact(a) or _is_exact(b) else self.value, (a, b))
+        spell = self._widen if _is_exact(a) or _is_exact(b) else self.value
+        operands = map(
+            self._as_assumed if self._is_assuming and a.dtype.kind == "int" else spell, (a, b)
+        )
         return self._op(f"arith.cmpi {sign}{op},", *operands, result="i1")
+
+    def assume(self, condition: Expr) -> None:
+        """It speaks of sums and products as they are computed for an index."""
+        self._is_assuming = True
+        self.writer.op(f"tile.assume {self.value(condition)}")
+        self._is_assuming = False
+
+    def _as_assumed(self, node: Expr) -> Value:
+        if node.op in ("mod", "and_") and isinstance(node.operands[1], Const):
+            return self._integer_op(node, *map(self.index, node.operands))
+        return self.index(node)
 
     def _widen(self, node: Expr) -> Value:
         """A signed value as an `index`, once it has wrapped in its own type."""

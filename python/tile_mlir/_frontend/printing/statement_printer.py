@@ -8,6 +8,7 @@ from tile_mlir._frontend.printing.writer import Value, join, spell_type
 from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.expressions import Const, Counter, Expr, as_expr, walk
 from tile_mlir._frontend.tree.statements import (
+    Assume,
     Atomic,
     Block,
     Declare,
@@ -44,6 +45,7 @@ class StatementPrinter:
             Declare: self._print_declare,
             Store: lambda store: self._scalars.store(store.target, store.value),
             Atomic: self._print_atomic,
+            Assume: lambda each: self._scalars.assume(each.condition),
             Op: self._print_op,
             If: self._print_if,
             For: self._print_for,

@@ -101,6 +101,15 @@ class Op(Statement):
 
 
 @dataclass(eq=False)
+class Assume(Statement):
+    condition: Expr
+
+    @property
+    def inputs(self) -> Sequence[Expr]:
+        return (self.condition,)
+
+
+@dataclass(eq=False)
 class If(Statement):
     condition: Expr
     body: Block = field(default_factory=list)

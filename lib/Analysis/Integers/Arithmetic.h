@@ -1,7 +1,8 @@
-//===- Predicates.h - Comparisons in LLVM's terms ---------------*- C++ -*-===//
+//===- Arithmetic.h - The ops of arith that the analysis follows -*- C++
+//-*-===//
 
-#ifndef TILE_LIB_ANALYSIS_INTEGERS_PREDICATES_H
-#define TILE_LIB_ANALYSIS_INTEGERS_PREDICATES_H
+#ifndef TILE_LIB_ANALYSIS_INTEGERS_ARITHMETIC_H
+#define TILE_LIB_ANALYSIS_INTEGERS_ARITHMETIC_H
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/IR/InstrTypes.h"
@@ -18,6 +19,11 @@ convertPredicate(arith::CmpIPredicate predicate) {
   return kPredicates[llvm::to_underlying(predicate)];
 }
 
+inline bool isIntegerCast(Operation *op) {
+  return isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
+             arith::ExtUIOp, arith::TruncIOp>(op);
+}
+
 } // namespace mlir::tile
 
-#endif // TILE_LIB_ANALYSIS_INTEGERS_PREDICATES_H
+#endif // TILE_LIB_ANALYSIS_INTEGERS_ARITHMETIC_H

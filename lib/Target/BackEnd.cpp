@@ -66,9 +66,13 @@ struct Reporter : llvm::DiagnosticHandler {
         continue;
       bool hasArrays = llvm::any_of(llvm::instructions(remark.getFunction()),
                                     llvm::IsaPred<llvm::AllocaInst>);
-      std::string cause = hasArrays && argument.Val == "0"
-                              ? "keeps arrays that it indexes at run time in"
-                              : "spills registers to";
+      bool spills = argument.Val != "0";
+      // LLVM may leave a slot in the frame after it has removed every access.
+      if (!spills && !hasArrays)
+        continue;
+      std::string cause = spills
+                              ? "spills registers to"
+                              : "keeps arrays that it indexes at run time in";
       remarkMissed(
           kernels.lookupSymbol(remark.getFunction().getName())->getLoc(),
           topic::kLocalMemory,

@@ -39,7 +39,6 @@ SMALLER = {
 # These read one tile both ways, which AMD does slowly.
 BOTH_WAYS = {"flash_attention_backward", "linear_attention", "mla_decode"}
 SPILLING = {
-    "gfx90a": {"flash_attention_backward"},
     "gfx1100": BOTH_WAYS,
     "gfx1201": {*BOTH_WAYS, "gemm_fp8"},
 }
@@ -64,6 +63,9 @@ def load(build, target):
             assert gemm_instructions(kernel) == {best}
         remarks = re.findall("remark: (.*)", kernel.remarks)
         assert all(is_expected(kernel, name, remark) for remark in remarks), kernel.remarks
+        if is_amd(kernel):
+            stores = re.search(r"scratch_store|buffer_store.* s\[0:3\]", kernel.assembly)
+            assert bool(stores) == ("spills" in kernel.remarks)
         return kernel
 
     return load_example

@@ -79,11 +79,29 @@ static void clampIntegersForHalf(llvm::Function &function) {
   }
 }
 
+/// Only some chips convert an integer to bf16 in one rounding. The others go
+/// through f32, as PyTorch does, and that can differ in the last bit.
+static void roundIntegersThroughF32(llvm::Function &function) {
+  for (llvm::Instruction &op :
+       llvm::make_early_inc_range(llvm::instructions(function))) {
+    if (!isa<llvm::SIToFPInst, llvm::UIToFPInst>(op) ||
+        !op.getType()->getScalarType()->isBFloatTy())
+      continue;
+    llvm::IRBuilder<> b(&op);
+    llvm::Value *wide =
+        b.CreateCast(cast<llvm::CastInst>(op).getOpcode(), op.getOperand(0),
+                     op.getType()->getWithNewType(b.getFloatTy()));
+    op.replaceAllUsesWith(b.CreateFPTrunc(wide, op.getType()));
+    op.eraseFromParent();
+  }
+}
+
 void tile::optimizeFor(llvm::TargetMachine &machine, llvm::Module &module,
                        const llvm::PipelineTuningOptions &tuning,
                        StringRef firstPasses) {
   llvm::for_each(module, extendBF16ByShifts);
   llvm::for_each(module, clampIntegersForHalf);
+  llvm::for_each(module, roundIntegersThroughF32);
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;

@@ -250,6 +250,32 @@ def test_a_large_integer_overflows_float16():
     assert found.tolist() == [[0, np.inf, np.inf], [0, -65024, -np.inf], [0, np.inf, np.inf]]
 
 
+@pytest.mark.parametrize("dtype", ["int32", "uint32", "int64", "uint64"])
+def test_an_integer_becomes_a_bfloat16_through_float32(dtype):
+    """The first lies just above a tie, and on it as a float32."""
+    x = np.array([2**30 + 2**22 + 1, 2**30 + 2**22 + 128], dtype)
+    assert apply([T.bfloat16], "float32", x).tolist() == [[2**30, 2**30 + 2**23]]
+
+    @T.prim_func
+    def kernel(X: T.Tensor((2,), dtype), Y: T.Tensor((2,), T.bfloat16)):
+        with T.Kernel(1):
+            T.copy(X, Y)
+
+    assert "cvt.rn.bf16.f32" in tile_mlir.compile(kernel, target="sm_90a", device="sim").assembly
+
+
+def test_four_bit_fields_are_unpacked_in_pairs():
+    @T.prim_func
+    def kernel(W: T.Tensor((128, 32), T.uint8), Y: T.Tensor((128, 64), T.float16)):
+        with T.Kernel(1):
+            for i, j in T.Parallel(128, 64):
+                Y[i, j] = (T.int32(W[i, j // 2]) >> j % 2 * 4 & 15) - 8
+
+    assembly = tile_mlir.compile(kernel, target="sm_90a", device="sim").assembly
+    assert "add.rn.f16x2" in assembly
+    assert "shr.u16" not in assembly
+
+
 def test_conversions_to_tfloat32_round():
     step = 2.0**-10
     pairs = [(1 + step / 2, 1), (1 + 3 * step / 2, 1 + 2 * step), (-1 - step * 0.75, -1 - step)]

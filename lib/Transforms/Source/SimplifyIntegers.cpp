@@ -30,6 +30,10 @@ static Value decide(arith::CmpIOp test) {
 }
 
 static Value dropSigns(Operation *op) {
+  if (auto shift = dyn_cast<arith::ShRSIOp>(op);
+      shift && IntegerAnalysis(op).isNonNegative(shift.getLhs()))
+    return tile::Builder(op).apply<arith::ShRUIOp>(shift.getLhs(),
+                                                   shift.getRhs());
   std::optional<FloorRemainder> rest = FloorRemainder::match(op);
   if (!rest && !isa<arith::DivSIOp, arith::RemSIOp, arith::FloorDivSIOp,
                     arith::CeilDivSIOp, arith::MinSIOp>(op))

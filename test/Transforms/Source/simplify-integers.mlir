@@ -57,6 +57,20 @@ func.func @powers_of_two(%blocks: index, %n: i32) {
   return
 }
 
+// CHECK-LABEL: @shifts
+// CHECK:       arith.shrui
+// CHECK:       arith.shrsi
+func.func @shifts(%blocks: index, %byte: i8, %n: i32) {
+  tile.launch (%x) in (%blocks) threads(32) {
+    %natural = arith.extui %byte : i8 to i32
+    %first = arith.shrsi %natural, %n : i32
+    %any = arith.extsi %byte : i8 to i32
+    %second = arith.shrsi %any, %n : i32
+    tile.print "" (%first, %second : i32, i32)
+  }
+  return
+}
+
 // The host goes on after a failed assertion, so only the kernel relies on it.
 // CHECK-LABEL: @asserted
 // CHECK:       arith.divsi

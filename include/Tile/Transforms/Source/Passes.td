@@ -225,8 +225,8 @@ def SimplifyPass : Tile_Pass<"simplify"> {
     dimension which its tensor lacks is an error.
 
     The pass also uses the ranges of integers. A comparison that the ranges decide
-    becomes a constant, a division of values that are not negative becomes unsigned, and
-    a kernel compares and divides indices in 32 bits where they fit.
+    becomes a constant, a division or shift of values that are not negative becomes
+    unsigned, and a kernel compares and divides indices in 32 bits where they fit.
 
     ```
     tile.parallel (%i) in (64) { scf.if %i < 64 { A } }

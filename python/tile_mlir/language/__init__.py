@@ -14,6 +14,11 @@ from tile_mlir._frontend.tree import dtypes as _dtypes
 from tile_mlir._frontend.tree import integers as _integers
 from tile_mlir._support import places as _places
 from tile_mlir.language import _scalars, _threads
+from tile_mlir.language._hints import annotate_l2_hit_ratio as annotate_l2_hit_ratio
+from tile_mlir.language._hints import annotate_min_blocks_per_sm as annotate_min_blocks_per_sm
+from tile_mlir.language._hints import annotate_restrict_buffers as annotate_restrict_buffers
+from tile_mlir.language._hints import evaluate as evaluate
+from tile_mlir.language._hints import likely as likely
 from tile_mlir.language._loops import Parallel as Parallel
 from tile_mlir.language._loops import Persistent as Persistent
 from tile_mlir.language._loops import Pipelined as Pipelined
@@ -136,6 +141,7 @@ max, min = map(_scalars.define_extreme, ("max", "min"))
 abs = _scalars.absolute
 ceildiv = cdiv = _integers.ceildiv
 floordiv, floormod, pow = map(_scalars.define_binary, ("floordiv", "mod", "pow"))
+truncdiv, truncmod = map(_scalars.define_binary, ("truncdiv", "truncmod"))
 shift_left, shift_right = map(_scalars.define_binary, ("lshift", "rshift"))
 bitwise_and, bitwise_or, bitwise_xor = map(_scalars.define_binary, ("and_", "or_", "xor"))
 bitwise_not = _operator.invert

@@ -12,7 +12,15 @@ from tile_mlir._frontend.printing.writer import (
 )
 from tile_mlir._frontend.tree.buffers import Buffer, Element
 from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int8, int64
-from tile_mlir._frontend.tree.expressions import COMPARISONS, Const, Expr, Size, Var, walk
+from tile_mlir._frontend.tree.expressions import (
+    COMPARISONS,
+    DIVISIONS,
+    Const,
+    Expr,
+    Size,
+    Var,
+    walk,
+)
 from tile_mlir._frontend.tree.integers import is_position
 
 INDEX = "index"
@@ -20,6 +28,8 @@ _SIGNLESS = {"add": "addi", "sub": "subi", "mul": "muli", "and_": "andi", "or_":
 _SIGNLESS |= {"xor": "xori", "lshift": "shli"}
 _SIGNED = {"min": "minsi", "max": "maxsi", "rshift": "shrsi", "floordiv": "floordivsi"}
 _UNSIGNED = {"min": "minui", "max": "maxui", "rshift": "shrui", "floordiv": "divui", "mod": "remui"}
+_SIGNED |= {"truncdiv": "divsi", "truncmod": "remsi"}
+_UNSIGNED |= {"truncdiv": "divui", "truncmod": "remui"}
 # Like CUDA's, the minimum and the maximum ignore a NaN.
 _FLOAT = {"add": "addf", "sub": "subf", "mul": "mulf", "div": "divf", "negf": "negf"}
 _FLOAT |= {"remf": "remf", "exact_div": "divf", "min": "minnumf", "max": "maxnumf"}
@@ -250,7 +260,7 @@ class ScalarPrinter:
         """Whether speculating `node` could divide by zero, race, or read what is undefined."""
         if isinstance(node, Element):
             return node.buffer.space == "shared" or node.buffer.base in self._written
-        return node.op in ("floordiv", "mod") and not isinstance(node.operands[1], Const)
+        return node.op in DIVISIONS and not isinstance(node.operands[1], Const)
 
     def _select(self, node: Expr, is_index: bool) -> Value:
         condition = self.value(node.operands[0])

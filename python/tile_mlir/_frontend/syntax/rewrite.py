@@ -292,6 +292,9 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_With(self, node: ast.With) -> ast.stmt:
         self.generic_visit(node)
+        for item in node.items:
+            if isinstance(item.optional_vars, ast.Tuple | ast.List):
+                item.context_expr = _call("unpacking", item.context_expr)
         node.body[:0] = _rebind("define", *(item.optional_vars for item in node.items))
         node.end_lineno, node.end_col_offset = node.lineno, node.col_offset
         return node

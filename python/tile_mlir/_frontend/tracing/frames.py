@@ -3,6 +3,7 @@
 import builtins
 import itertools
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from tile_mlir._frontend.state.helpers import bypass_cache
@@ -14,7 +15,7 @@ from tile_mlir._frontend.tracing.names import Names, is_fresh
 from tile_mlir._frontend.tracing.trace import current, inside, pin, record
 from tile_mlir._frontend.tree.buffers import Element
 from tile_mlir._frontend.tree.dtypes import DType, boolean
-from tile_mlir._frontend.tree.expressions import cast, is_run_time, is_scalar
+from tile_mlir._frontend.tree.expressions import Counter, cast, is_run_time, is_scalar
 from tile_mlir._frontend.tree.scopes import Scope
 from tile_mlir._frontend.tree.statements import CONTROL, LOOPS, If, Jump, Launch, Specialized, While
 from tile_mlir._support.places import refuse
@@ -103,6 +104,13 @@ class Frame(Names):
             raise refuse(f"'range' takes 1 to 3 numbers, found {len(bounds)}")
         start, stop, *step = (0, *bounds) if len(bounds) == 1 else bounds
         return Loop(lambda: serial(start, stop, *step))
+
+    @staticmethod
+    @contextmanager
+    def unpacking(manager: Any) -> Iterator[Any]:
+        """For `with T.Kernel(n) as (bx,)`. Nowhere else is a lone number a sequence."""
+        with manager as value:
+            yield (value,) if isinstance(value, Counter) else value
 
     def _run_in_python(self, values: Any) -> Iterator[Any]:
         self._loops.append(_OpenLoop(current().scope))

@@ -26,11 +26,20 @@ from tile_mlir._support.places import refuse
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 _SHIFTS = ("lshift", "rshift")
 _BIT_OPS = ("and_", "or_", "xor", *_SHIFTS)
+DIVISIONS = ("floordiv", "mod", "truncdiv", "truncmod")
+
+
+def _divide_toward_zero(a: int, b: int) -> int:
+    return a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
 # What each op of two integers computes.
 INTEGER_OPS: dict[str, Callable[[int, int], int]] = {
     name: getattr(operator, name)
     for name in ("add", "sub", "mul", "floordiv", "mod", *_BIT_OPS, *COMPARISONS)
 } | {"min": min, "max": max}
+INTEGER_OPS["truncdiv"] = _divide_toward_zero
+INTEGER_OPS["truncmod"] = lambda a, b: a - b * _divide_toward_zero(a, b)
 _RIGHT_IDENTITIES = {"add": 0, "sub": 0, "mul": 1, "floordiv": 1, "lshift": 0, "rshift": 0}
 # What follows a tree recurses, so an operator gives a deeper one a name.
 _MAX_DEPTH = 48
@@ -285,7 +294,7 @@ def _unify_shift(a: Any, b: Any) -> tuple[Expr, Expr]:
 
 def _fold_integers(op: str, a: Expr, b: Expr, dtype: DType) -> Expr | None:
     if isinstance(b, Const):
-        if op in ("floordiv", "mod") and b.value == 0:
+        if op in DIVISIONS and b.value == 0:
             raise refuse("this divides an integer by zero")
         if op in ("lshift", "rshift") and not 0 <= b.value < a.dtype.bits:
             raise refuse(f"a {a.dtype} cannot be shifted by {b.value} bits")
@@ -345,6 +354,8 @@ def binary(op: str, lhs: Any, rhs: Any) -> Expr:
     if op in ("floordiv", "mod"):
         wide = promote(dtype, float32)
         return cast(_divide_floats(cast(a, wide), cast(b, wide))[op == "mod"], dtype)
+    if op in DIVISIONS:
+        raise refuse(f"T.{op} needs integers, found a {dtype}; use T.trunc or T.fmod")
     return Expr(op, dtype, a, b)
 
 

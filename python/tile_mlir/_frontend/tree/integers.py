@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from tile_mlir._frontend.tree.dtypes import DType, int32
 from tile_mlir._frontend.tree.expressions import (
+    DIVISIONS,
     INTEGER_OPS,
     Const,
     Counter,
@@ -191,6 +192,6 @@ def evaluate(value: Count, known: Mapping[Hashable, int]) -> int | None:
         return numbers[1] if numbers[0] else numbers[2]
     if value.op == "cast":
         return int(Const(numbers[0], value.dtype).value)
-    if value.op not in INTEGER_OPS or (value.op in ("floordiv", "mod") and numbers[1] == 0):
+    if value.op not in INTEGER_OPS or (value.op in DIVISIONS and numbers[1] == 0):
         return None
     return int(INTEGER_OPS[value.op](*numbers))

@@ -1,0 +1,36 @@
+"""Annotations that cannot change a result. Tile checks their arguments, and decides for itself."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tile_mlir._frontend.tree.buffers import Buffer
+from tile_mlir._frontend.tree.integers import as_constant
+from tile_mlir._support.places import refuse
+
+
+def check_tensors(function: str, values: Iterable[Any]) -> None:
+    for value in values:
+        if not isinstance(value, Buffer) or value.space != "global":
+            raise refuse(f"{function} needs tensors, found {value!r}")
+
+
+def annotate_min_blocks_per_sm(n: int) -> None:
+    if as_constant(n, "the number of blocks") < 1:
+        raise refuse(f"the number of blocks must be positive, found {n}")
+
+
+def annotate_l2_hit_ratio(l2_hit_ratio_map: Mapping[Buffer, float]) -> None:
+    check_tensors("T.annotate_l2_hit_ratio", l2_hit_ratio_map)
+
+
+def annotate_restrict_buffers(*buffers: Buffer) -> None:
+    """A call still refuses a written tensor that overlaps another."""
+    check_tensors("T.annotate_restrict_buffers", buffers)
+
+
+def likely(cond: Any) -> Any:
+    return cond
+
+
+def evaluate(value: Any) -> None:
+    """A call has recorded its effects before this gets its value."""

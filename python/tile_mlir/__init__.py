@@ -11,11 +11,13 @@ The layers, from the top. Each imports only those below it, as pyproject.toml re
 """
 
 import importlib
+import importlib.util
 from typing import Any
 
 from tile_mlir._jit.decorator import jit
 from tile_mlir._jit.jit_kernel import JITKernel, compile  # noqa: A004 (TileLang's name)
-from tile_mlir._jit.settings import PassConfigKey
+from tile_mlir._jit.pass_configs import PassConfigKey
+from tile_mlir._launcher.aliases import install_alias
 from tile_mlir._runtime.cache import disable_cache, enable_cache
 from tile_mlir._runtime.explanation import Explanation, Picture
 from tile_mlir._runtime.kernel import Kernel, load, loads
@@ -39,6 +41,7 @@ __all__ = [
     "compile",
     "disable_cache",
     "enable_cache",
+    "install_alias",
     "jit",
     "load",
     "loads",
@@ -47,6 +50,6 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in ("carver", "language", "layout", "testing", "tileop", "transform", "utils"):
+    if name.startswith("_") or not importlib.util.find_spec(f"{__name__}.{name}"):
         _refuse_name("tilelang", name)
     return importlib.import_module(f"{__name__}.{name}")

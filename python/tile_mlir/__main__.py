@@ -7,7 +7,7 @@ import runpy
 import sys
 from pathlib import Path
 
-from tile_mlir._launcher.aliases import alias_here, alias_in_children
+from tile_mlir._launcher.aliases import install_alias
 
 
 def main(arguments: list[str]) -> None:
@@ -16,8 +16,7 @@ def main(arguments: list[str]) -> None:
         return
     if arguments in ([], ["-m"]):
         sys.exit(f"usage: {__doc__}")
-    alias_here()
-    alias_in_children()
+    install_alias(children=True)
     if arguments[0] == "-m":
         sys.argv = arguments[1:]
         runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

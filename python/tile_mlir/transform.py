@@ -2,7 +2,7 @@
 
 import functools
 
-from tile_mlir._jit.settings import PassConfigKey
+from tile_mlir._jit.pass_configs import PassConfigKey
 from tile_mlir._support.places import refuse_name
 
 __all__ = ["PassConfigKey"]

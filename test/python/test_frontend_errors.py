@@ -161,8 +161,8 @@ def test_a_fragment_that_is_never_cleared_shows(load, monkeypatch, device):
 
 def test_missing_names_are_not_there():
     assert not hasattr(T, "alloc_tmem")
-    with pytest.raises(TileError, match=r"does not support 'PassConfigKey\.TL_ENABLE_DUMP_IR'"):
-        _ = tile_mlir.PassConfigKey.TL_ENABLE_DUMP_IR
+    with pytest.raises(TileError, match=r"does not support 'PassConfigKey\.TL_ANYTHING'"):
+        _ = tile_mlir.PassConfigKey.TL_ANYTHING
 
 
 def test_a_function_needs_its_text():

@@ -3,46 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
 from typing import Any
 
-from tile_mlir._support.places import refuse, refuse_name
+from tile_mlir._jit.pass_configs import DISABLED_BY, REPORTED_BY, PassConfigKey, find_key
+from tile_mlir._jit.targets import Target
+from tile_mlir._support.places import here, refuse
 
-
-class _Keys(type(Enum)):  # type: ignore[misc]
-    def __getattr__(cls, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        if name not in vars(cls).get("_member_map_", ()):
-            refuse_name("PassConfigKey", name)
-        return cls._member_map_[name]
-
-
-class PassConfigKey(str, Enum, metaclass=_Keys):
-    TL_ENABLE_FAST_MATH = "tl.enable_fast_math"
-    TL_DISABLE_FAST_MATH = "tl.disable_fast_math"
-    TL_DISABLE_WARP_SPECIALIZED = "tl.disable_warp_specialized"
-    TL_DISABLE_TMA_LOWER = "tl.disable_tma_lower"
-    TL_DISABLE_SHARED_MEMORY_REUSE = "tl.disable_shared_memory_reuse"
-    # The rest are hints, and have no effect.
-    TL_CONFIG_INDEX_BITWIDTH = "tl.config_index_bitwidth"
-    TL_DISABLE_DATA_RACE_CHECK = "tl.disable_data_race_check"
-    TL_DISABLE_OUT_OF_BOUND_WARNING = "tl.disable_out_of_bound_warning"
-    TL_DISABLE_SAFE_MEMORY_ACCESS = "tl.disable_safe_memory_legalize"
-    TL_DISABLE_THREAD_STORAGE_SYNC = "tl.disable_thread_storage_sync"
-    TL_DISABLE_WGMMA = "tl.disable_wgmma"
-    TL_ENABLE_AGGRESSIVE_SHARED_MEMORY_MERGE = "tl.enable_aggressive_shared_memory_merge"
-    TL_ENABLE_ASYNC_COPY = "tl.enable_async_copy"
-    TL_ENABLE_PTXAS_VERBOSE_OUTPUT = "tl.enable_ptxas_verbose_output"
-    TL_PTXAS_REGISTER_USAGE_LEVEL = "tl.ptxas_register_usage_level"
-    TIR_DISABLE_VECTORIZE = "tirx.disable_vectorize"
-
-
-_DISABLED_BY = {
-    PassConfigKey.TL_DISABLE_WARP_SPECIALIZED: "roles",
-    PassConfigKey.TL_DISABLE_TMA_LOWER: "tma",
-    PassConfigKey.TL_DISABLE_SHARED_MEMORY_REUSE: "reuse-shared",
-}
 # Flags of nvcc that change no result.
 _HINT_FLAGS = re.compile(r"-O\d|-[DU]\w+|--expt-[\w-]+|--ptxas-options=\S+|-Wno-\S+|-lineinfo")
 _BACKENDS = (None, "auto", "tvm_ffi", "dlpack", "ctypes", "cython", "nvrtc", "torch")
@@ -56,14 +22,30 @@ class Settings:
     target: str | None = None
 
 
-def read_target(target: Any) -> str | None:
-    """The chip, if it names one. A vendor alone leaves that to the GPU or the environment."""
-    text = "auto" if target is None else str(target).lower()
-    if chip := re.search(r"\b(sm_\d+a?|gfx\w+)\b", text):
-        return chip[0]
-    if text not in ("auto", "cuda", "hip", "rocm"):
-        raise refuse(f"the target must be 'auto', 'cuda', 'hip' or name a chip, found {text!r}")
-    return None
+def _apply_flags(settings: Settings, flags: Sequence[str] | str | None) -> None:
+    for flag in (flags if isinstance(flags, str) else " ".join(flags or ())).split():
+        if flag.lstrip("-") == "use_fast_math":
+            settings.is_fast = True
+        elif not _HINT_FLAGS.fullmatch(flag):
+            raise refuse(f"Tile does not support the compile flag {flag!r}")
+
+
+def _apply_pass_configs(settings: Settings, pass_configs: Mapping[Any, Any]) -> None:
+    chosen: dict[Any, Any] = {find_key(given): value for given, value in pass_configs.items()}
+    for key in filter(chosen.get, chosen):
+        if key in DISABLED_BY:
+            settings.disable.append(DISABLED_BY[key])
+        elif key in REPORTED_BY:
+            here().warn(f"{key.name} reports nothing in Tile; use {REPORTED_BY[key]}")
+        elif key is PassConfigKey.TL_ENABLE_FAST_MATH:
+            settings.is_fast |= not chosen.get(PassConfigKey.TL_DISABLE_FAST_MATH)
+        elif key is PassConfigKey.TL_DEVICE_COMPILE_FLAGS:
+            _apply_flags(settings, chosen[key])
+        elif key is PassConfigKey.TIR_ADD_LOWER_PASS:
+            raise refuse(
+                "out of scope: TIR_ADD_LOWER_PASS adds a pass over TVM's IR; "
+                "write what the pass would add in the kernel, or in a T.macro"
+            )
 
 
 def read_settings(
@@ -82,20 +64,9 @@ def read_settings(
             raise refuse(f"Tile does not support the option '{name}'")
     if execution_backend not in _BACKENDS:
         raise refuse(f"Tile does not support the execution backend {execution_backend!r}")
-    settings = Settings(device=device, target=read_target(target))
+    wanted = Target(target)
+    settings = Settings(device=device or wanted.choose_device(), target=wanted.choose_chip())
     settings.disable += [disable] if isinstance(disable, str) else disable
-    for given, value in (pass_configs or {}).items():
-        key = next((each for each in PassConfigKey if each == given), None)
-        if key is None:
-            raise refuse(f"Tile does not support the pass config {given!r}")
-        if key is PassConfigKey.TL_ENABLE_FAST_MATH:
-            settings.is_fast = bool(value)
-        elif key in _DISABLED_BY and value:
-            settings.disable.append(_DISABLED_BY[key])
-    flags = compile_flags if isinstance(compile_flags, str) else " ".join(compile_flags or ())
-    for flag in flags.split():
-        if flag.lstrip("-") == "use_fast_math":
-            settings.is_fast = True
-        elif not _HINT_FLAGS.fullmatch(flag):
-            raise refuse(f"Tile does not support the compile flag {flag!r}")
+    _apply_pass_configs(settings, pass_configs or {})
+    _apply_flags(settings, compile_flags)
     return settings

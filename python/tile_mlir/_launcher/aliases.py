@@ -8,7 +8,7 @@ from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 
-from tile_mlir._support.places import here
+from tile_mlir._support.places import here, refuse
 
 
 class _Aliases:
@@ -32,10 +32,28 @@ class _Aliases:
 
 
 def alias_here() -> None:
-    sys.meta_path.insert(0, _Aliases())
+    if not any(isinstance(each, _Aliases) for each in sys.meta_path):
+        sys.meta_path.insert(0, _Aliases())
 
 
-def alias_in_children() -> None:
+def _alias_in_children() -> None:
     """Puts a start-up hook on $PYTHONPATH, for new interpreters such as `multiprocessing`'s."""
-    folders = [str(Path(__file__).parent / "children"), os.environ.get("PYTHONPATH")]
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
+    folder, others = str(Path(__file__).parent / "children"), os.environ.get("PYTHONPATH", "")
+    if folder not in others.split(os.pathsep):
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [folder, others]))
+
+
+def install_alias(*, children: bool = False) -> None:
+    """From now on, `import tilelang` gives this package. Calling it again changes nothing.
+
+    With `children`, so it does in the Python processes that this one starts.
+    """
+    imported = sys.modules.get("tilelang")
+    if imported and imported.__name__ != "tile_mlir":
+        raise refuse(
+            f"TileLang itself is already imported, from {getattr(imported, '__file__', None)}; "
+            "call install_alias() before any 'import tilelang'"
+        )
+    alias_here()
+    if children:
+        _alias_in_children()

@@ -233,9 +233,9 @@ def list_options(
     return options + [("disable", each) for each in disable]
 
 
-def describe_chip(target: str | None) -> Any:
+def describe_chip(target: str | None, device: str | None = None) -> Any:
     """The facts of that chip, or else of the one that a kernel would be compiled for."""
-    options = capi.pack_options(list_options(None, target, ()))
+    options = capi.pack_options(list_options(device, target, ()))
     return json.loads(tuner_api.describe_chip(options, len(options)))
 
 

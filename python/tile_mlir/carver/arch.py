@@ -3,7 +3,7 @@
 import functools
 from typing import Any
 
-from tile_mlir._jit.settings import read_target
+from tile_mlir._jit.targets import Target
 from tile_mlir._runtime.kernel import describe_chip
 from tile_mlir._support.places import refuse, refuse_name
 
@@ -19,7 +19,7 @@ class TileDevice:
     _usual = ""
 
     def __init__(self, target: Any = "auto") -> None:
-        named = read_target(target)
+        named = Target(target).choose_chip()
         facts = describe_chip(named)
         if not facts["name"].startswith(self._family):
             if named:

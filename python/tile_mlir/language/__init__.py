@@ -3,7 +3,6 @@
 # ruff: noqa: A001 (TileLang's names hide Python's)
 
 import builtins as _builtins
-import functools as _functools
 import math as _math
 import operator as _operator
 
@@ -12,8 +11,7 @@ from tile_mlir._frontend.tracing.annotations import Ref as Ref
 from tile_mlir._frontend.tracing.functions import PrimFunc as PrimFunc
 from tile_mlir._frontend.tree import dtypes as _dtypes
 from tile_mlir._frontend.tree import integers as _integers
-from tile_mlir._support import places as _places
-from tile_mlir.language import _scalars, _threads
+from tile_mlir.language import _lookup, _scalars, _threads, _vectors, _words
 from tile_mlir.language._hints import annotate_l2_hit_ratio as annotate_l2_hit_ratio
 from tile_mlir.language._hints import annotate_min_blocks_per_sm as annotate_min_blocks_per_sm
 from tile_mlir.language._hints import annotate_restrict_buffers as annotate_restrict_buffers
@@ -99,10 +97,21 @@ from tile_mlir.language._tiles import reduce_abssum as reduce_abssum
 from tile_mlir.language._tiles import reduce_max as reduce_max
 from tile_mlir.language._tiles import reduce_min as reduce_min
 from tile_mlir.language._tiles import reduce_sum as reduce_sum
+from tile_mlir.language._vectors import Broadcast as Broadcast
+from tile_mlir.language._vectors import Ramp as Ramp
+from tile_mlir.language._vectors import Shuffle as Shuffle
+from tile_mlir.language._vectors import abs2 as abs2
+from tile_mlir.language._vectors import extract_lane as extract_lane
+from tile_mlir.language._vectors import fma2 as fma2
+from tile_mlir.language._vectors import vectorcombine as vectorcombine
+from tile_mlir.language._vectors import vectorhigh as vectorhigh
+from tile_mlir.language._vectors import vectorlow as vectorlow
+from tile_mlir.language._words import __ldg as __ldg
+from tile_mlir.language._words import dp4a as dp4a
 from tile_mlir.layout import Fragment as Fragment
 from tile_mlir.layout import Layout as Layout
 
-__getattr__ = _functools.partial(_places.refuse_name, "T")
+__getattr__ = _lookup.find_name
 
 Serial = parallel = serial
 Unroll = unroll
@@ -157,6 +166,13 @@ ceil = _scalars.define_rounding("ceil", _math.ceil)
 floor = _scalars.define_rounding("floor", _math.floor)
 trunc = _scalars.define_rounding("trunc", _math.trunc)
 round = nearbyint = _scalars.define_rounding("roundeven", _builtins.round)
+
+ramp, broadcast = Ramp, Broadcast
+add2, sub2, mul2, max2, min2 = map(_vectors.define_packed, ("add", "sub", "mul", "max", "min"))
+ldg32, ldg64, ldg128, ldg256 = (_words.define_load("global", n) for n in (32, 64, 128, 256))
+stg32, stg64, stg128, stg256 = (_words.define_store("global", n) for n in (32, 64, 128, 256))
+lds32, lds64, lds128 = (_words.define_load("shared", n) for n in (32, 64, 128))
+sts32, sts64, sts128 = (_words.define_store("shared", n) for n in (32, 64, 128))
 
 # A wrong call's TypeError gives the function's name, which those from a factory lack.
 for _name, _value in list(globals().items()):

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from tile_mlir._frontend.tree import expressions
+from tile_mlir._frontend.tree.bits import regroup_bits
+from tile_mlir._frontend.tree.buffers import as_value
 from tile_mlir._frontend.tree.dtypes import DType, as_dtype, boolean, float32, int32, promote
 from tile_mlir._frontend.tree.expressions import (
     Const,
@@ -41,7 +43,7 @@ def _as_float(value: Any) -> Expr:
 def define_function(op: str, result: DType | None = None) -> Callable[[Any], Expr]:
     def function(x: Any) -> Expr:
         operand = _as_float(x)
-        return Expr(op, result or operand.dtype, operand)
+        return Expr(op, (result or operand.dtype).with_lanes(operand.dtype.lanes), operand)
 
     return function
 
@@ -96,7 +98,9 @@ def reinterpret(value: Any, dtype: Any) -> Expr:
     """The same bits as another type. The two arguments may come in either order."""
     if isinstance(value, str):
         value, dtype = dtype, value
-    source, to = as_expr(value), as_dtype(dtype)
+    source, to = as_expr(as_value(value)), as_dtype(dtype)
+    if source.dtype.lanes > 1 or to.lanes > 1:
+        return regroup_bits(source, to)
     if source.dtype is int32 and count_written_bits(source) == to.bits < 32:
         source = expressions.cast(source, f"uint{to.bits}")
     if source.dtype.bits != to.bits or boolean in (source.dtype, to):

@@ -32,7 +32,8 @@ _SIGNED |= {"truncdiv": "divsi", "truncmod": "remsi"}
 _UNSIGNED |= {"truncdiv": "divui", "truncmod": "remui"}
 # Like CUDA's, the minimum and the maximum ignore a NaN.
 _FLOAT = {"add": "addf", "sub": "subf", "mul": "mulf", "div": "divf", "negf": "negf"}
-_FLOAT |= {"remf": "remf", "exact_div": "divf", "min": "minnumf", "max": "maxnumf"}
+_FLOAT |= {"remf": "remf", "min": "minnumf", "max": "maxnumf"}
+_CHOSEN_FLAGS = {"exact": "", "fast": " fastmath<afn>"}
 _APPROXIMATED = {
     "div",
     "exp",
@@ -74,6 +75,8 @@ class ScalarPrinter:
     def array(self, buffer: Buffer) -> Value:
         """A view is made where it is first needed."""
         values = self.writer.values
+        if buffer.scalars is not None:
+            raise self.writer.place.refuse(f"this needs scalars, but {buffer} holds {buffer.dtype}")
         if buffer not in values and buffer.base is not buffer:
             values[buffer] = self._view(buffer)
         if buffer not in values:
@@ -109,6 +112,8 @@ class ScalarPrinter:
         return join([self.index(each) for each in nodes])
 
     def _remember(self, node: Expr, is_index: bool) -> Value:
+        if node.dtype.lanes > 1:
+            raise self.writer.place.refuse(f"this needs a scalar, found a {node.dtype}")
         known = self._reads if node.reads else self.writer.values
         key = id(node), is_index
         if key not in known:
@@ -199,6 +204,9 @@ class ScalarPrinter:
         name = node.op
         if self.is_fast and name in _APPROXIMATED:
             flags = " fastmath<afn>"
+        # The author has chosen for these, whatever fast math says.
+        if (choice := name.partition("_"))[0] in _CHOSEN_FLAGS:
+            name, flags = choice[2], _CHOSEN_FLAGS[choice[0]]
         full_name = f"arith.{_FLOAT[name]}" if name in _FLOAT else f"math.{name}"
         return self._op(full_name, *operands, flags=flags, result=node.dtype.mlir)
 

@@ -1,12 +1,13 @@
 """Allocations, and views of them."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tile_mlir._frontend.tracing.trace import current, current_launch, record
 from tile_mlir._frontend.tree.buffers import Buffer, Element, Space
-from tile_mlir._frontend.tree.dtypes import as_dtype, boolean, float64
+from tile_mlir._frontend.tree.dtypes import DType, as_dtype, boolean, float64
 from tile_mlir._frontend.tree.expressions import Expr, as_integer
 from tile_mlir._frontend.tree.integers import as_constant, as_shape
 from tile_mlir._frontend.tree.statements import Declare, Launch, Parallel
@@ -48,8 +49,18 @@ def describe(space: Space, shape: Any, dtype: Any, strides: Any = None) -> Buffe
     return Buffer(space, sizes, as_dtype(dtype), None if strides is None else as_shape(strides))
 
 
+def _back_with_scalars(vectors: Buffer, make: Callable[[Any, DType], Buffer]) -> Buffer:
+    """`make` takes the shape and the type of the array that is to hold the lanes."""
+    *outer, last = vectors.shape
+    vectors.scalars = make([*outer, last * vectors.dtype.lanes], vectors.dtype.element)
+    vectors.base = vectors.scalars.base
+    return vectors
+
+
 def allocate(space: Space, shape: Any, dtype: Any) -> Buffer:
     buffer = describe(space, shape, dtype)
+    if buffer.dtype.lanes > 1:
+        return _back_with_scalars(buffer, functools.partial(allocate, space))
     if buffer.is_tile:
         if current().find_owner(Parallel):
             raise refuse(f"a {space} tile belongs to the block; allocate it outside T.Parallel")
@@ -75,6 +86,9 @@ def view(src: Buffer, shape: Any = None, dtype: Any = None) -> Buffer:
         raise refuse(f"only a whole, dense array has views, found {src!r}")
     own = src.dtype if dtype is None else as_dtype(dtype)
     result = describe(src.space, src.shape if shape is None else as_shape(shape), own)
+    if own.lanes > 1:
+        return _back_with_scalars(result, functools.partial(view, src))
+    src = src if src.scalars is None else src.scalars
     bits, source_bits = (math.prod(each.shape) * each.dtype.bits for each in (result, src))
     if not isinstance(bits, Expr) and not isinstance(source_bits, Expr) and bits != source_bits:
         raise refuse(f"{src} has {source_bits} bits, but the view would have {bits}")

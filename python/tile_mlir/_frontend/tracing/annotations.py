@@ -42,6 +42,9 @@ class Ref:
 
 
 def make_parameter(name: str, annotation: Any) -> Parameter | None:
+    dtype = annotation.dtype if isinstance(annotation, Buffer) else annotation
+    if isinstance(dtype, DType) and dtype.lanes > 1:
+        raise refuse(f"'{name}' cannot be passed as {dtype}; pass {dtype.element}, and use T.view")
     if isinstance(annotation, Buffer) and annotation.space == "global":
         tensor = Buffer("global", annotation.shape, annotation.dtype, annotation.given_strides)
         tensor.name, tensor.place = name, annotation.place

@@ -115,7 +115,7 @@ def _has_tile_op(*regions: Region) -> bool:
     return (
         current().find_owner(Parallel) is None
         and any(each.buffer.is_tile for each in regions)
-        and all(each.buffer.space != "local" for each in regions)
+        and all(each.buffer.space != "local" and each.dtype.lanes == 1 for each in regions)
         and all(isinstance(extent, int) for each in regions for extent in each.shape)
     )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import FrameType
@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 from tile_mlir._frontend.state.effects import Effects
 from tile_mlir._frontend.tree.buffers import Element
-from tile_mlir._frontend.tree.expressions import Expr, Var
+from tile_mlir._frontend.tree.expressions import Expr, Var, Vector, is_vector, map_lanes
 from tile_mlir._frontend.tree.integers import learn
 from tile_mlir._frontend.tree.recorder import current_recorder, recording
 from tile_mlir._frontend.tree.scopes import Scope
@@ -58,11 +58,17 @@ class Trace:
         self.scope.is_open = False
         self.scope = self.scope.parent or self.scope
 
-    def bind(self, value: Expr) -> Var:
-        return bind(value)
+    def bind(self, value: Expr) -> Expr:
+        return map_lanes(bind, value)
 
-    def store(self, target: Element, value: Expr) -> None:
-        record(Store(target, value))
+    def store(self, target: Expr, value: Expr) -> None:
+        """Every lane of a vector, and every index, is read before the first lane is written."""
+        places, lanes = cast(Sequence[Element], target.split()), value.split()
+        if len(places) > 1:
+            places = [Element(each.buffer, pin(each.operands)) for each in places]
+            lanes = pin(tuple(lanes))
+        for place, lane in zip(places, lanes, strict=True):
+            record(Store(place, lane))
 
     def find_owner(
         self, kind: type[AnyStatement] | tuple[type[AnyStatement], ...]
@@ -141,6 +147,8 @@ def bind(value: Expr, name: str = "value") -> Var:
 
 def pin(value: Any, name: str = "value") -> Any:
     """The value as it is now, whatever is stored later. It looks into tuples and lists."""
+    if is_vector(value) and value.reads:
+        return Vector([pin(lane, name) for lane in value.split()])
     if isinstance(value, Expr) and value.reads:
         return bind(value, name)
     if type(value) in (tuple, list):

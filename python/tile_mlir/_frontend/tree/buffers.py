@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tile_mlir._frontend.tree.dtypes import DType
+from tile_mlir._frontend.tree.dtypes import MAX_LANES, DType
 from tile_mlir._frontend.tree.expressions import (
     Expr,
     Var,
     as_integer,
     cast,
     is_scalar,
+    is_vector,
+    join_lanes,
+    map_lanes,
 )
 from tile_mlir._frontend.tree.integers import Count, as_count, is_negated, subtract
 from tile_mlir._frontend.tree.recorder import current_recorder
@@ -41,6 +44,8 @@ class Buffer:
         self.place = here()
         # Whether it is the one element of a T.alloc_var.
         self.is_variable = False
+        # If its elements are vectors, the array that holds their lanes along its last dimension.
+        self.scalars: Buffer | None = None
 
     @property
     def strides(self) -> tuple[Count, ...]:
@@ -64,8 +69,10 @@ class Buffer:
     def __repr__(self) -> str:
         return f"'{self.name or self.space}' of shape {list(self.shape)}"
 
-    def __getitem__(self, key: Any) -> "Element | Region":
+    def __getitem__(self, key: Any) -> "Expr | Region":
         keys = list(key) if isinstance(key, tuple | list) else [key]
+        if any(map(is_vector, keys)):
+            return map_lanes(lambda *indices: self[indices], *keys)
         if any(each is Ellipsis for each in keys):
             at = [each is Ellipsis for each in keys].index(True)
             keys[at : at + 1] = [slice(None)] * (len(self.shape) - len(keys) + 1)
@@ -82,9 +89,10 @@ class Buffer:
 
     def __setitem__(self, key: Any, value: Any) -> None:
         target = self[key]
-        if isinstance(target, Region):
-            raise refuse("a slice cannot be assigned to; use T.copy or T.fill")
-        target.store(value)
+        if isinstance(target, Region) and not (is_vector(value) or isinstance(value, Region)):
+            raise refuse("a slice cannot be assigned to, except a vector; use T.copy or T.fill")
+        place = as_value(target)
+        current_recorder().store(place, cast(as_value(value), place.dtype))
 
     def __bool__(self) -> bool:
         raise refuse(f"{self} is neither true nor false; test an element, or use 'is None'")
@@ -155,6 +163,16 @@ class Element(Expr):
         # For each index, how far from the end the author has put it, or 0.
         self.from_end: tuple[int, ...] = ()
 
+    def split(self) -> Sequence[Expr]:
+        if self.buffer.scalars is None:
+            return (self,)
+        *outer, last = self.operands
+        count = self.dtype.lanes
+        lanes = [Element(self.buffer.scalars, [*outer, last * count + n]) for n in range(count)]
+        for lane in lanes:
+            lane.read_at = self.read_at
+        return lanes
+
     def store(self, value: Any) -> None:
         stored = cast(value, self.dtype)
         current_recorder().store(self, stored)
@@ -187,6 +205,21 @@ class Region:
 
     def __repr__(self) -> str:
         return f"{list(self.shape)} of '{self.buffer.name}'"
+
+
+def as_value(value: Any) -> Any:
+    """A short slice along one dimension as a vector. Anything else stays as it is."""
+    if not isinstance(value, Region):
+        return value
+    count = math.prod(value.shape)
+    if len(value.dims) > 1 or isinstance(count, Expr) or not 1 <= count <= MAX_LANES:
+        raise refuse(
+            f"a vector needs 1 to {MAX_LANES} elements in a line, found {value}; use T.copy"
+        )
+    elements = [value.at([n] * len(value.dims)) for n in range(count)]
+    for element in elements:
+        element.read_at = current_recorder().clock
+    return join_lanes([lane for element in elements for lane in element.split()])
 
 
 def find_element(value: Any) -> Element | None:

@@ -1,12 +1,14 @@
 """The types of scalars, and how mixed ones promote."""
 
 import functools
+import re
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
 from tile_mlir._support.places import refuse
 
 Kind = Literal["bool", "int", "uint", "float"]
+MAX_LANES = 64
 BY_NAME: dict[str, "DType"] = {}
 
 
@@ -15,6 +17,8 @@ class DType(str):
 
     kind: Kind
     bits: int
+    # More than 1 for a short vector, whose other fields are those of one lane.
+    lanes = 1
     # The MLIR type of a value. Integers have no sign there; the ops on them do.
     mlir: str
     # What a call does to a value and a type. `expressions` supplies it, as the result is its own.
@@ -28,6 +32,14 @@ class DType(str):
         return dtype
 
     @property
+    def element(self) -> "DType":
+        """The type of one lane."""
+        return self if self.lanes == 1 else BY_NAME[self.rpartition("x")[0]]
+
+    def with_lanes(self, lanes: int) -> "DType":
+        return self.element if lanes == 1 else _define_vector(str(self.element), lanes)
+
+    @property
     def stored(self) -> str:
         """The MLIR type of an element in memory."""
         return "i8" if self.kind == "bool" else self.mlir
@@ -39,7 +51,7 @@ class DType(str):
 
     @property
     def bytes(self) -> int:
-        return self.bits // 8
+        return self.bits * self.lanes // 8
 
     @property
     def is_float(self) -> bool:
@@ -69,8 +81,8 @@ class DType(str):
 
         return getattr(torch, self.array_name)
 
-    def __call__(self, value: Any) -> Any:
-        return DType.convert(value, self)
+    def __call__(self, value: Any, *rest: Any) -> Any:
+        return DType.convert((value, *rest) if rest else value, self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return as_dtype, (str(self),)
@@ -96,10 +108,27 @@ float8_e4m3fnuz = DType.define("float8_e4m3fnuz", "float", 8, "f8E4M3FNUZ")
 float8_e5m2fnuz = DType.define("float8_e5m2fnuz", "float", 8, "f8E5M2FNUZ")
 
 
+@functools.cache
+def _define_vector(element: str, lanes: int) -> DType:
+    if not 2 <= lanes <= MAX_LANES:
+        raise refuse(f"a vector has 2 to {MAX_LANES} lanes, found {lanes}")
+    vector, own = DType(f"{element}x{lanes}"), BY_NAME[element]
+    vector.kind, vector.bits, vector.mlir, vector.lanes = own.kind, own.bits, own.mlir, lanes
+    return vector
+
+
+def find_vector_type(name: str) -> DType | None:
+    """The type that a name such as `float16x2` gives."""
+    parts = re.fullmatch(r"(\w+)x(\d+)", name)
+    return BY_NAME[parts[1]].with_lanes(int(parts[2])) if parts and parts[1] in BY_NAME else None
+
+
 def as_dtype(value: Any) -> DType:
     """Takes a name, or a type of Python, NumPy or PyTorch."""
     name = value.__name__ if isinstance(value, type) else str(value).removeprefix("torch.")
     if name not in BY_NAME:
+        if vector := find_vector_type(name):
+            return vector
         known = ", ".join(dict.fromkeys(BY_NAME.values()))
         raise refuse(f"Tile does not support the type {name!r}; it has {known}")
     return BY_NAME[name]
@@ -107,6 +136,8 @@ def as_dtype(value: Any) -> DType:
 
 def promote(a: DType, b: DType) -> DType:
     """The type in which two operands meet."""
+    if (lanes := max(a.lanes, b.lanes)) > 1:
+        return promote(a.element, b.element).with_lanes(lanes)
     if a.is_float or b.is_float:
         floats = {float32 if t.is_float8 or t is tfloat32 else t for t in (a, b) if t.is_float}
         return float32 if floats == {float16, bfloat16} else max(floats, key=lambda t: t.bits)

@@ -4,7 +4,7 @@ import math
 import numbers
 import operator
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from tile_mlir._frontend.tree.dtypes import (
@@ -119,6 +119,8 @@ class Expr:
         return Expr("absf", dtype, cast(self, dtype))
 
     def __invert__(self) -> "Expr":
+        if self.dtype.lanes > 1:
+            return map_lanes(operator.invert, self)
         return binary(
             "xor",
             self,
@@ -136,6 +138,13 @@ class Expr:
 
     def __float__(self) -> float:
         raise refuse("Python's float and math need a known number; use T.cast, T.log and the like")
+
+    def split(self) -> Sequence["Expr"]:
+        """Its lanes. A scalar has one."""
+        if self.dtype.lanes == 1:
+            return (self,)
+        columns = zip(*(each.split() for each in self.operands), strict=True)
+        return [Expr(self.op, self.dtype.element, *operands) for operands in columns]
 
     def astype(self, dtype: Any) -> "Expr":
         return cast(self, dtype)
@@ -165,6 +174,16 @@ class Const(Expr):
 
     def __repr__(self) -> str:
         return repr(self.value)
+
+
+class Vector(Expr):
+    """A short vector, whose operands are its lanes. Statements take the lanes one by one."""
+
+    def __init__(self, lanes: Sequence[Expr]) -> None:
+        super().__init__("vector", lanes[0].dtype.with_lanes(len(lanes)), *lanes)
+
+    def split(self) -> Sequence[Expr]:
+        return self.operands
 
 
 class Var(Expr):
@@ -235,9 +254,42 @@ def as_expr(value: Any) -> Expr:
 
 def as_integer(value: Any) -> Expr:
     result = as_expr(value)
-    if result.dtype.is_float:
+    if result.dtype.is_float or result.dtype.lanes > 1:
         raise refuse(f"expected an integer, found a {result.dtype}")
     return result
+
+
+def is_vector(value: object) -> bool:
+    return isinstance(value, Expr) and value.dtype.lanes > 1
+
+
+def join_lanes(lanes: Sequence[Expr]) -> Expr:
+    return lanes[0] if len(lanes) == 1 else Vector(lanes)
+
+
+def spread(value: Any, lanes: int) -> Sequence[Any]:
+    """That many lanes of a vector, or copies of a scalar."""
+    if not is_vector(value):
+        return [value] * lanes
+    if value.dtype.lanes != lanes:
+        raise refuse(f"expected {lanes} lanes, found a {value.dtype}")
+    return list(value.split())
+
+
+def map_lanes(function: Callable[..., Any], *values: Any) -> Expr:
+    lanes = max(each.dtype.lanes if is_vector(each) else 1 for each in values)
+    columns = zip(*(spread(each, lanes) for each in values), strict=True)
+    return join_lanes([as_expr(function(*column)) for column in columns])
+
+
+def _cast_lanes(value: Any, dtype: DType) -> Expr:
+    """Takes a tuple of lanes too."""
+    if dtype.lanes == 1:
+        raise refuse(f"expected one {dtype}, found a {value.dtype}; use T.extract_lane")
+    lanes = value if isinstance(value, tuple) else spread(value, dtype.lanes)
+    if len(lanes) != dtype.lanes:
+        raise refuse(f"a {dtype} has {dtype.lanes} lanes, found {len(lanes)}")
+    return Vector([cast(each, dtype.element) for each in lanes])
 
 
 def _round_to_tfloat32(value: Expr) -> Expr:
@@ -251,6 +303,8 @@ def _round_to_tfloat32(value: Expr) -> Expr:
 
 def cast(value: Any, to: Any) -> Expr:
     dtype = as_dtype(to)
+    if dtype.lanes > 1 or is_vector(value):
+        return _cast_lanes(value, dtype)
     # A Python float is an f32, unless that would lose bits which the type has.
     keeps_bits = dtype.bits == 64 or not dtype.is_float
     source = as_expr(Const(value, float64) if isinstance(value, float) and keeps_bits else value)
@@ -339,6 +393,8 @@ def _divide_floats(a: Expr, b: Expr) -> tuple[Expr, Expr]:
 
 
 def binary(op: str, lhs: Any, rhs: Any) -> Expr:
+    if is_vector(lhs) or is_vector(rhs):
+        return map_lanes(lambda a, b: binary(op, a, b), lhs, rhs)
     if op == "pow":
         return _power(lhs, rhs)
     a, b = (_unify_shift if op in _SHIFTS else _unify_bits if op in _BIT_OPS else unify)(lhs, rhs)
@@ -360,6 +416,8 @@ def binary(op: str, lhs: Any, rhs: Any) -> Expr:
 
 
 def select(condition: Any, a: Any, b: Any) -> Expr:
+    if any(map(is_vector, (condition, a, b))):
+        return map_lanes(select, condition, a, b)
     test = cast(condition, boolean)
     values = unify(a, b)
     if isinstance(test, Const):

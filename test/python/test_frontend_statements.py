@@ -2,6 +2,7 @@
 # RUN: %pytest %s --device=cpu
 """Other spellings of kernels, loops and branches, and annotations."""
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -42,3 +43,177 @@ def test_a_block_number_is_no_sequence():
 def test_a_hint_checks_its_arguments():
     with pytest.raises(TileError, match="must be positive, found 0"):
         T.annotate_min_blocks_per_sm(0)
+
+
+def collatz(start, Y, at):
+    """No macro, since its statements are calls."""
+    n, steps = T.alloc_var("int32", start), T.alloc_var("int32")
+    with T.While(n[0] != 1):
+        with T.If(steps[0] == 20), T.Then():
+            T.loop_break()
+        steps[0] += 1
+        with T.If(n[0] % 2 == 0):
+            with T.Then():
+                n[0] //= 2
+                T.continue_loop()
+            with T.Else():
+                n[0] *= 3
+        T.buffer_store(n.buffer, T.BufferLoad(n.buffer, [0]) + 1, [0])
+    T.Assert(steps[0] <= 20, "too many steps")
+    Y[at] = steps[0]
+
+
+def test_statements_as_calls():
+    @T.prim_func
+    def kernel(Y: T.Tensor((32,), "int32")):
+        with T.Kernel(1, threads=32):
+            t = T.launch_thread("threadIdx.x", 32)
+            start = T.int32()
+            T.let(start, T.bind(t) + T.meta_var(1))
+            collatz(start, Y, t)
+
+    def count(n):
+        return 0 if n == 1 else 1 + count(3 * n + 1 if n % 2 else n // 2)
+
+    assert_array_equal(run(kernel), [min(count(n), 20) for n in range(1, 33)])
+
+
+def test_a_macro_in_the_condition_of_while_runs_each_time():
+    @T.macro
+    def is_small(v: T.Var):
+        return v < 5
+
+    @T.prim_func
+    def kernel(Y: T.Tensor((1,), "int32")):
+        with T.Kernel(1):
+            v = T.alloc_var("int32")
+            with T.While(is_small(v)):
+                v += 2
+                if v > 50:
+                    T.loop_break()
+            Y[0] = v
+
+    assert_array_equal(run(kernel), [6])
+
+
+def test_handles_and_declarations():
+    @T.prim_func
+    def kernel(x: T.handle, y: T.handle):
+        T.func_attr({"tir.noalias": True})
+        m, n = T.int32(), T.Var("n", "int32")
+        X = T.match_buffer(x, (m, n), "int32", strides=["row", 1])
+        Y = T.match_buffer(y, (n,), "int32")
+        middle = T.alloc_buffer((n,), "int32")
+        with T.Kernel(n) as column:
+            total = T.alloc_buffer((1,), "int32", scope="local.var")
+            for row in range(m):
+                total[0] += X[row, column]
+            middle[column] = total[0] + T.get_block_extent()
+        with T.Kernel(n) as column:
+            Y[column] = T.decl_buffer((1, n), "int32", middle.data)[0, column]
+
+    x = np.arange(24, dtype=np.int32).reshape(3, 8)[:, :4]
+    assert_array_equal(run(kernel, x), x.sum(0) + 4)
+
+
+def test_options_in_the_body():
+    def make(annotate):
+        @T.prim_func
+        def kernel(X: T.Tensor((1,), "float32"), Y: T.Tensor((1,), "float32")):
+            annotate()
+            with T.Kernel(1):
+                Y[0] = T.exp2(X[0])
+
+        return kernel
+
+    fast = {"tl.enable_fast_math": True}
+    by_config = make(lambda: T.annotate_pass_configs(fast))
+    by_flag = make(lambda: T.annotate_compile_flags("--use_fast_math"))
+    assert all("afn" in tile_mlir.compile(each).mlir for each in (by_config, by_flag))
+    slow = {tile_mlir.PassConfigKey.TL_ENABLE_FAST_MATH: False}
+    assert "afn" not in tile_mlir.compile(by_config, pass_configs=slow).mlir
+    assert_array_equal(run(by_config, np.float32([3])), [8])
+
+
+def test_the_name_of_a_finished_loops_variable():
+    @T.prim_func
+    def kernel(Y: T.Tensor((6,), "int32")):
+        with T.Kernel(1):
+            squares = T.alloc_shared(6, "int32")
+            for step in T.serial(6):
+                n = T.alloc_var("int32")
+                n = step * step
+                squares[step] = n
+            for n in T.Parallel(6):
+                Y[n] = squares[n] + 10 * n
+
+    assert_array_equal(run(kernel), np.arange(6) ** 2 + 10 * np.arange(6))
+
+
+@pytest.mark.parametrize("column_major", [False, True])
+def test_persistent_scheduler(column_major):
+    @T.prim_func
+    def kernel(Y: T.Tensor((3, 5, 2), "int32")):
+        with T.Kernel(4) as worker:
+            tiles = T.PersistentTileScheduler(3, 5, 4, swizzle_size=2, column_major=column_major)
+            tiles.init(worker)
+            while tiles.valid():
+                Y[tiles.m_idx, tiles.n_idx, 0] = tiles.linear_idx
+                Y[tiles.m_idx, tiles.n_idx, 1] = tiles.current_iter
+                tiles.next_tile()
+
+    by_columns = [[0, 1, 6, 7, 12], [2, 3, 8, 9, 13], [4, 5, 10, 11, 14]]
+    by_rows = [[0, 2, 4, 6, 8], [1, 3, 5, 7, 9], [10, 11, 12, 13, 14]]
+    order = np.array(by_columns if column_major else by_rows)
+    assert_array_equal(run(kernel), np.stack([order, order // 4], -1))
+
+
+def test_a_scheduler_of_ones_own():
+    @T.meta_class
+    class Diagonal(T.BaseTileScheduler):
+        def __init__(self, count):
+            super().__init__()
+            self._total_tiles = count
+
+        def update_current_idx(self, linear_idx):
+            self._m_idx[0] = linear_idx
+            if linear_idx > 1:
+                self._n_idx[0] = self._n_idx[0] + 1
+
+    @T.prim_func
+    def kernel(Y: T.Tensor((4,), "int32")):
+        with T.Kernel(1):
+            tiles = Diagonal(4)
+            tiles.init(0)
+            while tiles.valid():
+                Y[tiles.m_idx] = tiles.n_idx
+                tiles.next_tile(1)
+
+    assert_array_equal(run(kernel), [0, 0, 1, 2])
+
+
+def store_outside_an_arm(X):
+    with T.If(X[0] > 0):
+        X[0] = 1
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (store_outside_an_arm, "must stand in the T.Then"),
+        (lambda X: T.Else(), "directly in a T.If"),
+        (lambda X: T.loop_break(), "in a serial loop"),
+        (lambda X: T.let(X[0], 1), "T.let needs"),
+        (lambda X: T.print(T.float32()), "is used outside"),
+        (lambda X: T.launch_thread("threadIdx.x", 64), "the extent 128, found 64"),
+        (lambda X: T.match_buffer(X[0:4], (4,)), "needs a T.handle"),
+        (lambda X: T.func_attr({"calling_conv": 2}), "out of scope: the attribute"),
+    ],
+)
+def test_mistakes(mistake, message):
+    def kernel(X: T.Tensor((8,), "int32")):
+        with T.Kernel(1):
+            mistake(X)
+
+    with pytest.raises(TileError, match=rf"statements.py:\d+:\d+: error: .*{message}"):
+        tile_mlir.compile(T.prim_func(kernel))

@@ -52,9 +52,10 @@ class JITFunction(ABC):
 
     def _build(self, function: PrimFunc) -> JITKernel:
         """A change of state often leaves the kernel as it was."""
-        settings = read_settings(**{k: v for k, v in self.options.items() if k != "out_idx"})
-        text = print_function(as_prim_func(function), settings.is_fast)
-        key = text, *(each.dtype for each in function.params), *function.outputs
+        options = {name: value for name, value in self.options.items() if name != "out_idx"}
+        settings = read_settings(as_prim_func(function), **options)
+        text = print_function(function, settings.is_fast)
+        key = text, *settings.disable, *(each.dtype for each in function.params), *function.outputs
         kernel = self._kernels.get(key) or JITKernel(function, **self.options)
         self._kernels[key] = kernel
         return kernel

@@ -29,7 +29,7 @@ class JITKernel(Kernel):
     def __init__(
         self, func: PrimFunc, out_idx: Sequence[int] | int | None = None, **options: Any
     ) -> None:
-        settings = read_settings(**options)
+        settings = read_settings(as_prim_func(func), **options)
         self.prim_func = as_prim_func(func)
         self._outputs = Outputs(func, out_idx)
         self._inputs = self._outputs.inputs

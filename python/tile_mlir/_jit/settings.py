@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from tile_mlir._frontend.tree.function import Function
 from tile_mlir._jit.pass_configs import DISABLED_BY, REPORTED_BY, PassConfigKey, find_key
 from tile_mlir._jit.targets import Target
 from tile_mlir._support.places import here, refuse
@@ -49,6 +50,8 @@ def _apply_pass_configs(settings: Settings, pass_configs: Mapping[Any, Any]) -> 
 
 
 def read_settings(
+    function: Function | None = None,
+    /,
     *,
     target: Any = None,
     device: str | None = None,
@@ -59,6 +62,7 @@ def read_settings(
     verbose: bool | None = None,
     **others: Any,
 ) -> Settings:
+    """The caller's pass configs override those that the function's body has annotated."""
     for name, value in others.items():
         if value is not None or name not in ("target_host", "debug_root_path"):
             raise refuse(f"Tile does not support the option '{name}'")
@@ -67,6 +71,8 @@ def read_settings(
     wanted = Target(target)
     settings = Settings(device=device or wanted.choose_device(), target=wanted.choose_chip())
     settings.disable += [disable] if isinstance(disable, str) else disable
-    _apply_pass_configs(settings, pass_configs or {})
+    own = function.pass_configs if function else {}
+    _apply_pass_configs(settings, {**own, **(pass_configs or {})})
+    _apply_flags(settings, function.compile_flags if function else None)
     _apply_flags(settings, compile_flags)
     return settings

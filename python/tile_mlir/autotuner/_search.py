@@ -112,8 +112,8 @@ class Search:
             shown.append(("#", number))
         candidate = tuner_api.Candidate(json.dumps(shown).encode(), b"", b"", b"")
         try:
-            settings = read_settings(**merge_options(self._options, config))
             function = as_prim_func(self._trace(**get_keywords(config)))
+            settings = read_settings(function, **merge_options(self._options, config))
             candidate.source = print_function(function, settings.is_fast).encode()
             candidate.workload = self._find_workload(function)
         except Exception as error:

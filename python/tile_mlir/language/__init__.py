@@ -6,17 +6,27 @@ import builtins as _builtins
 import math as _math
 import operator as _operator
 
+from tile_mlir._frontend.tracing import annotations as _annotations
 from tile_mlir._frontend.tracing.allocations import view as view
 from tile_mlir._frontend.tracing.annotations import Ref as Ref
 from tile_mlir._frontend.tracing.functions import PrimFunc as PrimFunc
 from tile_mlir._frontend.tree import dtypes as _dtypes
+from tile_mlir._frontend.tree import expressions as _expressions
 from tile_mlir._frontend.tree import integers as _integers
 from tile_mlir.language import _lookup, _scalars, _threads, _vectors, _words
+from tile_mlir.language._classes import meta_class as meta_class
+from tile_mlir.language._declarations import alloc_buffer as alloc_buffer
+from tile_mlir.language._declarations import annotate_compile_flags as annotate_compile_flags
+from tile_mlir.language._declarations import annotate_pass_configs as annotate_pass_configs
+from tile_mlir.language._declarations import decl_buffer as decl_buffer
+from tile_mlir.language._declarations import func_attr as func_attr
+from tile_mlir.language._declarations import match_buffer as match_buffer
 from tile_mlir.language._hints import annotate_l2_hit_ratio as annotate_l2_hit_ratio
 from tile_mlir.language._hints import annotate_min_blocks_per_sm as annotate_min_blocks_per_sm
 from tile_mlir.language._hints import annotate_restrict_buffers as annotate_restrict_buffers
 from tile_mlir.language._hints import evaluate as evaluate
 from tile_mlir.language._hints import likely as likely
+from tile_mlir.language._hints import reads as reads
 from tile_mlir.language._loops import Parallel as Parallel
 from tile_mlir.language._loops import Persistent as Persistent
 from tile_mlir.language._loops import Pipelined as Pipelined
@@ -38,6 +48,9 @@ from tile_mlir.language._manual import set_max_nreg as set_max_nreg
 from tile_mlir.language._manual import tma_copy as tma_copy
 from tile_mlir.language._manual import wait_wgmma as wait_wgmma
 from tile_mlir.language._manual import wgmma_gemm as wgmma_gemm
+from tile_mlir.language._regions import annotate_safe_value as annotate_safe_value
+from tile_mlir.language._regions import index_to_coordinates as index_to_coordinates
+from tile_mlir.language._regions import transpose as transpose
 from tile_mlir.language._scalars import Cast as Cast
 from tile_mlir.language._scalars import all_of as all_of
 from tile_mlir.language._scalars import any_of as any_of
@@ -51,6 +64,22 @@ from tile_mlir.language._scalars import min_value as min_value
 from tile_mlir.language._scalars import popcount as popcount
 from tile_mlir.language._scalars import reinterpret as reinterpret
 from tile_mlir.language._scalars import sigmoid as sigmoid
+from tile_mlir.language._schedulers import BaseTileScheduler as BaseTileScheduler
+from tile_mlir.language._schedulers import PersistentTileScheduler as PersistentTileScheduler
+from tile_mlir.language._statements import Assert as Assert
+from tile_mlir.language._statements import BufferLoad as BufferLoad
+from tile_mlir.language._statements import Else as Else
+from tile_mlir.language._statements import If as If
+from tile_mlir.language._statements import Then as Then
+from tile_mlir.language._statements import While as While
+from tile_mlir.language._statements import bind as bind
+from tile_mlir.language._statements import buffer_store as buffer_store
+from tile_mlir.language._statements import continue_loop as continue_loop
+from tile_mlir.language._statements import launch_thread as launch_thread
+from tile_mlir.language._statements import let as let
+from tile_mlir.language._statements import loop_break as loop_break
+from tile_mlir.language._statements import meta_var as meta_var
+from tile_mlir.language._statements import sblock as sblock
 from tile_mlir.language._storage import alloc_fragment as alloc_fragment
 from tile_mlir.language._storage import alloc_global as alloc_global
 from tile_mlir.language._storage import alloc_local as alloc_local
@@ -74,9 +103,13 @@ from tile_mlir.language._structure import prim_func as prim_func
 from tile_mlir.language._structure import use_swizzle as use_swizzle
 from tile_mlir.language._threads import device_assert as device_assert
 from tile_mlir.language._threads import get_block_binding as get_block_binding
+from tile_mlir.language._threads import get_block_bindings as get_block_bindings
+from tile_mlir.language._threads import get_block_extent as get_block_extent
+from tile_mlir.language._threads import get_block_extents as get_block_extents
 from tile_mlir.language._threads import get_thread_binding as get_thread_binding
 from tile_mlir.language._threads import get_thread_bindings as get_thread_bindings
 from tile_mlir.language._threads import get_thread_extent as get_thread_extent
+from tile_mlir.language._threads import get_thread_extents as get_thread_extents
 from tile_mlir.language._threads import sync_grid as sync_grid
 from tile_mlir.language._threads import sync_threads as sync_threads
 from tile_mlir.language._threads import thread_binding as thread_binding
@@ -167,6 +200,9 @@ floor = _scalars.define_rounding("floor", _math.floor)
 trunc = _scalars.define_rounding("trunc", _math.trunc)
 round = nearbyint = _scalars.define_rounding("roundeven", _builtins.round)
 
+Var, handle, PrimExpr = _annotations.Variable, _annotations.Handle, _expressions.Expr
+inline, writes, break_loop = macro, reads, loop_break
+allocate = sblock_alloc_buffer = alloc_buffer
 ramp, broadcast = Ramp, Broadcast
 add2, sub2, mul2, max2, min2 = map(_vectors.define_packed, ("add", "sub", "mul", "max", "min"))
 ldg32, ldg64, ldg128, ldg256 = (_words.define_load("global", n) for n in (32, 64, 128, 256))

@@ -28,6 +28,10 @@ def annotate_restrict_buffers(*buffers: Buffer) -> None:
     check_tensors("T.annotate_restrict_buffers", buffers)
 
 
+def reads(*regions: Any) -> None:
+    """The compiler sees what a block accesses."""
+
+
 def likely(cond: Any) -> Any:
     return cond
 

@@ -21,6 +21,7 @@ from tile_mlir._frontend.tree.expressions import (
 from tile_mlir._frontend.tree.integers import count_written_bits
 from tile_mlir._runtime.capi import TYPES
 from tile_mlir._support.places import refuse, refuse_keywords
+from tile_mlir.language._regions import fold_conditions
 
 
 def _simplify(result: Expr) -> Any:
@@ -126,12 +127,15 @@ def min_value(dtype: Any) -> Expr:
 
 
 def all_of(*conditions: Any) -> Expr:
+    """Of an array or a slice, each element is a condition."""
+    conditions = tuple(fold_conditions("and_", each) for each in conditions)
     return functools.reduce(
         lambda a, b: select(a, Cast(boolean, b), False), conditions, as_expr(True)
     )
 
 
 def any_of(*conditions: Any) -> Expr:
+    conditions = tuple(fold_conditions("or_", each) for each in conditions)
     return functools.reduce(
         lambda a, b: select(a, True, Cast(boolean, b)), conditions, as_expr(False)
     )

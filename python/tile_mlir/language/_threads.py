@@ -12,7 +12,7 @@ from tile_mlir._frontend.tracing.trace import current_launch, record
 from tile_mlir._frontend.tree.buffers import Buffer, Element, Region, as_region
 from tile_mlir._frontend.tree.dtypes import float32, int64
 from tile_mlir._frontend.tree.expressions import Expr, as_expr, cast
-from tile_mlir._frontend.tree.integers import as_constant
+from tile_mlir._frontend.tree.integers import Count, as_constant, as_count
 from tile_mlir._frontend.tree.statements import Op
 from tile_mlir._support.places import refuse, refuse_keywords
 
@@ -39,6 +39,23 @@ def get_thread_bindings() -> list[Expr]:
 def get_block_binding(dim: int = 0) -> Expr:
     counters = current_launch("a block's number").counters
     return counters[dim] if dim < len(counters) else as_expr(0)
+
+
+def get_thread_extents() -> list[int]:
+    return [get_thread_extent(dim) for dim in range(3)]
+
+
+def get_block_bindings() -> list[Expr]:
+    return list(current_launch("a block's number").counters)
+
+
+def get_block_extent(dim: int = 0) -> Count:
+    counters = current_launch("the grid's extent").counters
+    return as_count(counters[dim].stop) if dim < len(counters) else 1
+
+
+def get_block_extents() -> list[Count]:
+    return [get_block_extent(dim) for dim in range(3)]
 
 
 def thread_binding(

@@ -5,11 +5,12 @@ from typing import Any
 
 from tile_mlir._frontend.tracing import copies
 from tile_mlir._frontend.tracing.allocations import allocate
+from tile_mlir._frontend.tracing.control import only_if
 from tile_mlir._frontend.tracing.copies import as_window, converts_natively, hold_region, squeeze
 from tile_mlir._frontend.tracing.trace import record
 from tile_mlir._frontend.tree.buffers import Buffer, Element, Region, as_region, find_element
 from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int32, int64, promote, tfloat32
-from tile_mlir._frontend.tree.expressions import Const, Expr, as_integer, cast
+from tile_mlir._frontend.tree.expressions import Const, Expr, as_integer, cast, is_run_time
 from tile_mlir._frontend.tree.integers import as_constant
 from tile_mlir._frontend.tree.statements import Index, Op, Window
 from tile_mlir._support.places import refuse, refuse_keywords
@@ -69,7 +70,22 @@ def gemm(
 ) -> None:
     """Adds the product of `A` and `B` to `C`. Of float32 operands, 10 bits of fraction count."""
     refuse_keywords("T.gemm", mbar=mbar)
+    if any(as_region(each).is_empty for each in (A, B, C)):
+        _multiply_nothing((A, B, C), transpose_A, transpose_B, clear_accum)
+        return
     record(make_gemm((A, B, C), transpose_A, transpose_B, policy, clear_accum))
+
+
+def _multiply_nothing(
+    matrices: tuple[Any, Any, Any], transpose_A: bool, transpose_B: bool, clear_accum: Any
+) -> None:
+    a, b, c = (_as_matrix(each).shape for each in matrices)
+    (m, k), (other_k, n) = a[::-1] if transpose_A else a, b[::-1] if transpose_B else b
+    if k != other_k or c != (m, n):
+        raise refuse(f"T.gemm cannot add the product of {[m, k]} and {[other_k, n]} to {list(c)}")
+    if is_run_time(clear_accum) or clear_accum:
+        with only_if(clear_accum):
+            clear(matrices[2])
 
 
 def make_gemm(
@@ -132,6 +148,10 @@ def _reduce(buffer: Any, out: Any, dim: int, combiner: str, is_abs: bool, clear:
     kept = [*source.shape[:axis], *source.shape[axis + 1 :]]
     if [n for n in kept if n != 1] != squeeze(dest):
         raise refuse(f"reducing {source} along {dim} gives {kept}, found {dest}")
+    if source.is_empty and (dest.is_empty or combiner == "add" or not clear):
+        if clear:
+            copies.fill(dest, 0)
+        return
     dtype = _find_signed_type(dest.dtype, combiner)
     result = _stage(dest, dtype, not clear)
     magnitude = " abs" * (is_abs and source.dtype.is_signed)
@@ -181,6 +201,8 @@ def cumsum(src: Any, dst: Any = None, dim: int = 0, reverse: bool = False) -> No
     """In place, if there is no `dst`."""
     source, dest = copies.pair(src, src if dst is None else dst)
     axis = _normalize_dim(dim, source)
+    if source.is_empty:
+        return
     dtype = _find_signed_type(dest.dtype, "add")
     result = _stage(dest, dtype, False)
     operands = [as_window(_stage(source, dtype, True)), as_window(result, source.shape)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tile_mlir._frontend.printing.writer import (
     Value,
     Writer,
+    format_element,
     format_float,
     join,
     spell_element,
@@ -75,6 +76,8 @@ class ScalarPrinter:
     def array(self, buffer: Buffer) -> Value:
         """A view is made where it is first needed."""
         values = self.writer.values
+        if buffer.is_empty:
+            raise self.writer.place.refuse(f"this needs an element, but {buffer} has none")
         if buffer.scalars is not None:
             raise self.writer.place.refuse(f"this needs scalars, but {buffer} holds {buffer.dtype}")
         if buffer not in values and buffer.base is not buffer:
@@ -284,7 +287,7 @@ class ScalarPrinter:
             self._reads = outer
         return result
 
-    def address(self, element: Element) -> str:
+    def address(self, element: Element, options: str = "") -> str:
         """What follows the value in an op that accesses an element."""
         array, indices = self.array(element.buffer), element.operands
         if element.buffer.is_variable:
@@ -292,14 +295,29 @@ class ScalarPrinter:
                 return f"{array}[] : {array.type}"
             own = spell_type(element.buffer, [1])
             array = self.writer.compute(f"tile.view {array} : {array.type} to {own}", own)
-        return f"{array}[{self.indices(indices)}] : {array.type}"
+        return f"{array}[{self.indices(indices)}]{options} : {array.type}"
+
+    def set_pad(self, tensor: Buffer, pad: Const) -> None:
+        """For the rest of the open region."""
+        self.writer.values[tensor.base, "pad"] = Value(format_element(pad), pad.dtype.stored)
+
+    def spell_pad(self, tensor: Buffer) -> str:
+        pad = self.writer.values.get((tensor.base, "pad"))
+        if pad is not None and pad.type != tensor.dtype.stored:
+            raise self.writer.place.refuse(f"{tensor} has a safe value of another type")
+        return "" if pad is None else f" pad({pad} : {pad.type})"
 
     def _load(self, element: Element) -> Value:
+        if element.buffer.is_empty:
+            return self.value(Const(0, element.dtype))
         held = spell_element(element.buffer)
-        value = self.writer.define(f"tile.load {self.address(element)}", held)
+        address = self.address(element, self.spell_pad(element.buffer))
+        value = self.writer.define(f"tile.load {address}", held)
         return value if held == element.dtype.mlir else self.cast(value, int8, boolean)
 
     def store(self, element: Element, node: Expr) -> None:
+        if element.buffer.is_empty:
+            return
         value = self.value(node)
         if spell_element(element.buffer) != element.dtype.mlir:
             value = self.cast(value, boolean, int8)

@@ -13,11 +13,13 @@ from tile_mlir._frontend.tree.statements import (
     Block,
     Declare,
     For,
+    Group,
     If,
     Index,
     Launch,
     Let,
     Op,
+    Pad,
     Parallel,
     Specialized,
     Statement,
@@ -48,6 +50,8 @@ class StatementPrinter:
             Assume: lambda each: self._scalars.assume(each.condition),
             Op: self._print_op,
             If: self._print_if,
+            Group: self._print_if,
+            Pad: lambda pad: self._scalars.set_pad(pad.tensor, pad.value),
             For: self._print_for,
             While: self._print_while,
             Parallel: self._print_parallel,
@@ -114,7 +118,10 @@ class StatementPrinter:
 
     def _print_op(self, op: Op) -> None:
         operands = map(self._print_operand, op.operands)
-        self._writer.op(op.text.format(*operands, fast_accum=" fast_accum" * self._scalars.is_fast))
+        tensors = (each for each in op.operands if isinstance(each, Buffer))
+        pad = "".join(map(self._scalars.spell_pad, tensors)) if "{pad}" in op.text else ""
+        fast_accum = " fast_accum" * self._scalars.is_fast
+        self._writer.op(op.text.format(*operands, fast_accum=fast_accum, pad=pad))
 
     def _print_if(self, branch: If) -> None:
         condition = self._scalars.value(branch.condition)

@@ -1,5 +1,6 @@
 """Lines of MLIR, with their locations and the names of their values."""
 
+import math
 import re
 import struct
 from collections import ChainMap
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.dtypes import DType
+from tile_mlir._frontend.tree.expressions import Const
 from tile_mlir._support.places import Place
 
 
@@ -23,6 +25,17 @@ def format_float(value: float, dtype: DType) -> str:
     code = ">d" if dtype.bits == 64 else ">f"
     text = f"{value:.17e}" if dtype.bits == 64 else f"{value:.8e}"
     return text if text[-1].isdigit() else "0x" + struct.pack(code, value).hex().upper()
+
+
+def format_element(constant: Const) -> str:
+    """As an attribute of its type in memory."""
+    value, dtype = constant.value, constant.dtype
+    if not dtype.is_float:
+        return str(value - (1 << dtype.bits) if value >= 1 << dtype.bits - 1 else value)
+    if math.isnan(value):
+        return "0x80" if dtype.endswith("fnuz") else f"0x{(1 << dtype.bits - 1) - 1:X}"
+    # MLIR rounds a number that is too large to infinity.
+    return f"{value:.17e}".replace("inf", "1.0e999")
 
 
 class Value(NamedTuple):

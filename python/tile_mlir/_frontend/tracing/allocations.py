@@ -40,7 +40,7 @@ def describe(space: Space, shape: Any, dtype: Any, strides: Any = None) -> Buffe
         sizes = tuple(as_constant(each, f"the shape of a {space} array") for each in sizes) or (1,)
     if not sizes:
         raise refuse("a tensor needs a dimension; give a scalar the shape (1,)")
-    if any(isinstance(size, int) and size < (space != "global") for size in sizes):
+    if any(isinstance(size, int) and size < 0 for size in sizes):
         raise refuse(f"a {space} array cannot have the shape {list(sizes)}")
     if strides is not None and len(strides) != len(sizes):
         raise refuse(f"{len(sizes)} sizes need as many strides, found {len(strides)}")
@@ -61,6 +61,8 @@ def allocate(space: Space, shape: Any, dtype: Any) -> Buffer:
     buffer = describe(space, shape, dtype)
     if buffer.dtype.lanes > 1:
         return _back_with_scalars(buffer, functools.partial(allocate, space))
+    if buffer.is_empty:
+        return buffer
     if buffer.is_tile:
         if current().find_owner(Parallel):
             raise refuse(f"a {space} tile belongs to the block; allocate it outside T.Parallel")

@@ -1,15 +1,16 @@
 """The types that parameters are annotated with."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from tile_mlir._frontend.tracing.allocations import describe, view
 from tile_mlir._frontend.tree.buffers import Buffer, Space
-from tile_mlir._frontend.tree.dtypes import DType
-from tile_mlir._frontend.tree.expressions import Var
+from tile_mlir._frontend.tree.dtypes import DType, as_dtype, int32, int64, uint64
+from tile_mlir._frontend.tree.expressions import Size, Var
 from tile_mlir._frontend.tree.function import Parameter
-from tile_mlir._support.places import refuse
+from tile_mlir._support.places import here, refuse
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,43 @@ class Ref:
         return cls
 
 
+class _StandsForVar(type):
+    def __instancecheck__(cls, value: Any) -> bool:
+        return isinstance(value, Var)
+
+
+class Variable(metaclass=_StandsForVar):
+    """`T.Var`. A call gives a value that a tensor's shape or `T.let` is to define.
+
+    As the annotation of a macro's parameter, it means `T.Ref`.
+    """
+
+    def __new__(cls, name: str, dtype: Any = "int32") -> Any:
+        own = as_dtype(dtype)
+        return Size(name, own) if own in (int32, int64) else Var(name, own)
+
+
+_numbers = itertools.count()
+DType.declare = lambda dtype: Variable(f"unnamed{next(_numbers)}", dtype)
+
+
+class Handle(Var):
+    """A parameter of the type `T.handle`, which `T.match_buffer` makes a tensor."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, uint64)
+        self.place = here()
+        self.tensor: Parameter | None = None
+
+    def get_tensor(self) -> Parameter:
+        if self.tensor is None:
+            raise self.place.refuse(f"the handle '{self.name}' needs a T.match_buffer")
+        return self.tensor
+
+
 def make_parameter(name: str, annotation: Any) -> Parameter | None:
+    if annotation is Handle:
+        return Handle(name)
     dtype = annotation.dtype if isinstance(annotation, Buffer) else annotation
     if isinstance(dtype, DType) and dtype.lanes > 1:
         raise refuse(f"'{name}' cannot be passed as {dtype}; pass {dtype.element}, and use T.view")

@@ -93,6 +93,8 @@ def pair(source: Any, dest: Any) -> tuple[Region, Region]:
 def for_each(regions: Sequence[Region], act: Callable[..., Any]) -> None:
     """Calls `act` with an element of each region, for the offsets that all of them have."""
     current_launch("this op")
+    if any(each.is_empty for each in regions):
+        return
     extents = []
     for sizes in zip(*map(squeeze, regions), strict=True):
         least = as_expr(sizes[0])
@@ -115,6 +117,7 @@ def _has_tile_op(*regions: Region) -> bool:
     return (
         current().find_owner(Parallel) is None
         and any(each.buffer.is_tile for each in regions)
+        and not any(each.is_empty for each in regions)
         and all(each.buffer.space != "local" and each.dtype.lanes == 1 for each in regions)
         and all(isinstance(extent, int) for each in regions for extent in each.shape)
     )
@@ -139,7 +142,7 @@ def _record_copy(source: Region, dest: Region, options: str, notice: Notice | No
     if notice:
         along += f" notify {{{len(operands) - 2}}}[{{{len(operands) - 1}}}]"
     if tile is dest:
-        text = f"tile.copy {{1}}[{origin}] to {{0}}{along} : {{1.type}} to {{0.type}}"
+        text = f"tile.copy {{1}}[{origin}] to {{0}}{along}{{pad}} : {{1.type}} to {{0.type}}"
     else:
         text = f"tile.copy {{0}} to {{1}}[{origin}]{along} : {{0.type}} to {{1.type}}"
     record(Op(text, operands))

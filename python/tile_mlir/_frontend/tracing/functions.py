@@ -2,12 +2,13 @@
 
 import ast
 import functools
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tile_mlir._frontend.printing.printer import print_function
 from tile_mlir._frontend.syntax.source import Source
-from tile_mlir._frontend.tracing.annotations import Ref, make_parameter
+from tile_mlir._frontend.tracing.annotations import Handle, Ref, Variable, make_parameter
 from tile_mlir._frontend.tracing.frames import Frame
 from tile_mlir._frontend.tracing.trace import tracing
 from tile_mlir._frontend.tree.dtypes import as_dtype
@@ -63,7 +64,9 @@ def trace_function(
     outputs = [len(parameters) + trace.outputs.index(each) for each in returned]
     name = source.function.__name__
     params = [parameters[each] for each in source.parameters if each in parameters] + trace.outputs
-    return PrimFunc(name, source.place, params, trace.body, outputs)
+    params = [each.get_tensor() if isinstance(each, Handle) else each for each in params]
+    options = trace.pass_configs, trace.compile_flags
+    return PrimFunc(name, source.place, params, trace.body, outputs, *options)
 
 
 class Macro:
@@ -80,8 +83,13 @@ class Macro:
     def _references(self) -> set[str]:
         """Other annotations only document a macro, and need not be valid."""
         nodes = (n for n in ast.walk(self._source.definition.args) if isinstance(n, ast.arg))
-        named = (n.arg for n in nodes if n.annotation and "Ref" in ast.unparse(n.annotation))
-        return {name for name in named if self._source.find_annotation(name) is Ref}
+        named = (
+            n.arg
+            for n in nodes
+            if n.annotation and re.search(r"Ref|\.Var$", ast.unparse(n.annotation))
+        )
+        found = {name: self._source.find_annotation(name) for name in named}
+        return {name for name, kind in found.items() if kind is Ref or kind is Variable}
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         frame = Frame()

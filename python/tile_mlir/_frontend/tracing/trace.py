@@ -39,6 +39,8 @@ class Trace:
     # The names that T.const has declared, and the tensors of T.empty.
     declared: list[str] = field(default_factory=list)
     outputs: list[Any] = field(default_factory=list)
+    pass_configs: dict[Any, Any] = field(default_factory=dict)
+    compile_flags: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.scope = self.top = Scope(self.body)

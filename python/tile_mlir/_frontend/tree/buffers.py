@@ -66,6 +66,11 @@ class Buffer:
     def is_tile(self) -> bool:
         return self.space in ("shared", "fragment")
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it is a tile or a local array of no elements, which the IR leaves out."""
+        return self.space != "global" and 0 in self.extents
+
     def __repr__(self) -> str:
         return f"'{self.name or self.space}' of shape {list(self.shape)}"
 
@@ -147,8 +152,8 @@ def _select(key: Any, size: Count) -> tuple[Count, Count]:
             "add the size to it"
         )
     extent = subtract(size if key.stop is None else position(key.stop), start)
-    if isinstance(extent, int) and extent < 1:
-        raise refuse(f"a slice needs at least one element, found {extent}")
+    if isinstance(extent, int) and extent < 0:
+        raise refuse(f"a slice cannot end before its start, found {extent} elements")
     return start, extent
 
 
@@ -195,6 +200,10 @@ class Region:
     def dims(self) -> list[int]:
         """Those whose extent is not 1."""
         return [d for d, n in enumerate(self.shape) if isinstance(n, Expr) or n != 1]
+
+    @property
+    def is_empty(self) -> bool:
+        return any(isinstance(n, int) and n == 0 for n in self.shape)
 
     def at(self, offsets: Sequence[Count]) -> Element:
         """The element that has an offset for each of `dims`."""

@@ -23,6 +23,8 @@ class DType(str):
     mlir: str
     # What a call does to a value and a type. `expressions` supplies it, as the result is its own.
     convert: ClassVar[Callable[[Any, Any], Any]]
+    # What a call with no value does. `annotations` supplies it.
+    declare: ClassVar[Callable[[Any], Any]]
 
     @staticmethod
     def define(names: str, kind: Kind, bits: int, mlir: str = "") -> "DType":
@@ -81,8 +83,10 @@ class DType(str):
 
         return getattr(torch, self.array_name)
 
-    def __call__(self, value: Any, *rest: Any) -> Any:
-        return DType.convert((value, *rest) if rest else value, self)
+    def __call__(self, *values: Any) -> Any:
+        if not values:
+            return DType.declare(self)
+        return DType.convert(values[0] if len(values) == 1 else values, self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return as_dtype, (str(self),)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tile_mlir._frontend.tree.buffers import Buffer, Element
-from tile_mlir._frontend.tree.expressions import Counter, Expr, Var, walk
+from tile_mlir._frontend.tree.expressions import Const, Counter, Expr, Var, walk
 from tile_mlir._support.places import Place
 
 
@@ -83,7 +83,8 @@ class Window:
 class Op(Statement):
     """One op with no results. `{0}` in the text is an operand, and `{0.type}` its type.
 
-    `{fast_accum}` is that flag under fast math, and otherwise nothing.
+    `{fast_accum}` is that flag under fast math, and otherwise nothing. `{pad}` is the safe
+    value of the tensor among the operands, if it has one.
     """
 
     text: str
@@ -122,6 +123,19 @@ class If(Statement):
     @property
     def blocks(self) -> Sequence[Block]:
         return self.body, self.otherwise
+
+
+@dataclass(eq=False)
+class Group(If):
+    """A `T.sblock`, whose condition is true. It bounds what a `Pad` applies to."""
+
+
+@dataclass(eq=False)
+class Pad(Statement):
+    """What loads outside a tensor give, in the rest of its block."""
+
+    tensor: Buffer
+    value: Const
 
 
 @dataclass(eq=False)

@@ -1,0 +1,87 @@
+"""Ops on regions that the dialect says with loads and stores."""
+
+import functools
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from tile_mlir._frontend.tracing import copies
+from tile_mlir._frontend.tracing.allocations import allocate, declare_variable
+from tile_mlir._frontend.tracing.control import serial
+from tile_mlir._frontend.tracing.trace import current, pin
+from tile_mlir._frontend.tree.buffers import Buffer, Element, Region, as_region
+from tile_mlir._frontend.tree.dtypes import boolean
+from tile_mlir._frontend.tree.expressions import Const, as_expr, binary, cast
+from tile_mlir._frontend.tree.integers import are_equal
+from tile_mlir._frontend.tree.statements import Group, Launch, Pad
+from tile_mlir._runtime.capi import TYPES
+from tile_mlir._support.places import here, refuse
+from tile_mlir.language._hints import check_tensors
+
+# Up to here a test is one expression, which may guard a prefetched load or stand in an `and`.
+_MAX_UNROLLED_TESTS = 32
+
+
+def fold_conditions(op: str, value: Any) -> Any:
+    """The `and_` or the `or_` of a region's elements. Anything else stays as it is."""
+    if not isinstance(value, Buffer | Region):
+        return value
+    region, start = copies.hold_region(value), as_expr(op == "and_")
+    extents = copies.squeeze(region)
+    if isinstance(count := math.prod(extents), int) and count <= _MAX_UNROLLED_TESTS:
+        elements = [region.at(at) for at in itertools.product(*map(range, extents))]
+        for element in elements:
+            element.read_at = current().clock
+        return functools.reduce(lambda a, b: binary(op, a, cast(b, boolean)), elements, start)
+    result = declare_variable(boolean, start)
+    with ExitStack() as loops:
+        element = region.at([loops.enter_context(serial(0, extent)) for extent in extents])
+        result.store(binary(op, result, cast(element, boolean)))
+    return pin(result)
+
+
+def _swap_last(values: Sequence[Any]) -> tuple[Any, ...]:
+    return (*values[:-2], values[-1], values[-2])
+
+
+def transpose(src: Any, dst: Any, annotations: Any = None) -> None:
+    """Copies with the last two dimensions exchanged."""
+    source, dest = copies.hold_region(src), copies.hold_region(dst)
+    is_matrix = len(source.shape) == len(dest.shape) >= 2
+    if not is_matrix or not all(map(are_equal, _swap_last(source.shape), dest.shape)):
+        raise refuse(f"{dest} cannot hold the transpose of {source}")
+    if source.buffer.base is dest.buffer.base:
+        space: Any = "local" if source.buffer.space == "local" else "shared"
+        staged = as_region(allocate(space, source.shape, source.dtype))
+        copies.copy(source, staged)
+        source = staged
+    # The indices of its elements are the offsets from the first.
+    offsets = Region(dest.buffer, tuple(as_expr(0) for _ in dest.shape), dest.shape)
+
+    def move(target: Element, at: Element) -> None:
+        indices = zip(source.origin, _swap_last(at.operands), strict=True)
+        target.store(Element(source.buffer, [first + offset for first, offset in indices]))
+
+    copies.for_each([dest, offsets], move)
+
+
+def annotate_safe_value(safe_value_map: Mapping[Buffer, Any]) -> None:
+    """Sets what loads outside a tensor give, throughout the enclosing kernel or `T.sblock`."""
+    check_tensors("T.annotate_safe_value", safe_value_map)
+    scopes = (each for each in current().scope.climb() if isinstance(each.owner, Group | Launch))
+    block = next(scopes, current().top).block
+    for tensor, value in safe_value_map.items():
+        pad = cast(value, tensor.dtype)
+        if not isinstance(pad, Const):
+            raise refuse(f"a safe value must be a constant {tensor.dtype}; or use T.if_then_else")
+        if pad.dtype.is_float8 and abs(pad.value) > (largest := TYPES[pad.dtype.mlir]["largest"]):
+            pad = Const(math.copysign(largest, pad.value), pad.dtype)
+        earlier = sum(isinstance(each, Pad) for each in block)
+        block.insert(earlier, Pad(tensor, pad, place=here()))
+
+
+def index_to_coordinates(index: Any, shape: Sequence[Any]) -> list[Any]:
+    """Of an offset in row-major order."""
+    return [index // math.prod(shape[dim + 1 :]) % shape[dim] for dim in range(len(shape))]

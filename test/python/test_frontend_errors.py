@@ -40,7 +40,10 @@ def load(tmp_path):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("T.call_extern('f') # here", "does not support 'T.call_extern'"),
+        ("T.call_extern('int32', 'f') # here", "out of scope: 'f' is not among the CUDA functions"),
+        ("T.call_extern('int32', '__popc') # here", "takes 1 arguments, found 0"),
+        ("T.ieee_add(1.0, 2.0, 'rz') # here", "only the rounding mode 'rn', found 'rz'"),
+        ("T.frobnicate # here", "does not support 'T.frobnicate'"),
         ("T.wgmma_gemm(s, s, f, clear_accum=1) # here", "tile.gemm"),
         ("T.tma_copy(X[0, 0], s) # here", "expected one barrier of a T.alloc_barrier, found None"),
         ("T.tma_copy(s, f) # here", "needs a tensor on one side"),

@@ -4,9 +4,10 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
-from test_frontend_scalars import apply, sample
+from numpy.testing import assert_allclose, assert_array_equal
+from test_frontend_scalars import apply, as_numpy, sample
 
+import tile_mlir
 import tile_mlir.language as T
 
 pytestmark = pytest.mark.usefixtures("jit_here")
@@ -26,3 +27,200 @@ def test_division_of_counters_toward_zero():
         return T.truncdiv(n, 2) * 10 + T.truncmod(n, 4)
 
     assert_array_equal(apply([divide], "int32", np.zeros(1, np.int32)), [[-33]])
+
+
+SPECIAL = [
+    0,
+    -0.0,
+    1,
+    -1.5,
+    2.5,
+    1e-45,
+    -1e-39,
+    3e-8,
+    65519,
+    -7e4,
+    3e9,
+    5e9,
+    3.4e38,
+    np.inf,
+    np.nan,
+]
+
+
+def pair_floats(dtype="float32"):
+    values = np.array([*SPECIAL, *np.random.default_rng(0).normal(0, 4, 17)], np.float32)
+    with np.errstate(all="ignore"):
+        values = values.astype(as_numpy(dtype))
+    return values.repeat(len(values)), np.tile(values, len(values))
+
+
+def extern(dtype, name, *constants):
+    return lambda *values: T.call_extern(dtype, name, *values, *constants)
+
+
+def check(cases, dtype, *arrays):
+    """Each case is a function and its results, whose zeros must have the right sign."""
+    found = apply([function for function, _ in cases], dtype, *arrays)
+    for number, (row, (_, want)) in enumerate(zip(found, cases, strict=True)):
+        want = np.array(want).astype(row.dtype)
+        if row.dtype.kind not in "iu":
+            row, want = row.astype(np.float32), want.astype(np.float32)
+            assert_array_equal(np.signbit(row[want == 0]), np.signbit(want[want == 0]))
+        assert_array_equal(row, want, f"case {number}")
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@np.errstate(all="ignore")
+def test_exact_functions_of_floats(dtype):
+    a, b = pair_floats(dtype)
+    wide = a.astype(np.float64)
+    cases = [
+        (T.ieee_add, a + b),
+        (T.ieee_sub, a - b),
+        (T.ieee_fdiv, a / b),
+        (lambda x, y: T.fmul(x, y) - x, a * b - a),
+        (lambda x, y: T.fma(x, y, -T.ieee_mul(x, y)), wide * b - a * b),
+        (lambda x, _: T.ieee_frcp(x), 1 / a),
+        (lambda x, _: T.ieee_fsqrt(x), np.sqrt(a)),
+        (lambda x, _: T.ieee_frsqrt(x), 1 / np.sqrt(wide)),
+        (T.fmod, np.fmod(a, b)),
+        (T.hypot, np.hypot(wide, b)),
+        (T.nextafter, np.where(a == b, b, np.nextafter(a, b))),
+        (lambda x, y: T.clamp_symmetric(x, abs(y)), np.copysign(np.minimum(abs(a), abs(b)), a)),
+        (lambda x, _: T.round(x, "ties-away-from-zero"), np.trunc(wide + np.copysign(0.5, wide))),
+        (T.Div, a / b),
+    ]
+    check(cases, dtype, a, b)
+    exponents = np.resize(np.int32([-2000, -151, -24, -1, 0, 3, 40, 276, 2**31 - 1]), len(a))
+    check([(T.ldexp, np.ldexp(wide, exponents))], dtype, a, exponents)
+
+
+def test_fast_math_leaves_the_chosen_rounding():
+    @T.prim_func
+    def kernel(X: T.Tensor((1,), "float32")):
+        with T.Kernel(1):
+            X[0] = T.ieee_fdiv(T.ieee_add(T.ieee_mul(X[0], 3), 1), 7)
+
+    assert "fastmath" not in tile_mlir.compile(kernel, compile_flags="--use_fast_math").mlir
+
+
+def test_approximations_and_the_library():
+    x = np.linspace(0.1, 1.4, 64, dtype=np.float32)
+    wants = {
+        name: getattr(np, name)(x) for name in ("exp", "log", "log2", "log10", "sin", "cos", "tan")
+    }
+    wants["exp10"] = 10**x
+    functions = [getattr(T, f"__{name}") for name in wants]
+    functions += [
+        extern("float32", form.format(n)) for form in ("{}f", "__{}f", "{}") for n in wants
+    ]
+    found = apply([*functions, T.exp10, T.fast_rcp], "float32", x)
+    assert_allclose(found, [*[*wants.values()] * 4, 10**x, 1 / x], 1e-5, 1e-6)
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("half", "float16"), ("bfloat16", "bfloat16")])
+@np.errstate(all="ignore")
+def test_directed_narrowing(name, dtype):
+    x = pair_floats()[1][:32]
+    x = np.concatenate([x, -x])
+    every = np.arange(2**16, dtype=np.uint16).view(as_numpy(dtype)).astype(np.float32)
+    every = np.unique(every[~np.isnan(every)])
+    down = every[np.searchsorted(every, x, "right") - 1]
+    up = every[np.minimum(np.searchsorted(every, x), len(every) - 1)]
+    down, up = (np.where(np.isnan(x), x, np.copysign(each, x)) for each in (down, up))
+    wants = {"rn": x, "rd": down, "ru": up, "rz": np.where(x < 0, up, down)}
+    check([(extern(dtype, f"__float2{name}_{mode}"), wants[mode]) for mode in wants], dtype, x)
+
+
+@pytest.mark.parametrize("name", ["int", "uint"])
+def test_saturating_conversions(name):
+    x = pair_floats()[1][:32]
+    x = np.concatenate([x, -x, np.float32([2**31, 2**31 - 128, 2**32, 2**32 - 256])])
+    limits, wide = np.iinfo(f"{name}32"), np.nan_to_num(x.astype(np.float64))
+    modes = {"rn": np.rint, "rz": np.trunc, "ru": np.ceil, "rd": np.floor}
+    cases = [
+        (extern(name, f"__float2{name}_{mode}"), function(wide).clip(limits.min, limits.max))
+        for mode, function in modes.items()
+    ]
+    check(cases, f"{name}32", x)
+
+
+@pytest.mark.parametrize(("dtype", "suffix"), [("uint32", ""), ("int64", "ll")])
+def test_counting_bits(dtype, suffix):
+    x = np.append(sample(dtype), np.zeros(1, dtype))
+    texts = [f"{int(n) % 2 ** (8 * x.itemsize):0{8 * x.itemsize}b}" for n in x]
+    leading = [len(text) - len(text.lstrip("0")) for text in texts]
+    first = [text[::-1].find("1") + 1 for text in texts]
+    cases = [
+        (T.clz, leading),
+        (T.__ffs, first),
+        (extern("int32", f"__clz{suffix}"), leading),
+        (extern("int32", f"__ffs{suffix}"), first),
+        (extern("int32", f"__popc{suffix}"), [text.count("1") for text in texts]),
+        (extern(dtype, f"__brev{suffix}"), np.uint64([int(text[::-1], 2) for text in texts])),
+    ]
+    check(cases, dtype, x)
+
+
+def test_the_nth_set_bit():
+    def find(mask, base, offset):
+        places = range(base, 32) if offset > 0 else range(base, -1, -1) if offset else [base]
+        found = [place for place in places if mask >> place & 1]
+        return [*found[max(abs(offset), 1) - 1 :], -1][0]
+
+    masks, bases = sample("uint32").repeat(4), np.resize(np.int32([0, 31, 5, 16, 30]), 256)
+    cases = [
+        (
+            lambda m, b, n=n: T.__fns(m, b, n),
+            list(map(find, masks.tolist(), bases.tolist(), [n] * 256)),
+        )
+        for n in (-33, -7, -1, 0, 1, 2, 16)
+    ]
+    check(cases, "int32", masks, bases)
+
+
+def test_integer_intrinsics():
+    a, b = sample("uint32")[::-1].copy(), sample("uint32", 1)
+    both = b.astype(np.uint64) << 32 | a
+    x, y = (each.view(np.int8).reshape(-1, 4).astype(np.int32) for each in (a, b))
+
+    def pack(lanes):
+        return lanes.astype(np.int8, order="C").view(np.uint32)[:, 0]
+
+    cases = [
+        (extern("uint32", "__byte_perm", 0x705A), pack(np.hstack([x, y])[:, [2, 5, 0, 7]])),
+        (extern("uint32", "__funnelshift_l", 37), both << 5 >> 32),
+        (extern("uint32", "__funnelshift_r", 37), both >> 5),
+        (extern("uint32", "__funnelshift_lc", 37), a),
+        (extern("uint32", "__funnelshift_rc", 37), b),
+        (extern("uint32", "__umulhi"), a.astype(np.uint64) * b >> 32),
+        (extern("uint32", "__mulhi"), a.view(np.int32).astype(np.int64) * b.view(np.int32) >> 32),
+        (extern("uint32", "__dp4a", 3), ((x & 255) * (y & 255)).sum(1) + 3),
+        (extern("uint32", "__vsub4"), pack(x - y)),
+        (extern("uint32", "__vaddss4"), pack((x + y).clip(-128, 127))),
+        (extern("uint32", "__vsubus4"), pack(((x & 255) - (y & 255)).clip(0, 255))),
+        (extern("uint32", "__vmaxs4"), pack(np.maximum(x, y))),
+        (lambda m, _: T.pow(m, 11) + T.pow(m, 0), a**11 + 1),
+        (lambda m, _: T.align_up(m & 255, 24), ((a & 255) + 23) // 24 * 24),
+        (lambda m, n: T.Add(T.LT(m, n), T.IntImm("int32", 2)), (a < b) + 2),
+    ]
+    check(cases, "uint32", a, b)
+
+
+def test_every_cuda_function_compiles_and_runs():
+    def call(name, parameters):
+        dtype = "float16" if name.startswith("__h") else "int32" if "dp4a" in name else "float32"
+
+        def function(x):
+            given = [T.cast(x, dtype if each == "any" else each) for each in parameters]
+            result = T.call_extern("float32x2" if name in pairs else "float32", name, *given)
+            return T.Shuffle([0.0 if result is None else result], [0])
+
+        return function
+
+    externs = dict(T._externs._EXTERNS)
+    pairs = [name for name in externs if name.endswith(("half2_rn", "162_rn", "2float2"))]
+    names = [name for name in externs if externs[name].parameters and "_sync" not in name]
+    found = apply([call(n, externs[n].parameters) for n in names], "float32", np.float32([2]))
+    assert not np.isnan(found).any()

@@ -2,7 +2,6 @@
 
 # ruff: noqa: A001 (TileLang's names hide Python's)
 
-import builtins as _builtins
 import math as _math
 import operator as _operator
 
@@ -13,7 +12,8 @@ from tile_mlir._frontend.tracing.functions import PrimFunc as PrimFunc
 from tile_mlir._frontend.tree import dtypes as _dtypes
 from tile_mlir._frontend.tree import expressions as _expressions
 from tile_mlir._frontend.tree import integers as _integers
-from tile_mlir.language import _lookup, _scalars, _threads, _vectors, _words
+from tile_mlir.language import _bits, _floats, _lookup, _scalars, _threads, _vectors, _words
+from tile_mlir.language._bits import clz as clz
 from tile_mlir.language._classes import meta_class as meta_class
 from tile_mlir.language._declarations import alloc_buffer as alloc_buffer
 from tile_mlir.language._declarations import annotate_compile_flags as annotate_compile_flags
@@ -21,6 +21,18 @@ from tile_mlir.language._declarations import annotate_pass_configs as annotate_p
 from tile_mlir.language._declarations import decl_buffer as decl_buffer
 from tile_mlir.language._declarations import func_attr as func_attr
 from tile_mlir.language._declarations import match_buffer as match_buffer
+from tile_mlir.language._externs import call_extern as call_extern
+from tile_mlir.language._floats import clamp_symmetric as clamp_symmetric
+from tile_mlir.language._floats import exp10 as exp10
+from tile_mlir.language._floats import fast_rcp as fast_rcp
+from tile_mlir.language._floats import fma as fma
+from tile_mlir.language._floats import fmod as fmod
+from tile_mlir.language._floats import hypot as hypot
+from tile_mlir.language._floats import ieee_frcp as ieee_frcp
+from tile_mlir.language._floats import ieee_frsqrt as ieee_frsqrt
+from tile_mlir.language._floats import ieee_fsqrt as ieee_fsqrt
+from tile_mlir.language._floats import ldexp as ldexp
+from tile_mlir.language._floats import nextafter as nextafter
 from tile_mlir.language._hints import annotate_l2_hit_ratio as annotate_l2_hit_ratio
 from tile_mlir.language._hints import annotate_min_blocks_per_sm as annotate_min_blocks_per_sm
 from tile_mlir.language._hints import annotate_restrict_buffers as annotate_restrict_buffers
@@ -52,6 +64,7 @@ from tile_mlir.language._regions import annotate_safe_value as annotate_safe_val
 from tile_mlir.language._regions import index_to_coordinates as index_to_coordinates
 from tile_mlir.language._regions import transpose as transpose
 from tile_mlir.language._scalars import Cast as Cast
+from tile_mlir.language._scalars import align_up as align_up
 from tile_mlir.language._scalars import all_of as all_of
 from tile_mlir.language._scalars import any_of as any_of
 from tile_mlir.language._scalars import cast as cast
@@ -159,7 +172,7 @@ disable_warp_group_reg_alloc = no_set_max_nreg = _threads.ignore_hint
 annotate_producer_reg_dealloc = annotate_consumer_reg_alloc = _threads.ignore_hint
 
 dtype = _dtypes.as_dtype
-bool = _dtypes.boolean
+bool = boolean = _dtypes.boolean
 int8 = _dtypes.int8
 int16 = short = _dtypes.int16
 int32 = int = _dtypes.int32
@@ -198,7 +211,21 @@ isnan, isinf, isfinite = (
 ceil = _scalars.define_rounding("ceil", _math.ceil)
 floor = _scalars.define_rounding("floor", _math.floor)
 trunc = _scalars.define_rounding("trunc", _math.trunc)
-round = nearbyint = _scalars.define_rounding("roundeven", _builtins.round)
+round = nearbyint = _floats.round_to_integer
+fabs = abs
+
+ieee_add, ieee_sub, ieee_mul, ieee_fdiv = map(_floats.define_ieee, ("add", "sub", "mul", "div"))
+ieee_fmaf, fmul = fma, ieee_mul
+__exp, __log, __log2, __log10 = map(_floats.define_fast, ("exp", "log", "log2", "log10"))
+__sin, __cos = map(_floats.define_fast, ("sin", "cos"))
+__tan, __exp10 = _floats.fast_tan, _floats.fast_exp10
+__ffs, __fns = _bits.find_first_set, _bits.find_nth_set
+call_pure_extern, void = call_extern, "void"
+
+IntImm = FloatImm = Cast
+Add, Sub, Mul, Min, Max = map(_scalars.define_binary, ("add", "sub", "mul", "min", "max"))
+EQ, NE, LT, LE, GT, GE = map(_scalars.define_binary, _expressions.COMPARISONS)
+Div, Mod, FloorDiv, FloorMod = _scalars.divide_as_c, truncmod, floordiv, floormod
 
 Var, handle, PrimExpr = _annotations.Variable, _annotations.Handle, _expressions.Expr
 inline, writes, break_loop = macro, reads, loop_break

@@ -18,7 +18,7 @@ from tile_mlir._frontend.tree.expressions import (
     select,
     unify,
 )
-from tile_mlir._frontend.tree.integers import count_written_bits
+from tile_mlir._frontend.tree.integers import ceildiv, count_written_bits
 from tile_mlir._runtime.capi import TYPES
 from tile_mlir._support.places import refuse, refuse_keywords
 from tile_mlir.language._regions import fold_conditions
@@ -65,6 +65,14 @@ def if_then_else(cond: Any, t: Any, f: Any) -> Any:
 
 def clamp(dst: Any, min_val: Any, max_val: Any) -> Any:
     return _simplify(binary("min", binary("max", dst, min_val), max_val))
+
+
+def align_up(x: Any, y: Any) -> Any:
+    return ceildiv(x, y) * y
+
+
+def divide_as_c(a: Any, b: Any) -> Any:
+    return define_binary("div" if unify(a, b)[0].dtype.is_float else "truncdiv")(a, b)
 
 
 def absolute(x: Any) -> Any:

@@ -367,9 +367,12 @@ def _power(base: Any, exponent: Any) -> Expr:
         for _ in range(exponent - 1):
             result = binary("mul", result, base)
         return result
+    if isinstance(exponent, int) and exponent >= 0 and not as_expr(base).dtype.is_float:
+        half = _power(base, exponent // 2) if exponent else cast(1, as_expr(base).dtype)
+        return binary("mul", half * half, base if exponent % 2 else 1)
     base, exponent = unify(base, exponent)
     if not base.dtype.is_float:
-        raise refuse("a power of integers needs an exponent from 1 to 8; else shift, or cast")
+        raise refuse("a power of integers needs a constant exponent from 0 up; else shift, or cast")
     return Expr("powf", base.dtype, base, exponent)
 
 

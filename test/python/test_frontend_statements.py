@@ -2,6 +2,8 @@
 # RUN: %pytest %s --device=cpu
 """Other spellings of kernels, loops and branches, and annotations."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -190,6 +192,46 @@ def test_a_scheduler_of_ones_own():
                 tiles.next_tile(1)
 
     assert_array_equal(run(kernel), [0, 0, 1, 2])
+
+
+@pytest.mark.parametrize("dims", [(0,), (1,), (0, 1)])
+def test_a_reduction_across_threads(dims):
+    @T.prim_func
+    def kernel(X: T.Tensor((2, 8, 12), "int32"), Y: T.Tensor((2, 8, 12, 2), "int32")):
+        with T.Kernel(1, threads=(12, 8)):
+            x, y, _ = at = T.get_thread_bindings()
+            results = T.alloc_local(2, "int32")
+            reducer = T.comm_reducer(lambda a, b, c, d: (a + c, T.max(b, d)), [0, -99])
+            for n in range(2):
+                own = X[n, y, x]
+                with T.attr(reducer, "reduce_scope", T.reinterpret(T.uint64(0), dtype="handle")):
+                    axes = [at[dim] for dim in dims]
+                    T.tvm_thread_allreduce(2, own, own, own != 4, results[0], results[1], *axes)
+                T.copy(results, Y[n, y, x, :])
+
+    x = np.random.default_rng(0).integers(-5, 5, (2, 8, 12), np.int32)
+    over = {"axis": tuple(2 - dim for dim in dims), "keepdims": True, "where": x != 4}
+    want = np.stack([x.sum(**over), x.max(**over, initial=-99)], -1)
+    assert_array_equal(run(kernel, x), np.broadcast_to(want, (2, 8, 12, 2)))
+
+
+def test_a_reduction_by_its_name_among_hints():
+    @T.prim_func
+    def kernel(X: T.Tensor((4, 8), "float32"), Y: T.Tensor((4,), "float32")):
+        with T.Kernel(1, name="peaks"), T.ws_op("all"):
+            tile, peaks = T.alloc_shared((4, 8), "float32"), T.alloc_fragment(4, "float32")
+            T.prefetch_l2(X[0, 0])
+            T.copy(X, tile, annotations={T.WSID: "load"})
+            T.tvm_storage_sync("shared")
+            T.reduce(tile, peaks, "absmax", 1, True)
+            T.copy(peaks, Y)
+
+    assert_array_equal(run(kernel, -np.arange(32, dtype=np.float32).reshape(4, 8)), [7, 15, 23, 31])
+
+
+def test_no_name_that_tile_has_is_out_of_scope():
+    patterns = " ".join(T._lookup.OUT_OF_SCOPE.values()).split()
+    assert not [name for name in dir(T) if re.fullmatch("|".join(patterns), name)]
 
 
 def store_outside_an_arm(X):

@@ -4,6 +4,7 @@
 
 import math as _math
 import operator as _operator
+import typing as _typing
 
 from tile_mlir._frontend.tracing import annotations as _annotations
 from tile_mlir._frontend.tracing.allocations import view as view
@@ -12,7 +13,11 @@ from tile_mlir._frontend.tracing.functions import PrimFunc as PrimFunc
 from tile_mlir._frontend.tree import dtypes as _dtypes
 from tile_mlir._frontend.tree import expressions as _expressions
 from tile_mlir._frontend.tree import integers as _integers
-from tile_mlir.language import _bits, _floats, _lookup, _scalars, _threads, _vectors, _words
+from tile_mlir.language import _bits, _floats, _hints, _lookup, _scalars, _threads, _vectors, _words
+from tile_mlir.language._allreduce import attr as attr
+from tile_mlir.language._allreduce import comm_reducer as comm_reducer
+from tile_mlir.language._allreduce import tvm_storage_sync as tvm_storage_sync
+from tile_mlir.language._allreduce import tvm_thread_allreduce as tvm_thread_allreduce
 from tile_mlir.language._bits import clz as clz
 from tile_mlir.language._classes import meta_class as meta_class
 from tile_mlir.language._declarations import alloc_buffer as alloc_buffer
@@ -21,6 +26,7 @@ from tile_mlir.language._declarations import annotate_pass_configs as annotate_p
 from tile_mlir.language._declarations import decl_buffer as decl_buffer
 from tile_mlir.language._declarations import func_attr as func_attr
 from tile_mlir.language._declarations import match_buffer as match_buffer
+from tile_mlir.language._declarations import var as var
 from tile_mlir.language._externs import call_extern as call_extern
 from tile_mlir.language._floats import clamp_symmetric as clamp_symmetric
 from tile_mlir.language._floats import exp10 as exp10
@@ -39,6 +45,7 @@ from tile_mlir.language._hints import annotate_restrict_buffers as annotate_rest
 from tile_mlir.language._hints import evaluate as evaluate
 from tile_mlir.language._hints import likely as likely
 from tile_mlir.language._hints import reads as reads
+from tile_mlir.language._hints import ws_op as ws_op
 from tile_mlir.language._loops import Parallel as Parallel
 from tile_mlir.language._loops import Persistent as Persistent
 from tile_mlir.language._loops import Pipelined as Pipelined
@@ -138,6 +145,7 @@ from tile_mlir.language._tiles import cumsum as cumsum
 from tile_mlir.language._tiles import fill as fill
 from tile_mlir.language._tiles import gemm as gemm
 from tile_mlir.language._tiles import im2col as im2col
+from tile_mlir.language._tiles import reduce as reduce
 from tile_mlir.language._tiles import reduce_absmax as reduce_absmax
 from tile_mlir.language._tiles import reduce_abssum as reduce_abssum
 from tile_mlir.language._tiles import reduce_max as reduce_max
@@ -222,12 +230,18 @@ __tan, __exp10 = _floats.fast_tan, _floats.fast_exp10
 __ffs, __fns = _bits.find_first_set, _bits.find_nth_set
 call_pure_extern, void = call_extern, "void"
 
+prefetch_l1 = prefetchu_l1 = prefetch_l2 = _hints.prefetch
+tvm_thread_invariant, WSID = likely, "tl.ws_op_id"
+warpgroup_wait = wait_wgmma
+warpgroup_arrive = warpgroup_fence_operand = _threads.ignore_hint
+Any = AnyDType = _typing.Any
 IntImm = FloatImm = Cast
 Add, Sub, Mul, Min, Max = map(_scalars.define_binary, ("add", "sub", "mul", "min", "max"))
 EQ, NE, LT, LE, GT, GE = map(_scalars.define_binary, _expressions.COMPARISONS)
 Div, Mod, FloorDiv, FloorMod = _scalars.divide_as_c, truncmod, floordiv, floormod
 
 Var, handle, PrimExpr = _annotations.Variable, _annotations.Handle, _expressions.Expr
+SizeVar, get_tvm_dtype = Var, dtype
 inline, writes, break_loop = macro, reads, loop_break
 allocate = sblock_alloc_buffer = alloc_buffer
 ramp, broadcast = Ramp, Broadcast

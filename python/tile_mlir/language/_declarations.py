@@ -7,6 +7,7 @@ from tile_mlir._frontend.tracing.allocations import describe, view
 from tile_mlir._frontend.tracing.annotations import Handle, Variable, make_parameter
 from tile_mlir._frontend.tracing.trace import current
 from tile_mlir._frontend.tree.buffers import Buffer
+from tile_mlir._frontend.tree.dtypes import as_dtype
 from tile_mlir._support.places import refuse
 from tile_mlir.language._storage import alloc_global, alloc_var
 
@@ -46,6 +47,10 @@ def match_buffer(
     tensor: Buffer = describe("global", shape, dtype, given or None)
     param.tensor = make_parameter(param.name, tensor)
     return param.tensor
+
+
+def var(dtype: Any, name: str = "") -> Any:
+    return Variable(name, dtype) if name else as_dtype(dtype)()
 
 
 def annotate_pass_configs(configs: Mapping[Any, Any]) -> None:

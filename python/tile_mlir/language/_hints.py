@@ -1,9 +1,10 @@
 """Annotations that cannot change a result. Tile checks their arguments, and decides for itself."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from tile_mlir._frontend.tree.buffers import Buffer
+from tile_mlir._frontend.tree.buffers import Buffer, as_region
 from tile_mlir._frontend.tree.integers import as_constant
 from tile_mlir._support.places import refuse
 
@@ -38,3 +39,13 @@ def likely(cond: Any) -> Any:
 
 def evaluate(value: Any) -> None:
     """A call has recorded its effects before this gets its value."""
+
+
+def prefetch(addr: Any, eviction_policy: str | None = None) -> None:
+    if (buffer := as_region(addr).buffer).is_tile:
+        raise refuse(f"only a tensor or a local array can be prefetched, found {buffer}")
+
+
+def ws_op(op_id: str) -> AbstractContextManager[None]:
+    """A label for a schedule of roles."""
+    return nullcontext()

@@ -107,6 +107,8 @@ def reinterpret(value: Any, dtype: Any) -> Expr:
     """The same bits as another type. The two arguments may come in either order."""
     if isinstance(value, str):
         value, dtype = dtype, value
+    if dtype == "handle":
+        dtype = "uint64"
     source, to = as_expr(as_value(value)), as_dtype(dtype)
     if source.dtype.lanes > 1 or to.lanes > 1:
         return regroup_bits(source, to)

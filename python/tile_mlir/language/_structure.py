@@ -16,7 +16,7 @@ from tile_mlir._frontend.tree.dtypes import as_dtype, boolean
 from tile_mlir._frontend.tree.expressions import Size, cast, is_run_time, is_scalar
 from tile_mlir._frontend.tree.integers import as_constant, as_shape
 from tile_mlir._frontend.tree.statements import Assume, Launch
-from tile_mlir._support.places import refuse, refuse_keywords
+from tile_mlir._support.places import refuse
 
 Tensor = Buffer = ArrayKind("global")
 StridedTensor = ArrayKind("global", is_strided=True)
@@ -70,9 +70,12 @@ def empty(*shape: Any, dtype: Any = "float32") -> _Buffer:
 
 
 @contextmanager
-def Kernel(*blocks: Any, threads: Any = None, prelude: Any = None) -> Iterator[Any]:
+def Kernel(
+    *blocks: Any, threads: Any = None, prelude: Any = None, name: str | None = None
+) -> Iterator[Any]:
     """Runs the body on a grid of one to three dimensions, and gives the block's numbers."""
-    refuse_keywords("T.Kernel", prelude=prelude)
+    if prelude:
+        raise refuse("out of scope: 'prelude' injects CUDA C++; write the code as a T.macro")
     if current().find_owner(Launch):
         raise refuse("a T.Kernel cannot stand inside another")
     shape = tuple(as_constant(n, "threads") for n in as_shape(128 if threads is None else threads))

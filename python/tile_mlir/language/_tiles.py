@@ -195,6 +195,31 @@ def _define_extreme(combiner: str, is_abs: bool = False) -> Any:
 reduce_max = _define_extreme("max")
 reduce_min = _define_extreme("min")
 reduce_absmax = _define_extreme("max", is_abs=True)
+_REDUCTIONS = {
+    "sum": reduce_sum,
+    "abssum": reduce_abssum,
+    "max": reduce_max,
+    "min": reduce_min,
+    "absmax": reduce_absmax,
+}
+
+
+def reduce(
+    buffer: Any,
+    out: Any,
+    reduce_type: str,
+    dim: int,
+    clear: bool,
+    batch: int = 1,
+    annotations: Any = None,
+) -> None:
+    """What `reduce_sum` does if `reduce_type` is "sum", and so on."""
+    if reduce_type not in _REDUCTIONS:
+        raise refuse(
+            f"the reduction must be one of {', '.join(_REDUCTIONS)}, found {reduce_type!r}"
+        )
+    keywords = {"nan_propagate": True} if (annotations or {}).get("nan_propagate") else {}
+    _REDUCTIONS[reduce_type](buffer, out, dim, clear=clear, **keywords)
 
 
 def cumsum(src: Any, dst: Any = None, dim: int = 0, reverse: bool = False) -> None:

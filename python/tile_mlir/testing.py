@@ -1,19 +1,27 @@
 """What TileLang's test files use. It needs pytest."""
 
+import contextlib
 import functools
 import importlib.util
 import operator
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from tile_mlir._support.places import here, refuse_name
+from tile_mlir._runtime.cache import disable_cache, enable_cache, is_cache_enabled
+from tile_mlir._runtime.pytorch import find_torch
+from tile_mlir._support.names import find_name
+from tile_mlir._support.places import here
+from tile_mlir.backend.target import auto_detect_target, target_is_cdna, target_is_gfx950
 from tile_mlir.profiler import torch_assert_close
-from tile_mlir.profiler._supply import find_torch
 
 __all__ = [
+    "ascend_backend_compiled",
+    "default_target_is_cutedsl",
     "main",
+    "requires_ascend",
+    "requires_cdna",
     "requires_cuda",
     "requires_cuda_compute_version",
     "requires_cuda_compute_version_eq",
@@ -21,12 +29,18 @@ __all__ = [
     "requires_cuda_compute_version_gt",
     "requires_cuda_compute_version_le",
     "requires_cuda_compute_version_lt",
+    "requires_cuda_or_cdna",
+    "requires_cutedsl",
+    "requires_gfx950",
+    "requires_llvm",
+    "requires_metal",
     "requires_package",
     "requires_rocm",
     "set_random_seed",
     "torch_assert_close",
+    "without_kernel_cache",
 ]
-__getattr__ = functools.partial(refuse_name, "tilelang.testing")
+__getattr__ = functools.partial(find_name, "tilelang.testing")
 
 
 def main() -> None:
@@ -59,12 +73,59 @@ def _find_gpu(toolkit: str) -> tuple[int, int] | None:
     return major, minor
 
 
-def requires_cuda(test: Callable[..., Any]) -> Any:
-    return _skip_unless(_find_gpu("cuda") is not None, "an NVIDIA GPU")(test)
+class _Requirement:
+    """A decorator of tests, with or without a call."""
+
+    def __init__(self, holds: Callable[[], object], what: str) -> None:
+        self._holds = holds
+        self._what = what
+
+    def marks(self) -> list[Any]:
+        return [_skip_unless(bool(self._holds()), self._what)]
+
+    def __call__(self, test: Callable[..., Any] | None = None) -> Any:
+        return self if test is None else self.marks()[0](test)
 
 
-def requires_rocm(test: Callable[..., Any]) -> Any:
-    return _skip_unless(_find_gpu("hip") is not None, "an AMD GPU")(test)
+def _has_cdna() -> bool:
+    return _find_gpu("hip") is not None and target_is_cdna(auto_detect_target())
+
+
+def ascend_backend_compiled() -> bool:
+    return False
+
+
+def default_target_is_cutedsl() -> bool:
+    """Tile never generates CuTe DSL, whatever the target's name."""
+    return False
+
+
+requires_cuda = _Requirement(lambda: _find_gpu("cuda"), "an NVIDIA GPU")
+requires_rocm = _Requirement(lambda: _find_gpu("hip"), "an AMD GPU")
+requires_cdna = _Requirement(_has_cdna, "a CDNA GPU")
+requires_cuda_or_cdna = _Requirement(
+    lambda: _find_gpu("cuda") or _has_cdna(), "an NVIDIA or a CDNA GPU"
+)
+requires_gfx950 = _Requirement(
+    lambda: _has_cdna() and target_is_gfx950(auto_detect_target()), "a gfx950"
+)
+requires_ascend = _Requirement(ascend_backend_compiled, "Ascend, which is out of scope")
+requires_cutedsl = _Requirement(lambda: False, "CuTe DSL, which is out of scope")
+requires_metal = _Requirement(lambda: False, "Metal, which is out of scope")
+# The reference runs kernels for a CPU.
+requires_llvm = _Requirement(lambda: True, "a CPU")
+
+
+@contextlib.contextmanager
+def without_kernel_cache() -> Iterator[None]:
+    was_enabled = is_cache_enabled()
+    if was_enabled:
+        disable_cache()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            enable_cache()
 
 
 def requires_package(*packages: str) -> Any:

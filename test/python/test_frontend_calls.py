@@ -290,10 +290,8 @@ def test_children_keep_their_own_start_up_module(tmp_path, monkeypatch):
 
 
 def test_a_missing_module_is_named(tmp_path):
-    (path := tmp_path / "script.py").write_text("\nimport tilelang.engine.callback\n")
-    assert (
-        "script.py:2:1: error: Tile does not support 'tilelang.engine'" in run_script(path).stderr
-    )
+    (path := tmp_path / "script.py").write_text("\nimport tilelang.motor.callback\n")
+    assert "script.py:2:1: error: Tile does not support 'tilelang.motor'" in run_script(path).stderr
     assert "tilelang" not in sys.modules
 
 

@@ -135,7 +135,7 @@ def test_a_remark_shows_the_macro_and_its_call(load):
         ({"pass_configs": {"tl.anything": True}}, "pass config 'tl.anything'"),
         ({"compile_flags": ["-O3", "--fmad=false"]}, "compile flag '--fmad=false'"),
         ({"target": "metal"}, "the target must be"),
-        ({"debug_root_path": "."}, "the option 'debug_root_path'"),
+        ({"target_host": "cuda"}, "the host's target must be"),
         ({"colour": None}, "the option 'colour'"),
     ],
 )

@@ -129,3 +129,48 @@ def test_a_target_as_a_context():
     assert Target.current() is None
     assert determine_target("cuda") == "cuda"
     assert (nvcc.get_target_arch("9.0"), nvcc.get_target_arch((8, 6))) == ("90a", "86")
+
+
+def test_the_default_target_of_tilelang_s_environment(monkeypatch):
+    monkeypatch.setenv("TILELANG_DEFAULT_TARGET", '{"kind": "cuda", "arch": "sm_89"}')
+    assert tile_mlir.compile(grow).target == determine_target().arch == "sm_89"
+    assert tile_mlir.compile(grow, target="sm_80").target == "sm_80"
+
+
+def test_a_builder_sees_the_target_of_its_decorator():
+    seen = []
+
+    @tile_mlir.jit(target="cuda -arch=sm_86", target_host="c", execution_backend="cython")
+    def build():
+        seen.append(nvcc.get_target_compute_version())
+        return grow
+
+    assert (build().target, seen) == ("sm_86", ["8.6"])
+
+
+def test_flags_that_change_no_result():
+    flags = ["-O3", "-DN=1", "-std=c++17", "-Xptxas", "-v", "--ptxas-options=-O3", "--fmad=true"]
+    assert tile_mlir.compile(grow, compile_flags=flags).mlir == print_with({})
+    with pytest.raises(TileError, match="compile flag '-Xptxas=--fmad=false'"):
+        tile_mlir.compile(grow, compile_flags="-Xptxas --fmad=false")
+
+
+def test_a_kernel_writes_its_code(tmp_path, capsys):
+    kernel = tile_mlir.compile(grow, debug_root_path=tmp_path / "debug")
+    kernel.export_ptx(tmp_path / "a.ptx")
+    kernel.export_sources(tmp_path / "b.ptx")
+    kernel.show_source()
+    assert (tmp_path / "debug/grow.mlir").read_text() == kernel.mlir
+    texts = {(tmp_path / name).read_text() for name in ("debug/grow.s", "a.ptx", "b.ptx")}
+    assert texts == {kernel.kernel_source} == {capsys.readouterr().out[:-1]}
+
+
+def test_a_kernel_describes_itself():
+    kernel = tile_mlir.compile(grow, 1, pass_configs={"tl.enable_fast_math": True})
+    assert [(each.dtype, each.shape) for each in kernel.params] == [("float32", [64])] * 2
+    assert kernel.pass_configs == {"tl.enable_fast_math": True}
+    assert kernel.run_once().shape == (64,)
+    assert kernel.update_tuner_result(1.0, {"n": 2}, None).get_tuner_result()["config"] == {"n": 2}
+    assert not hasattr(kernel, "adapter")
+    with pytest.raises(TileError, match=r"options.py:\d+:\d+: error: out of scope: .*'mlir'"):
+        kernel.get_host_source()

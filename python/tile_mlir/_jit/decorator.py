@@ -3,21 +3,25 @@
 import functools
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 from weakref import WeakValueDictionary
 
-from tile_mlir._frontend.printing.printer import print_function
 from tile_mlir._frontend.syntax.source import Source
 from tile_mlir._frontend.tracing.eager import EagerFunction
-from tile_mlir._frontend.tracing.functions import PrimFunc, as_prim_func
+from tile_mlir._frontend.tracing.functions import PrimFunc
 from tile_mlir._frontend.tree.buffers import Buffer
+from tile_mlir._frontend.tree.dtypes import int32
+from tile_mlir._frontend.tree.expressions import Size
 from tile_mlir._frontend.tree.sizes import Solution, solve
 from tile_mlir._jit.freeze import freeze
 from tile_mlir._jit.jit_kernel import JITKernel
 from tile_mlir._jit.memo import Memo
+from tile_mlir._jit.parallel import compile_each
+from tile_mlir._jit.plan import Plan
 from tile_mlir._jit.settings import read_settings
+from tile_mlir._jit.targets import Target
 from tile_mlir._jit.tensor_reads import TensorReads
 from tile_mlir._runtime import arrays
 from tile_mlir._runtime.pytorch import select_gpu_of
@@ -27,6 +31,8 @@ from tile_mlir._support.places import refuse
 
 # Stands for a tensor that `compile` is not given.
 _LEFT_OUT = object()
+# The values of the names of T.const. One that only an absent tensor would give is None.
+_Sizes = tuple[int | None, ...]
 
 
 class JITFunction(ABC):
@@ -39,6 +45,8 @@ class JITFunction(ABC):
         functools.update_wrapper(self, function)
         self.function = function
         self.options = options
+        self.out_idx = options.get("out_idx")
+        self.pass_configs = options.get("pass_configs")
         # All that a trace can read is reachable from these and the arguments.
         self.roots = [function, *source.captured]
         self.tensor_reads = TensorReads()
@@ -47,17 +55,16 @@ class JITFunction(ABC):
 
     @contextmanager
     def _tracing(self) -> Iterator[None]:
-        with self._memo.tracing(), self.tensor_reads.recording():
+        # The function may ask which target it is traced for.
+        target = Target(self.options.get("target"))
+        with target, self._memo.tracing(), self.tensor_reads.recording():
             yield
 
     def _build(self, function: PrimFunc) -> JITKernel:
         """A change of state often leaves the kernel as it was."""
-        options = {name: value for name, value in self.options.items() if name != "out_idx"}
-        settings = read_settings(as_prim_func(function), **options)
-        text = print_function(function, settings.is_fast)
-        key = text, *settings.disable, *(each.dtype for each in function.params), *function.outputs
-        kernel = self._kernels.get(key) or JITKernel(function, **self.options)
-        self._kernels[key] = kernel
+        plan = Plan.make(function, **self.options)
+        kernel = self._kernels.get(plan.key) or JITKernel.from_plan(plan)
+        self._kernels[plan.key] = kernel
         return kernel
 
     @abstractmethod
@@ -72,6 +79,26 @@ class JITFunction(ABC):
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         return self if instance is None else functools.partial(self, instance)
+
+    def _plan(self, config: Mapping[str, Any] | tuple[Any, ...]) -> Plan:
+        if isinstance(config, Mapping):
+            return Plan.make(self.get_tir(**config), **self.options)
+        if isinstance(config, tuple):
+            return Plan.make(self.get_tir(*config), **self.options)
+        raise refuse(f"a config must be a dict or a tuple of arguments, found {config!r}")
+
+    def par_compile(
+        self,
+        configs: Iterable[Mapping[str, Any] | tuple[Any, ...]],
+        num_workers: int | None = None,
+        ignore_error: bool = False,
+        executor: str = "thread",
+    ) -> list[JITKernel | None]:
+        """`compile` for each config. With `ignore_error`, one that fails gives None."""
+        planners = [functools.partial(self._plan, each) for each in configs]
+        kernels = compile_each(planners, num_workers, ignore_error, executor)
+        self._kernels.update({each._plan.key: each for each in kernels if each})
+        return kernels
 
     def get_kernel_source(self, *arguments: Any, **keywords: Any) -> str:
         return self.compile(*arguments, **keywords).get_kernel_source()
@@ -130,14 +157,15 @@ class _Eager(JITFunction):
             self._memo.add(key, [*self.roots, *given.values()], pattern)
         return pattern
 
-    def _trace(self, values: Sequence[Any], pattern: "_Pattern", sizes: Sequence[int]) -> PrimFunc:
-        constants = dict(zip(pattern.names, sizes, strict=True))
+    def _trace(self, values: Sequence[Any], pattern: "_Pattern", sizes: _Sizes) -> PrimFunc:
+        constants: dict[str, Any] = {
+            name: Size(name, int32) if size is None else size
+            for name, size in zip(pattern.names, sizes, strict=True)
+        }
         with self._tracing():
             return self._eager.trace(self._name_given(values), constants)
 
-    def _find_kernel(
-        self, values: Sequence[Any], pattern: "_Pattern", sizes: tuple[int, ...]
-    ) -> JITKernel:
+    def _find_kernel(self, values: Sequence[Any], pattern: "_Pattern", sizes: _Sizes) -> JITKernel:
         if sizes not in pattern.kernels:
             with select_gpu_of(values):
                 pattern.kernels[sizes] = self._build(self._trace(values, pattern, sizes))
@@ -158,7 +186,7 @@ class _Eager(JITFunction):
 
     def _bind_partly(
         self, arguments: Sequence[Any], keywords: Mapping[str, Any]
-    ) -> tuple[Sequence[Any], "_Pattern", tuple[int, ...]]:
+    ) -> tuple[Sequence[Any], "_Pattern", _Sizes]:
         """Tensors may be left out, if keywords give the names of T.const."""
         names = self._source.parameters
         own = {name: value for name, value in keywords.items() if name in names}
@@ -189,9 +217,10 @@ class _Pattern:
         self.passed = [n for n, each in enumerate(self._parameters) if each is not None]
         self.tensors = [n for n in self.passed if isinstance(self._parameters[n], Buffer)]
         # By the values of `names`.
-        self.kernels: dict[tuple[int, ...], JITKernel] = {}
+        self.kernels: dict[_Sizes, JITKernel] = {}
         # By the layouts of the tensors. Each takes the arguments that are passed.
         self.calls: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
+        self._lacks_tensors = not eager.in_body.isdisjoint(given)
         self._solutions = {each.size.name: each for each in solve(self._parameters)}
 
     def _read(self, solution: Solution, values: Sequence[Any]) -> int:
@@ -210,15 +239,17 @@ class _Pattern:
             raise TileError(f"error: argument '{tensor.name}' {error}") from None
         return solution.find(getattr(view, solution.measure.kind))
 
-    def measure(self, values: Sequence[Any], given: Mapping[str, int]) -> tuple[int, ...]:
+    def measure(self, values: Sequence[Any], given: Mapping[str, int]) -> _Sizes:
         """A value for each of `names`."""
-        constants = []
+        constants: list[int | None] = []
         for name in self.names:
             solution = self._solutions.get(name)
             if name in given:
                 constants.append(given[name])
             elif solution and values[solution.measure.parameter] is not _LEFT_OUT:
                 constants.append(self._read(solution, values))
+            elif not solution and self._lacks_tensors:
+                constants.append(None)
             else:
                 raise refuse(
                     f"no tensor gives '{name}' of T.const; pass one, or {name}= to compile"

@@ -2,15 +2,18 @@
 
 import functools
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from pathlib import Path
+from types import GenericAlias
+from typing import Any, NoReturn
 
-from tile_mlir._frontend.printing.printer import print_function
-from tile_mlir._frontend.tracing.functions import PrimFunc, as_prim_func
-from tile_mlir._jit.outputs import Outputs
-from tile_mlir._jit.settings import read_settings
+from tile_mlir._frontend.tracing.functions import PrimFunc
+from tile_mlir._jit.params import KernelParam, describe
+from tile_mlir._jit.plan import Plan
 from tile_mlir._runtime.arrays import View, make_example
-from tile_mlir._runtime.kernel import Kernel, list_options
+from tile_mlir._runtime.kernel import Kernel
 from tile_mlir._runtime.repeats import describe_layouts
+from tile_mlir._support.errors import UnsupportedError
+from tile_mlir._support.places import refuse, refuse_keywords
 from tile_mlir.profiler import Profiler, TensorSupplyType
 
 
@@ -18,8 +21,27 @@ def _unpack(outputs: list[Any]) -> Any:
     return outputs[0] if len(outputs) == 1 else outputs or None
 
 
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def _leave_out(name: str, advice: str) -> Any:
+    """An attribute of TileLang's kernels that shows how it compiles them."""
+
+    def get(_: object) -> NoReturn:
+        raise UnsupportedError(str(refuse(f"out of scope: a kernel has no '{name}'; {advice}")))
+
+    return property(get)
+
+
 class JITKernel(Kernel):
-    """Call it with the parameters that are not outputs. It allocates and returns the others."""
+    """Call it with the parameters that are not outputs. It allocates and returns the others.
+
+    A tensor that it does not use may be None.
+    """
+
+    __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
 
     # What a tuner has found, if one has chosen it. The times are in milliseconds.
     config: dict[str, Any] | None = None
@@ -29,15 +51,30 @@ class JITKernel(Kernel):
     def __init__(
         self, func: PrimFunc, out_idx: Sequence[int] | int | None = None, **options: Any
     ) -> None:
-        settings = read_settings(as_prim_func(func), **options)
-        self.prim_func = as_prim_func(func)
-        self._outputs = Outputs(func, out_idx)
+        self._compile(Plan.make(func, out_idx, **options))
+
+    @classmethod
+    def from_plan(cls, plan: Plan) -> "JITKernel":
+        """Any thread may call it."""
+        kernel = cls.__new__(cls)
+        kernel._compile(plan)
+        return kernel
+
+    def _compile(self, plan: Plan) -> None:
+        self._plan = plan
+        self.prim_func = func = plan.function
+        self._outputs = plan.outputs
         self._inputs = self._outputs.inputs
         self.out_idx = self._outputs.numbers
         # Its tile IR.
-        self.mlir = print_function(func, settings.is_fast)
-        chosen = list_options(settings.device, settings.target, settings.disable)
-        super().__init__(f"<{func.name}>", self.mlir.encode(), chosen)
+        self.mlir = plan.text
+        # The kernels for calls that pass None, by the positions at which they do.
+        self._variants: dict[tuple[int, ...], JITKernel] = {}
+        if folder := plan.settings.debug_folder:
+            _write(Path(folder, f"{func.name}.mlir"), self.mlir)
+        super().__init__(f"<{func.name}>", self.mlir.encode(), plan.options)
+        if folder:
+            _write(Path(folder, f"{func.name}.s"), self.assembly)
         for argument, parameter in zip(self._arguments, func.params, strict=True):
             argument.dtype = parameter.dtype.array_name
 
@@ -45,16 +82,62 @@ class JITKernel(Kernel):
         """Its PTX or AMDGCN."""
         return self.assembly
 
+    kernel_source = Kernel.assembly
+
+    def show_source(self, which: str = "kernel") -> None:
+        print(self.assembly if which == "kernel" else self.host_source)
+
+    def show_ptx(self) -> None:
+        print(self.ptx)
+
+    def export_sources(self, kernel_path: str, host_path: str | None = None) -> None:
+        refuse_keywords("export_sources", host_path=host_path)
+        _write(Path(kernel_path), self.assembly)
+
+    def export_ptx(self, path: str) -> None:
+        _write(Path(path), self.ptx)
+
+    adapter = _leave_out("adapter", "call the kernel itself")
+    artifact = _leave_out("artifact", "read its 'mlir' and 'assembly'")
+    host_source = _leave_out("host_source", "read its 'mlir', which has the host's code too")
+    get_host_source = _leave_out(
+        "get_host_source", "read its 'mlir', which has the host's code too"
+    )
+    export_library = _leave_out("export_library", "give its 'mlir' to tile-translate")
+    resource_usage = _leave_out("resource_usage", "call its explain()")
+
+    @property
+    def params(self) -> list[KernelParam]:
+        return list(map(describe, self.prim_func.params))
+
+    @property
+    def pass_configs(self) -> dict[Any, Any]:
+        return {**self.prim_func.pass_configs, **(self._plan.keywords.get("pass_configs") or {})}
+
+    @property
+    def torch_function(self) -> "JITKernel":
+        return self
+
+    def run_once(self, func: Callable[..., Any] | None = None) -> Any:
+        return self.get_profiler().run_once(func)
+
+    def update_tuner_result(
+        self, latency: float, config: dict[str, Any], ref_latency: float | None
+    ) -> "JITKernel":
+        self.latency, self.config, self.ref_latency = latency, config, ref_latency
+        return self
+
     def get_tuner_result(self) -> dict[str, Any]:
         return {"latency": self.latency, "config": self.config, "ref_latency": self.ref_latency}
 
     def get_profiler(
         self, tensor_supply_type: TensorSupplyType = TensorSupplyType.Auto
     ) -> Profiler:
-        inputs = [self.prim_func.params[number] for number in self._inputs]
-        return Profiler(self, inputs, tensor_supply_type)
+        return Profiler(self, self.prim_func.params, self.out_idx, tensor_supply_type)
 
     def __call__(self, *values: Any) -> Any:
+        if self._variants and (absent := self._find_absent(values)):
+            return self._call_without(absent, values)
         layouts = describe_layouts(values, self._outputs.tensor_positions)
         return self._call_described(layouts, values)
 
@@ -62,10 +145,33 @@ class JITKernel(Kernel):
         """For this package's callers that have the `describe_layouts` of these very values."""
         if len(values) != len(self._inputs):
             raise self._refuse_count([self._arguments[n] for n in self._inputs], values)
+        if layouts is None and (absent := self._find_absent(values)):
+            return self._call_without(absent, values)
         for position in self._outputs.size_positions:
             size = values[position]
             layouts = (layouts, size) if layouts and type(size) is int else None
         return _unpack(self._call(values, self._inputs, self.out_idx, layouts))
+
+    def _find_absent(self, values: Sequence[Any]) -> tuple[int, ...]:
+        """The positions of the tensors that are None, if the count of values is right."""
+        absent: tuple[int, ...] = ()
+        if len(values) == len(self._inputs):
+            for position in self._outputs.tensor_positions:
+                if values[position] is None:
+                    absent += (position,)
+        return absent
+
+    def _call_without(self, absent: tuple[int, ...], values: Sequence[Any]) -> Any:
+        """Calls a kernel that lacks those parameters, and so takes no size from them."""
+        variant = self._variants.get(absent)
+        if variant is None:
+            plan = self._plan.omit([self._inputs[position] for position in absent], self.target)
+            variant = self._variants[absent] = JITKernel.from_plan(plan)
+        passed = list(values)
+        for position in reversed(absent):
+            del passed[position]
+        layouts = describe_layouts(passed, variant._outputs.tensor_positions)
+        return variant._call_described(layouts, passed)
 
     def _bind_layouts(self, layouts: Hashable) -> Callable[[Sequence[Any]], Any]:
         """`_call_described` for these layouts, without the steps that a past call has settled."""

@@ -11,8 +11,13 @@ from tile_mlir._jit.targets import Target
 from tile_mlir._support.places import here, refuse
 
 # Flags of nvcc that change no result.
-_HINT_FLAGS = re.compile(r"-O\d|-[DU]\w+|--expt-[\w-]+|--ptxas-options=\S+|-Wno-\S+|-lineinfo")
-_BACKENDS = (None, "auto", "tvm_ffi", "dlpack", "ctypes", "cython", "nvrtc", "torch")
+_HINT_FLAGS = re.compile(
+    r"-O\d|-[DUI]\S+|-W[\w=-]+|-[vw]|--?std=\S+|-lineinfo|--generate-line-info|--expt-[\w-]+"
+    r"|--extended-lambda|--extra-device-vectorization|--?maxrregcount=\d+|--diag-suppress=\S+"
+    r"|(-Xptxas|--ptxas-options)=(?!.*fmad)\S+"
+    r"|--?(fmad|prec-div|prec-sqrt)=true|--?ftz=false"
+)
+_BACKENDS = (None, "auto", "tvm_ffi", "dlpack", "ctypes", "cython", "nvrtc", "torch", "cutedsl")
 
 
 @dataclass
@@ -21,10 +26,13 @@ class Settings:
     disable: list[str] = field(default_factory=list)
     device: str | None = None
     target: str | None = None
+    # Where to write each kernel's tile IR and assembly.
+    debug_folder: str | None = None
 
 
 def _apply_flags(settings: Settings, flags: Sequence[str] | str | None) -> None:
-    for flag in (flags if isinstance(flags, str) else " ".join(flags or ())).split():
+    text = flags if isinstance(flags, str) else " ".join(flags or ())
+    for flag in re.sub(r"(-Xptxas|--ptxas-options)\s+", r"\1=", text).split():
         if flag.lstrip("-") == "use_fast_math":
             settings.is_fast = True
         elif not _HINT_FLAGS.fullmatch(flag):
@@ -60,16 +68,20 @@ def read_settings(
     compile_flags: Sequence[str] | str | None = None,
     execution_backend: str | None = None,
     verbose: bool | None = None,
+    target_host: Any = None,
+    debug_root_path: str | None = None,
     **others: Any,
 ) -> Settings:
     """The caller's pass configs override those that the function's body has annotated."""
-    for name, value in others.items():
-        if value is not None or name not in ("target_host", "debug_root_path"):
-            raise refuse(f"Tile does not support the option '{name}'")
+    for name in others:
+        raise refuse(f"Tile does not support the option '{name}'")
+    if target_host is not None and Target(target_host).choose_device() != "cpu":
+        raise refuse(f"the host's target must be 'c' or 'llvm', found {target_host!r}")
     if execution_backend not in _BACKENDS:
         raise refuse(f"Tile does not support the execution backend {execution_backend!r}")
     wanted = Target(target)
     settings = Settings(device=device or wanted.choose_device(), target=wanted.choose_chip())
+    settings.debug_folder = debug_root_path
     settings.disable += [disable] if isinstance(disable, str) else disable
     own = function.pass_configs if function else {}
     _apply_pass_configs(settings, {**own, **(pass_configs or {})})

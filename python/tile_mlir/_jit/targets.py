@@ -73,6 +73,10 @@ def _read(target: Any) -> tuple[str | None, str | None]:
     return kind, None
 
 
+def get_default_target() -> str:
+    return os.environ.get("TILELANG_DEFAULT_TARGET") or "auto"
+
+
 class Target:
     """Takes a name such as "cuda" or "cuda -arch=sm_90", or a dict with "kind" and "arch".
 
@@ -81,8 +85,8 @@ class Target:
 
     def __init__(self, target: Any = "auto", host: Any = None) -> None:
         self._kind, self._chip = _read(target)
-        if self._kind is None and (current := self.current()):
-            self._kind, self._chip = _read(current)
+        if self._kind is None:
+            self._kind, self._chip = _read(self.current() or get_default_target())
 
     @staticmethod
     def current(allow_none: bool = True) -> "Target | None":

@@ -1,4 +1,4 @@
-"""What `python -m tile_mlir` needs to run a TileLang script, and that script's child processes.
+"""The alias, under which a TileLang script and its child processes run unchanged.
 
 It imports only `_support`.
 """

@@ -1,24 +1,44 @@
-"""Makes `import tilelang` give tile_mlir."""
+"""Makes `import tilelang` give tile_mlir, and `import tvm` the part of TVM that kernels use."""
 
 import importlib
-import importlib.util
 import os
 import sys
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 
+from tile_mlir._support.names import StandInModule, find_module
+from tile_mlir._support.out_of_scope import find_advice
 from tile_mlir._support.places import here, refuse
 
 
+def _is_foreign(package: str) -> bool:
+    """Whether it has been imported, and not through the alias."""
+    module = sys.modules.get(package)
+    return module is not None and module.__name__.partition(".")[0] != "tile_mlir"
+
+
+def _normalize(name: str) -> str:
+    """TileLang offers TVM as a submodule too."""
+    return name.removeprefix("tilelang.") if f"{name}.".startswith("tilelang.tvm.") else name
+
+
+def _load(name: str) -> ModuleType:
+    own = find_module(name)
+    module = importlib.import_module(own) if own else StandInModule(name)
+    # Python looks for submodules only of what has a path.
+    vars(module).setdefault("__path__", [])
+    return module
+
+
 class _Aliases:
-    """Finds `tilelang` and its submodules, and loads tile_mlir's own objects for them."""
+    """Finds `tilelang`, `tvm` and their submodules, and loads tile_mlir's own objects for them."""
 
     def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
-        package, dot, rest = name.partition(".")
-        if package != "tilelang":
+        package = name.partition(".")[0]
+        if package not in ("tilelang", "tvm") or _is_foreign(package):
             return None
-        if importlib.util.find_spec(f"tile_mlir{dot}{rest}") is None:
+        if not (find_module(_normalize(name)) or find_advice(_normalize(name))):
             message = f"{here()}: error: Tile does not support '{name}'"
             raise ModuleNotFoundError(message, name=name)
         return ModuleSpec(name, self)  # type: ignore[arg-type]
@@ -27,13 +47,14 @@ class _Aliases:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        name = module.__name__
-        sys.modules[name] = importlib.import_module(name.replace("tilelang", "tile_mlir", 1))
+        sys.modules[module.__name__] = _load(_normalize(module.__name__))
 
 
 def alias_here() -> None:
     if not any(isinstance(each, _Aliases) for each in sys.meta_path):
         sys.meta_path.insert(0, _Aliases())
+    # An import of the module `jit` would otherwise put it in the place of the decorator.
+    sys.modules.update({name: _load(name) for name in ("tilelang", "tilelang.jit")})
 
 
 def _alias_in_children() -> None:
@@ -48,10 +69,10 @@ def install_alias(*, children: bool = False) -> None:
 
     With `children`, so it does in the Python processes that this one starts.
     """
-    imported = sys.modules.get("tilelang")
-    if imported and imported.__name__ != "tile_mlir":
+    if _is_foreign("tilelang"):
+        path = getattr(sys.modules["tilelang"], "__file__", None)
         raise refuse(
-            f"TileLang itself is already imported, from {getattr(imported, '__file__', None)}; "
+            f"TileLang itself is already imported, from {path}; "
             "call install_alias() before any 'import tilelang'"
         )
     alias_here()

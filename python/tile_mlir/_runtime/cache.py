@@ -17,9 +17,21 @@ def enable_cache() -> None:
     _is_enabled = True
 
 
+def is_cache_enabled() -> bool:
+    is_off = os.environ.get("TILELANG_DISABLE_CACHE", "").lower() in ("1", "true", "yes", "on")
+    return _is_enabled and not is_off
+
+
+def find_root() -> str:
+    """The folder in which the cache has one of its own, unless $TILE_CACHE_DIR names that."""
+    # TileLang takes a list of folders, and writes to the first.
+    first = os.environ.get("TILELANG_CACHE_DIR", "").partition(os.pathsep)[0]
+    return first or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+
+
 def find_folder() -> str:
     """Empty for none."""
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "tile_mlir")
-    chosen = os.environ.get("TILE_CACHE_DIR", str(usual)) if _is_enabled else ""
+    usual = Path(find_root(), "tile_mlir")
+    chosen = os.environ.get("TILE_CACHE_DIR", str(usual)) if is_cache_enabled() else ""
     # Unlike Path's, this leaves the "~" of a user who has no home.
     return chosen and str(Path(os.path.expanduser(chosen)).absolute())  # noqa: PTH111

@@ -1,11 +1,13 @@
 """What PyTorch must know of a call, since it cannot see into a kernel.
 
-It is not imported: whoever passes its tensors has done so.
+A call does not import it: whoever passes its tensors has done so.
 """
 
 import contextlib
 import ctypes
 import functools
+import importlib
+import importlib.util
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -16,6 +18,17 @@ from tile_mlir._support.libraries import is_tensor
 from tile_mlir._support.places import refuse
 
 _WRAPPER = "wrap the call in a torch.autograd.Function or a torch.library.custom_op"
+
+
+def find_torch() -> Any:
+    """Imports it. None if it is not installed."""
+    return importlib.util.find_spec("torch") and importlib.import_module("torch")
+
+
+def find_torch_cuda() -> Any:
+    """`torch.cuda`, or None if there is no GPU that PyTorch can use."""
+    torch = find_torch()
+    return torch.cuda if torch and torch.cuda.is_available() else None
 
 
 def get_stream_getter() -> Callable[[int], int]:

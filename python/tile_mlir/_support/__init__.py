@@ -1,4 +1,4 @@
-"""Errors, the author's source locations, and telling a library's code from the author's.
+"""Errors, the author's source locations, whose code a thing is, and the names that Tile lacks.
 
-This is the lowest layer. It imports nothing else of the package.
+This is the lowest layer. It imports the others only when a user asks for one of their names.
 """

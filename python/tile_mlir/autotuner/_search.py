@@ -14,13 +14,14 @@ from tile_mlir._frontend.printing.printer import print_function
 from tile_mlir._frontend.tracing.functions import PrimFunc, as_prim_func
 from tile_mlir._jit.jit_kernel import JITKernel
 from tile_mlir._jit.outputs import Outputs
+from tile_mlir._jit.params import describe
 from tile_mlir._jit.settings import read_settings
 from tile_mlir._runtime import capi, tuner_api
 from tile_mlir._runtime.kernel import list_options
 from tile_mlir._support.places import here, refuse
 from tile_mlir.autotuner import _native
 from tile_mlir.autotuner._trial import Trial
-from tile_mlir.autotuner._workload import Workload, describe
+from tile_mlir.autotuner._workload import Workload
 
 Config = Mapping[str, Any]
 

@@ -4,43 +4,25 @@ import ctypes
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from tile_mlir._frontend.tracing.functions import PrimFunc
 from tile_mlir._frontend.tree.buffers import Buffer
-from tile_mlir._frontend.tree.dtypes import DType
 from tile_mlir._frontend.tree.function import Parameter
 from tile_mlir._jit.outputs import Outputs
+from tile_mlir._jit.params import describe
 from tile_mlir._runtime import arrays, tuner_api
 from tile_mlir._runtime.arguments import Argument
 from tile_mlir._runtime.arrays import HOST, View, count_span
 from tile_mlir._runtime.capi import lay_out_tensor
+from tile_mlir._runtime.pytorch import find_torch_cuda
 from tile_mlir._support.libraries import is_tensor
 from tile_mlir._support.places import refuse
 from tile_mlir.autotuner._trial import Trial
 from tile_mlir.profiler import do_bench
-from tile_mlir.profiler._supply import as_list, find_torch, make_inputs
+from tile_mlir.profiler._supply import as_list, make_inputs
 
 _TENSOR_BYTES = lay_out_tensor(0).size
-
-
-@dataclass
-class KernelParam:
-    """What `supply_prog` is told of a parameter."""
-
-    dtype: DType
-    shape: list[Any]
-
-    def torch_dtype(self) -> Any:
-        return self.dtype.as_torch()
-
-    def is_scalar(self) -> bool:
-        return not self.shape
-
-
-def describe(parameter: Parameter) -> KernelParam:
-    return KernelParam(parameter.dtype, list(getattr(parameter, "shape", ())))
 
 
 def _make_argument(parameter: Parameter) -> Argument:
@@ -107,7 +89,7 @@ class Workload:
         parameters = [self._params[number] for number in self._outputs.inputs]
         if self._trial.supply_prog:
             return as_list(self._trial.supply_prog(list(map(describe, parameters))))
-        is_on_gpu = bool(wants_gpu and (torch := find_torch()) and torch.cuda.is_available())
+        is_on_gpu = bool(wants_gpu and find_torch_cuda())
         remedy = "inputs to set_autotune_inputs, or a 'supply_prog'"
         return make_inputs(parameters, self._trial.supply_type, is_on_gpu, {}, remedy)
 

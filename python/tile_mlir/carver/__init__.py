@@ -2,7 +2,7 @@
 
 import functools
 
-from tile_mlir._support.places import refuse_name
+from tile_mlir._support.names import find_name
 from tile_mlir.carver.arch import CDNA, CUDA, RDNA
 from tile_mlir.carver.roller import Hint, NoRasterization, Rasterization2DRow
 from tile_mlir.carver.template import MatmulTemplate
@@ -16,4 +16,4 @@ __all__ = [
     "NoRasterization",
     "Rasterization2DRow",
 ]
-__getattr__ = functools.partial(refuse_name, "tilelang.carver")
+__getattr__ = functools.partial(find_name, "tilelang.carver")

@@ -9,13 +9,14 @@ from typing import Any
 from tile_mlir._frontend.tracing.functions import PrimFunc
 from tile_mlir._frontend.tree.dtypes import as_dtype
 from tile_mlir._runtime import tuner_api
-from tile_mlir._support.places import refuse, refuse_name
+from tile_mlir._support.names import find_name
+from tile_mlir._support.places import refuse
 from tile_mlir.carver._matmul import trace_matmul
 from tile_mlir.carver.arch import TileDevice, auto_infer_current_arch
 from tile_mlir.carver.roller import Hint, NoRasterization, Rasterization2DRow
 
 __all__ = ["MatmulTemplate"]
-__getattr__ = functools.partial(refuse_name, "tilelang.carver.template")
+__getattr__ = functools.partial(find_name, "tilelang.carver.template")
 
 _MAX_SIZE = 2**31 - 1
 

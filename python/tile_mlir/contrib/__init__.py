@@ -2,8 +2,8 @@
 
 import functools
 
-from tile_mlir._support.places import refuse_name
+from tile_mlir._support.names import find_name
 from tile_mlir.contrib import nvcc
 
 __all__ = ["nvcc"]
-__getattr__ = functools.partial(refuse_name, "tilelang.contrib")
+__getattr__ = functools.partial(find_name, "tilelang.contrib")

@@ -4,10 +4,11 @@ import functools
 from typing import Any
 
 from tile_mlir._jit.targets import Target, get_capability
-from tile_mlir._support.places import refuse_name
+from tile_mlir._runtime.pytorch import find_torch
+from tile_mlir._support.names import find_name
+from tile_mlir._support.places import refuse
 
-__all__ = ["get_target_arch", "get_target_compute_version", "parse_compute_version"]
-__getattr__ = functools.partial(refuse_name, "tilelang.contrib.nvcc")
+__getattr__ = functools.partial(find_name, "tilelang.contrib.nvcc")
 
 
 def get_target_compute_version(target: Any = None) -> str:
@@ -32,3 +33,36 @@ def get_target_arch(compute_version: str | tuple[int, int]) -> str:
         compute_version = parse_compute_version(compute_version)
     major, minor = compute_version
     return f"{major}{minor}{'a' if major >= 9 else ''}"
+
+
+def _get_target_capability(target: Any) -> tuple[int, int]:
+    """Below that of any of NVIDIA's chips, if the target is another vendor's."""
+    own = Target(target)
+    return get_capability(own.arch) if own.kind.name == "cuda" else (0, 0)
+
+
+def have_bf16(compute_version: str) -> bool:
+    return parse_compute_version(compute_version) >= (8, 0)
+
+
+def have_fp8(compute_version: str) -> bool:
+    return parse_compute_version(compute_version) >= (8, 9)
+
+
+def have_tma(target: Any) -> bool:
+    return _get_target_capability(target) >= (9, 0)
+
+
+have_mbarrier = have_pdl = have_tma
+
+
+def is_hopper(target: Any) -> bool:
+    return _get_target_capability(target) == (9, 0)
+
+
+def get_cuda_version() -> tuple[int, ...]:
+    """That which PyTorch was built with."""
+    torch = find_torch()
+    if not (torch and torch.version.cuda):
+        raise refuse("only a PyTorch that was built for CUDA gives its version, and there is none")
+    return tuple(map(int, torch.version.cuda.split(".")))

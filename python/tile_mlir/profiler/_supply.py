@@ -1,15 +1,13 @@
 """Random inputs for a kernel: PyTorch's if that is installed, and otherwise NumPy's."""
 
-import importlib
-import importlib.util
 from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any
 
-from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.dtypes import DType
 from tile_mlir._frontend.tree.function import Parameter
 from tile_mlir._frontend.tree.integers import evaluate
+from tile_mlir._runtime.pytorch import find_torch
 from tile_mlir._support.places import refuse
 
 
@@ -21,11 +19,6 @@ class TensorSupplyType(Enum):
     Zero = 5
     One = 6
     Auto = 7
-
-
-def find_torch() -> Any:
-    """None if it is not installed."""
-    return importlib.util.find_spec("torch") and importlib.import_module("torch")
 
 
 def as_list(result: Any) -> list[Any]:
@@ -60,6 +53,16 @@ def _draw(shape: Sequence[Any], dtype: DType, supply: TensorSupplyType, is_on_gp
         raise refuse(f"NumPy lacks {dtype}; import ml_dtypes, or install PyTorch") from None
 
 
+def make_input(
+    parameter: Any, supply: TensorSupplyType, is_on_gpu: bool, sizes: Mapping[Any, int], remedy: str
+) -> Any:
+    """`remedy` is how the user can give inputs instead."""
+    shape = [evaluate(n, sizes) for n in getattr(parameter, "shape", ())]
+    if None in shape or not hasattr(parameter, "shape"):
+        raise refuse(f"'{parameter.name}' is not of a fixed shape, so pass {remedy}")
+    return _draw(shape, parameter.dtype, supply, is_on_gpu)
+
+
 def make_inputs(
     parameters: Sequence[Parameter],
     supply: TensorSupplyType,
@@ -67,11 +70,4 @@ def make_inputs(
     sizes: Mapping[Any, int],
     remedy: str,
 ) -> list[Any]:
-    """`remedy` is how the user can give inputs instead."""
-    inputs = []
-    for each in parameters:
-        shape = [evaluate(n, sizes) for n in each.shape] if isinstance(each, Buffer) else [None]
-        if None in shape:
-            raise refuse(f"'{each.name}' is not of a fixed shape, so pass {remedy}")
-        inputs.append(_draw(shape, each.dtype, supply, is_on_gpu))
-    return inputs
+    return [make_input(each, supply, is_on_gpu, sizes, remedy) for each in parameters]

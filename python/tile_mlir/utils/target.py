@@ -2,8 +2,7 @@
 
 import functools
 
-from tile_mlir._support.places import refuse_name
-from tile_mlir.backend.target import Target, determine_target
+from tile_mlir._support.names import find_name
+from tile_mlir.backend.target import *  # noqa: F403
 
-__all__ = ["Target", "determine_target"]
-__getattr__ = functools.partial(refuse_name, "tilelang.utils.target")
+__getattr__ = functools.partial(find_name, "tilelang.utils.target")

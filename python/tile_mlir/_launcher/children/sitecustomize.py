@@ -12,14 +12,14 @@ class _AliasOnDemand:
     """Most children never import TileLang, and need not load Tile."""
 
     def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
-        if name != "tilelang":
+        if name not in ("tilelang", "tvm"):
             return None
         sys.meta_path.remove(self)
         sys.path.append(str(_FOLDER.parents[2]))
         from tile_mlir._launcher.aliases import alias_here
 
         alias_here()
-        return importlib.util.find_spec(name)
+        return sys.meta_path[0].find_spec(name, None)
 
 
 def _run_hidden_module() -> None:

@@ -3,11 +3,11 @@
 import functools
 from dataclasses import dataclass
 
-from tile_mlir._support.places import refuse_name
+from tile_mlir._support.names import find_name
 from tile_mlir.carver.roller.rasterization import NoRasterization, Rasterization2DRow
 
 __all__ = ["Hint", "NoRasterization", "Rasterization2DRow"]
-__getattr__ = functools.partial(refuse_name, "tilelang.carver.roller")
+__getattr__ = functools.partial(find_name, "tilelang.carver.roller")
 
 
 @dataclass

@@ -3,10 +3,10 @@
 import functools
 from dataclasses import dataclass
 
-from tile_mlir._support.places import refuse_name
+from tile_mlir._support.names import find_name
 
 __all__ = ["NoRasterization", "Rasterization2DRow"]
-__getattr__ = functools.partial(refuse_name, "tilelang.carver.roller.rasterization")
+__getattr__ = functools.partial(find_name, "tilelang.carver.roller.rasterization")
 
 
 class _OwnInstance(type):

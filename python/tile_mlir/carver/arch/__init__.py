@@ -5,10 +5,11 @@ from typing import Any
 
 from tile_mlir._jit.targets import Target
 from tile_mlir._runtime.kernel import describe_chip
-from tile_mlir._support.places import refuse, refuse_name
+from tile_mlir._support.names import find_name
+from tile_mlir._support.places import refuse
 
-__all__ = ["CDNA", "CUDA", "RDNA", "TileDevice", "auto_infer_current_arch"]
-__getattr__ = functools.partial(refuse_name, "tilelang.carver.arch")
+__all__ = ["CDNA", "CUDA", "RDNA", "TileDevice", "auto_infer_current_arch", "get_arch"]
+__getattr__ = functools.partial(find_name, "tilelang.carver.arch")
 
 
 class TileDevice:
@@ -46,6 +47,10 @@ class RDNA(TileDevice):
     _family, _usual = "gfx1", "gfx1100"
 
 
-def auto_infer_current_arch() -> TileDevice:
-    name = TileDevice().name
+def get_arch(target: Any = "cuda") -> TileDevice:
+    name = TileDevice(target).name
     return next(kind for kind in (CUDA, CDNA, RDNA) if name.startswith(kind._family))(name)
+
+
+def auto_infer_current_arch() -> TileDevice:
+    return get_arch("auto")

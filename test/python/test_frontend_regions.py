@@ -54,6 +54,27 @@ def test_any_and_all_of_a_region(space, count):
     assert_array_equal(run(kernel, x), np.stack([x.any(1), x.all(1)], 1))
 
 
+@pytest.mark.parametrize("dim", [0, 1])
+def test_reductions_of_local_arrays(dim):
+    @T.prim_func
+    def kernel(X: T.Tensor((32, 4, 4), "float32"), Y: T.Tensor((32, 4, 4), "float32")):
+        with T.Kernel(1, threads=32):
+            t = T.get_thread_binding()
+            own, results = T.alloc_local((4, 4), "float32"), T.alloc_local((4, 4), "float32")
+            T.copy(X[t, :, :], own)
+            T.fill(results, -3)
+            T.reduce_abssum(own, results[0, :], dim)
+            T.reduce_min(own, results[1, :], dim, clear=False)
+            T.reduce_max(own, results[2, :], dim)
+            T.reduce_max(own, results[3, :], dim, annotations={"nan_propagate": True})
+            T.copy(results, Y[t, :, :])
+
+    x, axis = draw("float32", 32, 4, 4), dim + 1
+    x[::3, 0, 0] = np.nan
+    want = [abs(x).sum(axis), np.nanmin(x, axis, initial=-3), np.nanmax(x, axis), x.max(axis)]
+    assert_array_equal(run(kernel, x), np.stack(want, 1))
+
+
 def test_transposes():
     @T.prim_func
     def kernel(X: T.Tensor((2, 16, 32), "float16"), Y: T.Tensor((2, 32, 16), "float32")):

@@ -170,6 +170,37 @@ def test_persistent_scheduler(column_major):
     assert_array_equal(run(kernel), np.stack([order, order // 4], -1))
 
 
+@pytest.mark.parametrize("num_stages", [0, 2])
+def test_a_persistent_loop_whose_last_group_is_short(num_stages):
+    n = T.dynamic("n")
+
+    @T.prim_func
+    def kernel(Y: T.Tensor((2, n), "int32")):
+        with T.Kernel(3) as worker:
+            for i, j in T.Persistent([2, n], 3, worker, 2, num_stages):
+                T.atomic_max(Y[i, j], worker)
+
+    y = np.full((2, 3), -1, np.int32)
+    tile_mlir.compile(kernel)(y)
+    assert_array_equal(y, np.array([[0, 1, 4], [2, 3, 6]]) % 3)
+
+
+def test_annotations_in_the_body_and_range_by_another_name():
+    loop = range
+
+    @T.prim_func
+    def kernel(X):
+        n = T.dynamic("n")
+        X: T.Tensor((n,), "float32", scope="global")
+        Y = T.empty((n,), "float32")
+        with T.Kernel(1):
+            for i in loop(n):
+                Y[i] = T.cast(X[i], T.tfloat32, round="rn", sat=False)
+        return Y
+
+    assert_array_equal(tile_mlir.compile(kernel)(np.float32([1, 2049, 2051])), [1, 2048, 2052])
+
+
 def test_a_scheduler_of_ones_own():
     @T.meta_class
     class Diagonal(T.BaseTileScheduler):

@@ -88,7 +88,7 @@ def ieee_frsqrt(x: Expr) -> Expr:
 
 def define_fast(op: str) -> Callable[..., Expr]:
     """The hardware's approximation, with or without fast math."""
-    return functools.partial(apply, f"fast_{op}")
+    return lambda x: apply(f"fast_{op}", x)
 
 
 def fast_rcp(x: Any) -> Expr:

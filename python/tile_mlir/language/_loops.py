@@ -8,7 +8,8 @@ from typing import Any
 from tile_mlir._frontend.tracing import control
 from tile_mlir._frontend.tracing.control import JUMPS, Loop, one_or_all
 from tile_mlir._frontend.tracing.trace import pin
-from tile_mlir._frontend.tree.integers import as_constant, as_count, as_shape
+from tile_mlir._frontend.tree.expressions import binary
+from tile_mlir._frontend.tree.integers import are_equal, as_constant, as_count, as_shape, ceildiv
 from tile_mlir._support.places import refuse
 
 
@@ -76,28 +77,37 @@ def Pipelined(
     stage: Any = None,
     sync: Any = None,
     group: Any = None,
+    annotations: Any = None,
 ) -> Loop:
     """A serial loop that may be software-pipelined: loads are prefetched in `num_stages` stages."""
     stages = as_constant(num_stages, "num_stages")
     return Loop(lambda: control.serial(*_order_bounds(start, stop), 1, stages))
 
 
-def _locate_tile(number: Any, domain: Sequence[Any], group_size: Any) -> list[Any]:
-    """Where the groups divide the last dimension, each group's tiles come together."""
-    last, group = domain[-1], as_count(group_size or 1)
-    is_grouped = isinstance(last, int) and isinstance(group, int) and last % group == 0
-    extents = [last // group, *domain[:-1], group] if is_grouped else [1, *domain]
-    digits = [number // math.prod(extents[d + 1 :]) % n for d, n in enumerate(extents)]
-    return [*digits[1:-1], digits[0] * group + digits[-1]] if is_grouped else digits[1:]
+def Persistent(
+    domain: Sequence[Any],
+    wave_size: Any,
+    index: Any,
+    group_size: Any = 8,
+    num_stages: int = 0,
+    *,
+    annotations: Any = None,
+) -> Loop:
+    """The points of `domain` that fall to block number `index` of `wave_size`.
 
-
-def Persistent(domain: Sequence[Any], wave_size: Any, index: Any, group_size: Any = 8) -> Loop:
-    """The points of `domain` that fall to block number `index` of `wave_size`."""
+    The last dimension is cut into groups, and the points of each group come together.
+    """
+    stages = as_constant(num_stages, "num_stages") or None
 
     @contextmanager
     def enter() -> Iterator[Any]:
-        extents = as_shape(pin(list(domain)))
-        with control.serial(index, math.prod(extents), wave_size) as number:
-            yield one_or_all(_locate_tile(number, extents, group_size))
+        *outer, last = as_shape(pin(list(domain)))
+        group = as_count(binary("max", binary("min", pin(group_size or 1), last), 1))
+        extents = [ceildiv(last, group), *outer, group]
+        with control.serial(index, math.prod(extents), wave_size, stages) as number:
+            digits = [number // math.prod(extents[d + 1 :]) % n for d, n in enumerate(extents)]
+            column = digits[0] * group + digits[-1]
+            with control.only_if(are_equal(last % group, 0) or column < last):
+                yield one_or_all([*digits[1:-1], column])
 
     return Loop(enter)

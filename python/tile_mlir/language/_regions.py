@@ -13,7 +13,7 @@ from tile_mlir._frontend.tracing.control import serial
 from tile_mlir._frontend.tracing.trace import current, pin
 from tile_mlir._frontend.tree.buffers import Buffer, Element, Region, as_region
 from tile_mlir._frontend.tree.dtypes import boolean
-from tile_mlir._frontend.tree.expressions import Const, as_expr, binary, cast
+from tile_mlir._frontend.tree.expressions import Const, Expr, as_expr, binary, cast, select
 from tile_mlir._frontend.tree.integers import are_equal
 from tile_mlir._frontend.tree.statements import Group, Launch, Pad
 from tile_mlir._runtime.capi import TYPES
@@ -40,6 +40,40 @@ def fold_conditions(op: str, value: Any) -> Any:
         element = region.at([loops.enter_context(serial(0, extent)) for extent in extents])
         result.store(binary(op, result, cast(element, boolean)))
     return pin(result)
+
+
+def _combine(combiner: str, a: Expr, b: Expr) -> Expr:
+    result = binary(combiner.removesuffix("_num"), a, b)
+    if combiner in ("max", "min") and a.dtype.is_float:
+        return select((a != a) | (b != b), a + b, result)
+    return result
+
+
+def reduce_in_thread(
+    source: Region, dest: Region, axis: int, combiner: str, is_abs: bool, clear: bool
+) -> None:
+    """Of local arrays. `combiner` is named as in `tile.reduce`."""
+    length = source.shape[axis]
+    if clear and combiner != "add" and are_equal(length, 0):
+        raise refuse(f"this needs an element, but {source} has none")
+    firsts = Region(
+        source.buffer, source.origin, (*source.shape[:axis], 1, *source.shape[axis + 1 :])
+    )
+
+    def reduce_line(target: Element, first: Element) -> None:
+        def load(offset: Any) -> Expr:
+            indices = list(first.operands)
+            indices[axis] += offset
+            term = Element(source.buffer, indices)
+            return cast(abs(term) if is_abs else term, dest.dtype)
+
+        start = target if not clear else 0 if combiner == "add" else load(0)
+        total = declare_variable(dest.dtype, start)
+        with serial(0, length) as offset:
+            total.store(_combine(combiner, total, load(offset)))
+        target.store(total)
+
+    copies.for_each([dest, firsts], reduce_line)
 
 
 def _swap_last(values: Sequence[Any]) -> tuple[Any, ...]:

@@ -95,7 +95,13 @@ def popcount(x: Any) -> Expr:
 
 def cast(value: Any, dtype: Any, round: str = "", sat: bool = True, rbits: Any = None) -> Expr:  # noqa: A002
     """To the nearest float, or toward zero to an integer. An 8-bit float saturates."""
-    refuse_keywords("T.cast", round=round not in ("", "rn"), sat=not sat, rbits=rbits)
+    if round == "rs" or rbits is not None:
+        raise refuse(
+            "out of scope: stochastic rounding is for Blackwell; "
+            "add random bits below the result's last place, and then drop those places"
+        )
+    is_unsaturated = not sat and as_dtype(dtype).is_float and as_dtype(dtype).bits <= 8
+    refuse_keywords("T.cast", round=round not in ("", "rn"), sat=is_unsaturated)
     return expressions.cast(value, dtype)
 
 

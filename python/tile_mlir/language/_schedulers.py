@@ -6,8 +6,16 @@ from tile_mlir._frontend.tracing.allocations import declare_variable
 from tile_mlir._frontend.tracing.trace import pin
 from tile_mlir._frontend.tree.integers import ceildiv
 from tile_mlir._runtime.kernel import describe_chip
+from tile_mlir._runtime.pytorch import find_torch_cuda
 from tile_mlir._support.places import refuse
 from tile_mlir.language._scalars import clamp
+
+
+def _count_multiprocessors() -> int:
+    """The number that `get_num_sms` gives the author for the grid."""
+    if cuda := find_torch_cuda():
+        return int(cuda.get_device_properties(0).multi_processor_count)
+    return int(describe_chip(None)["multiprocessors"])
 
 
 def _read(variable: str) -> property:
@@ -67,7 +75,7 @@ class PersistentTileScheduler(BaseTileScheduler):
     ) -> None:
         super().__init__(stateful, name)
         if num_workers is None:
-            num_workers = describe_chip(None)["multiprocessors"] // cluster_size
+            num_workers = _count_multiprocessors() // cluster_size
         self.num_workers = pin(num_workers)
         self.swizzle_size, self.cluster_size = swizzle_size, cluster_size
         rows, columns = pin((ceildiv(num_m_tiles, cluster_size), num_n_tiles))

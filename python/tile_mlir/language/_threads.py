@@ -8,12 +8,12 @@ from typing import Any
 from tile_mlir._frontend.printing.writer import quote
 from tile_mlir._frontend.tracing.control import Loop, add_assertion, only_if
 from tile_mlir._frontend.tracing.copies import as_window, converts_natively, for_each
-from tile_mlir._frontend.tracing.trace import current_launch, record
+from tile_mlir._frontend.tracing.trace import current, current_launch, record
 from tile_mlir._frontend.tree.buffers import Buffer, Element, Region, as_region
 from tile_mlir._frontend.tree.dtypes import float32, int64
 from tile_mlir._frontend.tree.expressions import Expr, as_expr, cast
 from tile_mlir._frontend.tree.integers import Count, as_constant, as_count
-from tile_mlir._frontend.tree.statements import Op
+from tile_mlir._frontend.tree.statements import Launch, Op
 from tile_mlir._support.places import refuse, refuse_keywords
 
 _AXES = ("threadIdx.x", "threadIdx.y", "threadIdx.z")
@@ -65,6 +65,11 @@ def thread_binding(
     if isinstance(stop, str):
         stop, thread = None, stop
     first, end = (0, start) if stop is None else (start, stop)
+    if current().find_owner(Launch) is None:
+        raise refuse(
+            "out of scope: a loop that is bound to an axis makes a kernel only in TVM's IR; "
+            "write 'with T.Kernel(...)'"
+        )
     if thread not in _AXES:
         raise refuse(f"Tile binds loops to {', '.join(_AXES)}, found {thread!r}")
     dim = _AXES.index(thread)

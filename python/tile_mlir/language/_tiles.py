@@ -14,6 +14,7 @@ from tile_mlir._frontend.tree.expressions import Const, Expr, as_integer, cast, 
 from tile_mlir._frontend.tree.integers import as_constant
 from tile_mlir._frontend.tree.statements import Index, Op, Window
 from tile_mlir._support.places import refuse, refuse_keywords
+from tile_mlir.language._regions import reduce_in_thread
 
 
 class GemmWarpPolicy(IntEnum):
@@ -40,11 +41,11 @@ def copy(
     copies.copy(src, dst, disable_tma or bool((annotations or {}).get("disable_tma")))
 
 
-def fill(buffer: Any, value: Any) -> None:
+def fill(buffer: Any, value: Any, annotations: Any = None) -> None:
     copies.fill(buffer, value)
 
 
-def clear(buffer: Any) -> None:
+def clear(buffer: Any, annotations: Any = None) -> None:
     copies.fill(buffer, 0)
 
 
@@ -67,6 +68,7 @@ def gemm(
     clear_accum: Any = False,
     k_pack: int = 1,
     mbar: Any = None,
+    annotations: Any = None,
 ) -> None:
     """Adds the product of `A` and `B` to `C`. Of float32 operands, 10 bits of fraction count."""
     refuse_keywords("T.gemm", mbar=mbar)
@@ -148,6 +150,9 @@ def _reduce(buffer: Any, out: Any, dim: int, combiner: str, is_abs: bool, clear:
     kept = [*source.shape[:axis], *source.shape[axis + 1 :]]
     if [n for n in kept if n != 1] != squeeze(dest):
         raise refuse(f"reducing {source} along {dim} gives {kept}, found {dest}")
+    if source.buffer.space == dest.buffer.space == "local":
+        reduce_in_thread(source, dest, axis, combiner, is_abs, clear)
+        return
     if source.is_empty and (dest.is_empty or combiner == "add" or not clear):
         if clear:
             copies.fill(dest, 0)
@@ -166,13 +171,26 @@ def _reduce(buffer: Any, out: Any, dim: int, combiner: str, is_abs: bool, clear:
         copies.copy(result, dest)
 
 
-def reduce_sum(buffer: Any, out: Any, dim: int = -1, clear: bool = True, batch: int = 1) -> None:
+def reduce_sum(
+    buffer: Any,
+    out: Any,
+    dim: int = -1,
+    clear: bool = True,
+    batch: int = 1,
+    annotations: Any = None,
+) -> None:
     """`out` lacks the dimension, or has it as 1. Without `clear`, its old value is a term too."""
     _reduce(buffer, out, dim, "add", False, clear)
 
 
 def reduce_abssum(
-    buffer: Any, out: Any, dim: int = -1, batch: int = 1, *, clear: bool = True
+    buffer: Any,
+    out: Any,
+    dim: int = -1,
+    batch: int = 1,
+    annotations: Any = None,
+    *,
+    clear: bool = True,
 ) -> None:
     _reduce(buffer, out, dim, "add", True, clear)
 
@@ -185,8 +203,10 @@ def _define_extreme(combiner: str, is_abs: bool = False) -> Any:
         clear: bool = True,
         batch: int = 1,
         nan_propagate: bool = False,
+        annotations: Any = None,
     ) -> None:
         """Like `reduce_sum`. It ignores NaN, unless `nan_propagate` is set."""
+        nan_propagate = nan_propagate or (annotations or {}).get("nan_propagate")
         _reduce(buffer, out, dim, combiner + "_num" * (not nan_propagate), is_abs, clear)
 
     return reduce
@@ -218,11 +238,12 @@ def reduce(
         raise refuse(
             f"the reduction must be one of {', '.join(_REDUCTIONS)}, found {reduce_type!r}"
         )
-    keywords = {"nan_propagate": True} if (annotations or {}).get("nan_propagate") else {}
-    _REDUCTIONS[reduce_type](buffer, out, dim, clear=clear, **keywords)
+    _REDUCTIONS[reduce_type](buffer, out, dim, clear=clear, annotations=annotations)
 
 
-def cumsum(src: Any, dst: Any = None, dim: int = 0, reverse: bool = False) -> None:
+def cumsum(
+    src: Any, dst: Any = None, dim: int = 0, reverse: bool = False, annotations: Any = None
+) -> None:
     """In place, if there is no `dst`."""
     source, dest = copies.pair(src, src if dst is None else dst)
     axis = _normalize_dim(dim, source)
@@ -247,6 +268,7 @@ def im2col(
     dilation: Any,
     pad: Any,
     eviction_policy: str | None = None,
+    annotations: Any = None,
 ) -> None:
     """Copies one tile of a convolution's patches. `img` is N x H x W x C; steps count tiles."""
     tile = as_window(as_region(col))

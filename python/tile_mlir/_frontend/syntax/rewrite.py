@@ -277,8 +277,8 @@ class _Rewriter(ast.NodeTransformer):
         call = node.iter
         is_range = isinstance(call, ast.Call) and ast.unparse(call.func) == "range"
         self.generic_visit(node)
-        if is_range and isinstance(call, ast.Call) and not call.keywords:
-            node.iter = _call("range", call.func, *call.args)
+        if isinstance(call, ast.Call) and not call.keywords:
+            node.iter = _call("range" if is_range else "make_iterable", call.func, *call.args)
         node.iter = _call("iterate", node.iter, bool(node.orelse))
         node.body[:0] = _rebind("define", node.target)
         node.end_lineno, node.end_col_offset = node.lineno, node.col_offset

@@ -129,6 +129,15 @@ class Source:
         own = self.function.__code__.co_freevars
         return [cell.cell_contents for name, cell in self._cells.items() if name not in own]
 
+    @functools.cached_property
+    def annotated_in_body(self) -> set[str]:
+        """The parameters that a statement annotates."""
+        return {
+            ast.unparse(node.target)
+            for node in walk_own(self.definition)
+            if isinstance(node, ast.AnnAssign) and node.value is None
+        } & set(self.parameters)
+
     def _list_annotation_names(self) -> Iterator[str]:
         for node in ast.walk(self.definition):
             if isinstance(node, ast.arg | ast.AnnAssign) and node.annotation:

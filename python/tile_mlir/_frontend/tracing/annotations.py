@@ -10,7 +10,7 @@ from tile_mlir._frontend.tree.buffers import Buffer, Space
 from tile_mlir._frontend.tree.dtypes import DType, as_dtype, int32, int64, uint64
 from tile_mlir._frontend.tree.expressions import Size, Var
 from tile_mlir._frontend.tree.function import Parameter
-from tile_mlir._support.places import here, refuse
+from tile_mlir._support.places import here, refuse, refuse_keywords
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,17 @@ class ArrayKind:
     def __call__(self, shape: Any, *rest: Any, **keywords: Any) -> Buffer:
         names = ("strides", "dtype") if self.is_strided else ("dtype", "data")
         given = dict(zip(names, rest, strict=False)) | keywords
-        if len(rest) > len(names) or not set(given) <= set(names):
+        if len(rest) > len(names) or not set(given) <= {*names, "strides", "scope"}:
             raise refuse(f"Tile supports only a shape, '{names[0]}' and '{names[1]}' here")
-        dtype = given.get("dtype", "float32")
-        if given.get("data") is not None:
-            return view(given["data"], shape, dtype)
-        return describe(self.space, shape, dtype, given.get("strides"))
+        dtype, scope = given.get("dtype", "float32"), given.get("scope")
+        if given.get("data") is None:
+            result = describe(self.space, shape, dtype, given.get("strides"))
+        else:
+            refuse_keywords("a view", strides=given.get("strides"))
+            result = view(given["data"], shape, dtype)
+        if scope and scope.removesuffix(".dyn").rpartition(".")[2] != result.space:
+            raise refuse(f"this is a {result.space} array, found the scope {scope!r}")
+        return result
 
     def __getitem__(self, key: Any) -> Buffer:
         is_shape = not isinstance(key, tuple) or not any(isinstance(k, str | Sequence) for k in key)

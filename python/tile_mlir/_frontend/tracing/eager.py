@@ -27,11 +27,7 @@ class EagerFunction:
         self._source = source
         own = list(walk_own(source.definition))
         # The parameters that a statement annotates. A call may do without those.
-        self.in_body = {
-            ast.unparse(node.target)
-            for node in own
-            if isinstance(node, ast.AnnAssign) and node.value is None
-        } & set(source.parameters)
+        self.in_body = source.annotated_in_body
         self._annotations = {name: self._find_annotation(name) for name in source.parameters}
         # The parameters that a call passes on to the kernel.
         self.run_time_names = [

@@ -106,6 +106,13 @@ class Frame(Names):
         return Loop(lambda: serial(start, stop, *step))
 
     @staticmethod
+    def make_iterable(function: Any, *arguments: Any) -> Any:
+        """Under another name, `range` is Python's own unless a bound is a run-time value."""
+        if function is builtins.range and any(map(is_run_time, arguments)):
+            return Frame.range(function, *arguments)
+        return function(*arguments)
+
+    @staticmethod
     @contextmanager
     def unpacking(manager: Any) -> Iterator[Any]:
         """For `with T.Kernel(n) as (bx,)`. Nowhere else is a lone number a sequence."""

@@ -9,7 +9,7 @@ from typing import Any
 from tile_mlir._frontend.printing.printer import print_function
 from tile_mlir._frontend.syntax.source import Source
 from tile_mlir._frontend.tracing.annotations import Handle, Ref, Variable, make_parameter
-from tile_mlir._frontend.tracing.frames import Frame
+from tile_mlir._frontend.tracing.frames import Frame, Unavailable
 from tile_mlir._frontend.tracing.trace import tracing
 from tile_mlir._frontend.tree.dtypes import as_dtype
 from tile_mlir._frontend.tree.function import Function, Parameter
@@ -35,8 +35,8 @@ def as_prim_func(value: object) -> PrimFunc:
 def prim_func(function: Any) -> PrimFunc:
     source = Source(function)
     parameters = {}
-    for name in source.parameters:
-        annotation = source.find_annotation(name)
+
+    def declare(name: str, annotation: Any) -> Parameter:
         if annotation is int or annotation is float or annotation is bool:
             annotation = as_dtype(annotation)
         parameter = make_parameter(name, annotation)
@@ -45,7 +45,15 @@ def prim_func(function: Any) -> PrimFunc:
                 f"parameter '{name}' needs a type such as T.Tensor((M, N), dtype) or T.int32"
             )
         parameters[name] = parameter
-    return trace_function(source, list(parameters.values()), parameters, {})
+        return parameter
+
+    values = [
+        Unavailable(f"'{name}' before the statement that annotates it")
+        if name in source.annotated_in_body
+        else declare(name, source.find_annotation(name))
+        for name in source.parameters
+    ]
+    return trace_function(source, values, parameters, {}, declare)
 
 
 def trace_function(

@@ -74,17 +74,21 @@ def _find_gpu(toolkit: str) -> tuple[int, int] | None:
 
 
 class _Requirement:
-    """A decorator of tests, with or without a call."""
+    """A decorator of tests, with or without a call. With no `holds`, it is out of scope."""
 
-    def __init__(self, holds: Callable[[], object], what: str) -> None:
+    def __init__(self, holds: Callable[[], object] | None, what: str) -> None:
         self._holds = holds
-        self._what = what
+        self._what = what if holds else f"{what}, which is out of scope"
 
-    def marks(self) -> list[Any]:
-        return [_skip_unless(bool(self._holds()), self._what)]
+    def marks(self, support_required: str = "compile-and-run") -> list[Any]:
+        """Tile compiles for each of its chips on any machine."""
+        if support_required == "compile-and-run":
+            return [_skip_unless(bool(self._holds and self._holds()), self._what)]
+        return [_skip_unless(bool(self._holds) or support_required == "optional", self._what)]
 
-    def __call__(self, test: Callable[..., Any] | None = None) -> Any:
-        return self if test is None else self.marks()[0](test)
+    def __call__(self, test: Callable[..., Any] | None = None, **options: str) -> Any:
+        [mark] = self.marks(**options)
+        return mark if test is None else mark(test)
 
 
 def _has_cdna() -> bool:
@@ -109,9 +113,9 @@ requires_cuda_or_cdna = _Requirement(
 requires_gfx950 = _Requirement(
     lambda: _has_cdna() and target_is_gfx950(auto_detect_target()), "a gfx950"
 )
-requires_ascend = _Requirement(ascend_backend_compiled, "Ascend, which is out of scope")
-requires_cutedsl = _Requirement(lambda: False, "CuTe DSL, which is out of scope")
-requires_metal = _Requirement(lambda: False, "Metal, which is out of scope")
+requires_ascend = _Requirement(None, "Ascend")
+requires_cutedsl = _Requirement(None, "CuTe DSL")
+requires_metal = _Requirement(None, "Metal")
 # The reference runs kernels for a CPU.
 requires_llvm = _Requirement(lambda: True, "a CPU")
 

@@ -133,6 +133,19 @@ def test_an_eager_use_is_refused_at_its_line(use, message):
         shift(X, None, use)
 
 
+def test_every_tensor_of_an_eager_call_may_be_absent():
+    @tile_mlir.jit
+    def three(Unused):
+        K = T.const("K")
+        Unused: T.Tensor((K,), "int32")
+        Y = T.empty((1,), "int32")
+        with T.Kernel(1, threads=64):
+            Y[0] = 3
+        return Y
+
+    assert three(None).tolist() == [3]
+
+
 def test_an_eager_function_with_annotations_in_its_signature():
     n = T.dynamic("n")
 
@@ -155,3 +168,26 @@ def test_repeated_calls_on_pytorch_s_tensors():
     kernel, x = build(None), torch.arange(70, dtype=torch.int32)
     for step, bias in enumerate([None, None, x, x, None]):
         assert torch.equal(kernel(bias, x + step, None, step), x + 2 * step)
+
+
+@pytest.mark.filterwarnings("ignore:no GPU")
+def test_tuning_on_inputs_with_none():
+    def reference(bias, x):
+        assert bias is None
+        return x * 2
+
+    @tile_mlir.autotune(configs=[{"factor": 3}, {"factor": 2}], ref_prog=reference)
+    @tile_mlir.jit(out_idx=[2])
+    def build_scale(factor=0):
+        @T.prim_func
+        def scale(
+            Bias: T.Tensor((70,), "int32"), X: T.Tensor((70,), "int32"), Y: T.Tensor((70,), "int32")
+        ):
+            with T.Kernel(1, threads=64):
+                for i in T.Parallel(70):
+                    Y[i] = X[i] * factor
+
+        return scale
+
+    with tile_mlir.autotuner.set_autotune_inputs(None, X):
+        assert_array_equal(build_scale()(None, X), X * 2)

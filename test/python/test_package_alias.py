@@ -47,6 +47,8 @@ def test_modules_under_other_paths(tmp_path):
 import tile_mlir
 tile_mlir.install_alias()
 import tilelang.cuda.language as T
+from tilelang.language import dtypes
+from tilelang.layout import cute
 from tilelang.jit import JITKernel
 from tilelang.jit.kernel import JITKernel as Same
 from tilelang.language.dtypes import dtype, float16
@@ -56,7 +58,7 @@ from tilelang.cuda.intrinsics.sparse_layout import get_e_factor
 from tilelang.env import env
 import tilelang
 print(T is tile_mlir.language, Kernel is T.Kernel, Same is JITKernel, env is tilelang.env)
-print(tilelang.jit.__name__, dtype("half") is float16, get_e_factor(float16, "int16"))
+print(tilelang.jit.__name__, dtype("half") is dtypes.half, get_e_factor(float16, "int16"))
 print(tilelang.rocm.target.target_is_cdna("gfx942"), tilelang.__version__)
 """
     assert run(tmp_path, script).stdout == "True True True True\njit True 16\nTrue 0.1.16\n"

@@ -120,6 +120,8 @@ def test_marks_skip_what_is_out_of_scope():
 
     assert is_skipped(testing.requires_metal)
     assert is_skipped(testing.requires_ascend())
+    assert not is_skipped(testing.requires_rocm(support_required="compile-only"))
+    assert is_skipped(testing.requires_metal(support_required="compile-only"))
     assert not testing.requires_llvm.marks()[0].args[0]
 
 

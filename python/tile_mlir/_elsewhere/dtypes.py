@@ -8,7 +8,8 @@ from tile_mlir._frontend.tree.dtypes import BY_NAME, DType, as_dtype
 from tile_mlir._support.names import find_name
 
 __all__ = ["AnyDType", "dtype", "get_tvm_dtype"]
-__all__ += [name for name, value in vars(language).items() if isinstance(value, DType)]
+_all_dtypes = [name for name, value in vars(language).items() if isinstance(value, DType)]
+__all__ += _all_dtypes
 
 AnyDType = Any
 dtype = DataType

@@ -35,6 +35,16 @@ _LEFT_OUT = object()
 _Sizes = tuple[int | None, ...]
 
 
+class _OpenConstants(dict[str, Any]):
+    """For a call that lacks tensors. A name with no value is an error only where it is used."""
+
+    def __contains__(self, name: object) -> bool:
+        return True
+
+    def __missing__(self, name: str) -> Size:
+        return Size(name, int32)
+
+
 class JITFunction(ABC):
     """What `jit` gives. It traces once for each set of compile-time values and Python state."""
 
@@ -158,10 +168,9 @@ class _Eager(JITFunction):
         return pattern
 
     def _trace(self, values: Sequence[Any], pattern: "_Pattern", sizes: _Sizes) -> PrimFunc:
-        constants: dict[str, Any] = {
-            name: Size(name, int32) if size is None else size
-            for name, size in zip(pattern.names, sizes, strict=True)
-        }
+        named = zip(pattern.names, sizes, strict=True)
+        known = {name: size for name, size in named if size is not None}
+        constants = _OpenConstants(known) if pattern.lacks_tensors else known
         with self._tracing():
             return self._eager.trace(self._name_given(values), constants)
 
@@ -220,7 +229,7 @@ class _Pattern:
         self.kernels: dict[_Sizes, JITKernel] = {}
         # By the layouts of the tensors. Each takes the arguments that are passed.
         self.calls: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
-        self._lacks_tensors = not eager.in_body.isdisjoint(given)
+        self.lacks_tensors = not eager.in_body.isdisjoint(given)
         self._solutions = {each.size.name: each for each in solve(self._parameters)}
 
     def _read(self, solution: Solution, values: Sequence[Any]) -> int:
@@ -248,7 +257,7 @@ class _Pattern:
                 constants.append(given[name])
             elif solution and values[solution.measure.parameter] is not _LEFT_OUT:
                 constants.append(self._read(solution, values))
-            elif not solution and self._lacks_tensors:
+            elif not solution and self.lacks_tensors:
                 constants.append(None)
             else:
                 raise refuse(

@@ -2,13 +2,14 @@
 
 import importlib
 import os
+import re
 import sys
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 
 from tile_mlir._support.names import StandInModule, find_module
-from tile_mlir._support.out_of_scope import find_advice
+from tile_mlir._support.out_of_scope import find_advice, is_listed
 from tile_mlir._support.places import here, refuse
 
 
@@ -19,7 +20,8 @@ def _is_foreign(package: str) -> bool:
 
 
 def _normalize(name: str) -> str:
-    """TileLang offers TVM as a submodule too."""
+    """As the tables spell it. TileLang offers TVM as a submodule too."""
+    name = re.sub(r"^tile_mlir\b", "tilelang", name)
     return name.removeprefix("tilelang.") if f"{name}.".startswith("tilelang.tvm.") else name
 
 
@@ -35,13 +37,21 @@ class _Aliases:
     """Finds `tilelang`, `tvm` and their submodules, and loads tile_mlir's own objects for them."""
 
     def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
-        package = name.partition(".")[0]
+        package, _dot, rest = name.partition(".")
+        if package == "tile_mlir" and rest not in ("", "jit"):
+            return self._find_child(name, f"tilelang.{rest}")
         if package not in ("tilelang", "tvm") or _is_foreign(package):
             return None
         if not (find_module(_normalize(name)) or find_advice(_normalize(name))):
             message = f"{here()}: error: Tile does not support '{name}'"
             raise ModuleNotFoundError(message, name=name)
         return ModuleSpec(name, self)  # type: ignore[arg-type]
+
+    def _find_child(self, name: str, alias: str) -> ModuleSpec | None:
+        """`from tilelang.language import dtypes` asks by the name that the parent has here."""
+        own = find_module(alias)
+        is_ours = own != name and (own or is_listed(alias))
+        return ModuleSpec(name, self) if is_ours else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None

@@ -43,8 +43,12 @@ _SINGLES = {
     "tvm.runtime.DataType": ("_elsewhere.tvm", "DataType"),
     "tvm.runtime.const": ("_elsewhere.tvm_scalars", "const"),
 }
-# SGLang patches this class as it is imported, unless the flag says that `out_idx` is left intact.
-_FLAGS = {"tilelang.jit.adapter.base.BaseKernelAdapter._legalize_result_idx_patched": True}
+# What code tests as it is imported, before it uses something that is out of scope.
+_FLAGS = {
+    "tilelang.jit.adapter.nvrtc.is_nvrtc_available": False,
+    # SGLang patches this class, unless the flag says that `out_idx` is left intact.
+    "tilelang.jit.adapter.base.BaseKernelAdapter._legalize_result_idx_patched": True,
+}
 # What pytest looks for on each global of a test file.
 _PROBES = ("__", "_pytest", "pytest")
 
@@ -115,5 +119,5 @@ def find_name(module: str, name: str) -> Any:
         with contextlib.suppress(AttributeError):
             return getattr(importlib.import_module("tile_mlir.language"), name)
     if find_advice(full):
-        return _FLAGS.get(full) or _make_stand_in(full)
+        return _FLAGS[full] if full in _FLAGS else _make_stand_in(full)
     return refuse_name(module, name)

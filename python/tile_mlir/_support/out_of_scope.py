@@ -72,5 +72,10 @@ def find_advice(name: str) -> str | None:
     return _ADVICE.get(name)
 
 
+def is_listed(name: str) -> bool:
+    """Whether it has an entry of its own."""
+    return name in _ADVICE
+
+
 def refuse_use(name: str) -> TileError:
     return refuse(f"out of scope: '{name}' {find_advice(name)}")

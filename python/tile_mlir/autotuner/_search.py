@@ -115,8 +115,9 @@ class Search:
         try:
             function = as_prim_func(self._trace(**get_keywords(config)))
             settings = read_settings(function, **merge_options(self._options, config))
-            candidate.source = print_function(function, settings.is_fast).encode()
             candidate.workload = self._find_workload(function)
+            adapted = self._workloads[candidate.workload].adapt(function)
+            candidate.source = print_function(adapted, settings.is_fast).encode()
         except Exception as error:
             candidate.failure = _native.explain(error).encode(errors="replace")
             return candidate

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tile_mlir._frontend.tracing.functions import PrimFunc
+from tile_mlir._frontend.tracing.omissions import omit
 from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.function import Parameter
 from tile_mlir._jit.outputs import Outputs
@@ -55,6 +56,14 @@ def _view_nothing(argument: Argument, shape: Sequence[int]) -> View:
     return View(0, argument.dtype, shape, strides, HOST, None)
 
 
+def _supply(parameters: Sequence[Parameter], trial: Trial, wants_gpu: bool) -> list[Any]:
+    if trial.supply_prog:
+        return as_list(trial.supply_prog(list(map(describe, parameters))))
+    is_on_gpu = bool(wants_gpu and find_torch_cuda())
+    remedy = "inputs to set_autotune_inputs, or a 'supply_prog'"
+    return make_inputs(parameters, trial.supply_type, is_on_gpu, {}, remedy)
+
+
 class Workload:
     """For all candidates that have the parameters of `function`. It changes no input."""
 
@@ -66,14 +75,23 @@ class Workload:
         trial: Trial,
         wants_gpu: bool,
     ) -> None:
+        taken = [function.params[number] for number in outputs.inputs]
+        inputs = _supply(taken, trial, wants_gpu) if given is None else list(given)
+        if len(inputs) != len(taken):
+            names = ", ".join(each.name for each in taken)
+            raise refuse(f"the kernel takes ({names}), but there are {len(inputs)} inputs")
+        # The positions of the tensors that are None. Candidates are tuned without them.
+        self._gaps = [at for at in outputs.tensor_positions if inputs[at] is None]
+        self._absent = [outputs.inputs[at] for at in self._gaps]
+        self._returned_numbers = outputs.numbers
+        if self._gaps:
+            function = self.adapt(function)
+            outputs = Outputs(function, None)
         self._outputs = outputs
         self._trial = trial
         self._params = function.params
         self._arguments = [_make_argument(each) for each in function.params]
-        self._inputs = self._supply(wants_gpu) if given is None else list(given)
-        if len(self._inputs) != len(outputs.inputs):
-            names = ", ".join(function.params[number].name for number in outputs.inputs)
-            raise refuse(f"the kernel takes ({names}), but there are {len(self._inputs)} inputs")
+        self._inputs = [each for at, each in enumerate(inputs) if at not in self._gaps]
         self._views: list[Any] = [None] * len(self._arguments)
         self.gpu = HOST
         for number, value in zip(outputs.inputs, self._inputs, strict=True):
@@ -85,13 +103,16 @@ class Workload:
         self._returned: list[Any] = []
         self._expected: dict[int, View] = {}
 
-    def _supply(self, wants_gpu: bool) -> list[Any]:
-        parameters = [self._params[number] for number in self._outputs.inputs]
-        if self._trial.supply_prog:
-            return as_list(self._trial.supply_prog(list(map(describe, parameters))))
-        is_on_gpu = bool(wants_gpu and find_torch_cuda())
-        remedy = "inputs to set_autotune_inputs, or a 'supply_prog'"
-        return make_inputs(parameters, self._trial.supply_type, is_on_gpu, {}, remedy)
+    def adapt(self, function: PrimFunc) -> PrimFunc:
+        """A candidate's function, as it is run on these inputs."""
+        return omit(function, self._absent, self._returned_numbers) if self._absent else function
+
+    def _fill_gaps(self, inputs: Sequence[Any]) -> list[Any]:
+        """The reference takes None where the author's call has it."""
+        filled = list(inputs)
+        for position in self._gaps:
+            filled.insert(position, None)
+        return filled
 
     def _copy_inputs(self) -> list[Any]:
         tensors = self._outputs.tensor_positions
@@ -110,7 +131,7 @@ class Workload:
 
     def _run_reference(self, reference: Any) -> None:
         copies = self._copy_inputs()
-        self._returned = as_list(reference(*copies))
+        self._returned = as_list(reference(*self._fill_gaps(copies)))
         if self._trial.manual_check_prog:
             return
         # What works in place, as `copy_` does, may return its argument.
@@ -165,5 +186,5 @@ class Workload:
         """In milliseconds, if it runs on a GPU."""
         if not self._trial.ref_prog or self.gpu == HOST:
             return None
-        call = functools.partial(self._trial.ref_prog, *self._copy_inputs())
+        call = functools.partial(self._trial.ref_prog, *self._fill_gaps(self._copy_inputs()))
         return float(do_bench(call, self._trial.warmup, self._trial.rep))

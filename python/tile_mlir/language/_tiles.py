@@ -206,7 +206,7 @@ def _define_extreme(combiner: str, is_abs: bool = False) -> Any:
         annotations: Any = None,
     ) -> None:
         """Like `reduce_sum`. It ignores NaN, unless `nan_propagate` is set."""
-        nan_propagate = nan_propagate or (annotations or {}).get("nan_propagate")
+        nan_propagate |= bool((annotations or {}).get("nan_propagate"))
         _reduce(buffer, out, dim, combiner + "_num" * (not nan_propagate), is_abs, clear)
 
     return reduce

@@ -75,6 +75,21 @@ def test_reductions_of_local_arrays(dim):
     assert_array_equal(run(kernel, x), np.stack(want, 1))
 
 
+def test_copies_between_shapes_that_differ():
+    @T.prim_func
+    def kernel(X: T.Tensor((8, 12), "int32"), Y: T.Tensor((8, 20), "int32")):
+        with T.Kernel(1):
+            tile = T.alloc_shared((4, 16), "int32")
+            T.fill(Y, 7)
+            T.copy(X[4:, :], tile)
+            T.copy(tile, Y[:6, 8:])
+            T.copy(tile, Y[4:, :])
+
+    x, want = draw("int32", 8, 12), np.full((8, 20), 7)
+    want[:4, 8:], want[4:, :16] = x[4:], np.pad(x[4:], [(0, 0), (0, 4)])
+    assert_array_equal(run(kernel, x), want)
+
+
 def test_transposes():
     @T.prim_func
     def kernel(X: T.Tensor((2, 16, 32), "float16"), Y: T.Tensor((2, 32, 16), "float32")):
@@ -133,6 +148,8 @@ def test_safe_values(dtype, pad, want):
         (lambda X: T.transpose(X, X), "cannot hold the transpose"),
         (lambda X: T.annotate_safe_value({X: X[0, 0]}), "must be a constant int32"),
         (lambda X: T.annotate_safe_value({T.alloc_shared(1, "int8"): 0}), "needs tensors"),
+        (lambda X: T.copy(T.alloc_shared((4, 4), "int32"), X[:2, :]), "shapes differ"),
+        (lambda X: T.copy(X[:, :], T.alloc_shared((4, 4), "int32")), "shapes differ"),
         (lambda X: X[3:2, :], "cannot end before its start"),
         (lambda X: T.copy(X[0, :], T.alloc_shared(0, "int32")), "shapes differ"),
         (lambda X: T.reduce_max(*(T.alloc_shared(n, "int32") for n in (0, 1))), "has none"),

@@ -60,6 +60,8 @@ class Variable(metaclass=_StandsForVar):
 
     def __new__(cls, name: str, dtype: Any = "int32") -> Any:
         own = as_dtype(dtype)
+        if own.lanes > 1:
+            raise refuse(f"a {own} cannot be declared without a value; use T.alloc_var")
         return Size(name, own) if own in (int32, int64) else Var(name, own)
 
 

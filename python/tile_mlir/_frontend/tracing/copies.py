@@ -75,6 +75,31 @@ def _stretch(point: Region, other: Region, element: Element) -> Region:
     return Region(point.buffer, point.origin, shape)
 
 
+def _match_inner(source: Any, dest: Any) -> tuple[Any, Any]:
+    """TileLang copies the extents of the side that is nearer to the threads, or else the source's.
+
+    The other side is given those where that touches nothing outside what its slice names.
+    """
+    sides = [source, dest]
+    if not all(isinstance(each, Buffer | Region) for each in sides) or all(
+        isinstance(each, Buffer) for each in sides
+    ):
+        return source, dest
+    regions = [as_region(each) for each in sides]
+    levels = [{"global": 0, "shared": 1}.get(each.buffer.space, 2) for each in regions]
+    side = int(levels[0] >= levels[1])
+    inner, outer = regions[1 - side], regions[side]
+    shape = list(outer.shape)
+    for dim, wanted in zip(outer.dims, squeeze(inner), strict=False):
+        if isinstance(own := shape[dim], int) and isinstance(wanted, int) and wanted:
+            ends = are_equal(outer.origin[dim] + own, outer.buffer.shape[dim])
+            is_padded = own < wanted and ends and outer.buffer.space == "global"
+            if is_padded or (own > wanted and side == 1):
+                shape[dim] = wanted
+    sides[side] = Region(outer.buffer, outer.origin, tuple(shape))
+    return sides[0], sides[1]
+
+
 def pair(source: Any, dest: Any) -> tuple[Region, Region]:
     """Two regions of the same extents, but for those that are 1 or known only at run time."""
     a, b = hold_region(source), hold_region(dest)
@@ -160,7 +185,7 @@ def _needs_rounding(source: DType, dest: DType) -> bool:
 
 
 def copy(source: Any, dest: Any, disable_tma: bool = False, notice: Notice | None = None) -> None:
-    a, b = pair(source, dest)
+    a, b = pair(*_match_inner(source, dest))
     # A tile is rounded in place, so that its load can still be asynchronous.
     can_finish = not _needs_rounding(a.dtype, b.dtype) or (b.buffer.is_tile and not notice)
     if a.dims and _has_tile_op(a, b) and converts_natively(a.dtype, b.dtype) and can_finish:

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from test_frontend_vectors import draw, run
 
+import tile_mlir
 import tile_mlir.language as T
 from tile_mlir import TileError
 
@@ -88,6 +89,20 @@ def test_copies_between_shapes_that_differ():
     x, want = draw("int32", 8, 12), np.full((8, 20), 7)
     want[:4, 8:], want[4:, :16] = x[4:], np.pad(x[4:], [(0, 0), (0, 4)])
     assert_array_equal(run(kernel, x), want)
+
+
+@pytest.mark.parametrize("count", [1, 8])
+def test_a_block_adds_a_local_array_once(count):
+    @T.prim_func
+    def kernel(X: T.Tensor((count,), "float32")):
+        with T.Kernel(1):
+            own = T.alloc_local(count, "float32")
+            T.fill(own, 3)
+            T.atomic_add(X, own)
+
+    x = np.ones(count, np.float32)
+    tile_mlir.compile(kernel)(x)
+    assert_array_equal(x, 4)
 
 
 def test_transposes():

@@ -135,6 +135,22 @@ def test_words_of_shared_tiles(bits):
     assert_array_equal(run(kernel, x), x[::-1].view(np.uint32))
 
 
+def test_atomics_of_vectors():
+    @T.prim_func
+    def kernel(X: T.Tensor((32, 8), "int32"), Y: T.Tensor((32, 8), "int32")):
+        with T.Kernel(1, threads=32):
+            t = T.get_thread_binding()
+            Y[t, :4] = T.atomic_addx4(X[t, 0], X[t, 4:], return_prev=True)
+            Y[t, 4:6] = T.atomic_addx2(X[t, T.Ramp(4, 1, 2)], T.int32x2(1, t), return_prev=True)
+            Y[t, 6:] = T.atomic_max(T.view(X, (32, 4), "int32x2")[t, 3], 0, return_prev=True)
+
+    x = draw("int32", 32, 8)
+    old = x.copy()
+    assert_array_equal(run(kernel, x), old)
+    added = old[:, 4:6] + [[1, t] for t in range(32)]
+    assert_array_equal(x, np.hstack([old[:, :4] + old[:, 4:], added, old[:, 6:].clip(0)]))
+
+
 def test_dp4a():
     @T.prim_func
     def kernel(X: T.Tensor((2, 64, 8), "int8"), Y: T.Tensor((64,), "int32")):

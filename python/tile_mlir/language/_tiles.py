@@ -8,9 +8,24 @@ from tile_mlir._frontend.tracing.allocations import allocate
 from tile_mlir._frontend.tracing.control import only_if
 from tile_mlir._frontend.tracing.copies import as_window, converts_natively, hold_region, squeeze
 from tile_mlir._frontend.tracing.trace import record
-from tile_mlir._frontend.tree.buffers import Buffer, Element, Region, as_region, find_element
+from tile_mlir._frontend.tree.buffers import (
+    Buffer,
+    Element,
+    Region,
+    as_region,
+    as_value,
+    find_element,
+)
 from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int32, int64, promote, tfloat32
-from tile_mlir._frontend.tree.expressions import Const, Expr, as_integer, cast, is_run_time
+from tile_mlir._frontend.tree.expressions import (
+    Const,
+    Expr,
+    Vector,
+    as_integer,
+    cast,
+    is_run_time,
+    is_vector,
+)
 from tile_mlir._frontend.tree.integers import as_constant
 from tile_mlir._frontend.tree.statements import Index, Op, Window
 from tile_mlir._support.places import refuse, refuse_keywords
@@ -285,10 +300,17 @@ def im2col(
     copies.finish_conversion(img.dtype, as_region(col))
 
 
+def _find_target(dst: Any) -> Expr | None:
+    """The element, or the vector of elements, that `dst` is."""
+    if not isinstance(dst, Vector):
+        return find_element(dst)
+    return Vector([as_region(lane).at([]) for lane in dst.split()])
+
+
 def _update(combiner: str, dst: Any, value: Any, memory_order: Any, return_prev: bool) -> Any:
     if memory_order not in (None, "relaxed"):
         raise refuse(f"Tile's atomics are relaxed; it does not support {memory_order!r}")
-    target = find_element(dst)
+    target = _find_target(dst)
     if target is not None and not isinstance(value, Buffer | Region):
         old = copies.update_element(combiner, target, value)
         return old if return_prev else None
@@ -311,22 +333,24 @@ def atomic_min(dst: Any, value: Any, memory_order: Any = None, return_prev: bool
     return _update("min", dst, value, memory_order, return_prev)
 
 
-def _follow(region: Region, offset: int) -> Element:
-    last: Expr = region.origin[-1] + offset
-    return Element(region.buffer, [*region.origin[:-1], last])
+def _follow(start: Any, count: int) -> Any:
+    if is_vector(start):
+        return start
+    region = hold_region(start)
+    return as_value(Region(region.buffer, region.origin, (*[1] * (len(region.shape) - 1), count)))
 
 
-def _add_run(count: int, dst: Any, value: Any, return_prev: bool) -> None:
-    refuse_keywords(f"T.atomic_addx{count}", return_prev=return_prev)
-    dest, source = hold_region(dst), hold_region(value)
-    for offset in range(count):
-        copies.update_element("add", _follow(dest, offset), _follow(source, offset))
+def _add_run(count: int, dst: Any, value: Any, return_prev: bool) -> Any:
+    target = _follow(dst, count)
+    if target.dtype.lanes != count:
+        raise refuse(f"expected {count} lanes, found a {target.dtype}")
+    return _update("add", target, _follow(value, count), None, return_prev)
 
 
-def atomic_addx2(dst: Any, value: Any, return_prev: bool = False) -> None:
-    """Adds the two elements that start at `value` to those at `dst`."""
-    _add_run(2, dst, value, return_prev)
+def atomic_addx2(dst: Any, value: Any, return_prev: bool = False) -> Any:
+    """Adds the two elements that start at `value` to those at `dst`. Each sum is atomic."""
+    return _add_run(2, dst, value, return_prev)
 
 
-def atomic_addx4(dst: Any, value: Any, return_prev: bool = False) -> None:
-    _add_run(4, dst, value, return_prev)
+def atomic_addx4(dst: Any, value: Any, return_prev: bool = False) -> Any:
+    return _add_run(4, dst, value, return_prev)

@@ -16,7 +16,7 @@ from tile_mlir._frontend.tree.buffers import (
     refuse_crossing,
 )
 from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int8, tfloat32
-from tile_mlir._frontend.tree.expressions import Expr, Var, as_expr, binary, cast
+from tile_mlir._frontend.tree.expressions import Expr, Var, Vector, as_expr, binary, cast
 from tile_mlir._frontend.tree.integers import Count, are_equal, get_limits
 from tile_mlir._frontend.tree.statements import Atomic, Index, Op, Parallel, Window
 from tile_mlir._support.places import refuse
@@ -115,8 +115,11 @@ def pair(source: Any, dest: Any) -> tuple[Region, Region]:
     return a, b
 
 
-def for_each(regions: Sequence[Region], act: Callable[..., Any]) -> None:
-    """Calls `act` with an element of each region, for the offsets that all of them have."""
+def for_each(regions: Sequence[Region], act: Callable[..., Any], is_shared: bool = False) -> None:
+    """Calls `act` with an element of each region, for the offsets that all of them have.
+
+    Each thread takes all elements of a local array, unless the work `is_shared` among them.
+    """
     current_launch("this op")
     if any(each.is_empty for each in regions):
         return
@@ -127,7 +130,7 @@ def for_each(regions: Sequence[Region], act: Callable[..., Any]) -> None:
             least = least if are_equal(least, size) else binary("min", least, size)
         extents.append(least)
     with ExitStack() as loops:
-        if extents and not any(each.buffer.space == "local" for each in regions):
+        if extents and (is_shared or not any(each.buffer.space == "local" for each in regions)):
             offsets = loops.enter_context(parallel(extents))
         else:
             offsets = [loops.enter_context(serial(0, extent)) for extent in extents]
@@ -209,9 +212,13 @@ def fill(dest: Any, value: Any) -> None:
         for_each([region], lambda target: target.store(element))
 
 
-def update_element(combiner: str, target: Element, value: Any) -> Var:
+def update_element(combiner: str, target: Any, value: Any) -> Expr:
     """Gives the old value."""
     current_launch("an atomic")
+    if target.dtype.lanes > 1:
+        places: Any = [Element(lane.buffer, pin(lane.operands)) for lane in target.split()]
+        lanes = zip(places, pin(cast(value, target.dtype)).split(), strict=True)
+        return Vector([update_element(combiner, *lane) for lane in lanes])
     if target.buffer.space == "local":
         old: Var = pin(target)
         target.store(binary(combiner, old, value))
@@ -223,11 +230,11 @@ def update_element(combiner: str, target: Element, value: Any) -> Var:
 
 def _update_each(regions: Sequence[Region], update: Callable[..., Any]) -> None:
     """The block updates a region once, but every thread would make an atomic in no loop."""
-    is_bare = not regions[0].dims and current().find_owner(Parallel) is None
+    is_shared = regions[0].buffer.space != "local" and current().find_owner(Parallel) is None
     with ExitStack() as loops:
-        if is_bare and all(each.buffer.space != "local" for each in regions):
+        if is_shared and not regions[0].dims:
             loops.enter_context(parallel([1]))
-        for_each(regions, update)
+        for_each(regions, update, is_shared)
 
 
 def update_region(combiner: str, dest: Any, source: Any) -> None:

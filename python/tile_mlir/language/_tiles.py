@@ -10,7 +10,6 @@ from tile_mlir._frontend.tracing.copies import as_window, converts_natively, hol
 from tile_mlir._frontend.tracing.trace import record
 from tile_mlir._frontend.tree.buffers import (
     Buffer,
-    Element,
     Region,
     as_region,
     as_value,

@@ -157,6 +157,18 @@ def test_safe_values(dtype, pad, want):
     assert_array_equal(run(kernel, x), np.hstack([np.tile(x.astype(np.float32), (4, 1)), pads]))
 
 
+def test_a_safe_value_follows_a_short_slice():
+    @T.prim_func
+    def kernel(X: T.Tensor((4,), "int32"), n: T.int32, Y: T.Tensor((4,), "int32")):
+        with T.Kernel(1):
+            tile = T.alloc_shared(4, "int32")
+            T.annotate_safe_value({X: -1})
+            T.copy(X[:n], tile)
+            T.copy(tile, Y)
+
+    assert_array_equal(run(kernel, np.int32([5, 6, 7, 8]), 2), [5, 6, -1, -1])
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [

@@ -18,7 +18,7 @@ from tile_mlir._frontend.tree.buffers import (
 from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int8, tfloat32
 from tile_mlir._frontend.tree.expressions import Expr, Var, Vector, as_expr, binary, cast
 from tile_mlir._frontend.tree.integers import Count, are_equal, get_limits
-from tile_mlir._frontend.tree.statements import Atomic, Index, Op, Parallel, Window
+from tile_mlir._frontend.tree.statements import Atomic, Index, Op, Pad, Parallel, Window
 from tile_mlir._support.places import refuse
 
 # A group of mbarriers, and the index of one.
@@ -187,6 +187,13 @@ def _needs_rounding(source: DType, dest: DType) -> bool:
     return dest is tfloat32 and (source is float32 or not source.is_float)
 
 
+def _find_pad(tensor: Buffer) -> Expr | int:
+    """The safe value that the author has set so far, or else 0."""
+    statements = (each for scope in current().scope.climb() for each in reversed(scope.block))
+    pads = (s.value for s in statements if isinstance(s, Pad) and s.tensor.base is tensor.base)
+    return next(pads, 0)
+
+
 def copy(source: Any, dest: Any, disable_tma: bool = False, notice: Notice | None = None) -> None:
     a, b = pair(*_match_inner(source, dest))
     # A tile is rounded in place, so that its load can still be asynchronous.
@@ -198,7 +205,7 @@ def copy(source: Any, dest: Any, disable_tma: bool = False, notice: Notice | Non
     # What a short slice leaves of a tile is padding, as at a tensor's edge.
     loads = a.buffer.space == "global" and b.buffer.space != "global"
     if loads and any(isinstance(n, Expr) for n in a.shape):
-        fill(b, 0)
+        fill(b, _find_pad(a.buffer))
     for_each([b, a], Element.store)
 
 

@@ -32,7 +32,7 @@ config.environment["TILE_CACHE_DIR"] = ""
 not_numerical = " ".join(
     f"--ignore=%source/test/python/test_{name}.py"
     for name in (
-        *("cache", "code_objects", "explanation", "frontend_torch", "leaks", "limits"),
+        *("cache", "code_objects", "explanation", "frontend_torch", "leaks", "libraries", "limits"),
         *("removals", "tile_run", "torch", "tuner", "tuning_files"),
         *("files", "interrupts", "retracing_torch", "torch_bookkeeping"),
     )

@@ -31,7 +31,8 @@ typedef enum TileType { /* NOLINT(performance-enum-size): this is C */
                         TILE_F8E4M3FN,
                         TILE_F8E5M2,
                         TILE_F8E4M3FNUZ,
-                        TILE_F8E5M2FNUZ
+                        TILE_F8E5M2FNUZ,
+                        TILE_F8E8M0FNU
 } TileType;
 
 /* One argument. A scalar has rank 0, and always lies in host memory. */

@@ -13,8 +13,11 @@ using namespace mlir;
 using namespace mlir::tile;
 
 Memory Memory::of(Value value) {
-  while (auto view = value.getDefiningOp<ViewLikeOpInterface>())
-    value = view.getViewSource();
+  if (auto view = value.getDefiningOp<ViewLikeOpInterface>())
+    return of(view.getViewSource());
+  if (auto made = value.getDefiningOp<TensorAtOp>();
+      made && isTensorType(made.getBase().getType()))
+    return of(made.getBase());
   if (auto consume = value.getDefiningOp<ConsumeOp>())
     return {consume.getRing(),
             static_cast<int>(cast<OpResult>(value).getResultNumber())};
@@ -32,7 +35,8 @@ static LogicalResult findOrigins(Value tensor, SetVector<Value> &origins) {
   for (size_t next = 0; next < seen.size(); ++next) {
     Value value = seen[next];
     Operation *op = value.getDefiningOp();
-    if (op ? hasSingleEffect<MemoryEffects::Allocate>(op, value)
+    if (op ? isa<TensorAtOp>(op) ||
+                 hasSingleEffect<MemoryEffects::Allocate>(op, value)
            : isa<FunctionOpInterface>(value.getParentBlock()->getParentOp()) &&
                  value.getParentBlock()->isEntryBlock()) {
       origins.insert(value);
@@ -65,6 +69,8 @@ static bool isPassedByCall(Value origin) {
 static bool mayShareOrigin(Value lhs, Value rhs) {
   SetVector<Value> left;
   SetVector<Value> right;
+  if (lhs.getDefiningOp<TensorAtOp>() && rhs.getDefiningOp<TensorAtOp>())
+    return true;
   return failed(findOrigins(lhs, left)) || failed(findOrigins(rhs, right)) ||
          llvm::any_of(left, [&](Value each) { return right.contains(each); }) ||
          (llvm::any_of(left, isPassedByCall) &&
@@ -98,9 +104,12 @@ static Proxy getProxy(Operation *op) {
   llvm_unreachable("there is no other");
 }
 
-SmallVector<Access> tile::getAccesses(Operation *op) {
+/// The accesses that the ops under `op` declare.
+static SmallVector<Access> getDeclaredAccesses(Operation *op,
+                                               bool &holdsFence) {
   SmallVector<Access> accesses;
   op->walk([&](Operation *inner) {
+    holdsFence |= isa<FenceOp>(inner);
     auto declared = dyn_cast<MemoryEffectOpInterface>(inner);
     if (!declared) {
       if (!inner->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
@@ -120,6 +129,17 @@ SmallVector<Access> tile::getAccesses(Operation *op) {
                           getProxy(inner)});
     }
   });
+  return accesses;
+}
+
+SmallVector<Access> tile::getAccesses(Operation *op) {
+  bool holdsFence = false;
+  SmallVector<Access> accesses = getDeclaredAccesses(op, holdsFence);
+  // At a fence, other threads may change whatever the kernel writes.
+  if (auto launch = holdsFence ? op->getParentOfType<LaunchOp>() : nullptr)
+    for (const Access &access : getDeclaredAccesses(launch, holdsFence))
+      if (access.isWrite && access.memory.isTensor())
+        accesses.push_back({access.memory, true, Proxy::Generic});
   return accesses;
 }
 

@@ -38,6 +38,12 @@ int64_t tile::getAlignment(Value tensor) {
     return getRowAlignment(workspace, workspace.getType(),
                            workspace.getDynamicSizes(),
                            getChip(workspace).maxVectorBytes);
+  if (auto made = tensor.getDefiningOp<TensorAtOp>();
+      made && isTensorType(made.getBase().getType()) &&
+      made.getType().getLayout().isIdentity())
+    return getRowAlignment(
+        made, made.getType(), made.getDynamicSizes(),
+        std::max(getAlignment(made.getBase()), getAddressUnit(made.getType())));
   if (auto view = tensor.getDefiningOp<memref::ReinterpretCastOp>()) {
     // An outlined kernel puts each tensor together again from its parameters.
     if (view->getParentOp()->hasAttr("gpu.kernel"))

@@ -77,7 +77,7 @@ public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(DivergencePropagation)
 
   DivergencePropagation(DataFlowSolver &solver, BlockArgument thread,
-                        function_ref<bool(LocalOp)> isPerThread)
+                        function_ref<bool(Operation *)> isPerThread)
       : DataFlowAnalysis(solver), thread(thread), isPerThread(isPerThread),
         warpSize(getChip(thread.getOwner()->getParentOp()).warpSize) {}
 
@@ -131,11 +131,11 @@ private:
     Divergence action;
     for (Value operand : op->getOperands())
       action.join(read(operand));
-    auto local = dyn_cast<LocalOp>(op);
     // An atomic of a parallel loop belongs to its iteration, and to no thread.
     bool isAtomicOfThread =
         isa<AtomicOp>(op) && (control || !op->getParentOfType<ParallelOp>());
-    if (isAtomicOfThread || (local && isPerThread && isPerThread(local)))
+    if (isAtomicOfThread ||
+        (isa<LocalOp, LoadOp>(op) && isPerThread && isPerThread(op)))
       action.join({Uniformity::Thread, op->getResult(0)});
 
     Divergence result = action;
@@ -144,9 +144,24 @@ private:
           std::min(action.uniformity, findLevel([&](int64_t length) {
                      return mergesRuns(op, thread, length);
                    }));
+    if (op->hasTrait<WarpCollective>()) {
+      result = {findLevelOfWarpOp(op),
+                op->getNumResults() ? op->getResult(0) : Value(thread)};
+      action.join({Uniformity::Warp, result.source});
+    }
+    if (isa<CountThreadsOp>(op))
+      return {};
     for (Value value : op->getResults())
       update(value, result);
     return action;
+  }
+
+  Uniformity findLevelOfWarpOp(Operation *op) {
+    if (auto shuffle = dyn_cast<ShuffleOp>(op);
+        shuffle && !shuffle.getButterfly())
+      return std::max(Uniformity::Warp, read(shuffle.getLane()).uniformity);
+    return isa<BallotOp, ReduceLanesOp>(op) ? Uniformity::Warp
+                                            : Uniformity::Thread;
   }
 
   /// Whether it matters which thread runs an iteration.
@@ -157,6 +172,8 @@ private:
     loop.walk([&](Operation *op) {
       if (auto local = dyn_cast<LocalOp>(op))
         found.join(read(Value(local)));
+      if (op->hasTrait<WarpCollective>())
+        found.join({Uniformity::Thread, thread});
       Value array = getWrittenLocal(op);
       if (array && !loop->isAncestor(array.getDefiningOp()))
         found.join({Uniformity::Thread, array});
@@ -203,14 +220,14 @@ private:
   }
 
   BlockArgument thread;
-  function_ref<bool(LocalOp)> isPerThread;
+  function_ref<bool(Operation *)> isPerThread;
   int64_t warpSize;
   ProgramPoint *current = nullptr;
 };
 } // namespace
 
 UniformityAnalysis::UniformityAnalysis(
-    Operation *threadCode, function_ref<bool(LocalOp)> isPerThread) {
+    Operation *threadCode, function_ref<bool(Operation *)> isPerThread) {
   TILE_ASSERT((isa<SimtOp, ThreadsOp>(threadCode)), "expected per-thread code");
   DataFlowSolver solver;
   solver.load<DivergencePropagation>(threadCode->getRegion(0).getArgument(0),

@@ -10,6 +10,7 @@ tile_library(TileConversion LOWERING
     Common/Debugging.cpp
     Common/Distributed.cpp
     Common/Float8.cpp
+    Common/Lanes.cpp
     Common/Slots.cpp
     Common/Storage.cpp
     Common/ToLLVM.cpp
@@ -46,6 +47,7 @@ tile_library(TileConversion LOWERING
     NVIDIA/TileToNVGPU.cpp
     NVIDIA/TileToNVVM.cpp
     NVIDIA/Tma.cpp
+    NVIDIA/Votes.cpp
     NVIDIA/Wgmma.cpp
     Reference/Serializer.cpp
     Reference/Sums.cpp

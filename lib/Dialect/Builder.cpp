@@ -64,6 +64,20 @@ SmallVector<Value> tile::Builder::delinearize(Value number,
   return indices;
 }
 
+SmallVector<Value> tile::Builder::decode(ArrayRef<Digit> digits, Value number,
+                                         int64_t rank) {
+  SmallVector<Value> coordinates(rank, integer(number.getType(), 0));
+  int64_t weight = 1;
+  for (const Digit &digit : digits) {
+    if (!digit.isReplica())
+      coordinates[digit.dim] =
+          add(coordinates[digit.dim],
+              mul(rem(div(number, weight), digit.extent), digit.stride));
+    weight *= digit.extent;
+  }
+  return coordinates;
+}
+
 tile::Builder::Placement tile::Builder::locate(Value tensor) {
   // The op's folder would make constants behind a dialect conversion's back.
   auto metadata = memref::ExtractStridedMetadataOp::create(*this, tensor);
@@ -103,6 +117,11 @@ Value tile::Builder::convertElements(Value value, Type elementType) {
       return arith::ExtFOp::create(*this, to, value);
     return arith::TruncFOp::create(*this, to, value);
   }
+  // An f32 in between would drop bits that these keep.
+  if (from.isF64() && elementType.isInteger())
+    return arith::FPToSIOp::create(*this, to, value);
+  if (from.isInteger() && elementType.isF64())
+    return arith::SIToFPOp::create(*this, to, value);
   if (!elementType.isF32())
     return convertElements(convertElements(value, getF32Type()), elementType);
   if (from.isInteger())
@@ -110,6 +129,13 @@ Value tile::Builder::convertElements(Value value, Type elementType) {
   if (from.isF64())
     return arith::TruncFOp::create(*this, to, value);
   return arith::ExtFOp::create(*this, to, value);
+}
+
+Value tile::Builder::resize(Value value, int64_t bits) {
+  Type type = getIntegerType(bits);
+  return value.getType().getIntOrFloatBitWidth() < bits
+             ? createOrFold<arith::ExtUIOp>(type, value)
+             : convertElements(value, type);
 }
 
 Value tile::Builder::bitcast(Value value, Type type) {
@@ -126,6 +152,9 @@ std::optional<tile::Combiner> tile::findCombiner(Operation *op) {
           [](auto) { return Combiner::Min; })
       .Case([](arith::MaxNumFOp) { return Combiner::MaxNum; })
       .Case([](arith::MinNumFOp) { return Combiner::MinNum; })
+      .Case([](arith::AndIOp) { return Combiner::And; })
+      .Case([](arith::OrIOp) { return Combiner::Or; })
+      .Case([](arith::XOrIOp) { return Combiner::Xor; })
       .Default(std::nullopt);
 }
 
@@ -142,6 +171,14 @@ arith::AtomicRMWKind tile::getKind(Combiner combiner, Type type) {
     return type.isInteger() ? maxs : maxnumf;
   case Combiner::MinNum:
     return type.isInteger() ? mins : minnumf;
+  case Combiner::And:
+    return andi;
+  case Combiner::Or:
+    return ori;
+  case Combiner::Xor:
+    return xori;
+  case Combiner::Exchange:
+    return assign;
   }
   llvm_unreachable("the verifier knows no other");
 }
@@ -153,6 +190,8 @@ Value tile::Builder::multiplyAdd(Value lhs, Value rhs, Value addend) {
 }
 
 Value tile::Builder::combine(Combiner combiner, Value lhs, Value rhs) {
+  if (combiner == Combiner::Exchange)
+    return rhs;
   return arith::getReductionOp(getKind(combiner, lhs.getType()), *this,
                                getLoc(), lhs, rhs);
 }
@@ -211,6 +250,14 @@ void tile::Builder::repeat(Value count, function_ref<void(Value)> body) {
 tile::ParallelOp tile::Builder::parallel(ArrayRef<int64_t> extents,
                                          function_ref<void(ValueRange)> body) {
   return ParallelOp::create(*this, SmallVector<Count>(extents), body);
+}
+
+void tile::replaceCumsums(Operation *root) {
+  root->walk([](CumsumOp sum) {
+    IRRewriter(sum).replaceOpWithNewOp<ScanOp>(sum, Combiner::Add,
+                                               sum.getSource(), sum.getDim(),
+                                               sum.getDest(), sum.getReverse());
+  });
 }
 
 void tile::replaceByPlainLoop(PipelinedOp loop) {

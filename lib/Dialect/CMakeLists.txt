@@ -22,5 +22,6 @@ tile_library(TileDialect
     Types.cpp
     Verifiers.cpp
     ViewOps.cpp
+    WarpOps.cpp
   LINK TileHardware)
 add_dependencies(TileDialect TileGenerated)

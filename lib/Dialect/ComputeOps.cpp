@@ -62,8 +62,12 @@ static LogicalResult verifyTypes(GemmOp gemm) {
            << a << " and " << b;
   if (gemm.getTf32() && !a.isF32())
     return gemm.emitOpError("takes 'tf32' only with f32 operands, found ") << a;
+  if (a.isF64() != sum.isF64())
+    return gemm.emitOpError("needs an f64 accumulator for f64 operands, and "
+                            "only for those; found ")
+           << a << " and " << sum;
   if (a.isInteger() ? sum.isInteger(32)
-                    : sum.isF32() || (a.isF16() && sum.isF16()))
+                    : sum.isF32() || sum.isF64() || (a.isF16() && sum.isF16()))
     return success();
   StringRef floats = a.isF16() ? "f32 or f16" : "f32";
   return gemm.emitOpError("needs an ")
@@ -123,12 +127,14 @@ LogicalResult GemmOp::canonicalize(GemmOp op, PatternRewriter &rewriter) {
 }
 
 //===----------------------------------------------------------------------===//
-// ReduceOp, CumsumOp and WarpReduceOp
+// Reductions and scans
 //===----------------------------------------------------------------------===//
 
 Type tile::getWorkingType(ShapedType array) {
   Type element = array.getElementType();
-  return element.isInteger() ? element : Float32Type::get(array.getContext());
+  return element.isInteger() || element.isF64()
+             ? element
+             : Float32Type::get(array.getContext());
 }
 
 template <typename Op>
@@ -169,18 +175,23 @@ LogicalResult ReduceOp::verify() {
     return emitOpError("needs the shape of ")
            << source << " without dimension " << getDim()
            << ", or with extent 1 there; found " << dest;
-  return verifyComputable(*this, dest);
+  return verifyReduction(*this, getCombiner(), dest);
 }
 
-LogicalResult CumsumOp::verify() {
-  ShapedType source = getSource().getType();
-  ShapedType dest = getDest().getType();
+template <typename Op>
+static LogicalResult verifyScan(Op op, Combiner combiner) {
+  ShapedType source = op.getSource().getType();
+  ShapedType dest = op.getDest().getType();
   if (failed(verifyCompatibleShape(source.getShape(), dest.getShape())))
-    return emitOpError("needs tiles of one shape, found ")
+    return op.emitOpError("needs tiles of one shape, found ")
            << source << " and " << dest;
-  return failure(failed(verifyDim(*this)) ||
-                 failed(verifyComputable(*this, dest)));
+  return failure(failed(verifyDim(op)) ||
+                 failed(verifyReduction(op, combiner, dest)));
 }
+
+LogicalResult ScanOp::verify() { return verifyScan(*this, getCombiner()); }
+
+LogicalResult CumsumOp::verify() { return verifyScan(*this, Combiner::Add); }
 
 LogicalResult WarpReduceOp::verify() {
   if (failed(verifyDim(*this)))

@@ -32,7 +32,7 @@ const TypeInfo *tile::findTypeInfo(Type type) {
 
 bool tile::isElementType(Type type) {
   const TypeInfo *row = findTypeInfo(type);
-  return row && row->isInArrays && !type.isIndex();
+  return isPacked(type) || (row && row->isInArrays && !type.isIndex());
 }
 
 bool tile::isFloat8(Type type) {
@@ -40,11 +40,16 @@ bool tile::isFloat8(Type type) {
          findTypeInfo(type);
 }
 
+bool tile::isPacked(Type type) {
+  return type.isSignlessInteger(4) || isa<Float4E2M1FNType>(type);
+}
+
 std::string tile::listTypes(bool withScalars) {
   SmallVector<StringRef> names;
   for (const TypeInfo &row : kTypes)
     if (row.isInArrays || withScalars)
       names.push_back(row.name);
+  names.append({"i4", "f4E2M1FN"});
   StringRef last = names.pop_back_val();
   return llvm::join(names, ", ") + " or " + last.str();
 }

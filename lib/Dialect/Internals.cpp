@@ -2,6 +2,8 @@
 
 #include "Tile/Dialect/Internals.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -31,6 +33,16 @@ bool tile::isInert(Operation *op) {
   return llvm::all_of(op->getRegions(), [](Region &region) {
     return llvm::all_of(llvm::make_pointer_range(region.getOps()), isInert);
   });
+}
+
+/// A loop might never end, and LLVM would take a divisor of 0 for proof that no
+/// thread gets there. MLIR counts some divisions as pure all the same.
+bool tile::isHarmless(Operation *op) {
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::CeilDivSIOp,
+          arith::CeilDivUIOp, arith::FloorDivSIOp, arith::RemSIOp,
+          arith::RemUIOp>(op))
+    return getConstantIntValue(op->getOperand(1)).value_or(0) > 0;
+  return isPure(op) && op->getNumRegions() == 0;
 }
 
 bool tile::isOnlyAssumed(Operation *op) {

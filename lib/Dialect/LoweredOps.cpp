@@ -72,9 +72,3 @@ LogicalResult WgmmaOp::verify() {
     return emitOpError("needs an accumulator of ") << count << " " << each;
   return success();
 }
-
-LogicalResult MmaSyncOp::verify() {
-  if (!isa<BFloat16Type, Float8E4M3FNType, Float8E5M2Type>(getFactor()))
-    return emitOpError("takes bf16, f8E4M3FN or f8E5M2, found ") << getFactor();
-  return success();
-}

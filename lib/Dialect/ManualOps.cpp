@@ -76,8 +76,13 @@ int64_t RolesOp::getFirstThread(unsigned role) {
   int64_t first = 0;
   for (size_t next = 1; next <= role; ++next) {
     first += threads[next - 1];
-    // A role that could run wgmma starts on a warpgroup boundary.
-    if (getRegisters() || (next < threads.size() && threads[next] % group == 0))
+    // `setmaxnreg` and wgmma are run by whole warpgroups.
+    bool hasNext = next < threads.size();
+    bool sharesBudget =
+        getRegisters() && hasNext &&
+        getRegistersAttr()[next] == getRegistersAttr()[next - 1] &&
+        first % group + threads[next] <= group;
+    if (getRegisters() ? !sharesBudget : hasNext && threads[next] % group == 0)
       first = llvm::divideCeilSigned(first, group) * group;
   }
   return first;
@@ -145,8 +150,6 @@ LogicalResult OnThreadsOp::verify() {
   if (!launch || simt->getNextNode())
     return emitOpError(
         "must be inside a 'tile.simt' that is the last op of its launch");
-  if ((*this)->getParentOfType<OnThreadsOp>())
-    return emitOpError("cannot be inside another");
   if (getRegion().getNumArguments() != 0)
     return emitOpError("has no variables");
   auto [first, end] = getThreadRange();

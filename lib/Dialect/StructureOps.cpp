@@ -216,8 +216,7 @@ LogicalResult LaunchOp::verify() {
   const Chip &chip = getChip(*this);
   if (failed(verifyVariables(*this, getGrid().size())) ||
       failed(verifyCount(*this, "threads", getDynamicThreads(),
-                         getStaticThreadsAttr(), chip.warpSize,
-                         chip.maxThreadsPerBlock)) ||
+                         getStaticThreadsAttr(), 1, chip.maxThreadsPerBlock)) ||
       failed(verifyCount(*this, "the panel size", getDynamicPanel(),
                          getStaticPanelAttr(), 0, UINT16_MAX)) ||
       failed(verifyCount(*this, "splits", getDynamicSplits(),
@@ -226,9 +225,6 @@ LogicalResult LaunchOp::verify() {
     return failure();
   if (getUnevenDim(*this).value_or(0) >= getGrid().size())
     return emitOpError("is uneven along a dimension that its grid lacks");
-  if (!getDynamicThreads() && getThreads() % chip.warpSize != 0)
-    return emitOpError("threads must be a multiple of ")
-           << chip.warpSize << ", found " << getThreads();
   if (getStaticPanel() != 0 && getGrid().size() < 2)
     return emitOpError("can only rasterize a grid of 2 or 3 dimensions");
   return success();

@@ -26,12 +26,15 @@ static void printThreadCode(OpAsmPrinter &p, Operation *op) {
   p.printRegion(op->getRegion(0), /*printEntryBlockArgs=*/false);
 }
 
-static bool isInThreadCode(Operation *op) {
-  return op->getParentOfType<ThreadsOp>() || op->getParentOfType<SimtOp>();
+Operation *tile::findThreadCode(Operation *op) {
+  do
+    op = op->getParentOp();
+  while (op && !isa<SimtOp, ThreadsOp>(op));
+  return op;
 }
 
 static LogicalResult verifyThreadCode(Operation *op) {
-  if (isInThreadCode(op))
+  if (findThreadCode(op))
     return op->emitOpError(
         "cannot be inside another 'tile.threads' or 'tile.simt'");
   Region &body = op->getRegion(0);
@@ -71,7 +74,7 @@ static SmallVector<Operation *> collectUsers(Value array) {
 
 LogicalResult LocalOp::verify() {
   bool isOnHost = !(*this)->getParentOfType<LaunchOp>();
-  if (!isOnHost && !isInThreadCode(*this))
+  if (!isOnHost && !findThreadCode(*this))
     return emitOpError("must be inside a 'tile.threads' or a 'tile.simt', or "
                        "in host code");
   for (Operation *user : collectUsers(*this)) {

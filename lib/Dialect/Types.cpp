@@ -78,7 +78,7 @@ LogicalResult LocalType::verify(function_ref<InFlightDiagnostic()> emitError,
   // A mutable scalar follows the rules of an array of one element.
   const int64_t one = 1;
   ArrayRef<int64_t> extents = shape.empty() ? ArrayRef(one) : shape;
-  return elementType.isF64() || elementType.isSignlessInteger(1)
+  return elementType.isSignlessInteger(1)
              ? verifyExtents(emitError, extents)
              : verifyArray(emitError, extents, elementType);
 }

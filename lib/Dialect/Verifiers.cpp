@@ -3,6 +3,7 @@
 #include "Verifiers.h"
 
 #include "Tile/Dialect/Internals.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -69,17 +70,38 @@ LogicalResult tile::verifyPad(Operation *op, TypedAttr pad, ShapedType source) {
   return success();
 }
 
-LogicalResult tile::verifyComputable(Operation *op, ShapedType type) {
-  if (isFloat8(type.getElementType()))
+LogicalResult tile::verifyComputable(Operation *op, Type type) {
+  Type element = getElementTypeOrSelf(type);
+  if (isFloat8(element) || isPacked(element))
     return op->emitOpError("cannot compute in ")
-           << type.getElementType() << "; use a wider type, and copy to it";
+           << element << "; use a wider type, and copy to it";
   return success();
+}
+
+static LogicalResult verifyCombiner(Operation *op, Combiner combiner,
+                                    Type type) {
+  using enum Combiner;
+  if (llvm::is_contained({And, Or, Xor}, combiner) &&
+      !getElementTypeOrSelf(type).isInteger())
+    return op->emitOpError("combines only integers by ")
+           << stringifyCombiner(combiner) << ", found "
+           << getElementTypeOrSelf(type);
+  return verifyComputable(op, type);
+}
+
+LogicalResult tile::verifyReduction(Operation *op, Combiner combiner,
+                                    Type type) {
+  if (combiner == Combiner::Exchange)
+    return op->emitOpError(
+        "cannot combine by exchange, which only an atomic can");
+  return verifyCombiner(op, combiner, type);
 }
 
 LogicalResult tile::verifyAtomic(Operation *op, Combiner combiner,
                                  ShapedType type) {
   if (combiner == Combiner::MaxNum || combiner == Combiner::MinNum)
-    return op->emitOpError("combines by add, max or min, found ")
+    return op->emitOpError(
+               "combines by add, max, min, and, or, xor or exchange, found ")
            << stringifyCombiner(combiner);
-  return verifyComputable(op, type);
+  return verifyCombiner(op, combiner, type);
 }

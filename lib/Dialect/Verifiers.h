@@ -45,7 +45,8 @@ LogicalResult verifyNewTile(Operation *op, ValueRange dynamicExtents);
 LogicalResult verifyIndices(Operation *op, ShapedType type, ValueRange indices);
 LogicalResult verifyPad(Operation *op, TypedAttr pad, ShapedType source);
 /// Checks that there is arithmetic on the elements of `type`.
-LogicalResult verifyComputable(Operation *op, ShapedType type);
+LogicalResult verifyComputable(Operation *op, Type type);
+LogicalResult verifyReduction(Operation *op, Combiner combiner, Type type);
 /// Checks that atomics can apply `combiner` to elements of `type`.
 LogicalResult verifyAtomic(Operation *op, Combiner combiner, ShapedType type);
 

@@ -47,3 +47,21 @@ LogicalResult ViewOp::verify() {
   return failure(failed(verifyKind(*this, source, getType())) ||
                  failed(verifyNewTile(*this, getDynamicExtents())));
 }
+
+LogicalResult TensorAtOp::verify() {
+  MemRefType type = getType();
+  auto [strides, offset] = type.getStridesAndOffset();
+  int64_t unknown = type.getLayout().isIdentity()
+                        ? 0
+                        : llvm::count_if(strides, ShapedType::isDynamic);
+  if (offset != 0)
+    return emitOpError("needs a type with no offset, found ") << type;
+  if (getDynamicSizes().size() != type.getNumDynamicDims() ||
+      std::ssize(getDynamicStrides()) != unknown)
+    return emitOpError("needs one operand for each '?' of ") << type;
+  for (Operation *user : (*this)->getUsers())
+    if (user->hasTrait<OpTrait::IsTerminator>())
+      return user->emitOpError(
+          "lets a tensor of a kernel escape; choose its address instead");
+  return success();
+}

@@ -63,7 +63,7 @@ Rounding tile::findRounding(ModuleOp module) {
       if (copy.getSource().getType().getElementType() !=
           copy.getDest().getType().getElementType())
         note(copy.getDest().getType());
-    } else if (isa<ReduceOp, CumsumOp>(op)) {
+    } else if (isa<ReduceOp, ScanOp, CumsumOp>(op)) {
       note(op->getOperands().back().getType());
     } else if (!isa<SharedOp, FragmentOp, SliceOp, WorkspaceOp, LoadOp,
                     arith::BitcastOp, arith::ConstantOp>(op)) {

@@ -26,17 +26,21 @@ static void prepareSource(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createStripMineLoopsPass());
   pm.addPass(createCheckIndicesPass());
   pm.addPass(createNormalizeLoopsPass());
+  pm.addPass(createSelectRolesPass());
   pm.addPass(createPartitionRolesPass());
+  pm.addPass(createConvergeBlockPass());
   pm.addPass(createFlattenLocalsPass());
   pm.addPass(createPrivatizeLocalsPass());
   pm.addPass(createPromoteLocalsPass());
   pm.addPass(createLowerSimtPass());
   pm.addPass(createSimplifyPass());
   pm.addPass(createCheckAssumptionsPass());
+  pm.addPass(createConvergeWarpsPass());
   pm.addPass(createSplitThreadsPass());
   pm.addPass(createFoldViewsPass());
   pm.addPass(createCombineUpdatesPass());
   pm.addPass(createExpandShorthandsPass());
+  pm.addPass(createPackElementsPass());
   pm.addPass(createSplitGridPass());
   pm.addPass(createAnnotateArgumentsPass());
 }
@@ -147,6 +151,8 @@ void tile::buildLinalgPipeline(OpPassManager &pm, StringRef target) {
 }
 
 void tile::buildReferencePipeline(OpPassManager &pm, bool observe) {
+  pm.addPass(createEmulateWarpsPass());
+  pm.addPass(createSplitThreadsPass());
   pm.addPass(createExpandMathPass({/*approximate=*/false}));
   pm.addPass(createExpandCopiesPass());
   pm.addPass(createTileToLoopsPass({observe}));

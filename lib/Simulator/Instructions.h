@@ -24,6 +24,8 @@ int64_t blockId(Site site, int64_t dim);
 enum class Shuffle : uint8_t { Butterfly, Up, Down, Index };
 int64_t shuffle(Site site, int64_t mode, int64_t mask, int64_t value,
                 int64_t lane, int64_t clamp);
+int64_t ballot(Site site, int64_t mask, int64_t condition);
+int64_t match(Site site, int64_t mask, int64_t value);
 int64_t elect(Site site);
 void syncWarp(Site site, int64_t mask);
 /// No `threads` mean the whole block.
@@ -71,6 +73,7 @@ void *accessShared(Site site, int64_t address, int64_t bytes, int64_t alignment,
 /// An access of no bytes is one of a constant.
 void *accessGlobal(Site site, void *address, int64_t bytes, int64_t alignment,
                    int64_t mode);
+void trustAddresses(Site site);
 void fenceProxy(Site site, int64_t coversShared, int64_t coversGlobal);
 
 // Matrices.cpp

@@ -159,18 +159,20 @@ std::byte *Memory::accessGlobal(const Access &access, uintptr_t address,
                                  isInElement(each.tensor, address + bytes - 1)
                            : access.mode == Mode::Read);
   });
-  if (range == tensors.end())
+  if (range == tensors.end() && !trustsAddresses)
     block.fail(
         access.site,
         llvm::formatv("out of range: {0} {1} bytes of global memory "
                       "outside every tensor{2}",
                       describe(access), bytes,
                       access.mode == Mode::Read ? "" : " that is written"));
-  if (range->isWritten)
+  if (range == tensors.end() || range->isWritten)
     check(access, Space::Global, address, bytes,
           [&](uint64_t cell) -> History & { return globalHistory[cell]; });
   return std::bit_cast<std::byte *>(address);
 }
+
+void sim::trustAddresses(Site) { Memory::get().trustAddresses(); }
 
 void *sim::accessShared(Site site, int64_t address, int64_t bytes,
                         int64_t alignment, int64_t mode) {

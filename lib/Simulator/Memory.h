@@ -24,6 +24,10 @@ public:
   /// From now on no load, store or copy may touch its bytes.
   void placeMbarrier(Site site, int64_t address);
 
+  /// The block has made a pointer of a number, so from now on it may access
+  /// memory that is no argument.
+  void trustAddresses() { trustsAddresses = true; }
+
   /// These give the host's address of the bytes.
   std::byte *accessShared(const Access &access, int64_t address, int64_t bytes);
   std::byte *accessGlobal(const Access &access, uintptr_t address,
@@ -41,6 +45,7 @@ private:
 
   Block &block;
   bool countsBankConflicts = Simulation::get().countsBankConflicts;
+  bool trustsAddresses = false;
   std::vector<std::byte> shared;
   std::vector<History> sharedHistory;
   std::map<int64_t, Site> mbarriers;

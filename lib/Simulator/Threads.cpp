@@ -108,6 +108,30 @@ int64_t sim::shuffle(Site site, int64_t mode, int64_t mask, int64_t value,
   return own.result;
 }
 
+/// The lanes whose `value` is this one's `wanted`.
+static int64_t findLanes(Site site, int64_t value, int64_t wanted) {
+  struct Lane {
+    int64_t value, wanted;
+    uint64_t found;
+  } own{value, wanted, 0};
+  Block::get().converge(site, own, [](const auto &lanes) {
+    for (Lane *each : lanes)
+      for (auto [number, other] : llvm::enumerate(lanes))
+        each->found |= uint64_t{other->value == each->wanted} << number;
+  });
+  return static_cast<int64_t>(own.found);
+}
+
+int64_t sim::ballot(Site site, int64_t mask, int64_t condition) {
+  requireFullMask(site, mask);
+  return findLanes(site, condition != 0, true);
+}
+
+int64_t sim::match(Site site, int64_t mask, int64_t value) {
+  requireFullMask(site, mask);
+  return findLanes(site, value, value);
+}
+
 int64_t sim::elect(Site site) {
   Block &block = Block::get();
   Thread &thread = block.getThread();

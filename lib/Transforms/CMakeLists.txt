@@ -3,9 +3,11 @@ tile_library(TileTransforms
     Epilogue/Epilogues.cpp
     Epilogue/FindEpilogues.cpp
     Epilogue/StageStores.cpp
+    Expand/EmulateWarps.cpp
     Expand/ExpandCopies.cpp
     Expand/ExpandMath.cpp
     Expand/NarrowFunctions.cpp
+    Expand/Philox.cpp
     Expand/Remainder.cpp
     Expand/WideFunctions.cpp
     Grid/ClusterMulticast.cpp
@@ -47,6 +49,8 @@ tile_library(TileTransforms
     Source/CheckSource.cpp
     Source/ClampFloat8.cpp
     Source/CombineUpdates.cpp
+    Source/ConvergeBlock.cpp
+    Source/ConvergeWarps.cpp
     Source/ExpandShorthands.cpp
     Source/Fission.cpp
     Source/FlattenLocals.cpp
@@ -56,10 +60,12 @@ tile_library(TileTransforms
     Source/Locals.cpp
     Source/LowerSimt.cpp
     Source/NormalizeLoops.cpp
+    Source/PackElements.cpp
     Source/PartitionRoles.cpp
     Source/PrintUniformity.cpp
     Source/PrivatizeLocals.cpp
     Source/PromoteLocals.cpp
+    Source/SelectRoles.cpp
     Source/Signs.cpp
     Source/Simplify.cpp
     Source/SimplifyIntegers.cpp
@@ -69,6 +75,7 @@ tile_library(TileTransforms
     Source/StripMineLoops.cpp
     Utils/Allocations.cpp
     Utils/Copies.cpp
+    Utils/Predication.cpp
     Utils/Prerequisites.cpp
     Utils/Recompute.cpp
   LINK TileAnalysis)

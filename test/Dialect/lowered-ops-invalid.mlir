@@ -115,14 +115,6 @@ func.func @wgmma_accumulator(%d: i64, %sum: !sum) {
 
 // -----
 
-func.func @mma_sync_type(%w: i32, %c: f32) {
-  // expected-error @+1 {{takes bf16, f8E4M3FN or f8E5M2, found 'f16'}}
-  %product:4 = tile.mma_sync f16(%w, %w, %w, %w, %w, %w, %c, %c, %c, %c)
-  return
-}
-
-// -----
-
 func.func @log_of_another_size() {
   // expected-error @+1 {{must give 'memref<1048576xi64>'}}
   %log = tile.log : memref<8xi64>

@@ -39,8 +39,6 @@ gpu.module @kernels {
     %shared = tile.wgmma(%d : i64), %d into %sum n 8 bf16 to f32 clear transpose_b transpose_a : !sum
     // CHECK-NEXT: = tile.wgmma(%[[W]], %[[W]], %[[W]], %[[W]] : i32, i32, i32, i32), %[[D]] into %[[PAIRS]] n 8 f16 to f16 : !llvm.struct<(i32, i32)>
     %registers = tile.wgmma(%w, %w, %w, %w : i32, i32, i32, i32), %d into %pairs n 8 f16 to f16 : !pairs
-    // CHECK-NEXT: = tile.mma_sync f8E5M2(%[[W]], %[[W]], %[[W]], %[[W]], %[[W]], %[[W]], %[[C]], %[[C]], %[[C]], %[[C]]){{$}}
-    %product:4 = tile.mma_sync f8E5M2(%w, %w, %w, %w, %w, %w, %c, %c, %c, %c)
     gpu.return
   }
 }

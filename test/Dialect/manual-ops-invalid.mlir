@@ -247,20 +247,6 @@ func.func @f(%n: index) {
 func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
   tile.launch (%x) in (%n) threads(256) manual {
     tile.simt (%t) {
-      tile.on_threads 0 to 128 {
-        // expected-error @below {{cannot be inside another}}
-        tile.on_threads 0 to 32 {}
-      }
-    }
-  }
-  return
-}
-
-// -----
-
-func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
-  tile.launch (%x) in (%n) threads(256) manual {
-    tile.simt (%t) {
       // expected-error @below {{has no variables}}
       tile.on_threads 0 to 128 {
       ^bb0(%u: index):

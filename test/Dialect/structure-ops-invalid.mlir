@@ -51,7 +51,7 @@ func.func @too_few_block_indices(%n: index) {
 // -----
 
 func.func @too_few_threads(%n: index) {
-  // expected-error @+1 {{threads must be from 32 to 1024, found 0}}
+  // expected-error @+1 {{threads must be from 1 to 1024, found 0}}
   tile.launch (%x) in (%n) threads(0) {}
   return
 }
@@ -59,16 +59,8 @@ func.func @too_few_threads(%n: index) {
 // -----
 
 func.func @too_many_threads(%n: index) {
-  // expected-error @+1 {{threads must be from 32 to 1024, found 1056}}
+  // expected-error @+1 {{threads must be from 1 to 1024, found 1056}}
   tile.launch (%x) in (%n) threads(1056) {}
-  return
-}
-
-// -----
-
-func.func @part_of_a_warp(%n: index) {
-  // expected-error @+1 {{threads must be a multiple of 32, found 48}}
-  tile.launch (%x) in (%n) threads(48) {}
   return
 }
 

@@ -26,8 +26,8 @@
 
 // -----
 
-// expected-error @+1 {{a tile holds i8, i16, i32, i64, f16, bf16, f32, f8E4M3FN, f8E5M2, f8E4M3FNUZ or f8E5M2FNUZ, not 'f64'}}
-!t = !tile.shared<8xf64>
+// expected-error @+1 {{a tile holds i8, i16, i32, i64, f16, bf16, f32, f64, f8E4M3FN, f8E5M2, f8E4M3FNUZ, f8E5M2FNUZ, f8E8M0FNU, i4 or f4E2M1FN, not 'i1'}}
+!t = !tile.shared<8xi1>
 
 // -----
 
@@ -92,7 +92,7 @@
 
 // -----
 
-// expected-error @+1 {{a tile holds i8, i16, i32, i64, f16, bf16, f32, f8E4M3FN, f8E5M2, f8E4M3FNUZ or f8E5M2FNUZ, not 'index'}}
+// expected-error @+1 {{a tile holds i8, i16, i32, i64, f16, bf16, f32, f64, f8E4M3FN, f8E5M2, f8E4M3FNUZ, f8E5M2FNUZ, f8E8M0FNU, i4 or f4E2M1FN, not 'index'}}
 func.func private @local_element(!tile.local<8xindex>)
 
 // -----

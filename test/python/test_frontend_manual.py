@@ -214,7 +214,7 @@ def ignore(*_):
     ("arguments", "message"),
     [
         ((T.copy, T.copy), "two roles use the fragment 'f'"),
-        ((T.copy, ignore, (0, 1)), "another T.ws has some of these warpgroups"),
+        ((ignore, T.copy, (0, 1)), "another T.ws or branch has only some of these threads"),
         ((T.copy, ignore, (0, 2)), "must be neighbours"),
         ((T.copy, lambda *_: T.set_max_nreg(40, 0)), "then each must, but threads 0 to 127 do not"),
     ],

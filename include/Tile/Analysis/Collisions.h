@@ -40,7 +40,8 @@ struct Collision {
   bool isOneToOne = false;
 };
 
-/// The collision in the first array that has one.
+/// The collision in the first array that has one. Threads that run warp ops
+/// order their own accesses of memory, so in their loop only fragments count.
 std::optional<Collision> findCollision(ParallelOp loop);
 
 } // namespace mlir::tile

@@ -1,9 +1,10 @@
 //===- Uniformity.h - Which threads agree on a value ------------*- C++ -*-===//
 //
 // Divergence analysis of per-thread code: the body of a `tile.simt` or a
-// `tile.threads`. Divergence starts at the thread's number and at atomics, and
-// spreads to results through operands, to what a loop or a branch carries
-// through its bounds or condition, and to a local array through any store.
+// `tile.threads`. Divergence starts at the thread's number, atomics and warp
+// ops, and spreads to results through operands, to what a loop or a branch
+// carries through its bounds or condition, and to a local array through any
+// store.
 //
 // A load of a tile or a tensor is as uniform as its indices, since no thread
 // may write an element that another reads between two barriers.
@@ -54,10 +55,10 @@ RegionBranchSuccessorMapping getForwarded(Operation *op);
 /// The answers hold until an op is erased. Later ops count as uniform.
 class UniformityAnalysis {
 public:
-  /// The elements of an array for which `isPerThread` holds count as different
-  /// in each thread, whatever is stored there.
+  /// The result of a load, or the elements of a local array, for which
+  /// `isPerThread` holds count as different in each thread.
   explicit UniformityAnalysis(Operation *threadCode,
-                              function_ref<bool(LocalOp)> isPerThread = {});
+                              function_ref<bool(Operation *)> isPerThread = {});
 
   /// The divergence among the threads that compute `value`. For a local array,
   /// that of its elements. The variables of a parallel loop are uniform unless

@@ -49,6 +49,13 @@ public:
   Value bitAnd(Value lhs, Operand rhs) {
     return apply<arith::AndIOp>(lhs, rhs);
   }
+  Value bitOr(Value lhs, Operand rhs) { return apply<arith::OrIOp>(lhs, rhs); }
+  Value shiftLeft(Value lhs, Operand rhs) {
+    return apply<arith::ShLIOp>(lhs, rhs);
+  }
+  Value shiftRight(Value lhs, Operand rhs) {
+    return apply<arith::ShRUIOp>(lhs, rhs);
+  }
   Value bitXor(Value lhs, Operand rhs) {
     return apply<arith::XOrIOp>(lhs, rhs);
   }
@@ -65,6 +72,9 @@ public:
   /// Converts between indices and an element's number in row-major order.
   Value linearize(ValueRange indices, ArrayRef<int64_t> shape);
   SmallVector<Value> delinearize(Value number, ArrayRef<int64_t> shape);
+
+  /// The coordinates that `number` stands for in a layout.
+  SmallVector<Value> decode(ArrayRef<Digit> digits, Value number, int64_t rank);
 
   /// Block swizzling: numbers `rows` x `columns` blocks in panels of `breadth`
   /// rows, each column by column. Gives the row and the column of block
@@ -88,6 +98,8 @@ public:
   Value toI32(Value value) { return castIndex(value, getI32Type()); }
   /// Converts a scalar or a vector as `tile.copy` does.
   Value convertElements(Value value, Type elementType);
+  /// Converts between integer types, without a sign.
+  Value resize(Value value, int64_t bits);
   /// The same bits, as another scalar type of that width.
   Value bitcast(Value value, Type type);
 
@@ -113,6 +125,9 @@ public:
 private:
   Value materialize(Type type, Operand operand);
 };
+
+/// Replaces each `tile.cumsum` under `root` by the `tile.scan` that it means.
+void replaceCumsums(Operation *root);
 
 /// Replaces `loop` by the `scf.for` that it means.
 void replaceByPlainLoop(PipelinedOp loop);

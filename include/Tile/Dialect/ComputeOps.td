@@ -113,8 +113,8 @@ def Tile_ReduceOp : Tile_CollectiveOp<"reduce", [
     are rounded once at the end, and else to its integers, which are signed and
     wrap. The order of the additions is unspecified. `max` and `min` give NaN if
     any element is NaN, and take -0 to be less than +0. `max_num` and `min_num` pass
-    over NaN, unless there is nothing else, and may give either zero. `dest` holds no
-    8-bit floats.
+    over NaN, unless there is nothing else, and may give either zero. `and`, `or` and `xor`
+    take integers. `dest` holds no floats of 8 bits or fewer.
 
     ```mlir
     !scores = !tile.fragment<64x128xf32>
@@ -146,12 +146,39 @@ def Tile_ReduceOp : Tile_CollectiveOp<"reduce", [
   let hasVerifier = 1;
 }
 
+def Tile_ScanOp : Tile_CollectiveOp<"scan"> {
+  let summary = "Combines the elements of a tile up to each position";
+  let description = [{
+    Sets each element of `dest` to the combination of the source's elements along `dim`
+    up to and including that position, or with `reverse` from it on. The two may be one
+    tile. Combiners, types and order are as for `tile.reduce`.
+
+    ```mlir
+    !scores = !tile.shared<64x16xf32>
+    func.func @example(%blocks: index) {
+      tile.launch (%x) in (%blocks) threads(128) {
+        %scores = tile.shared : !scores
+        tile.scan max %scores along 1 to %scores : !scores to !scores
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Tile_Combiner:$combiner, Arg<Tile_AnyTile, "", [MemRead]>:$source,
+                       I64Attr:$dim,
+                       Arg<Tile_AnyTile, "", [MemWriteAt<1, FullEffect>]>:$dest,
+                       UnitAttr:$reverse);
+  let assemblyFormat = [{
+    $combiner $source `along` $dim `to` $dest (`reverse` $reverse^)?
+    attr-dict `:` type($source) `to` type($dest)
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_CumsumOp : Tile_CollectiveOp<"cumsum"> {
   let summary = "Sums the elements of a tile up to each position";
   let description = [{
-    Sets each element of `dest` to the sum of the source's elements along `dim` up
-    to and including that position, or with `reverse` from it on. The two may be
-    one tile. Types and order are as for `tile.reduce`.
+    A shorthand for `tile.scan add`.
 
     ```mlir
     !gates = !tile.shared<64x16xf32>

@@ -64,12 +64,13 @@ def Tile_AtomicOp : Tile_Op<"atomic", [Tile_InKernel,
     Tile_ElementOf<"array", "value">, Tile_ElementOf<"array", "old">]> {
   let summary = "Combines a value with one element, indivisibly";
   let description = [{
-    Replaces an element of a tile or a tensor by its sum with `value`, or by the
-    larger or smaller of the two, and gives the old element. Out of range, it does
+    Replaces an element of a tile or a tensor by its combination with `value`, or with
+    `exchange` by `value` itself, and gives the old element. The combiners are those of
+    `tile.reduce`, less `max_num` and `min_num`. Out of range, it does
     nothing and gives zero. It runs as often as a `tile.store` in its place would.
 
     Any number of iterations and blocks may update one element so, in any order.
-    The op orders no other access. Integers are signed, and `max` and `min` treat
+    The op orders no other access, except with a `tile.fence`. Integers are signed, and `max` and `min` treat
     NaN as `tile.reduce` does. On NVIDIA's chips, a sum of f32 in a tensor takes
     subnormal terms and results for zero, unless TMA makes it for a `tile.copy`.
     The op takes no 8-bit floats.
@@ -97,6 +98,27 @@ def Tile_AtomicOp : Tile_Op<"atomic", [Tile_InKernel,
   let assemblyFormat =
       "$combiner $value `,` $array `[` $indices `]` attr-dict `:` type($array)";
   let hasVerifier = 1;
+}
+
+def Tile_PhiloxOp : Tile_Op<"philox", [Pure]> {
+  let summary = "Four random words from a key and a counter";
+  let description = [{
+    The counter-based generator Philox4x32-10, as in Random123, cuRAND and Triton. The
+    counter has 128 bits. Words are numbered from the low end of each operand.
+
+    ```mlir
+    func.func @example(%seed: i64, %step: i64, %blocks: index) {
+      tile.launch (%x) in (%blocks) threads(128) {
+        %stream = arith.index_cast %x : index to i64
+        %words:4 = tile.philox %seed, %step, %stream
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins I64:$key, I64:$counter_low, I64:$counter_high);
+  let results = (outs I32:$word0, I32:$word1, I32:$word2, I32:$word3);
+  let assemblyFormat = "operands attr-dict";
 }
 
 #endif // TILE_DIALECT_ELEMENTOPS_TD

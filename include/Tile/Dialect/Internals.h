@@ -27,8 +27,14 @@ inline constexpr StringLiteral kDivisorAttr = "tile.divisor";
 /// On a function: caches whether the module refers to it, which is slow to
 /// find.
 inline constexpr StringLiteral kCalledAttr = "tile.called";
+/// On a parallel loop that stood under a condition on the thread: the first
+/// thread that the condition selects, and the one after the last.
+inline constexpr StringLiteral kFirstThreadAttr = "tile.first_thread";
+inline constexpr StringLiteral kEndThreadAttr = "tile.end_thread";
+
 inline constexpr std::array kInternalAttrs = {
-    kSharedBytesAttr, kPrefetchAttr, kRisesAttr, kFallsAttr, kPersistentAttr};
+    kSharedBytesAttr, kPrefetchAttr,    kRisesAttr,    kFallsAttr,
+    kPersistentAttr,  kFirstThreadAttr, kEndThreadAttr};
 
 inline constexpr StringLiteral kFalseAssumption = "an assumption must hold";
 
@@ -42,6 +48,9 @@ Block *getTeamBody(Operation *op);
 int64_t countThreads(Operation *op);
 /// The size of the block, counting every role and its padding.
 int64_t countBlockThreads(LaunchOp launch);
+/// How many named barriers are left for an author: the hardware has 16, of
+/// which the block and each role take one.
+inline constexpr int64_t kMaxGroupBarriers = 16 - 1 - kMaxRoles;
 /// The index, within the block, of the first thread that runs `region`.
 int64_t getFirstThread(Region *region);
 bool isInManualLaunch(Operation *op);
@@ -65,6 +74,8 @@ inline constexpr int64_t kMaxShortSum = 128;
 /// Whether `op` has no effect that a pass must order or keep: it touches no
 /// memory, or states an assumption.
 bool isInert(Operation *op);
+/// Whether `op` may run where the program would skip it, on any values.
+bool isHarmless(Operation *op);
 /// Whether `op` is an assumption, or serves only to compute conditions of
 /// assumptions. A GPU runs no such op.
 bool isOnlyAssumed(Operation *op);
@@ -83,6 +94,11 @@ bool isFilledByThreads(Value ring);
 
 /// The chip that the nearest module around `op` names, or the default.
 const Chip &getChip(Operation *op);
+
+/// The `tile.simt` or `tile.threads` that holds `op`, or null.
+Operation *findThreadCode(Operation *op);
+/// Whether `op` is or holds a warp op.
+bool holdsWarpOp(Operation *op);
 
 /// Whether `op` allocates, views or accesses a local array.
 bool isOnLocal(Operation *op);

@@ -103,19 +103,6 @@ def Tile_WgmmaOp : Tile_Op<"wgmma", [Tile_Unstable, Tile_Orders,
   let hasVerifier = 1;
 }
 
-def Tile_MmaSyncOp : Tile_Op<"mma_sync", [Tile_Unstable, Tile_Orders]> {
-  let summary = "One mma.sync instruction on a type that `nvgpu` lacks";
-  let description = [{
-    **Unstable.** PTX's `mma.sync` of 16 x 8 elements, from bf16 or an 8-bit float
-    to f32. It takes four registers of A, two of B and four of the accumulator.
-  }];
-  let arguments = (ins TypeAttr:$factor, I32:$a0, I32:$a1, I32:$a2, I32:$a3,
-                       I32:$b0, I32:$b1, F32:$c0, F32:$c1, F32:$c2, F32:$c3);
-  let results = (outs F32:$d0, F32:$d1, F32:$d2, F32:$d3);
-  let assemblyFormat = "$factor `(` operands `)` attr-dict";
-  let hasVerifier = 1;
-}
-
 def Tile_PinOp : Tile_Op<"pin", [Tile_Unstable, Tile_Orders,
                                  AllTypesMatch<["value", "result"]>]> {
   let summary = "Ties a register to a place in the program";

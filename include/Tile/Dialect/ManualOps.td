@@ -16,8 +16,9 @@ def Tile_RolesOp : Tile_ManualOp<"roles", [NoTerminator, SingleBlock,
     would, and has fragments of its own. Only mbarriers and `tile.sync_roles` order it
     with the others.
 
-    With `registers`, each role is padded to whole warpgroups and starts with a
-    `setmaxnreg` that gives its threads that many. The counts fit the pool that a
+    With `registers`, each role starts with a `setmaxnreg` that gives its threads that
+    many. It is padded to whole warpgroups, but small neighbours with equal counts share
+    one. The counts fit the pool that a
     block gets when `blocks_per_sm` of them are resident.
 
     When the compiler specializes warps by itself, it adds `kinds`. A `consumer` runs the
@@ -63,8 +64,9 @@ def Tile_OnThreadsOp : Tile_ManualOp<"on_threads", [NoTerminator, SingleBlock,
     **Manual.** Warp specialization, written in place. It stands anywhere in a `tile.simt`
     that is the last op of its launch, after nothing but allocations and arithmetic. Only
     the threads from `first` to below `end`, which are whole warps, run the body, and the
-    tile ops in it work on those threads. Two such ops have the same threads or none in
-    common. Each range becomes a role of `tile.roles`, and so does each gap between them.
+    tile ops in it work on those threads. The ends of all such ranges cut the
+    block into the roles of `tile.roles`. A body that several roles run may hold further
+    `tile.on_threads`, but no tile op, barrier or store of its own.
 
     | Outside any `tile.on_threads` | Is run by |
     |---|---|
@@ -176,10 +178,15 @@ def Tile_ArriveOp : Tile_ManualOp<"arrive", [Tile_Orders, Tile_Arrival]> {
   let description = [{
     **Manual.** Each thread of the role, or of a block without roles, arrives once.
     Whoever awaits this phase sees all that they have done, but for `async` gemms
-    that they have not awaited.
+    that they have not awaited. With `count`, only that many of the threads arrive, once
+    all have come this far.
   }];
-  let arguments = (ins Tile_MbarriersType:$barriers, Index:$index);
-  let assemblyFormat = "$barriers `[` $index `]` attr-dict";
+  let arguments = (ins Tile_MbarriersType:$barriers, Index:$index,
+                       Optional<Index>:$count);
+  let builders = [OpBuilder<(ins "Value":$barriers, "Value":$index), [{
+    build($_builder, $_state, barriers, index, Value());
+  }]>];
+  let assemblyFormat = "$barriers `[` $index `]` (`count` $count^)? attr-dict";
   let hasVerifier = 0;
 }
 

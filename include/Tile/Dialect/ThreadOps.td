@@ -60,6 +60,8 @@ def Tile_SimtOp : Tile_CollectiveOp<"simt", [NoTerminator, SingleBlock,
     | A `tile.parallel` that uses a value which is not uniform, or whose iterations pass values on in a `tile.local` | Iteration n, in row-major order, runs on thread n modulo `threads` |
     | A `tile.parallel` that stores only to local arrays with dimensions, and loads from no fragment | Each thread runs all its iterations, in order |
     | A `tile.parallel` in another | One loop with the variables of both, if only loads and arithmetic come before it and nothing after. Otherwise a serial loop |
+    | Tile ops under a condition on the thread's number alone, such as `%t < 64` | They run if it selects any thread. In a manual launch, branches that wait for one another become roles |
+    | A barrier under any other condition on the thread | The threads that reach it wait for one another |
     | A `tile.pipelined` that is not uniform, stands in a parallel loop, or carries a uniform `tile.local` | A serial loop. The last gets a remark |
 
     Two kinds of index are errors here, since TileLang would not pad: one that is certain to
@@ -134,6 +136,108 @@ def Tile_SyncThreadsOp : Tile_CollectiveOp<"sync_threads", [Tile_Orders]> {
     block runs its ops in order anyway.
   }];
   let assemblyFormat = "attr-dict";
+}
+
+def Tile_CountThreadsOp : Tile_CollectiveOp<"count_threads", [Tile_Orders]> {
+  let summary = "Waits for every thread, and counts those that find a condition true";
+  let description = [{
+    A barrier of per-thread code, like CUDA's `__syncthreads_count`. Its result is uniform.
+
+    ```mlir
+    func.func @example(%blocks: index) {
+      tile.launch (%x) in (%blocks) threads(128) {
+        tile.simt (%t) {
+          %is_first = arith.cmpi eq, %t, %x : index
+          %count = tile.count_threads %is_first
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins I1:$condition);
+  let results = (outs I32:$count);
+  let assemblyFormat = "$condition attr-dict";
+}
+
+def Tile_SyncGroupOp : Tile_CollectiveOp<"sync_group", [Tile_Orders, Tile_Arrival]> {
+  let summary = "Waits for a given number of threads";
+  let description = [{
+    A named barrier of a `tile.simt`, like PTX's `bar.sync`. Threads go on once that many
+    have reached an op with this `id`. With `arrive` they count, but do not wait.
+
+    If no op has `arrive`, and each is reached by all the threads that it waits for, they
+    are ordinary barriers. Otherwise the branches that hold them become roles, and the
+    launch is manual. It may then use up to 7 ids, which must be constants.
+
+    ```mlir
+    func.func @example(%blocks: index) {
+      %c1 = arith.constant 1 : index
+      %c64 = arith.constant 64 : index
+      tile.launch (%x) in (%blocks) threads(128) {
+        tile.simt (%t) {
+          %is_early = arith.cmpi ult, %t, %c64 : index
+          scf.if %is_early {
+            tile.sync_group %c1 threads 64
+          }
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Index:$id, ConfinedAttr<I32Attr, [IntPositive]>:$threads,
+                       UnitAttr:$arrive);
+  let assemblyFormat = "$id `threads` $threads (`arrive` $arrive^)? attr-dict";
+}
+
+def Tile_ThreadReturnOp : Tile_Op<"thread_return", [Tile_InKernel, Tile_Orders]> {
+  let summary = "Ends a thread's part in its per-thread code";
+  let description = [{
+    The thread skips the rest of the `tile.simt` or `tile.threads`. Barriers and warp ops
+    go on without it. Tile ops and parallel loops may follow only if the return is uniform.
+
+    ```mlir
+    func.func @example(%blocks: index) {
+      tile.launch (%x) in (%blocks) threads(128) {
+        tile.simt (%t) {
+          %is_spare = arith.cmpi uge, %t, %blocks : index
+          scf.if %is_spare {
+            tile.thread_return
+          }
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_FenceOp : Tile_Op<"fence", [Tile_InKernel, Tile_Orders]> {
+  let summary = "Orders a thread's accesses, as other threads see them";
+  let description = [{
+    A sequentially consistent fence of a block, the device or the system, like CUDA's
+    `__threadfence`. An atomic after a fence is a release, and one before a fence an
+    acquire. The fence also orders what the whole block has done before it and does after
+    it, so one thread may signal or wait for its block.
+
+    ```mlir
+    func.func @example(%Y: memref<128xi32>, %Count: memref<?xi32>, %blocks: index) {
+      %one = arith.constant 1 : i32
+      tile.launch (%x) in (%blocks) threads(128) {
+        tile.simt (%t) {
+          tile.store %one, %Y[%t] : memref<128xi32>
+          tile.fence device
+          %done = tile.atomic add %one, %Count[%x] : memref<?xi32>
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Tile_Scope:$scope);
+  let assemblyFormat = "$scope attr-dict";
 }
 
 def Tile_SyncGridOp : Tile_CollectiveOp<"sync_grid", [Tile_Orders]> {

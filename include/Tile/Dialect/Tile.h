@@ -68,6 +68,8 @@ inline constexpr size_t kMaxPrintedValues = 31;
 bool isElementType(Type type);
 bool isTensorType(Type type);
 bool isFloat8(Type type);
+/// Whether two elements of `type` share a byte of memory.
+bool isPacked(Type type);
 
 /// Sizes are counted in bits, so that they suit elements of less than a byte.
 /// `array` is the type of a tile, a tensor or a vector.
@@ -122,6 +124,9 @@ struct Collective : OpTrait::TraitBase<Op, Collective> {
     return detail::verifyCollective(op);
   }
 };
+
+template <typename Op>
+struct WarpCollective : OpTrait::TraitBase<Op, WarpCollective> {};
 
 template <typename Op>
 struct Unstable : OpTrait::TraitBase<Op, Unstable> {};

@@ -16,5 +16,6 @@ include "Tile/Dialect/SyncOps.td"
 include "Tile/Dialect/ThreadOps.td"
 include "Tile/Dialect/TransferOps.td"
 include "Tile/Dialect/ViewOps.td"
+include "Tile/Dialect/WarpOps.td"
 
 #endif // TILE_DIALECT_TILE_TD

@@ -99,7 +99,16 @@ def Tile_Combiner : Tile_Enum<"Combiner", "how two elements become one", [
   I32EnumAttrCase<"Max", 1, "max">,
   I32EnumAttrCase<"Min", 2, "min">,
   I32EnumAttrCase<"MaxNum", 3, "max_num">,
-  I32EnumAttrCase<"MinNum", 4, "min_num">]>;
+  I32EnumAttrCase<"MinNum", 4, "min_num">,
+  I32EnumAttrCase<"And", 5, "and">,
+  I32EnumAttrCase<"Or", 6, "or">,
+  I32EnumAttrCase<"Xor", 7, "xor">,
+  I32EnumAttrCase<"Exchange", 8, "exchange">]>;
+
+def Tile_Scope : Tile_Enum<"Scope", "the threads that see an order", [
+  I32EnumAttrCase<"Block", 0, "block">,
+  I32EnumAttrCase<"Device", 1, "device">,
+  I32EnumAttrCase<"System", 2, "system">]>;
 
 def Tile_RoleKind : Tile_Enum<"RoleKind", "what the warps of a role are for", [
   I32EnumAttrCase<"Manual", 0, "manual">,

@@ -41,6 +41,11 @@ def Tile_InKernel : NativeOpTrait<"InKernel"> {
 def Tile_Collective : NativeOpTrait<"Collective"> {
   let cppNamespace = "::mlir::tile";
 }
+// The lanes of a warp run the op together.
+def Tile_WarpCollective : NativeOpTrait<"WarpCollective"> {
+  let cppNamespace = "::mlir::tile";
+}
+
 // Only passes make the op.
 def Tile_Unstable : NativeOpTrait<"Unstable"> {
   let cppNamespace = "::mlir::tile";

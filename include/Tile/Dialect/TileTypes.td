@@ -60,7 +60,7 @@ def Tile_FragmentType : Tile_TileType<"Fragment", "fragment"> {
 def Tile_LocalType : Tile_Type<"Local", "local", [ShapedTypeInterface]> {
   let summary = "an array of one thread";
   let description = [{
-    See `tile.local`. It holds what a tile can, f64 or i1, and may have no dimensions.
+    See `tile.local`. It holds what a tile can or i1, and may have no dimensions.
     An extent of `?` comes from `tile.param`.
 
     ```mlir

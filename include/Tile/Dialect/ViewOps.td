@@ -79,4 +79,37 @@ def Tile_ViewOp : Tile_ViewLikeOp<"view"> {
   let extraClassDeclaration = "Value getViewSource() { return getSource(); }";
 }
 
+def Tile_TensorAtOp : Tile_Op<"tensor_at", [Tile_InKernel, Pure,
+                                            AttrSizedOperandSegments]> {
+  let summary = "A tensor at an address, or another tensor's bytes in a new type";
+  let description = [{
+    Makes a tensor inside a kernel. It takes one operand for each `?` among the sizes, and
+    with a `strided` layout one for each `?` among the strides. Accesses are checked against
+    those sizes, and nothing checks the sizes themselves.
+
+    If `base` is a tensor, the result starts at its first element and shares its memory.
+    An i64 is an address, which must be a multiple of the size of an element. Tensors at
+    addresses may overlap one another, but no argument that either side writes.
+
+    ```mlir
+    func.func @example(%Table: memref<?xi64>, %n: index, %blocks: index) {
+      tile.launch (%x) in (%blocks) threads(128) {
+        %address = tile.load %Table[%x] : memref<?xi64>
+        %rows = tile.tensor_at %address sizes(%n) : i64 to memref<?x64xf32>
+        %first = tile.load %rows[%x, %x] : memref<?x64xf32>
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[I64, Tile_Tensor]>:$base, Variadic<Index>:$dynamic_sizes,
+                       Variadic<Index>:$dynamic_strides);
+  let results = (outs Tile_Tensor:$tensor);
+  let assemblyFormat = [{
+    $base (`sizes` `(` $dynamic_sizes^ `)`)? (`strides` `(` $dynamic_strides^ `)`)?
+    attr-dict `:` type($base) `to` type($tensor)
+  }];
+  let hasVerifier = 1;
+}
+
 #endif // TILE_DIALECT_VIEWOPS_TD

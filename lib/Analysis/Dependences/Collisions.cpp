@@ -5,6 +5,7 @@
 #include "Dependences.h"
 #include "LoopAccess.h"
 #include "Tile/Analysis/Integers.h"
+#include "Tile/Dialect/Internals.h"
 #include "llvm/ADT/MapVector.h"
 
 #include <numeric>
@@ -293,8 +294,10 @@ findCollisionAmong(ParallelOp loop, SmallVector<Operation *> accesses) {
 
 std::optional<Collision> tile::findCollision(ParallelOp loop) {
   llvm::MapVector<Value, SmallVector<Operation *>> byArray;
+  bool isOrdered = holdsWarpOp(loop);
   loop.walk([&](Operation *op) {
-    if (isElementAccess(op))
+    if (isElementAccess(op) &&
+        (!isOrdered || isa<FragmentType>(getArrayType(op))))
       byArray[getArrayOperand(op).get()].push_back(op);
   });
   for (const auto &accesses : llvm::make_second_range(byArray))

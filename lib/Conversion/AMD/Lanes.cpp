@@ -1,11 +1,14 @@
 //===- Lanes.cpp - Exchanges between the lanes of a wave ------------------===//
 
+#include "Tile/Conversion/Common/Lanes.h"
 #include "Lowerings.h"
 #include "Tile/Conversion/Common/Storage.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -44,21 +47,75 @@ Value tile::emitLaneExchange(Builder &b, Value word, int64_t bit) {
   return ROCDL::DsBpermuteOp::create(b, type, address, word);
 }
 
-LogicalResult tile::lowerShuffles(gpu::GPUFuncOp kernel) {
-  for (gpu::ShuffleOp shuffle : collect<gpu::ShuffleOp>(kernel)) {
-    Builder b(shuffle);
-    Type type = shuffle.getValue().getType();
-    int64_t bit = getConstantIntValue(shuffle.getOffset()).value_or(0);
-    if (shuffle.getMode() != gpu::ShuffleMode::XOR ||
-        !llvm::isPowerOf2_64(bit) || bit >= getWaveSize(b) ||
-        !isConstantIntValue(shuffle.getWidth(), getWaveSize(b)) ||
-        (!type.isF32() && !type.isInteger(32)))
-      return shuffle.emitOpError("must exchange 32 bits across one bit of the "
-                                 "lane, in the whole wave");
-    Value word =
-        emitLaneExchange(b, b.bitcast(shuffle.getValue(), b.getI32Type()), bit);
-    Value result = b.bitcast(word, type);
-    IRRewriter(b).replaceOp(shuffle, {result, b.boolean(true)});
+static LogicalResult lower(gpu::ShuffleOp shuffle) {
+  tile::Builder b(shuffle);
+  Type type = shuffle.getValue().getType();
+  int64_t bit = getConstantIntValue(shuffle.getOffset()).value_or(0);
+  bool isButterfly = shuffle.getMode() == gpu::ShuffleMode::XOR;
+  if ((!isButterfly && shuffle.getMode() != gpu::ShuffleMode::IDX) ||
+      !isConstantIntValue(shuffle.getWidth(), getWaveSize(b)) ||
+      (!type.isF32() && !type.isInteger(32)))
+    return shuffle.emitOpError(
+        "must move 32 bits by 'idx' or 'xor', in the whole wave");
+  Value word = b.bitcast(shuffle.getValue(), b.getI32Type());
+  if (isButterfly && llvm::isPowerOf2_64(bit) && bit < getWaveSize(b)) {
+    word = emitLaneExchange(b, word, bit);
+  } else {
+    Value lane = isButterfly ? b.bitXor(emitLane(b), shuffle.getOffset())
+                             : shuffle.getOffset();
+    word = ROCDL::DsBpermuteOp::create(b, word.getType(), b.mul(lane, 4), word);
   }
+  Value result = b.bitcast(word, type);
+  IRRewriter(b).replaceOp(shuffle, {result, b.boolean(true)});
   return success();
+}
+
+static Value emitBallot(tile::Builder &b, Value condition) {
+  return ROCDL::BallotOp::create(b, b.getIntegerType(getWaveSize(b)),
+                                 condition);
+}
+
+/// No instruction does this, so each lane's value is compared in turn.
+static Value emitMatch(tile::Builder &b, Value value) {
+  Value first = b.i32(0);
+  Value end = b.i32(getWaveSize(b));
+  Value none = b.i64(0);
+  auto loop = scf::ForOp::create(b, first, end, b.i32(1), none);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(loop.getBody());
+  Value lane = loop.getInductionVar();
+  Value isSame =
+      b.equal(emitShuffle(b, value, lane, gpu::ShuffleMode::IDX), value);
+  Value bit = b.resize(isSame, 64);
+  scf::YieldOp::create(b, b.bitOr(loop.getRegionIterArg(0),
+                                  b.shiftLeft(bit, b.resize(lane, 64))));
+  return loop.getResult(0);
+}
+
+/// A wave runs in lockstep, so only LLVM must keep the order. The vote between
+/// the fences marks where the lanes meet.
+static void emitWaveBarrier(tile::Builder &b) {
+  Value always = b.boolean(true);
+  LLVM::FenceOp::create(b, LLVM::AtomicOrdering::release, "wavefront");
+  emitBallot(b, always);
+  LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acquire, "wavefront");
+}
+
+LogicalResult tile::lowerWarpOps(gpu::GPUFuncOp kernel) {
+  for (Operation *op : collect<Operation *>(kernel)) {
+    Builder b(op);
+    if (auto ballot = dyn_cast<BallotOp>(op)) {
+      IRRewriter(b).replaceOp(
+          op, b.resize(emitBallot(b, ballot.getCondition()), 64));
+    } else if (auto match = dyn_cast<MatchOp>(op)) {
+      IRRewriter(b).replaceOp(op, emitMatch(b, match.getValue()));
+    } else if (isa<SyncWarpOp>(op)) {
+      emitWaveBarrier(b);
+      op->erase();
+    }
+  }
+  return success(
+      llvm::all_of(collect<gpu::ShuffleOp>(kernel), [](gpu::ShuffleOp shuffle) {
+        return succeeded(lower(shuffle));
+      }));
 }

@@ -14,7 +14,7 @@ namespace mlir::tile {
 Value emitLane(Builder &b);
 /// The i32 `word` of the lane whose number differs in one `bit`.
 Value emitLaneExchange(Builder &b, Value word, int64_t bit);
-LogicalResult lowerShuffles(gpu::GPUFuncOp kernel);
+LogicalResult lowerWarpOps(gpu::GPUFuncOp kernel);
 
 void emitMatrixInstructions(GemmOp gemm);
 

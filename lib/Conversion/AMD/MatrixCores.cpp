@@ -29,7 +29,7 @@ public:
         isA ? instruction.operandA : *instruction.operandB;
     Value lane = emitLane(b);
     position = b.add(b.mul(part, extent),
-                     emitDecode(b, atom.getThreads(), lane, 2)[isA ? 0 : 1]);
+                     b.decode(atom.getThreads(), lane, 2)[isA ? 0 : 1]);
     group = b.div(lane, kSide);
   }
 
@@ -86,7 +86,7 @@ private:
 
   Elements readShared(int64_t block, Value ofGroup, int64_t first,
                       int64_t count) {
-    SmallVector<Value> own = emitDecode(b, order.getThreads(), ofGroup, 2);
+    SmallVector<Value> own = b.decode(order.getThreads(), ofGroup, 2);
     own[1 - kDim] = position;
     int64_t length = getRunLength();
     Elements elements;

@@ -88,7 +88,7 @@ static LogicalResult convert(gpu::GPUFuncOp kernel) {
     return failure();
   lowerLoads(kernel);
   fixArena(kernel);
-  return success(succeeded(lowerShuffles(kernel)) &&
+  return success(succeeded(lowerWarpOps(kernel)) &&
                  succeeded(lowerReports(kernel)));
 }
 

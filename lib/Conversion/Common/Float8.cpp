@@ -37,9 +37,32 @@ static Value emitWidenedFnuz(tile::Builder &b, Value value) {
   return b.select(isNaN, b.constant(b.getF32FloatAttr(NAN)), wide);
 }
 
+/// An f8E8M0FNU is an f32's exponent, but 0 stands for 2^-127, and 255 for NaN.
+static Value emitWidenedScale(tile::Builder &b, Value value) {
+  Value bits = b.resize(b.bitcast(value, b.getI8Type()), 32);
+  Value isAtEnd = b.bitOr(b.equal(bits, 0), b.equal(bits, UINT8_MAX));
+  Value word =
+      b.bitOr(b.shiftLeft(bits, 23), b.shiftLeft(b.resize(isAtEnd, 32), 22));
+  return b.bitcast(word, b.getF32Type());
+}
+
+/// A scale rounds its size up, so that what it divides does not overflow.
+static Value emitNarrowedScale(tile::Builder &b, Value value, FloatType type) {
+  constexpr int64_t kLeast = 1 << 22;
+  Value size = b.bitAnd(b.bitcast(value, b.getI32Type()), int64_t{INT32_MAX});
+  Value exponent =
+      b.shiftRight(b.add(b.min(size, int64_t{254} << 23), (1 << 23) - 1), 23);
+  exponent = b.select(b.less(size, kLeast + 1), b.i32(0), exponent);
+  exponent =
+      b.select(math::IsNaNOp::create(b, value), b.i32(UINT8_MAX), exponent);
+  return b.bitcast(b.resize(exponent, 8), type);
+}
+
 /// An f8E5M2 is the upper half of an f16. An f8E4M3FN is one too, a bit further
 /// right and with a bias that is 8 less, except for its one NaN.
 static Value emitWidened(tile::Builder &b, Value value) {
+  if (isa<Float8E8M0FNUType>(value.getType()))
+    return emitWidenedScale(b, value);
   if (isFnuz(value.getType()))
     return emitWidenedFnuz(b, value);
   Value bits = arith::ExtUIOp::create(b, b.getI16Type(),
@@ -57,6 +80,8 @@ static Value emitWidened(tile::Builder &b, Value value) {
 }
 
 static Value emitNarrowed(tile::Builder &b, Value value, FloatType type) {
+  if (isa<Float8E8M0FNUType>(type))
+    return emitNarrowedScale(b, value, type);
   const llvm::fltSemantics &semantics = type.getFloatSemantics();
   int fractionBits =
       static_cast<int>(APFloat::semanticsPrecision(semantics)) - 1;

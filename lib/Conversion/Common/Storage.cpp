@@ -135,20 +135,6 @@ Value tile::emitThreadId(Builder &b) {
                getFirstThread(b.getBlock()->getParent()));
 }
 
-SmallVector<Value> tile::emitDecode(Builder &b, ArrayRef<Digit> digits,
-                                    Value number, int64_t rank) {
-  SmallVector<Value> coordinates(rank, b.i32(0));
-  int64_t weight = 1;
-  for (const Digit &digit : digits) {
-    if (!digit.isReplica())
-      coordinates[digit.dim] = b.add(
-          coordinates[digit.dim],
-          b.mul(b.rem(b.div(number, weight), digit.extent), digit.stride));
-    weight *= digit.extent;
-  }
-  return coordinates;
-}
-
 Value tile::emitEncode(Builder &b, ArrayRef<Digit> digits,
                        ValueRange coordinates, int64_t unit) {
   Value number = b.i32(0);

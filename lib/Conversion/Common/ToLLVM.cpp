@@ -23,6 +23,7 @@
 #include "mlir/Rewrite/PatternApplicator.h"
 
 using namespace mlir;
+using namespace mlir::tile;
 
 /// Upstream lowers `math.isnan` and `math.isfinite`, but not `math.isinf`.
 static LogicalResult lowerIsInf(math::IsInfOp op, PatternRewriter &rewriter) {
@@ -71,6 +72,51 @@ struct RegisterAccess : ConvertOpToLLVMPattern<Op> {
     return success();
   }
 };
+
+struct TensorAtLowering : ConvertOpToLLVMPattern<TensorAtOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(TensorAtOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Location loc = op.getLoc();
+    MemRefType type = op.getType();
+    Value address = adaptor.getBase();
+    if (auto base = dyn_cast<MemRefType>(op.getBase().getType()))
+      address = MemRefDescriptor(address).bufferPtr(rewriter, loc,
+                                                    *getTypeConverter(), base);
+    else
+      address = LLVM::IntToPtrOp::create(rewriter, loc, getPtrType(), address);
+
+    SmallVector<Value> sizes;
+    SmallVector<Value> strides;
+    Value elements;
+    getMemRefDescriptorSizes(
+        loc, MemRefType::get(type.getShape(), type.getElementType()),
+        adaptor.getDynamicSizes(), rewriter, sizes, strides, elements,
+        /*sizeInBytes=*/false);
+    if (!type.getLayout().isIdentity()) {
+      auto given = adaptor.getDynamicStrides().begin();
+      for (auto [stride, known] :
+           llvm::zip_equal(strides, type.getStridesAndOffset().first))
+        stride =
+            ShapedType::isStatic(known)
+                ? createIndexAttrConstant(rewriter, loc, getIndexType(), known)
+                : *given++;
+    }
+    auto descriptor = MemRefDescriptor::poison(
+        rewriter, loc, typeConverter->convertType(type));
+    descriptor.setAllocatedPtr(rewriter, loc, address);
+    descriptor.setAlignedPtr(rewriter, loc, address);
+    descriptor.setConstantOffset(rewriter, loc, 0);
+    for (auto [dim, size, stride] : llvm::enumerate(sizes, strides)) {
+      descriptor.setSize(rewriter, loc, dim, size);
+      descriptor.setStride(rewriter, loc, dim, stride);
+    }
+    rewriter.replaceOp(op, {descriptor});
+    return success();
+  }
+};
 } // namespace
 
 /// A branch moves the rest of its block to a new one. Upstream's pass starts
@@ -102,8 +148,8 @@ LogicalResult tile::lowerToLLVM(Operation *root, LLVMTypeConverter &converter,
   populateFuncToLLVMConversionPatterns(converter, patterns);
   populateMathToLLVMConversionPatterns(converter, patterns);
   patterns.add(lowerIsInf);
-  patterns.add<RegisterAccess<memref::LoadOp>, RegisterAccess<memref::StoreOp>>(
-      converter);
+  patterns.add<RegisterAccess<memref::LoadOp>, RegisterAccess<memref::StoreOp>,
+               TensorAtLowering>(converter);
   populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
   populateVectorToLLVMConversionPatterns(converter, patterns);
   ub::populateUBToLLVMConversionPatterns(converter, patterns);

@@ -44,17 +44,6 @@ static bool usesFragment(Operation *op) {
   return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<FragmentType>);
 }
 
-/// Whether `op` can be speculated past the extents, on whatever values it finds
-/// there. A loop might never end, and LLVM would take a divisor of 0 for proof
-/// that no thread gets there. MLIR counts some divisions as pure all the same.
-static bool isHarmless(Operation &op) {
-  if (isa<arith::DivSIOp, arith::DivUIOp, arith::CeilDivSIOp,
-          arith::CeilDivUIOp, arith::FloorDivSIOp, arith::RemSIOp,
-          arith::RemUIOp>(op))
-    return getConstantIntValue(op.getOperand(1)).value_or(0) > 0;
-  return isPure(&op) && op.getNumRegions() == 0;
-}
-
 /// For values that iterations can share, the loop's variables that they depend
 /// on. A batch runs one op at a time, so no store comes between its loads.
 using Dependences = DenseMap<Value, llvm::SmallBitVector>;
@@ -68,7 +57,7 @@ static Dependences findDependences(ParallelOp loop) {
   // Past the extents, a load gives its padding.
   bool sharesLoads = loop.getLayoutAttr().getValue().fits(loop.getExtents());
   for (Operation &op : *body) {
-    bool isShared = isa<LoadOp>(op) ? sharesLoads : isHarmless(op);
+    bool isShared = isa<LoadOp>(op) ? sharesLoads : isHarmless(&op);
     llvm::SmallBitVector used = none;
     for (Value operand : op.getOperands()) {
       isShared &= operand.getParentBlock() != body || found.contains(operand);
@@ -119,7 +108,7 @@ public:
     Value thread = emitThreadId(b);
     if (directCopy && getChip(loop).asyncCopy->fillsByWarps)
       thread = emitSwizzledThread(thread);
-    base = emitDecode(b, layout.getThreads(), thread, rank);
+    base = b.decode(layout.getThreads(), thread, rank);
     isOwner = emitIsFirstReplica(thread);
 
     // Only constant indices keep a fragment in registers.
@@ -145,7 +134,7 @@ private:
       return emitUnrolled();
     b.repeat(b.i32(layout.getRegisterCount() / batch), [&](Value iteration) {
       SmallVector<Value> start =
-          emitDecode(b, layout.getRegisters(), b.mul(iteration, batch), rank);
+          b.decode(layout.getRegisters(), b.mul(iteration, batch), rank);
       for (auto [coordinate, offset] : llvm::zip_equal(start, base))
         coordinate = b.add(coordinate, offset);
       emitBatch(start, 0);
@@ -299,7 +288,7 @@ private:
       return b.when(b.bitAnd(iteration.isReal, isOwner), [&] {
         emitDebugOp(b, &op, lookUp(op.getOperands(), iteration));
       });
-    if (isHarmless(op)) {
+    if (isHarmless(&op)) {
       b.clone(op, iteration.values);
       return;
     }

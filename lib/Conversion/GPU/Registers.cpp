@@ -4,6 +4,7 @@
 
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Gemms.h"
+#include "Tile/Conversion/Common/Lanes.h"
 #include "Tile/Conversion/Common/Storage.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Assert.h"
@@ -54,28 +55,6 @@ Value tile::emitRegisterAccess(Builder &b, const Run &run, ValueRange stored) {
   return b.when(guard, read, pad).front();
 }
 
-/// The `value` of the lane whose number differs in `bit`. Shuffles move 32
-/// bits.
-static Value emitExchange(tile::Builder &b, Value value, int64_t bit,
-                          int64_t warpSize) {
-  auto shuffle = [&](Value word) {
-    return gpu::ShuffleOp::create(b, word, static_cast<int32_t>(bit),
-                                  static_cast<int32_t>(warpSize),
-                                  gpu::ShuffleMode::XOR)
-        .getShuffleResult();
-  };
-  Type type = value.getType();
-  if (type.isF32())
-    return shuffle(value);
-  Value low = shuffle(b.convertElements(value, b.getI32Type()));
-  if (!type.isInteger(64))
-    return b.convertElements(low, type);
-  Value high = shuffle(
-      b.convertElements(b.apply<arith::ShRUIOp>(value, 32), b.getI32Type()));
-  high = b.apply<arith::ShLIOp>(b.convertElements(high, type), 32);
-  return b.apply<arith::OrIOp>(high, arith::ExtUIOp::create(b, type, low));
-}
-
 /// Combines in pairs, so that the steps do not all wait for one another.
 static Value emitTree(tile::Builder &b, Combiner combiner,
                       ArrayRef<Value> terms) {
@@ -97,7 +76,7 @@ static SmallVector<SmallVector<Value>> readTerms(tile::Builder &b,
   auto rank = static_cast<int>(source.getRank());
   auto dim = static_cast<int>(reduce.getDim());
   Type type = reduce.getPartial().getType().getElementType();
-  Value first = emitDecode(b, from.getThreads(), emitThreadId(b), rank)[dim];
+  Value first = b.decode(from.getThreads(), emitThreadId(b), rank)[dim];
   int64_t lastFirst = spanOf(from.getThreads(), dim) - 1;
   Value storage = getStorage(b, reduce.getSource());
 
@@ -131,7 +110,8 @@ void tile::lowerWarpReduce(WarpReduceOp reduce) {
     if (bits & bit)
       for (Value &total : totals)
         total =
-            b.combine(combiner, total, emitExchange(b, total, bit, warpSize));
+            b.combine(combiner, total,
+                      emitShuffle(b, total, b.i32(bit), gpu::ShuffleMode::XOR));
 
   // With no shuffle to pin them, LLVM would sink the additions past the next
   // wgmma, and all their terms would stay in registers.

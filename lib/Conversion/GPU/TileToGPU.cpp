@@ -5,6 +5,7 @@
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Conversion/Common/Debugging.h"
+#include "Tile/Conversion/Common/Lanes.h"
 #include "Tile/Conversion/Common/Storage.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Internals.h"
@@ -106,13 +107,22 @@ static void lowerAllocations(gpu::GPUFuncOp kernel) {
   }
 }
 
+static void lowerFence(FenceOp fence) {
+  static constexpr std::array kNvidia = {"block", "device", ""};
+  static constexpr std::array kAmd = {"workgroup", "agent", ""};
+  const auto &scopes = getChip(fence).vendor == Vendor::Amd ? kAmd : kNvidia;
+  IRRewriter(fence).replaceOpWithNewOp<LLVM::FenceOp>(
+      fence, LLVM::AtomicOrdering::seq_cst,
+      scopes[llvm::to_underlying(fence.getScope())]);
+}
+
 /// The pass that should have removed `op`, or nothing.
 static StringRef findMissingPass(Operation *op) {
   if (isa<CopyOp, FillOp>(op))
     return "tile-expand-copies";
   if (isa<PipelinedOp>(op))
     return "tile-skew-loops";
-  if (isa<CumsumOp>(op))
+  if (isa<ScanOp, CumsumOp>(op))
     return "tile-expand-scans";
   if (isa<AtomicOp>(op) && !op->use_empty() &&
       !op->getParentOfType<ParallelOp>())
@@ -146,6 +156,8 @@ static LogicalResult convert(gpu::GPUFuncOp kernel) {
       lowerUniform(op);
   for (WarpReduceOp reduce : collect<WarpReduceOp>(kernel))
     lowerWarpReduce(reduce);
+  llvm::for_each(collect<ShuffleOp>(kernel), lowerShuffle);
+  llvm::for_each(collect<FenceOp>(kernel), lowerFence);
 
   IRRewriter rewriter(kernel);
   for (BarrierOp barrier : collect<BarrierOp>(kernel))

@@ -8,6 +8,7 @@
 #include "Tile/Transforms/Source/Language.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/ScopedPrinter.h"
 
@@ -52,6 +53,11 @@ static Obstacle checkOperand(Statement &statement, OpOperand &operand) {
     return "it works on tensors; bufferise it first";
   if (!isTensorType(buffer.getType()))
     return "Tile's tensors cannot be " + llvm::to_string(buffer.getType());
+  // Sums are taken in f32, and only a kernel can have a tensor of 4-bit
+  // elements.
+  if (Type element = getElementTypeOrSelf(buffer);
+      element.isF64() || isPacked(element))
+    return "Tile does not convert linalg ops on " + llvm::to_string(element);
   Memory memory = Memory::of(buffer);
   unsigned number = operand.getOperandNumber();
   if (isa_and_present<memref::GetGlobalOp, memref::AllocaOp>(

@@ -94,6 +94,7 @@ Value readOperandWord(Builder &b, Value fragment, int kDim, int64_t position,
 
 void lowerBitFields(gpu::GPUFuncOp function);
 void lowerSmallIntegers(gpu::GPUFuncOp function);
+void lowerVotes(gpu::GPUFuncOp function);
 void lowerTensorMaps(Kernel &kernel);
 /// Emits the TMA instructions of `load`. They complete on `barrier`, and fill
 /// the tile that starts at the index `arenaOffset`.

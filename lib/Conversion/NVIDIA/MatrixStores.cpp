@@ -34,8 +34,8 @@ static void lower(Kernel &kernel, StoreMatrixOp store) {
       store.getSource().getType().getLayout().getValue();
   Value base = emitSharedAddress(b, store.getDest());
   SmallVector<Value> corner =
-      emitDecode(b, layout.getThreads(),
-                 b.mul(kernel.emitWarpInTeam(b), kernel.getWarpSize()), 2);
+      b.decode(layout.getThreads(),
+               b.mul(kernel.emitWarpInTeam(b), kernel.getWarpSize()), 2);
   corner[0] = b.add(corner[0], b.rem(kernel.getLane(), kMatrixSide));
 
   int64_t total = layout.getRegisterCount() / 2;
@@ -45,7 +45,7 @@ static void lower(Kernel &kernel, StoreMatrixOp store) {
     Value matrix =
         b.add(b.rem(b.div(kernel.getLane(), kMatrixSide), count), first);
     SmallVector<Value> row =
-        emitDecode(b, layout.getRegisters(), b.mul(matrix, 2), 2);
+        b.decode(layout.getRegisters(), b.mul(matrix, 2), 2);
     for (auto [coordinate, offset] : llvm::zip_equal(row, corner))
       coordinate = b.add(coordinate, offset);
     Value address =

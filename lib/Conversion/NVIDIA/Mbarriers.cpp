@@ -27,7 +27,13 @@ static void lower(Kernel &kernel, MbarriersOp op) {
                       emitModulo(b, user, index, std::ssize(op.getArrivals()))};
     };
     if (auto arrive = dyn_cast<ArriveOp>(user)) {
-      at(arrive.getIndex()).arrive(b);
+      Value arrives = b.boolean(true);
+      if (Value count = arrive.getCount()) {
+        BarrierOp::create(b, /*warp=*/kernel.getTeam(user).threads ==
+                                 kernel.getWarpSize());
+        arrives = b.less(emitThreadId(b), b.toI32(count));
+      }
+      b.when(arrives, [&] { at(arrive.getIndex()).arrive(b); });
     } else if (auto await = dyn_cast<AwaitPhaseOp>(user)) {
       Value isOdd = b.equal(b.bitAnd(await.getParity(), 1), 1);
       at(await.getIndex()).wait(b, isOdd);

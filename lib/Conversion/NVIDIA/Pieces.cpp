@@ -21,8 +21,8 @@ public:
         columns(staging.getDimSize(1)), buffers(op.getBufferCount()),
         pieceBytes(bytesOf(staging, kRows * columns)),
         warpOffset(b.mul(kernel.emitWarpInTeam(b), buffers * pieceBytes)),
-        warpCorner(emitDecode(
-            b, layout.getThreads(),
+        warpCorner(b.decode(
+            layout.getThreads(),
             b.mul(kernel.emitWarpInTeam(b), kernel.getWarpSize()), 2)) {}
 
   void emit(bool followsAnother) {
@@ -75,8 +75,7 @@ private:
 
   void fillByPairs(const Coordinates &corner, int64_t buffer) {
     Value storage = getStorage(b, op.getSource());
-    SmallVector<Value> own =
-        emitDecode(b, layout.getThreads(), kernel.getLane(), 2);
+    SmallVector<Value> own = b.decode(layout.getThreads(), kernel.getLane(), 2);
     int64_t rowBytes = pieceBytes / kRows;
     for (int64_t column = 0; column < columns; column += kMatrixSide)
       for (int64_t row : {int64_t{0}, kMatrixSide}) {

@@ -126,14 +126,17 @@ static void replace(ArrayRef<WgmmaOp> run) {
 
 static void replace(MmaSyncOp op) {
   std::string text = llvm::formatv(
-      "mma.sync.aligned.m16n8k{0}.row.col.f32.{1}.{1}.f32 {2}, {3}, {4}, {5};",
+      "mma.sync.aligned.m16n8k{0}.row.col.{6}.{1}.{1}.{6} {2}, {3}, {4}, {5};",
       getDepth(op.getFactor()), getPtxName(op.getFactor()), listOperands(0, 4),
-      listOperands(4, 4), listOperands(8, 2), listOperands(10, 4));
+      listOperands(4, 4), listOperands(8, 2), listOperands(10, 4),
+      getPtxName(op.getC0().getType()));
   Type results = LLVM::LLVMStructType::getLiteral(
       op.getContext(), llvm::to_vector(op->getResultTypes()));
-  Value all = emitPtx(op, results, op->getOperands(), text,
-                      "=f,=f,=f,=f,r,r,r,r,r,r,f,f,f,f")
-                  .getRes();
+  Value all =
+      emitPtx(op, results, op->getOperands(), text,
+              op.getFactor().isInteger() ? "=r,=r,=r,=r,r,r,r,r,r,r,r,r,r,r"
+                                         : "=f,=f,=f,=f,r,r,r,r,r,r,f,f,f,f")
+          .getRes();
   ImplicitLocOpBuilder b(op.getLoc(), op);
   for (OpResult result : op->getResults())
     result.replaceAllUsesWith(

@@ -42,6 +42,13 @@ static void lowerSync(SyncRolesOp sync) {
   sync.erase();
 }
 
+static void lowerGroup(SyncGroupOp group) {
+  tile::Builder b(group);
+  NamedBarrierOp::create(b, 0, group.getThreads(), b.toI32(group.getId()),
+                         group.getArrive());
+  group.erase();
+}
+
 /// Ping-pong: each warpgroup waits at a named barrier of its own, where the
 /// warpgroup before it arrives.
 static void lowerPingPong(Kernel &kernel, Operation *op, bool isForOne) {
@@ -115,41 +122,59 @@ static void exchangeRegisters(tile::Builder &b, RolesOp roles, unsigned role) {
       b.getI32IntegerAttr(static_cast<int32_t>(blocks)));
 }
 
-/// Warp specialization: emits a chain of branches on the warp, one for each
-/// role.
+/// Emits a chain of branches on the warp, one for each run of roles that starts
+/// at one of `firsts`. The last of those ends the last run.
+static void emitDispatch(Kernel &kernel, tile::Builder &b, RolesOp roles,
+                         ArrayRef<int64_t> firsts,
+                         function_ref<void(int64_t, int64_t)> body) {
+  OpBuilder::InsertionGuard guard(b);
+  for (auto [first, end] : llvm::zip(firsts, firsts.drop_front())) {
+    if (end == firsts.back())
+      return body(first, end);
+    Value isOwn = b.less(kernel.getWarp(),
+                         roles.getFirstThread(end) / kernel.getWarpSize());
+    auto branch = scf::IfOp::create(b, isOwn, /*withElseRegion=*/true);
+    b.setInsertionPoint(branch.thenYield());
+    body(first, end);
+    b.setInsertionPoint(branch.elseYield());
+  }
+}
+
+/// Warp specialization. Roles that share a warpgroup run one `setmaxnreg`.
 static void lowerRoles(Kernel &kernel, RolesOp roles) {
   tile::Builder b(roles);
-  auto isBefore = [&](int64_t thread) {
-    return b.less(kernel.getWarp(), thread / kernel.getWarpSize());
-  };
-  for (Region &region : roles.getRoles()) {
-    unsigned role = region.getRegionNumber();
-    int64_t paddedEnd = roles.getFirstThread(role + 1);
-    scf::IfOp branch;
-    if (role + 1 < roles.getNumRegions()) {
-      branch =
-          scf::IfOp::create(b, isBefore(paddedEnd), /*withElseRegion=*/true);
-      b.setInsertionPoint(branch.thenYield());
-    }
-    if (roles.getRegistersAttr())
-      exchangeRegisters(b, roles, role);
+  auto emitRole = [&](int64_t role, int64_t next) {
     int64_t end = roles.getFirstThread(role) + roles.getThreads()[role];
-    b.when(end == paddedEnd ? b.boolean(true) : isBefore(end), [&] {
-      for (Block &block : region)
+    Value isReal = end == roles.getFirstThread(next)
+                       ? b.boolean(true)
+                       : b.less(kernel.getWarp(), end / kernel.getWarpSize());
+    b.when(isReal, [&] {
+      for (Block &block : roles.getRegion(role))
         b.getBlock()->getOperations().splice(b.getInsertionPoint(),
                                              block.getOperations());
     });
-    if (branch)
-      b.setInsertionPoint(branch.elseYield());
-  }
+  };
+  int64_t group = getChip(roles).registerExchange->groupThreads;
+  SmallVector<int64_t> firsts;
+  for (int64_t role = 0; role <= roles.getNumRegions(); ++role)
+    if (!roles.getRegisters() || roles.getFirstThread(role) % group == 0)
+      firsts.push_back(role);
+  emitDispatch(kernel, b, roles, firsts, [&](int64_t first, int64_t end) {
+    if (roles.getRegistersAttr())
+      exchangeRegisters(b, roles, first);
+    emitDispatch(kernel, b, roles,
+                 llvm::to_vector(llvm::seq_inclusive(first, end)), emitRole);
+  });
   roles.erase();
 }
 
 static LogicalResult convert(gpu::GPUFuncOp function) {
   lowerBitFields(function);
   lowerSmallIntegers(function);
-  if (llvm::none_of(collect<Operation *>(function),
-                    [](Operation *op) { return op->hasTrait<InKernel>(); }))
+  lowerVotes(function);
+  if (llvm::none_of(collect<Operation *>(function), [](Operation *op) {
+        return op->hasTrait<InKernel>() && !isa<TensorAtOp>(op);
+      }))
     return success();
   Kernel kernel(function);
   lowerTensorMaps(kernel);
@@ -165,6 +190,7 @@ static LogicalResult convert(gpu::GPUFuncOp function) {
   lowerMbarriers(kernel);
   lowerClusterBarriers(kernel);
   llvm::for_each(collect<SyncRolesOp>(function), lowerSync);
+  llvm::for_each(collect<SyncGroupOp>(function), lowerGroup);
   for (TakeTurnOp take : collect<TakeTurnOp>(function))
     lowerPingPong(kernel, take, take.getClosing());
   for (PassTurnOp pass : collect<PassTurnOp>(function))

@@ -137,12 +137,13 @@ void Serializer::lower(Operation *op) {
   Builder b(op);
   TypeSwitch<Operation *>(op)
       .Case<SharedOp, FragmentOp>([&](auto tile) { emitTile(b, tile); })
+      .Case([](FenceOp fence) { fence.erase(); })
       .Case([](PipelinedOp loop) { replaceByPlainLoop(loop); })
       .Case<PrintOp, AssertOp, AssumeOp>([&](auto) {
         emitDebugOp(b, op, op->getOperands());
         op->erase();
       })
-      .Case<LoadOp, StoreOp, AtomicOp, GemmOp, ReduceOp, CumsumOp, ParallelOp,
+      .Case<LoadOp, StoreOp, AtomicOp, GemmOp, ReduceOp, ScanOp, ParallelOp,
             LaunchOp>([&](auto known) {
         emit(b, known);
         op->erase();

@@ -41,7 +41,7 @@ private:
   // Sums.cpp has the ops whose order of additions is open.
   void emit(Builder &b, GemmOp gemm);
   void emit(Builder &b, ReduceOp reduce);
-  void emit(Builder &b, CumsumOp scan);
+  void emit(Builder &b, ScanOp scan);
   Value emitWidened(Builder &b, Value tile, bool transpose, Type type);
   /// Combines `term` with an element of `buffer`, and gives the old element.
   Value emitUpdate(Builder &b, Combiner combiner, Value term, Value buffer,

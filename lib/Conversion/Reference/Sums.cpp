@@ -140,21 +140,21 @@ void Serializer::emit(Builder &b, ReduceOp reduce) {
   });
 }
 
-void Serializer::emit(Builder &b, CumsumOp scan) {
+void Serializer::emit(Builder &b, ScanOp scan) {
   ShapedType dest = scan.getDest().getType();
   Type type = getWorkingType(dest);
   Value total = allocate({}, type);
   SmallVector<int64_t> lines(dest.getShape());
   int64_t length = std::exchange(lines[scan.getDim()], 1);
   emitNest(b, lines, [&](ValueRange line) {
-    memref::StoreOp::create(b, b.identity(Combiner::Add, type), total,
+    memref::StoreOp::create(b, b.identity(scan.getCombiner(), type), total,
                             ValueRange());
     b.repeat(b.index(length), [&](Value step) {
       SmallVector<Value> at = line;
       at[scan.getDim()] =
           scan.getReverse() ? b.sub(b.index(length - 1), step) : step;
       Value term = b.convertElements(read(b, scan.getSource(), at), type);
-      emitUpdate(b, Combiner::Add, term, total, {});
+      emitUpdate(b, scan.getCombiner(), term, total, {});
       memref::StoreOp::create(
           b, b.convertElements(read(b, total, {}), dest.getElementType()),
           getBuffer(scan.getDest()), at);

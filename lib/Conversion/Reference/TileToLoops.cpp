@@ -37,6 +37,7 @@ struct TileToLoopsPass : tile::impl::TileToLoopsPassBase<TileToLoopsPass> {
         if (op->hasTrait<Unstable>() || op->hasTrait<Manual>())
           return op->emitOpError("has no serial meaning");
       }
+      replaceCumsums(launch);
       Serializer(launch, observe).run();
       return success();
     };

@@ -104,6 +104,9 @@ void tile::instrumentAccesses(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
     if (comesFromWgmma(store.getValue()))
       accumulators.insert(findRegisters(store.getAddr()));
   });
+  for (LLVM::IntToPtrOp pointer : collect<LLVM::IntToPtrOp>(kernel))
+    if (cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace() == 0)
+      calls.emit(pointer, "trustAddresses");
   for (LLVM::LoadOp load : collect<LLVM::LoadOp>(kernel))
     instrument(load, load.getAddrMutable(), load.getResult(), sim::Mode::Read,
                accumulators, calls);

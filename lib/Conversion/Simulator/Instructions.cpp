@@ -47,7 +47,15 @@ public:
         .Case([&](ElectSyncOp elect) {
           return !elect.getMembermask() && call(op, "elect");
         })
-        .Case([&](SyncWarpOp sync) {
+        .Case([&](VoteSyncOp vote) {
+          return vote.getKind() == VoteSyncKind::ballot &&
+                 call(op, "ballot", {vote.getMask(), vote.getPred()});
+        })
+        .Case([&](MatchSyncOp match) {
+          return match.getKind() == MatchSyncKind::any &&
+                 call(op, "match", {match.getThreadMask(), match.getVal()});
+        })
+        .Case([&](NVVM::SyncWarpOp sync) {
           return call(op, "syncWarp", {sync.getMask()});
         })
         .Case([&](Barrier0Op) { return call(op, "barrier", {0, 0, true}); })

@@ -70,8 +70,9 @@ bool ProductReplacer::replace(NVVM::MmaOp op) {
 
 bool ProductReplacer::replace(MmaSyncOp op) {
   Value registers = spillWords(op, op->getOperands());
-  calls.emit(op, "mmaSync",
-             {registers, getNumber(op.getFactor()), getNumber("f32")});
+  calls.emit(
+      op, "mmaSync",
+      {registers, getNumber(op.getFactor()), getNumber(op.getC0().getType())});
   for (OpResult result : op->getResults())
     result.replaceAllUsesWith(loadWord(op, registers,
                                        kOperandWords + result.getResultNumber(),

@@ -38,6 +38,13 @@ public:
           auto last = dyn_cast_if_present<LLVM::CallOp>(op->getPrevNode());
           return last && last.getCallee() == "sim.barrier";
         })
+        .Case([&](ROCDL::BallotOp ballot) {
+          if (findReach(op, op) == Reach::All) {
+            calls.emit(op, "fenceProxy", {true, true});
+            calls.emit(op, "syncWarp", {-1});
+          }
+          return call("ballot", {-1, ballot.getPred()});
+        })
         .Case<SWaitcntOp, DPPUpdateOp, LoadToLDSOp>(
             [&](auto known) { return replace(known); })
         .Case<DsSwizzleOp, DsBpermuteOp>([&](auto) {

@@ -94,6 +94,10 @@ struct ExpandMathPass : tile::impl::ExpandMathPassBase<ExpandMathPass> {
     for (Operation *op : collect<Operation *>(getOperation())) {
       if (!op->getParentOfType<LaunchOp>())
         continue;
+      if (auto philox = dyn_cast<PhiloxOp>(op)) {
+        expandPhilox(philox);
+        continue;
+      }
       dropReassociation(op);
       if (!isExpandedFunction(op) && !isa<arith::RemFOp>(op))
         continue;

@@ -94,6 +94,9 @@ private:
   }
 };
 
+/// Replaces `op` by its rounds.
+void expandPhilox(PhiloxOp op);
+
 } // namespace mlir::tile
 
 #endif // TILE_LIB_TRANSFORMS_EXPAND_MATHBUILDER_H

@@ -18,9 +18,9 @@ using namespace mlir::tile;
 /// A shorter chunk would cost more in barriers than it saves.
 static constexpr int64_t kMinChunk = 16;
 
-/// Sums a shared tile up along `dim`, in place.
-static void emitScan(tile::Builder &b, LaunchOp launch, Value tile, size_t dim,
-                     bool isReversed) {
+/// Scans a shared tile along `dim`, in place.
+static void emitScan(tile::Builder &b, LaunchOp launch, Combiner combiner,
+                     Value tile, size_t dim, bool isReversed) {
   auto type = cast<ShapedType>(tile.getType());
   int64_t length = type.getDimSize(dim);
   int64_t threadsPerLine = llvm::divideCeilSigned(
@@ -36,14 +36,14 @@ static void emitScan(tile::Builder &b, LaunchOp launch, Value tile, size_t dim,
   auto mirror = [&](Value position) {
     return isReversed ? b.sub(b.index(length - 1), position) : position;
   };
-  Value nothing = b.identity(Combiner::Add, type.getElementType());
+  Value nothing = b.identity(combiner, type.getElementType());
 
   b.parallel(chunks, [&](ValueRange at) {
     auto step = [&](OpBuilder &, Location, Value offset, ValueRange carried) {
       SmallVector<Value> place = at;
       place[dim] = mirror(b.add(b.mul(at[dim], chunk), offset));
-      Value sum = b.combine(Combiner::Add, carried.front(),
-                            LoadOp::create(b, tile, place));
+      Value sum =
+          b.combine(combiner, carried.front(), LoadOp::create(b, tile, place));
       StoreOp::create(b, sum, tile, place);
       scf::YieldOp::create(b, sum);
     };
@@ -56,19 +56,20 @@ static void emitScan(tile::Builder &b, LaunchOp launch, Value tile, size_t dim,
   if (!totals)
     return;
 
-  emitScan(b, launch, totals, dim, /*isReversed=*/false);
+  emitScan(b, launch, combiner, totals, dim, /*isReversed=*/false);
   b.parallel(type.getShape(), [&](ValueRange at) {
     SmallVector<Value> before = at;
     before[dim] = b.sub(b.div(mirror(at[dim]), chunk), 1);
     auto start = LoadOp::create(b, totals, before);
     start.setPadAttr(nothing.getDefiningOp<arith::ConstantOp>().getValue());
     Value own = LoadOp::create(b, tile, at);
-    StoreOp::create(b, b.combine(Combiner::Add, start, own), tile, at);
+    StoreOp::create(b, b.combine(combiner, start, own), tile, at);
   });
 }
 
 static LogicalResult expandScans(LaunchOp launch) {
-  for (CumsumOp scan : collect<CumsumOp>(launch)) {
+  replaceCumsums(launch);
+  for (ScanOp scan : collect<ScanOp>(launch)) {
     tile::Builder b(scan);
     ShapedType dest = scan.getDest().getType();
     Value work = scan.getDest();
@@ -77,7 +78,8 @@ static LogicalResult expandScans(LaunchOp launch) {
                             getWorkingType(dest));
     if (work != scan.getSource())
       CopyOp::create(b, scan.getSource(), work);
-    emitScan(b, launch, work, scan.getDim(), scan.getReverse());
+    emitScan(b, launch, scan.getCombiner(), work, scan.getDim(),
+             scan.getReverse());
     if (work != scan.getDest())
       CopyOp::create(b, work, scan.getDest());
     scan.erase();

@@ -53,6 +53,31 @@ static LogicalResult checkManualRules(Operation *op, LaunchOp launch) {
   return success();
 }
 
+static LogicalResult checkThreadOp(Operation *op) {
+  if (!op->hasTrait<WarpCollective>() &&
+      !isa<CountThreadsOp, SyncGroupOp, ThreadReturnOp>(op))
+    return success();
+  Operation *code = findThreadCode(op);
+  if (isa_and_present<SimtOp>(code))
+    return success();
+  if (isa<SyncGroupOp>(op))
+    return op->emitOpError("must be inside a 'tile.simt'");
+  // The stage `source` leaves warp ops in loops that run iteration n on thread
+  // n.
+  if (auto loop = op->getParentOfType<ParallelOp>();
+      !code && loop && op->hasTrait<WarpCollective>() && loop.getLayout() &&
+      loop.getExtents() == ArrayRef(countThreads(op)) &&
+      loop.getLayoutAttr().getValue() ==
+          FragmentLayout().spread(0, countThreads(op)))
+    return success();
+  if (!code)
+    return op->emitOpError("must be inside a 'tile.simt' or a 'tile.threads'");
+  if (op->getParentOfType<ParallelOp>())
+    return op->emitOpError(
+        "is in a 'tile.parallel', whose iterations belong to no thread");
+  return success();
+}
+
 static int64_t countLevels(Operation *op, LaunchOp launch) {
   int64_t levels = 0;
   for (; op != launch; op = op->getParentOp())
@@ -64,9 +89,12 @@ static LogicalResult check(Operation *op) {
   if (holdsCompilerChoice(op))
     return op->emitOpError("is partly lowered; the pipelines take source "
                            "programs, and make these choices themselves");
+  if (failed(checkThreadOp(op)))
+    return failure();
   auto launch = op->getParentOfType<LaunchOp>();
   if (!launch)
-    return success();
+    return isa<PhiloxOp>(op) ? op->emitOpError("must be inside a 'tile.launch'")
+                             : success();
   if (failed(checkManualRules(op, launch)))
     return failure();
   if (op->getNumRegions() != 0 && countLevels(op, launch) > kMaxNesting)

@@ -230,6 +230,11 @@ static LogicalResult resolve(ParallelOp loop, const Collision &collision) {
                      "atomic, or update a tile and copy that");
   Pieces pieces(loop, collision.parts);
   std::optional<Reduction> reduction = Reduction::match(collision);
+  if (holdsWarpOp(loop) && !(reduction && pieces.areWhole()))
+    return emitError(
+        store.getLoc(),
+        "several threads may update one element of a fragment here, "
+        "among warp ops that keep them from running in order; use an atomic");
   if (reduction && fitsFragment(loop, pieces.getExtents()))
     return reduce(loop, pieces, *reduction);
   remarkMissed(

@@ -20,7 +20,7 @@ bool tile::isSourceDialect(StringRef name) {
 
 static Type findFloat8(Operation *op) {
   for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
-    if (isFloat8(value.getType()))
+    if (isFloat8(value.getType()) || isa<Float4E2M1FNType>(value.getType()))
       return value.getType();
   return {};
 }
@@ -70,7 +70,7 @@ bool tile::hasLowering(Operation *op) {
 }
 
 bool tile::isKernelType(Type type) {
-  return findTypeInfo(type) || isTensorType(type) ||
+  return findTypeInfo(type) || isPacked(type) || isTensorType(type) ||
          isa<SharedType, FragmentType, LocalType, MbarriersType>(type);
 }
 

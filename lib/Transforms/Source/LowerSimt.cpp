@@ -3,6 +3,7 @@
 #include "ImplicitBarriers.h"
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -18,13 +19,15 @@ using namespace mlir::tile;
 /// An array that has not been promoted lies in each thread's registers, so the
 /// block cannot read it, even if all threads hold the same.
 static UniformityAnalysis analyzeAsStored(SimtOp simt) {
-  return UniformityAnalysis(simt, [](LocalOp) { return true; });
+  return UniformityAnalysis(simt, llvm::IsaPred<LocalOp>);
 }
 
 static LogicalResult requireEarlierPasses(SimtOp simt) {
   for (Operation *op : collect<Operation *>(simt)) {
     if (isa<OnThreadsOp, RegisterBudgetOp>(op))
       return reportMissingPass(op, "tile-partition-roles");
+    if (isa<ThreadReturnOp, CountThreadsOp>(op))
+      return reportMissingPass(op, "tile-converge-block");
     if (op->hasTrait<Collective>() && op->getParentOfType<ParallelOp>())
       return reportMissingPass(op, "tile-normalize-loops");
   }
@@ -37,6 +40,8 @@ static void explainSource(InFlightDiagnostic &error, Value source) {
   Diagnostic &note = error.attachNote(source.getLoc());
   if (source.getDefiningOp<AtomicOp>())
     note << "each thread gets its own result of this atomic";
+  else if (source.getDefiningOp()->hasTrait<WarpCollective>())
+    note << "each warp gets its own result of this op";
   else
     note << "each thread has its own " << describeArray(source, "such array");
 }
@@ -111,12 +116,29 @@ static void makeUniformActionsOnce(SimtOp simt,
   }
 }
 
-/// Replaces `loop` by each thread's loop over every n-th iteration.
-static void distribute(ParallelOp loop, Value thread) {
-  int64_t threads = countThreads(loop);
+/// Emits the iterations of `loop` that its layout gives to `thread`.
+static void emitOwnIterations(tile::Builder &b, ParallelOp loop, Value thread,
+                              function_ref<void(ValueRange)> body) {
+  const FragmentLayout &layout = loop.getLayoutAttr().getValue();
+  int64_t rank = std::ssize(loop.getExtents());
+  SmallVector<Value> first = b.decode(layout.getThreads(), thread, rank);
+  b.repeat(b.index(layout.getRegisterCount()), [&](Value number) {
+    SmallVector<Value> at = b.decode(layout.getRegisters(), number, rank);
+    Value isInside = b.boolean(true);
+    for (auto [index, offset, extent] :
+         llvm::zip_equal(at, first, loop.getExtents())) {
+      index = b.add(offset, index);
+      isInside = b.bitAnd(b.less(index, extent), isInside);
+    }
+    b.when(isInside, [&] { body(at); });
+  });
+}
+
+/// Emits every n-th iteration of `loop`, for one of n threads.
+static void emitStridedIterations(tile::Builder &b, ParallelOp loop,
+                                  Value thread, int64_t threads,
+                                  function_ref<void(ValueRange)> body) {
   int64_t iterations = llvm::product_of(loop.getExtents());
-  isolate(loop);
-  tile::Builder b(loop);
   b.repeat(b.index(llvm::divideCeilSigned(iterations, threads)), [&](Value k) {
     Value number = b.add(b.mul(k, threads), thread);
     Value isInside = iterations % threads == 0 ? b.boolean(true)
@@ -130,9 +152,32 @@ static void distribute(ParallelOp loop, Value thread) {
         // range.
         variables.push_back(b.rem(b.div(number, stride), extent));
       }
-      IRRewriter(b).inlineBlockBefore(loop.getBody(), &*b.getInsertionPoint(),
-                                      variables);
+      body(variables);
     });
+  });
+}
+
+/// Replaces `loop` by each thread's loop over its own iterations.
+static void distribute(ParallelOp loop, Value thread) {
+  isolate(loop);
+  tile::Builder b(loop);
+  auto body = [&](ValueRange variables) {
+    IRRewriter(b).inlineBlockBefore(loop.getBody(), &*b.getInsertionPoint(),
+                                    variables);
+  };
+  int64_t threads = countThreads(loop);
+  Value isSelected = b.boolean(true);
+  if (auto first = loop->getAttrOfType<IntegerAttr>(kFirstThreadAttr)) {
+    threads = loop->getAttrOfType<IntegerAttr>(kEndThreadAttr).getInt() -
+              first.getInt();
+    thread = b.sub(thread, first.getInt());
+    isSelected = b.less(thread, threads);
+  }
+  b.when(isSelected, [&] {
+    if (loop.getLayout() && threads == countThreads(loop))
+      emitOwnIterations(b, loop, thread, body);
+    else
+      emitStridedIterations(b, loop, thread, threads, body);
   });
   loop.erase();
 }
@@ -187,6 +232,10 @@ struct LowerSimtPass : tile::impl::LowerSimtPassBase<LowerSimtPass> {
     for (SimtOp simt : regions)
       if (failed(lower(simt)))
         return signalPassFailure();
+    getOperation().walk([](ParallelOp loop) {
+      loop->removeAttr(kFirstThreadAttr);
+      loop->removeAttr(kEndThreadAttr);
+    });
   }
 };
 } // namespace

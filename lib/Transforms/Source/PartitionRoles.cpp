@@ -24,7 +24,7 @@ using ThreadRange = std::pair<int64_t, int64_t>;
 /// ops: each role runs its own.
 static bool isTileOp(Operation *op) {
   return isBlockWide(op) && !op->hasTrait<Manual>() &&
-         !isa<SyncThreadsOp, FragmentOp>(op);
+         !isa<SyncThreadsOp, SyncGroupOp, FragmentOp>(op);
 }
 
 static SetVector<Value> listFragments(Operation *op) {
@@ -85,7 +85,8 @@ public:
   LogicalResult run();
 
 private:
-  LogicalResult findRoles();
+  void findRoles();
+  bool isOneRole(OnThreadsOp selection) const;
   LogicalResult findCommonOps();
   void findOwners();
   ThreadRange findRunner(Operation *op) const;
@@ -106,29 +107,35 @@ private:
 };
 } // namespace
 
-LogicalResult Partitioner::findRoles() {
+void Partitioner::findRoles() {
   std::set<int64_t> cuts = {0, launch.getThreads()};
   for (OnThreadsOp selection : selections) {
     auto [first, end] = selection.getThreadRange();
     cuts.insert({first, end});
   }
-  for (OnThreadsOp selection : selections) {
-    auto [first, end] = selection.getThreadRange();
-    if (*cuts.upper_bound(first) != end)
-      return emitError(selection.getLoc())
-             << "another T.ws has some of these warpgroups; two T.ws or "
-                "'tile.on_threads' must have the same threads, or none in "
-                "common";
-  }
   for (auto [first, end] : llvm::zip(cuts, llvm::drop_begin(cuts)))
     roles.push_back({{first, end}, std::nullopt});
-  return success();
+}
+
+bool Partitioner::isOneRole(OnThreadsOp selection) const {
+  return llvm::any_of(roles, [&](const Role &role) {
+    return role.threads == selection.getThreadRange();
+  });
 }
 
 LogicalResult Partitioner::findCommonOps() {
   auto visit = [&](Operation *op) -> WalkResult {
-    if (isa<OnThreadsOp>(op))
-      return WalkResult::skip();
+    if (auto selection = dyn_cast<OnThreadsOp>(op))
+      return isOneRole(selection) ? WalkResult::skip() : WalkResult::advance();
+    if (auto selection = op->getParentOfType<OnThreadsOp>();
+        selection && (isTileOp(op) || isa<SyncThreadsOp>(op)))
+      return emitError(selection.getLoc())
+             << "another T.ws or branch has only some of these threads, but "
+                "two "
+                "that hold tile ops must have the same threads, or none in "
+                "common";
+    if (isa<CountThreadsOp>(op))
+      return op->emitOpError("cannot count the threads of several roles");
     if (isa<SharedOp, MbarriersOp>(op))
       return reportMissingPass(op, "tile-specialize");
     if (isTileOp(op)) {
@@ -157,8 +164,9 @@ ThreadRange Partitioner::findRunner(Operation *op) const {
 
 void Partitioner::findOwners() {
   for (OnThreadsOp selection : selections)
-    for (Value fragment : listFragments(selection))
-      owners[fragment] = selection.getThreadRange();
+    if (isOneRole(selection))
+      for (Value fragment : listFragments(selection))
+        owners[fragment] = selection.getThreadRange();
   // Fragments that an op uses together have one owner.
   auto isOwned = [&](Value fragment) { return owners.contains(fragment); };
   for (size_t known = 0; known != owners.size();) {
@@ -191,7 +199,8 @@ void Partitioner::project(const Role &role, IRMapping &copies) {
   }
   for (OnThreadsOp selection : selections) {
     auto copy = cast<OnThreadsOp>(copies.lookup(selection.getOperation()));
-    if (selection.getThreadRange() == role.threads)
+    auto [first, end] = selection.getThreadRange();
+    if (first <= role.threads.first && role.threads.second <= end)
       rewriter.inlineBlockBefore(copy.getBody(), copy);
     copy.erase();
   }
@@ -265,8 +274,8 @@ static void renumberThreads(SimtOp code, int64_t first) {
 }
 
 LogicalResult Partitioner::run() {
-  if (failed(sinkFragments(simt)) || failed(findRoles()) ||
-      failed(findCommonOps()))
+  findRoles();
+  if (failed(sinkFragments(simt)) || failed(findCommonOps()))
     return failure();
   findOwners();
 

@@ -26,8 +26,9 @@ using namespace mlir::tile;
 /// kernel stays in memory.
 static constexpr int64_t kMaxPromotedElements = 64;
 
-static bool isLarge(LocalOp local) {
-  return local.getType().getNumElements() > kMaxPromotedElements;
+static bool isLarge(Operation *op) {
+  auto local = dyn_cast<LocalOp>(op);
+  return local && local.getType().getNumElements() > kMaxPromotedElements;
 }
 
 /// Chooses the arrays to promote. Divergent ones stay in memory, like large

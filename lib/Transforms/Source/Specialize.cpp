@@ -3,6 +3,7 @@
 #include "Tile/Analysis/Evaluator.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Hardware/Chip.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Assignment.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
@@ -173,6 +174,31 @@ static void hoistAllocations(LaunchOp launch) {
   }
 }
 
+/// A block has whole warps. The threads that this adds help with tile ops, and
+/// skip per-thread code.
+static void padToWarps(LaunchOp launch) {
+  int64_t threads = launch.getThreads();
+  int64_t warpSize = getChip(launch).warpSize;
+  if (threads % warpSize == 0 || threads > getChip(launch).maxThreadsPerBlock ||
+      getRoles(launch))
+    return;
+  launch.setStaticThreads(llvm::divideCeilSigned(threads, warpSize) * warpSize);
+  for (Operation *op : collect<Operation *>(launch)) {
+    if (auto arrive = dyn_cast<ArriveOp>(op);
+        arrive && !arrive.getCount() && !findThreadCode(op))
+      arrive.getCountMutable().assign(tile::Builder(op).index(threads));
+    if (!isa<SimtOp, ThreadsOp>(op))
+      continue;
+    Block &body = op->getRegion(0).front();
+    tile::Builder b(op->getLoc(), op->getContext());
+    b.setInsertionPointToStart(&body);
+    auto branch = scf::IfOp::create(b, b.less(body.getArgument(0), threads));
+    branch.thenBlock()->getOperations().splice(
+        branch.thenBlock()->begin(), body.getOperations(),
+        ++branch->getIterator(), body.end());
+  }
+}
+
 namespace {
 struct SpecializePass : tile::impl::SpecializePassBase<SpecializePass> {
   using Base::Base;
@@ -186,6 +212,7 @@ struct SpecializePass : tile::impl::SpecializePassBase<SpecializePass> {
       if (failed(specialize(evaluator, op)))
         return signalPassFailure();
     getOperation().walk(hoistAllocations);
+    getOperation().walk(padToWarps);
   }
 
   LogicalResult replaceParameters() {
@@ -200,6 +227,9 @@ struct SpecializePass : tile::impl::SpecializePassBase<SpecializePass> {
           tile::Builder(param).index(values->lookup(param.getName())));
       param.erase();
     }
+    for (WarpSizeOp size : collect<WarpSizeOp>(getOperation()))
+      IRRewriter(size).replaceOp(
+          size, tile::Builder(size).index(getChip(size).warpSize));
     return success();
   }
 };

@@ -5,6 +5,7 @@
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Hardware/Chip.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -18,8 +19,10 @@ static bool isSpecialized(Operation *op) {
       .Case([](PipelinedOp loop) { return !loop.getDynamicStages(); })
       .Case([](LaunchOp launch) {
         return !launch.getDynamicThreads() && !launch.getDynamicPanel() &&
-               !launch.getDynamicSplits();
+               !launch.getDynamicSplits() &&
+               launch.getThreads() % getChip(launch).warpSize == 0;
       })
+      .Case([](WarpSizeOp) { return false; })
       .Default(true);
 }
 
@@ -52,6 +55,9 @@ StringRef tile::findExpandingPass(Operation *op) {
                    : "tile-fold-views";
       })
       .Case([](Im2colOp) { return "tile-expand-shorthands"; })
+      .Case<CountThreadsOp, ThreadReturnOp>(
+          [](auto) { return "tile-converge-block"; })
+      .Case([](ReduceLanesOp) { return "tile-converge-warps"; })
       .Case([](CopyOp copy) {
         // Only a chip with TMA has an instruction for an atomic copy.
         bool isEpilogue =

@@ -13,11 +13,34 @@ from tile_mlir._frontend.tracing.functions import PrimFunc as PrimFunc
 from tile_mlir._frontend.tree import dtypes as _dtypes
 from tile_mlir._frontend.tree import expressions as _expressions
 from tile_mlir._frontend.tree import integers as _integers
-from tile_mlir.language import _bits, _floats, _hints, _lookup, _scalars, _threads, _vectors, _words
+from tile_mlir.language import (
+    _atomics,
+    _bits,
+    _floats,
+    _hints,
+    _lookup,
+    _scalars,
+    _threads,
+    _vectors,
+    _warps,
+    _words,
+)
 from tile_mlir.language._allreduce import attr as attr
 from tile_mlir.language._allreduce import comm_reducer as comm_reducer
 from tile_mlir.language._allreduce import tvm_storage_sync as tvm_storage_sync
 from tile_mlir.language._allreduce import tvm_thread_allreduce as tvm_thread_allreduce
+from tile_mlir.language._atomics import atomic_add as atomic_add
+from tile_mlir.language._atomics import atomic_addx2 as atomic_addx2
+from tile_mlir.language._atomics import atomic_addx4 as atomic_addx4
+from tile_mlir.language._atomics import atomic_load as atomic_load
+from tile_mlir.language._atomics import atomic_store as atomic_store
+from tile_mlir.language._barriers import named_barrier_arrive as named_barrier_arrive
+from tile_mlir.language._barriers import sync_grid as sync_grid
+from tile_mlir.language._barriers import sync_threads as sync_threads
+from tile_mlir.language._barriers import syncthreads_and as syncthreads_and
+from tile_mlir.language._barriers import syncthreads_count as syncthreads_count
+from tile_mlir.language._barriers import syncthreads_or as syncthreads_or
+from tile_mlir.language._barriers import thread_return as thread_return
 from tile_mlir.language._bits import clz as clz
 from tile_mlir.language._classes import meta_class as meta_class
 from tile_mlir.language._declarations import alloc_buffer as alloc_buffer
@@ -67,6 +90,14 @@ from tile_mlir.language._manual import set_max_nreg as set_max_nreg
 from tile_mlir.language._manual import tma_copy as tma_copy
 from tile_mlir.language._manual import wait_wgmma as wait_wgmma
 from tile_mlir.language._manual import wgmma_gemm as wgmma_gemm
+from tile_mlir.language._mma import ptx_mma as ptx_mma
+from tile_mlir.language._random import rng_init as rng_init
+from tile_mlir.language._random import rng_rand as rng_rand
+from tile_mlir.language._random import rng_rand_float as rng_rand_float
+from tile_mlir.language._reducers import alloc_reducer as alloc_reducer
+from tile_mlir.language._reducers import finalize_reducer as finalize_reducer
+from tile_mlir.language._reducers import reducer_init as reducer_init
+from tile_mlir.language._reducers import reducer_update as reducer_update
 from tile_mlir.language._regions import annotate_safe_value as annotate_safe_value
 from tile_mlir.language._regions import index_to_coordinates as index_to_coordinates
 from tile_mlir.language._regions import transpose as transpose
@@ -130,17 +161,11 @@ from tile_mlir.language._threads import get_thread_binding as get_thread_binding
 from tile_mlir.language._threads import get_thread_bindings as get_thread_bindings
 from tile_mlir.language._threads import get_thread_extent as get_thread_extent
 from tile_mlir.language._threads import get_thread_extents as get_thread_extents
-from tile_mlir.language._threads import sync_grid as sync_grid
-from tile_mlir.language._threads import sync_threads as sync_threads
 from tile_mlir.language._threads import thread_binding as thread_binding
 from tile_mlir.language._tiles import GemmWarpPolicy as GemmWarpPolicy
-from tile_mlir.language._tiles import atomic_add as atomic_add
-from tile_mlir.language._tiles import atomic_addx2 as atomic_addx2
-from tile_mlir.language._tiles import atomic_addx4 as atomic_addx4
-from tile_mlir.language._tiles import atomic_max as atomic_max
-from tile_mlir.language._tiles import atomic_min as atomic_min
 from tile_mlir.language._tiles import clear as clear
 from tile_mlir.language._tiles import copy as copy
+from tile_mlir.language._tiles import cummax as cummax
 from tile_mlir.language._tiles import cumsum as cumsum
 from tile_mlir.language._tiles import fill as fill
 from tile_mlir.language._tiles import gemm as gemm
@@ -148,6 +173,9 @@ from tile_mlir.language._tiles import im2col as im2col
 from tile_mlir.language._tiles import reduce as reduce
 from tile_mlir.language._tiles import reduce_absmax as reduce_absmax
 from tile_mlir.language._tiles import reduce_abssum as reduce_abssum
+from tile_mlir.language._tiles import reduce_bitand as reduce_bitand
+from tile_mlir.language._tiles import reduce_bitor as reduce_bitor
+from tile_mlir.language._tiles import reduce_bitxor as reduce_bitxor
 from tile_mlir.language._tiles import reduce_max as reduce_max
 from tile_mlir.language._tiles import reduce_min as reduce_min
 from tile_mlir.language._tiles import reduce_sum as reduce_sum
@@ -160,6 +188,22 @@ from tile_mlir.language._vectors import fma2 as fma2
 from tile_mlir.language._vectors import vectorcombine as vectorcombine
 from tile_mlir.language._vectors import vectorhigh as vectorhigh
 from tile_mlir.language._vectors import vectorlow as vectorlow
+from tile_mlir.language._warps import activemask as activemask
+from tile_mlir.language._warps import all_sync as all_sync
+from tile_mlir.language._warps import any_sync as any_sync
+from tile_mlir.language._warps import ballot as ballot
+from tile_mlir.language._warps import ballot_sync as ballot_sync
+from tile_mlir.language._warps import get_lane_idx as get_lane_idx
+from tile_mlir.language._warps import get_warp_group_idx as get_warp_group_idx
+from tile_mlir.language._warps import get_warp_idx as get_warp_idx
+from tile_mlir.language._warps import match_all_sync as match_all_sync
+from tile_mlir.language._warps import match_any_sync as match_any_sync
+from tile_mlir.language._warps import shfl_down as shfl_down
+from tile_mlir.language._warps import shfl_sync as shfl_sync
+from tile_mlir.language._warps import shfl_up as shfl_up
+from tile_mlir.language._warps import shfl_xor as shfl_xor
+from tile_mlir.language._warps import shuffle_elect as shuffle_elect
+from tile_mlir.language._warps import sync_warp as sync_warp
 from tile_mlir.language._words import __ldg as __ldg
 from tile_mlir.language._words import dp4a as dp4a
 from tile_mlir.layout import Fragment as Fragment
@@ -175,6 +219,15 @@ c2d_im2col = im2col
 ws = WarpSpecialize
 barrier_arrive, barrier_wait = mbarrier_arrive, mbarrier_wait_parity
 inc_max_nreg = dec_max_nreg = set_max_nreg
+async_copy, get_warp_idx_sync = copy, get_warp_idx
+ptx_commit_group = ptx_wait_group = tma_store_arrive = tma_store_wait = _hints.await_copies
+pdl_sync = pdl_trigger = _hints.order_launches
+atomic_max, atomic_min = map(_atomics.define_atomic, ("max", "min"))
+atomic_and, atomic_or, atomic_xor = map(_atomics.define_atomic, ("and", "or", "xor"))
+warp_reduce_sum, warp_reduce_max, warp_reduce_min = map(
+    _warps.define_reduction, ("add", "max_num", "min_num")
+)
+warp_reduce_bitand, warp_reduce_bitor = map(_warps.define_reduction, ("and", "or"))
 print = _threads.print_values
 disable_warp_group_reg_alloc = no_set_max_nreg = _threads.ignore_hint
 annotate_producer_reg_dealloc = annotate_consumer_reg_alloc = _threads.ignore_hint

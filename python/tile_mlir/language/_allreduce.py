@@ -13,7 +13,8 @@ from tile_mlir._frontend.tree.buffers import Element
 from tile_mlir._frontend.tree.expressions import Expr, as_expr, cast, select
 from tile_mlir._frontend.tree.integers import are_equal, as_constant
 from tile_mlir._support.places import refuse
-from tile_mlir.language._threads import get_thread_binding, get_thread_extent, sync_threads
+from tile_mlir.language._barriers import sync_threads
+from tile_mlir.language._threads import get_thread_binding, get_thread_extent
 
 
 class _Reducer(NamedTuple):

@@ -9,14 +9,15 @@ from tile_mlir._frontend.tracing.annotations import Handle
 from tile_mlir._frontend.tracing.control import add_assertion
 from tile_mlir._frontend.tree.bits import regroup_bits
 from tile_mlir._frontend.tree.dtypes import as_dtype, boolean
-from tile_mlir._frontend.tree.expressions import Expr, as_expr, binary, cast
+from tile_mlir._frontend.tree.expressions import Const, Expr, as_expr, binary, cast
 from tile_mlir._support.places import refuse
-from tile_mlir.language import _bits, _floats, _scalars, _threads
+from tile_mlir.language import _barriers, _bits, _floats, _scalars, _warps
 from tile_mlir.language._floats import apply
 
 
 class _Extern(NamedTuple):
     # The type to which C converts each argument, or "any" if the function is overloaded.
+    # A "?" follows that of a last argument which may be left out.
     parameters: list[str]
     function: Callable[..., Any]
 
@@ -159,8 +160,36 @@ def _add_integer_intrinsics() -> None:
             _add(f"__v{op}u{count}", "uint uint", _on_lanes, f"u{lanes}", op, False)
 
 
+def _with_mask_last(function: Callable[..., Any], mask: Expr, *values: Expr) -> Any:
+    return function(*values, mask=mask)
+
+
+def _reduce_lanes(combiner: str, value: Expr, mask: Expr) -> Any:
+    if not (isinstance(mask, Const) and mask.value == mask.dtype.limits[1]):
+        raise refuse("this needs the mask 0xFFFFFFFF; the lanes that reach it take part")
+    return _warps.reduce_lanes(combiner, value)
+
+
+def _add_warp_intrinsics() -> None:
+    _add("__syncwarp", "uint?", _warps.sync_warp)
+    _add("__activemask", "", _warps.activemask)
+    for name in ("shfl_sync", "shfl_up", "shfl_down", "shfl_xor"):
+        full_name = f"__{name.removesuffix('_sync')}_sync"
+        _add(full_name, "uint any int int?", _with_mask_last, getattr(_warps, name))
+    for name in ("any_sync", "all_sync", "ballot_sync", "match_any_sync"):
+        _add(f"__{name}", "uint any", _with_mask_last, getattr(_warps, name))
+    for name in ("add", "min", "max", "and", "or", "xor"):
+        combiner = f"{name}_num" if name in ("min", "max") else name
+        reduce = functools.partial(_reduce_lanes, combiner)
+        _add(f"__reduce_{name}_sync", "uint any", _with_mask_last, reduce)
+
+
 def _add_thread_intrinsics() -> None:
-    _add("__syncthreads", "", _threads.sync_threads)
+    _add("__syncthreads", "", _barriers.sync_threads)
+    for name in ("count", "and", "or"):
+        _add(f"__syncthreads_{name}", "int", getattr(_barriers, f"syncthreads_{name}"))
+    for suffix, scope in (("_block", "block"), ("", "device"), ("_system", "system")):
+        _add(f"__threadfence{suffix}", "", _barriers.fence, scope)
     _add("__trap", "", add_assertion, False, "the kernel has called __trap")
     # CUDA allows a sleep to take no time.
     _add("__nanosleep", "uint", lambda nanoseconds: None)
@@ -171,6 +200,7 @@ _add_float_intrinsics()
 _add_conversions()
 _add_integer_intrinsics()
 _add_thread_intrinsics()
+_add_warp_intrinsics()
 
 
 def call_extern(*arguments: Any, dtype: Any = None) -> Any:
@@ -185,6 +215,9 @@ def call_extern(*arguments: Any, dtype: Any = None) -> Any:
             "compiles no C++; write it as a T.macro"
         )
     parameters, function = _EXTERNS[name]
+    if parameters and parameters[-1].endswith("?"):
+        is_given = len(values) >= len(parameters)
+        parameters = [*parameters[:-1], *[parameters[-1][:-1]] * is_given]
     if len(values) != len(parameters):
         raise refuse(f"{name} takes {len(parameters)} arguments, found {len(values)}")
     pairs = zip(values, parameters, strict=True)

@@ -33,6 +33,14 @@ def reads(*regions: Any) -> None:
     """The compiler sees what a block accesses."""
 
 
+def await_copies(*pending: Any, read: bool = True) -> None:
+    """The compiler orders each copy with the accesses that follow it."""
+
+
+def order_launches() -> None:
+    """The compiler decides where a kernel may overlap the one before it."""
+
+
 def likely(cond: Any) -> Any:
     return cond
 

@@ -43,7 +43,7 @@ def fold_conditions(op: str, value: Any) -> Any:
 
 
 def _combine(combiner: str, a: Expr, b: Expr) -> Expr:
-    result = binary(combiner.removesuffix("_num"), a, b)
+    result = copies.combine(combiner, a, b)
     if combiner in ("max", "min") and a.dtype.is_float:
         return select((a != a) | (b != b), a + b, result)
     return result
@@ -67,7 +67,7 @@ def reduce_in_thread(
             term = Element(source.buffer, indices)
             return cast(abs(term) if is_abs else term, dest.dtype)
 
-        start = target if not clear else 0 if combiner == "add" else load(0)
+        start = target if not clear else 0 if combiner in ("add", "xor") else load(0)
         total = declare_variable(dest.dtype, start)
         with serial(0, length) as offset:
             total.store(_combine(combiner, total, load(offset)))

@@ -86,18 +86,6 @@ def thread_binding(
     return Loop(enter, jumps=(), only_value=value if count == extent else None)
 
 
-def sync_threads(barrier_id: Any = None, arrive_count: Any = None) -> None:
-    refuse_keywords("T.sync_threads", barrier_id=barrier_id, arrive_count=arrive_count)
-    current_launch("T.sync_threads")
-    record(Op("tile.sync_threads"))
-
-
-def sync_grid() -> None:
-    """Waits for every block, however many there are."""
-    current_launch("T.sync_grid")
-    record(Op("tile.sync_grid"))
-
-
 def _print_scalars(text: str, *values: Expr) -> None:
     # Tile prints integers as signed.
     shown = [v if converts_natively(v.dtype, float32) else cast(v, int64) for v in values]

@@ -1,4 +1,4 @@
-"""Ops on whole tiles, and atomics. Keywords that go unused are hints."""
+"""Ops on whole tiles. Keywords that go unused are hints."""
 
 from enum import IntEnum
 from typing import Any
@@ -12,18 +12,13 @@ from tile_mlir._frontend.tree.buffers import (
     Buffer,
     Region,
     as_region,
-    as_value,
-    find_element,
 )
 from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int32, int64, promote, tfloat32
 from tile_mlir._frontend.tree.expressions import (
     Const,
-    Expr,
-    Vector,
     as_integer,
     cast,
     is_run_time,
-    is_vector,
 )
 from tile_mlir._frontend.tree.integers import as_constant
 from tile_mlir._frontend.tree.statements import Index, Op, Window
@@ -151,7 +146,7 @@ def _find_signed_type(dtype: DType, combiner: str) -> DType:
     """A type in which the signed ops give what `dtype` would."""
     if dtype is tfloat32:
         return float32
-    if dtype.is_signed or (combiner == "add" and dtype is not boolean):
+    if dtype.is_signed or (not combiner.startswith(("max", "min")) and dtype is not boolean):
         return dtype
     if dtype.bits == 64:
         raise refuse(f"Tile does not support the {combiner} of {dtype}")
@@ -229,12 +224,33 @@ def _define_extreme(combiner: str, is_abs: bool = False) -> Any:
 reduce_max = _define_extreme("max")
 reduce_min = _define_extreme("min")
 reduce_absmax = _define_extreme("max", is_abs=True)
+
+
+def _define_bitwise(combiner: str) -> Any:
+    def reduce(
+        buffer: Any,
+        out: Any,
+        dim: int = -1,
+        clear: bool = True,
+        batch: int = 1,
+        annotations: Any = None,
+    ) -> None:
+        """Like `reduce_sum`, of integers."""
+        _reduce(buffer, out, dim, combiner, False, clear)
+
+    return reduce
+
+
+reduce_bitand, reduce_bitor, reduce_bitxor = map(_define_bitwise, ("and", "or", "xor"))
 _REDUCTIONS = {
     "sum": reduce_sum,
     "abssum": reduce_abssum,
     "max": reduce_max,
     "min": reduce_min,
     "absmax": reduce_absmax,
+    "bitand": reduce_bitand,
+    "bitor": reduce_bitor,
+    "bitxor": reduce_bitxor,
 }
 
 
@@ -255,21 +271,32 @@ def reduce(
     _REDUCTIONS[reduce_type](buffer, out, dim, clear=clear, annotations=annotations)
 
 
-def cumsum(
-    src: Any, dst: Any = None, dim: int = 0, reverse: bool = False, annotations: Any = None
-) -> None:
-    """In place, if there is no `dst`."""
+def _scan(combiner: str, src: Any, dst: Any, dim: int, reverse: bool) -> None:
     source, dest = copies.pair(src, src if dst is None else dst)
     axis = _normalize_dim(dim, source)
     if source.is_empty:
         return
-    dtype = _find_signed_type(dest.dtype, "add")
+    dtype = _find_signed_type(dest.dtype, combiner)
     result = _stage(dest, dtype, False)
     operands = [as_window(_stage(source, dtype, True)), as_window(result, source.shape)]
-    text = f"tile.cumsum {{0}} along {axis} to {{1}}{' reverse' * bool(reverse)}"
+    text = f"tile.scan {combiner} {{0}} along {axis} to {{1}}{' reverse' * bool(reverse)}"
     record(Op(text + " : {0.type} to {1.type}", operands))
     if result is not dest:
         copies.copy(result, dest)
+
+
+def cumsum(
+    src: Any, dst: Any = None, dim: int = 0, reverse: bool = False, annotations: Any = None
+) -> None:
+    """In place, if there is no `dst`."""
+    _scan("add", src, dst, dim, reverse)
+
+
+def cummax(
+    src: Any, dst: Any = None, dim: int = 0, reverse: bool = False, annotations: Any = None
+) -> None:
+    """Like `cumsum`. It ignores NaN."""
+    _scan("max_num", src, dst, dim, reverse)
 
 
 def im2col(
@@ -297,59 +324,3 @@ def im2col(
     )
     record(Op(text, [img, tile, *(Index(as_integer(each)) for each in numbers)]))
     copies.finish_conversion(img.dtype, as_region(col))
-
-
-def _find_target(dst: Any) -> Expr | None:
-    """The element, or the vector of elements, that `dst` is."""
-    if not isinstance(dst, Vector):
-        return find_element(dst)
-    return Vector([as_region(lane).at([]) for lane in dst.split()])
-
-
-def _update(combiner: str, dst: Any, value: Any, memory_order: Any, return_prev: bool) -> Any:
-    if memory_order not in (None, "relaxed"):
-        raise refuse(f"Tile's atomics are relaxed; it does not support {memory_order!r}")
-    target = _find_target(dst)
-    if target is not None and not isinstance(value, Buffer | Region):
-        old = copies.update_element(combiner, target, value)
-        return old if return_prev else None
-    refuse_keywords("an atomic on a tile", return_prev=return_prev)
-    return copies.update_region(combiner, dst, value)
-
-
-def atomic_add(
-    dst: Any, value: Any, memory_order: Any = None, return_prev: bool = False, use_tma: bool = False
-) -> Any:
-    """Adds to an element, or to a region as `copy` would write. A number is added to all."""
-    return _update("add", dst, value, memory_order, return_prev)
-
-
-def atomic_max(dst: Any, value: Any, memory_order: Any = None, return_prev: bool = False) -> Any:
-    return _update("max", dst, value, memory_order, return_prev)
-
-
-def atomic_min(dst: Any, value: Any, memory_order: Any = None, return_prev: bool = False) -> Any:
-    return _update("min", dst, value, memory_order, return_prev)
-
-
-def _follow(start: Any, count: int) -> Any:
-    if is_vector(start):
-        return start
-    region = hold_region(start)
-    return as_value(Region(region.buffer, region.origin, (*[1] * (len(region.shape) - 1), count)))
-
-
-def _add_run(count: int, dst: Any, value: Any, return_prev: bool) -> Any:
-    target = _follow(dst, count)
-    if target.dtype.lanes != count:
-        raise refuse(f"expected {count} lanes, found a {target.dtype}")
-    return _update("add", target, _follow(value, count), None, return_prev)
-
-
-def atomic_addx2(dst: Any, value: Any, return_prev: bool = False) -> Any:
-    """Adds the two elements that start at `value` to those at `dst`. Each sum is atomic."""
-    return _add_run(2, dst, value, return_prev)
-
-
-def atomic_addx4(dst: Any, value: Any, return_prev: bool = False) -> Any:
-    return _add_run(4, dst, value, return_prev)

@@ -104,7 +104,7 @@ module attributes {tile.target = "gfx1100"} {
 module attributes {tile.target = "gfx1100"} {
   gpu.module @kernels {
     gpu.func @shuffle(%x: i32) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
-      // expected-error @+1 {{must exchange 32 bits across one bit of the lane}}
+      // expected-error @+1 {{must move 32 bits by 'idx' or 'xor'}}
       %0:2 = gpu.shuffle up %x, %x, %x : i32
       gpu.return
     }

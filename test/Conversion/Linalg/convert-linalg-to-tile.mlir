@@ -106,7 +106,7 @@ func.func @staying(%A: !M, %B: !M, %T: tensor<8xf32>, %D: memref<8xf64>, %V: mem
                    %W: memref<15xf32>, %X: memref<8x8x8xf32>) {
   // expected-remark @+1 {{linalg.exp stays as it is, because it works on tensors; bufferise it first}}
   %0 = linalg.exp ins(%T : tensor<8xf32>) outs(%T : tensor<8xf32>) -> tensor<8xf32>
-  // expected-remark @+1 {{Tile's tensors cannot be memref<8xf64>}}
+  // expected-remark @+1 {{Tile does not convert linalg ops on f64}}
   linalg.abs ins(%D : memref<8xf64>) outs(%D : memref<8xf64>)
   // expected-remark @+1 {{it may read elements that it writes}}
   linalg.transpose ins(%A : !M) outs(%A : !M) permutation = [1, 0]

@@ -81,7 +81,7 @@ gpu.module @kernels {
   // CHECK: %[[LAST:.*]] = llvm.extractvalue %[[ALL]][3]
   // CHECK-NEXT: llvm.return %[[LAST]]
   llvm.func @mma_sync(%w: i32, %c: f32) -> f32 {
-    %d:4 = tile.mma_sync f8E4M3FN(%w, %w, %w, %w, %w, %w, %c, %c, %c, %c)
+    %d:4 = tile.mma_sync f8E4M3FN (%w, %w, %w, %w) (%w, %w) (%c, %c, %c, %c) : f32
     llvm.return %d#3 : f32
   }
 }

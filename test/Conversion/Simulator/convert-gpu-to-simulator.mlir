@@ -82,7 +82,7 @@ gpu.module @kernels {
   // CHECK: llvm.call @sim.mmaSync
   // CHECK: llvm.call @sim.sin
   llvm.func @instructions(%w: i32, %c: f32, %result: !llvm.ptr) attributes {gpu.kernel} {
-    %d:4 = tile.mma_sync bf16(%w, %w, %w, %w, %w, %w, %c, %c, %c, %c)
+    %d:4 = tile.mma_sync bf16 (%w, %w, %w, %w) (%w, %w) (%c, %c, %c, %c) : f32
     %sine = tile.approximate sin %d#0
     llvm.store %sine, %result : f32, !llvm.ptr
     llvm.return

@@ -146,10 +146,10 @@ func.func @vector_result(%n: index) {
 
 // -----
 
-func.func @odd_operand(%v: i4, %n: index) {
+func.func @odd_operand(%v: i3, %n: index) {
   tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{uses 'i4'; scalars in a kernel are}}
-    %y = arith.extsi %v : i4 to i32
+    // expected-error @+1 {{uses 'i3'; scalars in a kernel are}}
+    %y = arith.extsi %v : i3 to i32
   }
   return
 }

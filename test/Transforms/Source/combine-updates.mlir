@@ -32,7 +32,7 @@ func.func @reduction(%n: index) {
 // CHECK-LABEL: @serial
 // CHECK: tile.parallel (%{{[a-z0-9]*}}) in (4)
 // CHECK: scf.for %{{.*}} = %c0{{.*}} to %c32
-// CHECK: arith.xori
+// CHECK: arith.muli
 func.func @serial(%n: index, %term: i32) {
   %c32 = arith.constant 32 : index
   tile.launch (%b) in (%n) threads(128) {
@@ -40,7 +40,7 @@ func.func @serial(%n: index, %term: i32) {
     tile.parallel (%i) in (128) {
       %word = arith.divui %i, %c32 : index
       %old = tile.load %bits[%word] : !bits
-      %new = arith.xori %old, %term : i32
+      %new = arith.muli %old, %term : i32
       // expected-remark @+1 {{so one thread runs them in order}}
       tile.store %new, %bits[%word] : !bits
     }

@@ -70,7 +70,9 @@ func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
   tile.launch (%x) in (%n) threads(256) manual {
     tile.simt (%t) {
       // expected-error @below {{must have the same threads, or none in common}}
-      tile.on_threads 0 to 256 {}
+      tile.on_threads 0 to 256 {
+        tile.sync_threads
+      }
       tile.on_threads 0 to 128 {}
     }
   }

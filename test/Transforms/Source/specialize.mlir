@@ -136,9 +136,9 @@ func.func @empty_tile(%n: index) {
 // -----
 
 // The verifiers see the numbers afterwards.
-func.func @part_of_a_warp(%n: index) {
-  %threads = tile.param "threads" = 100
-  // expected-error @+1 {{threads must be a multiple of 32, found 100}}
+func.func @too_many_threads(%n: index) {
+  %threads = tile.param "threads" = 2000
+  // expected-error @+1 {{threads must be from 1 to 1024, found 2000}}
   tile.launch (%x) in (%n) threads(%threads) {}
   return
 }

@@ -43,9 +43,6 @@ void writeRegisters(Builder &b, ValueRange values, Value storage,
 
 /// The thread's number in its role, or else in its block, as an i32.
 Value emitThreadId(Builder &b);
-/// `decode` at run time, in i32.
-SmallVector<Value> emitDecode(Builder &b, ArrayRef<Digit> digits, Value number,
-                              int64_t rank);
 /// `encode` at run time, in i32, times `unit`.
 Value emitEncode(Builder &b, ArrayRef<Digit> digits, ValueRange coordinates,
                  int64_t unit);

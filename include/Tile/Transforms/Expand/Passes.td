@@ -10,7 +10,7 @@ def ExpandMathPass : Tile_Pass<"expand-math"> {
   let description = [{
     Needs no earlier pass. Rewrites the exponentials, logarithms, trigonometric
     functions and the like in launches as polynomials, which give the same bits on every
-    device, and `arith.remf` as an exact long division. With the flag `afn`, a function
+    device; `arith.remf` as an exact long division, and `tile.philox` as its rounds. With the flag `afn`, a function
     uses the hardware's approximation instead.
 
     ```
@@ -24,6 +24,24 @@ def ExpandMathPass : Tile_Pass<"expand-math"> {
   }];
   let options = [Option<"approximate", "approximate", "bool", "true",
                         "Heed `afn`; the reference does not">];
+}
+
+def EmulateWarpsPass : Tile_Pass<"emulate-warps"> {
+  let summary = "Give warp ops a serial meaning, for the reference";
+  let description = [{
+    Needs the stage `source`. A loop over the threads that holds warp ops becomes a
+    `tile.threads` again, in which all threads pass each warp op together, and exchange its
+    operands through a tile. `tile-split-threads` can then cut the code there.
+
+    ```
+    %y = tile.shuffle %x, %lane
+    ```
+    becomes
+    ```
+    tile.store %x, %cells[%t]  tile.sync_threads
+    %y = tile.load %cells[%t / 32 * 32 + %lane % 32]  tile.sync_threads
+    ```
+  }];
 }
 
 def ExpandCopiesPass : Tile_Pass<"expand-copies"> {

@@ -104,6 +104,24 @@ def NormalizeLoopsPass : Tile_Pass<"normalize-loops"> {
   }];
 }
 
+def SelectRolesPass : Tile_Pass<"select-roles"> {
+  let summary = "Find warp specialization that is written as branches on the thread";
+  let description = [{
+    Needs normalised loops. If a branch on the thread's number waits for other threads or
+    sets its registers, it cannot run before or after the others, so each branch that selects
+    whole warps and holds a tile op becomes a `tile.on_threads`. Named barriers that need no
+    roles become `tile.sync_threads`.
+
+    ```
+    scf.if %t < 128 { tile.await_phase  A } else { B }
+    ```
+    becomes
+    ```
+    tile.on_threads 0 to 128 { tile.await_phase  A }  tile.on_threads 128 to 256 { B }
+    ```
+  }];
+}
+
 def PartitionRolesPass : Tile_Pass<"partition-roles"> {
   let summary = "Turn warp specialization that is written in place into roles";
   let description = [{
@@ -122,6 +140,24 @@ def PartitionRolesPass : Tile_Pass<"partition-roles"> {
     }, {
       tile.simt (%own) { %t = arith.addi %own, 128  scf.for { B } }
     }
+    ```
+  }];
+}
+
+def ConvergeBlockPass : Tile_Pass<"converge-block"> {
+  let summary = "Take tile ops and barriers out of branches on the thread";
+  let description = [{
+    Needs partitioned roles. All threads go through such a branch, and only the per-thread
+    code in it keeps the condition, as a predicate. A `tile.thread_return` becomes a branch
+    round the rest of the code, and `tile.count_threads` a reduction. Afterwards there is
+    neither.
+
+    ```
+    scf.if %t < 32 { A  tile.copy  B }
+    ```
+    becomes
+    ```
+    scf.if %t < 32 { A }  tile.copy  scf.if %t < 32 { B }
     ```
   }];
 }
@@ -274,6 +310,23 @@ def CheckAlignmentPass : Tile_Pass<"check-alignment"> {
   }];
 }
 
+def ConvergeWarpsPass : Tile_Pass<"converge-warps"> {
+  let summary = "Let every lane of a warp run each warp op";
+  let description = [{
+    Needs no `tile.simt`. Where lanes may disagree on a branch or a loop that holds a warp op,
+    the warp goes through it if any lane would, and the rest of its body is predicated. So
+    no later step needs a mask of lanes. `tile.reduce_lanes` becomes shuffles.
+
+    ```
+    scf.if %c { A  %lanes = tile.ballot %d }
+    ```
+    becomes
+    ```
+    scf.if (tile.ballot %c) != 0 { scf.if %c { A }  %lanes = tile.ballot (%c and %d) }
+    ```
+  }];
+}
+
 def SplitThreadsPass : Tile_Pass<"split-threads"> {
   let summary = "Turn per-thread code into parallel loops, by loop fission at barriers";
   let description = [{
@@ -290,6 +343,25 @@ def SplitThreadsPass : Tile_Pass<"split-threads"> {
     ```
     tile.parallel (%t) in (128) layout(#fragment) { A }
     tile.parallel (%t) in (128) layout(#fragment) { B }
+    ```
+  }];
+}
+
+def PackElementsPass : Tile_Pass<"pack-elements"> {
+  let summary = "Hold 4-bit elements in bytes";
+  let description = [{
+    Needs folded views. A tensor of a 4-bit type becomes one of bytes, with half the columns,
+    and the first of two elements in the low bits. A tile takes a byte for each element. A
+    parallel loop that stores neighbours to such a tensor takes two iterations at a time, and
+    any other store becomes two atomics. Conversions of f4E2M1FN become integer arithmetic.
+
+    ```
+    %x = tile.load %A[%i, %j] : memref<8x64xi4>
+    ```
+    becomes
+    ```
+    %byte = tile.load %A[%i, %j >> 1] : memref<8x32xi8>
+    %x = (%byte >> 4 * (%j & 1)) & 15
     ```
   }];
 }

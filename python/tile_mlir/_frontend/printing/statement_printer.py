@@ -121,7 +121,12 @@ class StatementPrinter:
         tensors = (each for each in op.operands if isinstance(each, Buffer))
         pad = "".join(map(self._scalars.spell_pad, tensors)) if "{pad}" in op.text else ""
         fast_accum = " fast_accum" * self._scalars.is_fast
-        self._writer.op(op.text.format(*operands, fast_accum=fast_accum, pad=pad))
+        text = op.text.format(*operands, fast_accum=fast_accum, pad=pad)
+        types = (INDEX if isinstance(each, Counter) else each.dtype.mlir for each in op.results)
+        values = [self._writer.fresh(each) for each in types]
+        self._writer.op(f"{join(values)} = {text}" if values else text)
+        for result, value in zip(op.results, values, strict=True):
+            self._scalars.bind(result, value)
 
     def _print_if(self, branch: If) -> None:
         condition = self._scalars.value(branch.condition)

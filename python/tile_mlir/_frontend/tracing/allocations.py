@@ -7,7 +7,7 @@ from typing import Any
 
 from tile_mlir._frontend.tracing.trace import current, current_launch, record
 from tile_mlir._frontend.tree.buffers import Buffer, Element, Space
-from tile_mlir._frontend.tree.dtypes import DType, as_dtype, boolean, float64
+from tile_mlir._frontend.tree.dtypes import DType, as_dtype, boolean
 from tile_mlir._frontend.tree.expressions import Expr, as_integer
 from tile_mlir._frontend.tree.integers import as_constant, as_shape
 from tile_mlir._frontend.tree.statements import Declare, Launch, Parallel
@@ -44,8 +44,6 @@ def describe(space: Space, shape: Any, dtype: Any, strides: Any = None) -> Buffe
         raise refuse(f"a {space} array cannot have the shape {list(sizes)}")
     if strides is not None and len(strides) != len(sizes):
         raise refuse(f"{len(sizes)} sizes need as many strides, found {len(strides)}")
-    if as_dtype(dtype) is float64 and space != "local":
-        raise refuse("Tile supports float64 in scalars, but not in tensors or tiles")
     return Buffer(space, sizes, as_dtype(dtype), None if strides is None else as_shape(strides))
 
 

@@ -84,7 +84,9 @@ def choose(condition: Any, a: Callable[[], Any], b: Callable[[], Any]) -> Expr:
             values.append(arm())
     result = select(condition, *values)
     if not all(isinstance(each, Let) for each in effects):
-        raise refuse("a store or an atomic cannot stand in a conditional expression; use 'if'")
+        raise refuse(
+            "a store, an atomic or a warp op cannot stand in a conditional expression; use 'if'"
+        )
     # Loads alone do no harm where the condition would skip them.
     current().scope.block += effects
     return result

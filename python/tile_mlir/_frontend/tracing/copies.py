@@ -219,6 +219,12 @@ def fill(dest: Any, value: Any) -> None:
         for_each([region], lambda target: target.store(element))
 
 
+def combine(combiner: str, a: Any, b: Any) -> Any:
+    """`combiner` is named as in the dialect. A maximum or a minimum passes over NaN."""
+    op = {"and": "and_", "or": "or_"}.get(combiner, combiner.removesuffix("_num"))
+    return b if combiner == "exchange" else binary(op, a, b)
+
+
 def update_element(combiner: str, target: Any, value: Any) -> Expr:
     """Gives the old value."""
     current_launch("an atomic")
@@ -228,9 +234,9 @@ def update_element(combiner: str, target: Any, value: Any) -> Expr:
         return Vector([update_element(combiner, *lane) for lane in lanes])
     if target.buffer.space == "local":
         old: Var = pin(target)
-        target.store(binary(combiner, old, value))
+        target.store(combine(combiner, old, value))
         return old
-    if target.dtype is boolean or (target.dtype.kind == "uint" and combiner != "add"):
+    if target.dtype is boolean or (target.dtype.kind == "uint" and combiner in ("max", "min")):
         raise refuse(f"Tile does not support an atomic {combiner} of {target.dtype}")
     return record(Atomic(target, cast(value, target.dtype), combiner, Var("old", target.dtype))).old
 

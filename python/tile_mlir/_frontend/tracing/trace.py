@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 from tile_mlir._frontend.state.effects import Effects
 from tile_mlir._frontend.tree.buffers import Element
+from tile_mlir._frontend.tree.dtypes import DType
 from tile_mlir._frontend.tree.expressions import Expr, Var, Vector, is_vector, map_lanes
 from tile_mlir._frontend.tree.integers import learn
 from tile_mlir._frontend.tree.recorder import current_recorder, recording
@@ -18,8 +19,10 @@ from tile_mlir._frontend.tree.scopes import Scope
 from tile_mlir._frontend.tree.statements import (
     LOOPS,
     Block,
+    Index,
     Launch,
     Let,
+    Op,
     Statement,
     Store,
     find_loads,
@@ -145,6 +148,13 @@ def bind(value: Expr, name: str = "value") -> Var:
     var.clock = current().clock
     learn(var)
     return record(Let(var, value)).var
+
+
+def record_value(text: str, dtype: DType, *operands: Expr | Index) -> Var:
+    """The result of an op that runs here, once, wherever the result is used."""
+    result = Var("value", dtype)
+    record(Op(text, operands, [result]))
+    return result
 
 
 def pin(value: Any, name: str = "value") -> Any:

@@ -44,6 +44,8 @@ class Buffer:
         self.place = here()
         # Whether it is the one element of a T.alloc_var.
         self.is_variable = False
+        # Of a T.alloc_reducer: how it combines, as the dialect names that.
+        self.combiner = ""
         # If its elements are vectors, the array that holds their lanes along its last dimension.
         self.scalars: Buffer | None = None
 

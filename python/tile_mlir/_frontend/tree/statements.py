@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from tile_mlir._frontend.tree.buffers import Buffer, Element
 from tile_mlir._frontend.tree.expressions import Const, Counter, Expr, Var, walk
@@ -81,7 +81,7 @@ class Window:
 
 @dataclass(eq=False)
 class Op(Statement):
-    """One op with no results. `{0}` in the text is an operand, and `{0.type}` its type.
+    """One op. `{0}` in the text is an operand, and `{0.type}` its type.
 
     `{fast_accum}` is that flag under fast math, and otherwise nothing. `{pad}` is the safe
     value of the tensor among the operands, if it has one.
@@ -89,6 +89,8 @@ class Op(Statement):
 
     text: str
     operands: Sequence[Expr | Index | Window | Buffer] = ()
+    # A `Counter` among them is an `index`.
+    results: Sequence[Var] = ()
 
     @property
     def inputs(self) -> Sequence[Expr]:
@@ -176,6 +178,10 @@ class Launch(Nest):
     rasterization: str = ""
     tiles: list[Buffer] = field(default_factory=list)
     is_manual: bool = False
+    # The variables of T.rng_init.
+    generator: Any = None
+    # The number of lanes in a warp, once the kernel has asked for it.
+    warp_size: Counter | None = None
     cluster: tuple[int, ...] = ()
     # For each group, the arrivals that each of its barriers waits for.
     mbarriers: dict[Buffer, list[int]] = field(default_factory=dict)

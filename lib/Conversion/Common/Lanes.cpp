@@ -1,0 +1,40 @@
+//===- Lanes.cpp - Exchanges between the lanes of a warp ------------------===//
+
+#include "Tile/Conversion/Common/Lanes.h"
+
+#include "Tile/Dialect/Internals.h"
+#include "Tile/Hardware/Chip.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// The hardware moves 32 bits at a time.
+Value tile::emitShuffle(Builder &b, Value value, Value lane,
+                        gpu::ShuffleMode mode) {
+  auto shuffle = [&](Value word) {
+    Value width = b.i32(getChip(b.getBlock()->getParentOp()).warpSize);
+    return gpu::ShuffleOp::create(b, word, lane, width, mode)
+        .getShuffleResult();
+  };
+  Type type = value.getType();
+  if (type.isF32())
+    return shuffle(value);
+  int64_t width = type.getIntOrFloatBitWidth();
+  Value bits = b.bitcast(value, b.getIntegerType(width));
+  Value result =
+      b.resize(shuffle(b.convertElements(bits, b.getI32Type())), width);
+  if (width > 32) {
+    Value high = b.resize(shuffle(b.resize(b.shiftRight(bits, 32), 32)), width);
+    result = b.bitOr(b.shiftLeft(high, 32), result);
+  }
+  return b.bitcast(result, type);
+}
+
+void tile::lowerShuffle(ShuffleOp shuffle) {
+  Builder b(shuffle);
+  Value lane = b.rem(b.toI32(shuffle.getLane()), getChip(shuffle).warpSize);
+  auto mode =
+      shuffle.getButterfly() ? gpu::ShuffleMode::XOR : gpu::ShuffleMode::IDX;
+  IRRewriter(b).replaceOp(shuffle,
+                          emitShuffle(b, shuffle.getValue(), lane, mode));
+}

@@ -63,7 +63,7 @@ def load(tmp_path):
         ("T.gemm(s, s, f, mbar=s) # here", "does not support 'mbar' of T.gemm"),
         ("T.sync_threads(1, 200) # here", "needs whole warps"),
         ("T.atomic_add(X[0, 0], 1, 'eager') # here", "memory order must be one of"),
-        ("T.alloc_shared(8, 'int4') # here", "does not support the type 'int4'"),
+        ("T.alloc_shared(8, 'int3') # here", "does not support the type 'int3'"),
         ("T.alloc_shared(bx, 'int8') # here", "must be known at compile time"),
         ("T.alloc_shared(8, 'int8', scope='shared.tmem') # here", "scope 'shared.tmem'"),
         ("T.copy(X[0:8, 0:4], s) # here", r"shapes differ: \[8, 4\] of 'X' and \[8, 8\] of 's'"),

@@ -7,7 +7,7 @@ from types import GenericAlias
 from typing import Any, NoReturn
 
 from tile_mlir._frontend.tracing.functions import PrimFunc
-from tile_mlir._jit.params import KernelParam, describe
+from tile_mlir._jit.params import KernelParam, adapt, describe
 from tile_mlir._jit.plan import Plan
 from tile_mlir._runtime.arrays import View, make_example
 from tile_mlir._runtime.kernel import Kernel
@@ -76,7 +76,7 @@ class JITKernel(Kernel):
         if folder:
             _write(Path(folder, f"{func.name}.s"), self.assembly)
         for argument, parameter in zip(self._arguments, func.params, strict=True):
-            argument.dtype = parameter.dtype.array_name
+            adapt(argument, parameter)
 
     def get_kernel_source(self, kernel_only: bool = True) -> str:
         """Its PTX or AMDGCN."""

@@ -67,4 +67,9 @@ class Outputs:
                 f"error: argument '{self._params[number].name}' has the shape {list(counts)}, "
                 f"for which the other arguments give {found}"
             )
-        return shape
+        tensor = self._params[number]
+        assert isinstance(tensor, Buffer)
+        if tensor.dtype.is_packed:
+            # The kernel refuses an odd size.
+            shape[-1] //= 2
+        return [] if tensor.has_rank_0 else shape

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from tile_mlir._frontend.tracing.annotations import Handle
+from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.dtypes import DType
 from tile_mlir._frontend.tree.function import Parameter
+from tile_mlir._runtime.arguments import Argument
 
 
 @dataclass
@@ -29,6 +32,15 @@ class KernelParam:
 
     def is_float8(self) -> bool:
         return self.dtype.is_float8
+
+
+def adapt(argument: Argument, parameter: Parameter) -> Argument:
+    """Tells the argument what the IR does not say of the parameter."""
+    argument.dtype = parameter.dtype.array_name
+    argument.is_packed = parameter.dtype.is_packed
+    argument.has_rank_0 = isinstance(parameter, Buffer) and parameter.has_rank_0
+    argument.is_address = isinstance(parameter, Handle)
+    return argument
 
 
 def describe(parameter: Parameter) -> KernelParam:

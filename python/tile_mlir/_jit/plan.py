@@ -47,5 +47,5 @@ class Plan:
     @property
     def key(self) -> Hashable:
         """Equal for plans with equal keywords that give the same kernel."""
-        dtypes = (each.dtype for each in self.function.params)
-        return self.text, *self.settings.disable, *dtypes, *self.outputs.numbers
+        kinds = ((p.dtype, type(p), getattr(p, "has_rank_0", 0)) for p in self.function.params)
+        return self.text, *self.settings.disable, *kinds, *self.outputs.numbers

@@ -6,16 +6,18 @@ import math
 import operator
 import struct
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tile_mlir._runtime import arrays
 from tile_mlir._runtime.arrays import ArrayError, View, find_viewer
 from tile_mlir._runtime.capi import TYPES, lay_out_tensor
 from tile_mlir._support.errors import TileError
+from tile_mlir._support.libraries import is_tensor
 
 _INTEGER_FORMATS = {"i8": "b", "i16": "h", "i32": "i", "i64": "q"}
 _FLOAT_FORMATS = {"f16": "e", "f32": "f", "f64": "d"}
+_PAIRS = ("int8", "uint8", "float4_e2m1fn_x2")
 _Cell = ctypes.c_uint64
 
 
@@ -56,6 +58,9 @@ class Argument:
     def __post_init__(self) -> None:
         # What arrays must hold. A front end may make it unsigned or bool.
         self.dtype: str = TYPES[self.type]["dtype"]
+        # A front end may also say that its bytes hold pairs of 4-bit elements, that an array of
+        # no dimensions stands for its one element, or that it is a scalar which takes an array.
+        self.is_packed = self.has_rank_0 = self.is_address = False
         self._code = list(TYPES).index(self.type)
         self._pack = lay_out_tensor(len(self.sizes)).pack
 
@@ -64,15 +69,23 @@ class Argument:
 
     def view(self, value: Any) -> View:
         """For a scalar, of a copy."""
-        if not self.sizes:
+        if not self.sizes and not (self.is_address and hasattr(value, "__dlpack__")):
             cell = self.hold(value)
             return View(ctypes.addressof(cell), self.dtype, (), (), arrays.HOST, cell)
         try:
             view = find_viewer(type(value))(value, self.written)
         except ArrayError as error:
             raise self.refuse(error) from None
-        if view.dtype != self.dtype:
-            raise self.refuse(f"must hold {self.dtype}, found {view.dtype}")
+        if self.is_address:
+            cell = self.hold(view.data)
+            return replace(
+                view, data=ctypes.addressof(cell), shape=(), strides=(), owner=(cell, view)
+            )
+        if self.has_rank_0 and not view.shape:
+            view.shape = view.strides = (1,)
+        if view.dtype != self.dtype and not (self.is_packed and view.dtype in _PAIRS):
+            wanted = f"pairs of 4 bits in {', '.join(_PAIRS)}" if self.is_packed else self.dtype
+            raise self.refuse(f"must hold {wanted}, found {view.dtype}")
         if len(view.shape) != len(self.sizes):
             raise self.refuse(f"must have rank {len(self.sizes)}, found {len(view.shape)}")
         return view
@@ -95,7 +108,9 @@ class Argument:
 
     def allocate(self, shape: Sequence[int], like: Any) -> Any:
         """An output that the kernel may read or add to starts at zero."""
+        # Only PyTorch has a type for pairs of floats.
+        dtype = "uint8" if self.dtype == _PAIRS[-1] and not is_tensor(like) else self.dtype
         try:
-            return arrays.allocate(shape, self.dtype, like, is_zeroed=self.read)
+            return arrays.allocate(shape, dtype, like, is_zeroed=self.read)
         except ArrayError as error:
             raise self.refuse(error) from None

@@ -13,6 +13,7 @@ GPU_DEVICES = (*CUDA_DEVICES, 10)
 # By DLDataTypeCode.
 _KINDS = {0: "int{}", 1: "uint{}", 2: "float{}", 4: "bfloat{}", 5: "complex{}", 6: "bool"}
 _KINDS |= {10: "float8_e4m3fn", 11: "float8_e4m3fnuz", 12: "float8_e5m2", 13: "float8_e5m2fnuz"}
+_KINDS |= {14: "float8_e8m0fnu", 17: "float4_e2m1fn_"}
 _READ_ONLY = 1
 
 

@@ -118,15 +118,16 @@ class Kernel:
             shape = self._find_shape(number, values, views)
             results.append(argument.allocate(shape, self._make_example() if like is None else like))
             views[number] = argument.view(results[-1])
-        start = self._prepare_start(views)
         given = dict(zip([*inputs, *outputs], [*values, *results], strict=True))
+        addresses = {n: each for n, each in given.items() if self._arguments[n].is_address}
+        start = self._prepare_start(views, self._tensors + self._place(addresses, views))
         tensors = {n: given[n] for n in self._tensors if is_tensor(given[n])}
         if tensors:
             read = [each for n, each in tensors.items() if self._arguments[n].read]
             written = [each for n, each in tensors.items() if self._arguments[n].written]
             self._bookkeeper.prepare(read, written, any(t.requires_grad for t in read + written))
         start(b"".join(map(Argument.pack, self._arguments, views)))
-        if layouts and len(tensors) == len(self._tensors):
+        if layouts and len(tensors) == len(self._tensors) and not addresses:
             repeat = Repeat(self._arguments, views, inputs, outputs, start, self._bookkeeper)
             remember(self._repeats, layouts, repeat)
         return results
@@ -159,26 +160,40 @@ class Kernel:
             raise argument.refuse("has a size that no other argument gives, so pass it")
         return shape
 
-    def _refuse_devices(self, views: Sequence[View]) -> TileError:
+    def _place(self, addresses: Mapping[int, Any], views: Sequence[View]) -> list[int]:
+        """The numbers of the addresses whose views say where the program is to run."""
+        is_on_gpu = bool(addresses) and self.device in ("cuda", "hip")
+        placed = [n for n, value in addresses.items() if hasattr(value, "__dlpack__")]
+        for number in placed:
+            if is_on_gpu and views[number].gpu == HOST:
+                raise self._arguments[number].refuse("is a pointer, so it must lie on the GPU")
+        # With bare numbers alone, it follows PyTorch's stream, where they most likely come from.
+        if is_on_gpu and not placed + self._tensors and (gpu := find_current_gpu()) is not None:
+            placed = list(addresses)[:1]
+            views[placed[0]].gpu = gpu
+        return placed
+
+    def _refuse_devices(self, views: Sequence[View], placed: Sequence[int]) -> TileError:
         places = {
-            "the host" if view.gpu == HOST else f"GPU {view.gpu}": argument.name
-            for argument, view in reversed(list(zip(self._arguments, views, strict=True)))
-            if view.shape
+            "the host" if views[n].gpu == HOST else f"GPU {views[n].gpu}": self._arguments[n].name
+            for n in reversed(placed)
         }
         found = " and ".join(f"'{name}' is on {place}" for place, name in places.items())
         return TileError(
             f"error: the tensors must all lie on one GPU, or all on the host, but {found}"
         )
 
-    def _prepare_start(self, views: Sequence[View]) -> Callable[[bytes], object]:
+    def _prepare_start(
+        self, views: Sequence[View], placed: Sequence[int]
+    ) -> Callable[[bytes], object]:
         """Gives what takes the TileTensors, and starts the program where they lie.
 
         It warns of the simulator, and waits for PyTorch if the launch will not follow its stream.
         """
-        tensors = [views[number] for number in self._tensors]
+        tensors = [views[number] for number in placed]
         gpu = tensors[0].gpu if tensors else HOST
         if any(view.gpu != gpu for view in tensors):
-            raise self._refuse_devices(views)
+            raise self._refuse_devices(views, placed)
         handle, count = self._handle, len(self._arguments)
         device, note = self._placement
         if gpu == HOST:
@@ -189,7 +204,7 @@ class Kernel:
         if device not in ("cuda", "hip") and not note:
             raise TileError(
                 f"error: the device is '{self.device}', so the tensors must be on the host, "
-                f"but '{self._arguments[self._tensors[0]].name}' is on GPU {gpu}"
+                f"but '{self._arguments[placed[0]].name}' is on GPU {gpu}"
             )
         follows_torch = [view.follows_torch for view in tensors]
         if all(follows_torch):

@@ -6,12 +6,13 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from tile_mlir._frontend.tracing.annotations import Handle
 from tile_mlir._frontend.tracing.functions import PrimFunc
 from tile_mlir._frontend.tracing.omissions import omit
 from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.function import Parameter
 from tile_mlir._jit.outputs import Outputs
-from tile_mlir._jit.params import describe
+from tile_mlir._jit.params import adapt, describe
 from tile_mlir._runtime import arrays, tuner_api
 from tile_mlir._runtime.arguments import Argument
 from tile_mlir._runtime.arrays import HOST, View, count_span
@@ -29,11 +30,11 @@ _TENSOR_BYTES = lay_out_tensor(0).size
 def _make_argument(parameter: Parameter) -> Argument:
     dtype = parameter.dtype
     if isinstance(parameter, Buffer):
-        argument = Argument(parameter.name, dtype.stored, [None] * len(parameter.shape))
-    else:
-        argument = Argument(parameter.name, dtype.mlir)
-    argument.dtype = dtype.array_name
-    return argument
+        stored = "i8" if dtype.is_packed else dtype.stored
+        return adapt(Argument(parameter.name, stored, [None] * len(parameter.shape)), parameter)
+    if isinstance(parameter, Handle):
+        raise refuse(f"the tuner cannot copy the memory behind the pointer '{parameter.name}'")
+    return adapt(Argument(parameter.name, dtype.mlir), parameter)
 
 
 def _copy(array: Any) -> Any:
@@ -52,6 +53,7 @@ def _view_on_host(argument: Argument, value: Any) -> View:
 
 
 def _view_nothing(argument: Argument, shape: Sequence[int]) -> View:
+    shape = shape or [1]
     strides = [math.prod(shape[dim + 1 :]) for dim in range(len(shape))]
     return View(0, argument.dtype, shape, strides, HOST, None)
 

@@ -91,6 +91,10 @@ from tile_mlir.language._manual import tma_copy as tma_copy
 from tile_mlir.language._manual import wait_wgmma as wait_wgmma
 from tile_mlir.language._manual import wgmma_gemm as wgmma_gemm
 from tile_mlir.language._mma import ptx_mma as ptx_mma
+from tile_mlir.language._pointers import access_ptr as access_ptr
+from tile_mlir.language._pointers import address_of as address_of
+from tile_mlir.language._pointers import make_tensor as make_tensor
+from tile_mlir.language._pointers import make_tensor_from_addr as make_tensor_from_addr
 from tile_mlir.language._random import rng_init as rng_init
 from tile_mlir.language._random import rng_rand as rng_rand
 from tile_mlir.language._random import rng_rand_float as rng_rand_float
@@ -206,6 +210,7 @@ from tile_mlir.language._warps import shuffle_elect as shuffle_elect
 from tile_mlir.language._warps import sync_warp as sync_warp
 from tile_mlir.language._words import __ldg as __ldg
 from tile_mlir.language._words import dp4a as dp4a
+from tile_mlir.language._words import ptx_cp_async as ptx_cp_async
 from tile_mlir.layout import Fragment as Fragment
 from tile_mlir.layout import Layout as Layout
 
@@ -234,10 +239,13 @@ annotate_producer_reg_dealloc = annotate_consumer_reg_alloc = _threads.ignore_hi
 
 dtype = _dtypes.as_dtype
 bool = boolean = _dtypes.boolean
+ptr = _dtypes.ptr
+int4 = _dtypes.int4
 int8 = _dtypes.int8
 int16 = short = _dtypes.int16
 int32 = int = _dtypes.int32
 int64 = long = _dtypes.int64
+uint4 = _dtypes.uint4
 uint8 = _dtypes.uint8
 uint16 = _dtypes.uint16
 uint32 = uint = _dtypes.uint32
@@ -251,6 +259,8 @@ float8_e4m3fn = float8_e4m3 = _dtypes.float8_e4m3fn
 float8_e5m2 = _dtypes.float8_e5m2
 float8_e4m3fnuz = _dtypes.float8_e4m3fnuz
 float8_e5m2fnuz = _dtypes.float8_e5m2fnuz
+float8_e8m0fnu = _dtypes.float8_e8m0fnu
+float4_e2m1fn = _dtypes.float4_e2m1fn
 
 And, Or, Not, Select = all_of, any_of, _scalars.negate, if_then_else
 max, min = map(_scalars.define_extreme, ("max", "min"))

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from tile_mlir._frontend.tracing.annotations import Handle
 from tile_mlir._frontend.tracing.control import add_assertion
+from tile_mlir._frontend.tracing.copies import update_element
 from tile_mlir._frontend.tree.bits import regroup_bits
+from tile_mlir._frontend.tree.buffers import Pointer
 from tile_mlir._frontend.tree.dtypes import as_dtype, boolean
 from tile_mlir._frontend.tree.expressions import Const, Expr, as_expr, binary, cast
 from tile_mlir._support.places import refuse
@@ -195,12 +197,31 @@ def _add_thread_intrinsics() -> None:
     _add("__nanosleep", "uint", lambda nanoseconds: None)
 
 
+def _update(combiner: str, pointer: Pointer, value: Expr) -> Any:
+    return update_element(combiner, pointer.element, value)
+
+
+def _add_atomics() -> None:
+    combiners = {name: name.lower() for name in ("Add", "Max", "Min", "And", "Or", "Xor")}
+    for suffix in ("", "_block"):
+        for name, combiner in (combiners | {"Exch": "exchange"}).items():
+            _add(f"atomic{name}{suffix}", "pointer any", _update, combiner)
+        _add(f"atomicSub{suffix}", "pointer any", lambda at, value: _update("add", at, -value))
+
+
+_add_atomics()
 _add_library()
 _add_float_intrinsics()
 _add_conversions()
 _add_integer_intrinsics()
 _add_thread_intrinsics()
 _add_warp_intrinsics()
+
+
+def _convert(value: Any, kind: str) -> Any:
+    if kind == "pointer" and not isinstance(value, Pointer):
+        raise refuse(f"this needs a T.address_of or a T.access_ptr, found {value!r}")
+    return value if kind == "pointer" else as_expr(value) if kind == "any" else cast(value, kind)
 
 
 def call_extern(*arguments: Any, dtype: Any = None) -> Any:
@@ -221,6 +242,6 @@ def call_extern(*arguments: Any, dtype: Any = None) -> Any:
     if len(values) != len(parameters):
         raise refuse(f"{name} takes {len(parameters)} arguments, found {len(values)}")
     pairs = zip(values, parameters, strict=True)
-    result = function(*(as_expr(v) if kind == "any" else cast(v, kind) for v, kind in pairs))
+    result = function(*(_convert(value, kind) for value, kind in pairs))
     is_unused = result_type is Handle or result_type in ("", "void", "handle")
     return None if is_unused or result is None else cast(result, result_type)

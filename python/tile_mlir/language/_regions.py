@@ -12,7 +12,7 @@ from tile_mlir._frontend.tracing.allocations import allocate, declare_variable
 from tile_mlir._frontend.tracing.control import serial
 from tile_mlir._frontend.tracing.trace import current, pin
 from tile_mlir._frontend.tree.buffers import Buffer, Element, Region, as_region
-from tile_mlir._frontend.tree.dtypes import boolean
+from tile_mlir._frontend.tree.dtypes import DType, boolean, float4_e2m1fn
 from tile_mlir._frontend.tree.expressions import Const, Expr, as_expr, binary, cast, select
 from tile_mlir._frontend.tree.integers import are_equal
 from tile_mlir._frontend.tree.statements import Group, Launch, Pad
@@ -43,7 +43,7 @@ def fold_conditions(op: str, value: Any) -> Any:
 
 
 def _combine(combiner: str, a: Expr, b: Expr) -> Expr:
-    result = copies.combine(combiner, a, b)
+    result: Expr = copies.combine(combiner, a, b)
     if combiner in ("max", "min") and a.dtype.is_float:
         return select((a != a) | (b != b), a + b, result)
     return result
@@ -101,6 +101,11 @@ def transpose(src: Any, dst: Any, annotations: Any = None) -> None:
     copies.for_each([dest, offsets], move)
 
 
+def get_largest(dtype: DType) -> float:
+    """The largest finite value of a float type. The C API lists only those that a call can pass."""
+    return 6.0 if dtype is float4_e2m1fn else float(TYPES[dtype.mlir]["largest"])
+
+
 def annotate_safe_value(safe_value_map: Mapping[Buffer, Any]) -> None:
     """Sets what loads outside a tensor give, throughout the enclosing kernel or `T.sblock`."""
     check_tensors("T.annotate_safe_value", safe_value_map)
@@ -110,7 +115,9 @@ def annotate_safe_value(safe_value_map: Mapping[Buffer, Any]) -> None:
         pad = cast(value, tensor.dtype)
         if not isinstance(pad, Const):
             raise refuse(f"a safe value must be a constant {tensor.dtype}; or use T.if_then_else")
-        if pad.dtype.is_float8 and abs(pad.value) > (largest := TYPES[pad.dtype.mlir]["largest"]):
+        if pad.dtype is float4_e2m1fn and math.isnan(pad.value):
+            raise refuse(f"{pad.dtype} has no NaN")
+        if pad.dtype.is_narrow_float and abs(pad.value) > (largest := get_largest(pad.dtype)):
             pad = Const(math.copysign(largest, pad.value), pad.dtype)
         earlier = sum(isinstance(each, Pad) for each in block)
         block.insert(earlier, Pad(tensor, pad, place=here()))

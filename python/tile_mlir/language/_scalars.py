@@ -8,7 +8,15 @@ from typing import Any
 from tile_mlir._frontend.tree import expressions
 from tile_mlir._frontend.tree.bits import regroup_bits
 from tile_mlir._frontend.tree.buffers import as_value
-from tile_mlir._frontend.tree.dtypes import DType, as_dtype, boolean, float32, int32, promote
+from tile_mlir._frontend.tree.dtypes import (
+    DType,
+    as_dtype,
+    boolean,
+    float8_e8m0fnu,
+    float32,
+    int32,
+    promote,
+)
 from tile_mlir._frontend.tree.expressions import (
     Const,
     Expr,
@@ -19,9 +27,8 @@ from tile_mlir._frontend.tree.expressions import (
     unify,
 )
 from tile_mlir._frontend.tree.integers import ceildiv, count_written_bits
-from tile_mlir._runtime.capi import TYPES
 from tile_mlir._support.places import refuse, refuse_keywords
-from tile_mlir.language._regions import fold_conditions
+from tile_mlir.language._regions import fold_conditions, get_largest
 
 
 def _simplify(result: Expr) -> Any:
@@ -127,19 +134,21 @@ def reinterpret(value: Any, dtype: Any) -> Expr:
 
 def infinity(dtype: Any) -> Expr:
     own = as_dtype(dtype)
-    if not own.is_float or (own.is_float8 and own != "float8_e5m2"):
+    if not own.is_float or (own.is_narrow_float and own != "float8_e5m2"):
         raise refuse(f"{own} has no infinity")
     return Const(math.inf, float32 if own.is_float8 else own)
 
 
 def max_value(dtype: Any) -> Expr:
     own = as_dtype(dtype)
-    return Const(TYPES[own.mlir]["largest"] if own.is_float else own.limits[1], own)
+    return Const(get_largest(own) if own.is_float else own.limits[1], own)
 
 
 def min_value(dtype: Any) -> Expr:
     own = as_dtype(dtype)
-    return Const(-TYPES[own.mlir]["largest"] if own.is_float else own.limits[0], own)
+    if own is float8_e8m0fnu:
+        return Const(1 / get_largest(own), own)
+    return Const(-get_largest(own) if own.is_float else own.limits[0], own)
 
 
 def all_of(*conditions: Any) -> Expr:

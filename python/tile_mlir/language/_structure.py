@@ -65,6 +65,10 @@ def empty(*shape: Any, dtype: Any = "float32") -> _Buffer:
     if current().scope.owner is not None:
         raise refuse("T.empty must stand outside T.Kernel, loops and run-time branches")
     tensor = describe("global", sizes[0] if len(sizes) == 1 else sizes, dtype)
+    if tensor.dtype.lanes > 1:
+        raise refuse(
+            f"T.empty cannot make {tensor.dtype}; make {tensor.dtype.element}, and use T.view"
+        )
     current().outputs.append(tensor)
     return tensor
 

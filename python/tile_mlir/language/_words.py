@@ -7,11 +7,19 @@ from typing import Any
 from tile_mlir._frontend.tracing.allocations import view
 from tile_mlir._frontend.tracing.control import only_if
 from tile_mlir._frontend.tracing.trace import current, pin
-from tile_mlir._frontend.tree.bits import regroup_bits
-from tile_mlir._frontend.tree.buffers import Buffer, Region, Space, as_region, as_value
+from tile_mlir._frontend.tree.bits import regroup_bits, unsigned
+from tile_mlir._frontend.tree.buffers import (
+    Buffer,
+    Element,
+    Region,
+    Space,
+    as_region,
+    as_value,
+    find_offset,
+)
 from tile_mlir._frontend.tree.dtypes import int8, int32, uint32
 from tile_mlir._frontend.tree.expressions import Expr, as_expr, cast, select
-from tile_mlir._frontend.tree.integers import are_equal
+from tile_mlir._frontend.tree.integers import are_equal, as_constant
 from tile_mlir._support.places import refuse
 
 
@@ -29,8 +37,8 @@ def _follow(start: Any, bits: int) -> Expr:
     is_in_row = count == 1 or (isinstance(row, int) and row % count == 0)
     is_in_row |= isinstance(start, Region) and are_equal(given, count)
     if not is_in_row and len(origin) > 1 and not buffer.given_strides:
-        offset = sum(index * stride for index, stride in zip(origin, buffer.strides, strict=True))
-        buffer, origin = view(buffer, [math.prod(buffer.shape)]), (as_expr(offset),)
+        offset = find_offset(Element(buffer, origin))
+        buffer, origin = view(buffer, [math.prod(buffer.shape)]), (offset,)
     run: Expr = as_value(Region(buffer, origin, (*[1] * (len(origin) - 1), count)))
     return run
 
@@ -59,6 +67,21 @@ def define_store(space: Space, bits: int) -> Callable[..., None]:
             current().store(target, regroup_bits(given, target.dtype))
 
     return store
+
+
+def ptx_cp_async(
+    dst_access_ptr: Any, src_access_ptr: Any, num_elems: Any, predicate: Any = None
+) -> None:
+    """Copies elements from a tensor to a shared tile, or zeros where `predicate` is false."""
+    dtype = as_region(dst_access_ptr).dtype
+    bits = as_constant(num_elems, "the number of elements") * dtype.bits * dtype.lanes
+    target = _follow_in("shared", dst_access_ptr, bits)
+    value = regroup_bits(_follow_in("global", src_access_ptr, bits), target.dtype)
+    if predicate is not None:
+        words = unsigned(dtype.bits).with_lanes(target.dtype.lanes)
+        kept = select(predicate, regroup_bits(value, words), cast(0, words))
+        value = regroup_bits(kept, target.dtype)
+    current().store(target, value)
 
 
 def __ldg(load_or_buf: Any, index: Any = None) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any
 
-from tile_mlir._frontend.tree.dtypes import DType
+from tile_mlir._frontend.tree.dtypes import DType, uint8
 from tile_mlir._frontend.tree.function import Parameter
 from tile_mlir._frontend.tree.integers import evaluate
 from tile_mlir._runtime.pytorch import find_torch
@@ -40,6 +40,12 @@ def _choose_distribution(dtype: DType, supply: TensorSupplyType) -> tuple[str, i
 
 def _draw(shape: Sequence[Any], dtype: DType, supply: TensorSupplyType, is_on_gpu: bool) -> Any:
     method, *bounds = _choose_distribution(dtype, supply)
+    if dtype.is_packed:
+        # Every code is a number, so any bytes will do. The float 1 has the code 2.
+        pair = 0x22 if dtype.is_float else 0x11
+        codes = {TensorSupplyType.Zero: (0, 1), TensorSupplyType.One: (pair, pair + 1)}
+        method, bounds = "integers", list(codes.get(supply, (0, 256)))
+        shape, dtype = [*shape[:-1], shape[-1] // 2], uint8
     if torch := find_torch():
         values = torch.empty(shape, device="cuda" if is_on_gpu else "cpu")
         fill = getattr(values, "random_" if method == "integers" else f"{method}_")

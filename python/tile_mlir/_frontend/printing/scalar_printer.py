@@ -23,6 +23,7 @@ from tile_mlir._frontend.tree.expressions import (
     walk,
 )
 from tile_mlir._frontend.tree.integers import is_position
+from tile_mlir._frontend.tree.words import load_from_words, store_to_words
 
 INDEX = "index"
 _SIGNLESS = {"add": "addi", "sub": "subi", "mul": "muli", "and_": "andi", "or_": "ori"}
@@ -55,6 +56,13 @@ def _is_exact(node: Expr) -> bool:
     return is_position(node) and not isinstance(node, Const)
 
 
+def is_made_in_kernel(array: Buffer) -> bool:
+    """Whether it is a tensor that only `tile.tensor_at` can give."""
+    base = array.base
+    is_other_type = array.dtype.is_packed or array.dtype.stored != base.dtype.stored
+    return array.space == "global" and (is_other_type or base.address is not None)
+
+
 class ScalarPrinter:
     def __init__(self, writer: Writer, is_fast: bool, written: set[Buffer]) -> None:
         self.writer = writer
@@ -80,6 +88,10 @@ class ScalarPrinter:
             raise self.writer.place.refuse(f"this needs an element, but {buffer} has none")
         if buffer.scalars is not None:
             raise self.writer.place.refuse(f"this needs scalars, but {buffer} holds {buffer.dtype}")
+        if buffer.words is not None:
+            raise self.writer.place.refuse(f"this cannot take {buffer}, a view in another width")
+        if buffer not in values and is_made_in_kernel(buffer):
+            values[buffer] = self._make_tensor(buffer)
         if buffer not in values and buffer.base is not buffer:
             values[buffer] = self._view(buffer)
         if buffer not in values:
@@ -90,6 +102,26 @@ class ScalarPrinter:
         base = self.array(buffer.base)
         own = spell_type(buffer)
         return self.writer.define(f"tile.view {base} : {base.type} to {own}", own, buffer.name)
+
+    def memory(self, tensor: Buffer) -> Value:
+        """What the host's code has of an allocation. Of 4-bit elements, that is their bytes."""
+        if tensor.dtype.is_packed and (tensor, "bytes") in self.writer.values:
+            return self.writer.values[tensor, "bytes"]
+        if tensor not in self.writer.values:
+            raise self.writer.place.refuse(f"{tensor} is used outside the block that allocates it")
+        return self.writer.values[tensor]
+
+    def bind_memory(self, tensor: Buffer, value: Value) -> None:
+        self.writer.values[(tensor, "bytes") if tensor.dtype.is_packed else tensor] = value
+
+    def _make_tensor(self, tensor: Buffer) -> Value:
+        address = tensor.base.address
+        base = self.memory(tensor.base) if address is None else self.value(address)
+        text, own = f"tile.tensor_at {base}", spell_type(tensor)
+        for keyword, counts in (("sizes", tensor.shape), ("strides", tensor.given_strides or ())):
+            unknown = [each for each in counts if isinstance(each, Expr)]
+            text += f" {keyword}({self.indices(unknown)})" if unknown else ""
+        return self.writer.define(f"{text} : {base.type} to {own}", own, tensor.name)
 
     def constant(self, number: int, type_name: str) -> Value:
         return self.writer.compute(f"arith.constant {number} : {type_name}", type_name)
@@ -247,9 +279,9 @@ class ScalarPrinter:
         if source.is_float and to.is_float and source.bits == to.bits:
             return self.cast(self.cast(value, source, float32), float32, to)
         # These have no other conversions.
-        if (source.is_float8 and to.bits != 32) or (source.is_float8 and not to.is_float):
+        if source.is_narrow_float and (to.bits != 32 or not to.is_float):
             return self.cast(self._convert("extf", value, "f32"), float32, to)
-        if to.is_float8 and (source.bits == 64 or not source.is_float):
+        if to.is_narrow_float and (source.bits == 64 or not source.is_float):
             return self.cast(self.cast(value, source, float32), float32, to)
         if to is boolean:
             zero = self.value(Const(0, source))
@@ -270,7 +302,8 @@ class ScalarPrinter:
     def _can_fail(self, node: Expr) -> bool:
         """Whether speculating `node` could divide by zero, race, or read what is undefined."""
         if isinstance(node, Element):
-            return node.buffer.space == "shared" or node.buffer.base in self._written
+            base = node.buffer.base
+            return base.space == "shared" or base in self._written or base.address is not None
         return node.op in DIVISIONS and not isinstance(node.operands[1], Const)
 
     def _select(self, node: Expr, is_index: bool) -> Value:
@@ -310,6 +343,8 @@ class ScalarPrinter:
     def _load(self, element: Element) -> Value:
         if element.buffer.is_empty:
             return self.value(Const(0, element.dtype))
+        if element.buffer.words is not None:
+            return self.value(load_from_words(element))
         held = spell_element(element.buffer)
         address = self.address(element, self.spell_pad(element.buffer))
         value = self.writer.define(f"tile.load {address}", held)
@@ -317,6 +352,10 @@ class ScalarPrinter:
 
     def store(self, element: Element, node: Expr) -> None:
         if element.buffer.is_empty:
+            return
+        if element.buffer.words is not None:
+            for word, bits in store_to_words(element, node):
+                self.store(word, bits)
             return
         value = self.value(node)
         if spell_element(element.buffer) != element.dtype.mlir:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tile_mlir._frontend.printing.scalar_printer import INDEX, ScalarPrinter
+from tile_mlir._frontend.printing.scalar_printer import INDEX, ScalarPrinter, is_made_in_kernel
 from tile_mlir._frontend.printing.writer import Value, join, spell_type
 from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.expressions import Const, Counter, Expr, as_expr, walk
@@ -28,6 +28,7 @@ from tile_mlir._frontend.tree.statements import (
     Window,
     descend,
     find_accesses,
+    list_arrays,
 )
 
 
@@ -79,7 +80,9 @@ class StatementPrinter:
 
     def _print_declare(self, declare: Declare) -> None:
         buffer = declare.buffer
-        if buffer.space == "global":
+        if buffer.address is not None:
+            self._scalars.array(buffer)
+        elif buffer.space == "global":
             self._declare_tensor(buffer)
         else:
             self._allocate(buffer)
@@ -215,6 +218,13 @@ class StatementPrinter:
                 array = writer.values[export, threads]
                 writer.op(f"tile.store {self._scalars.value(export.var)}, {array}[] : {array.type}")
 
+    def _make_tensors(self, launch: Launch) -> None:
+        """Those that the host's code names but cannot hold, once for the whole kernel."""
+        own = {each.buffer for each in descend(launch.body) if isinstance(each, Declare)}
+        for tensor in filter(is_made_in_kernel, list_arrays(launch.body)):
+            if tensor.base not in own:
+                self._scalars.array(tensor)
+
     def _print_launch(self, launch: Launch) -> None:
         grid = self._scalars.indices([counter.stop for counter in launch.counters])
         blocks = self._name_counters(launch.counters)
@@ -235,5 +245,6 @@ class StatementPrinter:
             with self._writer.region(f"tile.simt ({join(thread)})"):
                 self._bind_counters([launch.thread], thread)
                 self._launch = launch
+                self._make_tensors(launch)
                 self.print_block(launch.body)
                 self._launch = None

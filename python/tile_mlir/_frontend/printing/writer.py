@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from tile_mlir._frontend.tree.buffers import Buffer
-from tile_mlir._frontend.tree.dtypes import DType
+from tile_mlir._frontend.tree.dtypes import DType, float8_e8m0fnu
 from tile_mlir._frontend.tree.expressions import Const
 from tile_mlir._support.places import Place
 
@@ -32,6 +32,8 @@ def format_element(constant: Const) -> str:
     value, dtype = constant.value, constant.dtype
     if not dtype.is_float:
         return str(value - (1 << dtype.bits) if value >= 1 << dtype.bits - 1 else value)
+    if math.isnan(value) and dtype is float8_e8m0fnu:
+        return "0xFF"
     if math.isnan(value):
         return "0x80" if dtype.endswith("fnuz") else f"0x{(1 << dtype.bits - 1) - 1:X}"
     # MLIR rounds a number that is too large to infinity.

@@ -5,11 +5,12 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tile_mlir._frontend.tracing.trace import current, current_launch, record
+from tile_mlir._frontend.tracing.trace import current, current_launch, pin, record
+from tile_mlir._frontend.tree.bits import unsigned
 from tile_mlir._frontend.tree.buffers import Buffer, Element, Space
-from tile_mlir._frontend.tree.dtypes import DType, as_dtype, boolean
+from tile_mlir._frontend.tree.dtypes import as_dtype, boolean
 from tile_mlir._frontend.tree.expressions import Expr, as_integer
-from tile_mlir._frontend.tree.integers import as_constant, as_shape
+from tile_mlir._frontend.tree.integers import are_equal, as_constant, as_shape
 from tile_mlir._frontend.tree.statements import Declare, Launch, Parallel
 from tile_mlir._support.places import refuse
 
@@ -37,20 +38,37 @@ def describe(space: Space, shape: Any, dtype: Any, strides: Any = None) -> Buffe
     """A checked buffer, which nothing has allocated."""
     sizes = as_shape(shape)
     if space != "global":
-        sizes = tuple(as_constant(each, f"the shape of a {space} array") for each in sizes) or (1,)
-    if not sizes:
-        raise refuse("a tensor needs a dimension; give a scalar the shape (1,)")
+        sizes = tuple(as_constant(each, f"the shape of a {space} array") for each in sizes)
     if any(isinstance(size, int) and size < 0 for size in sizes):
         raise refuse(f"a {space} array cannot have the shape {list(sizes)}")
     if strides is not None and len(strides) != len(sizes):
         raise refuse(f"{len(sizes)} sizes need as many strides, found {len(strides)}")
-    return Buffer(space, sizes, as_dtype(dtype), None if strides is None else as_shape(strides))
+    buffer = Buffer(space, sizes or (1,), as_dtype(dtype), as_shape(strides) if strides else None)
+    buffer.has_rank_0 = not sizes
+    if space == "global" and buffer.dtype.is_packed:
+        _check_whole_bytes(buffer)
+    return buffer
 
 
-def _back_with_scalars(vectors: Buffer, make: Callable[[Any, DType], Buffer]) -> Buffer:
-    """`make` takes the shape and the type of the array that is to hold the lanes."""
-    *outer, last = vectors.shape
-    vectors.scalars = make([*outer, last * vectors.dtype.lanes], vectors.dtype.element)
+def _check_whole_bytes(tensor: Buffer) -> None:
+    *outer, last = tensor.strides
+    counts = (tensor.shape[-1], *outer)
+    if not are_equal(last, 1) or any(isinstance(n, int) and n % 2 for n in counts):
+        raise refuse(
+            f"the rows of a {tensor.dtype} tensor must be dense, and start and end at whole bytes; "
+            f"found the shape {list(tensor.shape)} and the strides {list(tensor.strides)}"
+        )
+
+
+def back_with_scalars(vectors: Buffer, make: Callable[..., Buffer]) -> Buffer:
+    """`make` takes the shape, the type and any strides of the array that is to hold the lanes."""
+    (*outer, last), lanes = vectors.shape, vectors.dtype.lanes
+    options = {}
+    if vectors.given_strides:
+        if not are_equal(vectors.strides[-1], 1):
+            raise refuse(f"vectors need a last stride of 1, found {vectors.strides[-1]}")
+        options["strides"] = [*(each * lanes for each in vectors.strides[:-1]), 1]
+    vectors.scalars = make([*outer, last * lanes], vectors.dtype.element, **options)
     vectors.base = vectors.scalars.base
     return vectors
 
@@ -58,7 +76,7 @@ def _back_with_scalars(vectors: Buffer, make: Callable[[Any, DType], Buffer]) ->
 def allocate(space: Space, shape: Any, dtype: Any) -> Buffer:
     buffer = describe(space, shape, dtype)
     if buffer.dtype.lanes > 1:
-        return _back_with_scalars(buffer, functools.partial(allocate, space))
+        return back_with_scalars(buffer, functools.partial(allocate, space))
     if buffer.is_empty:
         return buffer
     if buffer.is_tile:
@@ -80,22 +98,27 @@ def declare_variable(dtype: Any, value: Any) -> Reference:
     return variable
 
 
-def view(src: Buffer, shape: Any = None, dtype: Any = None) -> Buffer:
-    """The same bits, in row-major order, in another shape or type."""
-    if not isinstance(src, Buffer) or src.given_strides:
-        raise refuse(f"only a whole, dense array has views, found {src!r}")
+def view(src: Buffer, shape: Any = None, dtype: Any = None, strides: Any = None) -> Buffer:
+    """The same bits in another shape or type: in row-major order, or for a tensor by `strides`."""
+    if not isinstance(src, Buffer):
+        raise refuse(f"only a whole array has views, found {src!r}")
+    if strides is None and not src.is_dense:
+        raise refuse(f"{src} is not dense, so its view needs 'strides'")
     own = src.dtype if dtype is None else as_dtype(dtype)
-    result = describe(src.space, src.shape if shape is None else as_shape(shape), own)
+    result = describe(src.space, pin(src.shape if shape is None else shape), own, pin(strides))
     if own.lanes > 1:
-        return _back_with_scalars(result, functools.partial(view, src))
+        return back_with_scalars(result, functools.partial(view, src))
     src = src if src.scalars is None else src.scalars
     bits, source_bits = (math.prod(each.shape) * each.dtype.bits for each in (result, src))
     if not isinstance(bits, Expr) and not isinstance(source_bits, Expr) and bits != source_bits:
         raise refuse(f"{src} has {source_bits} bits, but the view would have {bits}")
-    if src.space == "global" and own.stored != src.dtype.stored:
-        raise refuse(f"Tile does not support a {own} view of a tensor of {src.dtype}")
-    is_bitcast = own.bits == src.dtype.bits and boolean not in (own, src.dtype)
-    if src.space == "local" and not (own is src.dtype or is_bitcast):
-        raise refuse(f"Tile does not support a {own} view of a local array of {src.dtype}")
-    result.base = src.base
+    if result.is_dense:
+        result.given_strides = None
+    elif src.space != "global" or any(isinstance(n, int) and n < 0 for n in result.strides):
+        raise refuse(f"only a tensor's view takes strides, none of them negative; found {strides}")
+    result.base = base = src.base
+    if src.space == "local" and own is not base.dtype and boolean in (own, base.dtype):
+        raise refuse(f"Tile does not support a {own} view of a local array of {base.dtype}")
+    if src.space == "local" and own.bits != base.dtype.bits:
+        result.words = view(base, [math.prod(base.shape)], unsigned(base.dtype.bits))
     return result

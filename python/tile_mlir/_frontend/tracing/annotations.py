@@ -1,16 +1,19 @@
 """The types that parameters are annotated with."""
 
+import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tile_mlir._frontend.tracing.allocations import describe, view
+from tile_mlir._frontend.tracing.allocations import back_with_scalars, describe, view
+from tile_mlir._frontend.tracing.trace import current, pin, record
 from tile_mlir._frontend.tree.buffers import Buffer, Space
-from tile_mlir._frontend.tree.dtypes import DType, as_dtype, int32, int64, uint64
-from tile_mlir._frontend.tree.expressions import Size, Var
+from tile_mlir._frontend.tree.dtypes import DType, as_dtype, int32, int64, ptr, uint64
+from tile_mlir._frontend.tree.expressions import Size, Var, as_integer
 from tile_mlir._frontend.tree.function import Parameter
-from tile_mlir._support.places import here, refuse, refuse_keywords
+from tile_mlir._frontend.tree.statements import Declare, Launch
+from tile_mlir._support.places import here, refuse
 
 
 @dataclass(frozen=True)
@@ -23,14 +26,14 @@ class ArrayKind:
     def __call__(self, shape: Any, *rest: Any, **keywords: Any) -> Buffer:
         names = ("strides", "dtype") if self.is_strided else ("dtype", "data")
         given = dict(zip(names, rest, strict=False)) | keywords
-        if len(rest) > len(names) or not set(given) <= {*names, "strides", "scope"}:
+        if len(rest) > len(names) or not set(given) <= {*names, "data", "strides", "scope"}:
             raise refuse(f"Tile supports only a shape, '{names[0]}' and '{names[1]}' here")
         dtype, scope = given.get("dtype", "float32"), given.get("scope")
         if given.get("data") is None:
             result = describe(self.space, shape, dtype, given.get("strides"))
         else:
-            refuse_keywords("a view", strides=given.get("strides"))
-            result = view(given["data"], shape, dtype)
+            make = view if isinstance(given["data"], Buffer) else place_tensor
+            result = make(given["data"], shape, dtype, given.get("strides"))
         if scope and scope.removesuffix(".dyn").rpartition(".")[2] != result.space:
             raise refuse(f"this is a {result.space} array, found the scope {scope!r}")
         return result
@@ -70,27 +73,54 @@ DType.declare = lambda dtype: Variable(f"unnamed{next(_numbers)}", dtype)
 
 
 class Handle(Var):
-    """A parameter of the type `T.handle`, which `T.match_buffer` makes a tensor."""
+    """A parameter of the type `T.handle` or `T.ptr`: an address, or what `T.match_buffer` says."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, is_address: bool) -> None:
         super().__init__(name, uint64)
         self.place = here()
+        self.is_address = is_address
         self.tensor: Parameter | None = None
 
-    def get_tensor(self) -> Parameter:
-        if self.tensor is None:
+    def get_parameter(self) -> Parameter:
+        if self.tensor is None and not self.is_address:
             raise self.place.refuse(f"the handle '{self.name}' needs a T.match_buffer")
-        return self.tensor
+        return self if self.tensor is None else self.tensor
+
+
+def place_tensor(address: Any, shape: Any, dtype: Any = "float32", strides: Any = None) -> Buffer:
+    """The tensor at an address. Nothing checks that the memory is there."""
+    start = pin(as_integer(address))
+    if start.dtype.bits != 64:
+        raise refuse(f"an address has 64 bits, found a {start.dtype}")
+    if isinstance(address, Handle):
+        address.is_address = True
+    tensor = describe("global", pin(shape), dtype, pin(strides))
+    if tensor.dtype.lanes > 1:
+        return back_with_scalars(tensor, functools.partial(place_tensor, start))
+    tensor.address = start
+    # Each kernel makes its own of one that the host's code names.
+    return record(Declare(tensor)).buffer if current().find_owner(Launch) else tensor
+
+
+def _make_pairs(name: str, annotation: Buffer) -> Buffer:
+    """A call passes pairs of 4-bit elements just as it passes the elements."""
+    pairs = describe("global", annotation.shape, annotation.dtype, annotation.given_strides)
+    back_with_scalars(pairs, functools.partial(describe, "global"))
+    pairs.name = pairs.base.name = name
+    return pairs
 
 
 def make_parameter(name: str, annotation: Any) -> Parameter | None:
-    if annotation is Handle:
-        return Handle(name)
+    if annotation is Handle or annotation is ptr:
+        return Handle(name, annotation is ptr)
+    if isinstance(annotation, Buffer) and (annotation.dtype.bits, annotation.dtype.lanes) == (4, 2):
+        return _make_pairs(name, annotation)
     dtype = annotation.dtype if isinstance(annotation, Buffer) else annotation
     if isinstance(dtype, DType) and dtype.lanes > 1:
         raise refuse(f"'{name}' cannot be passed as {dtype}; pass {dtype.element}, and use T.view")
     if isinstance(annotation, Buffer) and annotation.space == "global":
         tensor = Buffer("global", annotation.shape, annotation.dtype, annotation.given_strides)
         tensor.name, tensor.place = name, annotation.place
+        tensor.has_rank_0 = annotation.has_rank_0
         return tensor
     return Var(name, annotation) if isinstance(annotation, DType) else None

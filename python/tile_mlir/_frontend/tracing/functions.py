@@ -11,6 +11,7 @@ from tile_mlir._frontend.syntax.source import Source
 from tile_mlir._frontend.tracing.annotations import Handle, Ref, Variable, make_parameter
 from tile_mlir._frontend.tracing.frames import Frame, Unavailable
 from tile_mlir._frontend.tracing.trace import tracing
+from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.dtypes import as_dtype
 from tile_mlir._frontend.tree.function import Function, Parameter
 from tile_mlir._support.places import refuse
@@ -72,7 +73,8 @@ def trace_function(
     outputs = [len(parameters) + trace.outputs.index(each) for each in returned]
     name = source.function.__name__
     params = [parameters[each] for each in source.parameters if each in parameters] + trace.outputs
-    params = [each.get_tensor() if isinstance(each, Handle) else each for each in params]
+    params = [each.get_parameter() if isinstance(each, Handle) else each for each in params]
+    params = [each.base if isinstance(each, Buffer) else each for each in params]
     options = trace.pass_configs, trace.compile_flags
     return PrimFunc(name, source.place, params, trace.body, outputs, *options)
 

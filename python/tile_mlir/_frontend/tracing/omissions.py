@@ -25,7 +25,7 @@ def _list_parts(roots: Iterable[Any]) -> Iterator[Expr | Buffer]:
     for each in (*roots, *(getattr(node, "buffer", None) for node in nodes)):
         if isinstance(each, Buffer):
             yield each.base
-            yield from _list_parts([*each.shape, *(each.given_strides or ())])
+            yield from _list_parts([*each.shape, *(each.given_strides or ()), each.address])
 
 
 def _list_roots(statement: Statement) -> Iterator[Any]:

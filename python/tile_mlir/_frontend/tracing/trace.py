@@ -10,7 +10,7 @@ from types import FrameType
 from typing import Any, TypeVar, cast
 
 from tile_mlir._frontend.state.effects import Effects
-from tile_mlir._frontend.tree.buffers import Element
+from tile_mlir._frontend.tree.buffers import Buffer, Element
 from tile_mlir._frontend.tree.dtypes import DType
 from tile_mlir._frontend.tree.expressions import Expr, Var, Vector, is_vector, map_lanes
 from tile_mlir._frontend.tree.integers import learn
@@ -31,6 +31,7 @@ from tile_mlir._frontend.tree.statements import (
 from tile_mlir._support.places import here, refuse
 
 AnyStatement = TypeVar("AnyStatement", bound=Statement)
+_AT_ADDRESSES = "a tensor at an address"
 
 
 @dataclass(eq=False)
@@ -85,16 +86,21 @@ class Trace:
     def check_order(self, statement: Statement) -> None:
         """A load is evaluated by its statement, which is wrong if a write has come between."""
         for load in (each for each in find_loads(statement) if each.read_at is not None):
-            array, time = load.buffer.base, load.read_at or 0
+            array, time = _find_memory(load.buffer.base), load.read_at or 0
             if self._last_writes.get(array, 0) > time:
                 raise _refuse_late_read(array)
             loops = (each for each in self.scope.climb() if isinstance(each.owner, LOOPS))
             self._read_early += [(array, loop) for loop in loops if loop.start > time]
-        for array in list_written(statement):
+        for array in map(_find_memory, list_written(statement)):
             self.clock += 1
             self._last_writes[array] = self.clock
             if any(each is array and loop.is_open for each, loop in self._read_early):
                 raise _refuse_late_read(array)
+
+
+def _find_memory(array: Buffer) -> object:
+    """Tensors at addresses may overlap one another, so they count as one."""
+    return array if array.address is None else _AT_ADDRESSES
 
 
 def _refuse_late_read(array: Any) -> Exception:

@@ -16,7 +16,7 @@ from tile_mlir._frontend.tree.expressions import (
     join_lanes,
     map_lanes,
 )
-from tile_mlir._frontend.tree.integers import Count, as_count, is_negated, subtract
+from tile_mlir._frontend.tree.integers import Count, are_equal, as_count, is_negated, subtract
 from tile_mlir._frontend.tree.recorder import current_recorder
 from tile_mlir._support.places import here, refuse
 
@@ -48,11 +48,24 @@ class Buffer:
         self.combiner = ""
         # If its elements are vectors, the array that holds their lanes along its last dimension.
         self.scalars: Buffer | None = None
+        # Of a local array's view in another width: the allocation as a line of unsigned integers.
+        self.words: Buffer | None = None
+        # Of a tensor that no call passes or allocates.
+        self.address: Expr | None = None
+        # Whether the author has given it no dimensions. It has the shape (1,) all the same.
+        self.has_rank_0 = False
 
     @property
     def strides(self) -> tuple[Count, ...]:
         dense = (math.prod(self.shape[dim + 1 :]) for dim in range(len(self.shape)))
         return self.given_strides or tuple(dense)
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether its strides are known to be those of row-major order."""
+        dense = (math.prod(self.shape[dim + 1 :]) for dim in range(len(self.shape)))
+        found = zip(self.shape, self.strides, dense, strict=True)
+        return all(are_equal(size, 1) or are_equal(a, b) for size, a, b in found)
 
     @property
     def data(self) -> "Buffer":
@@ -83,6 +96,8 @@ class Buffer:
         if any(each is Ellipsis for each in keys):
             at = [each is Ellipsis for each in keys].index(True)
             keys[at : at + 1] = [slice(None)] * (len(self.shape) - len(keys) + 1)
+        if self.has_rank_0 and not keys:
+            keys = [0]
         if len(keys) != len(self.shape):
             raise refuse(f"{self} takes {len(self.shape)} indices, found {len(keys)}")
         parts = [_select(each, size) for each, size in zip(keys, self.shape, strict=True)]
@@ -218,6 +233,22 @@ class Region:
         return f"{list(self.shape)} of '{self.buffer.name}'"
 
 
+@dataclass(frozen=True, eq=False)
+class Pointer:
+    """What `T.address_of` gives. It names an element, and is no number."""
+
+    element: Element
+
+    def __repr__(self) -> str:
+        return f"the address of {self.element}"
+
+
+def find_offset(element: Element) -> Expr:
+    """From the first element of its array."""
+    terms = zip(element.operands, element.buffer.strides, strict=True)
+    return as_integer(sum(index * stride for index, stride in terms))
+
+
 def as_value(value: Any) -> Any:
     """A short slice along one dimension as a vector. Anything else stays as it is."""
     if not isinstance(value, Region):
@@ -234,7 +265,9 @@ def as_value(value: Any) -> Any:
 
 
 def find_element(value: Any) -> Element | None:
-    """The element that a value is, or was read from when it got its name."""
+    """The element that a value is, points to, or was read from when it got its name."""
+    if isinstance(value, Pointer):
+        return value.element
     source = value.value if isinstance(value, Var) else value
     return source if isinstance(source, Element) else None
 

@@ -48,12 +48,12 @@ class DType(str):
 
     @property
     def array_name(self) -> str:
-        """What PyTorch and NumPy call it."""
-        return "float32" if self is tfloat32 else str(self)
+        """What PyTorch and NumPy call it, or the bytes that hold it."""
+        return _ARRAY_NAMES.get(self.element, str(self))
 
     @property
     def bytes(self) -> int:
-        return self.bits * self.lanes // 8
+        return (self.bits * self.lanes + 7) // 8
 
     @property
     def is_float(self) -> bool:
@@ -67,6 +67,16 @@ class DType(str):
     @property
     def is_float8(self) -> bool:
         return self.is_float and self.bits == 8
+
+    @property
+    def is_narrow_float(self) -> bool:
+        """Whether it has no arithmetic, and converts only to and from float32."""
+        return self.is_float and self.bits <= 8
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether two elements share a byte."""
+        return self.bits * self.lanes == 4
 
     @functools.cached_property
     def limits(self) -> tuple[int, int]:
@@ -93,10 +103,12 @@ class DType(str):
 
 
 boolean = DType.define("bool", "bool", 8, "i1")
+int4 = DType.define("int4", "int", 4)
 int8 = DType.define("int8", "int", 8)
 int16 = DType.define("int16 short", "int", 16)
 int32 = DType.define("int32 int", "int", 32)
 int64 = DType.define("int64 long", "int", 64)
+uint4 = DType.define("uint4", "uint", 4)
 uint8 = DType.define("uint8", "uint", 8)
 uint16 = DType.define("uint16", "uint", 16)
 uint32 = DType.define("uint32 uint", "uint", 32)
@@ -110,6 +122,17 @@ float8_e4m3fn = DType.define("float8_e4m3fn float8_e4m3", "float", 8, "f8E4M3FN"
 float8_e5m2 = DType.define("float8_e5m2", "float", 8, "f8E5M2")
 float8_e4m3fnuz = DType.define("float8_e4m3fnuz", "float", 8, "f8E4M3FNUZ")
 float8_e5m2fnuz = DType.define("float8_e5m2fnuz", "float", 8, "f8E5M2FNUZ")
+float8_e8m0fnu = DType.define("float8_e8m0fnu", "float", 8, "f8E8M0FNU")
+float4_e2m1fn = DType.define("float4_e2m1fn", "float", 4, "f4E2M1FN")
+# It marks a parameter that takes an address. Anywhere else it means int64.
+ptr = DType.define("ptr", "int", 64)
+BY_NAME["ptr"] = int64
+_ARRAY_NAMES = {
+    tfloat32: "float32",
+    int4: "int8",
+    uint4: "uint8",
+    float4_e2m1fn: "float4_e2m1fn_x2",
+}
 
 
 @functools.cache
@@ -122,8 +145,8 @@ def _define_vector(element: str, lanes: int) -> DType:
 
 
 def find_vector_type(name: str) -> DType | None:
-    """The type that a name such as `float16x2` gives."""
-    parts = re.fullmatch(r"(\w+)x(\d+)", name)
+    """The type that a name such as `float16x2`, or PyTorch's `float4_e2m1fn_x2`, gives."""
+    parts = re.fullmatch(r"(\w+?)_?x(\d+)", name)
     return BY_NAME[parts[1]].with_lanes(int(parts[2])) if parts and parts[1] in BY_NAME else None
 
 
@@ -143,7 +166,9 @@ def promote(a: DType, b: DType) -> DType:
     if (lanes := max(a.lanes, b.lanes)) > 1:
         return promote(a.element, b.element).with_lanes(lanes)
     if a.is_float or b.is_float:
-        floats = {float32 if t.is_float8 or t is tfloat32 else t for t in (a, b) if t.is_float}
+        floats = {
+            float32 if t.is_narrow_float or t is tfloat32 else t for t in (a, b) if t.is_float
+        }
         return float32 if floats == {float16, bfloat16} else max(floats, key=lambda t: t.bits)
     widest = max(a, b, key=lambda t: (t.kind != "bool", t.bits, t.kind == "uint"))
     # As in C, a signed type meets a narrow unsigned one in int32, which holds both.

@@ -17,6 +17,8 @@ class Measure:
     kind: Literal["shape", "strides"]
     dim: int
     value: Expr
+    # 2 where a call counts bytes, and the function 4-bit elements.
+    scale: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,18 +32,19 @@ class Solution:
 
     def find(self, measured: Sequence[int]) -> int:
         """Takes the shape or the strides of the measure's tensor."""
-        return (measured[self.measure.dim] - self.offset) // self.factor
+        return (measured[self.measure.dim] * self.measure.scale - self.offset) // self.factor
 
 
 def list_measures(parameters: Sequence[Buffer | Var | None]) -> Iterator[Measure]:
     for number, tensor in enumerate(parameters):
         if isinstance(tensor, Buffer):
+            last, scale = len(tensor.shape) - 1, 2 if tensor.dtype.is_packed else 1
             for dim, size in enumerate(tensor.shape):
                 if isinstance(size, Expr):
-                    yield Measure(number, "shape", dim, size)
+                    yield Measure(number, "shape", dim, size, scale if dim == last else 1)
             for dim, stride in enumerate(tensor.given_strides or ()):
                 if isinstance(stride, Expr):
-                    yield Measure(number, "strides", dim, stride)
+                    yield Measure(number, "strides", dim, stride, 1 if dim == last else scale)
 
 
 def solve(parameters: Sequence[Buffer | Var | None]) -> list[Solution]:

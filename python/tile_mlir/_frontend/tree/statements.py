@@ -40,9 +40,13 @@ class Let(Statement):
 
 @dataclass(eq=False)
 class Declare(Statement):
-    """Allocates a local array or a workspace."""
+    """Allocates a local array or a workspace, or makes the tensor at an address."""
 
     buffer: Buffer
+
+    @property
+    def inputs(self) -> Sequence[Expr]:
+        return () if self.buffer.address is None else (self.buffer.address,)
 
 
 @dataclass(eq=False)
@@ -248,6 +252,16 @@ def find_stores(block: Sequence[Statement]) -> list[Element]:
 def find_accesses(statement: Statement) -> list[Element]:
     """Its own loads, and what it stores to."""
     return find_loads(statement) + ([statement.target] if isinstance(statement, Store) else [])
+
+
+def list_arrays(block: Sequence[Statement]) -> list[Buffer]:
+    """Those that its statements access or take as operands, each once."""
+    found: list[object] = []
+    for statement in descend(block):
+        found += (each.buffer for each in find_accesses(statement))
+        operands = statement.operands if isinstance(statement, Op) else ()
+        found += (each.buffer if isinstance(each, Window) else each for each in operands)
+    return list(dict.fromkeys(each for each in found if isinstance(each, Buffer)))
 
 
 def list_written(statement: Statement) -> list[Buffer]:

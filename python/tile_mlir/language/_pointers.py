@@ -1,0 +1,58 @@
+"""Tensors at addresses, and pointers to elements."""
+
+import math
+from typing import Any
+
+from tile_mlir._frontend.tracing.allocations import view
+from tile_mlir._frontend.tracing.annotations import place_tensor
+from tile_mlir._frontend.tracing.copies import hold_region
+from tile_mlir._frontend.tracing.trace import pin
+from tile_mlir._frontend.tree.buffers import Buffer, Element, Pointer, find_offset
+from tile_mlir._frontend.tree.expressions import as_integer, is_vector
+from tile_mlir._frontend.tree.integers import are_equal
+from tile_mlir._support.places import refuse
+
+
+def make_tensor(ptr: Any, shape: Any, dtype: Any = "float32", strides: Any = None) -> Buffer:
+    """The tensor at an address. Accesses are checked against `shape`, but nothing checks that."""
+    if isinstance(ptr, Pointer):
+        raise refuse(f"{ptr} is no number, so no tensor can start there; use T.view or a slice")
+    return (view if isinstance(ptr, Buffer) else place_tensor)(ptr, shape, dtype, strides)
+
+
+def make_tensor_from_addr(
+    addr: Any,
+    shape: Any,
+    dtype: Any = "float32",
+    strides: Any = None,
+    storage_scope: str = "global",
+) -> Buffer:
+    if storage_scope != "global":
+        raise refuse(f"only global memory has addresses, found {storage_scope!r}; use T.view")
+    return make_tensor(addr, shape, dtype, strides)
+
+
+def address_of(obj: Any) -> Pointer:
+    """Of an element, or of the first of an array or a slice."""
+    region = hold_region(obj.split()[0] if is_vector(obj) else obj)
+    return Pointer(Element(region.buffer, region.origin))
+
+
+def access_ptr(
+    base: Any,
+    access_type: str | int = "r",
+    *extents: Any,
+    offset: Any = 0,
+    extent: Any = None,
+    ignore_last_ndim: int = 0,
+) -> Pointer:
+    """`address_of`, moved on by `offset` elements. Its user decides what is accessed."""
+    if access_type not in ("r", "w", "rw", 1, 2, 3):
+        raise refuse(f"the access must be 'r', 'w' or 'rw', found {access_type!r}")
+    first = address_of(base).element
+    array, kept = first.buffer, len(first.operands) - ignore_last_ndim
+    first = Element(array, [as_integer(n if d < kept else 0) for d, n in enumerate(first.operands)])
+    if are_equal(offset, 0):
+        return Pointer(first)
+    line = view(array, [math.prod(array.shape)])
+    return Pointer(Element(line, [pin(find_offset(first) + offset)]))

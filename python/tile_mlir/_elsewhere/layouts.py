@@ -6,9 +6,15 @@ from typing import Any
 from tile_mlir._frontend.tree.dtypes import BY_NAME, as_dtype
 from tile_mlir._support.names import find_name
 from tile_mlir._support.places import refuse
-from tile_mlir.layout import make_linear_layout, make_swizzled_layout
+from tile_mlir.layout import get_swizzle_layout, make_mma_swizzle_layout
 
-__all__ = ["GROUP_CONFIG", "get_e_factor", "get_e_replicate_factor", "make_mma_swizzle_layout"]
+__all__ = [
+    "GROUP_CONFIG",
+    "get_e_factor",
+    "get_e_replicate_factor",
+    "get_swizzle_layout",
+    "make_mma_swizzle_layout",
+]
 __getattr__ = functools.partial(find_name, "tilelang.cuda.intrinsics")
 
 # For each type of a sparse operand, the elements that a group keeps, and the group's size.
@@ -18,10 +24,6 @@ GROUP_CONFIG = {BY_NAME["float32"]: (1, 2)} | {
 }
 # Two positions of two bits each.
 _METADATA_BITS_PER_GROUP = 4
-
-
-def make_mma_swizzle_layout(shared_buf: Any, is_smooth: bool = False) -> Any:
-    return make_linear_layout(shared_buf) if is_smooth else make_swizzled_layout(shared_buf)
 
 
 def get_e_factor(a_dtype: Any, meta_dtype: Any) -> int:

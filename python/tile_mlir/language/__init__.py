@@ -69,6 +69,7 @@ from tile_mlir.language._hints import evaluate as evaluate
 from tile_mlir.language._hints import likely as likely
 from tile_mlir.language._hints import reads as reads
 from tile_mlir.language._hints import ws_op as ws_op
+from tile_mlir.language._layouts import annotate_layout as annotate_layout
 from tile_mlir.language._loops import Parallel as Parallel
 from tile_mlir.language._loops import Persistent as Persistent
 from tile_mlir.language._loops import Pipelined as Pipelined
@@ -140,7 +141,6 @@ from tile_mlir.language._storage import alloc_global as alloc_global
 from tile_mlir.language._storage import alloc_local as alloc_local
 from tile_mlir.language._storage import alloc_shared as alloc_shared
 from tile_mlir.language._storage import alloc_var as alloc_var
-from tile_mlir.language._storage import annotate_layout as annotate_layout
 from tile_mlir.language._storage import reshape as reshape
 from tile_mlir.language._structure import Buffer as Buffer
 from tile_mlir.language._structure import FragmentBuffer as FragmentBuffer

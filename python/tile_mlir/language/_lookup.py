@@ -11,7 +11,7 @@ from tile_mlir._support.places import here, refuse_name
 OUT_OF_SCOPE = {
     "injects CUDA C++; write the code as a T.macro": "import_source CUDASourceCodeKernel",
     "is for Blackwell; use T.gemm into a T.alloc_fragment": (
-        r"\w*(tcgen05|TCGEN05|tmem|umma)\w* TensorCoreIntrinEmitterSM120 mma_gemm_blockscaled "
+        r"\w*(tcgen05|TCGEN05|tmem|umma(?!x))\w* TensorCoreIntrinEmitterSM120 mma_gemm_blockscaled "
         "ptx_mma_block_scale make_blockscaled_gemm_layout"
     ),
     "is for Blackwell; use T.Persistent or T.PersistentTileScheduler": r"clc_\w+",

@@ -60,10 +60,11 @@ def Parallel(
     """Independent iterations, which the block's threads share."""
     if not extents:
         raise refuse("T.Parallel needs an extent")
+    layout = loop_layout or (annotations or {}).get("parallel_loop_layout")
 
     @contextmanager
     def enter() -> Iterator[Any]:
-        with control.parallel(extents) as counters:
+        with control.parallel(extents, layout) as counters:
             yield one_or_all(counters)
 
     return Loop(enter, jumps=("continue",))

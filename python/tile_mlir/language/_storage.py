@@ -1,6 +1,5 @@
 """Allocating arrays, and seeing them in another shape."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from tile_mlir._frontend.tracing.allocations import Reference, allocate, declare_variable, view
@@ -51,7 +50,3 @@ def alloc_var(dtype: Any, init: Any = None, scope: str = "local.var") -> Referen
 
 def reshape(src: Buffer, shape: Any) -> Buffer:
     return view(src, shape)
-
-
-def annotate_layout(layout_map: Mapping[Buffer, Any]) -> None:
-    """A hint, which has no effect. A tensor keeps its own order in every kernel."""

@@ -10,6 +10,7 @@ from tile_mlir._frontend.tracing import functions
 from tile_mlir._frontend.tracing.allocations import describe
 from tile_mlir._frontend.tracing.annotations import ArrayKind
 from tile_mlir._frontend.tracing.control import make_counter, one_or_all
+from tile_mlir._frontend.tracing.ownership import assign_layouts
 from tile_mlir._frontend.tracing.trace import current, current_launch, inside, record
 from tile_mlir._frontend.tree.buffers import Buffer as _Buffer
 from tile_mlir._frontend.tree.dtypes import as_dtype, boolean
@@ -90,6 +91,7 @@ def Kernel(
     launch.thread.name = "thread"
     with inside(launch, launch.body):
         yield one_or_all(counters)
+    assign_layouts(launch)
 
 
 def use_swizzle(panel_size: int, order: str = "row", enable: bool = True) -> None:

@@ -47,7 +47,9 @@ def copy(
     loop_layout: Any = None,
 ) -> None:
     """Converts the type. A point such as `A[i, j]` takes the other side's extents."""
-    copies.copy(src, dst, disable_tma or bool((annotations or {}).get("disable_tma")))
+    given = annotations or {}
+    layout = loop_layout or given.get("parallel_loop_layout")
+    copies.copy(src, dst, disable_tma or bool(given.get("disable_tma")), layout=layout)
 
 
 def fill(buffer: Any, value: Any, annotations: Any = None) -> None:

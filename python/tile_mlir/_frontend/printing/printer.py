@@ -12,7 +12,7 @@ from tile_mlir._frontend.tree.expressions import Counter, Expr, Size, as_expr, c
 from tile_mlir._frontend.tree.function import Function, Parameter
 from tile_mlir._frontend.tree.integers import Count
 from tile_mlir._frontend.tree.sizes import Measure, list_measures, solve
-from tile_mlir._frontend.tree.statements import find_stores, list_arrays
+from tile_mlir._frontend.tree.statements import Launch, descend, find_stores, list_arrays
 
 
 def _describe_memory(tensor: Buffer) -> Buffer:
@@ -45,6 +45,8 @@ class _FunctionPrinter:
         )
         tensors = (each for each in list_arrays(function.body) if each.space == "global")
         self._views = [each for each in tensors if each.base is not each]
+        for launch in (each for each in descend(function.body) if isinstance(each, Launch)):
+            self._views += (each.view for each in launch.relocations.values())
 
     def _spell_parameter(self, parameter: Parameter, value: Value) -> str:
         attributes = f"tile.name = {quote(parameter.name)}"

@@ -23,6 +23,7 @@ from tile_mlir._frontend.tree.expressions import (
     walk,
 )
 from tile_mlir._frontend.tree.integers import is_position
+from tile_mlir._frontend.tree.relocations import Relocation
 from tile_mlir._frontend.tree.words import load_from_words, store_to_words
 
 INDEX = "index"
@@ -72,6 +73,8 @@ class ScalarPrinter:
         # Trees that read, as the current statement has evaluated them.
         self._reads: dict[tuple[int, bool], Value] = {}
         self._is_assuming = False
+        # Those of the kernel that is being printed.
+        self.relocations: dict[Buffer, Relocation] = {}
         # Keeps alive what is known by its `id`.
         self._seen: list[Expr] = []
 
@@ -320,8 +323,18 @@ class ScalarPrinter:
             self._reads = outer
         return result
 
+    def find_relocation(self, array: Buffer) -> Relocation | None:
+        relocation = self.relocations.get(array.base)
+        if relocation and relocation.tensor is not array:
+            raise self.writer.place.refuse(
+                f"{relocation.tensor} has a layout, so this kernel cannot also use a view of it"
+            )
+        return relocation
+
     def address(self, element: Element, options: str = "") -> str:
         """What follows the value in an op that accesses an element."""
+        if relocation := self.find_relocation(element.buffer):
+            element = relocation.apply(element)
         array, indices = self.array(element.buffer), element.operands
         if element.buffer.is_variable:
             if isinstance(indices[0], Const) and indices[0].value == 0:

@@ -106,7 +106,7 @@ class StatementPrinter:
             part = f"{tile}[{self._scalars.indices(window.origin)}] along {list(window.along)}"
             tile = self._writer.compute(f"tile.slice {part} : {tile.type} to {own}", own)
         own = spell_type(window.buffer, window.shape)
-        if own == tile.type:
+        if own == tile.type or (window.origin is None and window.shape == window.buffer.shape):
             return tile
         return self._writer.compute(f"tile.view {tile} : {tile.type} to {own}", own)
 
@@ -117,7 +117,12 @@ class StatementPrinter:
             return self._scalars.index(operand.value)
         if isinstance(operand, Window):
             return self._print_window(operand)
-        return self._scalars.array(operand)
+        relocation = self._scalars.find_relocation(operand)
+        if relocation and relocation.layout:
+            raise self._writer.place.refuse(
+                f"this op cannot follow the layout of {operand}; give that before a T.copy of it"
+            )
+        return self._scalars.array(relocation.view if relocation else operand)
 
     def _print_op(self, op: Op) -> None:
         operands = map(self._print_operand, op.operands)
@@ -175,7 +180,8 @@ class StatementPrinter:
             stop.value if isinstance(stop := each.stop, Const) else self._scalars.index(stop)
             for each in loop.counters
         ]
-        with self._writer.region(f"tile.parallel ({join(counters)}) in ({join(extents)})"):
+        layout = f" layout({loop.layout})" if loop.layout else ""
+        with self._writer.region(f"tile.parallel ({join(counters)}) in ({join(extents)}){layout}"):
             self._bind_counters(loop.counters, counters)
             self.print_block(loop.body)
 
@@ -245,6 +251,7 @@ class StatementPrinter:
             with self._writer.region(f"tile.simt ({join(thread)})"):
                 self._bind_counters([launch.thread], thread)
                 self._launch = launch
+                self._scalars.relocations = launch.relocations
                 self._make_tensors(launch)
                 self.print_block(launch.body)
                 self._launch = None

@@ -124,6 +124,7 @@ def spell_type(buffer: Buffer, shape: Sequence[int] | None = None) -> str:
     sizes = shape or (() if buffer.is_variable else buffer.shape)
     shaped = "x".join([*spell(sizes), spell_element(buffer)])
     if buffer.space != "global":
-        return f"!tile.{buffer.space}<{shaped}>"
-    layout = buffer.given_strides and f", strided<[{join(spell(buffer.given_strides))}]>"
-    return f"memref<{shaped}{layout or ''}>"
+        layout = f", {buffer.layout}" if buffer.layout and shape is None else ""
+        return f"!tile.{buffer.space}<{shaped}{layout}>"
+    strides = buffer.given_strides and f", strided<[{join(spell(buffer.given_strides))}]>"
+    return f"memref<{shaped}{strides or ''}>"

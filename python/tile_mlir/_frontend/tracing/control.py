@@ -21,6 +21,7 @@ from tile_mlir._frontend.tree.expressions import (
     select,
 )
 from tile_mlir._frontend.tree.integers import as_count, get_limits, is_position
+from tile_mlir._frontend.tree.layouts import Fragment
 from tile_mlir._frontend.tree.statements import (
     Block,
     For,
@@ -155,11 +156,13 @@ def serial(start: Any, stop: Any, step: Any = 1, stages: int | None = None) -> I
 
 
 @contextmanager
-def parallel(given: Sequence[Any]) -> Iterator[list[Expr]]:
+def parallel(given: Sequence[Any], layout: Any = None) -> Iterator[list[Expr]]:
     current_launch("T.Parallel")
+    if layout is not None and not isinstance(layout, Fragment):
+        raise refuse(f"a loop's layout must be a T.Fragment, found {layout!r}")
     extents = [as_count(pin(each)) for each in given]
     stops = [_as_signed(each) if isinstance(each, Expr) else max(each, 1) for each in extents]
-    loop = record(Parallel([make_counter(0, stop) for stop in stops]))
+    loop = record(Parallel([make_counter(0, stop) for stop in stops], layout))
     is_empty = any(isinstance(each, int) and each < 1 for each in extents)
     with inside(loop, loop.body), only_if(not is_empty):
         yield list(loop.counters)

@@ -115,7 +115,9 @@ def pair(source: Any, dest: Any) -> tuple[Region, Region]:
     return a, b
 
 
-def for_each(regions: Sequence[Region], act: Callable[..., Any], is_shared: bool = False) -> None:
+def for_each(
+    regions: Sequence[Region], act: Callable[..., Any], is_shared: bool = False, layout: Any = None
+) -> None:
     """Calls `act` with an element of each region, for the offsets that all of them have.
 
     Each thread takes all elements of a local array, unless the work `is_shared` among them.
@@ -131,7 +133,7 @@ def for_each(regions: Sequence[Region], act: Callable[..., Any], is_shared: bool
         extents.append(least)
     with ExitStack() as loops:
         if extents and (is_shared or not any(each.buffer.space == "local" for each in regions)):
-            offsets = loops.enter_context(parallel(extents))
+            offsets = loops.enter_context(parallel(extents, layout))
         else:
             offsets = [loops.enter_context(serial(0, extent)) for extent in extents]
         act(*(region.at(offsets) for region in regions))
@@ -141,11 +143,17 @@ def converts_natively(source: DType, dest: DType) -> bool:
     return source is dest or (source.is_signed and dest.is_signed)
 
 
+def _is_scattered(array: Buffer) -> bool:
+    """Whether it is a tensor whose layout does more than reorder its dimensions."""
+    relocation = current_launch("this op").relocations.get(array.base)
+    return relocation is not None and relocation.layout is not None
+
+
 def _has_tile_op(*regions: Region) -> bool:
     return (
         current().find_owner(Parallel) is None
         and any(each.buffer.is_tile for each in regions)
-        and not any(each.is_empty for each in regions)
+        and not any(each.is_empty or _is_scattered(each.buffer) for each in regions)
         and all(each.buffer.space != "local" and each.dtype.lanes == 1 for each in regions)
         and all(isinstance(extent, int) for each in regions for extent in each.shape)
     )
@@ -194,7 +202,14 @@ def _find_pad(tensor: Buffer) -> Expr | int:
     return next(pads, 0)
 
 
-def copy(source: Any, dest: Any, disable_tma: bool = False, notice: Notice | None = None) -> None:
+def copy(
+    source: Any,
+    dest: Any,
+    disable_tma: bool = False,
+    notice: Notice | None = None,
+    layout: Any = None,
+) -> None:
+    """`layout` is for the loop, if it becomes one. The threads of a `tile.copy` cannot be seen."""
     a, b = pair(*_match_inner(source, dest))
     # A tile is rounded in place, so that its load can still be asynchronous.
     can_finish = not _needs_rounding(a.dtype, b.dtype) or (b.buffer.is_tile and not notice)
@@ -206,7 +221,7 @@ def copy(source: Any, dest: Any, disable_tma: bool = False, notice: Notice | Non
     loads = a.buffer.space == "global" and b.buffer.space != "global"
     if loads and any(isinstance(n, Expr) for n in a.shape):
         fill(b, _find_pad(a.buffer))
-    for_each([b, a], Element.store)
+    for_each([b, a], Element.store, layout=layout)
 
 
 def fill(dest: Any, value: Any) -> None:

@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 from tile_mlir._frontend.tree.buffers import Buffer, Element
 from tile_mlir._frontend.tree.expressions import Const, Counter, Expr, Var, walk
+from tile_mlir._frontend.tree.layouts import Fragment
+from tile_mlir._frontend.tree.relocations import Relocation
 from tile_mlir._support.places import Place
 
 
@@ -172,6 +174,10 @@ class For(Nest):
 class Parallel(Nest):
     """Its counters run from 0."""
 
+    given_layout: Fragment | None = None
+    # Its attribute, if it has one.
+    layout: str = ""
+
 
 @dataclass(eq=False)
 class Launch(Nest):
@@ -189,6 +195,9 @@ class Launch(Nest):
     cluster: tuple[int, ...] = ()
     # For each group, the arrivals that each of its barriers waits for.
     mbarriers: dict[Buffer, list[int]] = field(default_factory=dict)
+    # What T.annotate_layout has said of fragments, and of tensors by their allocations.
+    layouts: dict[Buffer, Fragment] = field(default_factory=dict)
+    relocations: dict[Buffer, Relocation] = field(default_factory=dict)
 
 
 @dataclass(eq=False)

@@ -66,6 +66,32 @@ def test_repeated_fragment():
     assert (given(9, 27), given.get_output_shape(), given.get_thread_size()) == ([3], [4], 128)
 
 
+def test_derived_layouts():
+    given = T.Layout((4, 8), lambda i, j: [j, i]).repeat(1, 2).expand(3)
+    assert given.is_equal(T.Layout((3, 4, 16), lambda s, i, j: [s, j // 8, j % 8, i]))
+    assert not given.is_equal(T.Layout((3, 4, 16), lambda s, i, j: [s, j % 2, j // 2, i]))
+    assert given.map_linearized_forward_index([1, 2, 11]) == 64 + 32 + 3 * 4 + 2
+
+
+def test_a_captured_layout_is_no_changing_state():
+    given, traces = T.Fragment((128,), lambda i: (i // 2 + i % 2 * 64, 0)), []
+
+    @tile_mlir.jit
+    def note(Y):
+        Y: T.Tensor((2, 128), "int32")
+        with T.Kernel(1):
+            for row in range(2):
+                for i in T.Parallel(128, loop_layout=given):
+                    Y[row, i] = T.get_thread_binding() + given.map_forward_thread([i])[0]
+        traces.append(None)
+
+    y = np.zeros((2, 128), np.int32)
+    for _ in range(3):
+        note(y)
+    assert_array_equal(y, [2 * count(2, 64).T.ravel()] * 2)
+    assert len(traces) == 1
+
+
 def test_each_replica_runs_the_iteration():
     given = T.Fragment((64,), lambda i: (i // 2, i % 2)).replicate(2)
 

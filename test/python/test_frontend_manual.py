@@ -176,10 +176,11 @@ def test_a_name_lasts_into_a_later_block_of_its_role():
         tilelang.compile(names_across_blocks(0))
 
 
-def test_clusters():
+@pytest.mark.parametrize("launch", [T.ClusterKernel, T.Kernel])
+def test_clusters(launch):
     @T.prim_func
     def main(X: T.Tensor((4, 2, 64), "float"), Y: T.Tensor((4, 2, 64), "float")):
-        with T.ClusterKernel(4, 2, cluster_dims=(2, 2, 1)) as (bx, by):
+        with launch(4, 2, cluster_dims=(2, 2, 1)) as (bx, by):
             for i in T.Parallel(64):
                 X[bx, by, i] += T.block_rank_in_cluster()
             T.cluster_arrive()

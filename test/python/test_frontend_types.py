@@ -166,6 +166,15 @@ def test_powers_of_two(allocate):
     assert_array_equal(run(kernel, codes.view(ml_dtypes.float8_e8m0fnu)).view(np.uint8), codes + 2)
 
 
+def test_infinity_of_eight_bits():
+    @T.prim_func
+    def kernel(Y: T.Tensor((8,), T.float8_e5m2)):
+        with T.Kernel(1):
+            T.fill(Y, T.infinity(T.float8_e5m2))
+
+    assert_array_equal(run(kernel).astype(np.float32), np.full(8, np.inf))
+
+
 @pytest.mark.parametrize("allocate", ALLOCATORS)
 def test_float64(allocate):
     @T.prim_func

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from tile_mlir._frontend.tracing.functions import PrimFunc
 from tile_mlir._jit.params import KernelParam, adapt, describe
 from tile_mlir._jit.plan import Plan
+from tile_mlir._jit.targets import ChipName
 from tile_mlir._runtime.arrays import View, make_example
 from tile_mlir._runtime.kernel import Kernel
 from tile_mlir._runtime.repeats import describe_layouts
@@ -73,6 +74,7 @@ class JITKernel(Kernel):
         if folder := plan.settings.debug_folder:
             _write(Path(folder, f"{func.name}.mlir"), self.mlir)
         super().__init__(f"<{func.name}>", self.mlir.encode(), plan.options)
+        self.target = ChipName(self.target)
         if folder:
             _write(Path(folder, f"{func.name}.s"), self.assembly)
         for argument, parameter in zip(self._arguments, func.params, strict=True):

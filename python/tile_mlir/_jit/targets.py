@@ -161,6 +161,18 @@ class Target:
         return hash(_read(self))
 
 
+class ChipName(str):
+    """A kernel's `target`, which also answers as the `Target` of that chip."""
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(_get_kind(self))
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        return Target(str(self)).attrs
+
+
 def get_capability(chip: str) -> tuple[int, int]:
     """The compute capability in the name of one of NVIDIA's chips."""
     return divmod(int(chip[3:].rstrip("af")), 10)

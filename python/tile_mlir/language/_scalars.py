@@ -16,6 +16,7 @@ from tile_mlir._frontend.tree.dtypes import (
     float32,
     int32,
     promote,
+    uint8,
 )
 from tile_mlir._frontend.tree.expressions import (
     Const,
@@ -136,7 +137,8 @@ def infinity(dtype: Any) -> Expr:
     own = as_dtype(dtype)
     if not own.is_float or (own.is_narrow_float and own != "float8_e5m2"):
         raise refuse(f"{own} has no infinity")
-    return Const(math.inf, float32 if own.is_float8 else own)
+    # A conversion to 8 bits would saturate.
+    return reinterpret(Const(0x7C, uint8), own) if own.is_float8 else Const(math.inf, own)
 
 
 def max_value(dtype: Any) -> Expr:

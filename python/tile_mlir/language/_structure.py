@@ -74,9 +74,22 @@ def empty(*shape: Any, dtype: Any = "float32") -> _Buffer:
     return tensor
 
 
+def _form_clusters(launch: Launch, cluster_dims: Any) -> None:
+    shape = [as_constant(each, "a cluster's size") for each in as_shape(cluster_dims)]
+    rank = len(launch.counters)
+    if any(each != 1 for each in shape[rank:]):
+        raise refuse(f"a cluster of {shape} has more dimensions than its grid")
+    launch.cluster = (*shape, 1, 1, 1)[:rank]
+    launch.is_manual = True
+
+
 @contextmanager
 def Kernel(
-    *blocks: Any, threads: Any = None, prelude: Any = None, name: str | None = None
+    *blocks: Any,
+    threads: Any = None,
+    prelude: Any = None,
+    cluster_dims: Any = None,
+    name: str | None = None,
 ) -> Iterator[Any]:
     """Runs the body on a grid of one to three dimensions, and gives the block's numbers."""
     if prelude:
@@ -89,6 +102,8 @@ def Kernel(
     counters = [make_counter(0, count) for count in blocks or [1]]
     launch = record(Launch(counters, shape, make_counter(0, math.prod(shape))))
     launch.thread.name = "thread"
+    if cluster_dims is not None:
+        _form_clusters(launch, cluster_dims)
     with inside(launch, launch.body):
         yield one_or_all(counters)
     assign_layouts(launch)

@@ -19,7 +19,7 @@ from tile_mlir._frontend.tree.expressions import (
     select,
     walk,
 )
-from tile_mlir._frontend.tree.integers import Count, as_constant, as_count, as_shape
+from tile_mlir._frontend.tree.integers import Count, are_equal, as_constant, as_count, as_shape
 from tile_mlir._support.places import refuse
 
 
@@ -131,6 +131,27 @@ class Layout:
     def __call__(self, *indices: Any) -> list[Count]:
         return self.map_forward_index(indices)
 
+    def map_linearized_forward_index(self, indices: Sequence[Any]) -> Count:
+        """The element's offset in the dense array."""
+        offset: Any = 0
+        for index, extent in zip(self(*indices), self.get_output_shape(), strict=True):
+            offset = offset * extent + index
+        return as_count(offset)
+
+    def get_linearized_forward_index(self) -> Count:
+        return self.map_linearized_forward_index(self.variables)
+
+    def _tabulate(self) -> list[list[int]]:
+        return tabulate(self.index, self.variables)
+
+    def is_equal(self, other: Layout) -> bool:
+        """Whether both agree at every index."""
+        if not isinstance(other, Layout) or len(self.shape) != len(other.shape):
+            return False
+        return (
+            all(map(are_equal, self.shape, other.shape)) and self._tabulate() == other._tabulate()
+        )
+
     def _derive(self, shape: Sequence[Any], forward_fn: Callable[..., Any]) -> Layout:
         return Layout(shape, None if self.given_index is None else forward_fn)
 
@@ -152,6 +173,10 @@ class Layout:
         """With more dimensions in front, which it leaves as they are."""
         leading = as_shape(leading_shape)
         count = len(leading)
+        if any(isinstance(each, int) and each < 1 for each in leading):
+            raise refuse(f"a layout needs positive extents, found {list(leading)}")
+        if not leading:
+            return self
         return self._derive([*leading, *self.shape], lambda *at: [*at[:count], *self(*at[count:])])
 
     def __repr__(self) -> str:
@@ -187,6 +212,9 @@ class Fragment(Layout):
 
     def get_thread_size(self) -> Count:
         return _find_extent(self.thread, [*self.variables, self.replica])
+
+    def _tabulate(self) -> list[list[int]]:
+        return tabulate([self.thread, *(self.given_index or ())], [*self.variables, self.replica])
 
     def _find_thread(self, indices: Sequence[Any], replica: Any) -> Expr:
         self._check_rank(indices)

@@ -9,6 +9,7 @@ tile_library(TileAnalysis
     Elements.cpp
     Evaluator.cpp
     Gemms.cpp
+    IndexMap.cpp
     Integers/Conditions.cpp
     Integers/Counters.cpp
     Integers/LinearForms.cpp

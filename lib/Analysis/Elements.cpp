@@ -70,7 +70,8 @@ bool tile::isInOwnRegisters(Operation *access) {
   return findRegisterObstacle(access).empty();
 }
 
-std::string tile::findRegisterObstacle(Operation *access) {
+/// It takes each index for a whole variable of the loop, or else for anything.
+static std::string findPlainObstacle(Operation *access) {
   if (isa<AtomicOp>(access))
     return "an atomic cannot update registers";
   if (isa<StoreOp>(access) && !usesEveryVariable(access))
@@ -95,6 +96,31 @@ std::string tile::findRegisterObstacle(Operation *access) {
   return needed.isRenamingOf(own)
              ? ""
              : "other threads hold the elements that are used";
+}
+
+/// The access's map, if that leads each thread to its own registers.
+static std::optional<IndexMap> findOwnMap(Operation *access) {
+  std::optional<IndexMap> map = IndexMap::of(access);
+  if (!map || isa<AtomicOp>(access) ||
+      (isa<StoreOp>(access) && !map->usesEveryDigit()))
+    return std::nullopt;
+  const FragmentLayout &iterations =
+      access->getParentOfType<ParallelOp>().getLayoutAttr().getValue();
+  std::optional<FragmentLayout> needed = map->pushToArray(iterations);
+  if (!needed || iterations.getRegisterCount() > kMaxElementsPerThread ||
+      !needed->isRenamingOf(
+          cast<FragmentType>(getArrayType(access)).getLayout().getValue()))
+    return std::nullopt;
+  return map;
+}
+
+std::optional<IndexMap> tile::findNeededMap(Operation *access) {
+  return findPlainObstacle(access).empty() ? std::nullopt : findOwnMap(access);
+}
+
+std::string tile::findRegisterObstacle(Operation *access) {
+  std::string obstacle = findPlainObstacle(access);
+  return obstacle.empty() || findOwnMap(access) ? "" : obstacle;
 }
 
 /// The dimension along which an array's elements are neighbours, and the most

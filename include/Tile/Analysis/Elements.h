@@ -3,6 +3,7 @@
 #ifndef TILE_ANALYSIS_ELEMENTS_H
 #define TILE_ANALYSIS_ELEMENTS_H
 
+#include "Tile/Analysis/IndexMap.h"
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Dialect/Tile.h"
 
@@ -41,6 +42,8 @@ inline constexpr int64_t kMaxElementsPerThread = 1024;
 /// Whether a load or store of a fragment finds its element in the registers of
 /// every thread that runs it. A store must also reach every replica.
 bool isInOwnRegisters(Operation *access);
+/// The map of an access that is in its own registers only thanks to that map.
+std::optional<IndexMap> findNeededMap(Operation *access);
 /// Why `isInOwnRegisters` is false, or nothing.
 std::string findRegisterObstacle(Operation *access);
 

@@ -72,13 +72,12 @@ static Dependences findDependences(ParallelOp loop) {
 /// Registers have no addresses, so an array that a short loop indexes stays in
 /// them only if that loop is unrolled.
 static void unrollIfIndexingRegisters(scf::ForOp loop) {
-  constexpr int64_t kMaxIterations = 64;
   std::optional<APInt> iterations = loop.getStaticTripCount();
   auto indexesRegisters = [](Operation *op) {
     return WalkResult(
         failure(isElementAccess(op) && usesFragment(op) && !spansTile(op)));
   };
-  if (!iterations || iterations->ugt(kMaxIterations) ||
+  if (!iterations || iterations->ugt(kMaxUnrolledIterations) ||
       !loop.walk(indexesRegisters).wasInterrupted())
     return;
   MLIRContext *context = loop.getContext();
@@ -339,6 +338,25 @@ private:
     return run;
   }
 
+  /// The element that the first thread reaches in this iteration. Every thread
+  /// holds its own in the same register.
+  SmallVector<Value> emitOwnPosition(const IndexMap &map,
+                                     Iteration &iteration) {
+    auto at = llvm::map_to_vector(
+        map.getOffsets(), [&](int64_t offset) { return b.i32(offset); });
+    for (const IndexMap::Piece &piece : map.getPieces()) {
+      std::optional<int> variable = map.findVariable(piece);
+      Value source = variable ? b.i32(iteration.offset[*variable])
+                              : iteration.values.lookup(piece.source);
+      source =
+          source.getType().isIndex() ? b.toI32(source) : b.resize(source, 32);
+      at[piece.dim] = b.add(
+          at[piece.dim], b.mul(b.rem(b.div(source, piece.stride), piece.extent),
+                               piece.weight));
+    }
+    return at;
+  }
+
   void emitAccess(Operation &op, ArrayRef<Iteration *> iterations) {
     Iteration &first = *iterations.front();
     Run run = makeRun(&op, first, first.isReal);
@@ -351,7 +369,14 @@ private:
     if (usesFragment(&op)) {
       TILE_ASSERT(isa<StoreOp>(op) || iterations.size() == 1,
                   "registers are read one by one");
-      results = {emitRegisterAccess(b, run, stored)};
+      auto [entry, isNew] = maps.try_emplace(&op);
+      if (isNew)
+        entry->second = findNeededMap(&op);
+      results = {entry->second
+                     ? emitRegisterAccess(
+                           b, op.getOperand(isa<StoreOp>(op)),
+                           emitOwnPosition(*entry->second, first), stored)
+                     : emitRegisterAccess(b, run, stored)};
     } else if (isa<LoadOp>(op)) {
       results = emitLoad(b, run, std::ssize(iterations));
     } else {
@@ -374,6 +399,7 @@ private:
   int rank;
   int64_t batch;
   Dependences dependences;
+  DenseMap<Operation *, std::optional<IndexMap>> maps;
   tile::Builder b;
   /// The thread's first iteration, in i32.
   SmallVector<Value> base;

@@ -55,6 +55,17 @@ Value tile::emitRegisterAccess(Builder &b, const Run &run, ValueRange stored) {
   return b.when(guard, read, pad).front();
 }
 
+Value tile::emitRegisterAccess(Builder &b, Value fragment, ValueRange position,
+                               ValueRange stored) {
+  Value storage = getStorage(b, fragment);
+  Value number =
+      b.toIndex(emitEncode(b, getLayout(fragment).getRegisters(), position, 1));
+  if (stored.empty())
+    return memref::LoadOp::create(b, storage, number);
+  memref::StoreOp::create(b, stored.front(), storage, number);
+  return {};
+}
+
 /// Combines in pairs, so that the steps do not all wait for one another.
 static Value emitTree(tile::Builder &b, Combiner combiner,
                       ArrayRef<Value> terms) {

@@ -11,6 +11,10 @@ namespace mlir::tile {
 /// `least` holds each bound index, relative to the thread's first element.
 Value emitRegisterAccess(Builder &b, const Run &run, ValueRange stored = {});
 
+/// The same, for the register that holds the element at `position`, in i32.
+Value emitRegisterAccess(Builder &b, Value fragment, ValueRange position,
+                         ValueRange stored);
+
 /// Replaces `reduce` by arithmetic on registers, and shuffles.
 void lowerWarpReduce(WarpReduceOp reduce);
 

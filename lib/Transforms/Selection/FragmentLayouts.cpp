@@ -41,6 +41,9 @@ static void setLayout(Value fragment, const FragmentLayout &layout) {
       << nameOf(fragment) << " becomes " << fragment.getType();
 }
 
+/// Half of what a thread can have.
+static constexpr int64_t kMaxPushedRegisters = 128;
+
 static void spreadFrom(Value fragment);
 static void spreadFrom(ParallelOp loop);
 
@@ -78,10 +81,28 @@ static void spreadFrom(Value fragment) {
     auto loop = user->getParentOfType<ParallelOp>();
     if (loop && isa<LoadOp, StoreOp>(user) && usesEveryVariable(user))
       assign(loop, layout.project(getArrayDims(loop, user)));
+    else if (loop && isa<LoadOp, StoreOp>(user) && !loop.getLayout())
+      if (std::optional<IndexMap> map = IndexMap::of(user))
+        if (std::optional<FragmentLayout> pulled = map->pullToLoop(layout))
+          assign(loop, *pulled);
     if (auto reduce = dyn_cast<ReduceOp>(user);
         reduce && reduce.getSource() == fragment)
       assign(reduce.getDest(), layout.project(reduce.getKeptDims()));
   });
+}
+
+/// The layout that a fragment needs for an access that spans it digit by digit.
+static std::optional<FragmentLayout>
+pushThrough(Operation *access, const FragmentLayout &iterations) {
+  std::optional<IndexMap> map = IndexMap::of(access);
+  if (!map || !map->spansArray() || isa<AtomicOp>(access) ||
+      (isa<StoreOp>(access) && !map->usesEveryDigit()))
+    return std::nullopt;
+  std::optional<FragmentLayout> layout = map->pushToArray(iterations);
+  // A thread that held all of a dimension for that would need many registers.
+  return layout && layout->getRegisterCount() <= kMaxPushedRegisters
+             ? layout
+             : std::nullopt;
 }
 
 static void spreadFrom(ParallelOp loop) {
@@ -92,6 +113,8 @@ static void spreadFrom(ParallelOp loop) {
     for (Operation *use : uses)
       if (spansTile(use))
         assign(fragment, layout.project(getLoopDims(use)));
+      else if (std::optional<FragmentLayout> pushed = pushThrough(use, layout))
+        assign(fragment, *pushed);
 }
 
 static void layOutAccumulators(LaunchOp launch) {

@@ -67,8 +67,8 @@ public:
   LogicalResult run() {
     SmallVector<Operation *> ops = collect<Operation *>(simt);
     for (Operation *op : ops)
-      if (isElementAccess(op) && failed(checkRanges(op)))
-        return failure();
+      if (isElementAccess(op))
+        checkRanges(op);
     for (Operation *op : ops)
       if (failed(checkSigns(op, ops)))
         return failure();
@@ -117,21 +117,22 @@ private:
                : std::nullopt;
   }
 
-  LogicalResult checkRanges(Operation *access) {
+  /// TileLang runs such a kernel, which may never use the value.
+  void checkRanges(Operation *access) {
     ShapedType type = getArrayType(access);
     if (isa<MemRefType>(type))
-      return success();
+      return;
     for (auto [dim, index, extent] :
          llvm::enumerate(getIndices(access), type.getShape()))
       if (std::optional<APInt> reached = findValueOutside(index, extent);
           reached && isAlwaysRun(access))
-        return emitError(access->getLoc())
-               << "the index reaches "
-               << llvm::toString(*reached, 10, /*Signed=*/true)
-               << " in dimension " << dim << " of "
-               << describeArray(getArrayOperand(access).get(), "the array")
-               << " of shape [" << type.getShape() << "]";
-    return success();
+        emitWarning(access->getLoc())
+            << "the index reaches "
+            << llvm::toString(*reached, 10, /*Signed=*/true) << " in dimension "
+            << dim << " of "
+            << describeArray(getArrayOperand(access).get(), "the array")
+            << " of shape [" << type.getShape() << "], where a "
+            << (isa<LoadOp>(access) ? "load gives 0" : "store is dropped");
   }
 
   /// Whether the condition only cuts the last tile short, and so skips no index

@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tile {
@@ -60,8 +61,14 @@ static LogicalResult checkThreadOp(Operation *op) {
   Operation *code = findThreadCode(op);
   if (isa_and_present<SimtOp>(code))
     return success();
-  if (isa<SyncGroupOp>(op))
+  if (auto group = dyn_cast<SyncGroupOp>(op)) {
+    // The stage `source` leaves it in a role, with an id of the hardware.
+    int64_t id = getConstantIntValue(group.getId()).value_or(0) - kMaxRoles;
+    if (!code && op->getParentOfType<RolesOp>() && id >= 1 &&
+        id <= kMaxGroupBarriers)
+      return success();
     return op->emitOpError("must be inside a 'tile.simt'");
+  }
   // The stage `source` leaves warp ops in loops that run iteration n on thread
   // n.
   if (auto loop = op->getParentOfType<ParallelOp>();

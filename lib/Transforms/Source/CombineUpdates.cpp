@@ -2,6 +2,7 @@
 
 #include "Tile/Analysis/Collisions.h"
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/IndexMap.h"
 #include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
@@ -34,6 +35,26 @@ public:
                           Piece{dim, 1, part.low, false}})
         if (piece.extent > 1)
           pieces.push_back(piece);
+  }
+
+  /// Iterations collide along the digits that `map` leaves out.
+  Pieces(ParallelOp loop, const IndexMap &map)
+      : rank(loop.getExtents().size()) {
+    for (auto [dim, extent] : llvm::enumerate(loop.getExtents())) {
+      std::map<int64_t, int64_t, std::greater<>> used;
+      for (const IndexMap::Piece &piece : map.getPieces())
+        if (map.findVariable(piece) == static_cast<int>(dim))
+          used[piece.stride] = piece.extent;
+      int64_t end = extent;
+      for (auto [stride, count] : used) {
+        pieces.append({{dim, stride * count, end / (stride * count), true},
+                       {dim, stride, count, false}});
+        end = stride;
+      }
+      pieces.push_back({dim, 1, end, true});
+    }
+    llvm::erase_if(pieces,
+                   [](const Piece &piece) { return piece.extent == 1; });
   }
 
   bool collides(size_t number) const { return pieces[number].collides; }
@@ -109,7 +130,7 @@ std::optional<Reduction> Reduction::match(const Collision &collision) {
   StoreOp store = collision.store;
   auto load = dyn_cast<LoadOp>(collision.accesses.front());
   Operation *update = store.getValue().getDefiningOp();
-  if (collision.accesses.size() != 2 || !collision.isOneToOne ||
+  if (collision.accesses.size() != 2 ||
       isTensorType(store.getArray().getType()) || !update ||
       !update->hasOneUse() || !load->hasOneUse() ||
       *load->user_begin() != update ||
@@ -221,6 +242,13 @@ static bool fitsFragment(ParallelOp loop, ArrayRef<int64_t> shape) {
              countThreads(loop) * kMaxElementsPerThread / 4;
 }
 
+static bool isInInnerLoop(Operation *access) {
+  Operation *op = access->getParentOp();
+  while (isa<scf::IfOp>(op))
+    op = op->getParentOp();
+  return !isa<ParallelOp>(op);
+}
+
 static LogicalResult resolve(ParallelOp loop, const Collision &collision) {
   StoreOp store = collision.store;
   if (collision.isCertain && isTensorType(store.getArray().getType()))
@@ -230,6 +258,14 @@ static LogicalResult resolve(ParallelOp loop, const Collision &collision) {
                      "atomic, or update a tile and copy that");
   Pieces pieces(loop, collision.parts);
   std::optional<Reduction> reduction = Reduction::match(collision);
+  if (reduction && !collision.isOneToOne) {
+    // The digits that collide need not be neighbours.
+    std::optional<IndexMap> map = IndexMap::of(store);
+    if (map && !isInInnerLoop(store) && !holdsWarpOp(loop))
+      if (Pieces digits(loop, *map); fitsFragment(loop, digits.getExtents()))
+        return reduce(loop, digits, *reduction);
+    reduction.reset();
+  }
   if (holdsWarpOp(loop) && !(reduction && pieces.areWhole()))
     return emitError(
         store.getLoc(),

@@ -162,7 +162,8 @@ static int64_t getRunLength(Operation *access, ParallelOp loop,
 RunShape RunShape::of(Operation *access, Trust trust) {
   auto loop = dyn_cast<ParallelOp>(access->getParentOp());
   if (!loop || !isa<LoadOp, StoreOp>(access) ||
-      isa<FragmentType>(getArrayType(access)))
+      isa<FragmentType>(getArrayType(access)) ||
+      getArrayOperand(access).get().getParentBlock() == loop.getBody())
     return {};
   int64_t step = 1;
   for (const Digit &digit : loop.getLayoutAttr().getValue().getRegisters()) {

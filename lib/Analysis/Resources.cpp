@@ -80,9 +80,30 @@ struct Buffer {
   LiveRange live;
   int64_t bytes;
   int64_t alignment;
+  /// In a manual launch, the role that has it to itself.
+  Block *role;
   int64_t offset = 0;
+
+  /// Roles run side by side, so positions order only the buffers of one.
+  bool isLiveWith(const Buffer &other) const {
+    return role != other.role || live.overlaps(other.live);
+  }
 };
 } // namespace
+
+/// The role that alone uses `tile`, if no access outlasts its op. Otherwise
+/// only the author knows when the tile is dead.
+static Block *findOnlyRole(Value tile) {
+  SmallVector<Operation *> users = getTileUsers(tile);
+  Block *role = getTeamBody(users.front());
+  return llvm::all_of(users,
+                      [&](Operation *user) {
+                        return getTeamBody(user) == role &&
+                               getCompletion(user) == Completion::Immediate;
+                      })
+             ? role
+             : nullptr;
+}
 
 /// The lowest offset at which `buffer` overlaps no buffer of `placed` that is
 /// live at the same time.
@@ -92,8 +113,7 @@ static int64_t findGap(const Buffer &buffer, SmallVector<Buffer> placed) {
   });
   int64_t offset = 0;
   for (const Buffer &other : placed)
-    if (other.live.overlaps(buffer.live) &&
-        other.offset < offset + buffer.bytes)
+    if (other.isLiveWith(buffer) && other.offset < offset + buffer.bytes)
       offset = std::max<int64_t>(
           offset, llvm::alignTo(other.offset + other.bytes, buffer.alignment));
   return offset;
@@ -112,12 +132,13 @@ SharedMemoryPlan tile::planSharedMemory(LaunchOp launch, bool reuse,
       return;
     Value value = op->getResult(0);
     if (std::optional<LiveRange> live = ranges.get(value)) {
-      if (!reuse || launch.getManual() ||
+      Block *role = launch.getManual() ? findOnlyRole(value) : nullptr;
+      if (!reuse || (launch.getManual() && !role) ||
           llvm::is_contained(liveFromStart, value))
         live->first = 0;
       buffers.push_back({plan.offsets.size(), *live,
                          getSharedBytes(value.getType()),
-                         getSharedAlignment(value.getType())});
+                         getSharedAlignment(value.getType()), role});
     }
     plan.offsets.emplace_back(value, 0);
   });
@@ -135,7 +156,7 @@ SharedMemoryPlan tile::planSharedMemory(LaunchOp launch, bool reuse,
     TILE_ASSERT(
         llvm::none_of(placed,
                       [&](const Buffer &other) {
-                        return other.live.overlaps(buffer.live) &&
+                        return other.isLiveWith(buffer) &&
                                other.offset < buffer.offset + buffer.bytes &&
                                buffer.offset < other.offset + other.bytes;
                       }),

@@ -258,7 +258,7 @@ LogicalResult LaunchOp::verifyRegions() {
   WalkResult result = getBody()->walk([](Operation *op) {
     bool isShapeQuery = op->getName().getStringRef() == "memref.dim";
     auto isMemRef = llvm::IsaPred<BaseMemRefType>;
-    if (op->hasTrait<InKernel>() || isShapeQuery ||
+    if (op->hasTrait<InKernel>() || isa<TensorAtOp>(op) || isShapeQuery ||
         (llvm::none_of(op->getOperandTypes(), isMemRef) &&
          llvm::none_of(op->getResultTypes(), isMemRef)))
       return WalkResult::advance();

@@ -37,13 +37,13 @@ LogicalResult ViewOp::verify() {
                        "which is ")
            << source.getElementTypeBitWidth() << " bits, found "
            << getType().getElementTypeBitWidth();
-  auto countBytes = [](ShapedType type) {
-    return type.getNumElements() * getAddressUnit(type);
+  auto countBits = [](ShapedType type) {
+    return type.getNumElements() * getElementBits(type);
   };
   if (source.hasStaticShape() && getType().hasStaticShape() &&
-      countBytes(source) != countBytes(getType()))
-    return emitOpError("needs as many bytes as its source, which has ")
-           << countBytes(source) << ", found " << countBytes(getType());
+      countBits(source) != countBits(getType()))
+    return emitOpError("needs as many bits as its source, which has ")
+           << countBits(source) << ", found " << countBits(getType());
   return failure(failed(verifyKind(*this, source, getType())) ||
                  failed(verifyNewTile(*this, getDynamicExtents())));
 }

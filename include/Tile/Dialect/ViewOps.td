@@ -79,8 +79,7 @@ def Tile_ViewOp : Tile_ViewLikeOp<"view"> {
   let extraClassDeclaration = "Value getViewSource() { return getSource(); }";
 }
 
-def Tile_TensorAtOp : Tile_Op<"tensor_at", [Tile_InKernel, Pure,
-                                            AttrSizedOperandSegments]> {
+def Tile_TensorAtOp : Tile_Op<"tensor_at", [Pure, AttrSizedOperandSegments]> {
   let summary = "A tensor at an address, or another tensor's bytes in a new type";
   let description = [{
     Makes a tensor inside a kernel. It takes one operand for each `?` among the sizes, and

@@ -29,7 +29,7 @@ static LogicalResult checkInput(gpu::GPUFuncOp function) {
   for (Operation *op : collect<Operation *>(function))
     if (op->hasTrait<InKernel>() &&
         (!op->hasTrait<Unstable>() || isa<WarpReduceOp>(op)) &&
-        !op->hasTrait<Manual>() && !isa<SliceOp>(op) &&
+        !op->hasTrait<Manual>() && !isa<SliceOp, SyncGroupOp>(op) &&
         !(isa<GemmOp>(op) && cast<GemmOp>(op).getInstruction()))
       return reportMissingPass(op, "convert-tile-to-gpu");
   if (!function.getKnownBlockSizeAttr())

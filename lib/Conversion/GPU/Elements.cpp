@@ -18,7 +18,7 @@ static Value emitSize(tile::Builder &b, Value array, size_t dim) {
 }
 
 Value tile::emitGuard(Builder &b, const Run &run) {
-  Value array = getArrayOperand(run.origin).get();
+  Value array = run.array;
   Value guard = b.boolean(true);
   IntegerAnalysis integers(run.origin, isa<LoadOp>(run.origin)
                                            ? Trust::Assumptions
@@ -37,7 +37,7 @@ Value tile::emitGuard(Builder &b, const Run &run) {
 /// The memref that holds the run, and the run's indices in it.
 static std::pair<Value, SmallVector<Value>> locate(tile::Builder &b,
                                                    const Run &run) {
-  Value array = getArrayOperand(run.origin).get();
+  Value array = run.array;
   auto shared = dyn_cast<SharedType>(array.getType());
   if (!shared)
     return {array, run.indices};
@@ -65,7 +65,7 @@ SmallVector<Value> tile::emitLoad(Builder &b, const Run &run, int64_t length) {
 void tile::emitStore(Builder &b, const Run &run, ValueRange elements) {
   Value guard = emitGuard(b, run);
   // A run that is aligned only by assumption could cross the tensor's end.
-  Value array = getArrayOperand(run.origin).get();
+  Value array = run.array;
   int64_t length = std::ssize(elements);
   if (length > 1 && isa<MemRefType>(array.getType()) &&
       RunShape::of(run.origin, Trust::Checked).length < length) {
@@ -101,7 +101,7 @@ void tile::emitAsyncCopy(Builder &b, const Run &from, const Run &to,
   b.when(emitGuard(b, to), [&] {
     auto [memory, indices] = locate(b, to);
     Value isInRange = emitGuard(b, from);
-    AsyncCopyOp::create(b, getArrayOperand(from.origin).get(), from.indices,
-                        memory, indices, isInRange, length);
+    AsyncCopyOp::create(b, from.array, from.indices, memory, indices, isInRange,
+                        length);
   });
 }

@@ -14,6 +14,8 @@ struct Run {
   /// The tile op that the run comes from, whose indices the analyses
   /// understand.
   Operation *origin;
+  /// The tensor or tile, which an iteration may have made for itself.
+  Value array;
   /// The indices of the first element.
   SmallVector<Value> indices;
   /// Whether the thread takes part at all.

@@ -331,7 +331,11 @@ private:
   }
 
   static Run makeRun(Operation *access, Iteration &first, Value isActive) {
-    Run run{access, lookUp(getIndices(access), first), isActive, {}};
+    Run run{access,
+            first.values.lookupOrDefault(getArrayOperand(access).get()),
+            lookUp(getIndices(access), first),
+            isActive,
+            {}};
     for (int dim : getLoopDims(access))
       run.least.push_back(dim == FragmentLayout::kNoDim ? 0
                                                         : first.offset[dim]);

@@ -19,7 +19,7 @@ static const FragmentLayout &getLayout(Value fragment) {
 }
 
 Value tile::emitRegisterAccess(Builder &b, const Run &run, ValueRange stored) {
-  Value fragment = getArrayOperand(run.origin).get();
+  Value fragment = run.array;
   Value storage = getStorage(b, fragment);
   ArrayRef<Digit> registers = getLayout(fragment).getRegisters();
   // Registers exist even past the tile's extents, so they need no guard.

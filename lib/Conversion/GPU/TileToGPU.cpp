@@ -66,7 +66,7 @@ static void lowerUniform(Operation *op) {
     b.when(isFirst(), [&] { emitDebugOp(b, op, op->getOperands()); });
     return op->erase();
   }
-  Run run{op, getIndices(op), b.boolean(true),
+  Run run{op, getArrayOperand(op).get(), getIndices(op), b.boolean(true),
           Coordinates(getIndices(op).size(), 0)};
   ValueRange stored = op->getOperands().take_front(isa<LoadOp>(op) ? 0 : 1);
   Value result;

@@ -172,9 +172,8 @@ static LogicalResult convert(gpu::GPUFuncOp function) {
   lowerBitFields(function);
   lowerSmallIntegers(function);
   lowerVotes(function);
-  if (llvm::none_of(collect<Operation *>(function), [](Operation *op) {
-        return op->hasTrait<InKernel>() && !isa<TensorAtOp>(op);
-      }))
+  if (llvm::none_of(collect<Operation *>(function),
+                    [](Operation *op) { return op->hasTrait<InKernel>(); }))
     return success();
   Kernel kernel(function);
   lowerTensorMaps(kernel);

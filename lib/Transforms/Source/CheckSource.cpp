@@ -100,8 +100,9 @@ static LogicalResult check(Operation *op) {
     return failure();
   auto launch = op->getParentOfType<LaunchOp>();
   if (!launch)
-    return isa<PhiloxOp>(op) ? op->emitOpError("must be inside a 'tile.launch'")
-                             : success();
+    return isa<PhiloxOp, TensorAtOp>(op)
+               ? op->emitOpError("must be inside a 'tile.launch'")
+               : success();
   if (failed(checkManualRules(op, launch)))
     return failure();
   if (op->getNumRegions() != 0 && countLevels(op, launch) > kMaxNesting)

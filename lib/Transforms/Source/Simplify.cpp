@@ -43,6 +43,30 @@ static SmallVector<Operation *> collectOwnOps(Operation *function) {
   return own.takeVector();
 }
 
+/// Moves the op that makes `value` before `parent`, with the ops that it needs.
+/// Fails if `value` can change while `parent` runs.
+static LogicalResult hoist(Value value, Operation *parent) {
+  if (!parent->isAncestor(value.getParentBlock()->getParentOp()))
+    return success();
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getNumRegions() != 0 || !isPure(op))
+    return failure();
+  for (Value operand : op->getOperands())
+    if (failed(hoist(operand, parent)))
+      return failure();
+  op->moveBefore(parent);
+  return success();
+}
+
+/// Iterations can share a wide access only to a tensor that they all have.
+static void hoistTensors(Operation *function) {
+  for (TensorAtOp made : collect<TensorAtOp>(function))
+    while (
+        isa<ParallelOp, LoopLikeOpInterface, scf::IfOp>(made->getParentOp()) &&
+        succeeded(hoist(made, made->getParentOp())))
+      ;
+}
+
 static void simplify(Operation *function,
                      const FrozenRewritePatternSet &patterns) {
   GreedyRewriteConfig config;
@@ -67,6 +91,7 @@ struct SimplifyPass : tile::impl::SimplifyPassBase<SimplifyPass> {
     FrozenRewritePatternSet patterns = getPatterns(&getContext());
     for (auto function : collect<FunctionOpInterface>(getOperation()))
       if (holdsLaunch(function)) {
+        hoistTensors(function);
         simplify(function, patterns);
         bool hasChanged = simplifyIntegers(collectOwnOps(function));
         for (LaunchOp launch : collect<LaunchOp>(function))

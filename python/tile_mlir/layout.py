@@ -72,6 +72,7 @@ class PartialFragment(Fragment):
         if combine is not None and (combine < 1 or replicate % combine):
             raise refuse(f"'combine' must divide the {replicate} replicas, found {combine}")
         super().__init__(shape, forward_fn, forward_thread_fn, replicate, forward_index_fn)
+        self.combine_size = combine or replicate
 
 
 def _get_shape(buffer: Any) -> Any:

@@ -62,6 +62,7 @@ def test_repeated_fragment():
     i, j = np.indices((16, 32))
     want = i % 8 * 4 + j % 8 // 2 + i // 8 * 32 + j // 8 % 2 * 64
     assert_array_equal(run(note_threads(given, 128)), want)
+    assert_array_equal(run(note_threads(given.reshape((4, 128)), 128)), want.reshape(4, 128))
     assert given.map_forward_thread([9, 27]) == [want[9, 27]]
     assert (given(9, 27), given.get_output_shape(), given.get_thread_size()) == ([3], [4], 128)
 

@@ -166,6 +166,20 @@ def test_powers_of_two(allocate):
     assert_array_equal(run(kernel, codes.view(ml_dtypes.float8_e8m0fnu)).view(np.uint8), codes + 2)
 
 
+@pytest.mark.parametrize("dtype", [*VALUES, "float8_e4m3fn"])
+def test_maximum_into_a_narrow_type(dtype):
+    @T.prim_func
+    def kernel(X: T.Tensor((8, 4), "float32"), Y: T.Tensor((8,), "float32")):
+        with T.Kernel(1):
+            tile, peaks = T.alloc_fragment((8, 4), dtype), T.alloc_fragment((8,), dtype)
+            T.copy(X, tile)
+            T.reduce_max(tile, peaks)
+            T.copy(peaks, Y)
+
+    x = VALUES.get(dtype, VALUES["int4"])[draw_codes(8, 4)]
+    assert_array_equal(run(kernel, x), x.max(1))
+
+
 def test_infinity_of_eight_bits():
     @T.prim_func
     def kernel(Y: T.Tensor((8,), T.float8_e5m2)):

@@ -174,3 +174,15 @@ def test_a_kernel_describes_itself():
     assert not hasattr(kernel, "adapter")
     with pytest.raises(TileError, match=r"options.py:\d+:\d+: error: out of scope: .*'mlir'"):
         kernel.get_host_source()
+
+
+def test_a_kernel_names_the_kind_of_its_target():
+    @T.prim_func
+    def kernel(X: T.Tensor((1,), "int32")):
+        with T.Kernel(1):
+            X[0] = 1
+
+    for chip, kind in (("sm_80", "cuda"), ("gfx942", "hip")):
+        target = tile_mlir.compile(kernel, target=chip).target
+        assert (target, target.kind.name) == (chip, kind)
+        assert target.attrs["thread_warp_size"] == (32 if kind == "cuda" else 64)

@@ -213,6 +213,7 @@ from tile_mlir.language._words import dp4a as dp4a
 from tile_mlir.language._words import ptx_cp_async as ptx_cp_async
 from tile_mlir.layout import Fragment as Fragment
 from tile_mlir.layout import Layout as Layout
+from tile_mlir.layout import PartialFragment as PartialFragment
 
 __getattr__ = _lookup.find_name
 

@@ -144,10 +144,22 @@ def _stage(region: Region, dtype: DType, is_read: bool) -> Region:
     return as_region(staged)
 
 
+def _stage_result(region: Region, dtype: DType, is_read: bool) -> Region:
+    """An op computes in the type of its result, and the narrowest types have no arithmetic."""
+    if not (region.buffer.is_tile and (region.dtype.is_narrow_float or region.dtype.is_packed)):
+        return _stage(region, dtype, is_read)
+    staged = allocate("fragment", region.shape, dtype)
+    if is_read:
+        copies.copy(region, staged)
+    return as_region(staged)
+
+
 def _find_signed_type(dtype: DType, combiner: str) -> DType:
     """A type in which the signed ops give what `dtype` would."""
-    if dtype is tfloat32:
+    if dtype is tfloat32 or dtype.is_narrow_float:
         return float32
+    if dtype.is_packed:
+        return int32
     if dtype.is_signed or (not combiner.startswith(("max", "min")) and dtype is not boolean):
         return dtype
     if dtype.bits == 64:
@@ -169,7 +181,7 @@ def _reduce(buffer: Any, out: Any, dim: int, combiner: str, is_abs: bool, clear:
             copies.fill(dest, 0)
         return
     dtype = _find_signed_type(dest.dtype, combiner)
-    result = _stage(dest, dtype, not clear)
+    result = _stage_result(dest, dtype, not clear)
     magnitude = " abs" * (is_abs and source.dtype.is_signed)
     text = (
         f"tile.reduce {combiner}{magnitude} {{0}} along {axis} into {{1}}{' clear' * bool(clear)}"
@@ -279,7 +291,7 @@ def _scan(combiner: str, src: Any, dst: Any, dim: int, reverse: bool) -> None:
     if source.is_empty:
         return
     dtype = _find_signed_type(dest.dtype, combiner)
-    result = _stage(dest, dtype, False)
+    result = _stage_result(dest, dtype, False)
     operands = [as_window(_stage(source, dtype, True)), as_window(result, source.shape)]
     text = f"tile.scan {combiner} {{0}} along {axis} to {{1}}{' reverse' * bool(reverse)}"
     record(Op(text + " : {0.type} to {1.type}", operands))

@@ -179,6 +179,22 @@ class Layout:
             return self
         return self._derive([*leading, *self.shape], lambda *at: [*at[:count], *self(*at[count:])])
 
+    def _prepare_reshape(self, shape: Any) -> Callable[[Sequence[Any]], list[Any]]:
+        """Gives what takes indices of `shape` to its own, in row-major order."""
+        sizes = as_shape(shape)
+        if not are_equal(math.prod(sizes), math.prod(self.shape)):
+            raise refuse(f"{self} cannot take the shape {list(sizes)}")
+
+        def convert(at: Sequence[Any]) -> list[Any]:
+            offset = sum(each * math.prod(sizes[dim + 1 :]) for dim, each in enumerate(at))
+            return [offset // math.prod(self.shape[d + 1 :]) % n for d, n in enumerate(self.shape)]
+
+        return convert
+
+    def reshape(self, shape: Any) -> Layout:
+        convert = self._prepare_reshape(shape)
+        return self._derive(shape, lambda *at: self(*convert(at)))
+
     def __repr__(self) -> str:
         return f"the layout of {list(self.shape)}"
 
@@ -262,6 +278,15 @@ class Fragment(Layout):
 
         shape = [size * count for size, count in zip(self.shape, repeats, strict=True)]
         return self._rebuild(shape, self.replicas, thread, index)
+
+    def reshape(self, shape: Any) -> Fragment:
+        convert = self._prepare_reshape(shape)
+        return self._rebuild(
+            shape,
+            self.replicas,
+            lambda at, replica: self._find_thread(convert(at), replica),
+            lambda *at: self(*convert(at)),
+        )
 
     def replicate(self, replicate: int) -> Fragment:
         """The same elements on that many times as many threads."""

@@ -222,5 +222,7 @@ def test_every_cuda_function_compiles_and_runs():
     externs = dict(T._externs._EXTERNS)
     pairs = [name for name in externs if name.endswith(("half2_rn", "162_rn", "2float2"))]
     names = [name for name in externs if externs[name].parameters and "_sync" not in name]
+    # test_frontend_pointers.py runs those that update memory.
+    names = [name for name in names if "pointer" not in externs[name].parameters]
     found = apply([call(n, externs[n].parameters) for n in names], "float32", np.float32([2]))
     assert not np.isnan(found).any()

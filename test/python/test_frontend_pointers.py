@@ -140,6 +140,24 @@ def test_atomics_through_pointers():
     assert_array_equal(run(kernel), [[64, 64, 0], [63, -128, 5]])
 
 
+@pytest.mark.parametrize("suffix", ["", "_block"])
+def test_every_atomic_of_cuda(suffix):
+    results = {"Add": 17, "Sub": 7, "Max": 12, "Min": 5, "And": 4, "Or": 13, "Xor": 9, "Exch": 5}
+
+    @T.prim_func
+    def kernel(Y: T.Tensor((2, 8), "int32")):
+        with T.Kernel(1, threads=64):
+            if T.get_thread_binding() == 0:
+                for n, name in enumerate(results):
+                    Y[1, n] = T.call_extern(
+                        "int32", f"atomic{name}{suffix}", T.address_of(Y[0, n]), 5
+                    )
+
+    y = np.full((2, 8), 12, np.int32)
+    tile_mlir.compile(kernel)(y)
+    assert_array_equal(y, [list(results.values()), [12] * 8])
+
+
 def test_cp_async():
     @T.prim_func
     def kernel(X: T.Tensor((16, 32), "float16"), Y: T.Tensor((16, 32), "float16")):

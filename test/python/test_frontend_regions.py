@@ -190,3 +190,15 @@ def test_mistakes(mistake, message):
 
     with pytest.raises(TileError, match=rf"regions.py:\d+:\d+: error: .*{message}"):
         run(T.prim_func(kernel))
+
+
+@pytest.mark.parametrize("atomic", ["add", "max"])
+def test_a_region_of_one_element_updates_a_whole_region(atomic):
+    @T.prim_func
+    def kernel(X: T.Tensor((4,), "float32"), Y: T.Tensor((20,), "float32")):
+        with T.Kernel(1):
+            getattr(T, f"atomic_{atomic}")(Y[2:18], X[2:3])
+
+    y = np.ones(20, np.float32)
+    tile_mlir.compile(kernel)(np.float32([9, 8, 3, 7]), y)
+    assert_array_equal(y, [1, 1, *[4 if atomic == "add" else 3] * 16, 1, 1])

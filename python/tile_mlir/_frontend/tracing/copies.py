@@ -266,6 +266,9 @@ def _update_each(regions: Sequence[Region], update: Callable[..., Any]) -> None:
 
 
 def update_region(combiner: str, dest: Any, source: Any) -> None:
+    """One value, or a region of one element, updates every element of a larger `dest`."""
+    if isinstance(source, Buffer | Region) and not as_region(source).dims and as_region(dest).dims:
+        source = as_region(source).at([])
     if isinstance(source, Expr | int | float):
         value = pin(source)
         _update_each([hold_region(dest)], lambda target: update_element(combiner, target, value))

@@ -87,10 +87,10 @@ func.func @slice_escapes(%n: index, %c: i1) {
 // -----
 
 !a = !tile.shared<8x8xf32>
-func.func @view_bytes(%n: index) {
+func.func @view_bits(%n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !a
-    // expected-error @+1 {{needs as many bytes as its source, which has 256, found 128}}
+    // expected-error @+1 {{needs as many bits as its source, which has 2048, found 1024}}
     %b = tile.view %a : !a to !tile.shared<8x8xf16>
   }
   return
@@ -130,6 +130,49 @@ func.func @view_escapes(%n: index, %c: i1) {
     %b = tile.view %a : !a to !a
     // expected-error @+1 {{lets a tile escape}}
     %either = arith.select %c, %b, %b : !a
+  }
+  return
+}
+
+// -----
+
+func.func @tensor_with_offset(%n: index, %address: i64) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{needs a type with no offset}}
+    %T = tile.tensor_at %address : i64 to memref<8xf32, strided<[1], offset: 4>>
+  }
+  return
+}
+
+// -----
+
+func.func @tensor_sizes(%n: index, %address: i64) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{needs one operand for each '?' of 'memref<?x?xf32>'}}
+    %T = tile.tensor_at %address sizes(%n) : i64 to memref<?x?xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @tensor_strides(%n: index, %address: i64) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{needs one operand for each '?'}}
+    %T = tile.tensor_at %address : i64 to memref<8x8xf32, strided<[?, 1]>>
+  }
+  return
+}
+
+// -----
+
+func.func @tensor_escapes(%n: index, %address: i64) {
+  tile.launch (%x) in (%n) threads(128) {
+    %T = tile.tensor_at %address : i64 to memref<8xf32>
+    %last = scf.for %k = %x to %n step %n iter_args(%old = %T) -> memref<8xf32> {
+      // expected-error @+1 {{lets a tensor of a kernel escape; choose its address instead}}
+      scf.yield %T : memref<8xf32>
+    }
   }
   return
 }

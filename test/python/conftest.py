@@ -1,5 +1,4 @@
 import ctypes
-import re
 
 import numpy as np
 import pytest
@@ -79,12 +78,7 @@ def jit_here(device, target, monkeypatch):
 def build(device, target):
     """Compiles source text for the device and the chip under test."""
 
-    def build_whole_waves(source, **options):
-        try:
-            return tile_mlir.loads(source, **{"device": device, "target": target} | options)
-        except tile_mlir.TileError as error:
-            if target.startswith("gfx9") and re.search(r"threads must be .*\b64\b", str(error)):
-                pytest.skip("its threads are no whole waves")
-            raise
+    def build_here(source, **options):
+        return tile_mlir.loads(source, **{"device": device, "target": target} | options)
 
-    return build_whole_waves
+    return build_here

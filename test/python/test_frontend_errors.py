@@ -92,7 +92,6 @@ def load(tmp_path):
         ("for i in (1, 2):;   if bx:;     break # here", "Python runs this loop"),
         ("a = [i for i in T.serial(3)] # here", "only a 'for' statement"),
         ("a = 1; while a: # here;   pass", "unrolled this loop 4096 times"),
-        ("for i in T.Parallel(9):;   f[0, i] = 1 # here", "reaches 8 in dimension 1 of 'f'"),
         ("if X[T.get_thread_binding(), 0] < 32:;   T.clear(s) # here", "may depend on the thread"),
         ("X[0, 0] = bx and T.atomic_add(X[1, 1], 1, return_prev=True) # here", "use 'if'"),
     ],
@@ -101,6 +100,17 @@ def test_refused_kernels(load, body, message):
     kernel, place = load(body)
     with pytest.raises(TileError, match=rf"{place}\d+: error: .*{message}"):
         kernel.compile()
+
+
+def test_an_index_outside_a_tile_is_a_warning(load):
+    kernel, place = load(
+        "T.clear(f); for i in T.Parallel(9):;   f[0, i] = i # here; T.copy(f, X[bx * 8, 0])"
+    )
+    x = np.full((64, 64), -1, np.int32)
+    message = "reaches 8 in dimension 1 of 'f' .* where a store is dropped"
+    assert re.search(rf"{place}\d+: warning: .*{message}", kernel.compile().remarks)
+    kernel(x)
+    assert x[:2, :9].tolist() == [[*range(8), -1], [*[0] * 8, -1]]
 
 
 @pytest.mark.parametrize("iteration", ["X[bx, i] = a;   a += 1", "T.clear(b);   a, b = b, a"])

@@ -189,8 +189,10 @@ def test_tf32_keeps_ten_bits_and_the_exponent(build, threads):
         ("f8E4M3FN", 64, 128),
     ],
 )
-def test_cast_accumulator_is_the_next_operand(build, type_, rows, threads):
+def test_cast_accumulator_is_the_next_operand(build, target, type_, rows, threads):
     """Only 16-bit operands lie as an accumulator does."""
+    if target.startswith("gfx9") and threads == 96:
+        threads = 3 * 64  # The rows must divide among the waves.
     tf32 = "tf32" if type_ == "f32" else ""
     body = f"""
         tile.copy %Q[%c0, %c0] to %q

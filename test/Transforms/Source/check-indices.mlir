@@ -10,8 +10,11 @@ func.func @past_the_tile(%X: memref<?xf32>, %v: f32) {
     tile.simt (%t) {
       tile.parallel (%i) in (4) {
         %next = arith.addi %i, %c1 : index
-        // expected-error @below {{the index reaches 4 in dimension 0 of the array of shape [4]}}
+        // expected-warning @below {{the index reaches 4 in dimension 0 of the array of shape [4], where a store is dropped}}
         tile.store %v, %a[%next] : !tile.shared<4xf32>
+        // expected-warning @below {{where a load gives 0}}
+        %loaded = tile.load %a[%next] : !tile.shared<4xf32>
+        tile.store %loaded, %X[%i] : memref<?xf32>
       }
     }
   }

@@ -179,3 +179,61 @@ func.func @warp_reduce_in_float8(%n: index) {
   }
   return
 }
+
+// -----
+
+func.func @scan_shapes(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !tile.shared<8xf32>
+    %b = tile.shared : !tile.shared<4xf32>
+    // expected-error @+1 {{needs tiles of one shape}}
+    tile.scan max %a along 0 to %b : !tile.shared<8xf32> to !tile.shared<4xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @scan_dimension(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !tile.shared<8xf32>
+    // expected-error @+1 {{needs a dimension from 0 to 0, found 1}}
+    tile.scan max %a along 1 to %a : !tile.shared<8xf32> to !tile.shared<8xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @scan_exchange(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !tile.shared<8xi32>
+    // expected-error @+1 {{cannot combine by exchange, which only an atomic can}}
+    tile.scan exchange %a along 0 to %a : !tile.shared<8xi32> to !tile.shared<8xi32>
+  }
+  return
+}
+
+// -----
+
+func.func @reduce_bits_of_floats(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !tile.shared<8xi32>
+    %b = tile.shared : !tile.shared<1xf32>
+    // expected-error @+1 {{combines only integers by or, found 'f32'}}
+    tile.reduce or %a along 0 into %b : !tile.shared<8xi32> into !tile.shared<1xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @reduce_into_four_bits(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !tile.shared<8xi32>
+    %b = tile.shared : !tile.shared<1xi4>
+    // expected-error @+1 {{cannot compute in 'i4'; use a wider type, and copy to it}}
+    tile.reduce add %a along 0 into %b : !tile.shared<8xi32> into !tile.shared<1xi4>
+  }
+  return
+}

@@ -72,3 +72,16 @@ func.func @warp_reduce(%n: index) {
   }
   return
 }
+
+// CHECK-LABEL: @scan
+func.func @scan(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !tile.shared<8x16xi32>
+    %f = tile.fragment : !tile.fragment<8x16xi64>
+    // CHECK: tile.scan max %0 along 1 to %0 : !tile.shared<8x16xi32> to !tile.shared<8x16xi32>
+    tile.scan max %a along 1 to %a : !tile.shared<8x16xi32> to !tile.shared<8x16xi32>
+    // CHECK-NEXT: tile.scan xor %0 along 0 to %1 reverse : {{.*}} to !tile.fragment<8x16xi64>
+    tile.scan xor %a along 0 to %f reverse : !tile.shared<8x16xi32> to !tile.fragment<8x16xi64>
+  }
+  return
+}

@@ -530,3 +530,13 @@ func.func @im2col_padding(%n: index, %X: !X) {
   }
   return
 }
+
+// -----
+
+func.func @atomic_bits_of_floats(%n: index, %T: memref<8xf32>, %v: f32) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{combines only integers by and, found 'f32'}}
+    %old = tile.atomic and %v, %T[%x] : memref<8xf32>
+  }
+  return
+}

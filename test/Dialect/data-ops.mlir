@@ -177,3 +177,17 @@ func.func @im2col(%n: index, %X: memref<?x?x?x8xf16>, %h: index, %w: index) {
   }
   return
 }
+
+// CHECK-LABEL: @bits
+// CHECK-SAME: (%[[T:[^:]*]]: memref<8xi64>, %[[V:[^:]*]]: i64,
+func.func @bits(%T: memref<8xi64>, %v: i64, %n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // CHECK: %[[OLD:.*]] = tile.atomic xor %[[V]], %[[T]]
+    %old = tile.atomic xor %v, %T[%x] : memref<8xi64>
+    // CHECK-NEXT: %[[LAST:.*]] = tile.atomic exchange %[[V]], %[[T]]
+    %last = tile.atomic exchange %v, %T[%x] : memref<8xi64>
+    // CHECK-NEXT: = tile.philox %[[V]], %[[OLD]], %[[LAST]]{{$}}
+    %words:4 = tile.philox %v, %old, %last
+  }
+  return
+}

@@ -381,3 +381,15 @@ module attributes {tile.target = "sm_80"} {
     return
   }
 }
+
+// -----
+
+func.func @narrow_sum_of_f64(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !tile.shared<8x8xf64>
+    %c = tile.fragment : !tile.fragment<8x8xf32>
+    // expected-error @+1 {{needs an f64 accumulator for f64 operands, and only for those}}
+    tile.gemm %a, %a into %c : !tile.shared<8x8xf64>, !tile.shared<8x8xf64> into !tile.fragment<8x8xf32>
+  }
+  return
+}

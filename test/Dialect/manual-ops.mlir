@@ -26,6 +26,8 @@ func.func @controls(%A: memref<64x64xf16>, %i: index) {
       tile.copy %A[%i, %i] to %a notify %b[%i] : memref<64x64xf16> to !a
       // CHECK: tile.arrive %[[B]][%
       tile.arrive %b[%i]
+      // CHECK-NEXT: tile.arrive %[[B]][%{{.*}}] count %
+      tile.arrive %b[%i] count %i
       // CHECK: tile.cluster_arrive
       // CHECK: tile.cluster_wait
       tile.cluster_arrive

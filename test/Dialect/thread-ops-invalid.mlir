@@ -189,3 +189,41 @@ func.func @kernel_writes_host_variable(%n: index, %v: f32) {
   }
   return
 }
+
+// -----
+
+func.func @count_in_parallel_loop(%n: index, %yes: i1) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.parallel (%i) in (8) {
+      // expected-error @+1 {{is run by the whole block, so it cannot be inside a 'tile.parallel'}}
+      %count = tile.count_threads %yes
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @group_of_no_threads(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{whose value is positive}}
+    tile.sync_group %n threads 0
+  }
+  return
+}
+
+// -----
+
+func.func @return_on_the_host() {
+  // expected-error @+1 {{must be inside a 'tile.launch'}}
+  tile.thread_return
+  return
+}
+
+// -----
+
+func.func @fence_on_the_host() {
+  // expected-error @+1 {{must be inside a 'tile.launch'}}
+  tile.fence device
+  return
+}

@@ -49,3 +49,27 @@ func.func @simt(%n: index, %yes: i1) {
   }
   return
 }
+
+// CHECK-LABEL: @barriers_and_fences
+// CHECK-SAME: (%[[N:.*]]: index, %[[YES:.*]]: i1)
+func.func @barriers_and_fences(%n: index, %yes: i1) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.simt (%t) {
+      // CHECK: = tile.count_threads %[[YES]]{{$}}
+      %count = tile.count_threads %yes
+      // CHECK-NEXT: tile.sync_group %[[N]] threads 64{{$}}
+      tile.sync_group %n threads 64
+      // CHECK-NEXT: tile.sync_group %[[N]] threads 96 arrive{{$}}
+      tile.sync_group %n threads 96 arrive
+      // CHECK-NEXT: tile.fence block
+      tile.fence block
+      // CHECK-NEXT: tile.fence device
+      tile.fence device
+      // CHECK-NEXT: tile.fence system
+      tile.fence system
+      // CHECK-NEXT: tile.thread_return{{$}}
+      tile.thread_return
+    }
+  }
+  return
+}

@@ -35,3 +35,15 @@ func.func @view(%n: index) {
   }
   return
 }
+
+// CHECK-LABEL: @tensor_at
+// CHECK-SAME: (%[[N:.*]]: index, %[[ADDRESS:.*]]: i64, %[[BYTES:.*]]: memref<64xi8>)
+func.func @tensor_at(%n: index, %address: i64, %Bytes: memref<64xi8>) {
+  tile.launch (%x) in (%n) threads(128) {
+    // CHECK: = tile.tensor_at %[[BYTES]] : memref<64xi8> to memref<128xi4>
+    %Nibbles = tile.tensor_at %Bytes : memref<64xi8> to memref<128xi4>
+    // CHECK-NEXT: = tile.tensor_at %[[ADDRESS]] sizes(%[[N]]) strides(%[[N]]) : i64 to memref<?x8xf32, strided<[?, 1]>>
+    %Rows = tile.tensor_at %address sizes(%n) strides(%n) : i64 to memref<?x8xf32, strided<[?, 1]>>
+  }
+  return
+}

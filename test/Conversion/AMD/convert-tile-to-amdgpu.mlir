@@ -36,6 +36,20 @@ module attributes {tile.target = "gfx942"} {
       gpu.return
     }
 
+    // No instruction matches, so a loop compares each lane's key.
+    // CHECK-LABEL: @votes
+    // CHECK: rocdl.ballot %arg0 : i64
+    // CHECK: scf.for %{{.*}} to %c64
+    // CHECK: rocdl.ds_bpermute
+    // CHECK: llvm.fence syncscope("wavefront") release
+    // CHECK: llvm.fence syncscope("wavefront") acquire
+    gpu.func @votes(%yes: i1, %key: i32) kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+      %lanes = tile.ballot %yes
+      %peers = tile.match %key : i32
+      tile.sync_warp
+      gpu.return
+    }
+
     // A pad other than +0 keeps its branch.
     // CHECK-LABEL: @guarded
     // CHECK: %[[ZEROS:.*]] = llvm.mlir.addressof @tile.zeros

@@ -53,6 +53,33 @@ gpu.module @barriers_and_roles {
     }
     gpu.return
   }
+
+  // Roles that share a warpgroup give up their registers together, and only then part.
+  // CHECK-LABEL: @shared_warpgroup
+  // CHECK: %[[WARP:.*]] = nvvm.shfl.sync idx
+  // CHECK: nvvm.setmaxregister decrease 40
+  // CHECK: arith.cmpi ult, %[[WARP]], %c5_i32
+  // CHECK-NOT: nvvm.setmaxregister
+  // CHECK: tile.named_barrier {{.*}} threads 128 arrive
+  // CHECK-NOT: nvvm.setmaxregister
+  gpu.func @shared_warpgroup() kernel attributes {known_block_size = array<i32: 256, 1, 1>} {
+    %c9 = arith.constant 9 : index
+    tile.roles threads [128, 32, 96] registers [216, 40, 40] blocks_per_sm 2 {}, {}, {
+      tile.sync_group %c9 threads 128 arrive
+    }
+    gpu.return
+  }
+
+  // CHECK-LABEL: @votes
+  // CHECK: nvvm.vote.sync ballot %c-1_i32, %arg0
+  // CHECK: nvvm.match.sync any %c-1_i32{{.*}}, %arg1
+  // CHECK: nvvm.bar.warp.sync %c-1_i32
+  gpu.func @votes(%yes: i1, %key: i64) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
+    %lanes = tile.ballot %yes
+    %peers = tile.match %key : i64
+    tile.sync_warp
+    gpu.return
+  }
 }
 
 // -----

@@ -80,3 +80,14 @@ func.func @remainder(%n: index, %x: f64, %y: f64) {
   }
   return
 }
+
+// Ten rounds, of two wide products each.
+// CHECK-LABEL: @philox
+// CHECK-COUNT-20: arith.mului_extended
+// CHECK-NOT: {{arith.mul|tile.philox}}
+func.func @philox(%n: index, %key: i64, %counter: i64) {
+  tile.launch (%x) in (%n) threads(32) {
+    %words:4 = tile.philox %key, %counter, %counter
+  }
+  return
+}

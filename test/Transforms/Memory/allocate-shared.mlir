@@ -140,6 +140,30 @@ func.func @small_slots(%n: index) {
   return
 }
 
+// Roles run side by side, so only the tiles that one has to itself take turns.
+// CHECK-LABEL: @within_a_role
+// REUSE: tile.shared_bytes = 3072 :
+// APART: tile.shared_bytes = 4096 :
+// REUSE-NEXT: tile.shared at [[OWN:[0-9]+]] :
+// REUSE-NEXT: tile.shared at [[OWN]] :
+func.func @within_a_role(%n: index, %v: f32) {
+  tile.launch (%x) in (%n) threads(64) manual {
+    %first = tile.shared : !t
+    %second = tile.shared : !t
+    %other = tile.shared : !t
+    %common = tile.shared : !t
+    tile.roles threads [64, 64] {
+      tile.fill %first, %v : !t
+      tile.fill %second, %v : !t
+      tile.fill %common, %v : !t
+    }, {
+      %w = tile.load %common[%x] : !t
+      tile.fill %other, %w : !t
+    }
+  }
+  return
+}
+
 // -----
 
 !t = !tile.shared<128x256xf16, #tile.shared_layout<[256:d1*1, 128:d0*1], swizzle = 0>>

@@ -410,6 +410,22 @@ func.func @workspaces(%n: index, %T: !T, %v: f16) {
   return
 }
 
+// A fence orders what the whole block does to the tensors that the kernel writes.
+// CHECK-LABEL: @fence
+// CHECK: tile.store
+// CHECK-NEXT: tile.barrier
+// CHECK-NEXT: tile.fence device
+// CHECK-NEXT: tile.barrier
+// CHECK-NEXT: tile.load
+func.func @fence(%T: !T, %n: index, %v: f16) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.store %v, %T[%x, %x] : !T
+    tile.fence device
+    %w = tile.load %T[%n, %n] : !T
+  }
+  return
+}
+
 // -----
 
 !s = !tile.shared<8xf32, #tile.shared_layout<[8:d0*1], swizzle = 0>>

@@ -63,6 +63,21 @@ func.func @reversed_halves(%n: index) {
   return
 }
 
+// The first chunk starts from the combiner's identity.
+// CHECK-LABEL: @maximum
+// CHECK-NOT: tile.scan
+// CHECK: arith.maxsi
+// CHECK: tile.parallel {{.*}} in (256)
+// CHECK: %[[START:.*]] = tile.load {{.*}} pad(-2147483648 : i32)
+// CHECK: arith.maxsi %[[START]]
+func.func @maximum(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !long
+    tile.scan max %a along 0 to %a : !long to !long
+  }
+  return
+}
+
 // -----
 
 func.func @not_specialized(%n: index) {

@@ -196,3 +196,65 @@ func.func @wide_function(%n: index, %v: f64) {
   }
   return
 }
+
+// -----
+
+func.func @warp_op_of_no_thread(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{must be inside a 'tile.simt' or a 'tile.threads'}}
+    tile.sync_warp
+  }
+  return
+}
+
+// -----
+
+func.func @return_of_no_thread(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    // expected-error @+1 {{must be inside a 'tile.simt' or a 'tile.threads'}}
+    tile.thread_return
+  }
+  return
+}
+
+// -----
+
+func.func @warp_op_of_an_iteration(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.threads (%t) {
+      tile.parallel (%i) in (128) {
+        // expected-error @+1 {{is in a 'tile.parallel', whose iterations belong to no thread}}
+        tile.sync_warp
+      }
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @named_barrier_outside_simt(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.threads (%t) {
+      // expected-error @+1 {{must be inside a 'tile.simt'}}
+      tile.sync_group %n threads 128
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @tensor_of_the_host(%address: i64) {
+  // expected-error @+1 {{must be inside a 'tile.launch'}}
+  %T = tile.tensor_at %address : i64 to memref<8xf32>
+  return
+}
+
+// -----
+
+func.func @random_words_of_the_host(%seed: i64) {
+  // expected-error @+1 {{must be inside a 'tile.launch'}}
+  %words:4 = tile.philox %seed, %seed, %seed
+  return
+}

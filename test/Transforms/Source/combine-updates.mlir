@@ -139,3 +139,53 @@ func.func @remainder(%Y: memref<?xf32>, %Z: memref<?x?xf32>, %n: index) {
   }
   return
 }
+
+// -----
+
+!sums = !tile.fragment<16xi32>
+
+// The index drops the middle digit of %j, and all of %i.
+// CHECK-LABEL: @several_parts
+// CHECK-NOT: scf.for
+// CHECK: tile.reduce xor
+// CHECK-NOT: scf.for
+// CHECK: tile.parallel {{.*}} in (4, 4)
+// CHECK: arith.xori
+func.func @several_parts(%X: memref<8x64xi32>, %n: index) {
+  %c4 = arith.constant 4 : index
+  %c16 = arith.constant 16 : index
+  tile.launch (%b) in (%n) threads(128) {
+    %sums = tile.fragment : !sums
+    tile.parallel (%i, %j) in (8, 64) {
+      %high = arith.divui %j, %c16 : index
+      %low = arith.remui %j, %c4 : index
+      %start = arith.muli %high, %c4 : index
+      %at = arith.addi %start, %low : index
+      %old = tile.load %sums[%at] : !sums
+      %term = tile.load %X[%i, %j] : memref<8x64xi32>
+      %new = arith.xori %old, %term : i32
+      tile.store %new, %sums[%at] : !sums
+    }
+  }
+  return
+}
+
+// -----
+
+!product = !tile.fragment<1xi32>
+#own = #tile.fragment_layout<registers = [], threads = [128:d0*1]>
+
+func.func @among_warp_ops(%n: index, %v: i32) {
+  %c0 = arith.constant 0 : index
+  tile.launch (%b) in (%n) threads(128) {
+    %product = tile.fragment : !product
+    tile.parallel (%t) in (128) layout(#own) {
+      %factor = tile.shuffle %v, %t : i32
+      %old = tile.load %product[%c0] : !product
+      %new = arith.muli %old, %factor : i32
+      // expected-error @+1 {{among warp ops that keep them from running in order; use an atomic}}
+      tile.store %new, %product[%c0] : !product
+    }
+  }
+  return
+}

@@ -116,6 +116,27 @@ func.func @distributed(%n: index) {
   return
 }
 
+// With a layout, thread t runs the iterations 2t and 2t + 1.
+// CHECK-LABEL: @given_layout
+// CHECK: tile.threads (%[[T:.*]]) {
+// CHECK-NEXT: tile.sync_threads
+// CHECK: %[[OWN:.*]] = arith.remui %[[T]], %c128
+// CHECK: %[[FIRST:.*]] = arith.muli %[[OWN]], %c2
+// CHECK: scf.for %{{.*}} to %c2
+// CHECK: %[[I:.*]] = arith.addi %[[FIRST]],
+// CHECK: tile.print "pair" (%[[I]], %[[T]]
+// CHECK: tile.sync_threads
+func.func @given_layout(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    tile.simt (%t) {
+      tile.parallel (%i) in (256) layout(#tile.fragment_layout<registers = [2:d0*1], threads = [128:d0*2]>) {
+        tile.print "pair" (%i, %t : index, index)
+      }
+    }
+  }
+  return
+}
+
 // -----
 
 func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {

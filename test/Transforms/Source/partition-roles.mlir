@@ -64,6 +64,27 @@ func.func @common_ops(%n: index, %T: !T, %v: f32) {
   return
 }
 
+// The inner range cuts the outer one into two roles, which both run its scalars.
+// CHECK-LABEL: @nested
+// CHECK: tile.roles threads [128, 32, 96] registers [232, 40, 40]
+// CHECK: tile.print "outer"
+// CHECK-NEXT: tile.print "inner"
+// CHECK: tile.print "outer"
+// CHECK-NOT: tile.print
+func.func @nested(%n: index) {
+  tile.launch (%x) in (%n) threads(256) manual {
+    tile.simt (%t) {
+      tile.on_threads 0 to 128 { tile.register_budget 232 }
+      tile.on_threads 128 to 256 {
+        tile.register_budget 40
+        tile.print "outer" (%t : index)
+        tile.on_threads 128 to 160 { tile.print "inner" }
+      }
+    }
+  }
+  return
+}
+
 // -----
 
 func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
@@ -184,6 +205,19 @@ func.func @allocation_not_hoisted(%n: index) {
       // expected-error @below {{needs --tile-specialize to run first}}
       %a = tile.shared : !tile.shared<8xf32>
       tile.on_threads 0 to 128 {}
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %yes: i1) {
+  tile.launch (%x) in (%n) threads(256) manual {
+    tile.simt (%t) {
+      tile.on_threads 0 to 128 {}
+      // expected-error @below {{cannot count the threads of several roles}}
+      %count = tile.count_threads %yes
     }
   }
   return

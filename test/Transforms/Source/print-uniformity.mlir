@@ -77,3 +77,19 @@ func.func @locals(%n: index, %T: memref<?xi32>, %one: i32) {
   }
   return
 }
+
+func.func @warp_ops(%n: index, %v: i32) {
+  tile.launch (%x) in (%n) threads(256) {
+    tile.simt (%t) {
+      %own = arith.cmpi ult, %t, %n : index // expected-remark {{thread}}
+      %lanes = tile.ballot %own // expected-remark-re {{{{^warp$}}}}
+      %sum = tile.reduce_lanes add %v : i32 // expected-remark-re {{{{^warp$}}}}
+      %broadcast = tile.shuffle %v, %n : i32 // expected-remark-re {{{{^warp$}}}}
+      %gathered = tile.shuffle %v, %t : i32 // expected-remark {{thread}}
+      %swapped = tile.shuffle xor %v, %n : i32 // expected-remark {{thread}}
+      %peers = tile.match %v : i32 // expected-remark {{thread}}
+      %count = tile.count_threads %own // expected-remark {{block}}
+    }
+  }
+  return
+}

@@ -34,3 +34,28 @@ func.func @does_not() -> index {
   %two = arith.addi %c1, %c1 : index
   return %two : index
 }
+
+// A tensor leaves the loops and branches in which its address cannot change.
+// CHECK-LABEL: @tensors
+// CHECK:       scf.for
+// CHECK-NEXT:    %[[ADDRESS:.*]] = tile.load
+// CHECK-NEXT:    %[[NEXT:.*]] = arith.addi %[[ADDRESS]]
+// CHECK-NEXT:    tile.tensor_at %[[NEXT]]
+// CHECK-NEXT:    tile.parallel
+// CHECK-NEXT:      scf.if
+// CHECK-NEXT:        tile.store
+func.func @tensors(%Table: memref<?xi64>, %offset: i64, %go: i1, %v: f32, %n: index) {
+  tile.launch (%x) in (%n) threads(32) {
+    scf.for %k = %x to %n step %n {
+      %address = tile.load %Table[%k] : memref<?xi64>
+      tile.parallel (%i) in (64) {
+        scf.if %go {
+          %next = arith.addi %address, %offset : i64
+          %T = tile.tensor_at %next : i64 to memref<64xf32>
+          tile.store %v, %T[%i] : memref<64xf32>
+        }
+      }
+    }
+  }
+  return
+}

@@ -274,3 +274,39 @@ def test_mma_on_local_arrays(dtype, k, target):
     a, b = (sample(count=16 * k) % 7 - 3).reshape(16, k), (sample(count=8 * k) % 5).reshape(k, 8)
     found = tile_mlir.compile(kernel, out_idx=2)(a.astype(dtype), b.astype(dtype))
     assert_array_equal(found, a @ b + 1)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "total"),
+    [("float16", "float16"), ("float8_e4m3fn", "float32"), ("float8_e5m2", "float32")],
+)
+def test_some_warps_sum_mmas_at_offsets_in_their_arrays(dtype, total, target):
+    if target.startswith("gfx") or (dtype != "float16" and target in ("sm_80", "sm_86")):
+        pytest.skip("the chip lacks the instruction")
+    each = 4 // np.dtype(dtype).itemsize
+    k = 8 * each
+
+    @T.prim_func
+    def kernel(
+        A: T.Tensor((48, 2 * k), dtype), B: T.Tensor((2 * k, 8), dtype), C: T.Tensor((48, 8), total)
+    ):
+        with T.Kernel(1, threads=96):
+            row, member = T.get_lane_idx() // 4, T.get_lane_idx() % 4
+            top = T.get_warp_idx() * 16
+            a, b = T.alloc_local((k,), dtype), T.alloc_local((k // 2,), dtype)
+            c = T.alloc_local((8,), total)
+            T.clear(c)
+            for half, part in T.grid(4, each):
+                depth = (half * 4 + member) * each + part
+                b[half * each + part] = B[depth, row]
+                for lower in range(2):
+                    a[(half * 2 + lower) * each + part] = A[top + row + 8 * lower, depth]
+            for step in range(T.get_warp_idx()):
+                operands = a.data, step * k // 2, b.data, step * k // 4, c.data, 4
+                T.ptx_mma(total, f"m16n8k{k}", "row", "col", dtype, dtype, total, *operands, False)
+            for n in range(4):
+                C[top + row + n // 2 * 8, member * 2 + n % 2] = c[4 + n]
+
+    a, b = (sample(count=96 * k) % 7 - 3).reshape(48, -1), (sample(count=16 * k) % 5).reshape(-1, 8)
+    found = tile_mlir.compile(kernel, out_idx=2)(a.astype(dtype), b.astype(dtype))
+    assert_array_equal(found, (a * (np.arange(2 * k) // k < np.arange(48)[:, None] // 16)) @ b)

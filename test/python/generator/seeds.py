@@ -22,13 +22,11 @@ class Result(NamedTuple):
     spoils_worker: bool = False
 
 
-def parse_options(description, folder):
-    parser = argparse.ArgumentParser(description=description)
+def parse_options(description, folder, devices=("sim", "cuda", "hip"), parents=()):
+    parser = argparse.ArgumentParser(description=description, parents=list(parents))
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=1000)
-    parser.add_argument(
-        "--device", action="append", choices=["sim", "cuda", "hip"], help="may be repeated"
-    )
+    parser.add_argument("--device", action="append", choices=devices, help="may be repeated")
     parser.add_argument("--target", action="append", choices=SHARED_KIB, help="may be repeated")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--save", type=Path, default=Path(folder), help="for those that fail")
@@ -61,7 +59,7 @@ def check_all(check, save, options):
                 alone = not alone
 
 
-def report(results, claim, wanted):
+def report(results, claim, wanted, many=100):
     """Exits with an error if a seed has failed, or if many have lacked a wanted feature."""
     features = Counter(dict.fromkeys(wanted, 0))
     count = failures = 0
@@ -74,6 +72,6 @@ def report(results, claim, wanted):
     print(f"{count - failures} of {count} {claim}")
     print(", ".join(f"{name}: {number}" for name, number in features.items()))
     missing = [name for name, number in features.items() if not number]
-    if count >= 100 and missing:
+    if count >= many and missing:
         sys.exit(f"no program had these: {', '.join(missing)}")
     sys.exit(failures != 0)

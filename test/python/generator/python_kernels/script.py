@@ -2,13 +2,18 @@
 
 import numpy as np
 
+PLAIN_CALL = """
+
+def call(compiled, found, device):
+    return compiled(*found.values())
+"""
 _MAIN = """
 
 def check(**options):
     names = list(ARGUMENTS)
     compiled = tile_mlir.compile(kernel, [names.index(name) for name in ALLOCATED], **options)
     found = {name: copy(value) for name, value in ARGUMENTS.items() if name not in ALLOCATED}
-    outputs = compiled(*found.values())
+    outputs = call(compiled, found, options["device"])
     found.update(zip(ALLOCATED, [outputs] if len(ALLOCATED) == 1 else outputs or []))
     faults = []
     for name, expected in (ARGUMENTS | EXPECTED).items():
@@ -48,7 +53,7 @@ def _spell_dict(name, values):
     return f"{name} = {{\n{items}}}\n"
 
 
-def write_script(case, **options):
+def write_script(case, call=PLAIN_CALL, **options):
     """Its `check` takes the options of `compile`, and lists the tensors that are wrong."""
     changed = {
         name: array
@@ -61,6 +66,7 @@ def write_script(case, **options):
             f"OPTIONS = {options}\nALLOCATED = {case.allocated}\n",
             _spell_dict("ARGUMENTS", case.arguments),
             _spell_dict("EXPECTED", changed),
+            call,
             _MAIN,
         ]
     )

@@ -99,7 +99,8 @@ static Block *findOnlyRole(Value tile) {
   return llvm::all_of(users,
                       [&](Operation *user) {
                         return getTeamBody(user) == role &&
-                               getCompletion(user) == Completion::Immediate;
+                               getCompletion(user) == Completion::Immediate &&
+                               !isa<RemoteCopyOp>(user);
                       })
              ? role
              : nullptr;

@@ -1,6 +1,7 @@
 //===- Uniformity.cpp - Which threads agree on a value --------------------===//
 
 #include "Tile/Analysis/Uniformity.h"
+#include "mlir/Analysis/SliceAnalysis.h"
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Integers.h"
@@ -126,6 +127,22 @@ private:
                                                         : Uniformity::Warp;
   }
 
+  /// Slopes do not know of the ops that count as different in each thread.
+  bool usesPerThreadOp(Operation *op) const {
+    if (!isPerThread)
+      return false;
+    BackwardSliceOptions options;
+    options.omitUsesFromAbove = false;
+    options.filter = [&](Operation *each) {
+      return thread.getOwner()->findAncestorOpInBlock(*each) != nullptr;
+    };
+    SetVector<Operation *> slice;
+    return failed(getBackwardSlice(op, &slice, options)) ||
+           llvm::any_of(slice, [&](Operation *each) {
+             return llvm::any_of(collect<Operation *>(each), isPerThread);
+           });
+  }
+
   /// Updates the results, and gives the divergence of the op's own action.
   Divergence visitPlainOp(Operation *op, Divergence control) {
     Divergence action;
@@ -140,10 +157,10 @@ private:
 
     Divergence result = action;
     if (action)
-      result.uniformity =
-          std::min(action.uniformity, findLevel([&](int64_t length) {
-                     return mergesRuns(op, thread, length);
-                   }));
+      result.uniformity = std::min(
+          action.uniformity, findLevel([&](int64_t length) {
+            return mergesRuns(op, thread, length) && !usesPerThreadOp(op);
+          }));
     if (op->hasTrait<WarpCollective>()) {
       result = {findLevelOfWarpOp(op),
                 op->getNumResults() ? op->getResult(0) : Value(thread)};

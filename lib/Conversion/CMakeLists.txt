@@ -41,6 +41,7 @@ tile_library(TileConversion LOWERING
     NVIDIA/Mbarriers.cpp
     NVIDIA/MmaSync.cpp
     NVIDIA/Pieces.cpp
+    NVIDIA/RemoteCopies.cpp
     NVIDIA/Rings.cpp
     NVIDIA/SmallIntegers.cpp
     NVIDIA/TileToInlinePTX.cpp

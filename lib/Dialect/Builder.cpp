@@ -152,6 +152,8 @@ std::optional<tile::Combiner> tile::findCombiner(Operation *op) {
           [](auto) { return Combiner::Min; })
       .Case([](arith::MaxNumFOp) { return Combiner::MaxNum; })
       .Case([](arith::MinNumFOp) { return Combiner::MinNum; })
+      .Case([](arith::MaxUIOp) { return Combiner::MaxUnsigned; })
+      .Case([](arith::MinUIOp) { return Combiner::MinUnsigned; })
       .Case([](arith::AndIOp) { return Combiner::And; })
       .Case([](arith::OrIOp) { return Combiner::Or; })
       .Case([](arith::XOrIOp) { return Combiner::Xor; })
@@ -171,6 +173,10 @@ arith::AtomicRMWKind tile::getKind(Combiner combiner, Type type) {
     return type.isInteger() ? maxs : maxnumf;
   case Combiner::MinNum:
     return type.isInteger() ? mins : minnumf;
+  case Combiner::MaxUnsigned:
+    return maxu;
+  case Combiner::MinUnsigned:
+    return minu;
   case Combiner::And:
     return andi;
   case Combiner::Or:

@@ -12,7 +12,8 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Version 1 added `fast_accum` and the `kinds` of `tile.roles`.
+/// Version 1 added `fast_accum`, a copy's `multicast`, and the `kinds` of
+/// `tile.roles`.
 static constexpr uint64_t kVersion = 1;
 
 namespace {

@@ -3,12 +3,14 @@ tile_library(TileDialect
     Attributes.cpp
     Builder.cpp
     Bytecode.cpp
+    ClusterOps.cpp
     ComputeOps.cpp
     DataOps.cpp
     DebugOps.cpp
     Dialect.cpp
     ElementOps.cpp
     ElementTypes.cpp
+    GemmOps.cpp
     GridOps.cpp
     Interfaces.cpp
     LoweredOps.cpp

@@ -1,134 +1,11 @@
-//===- ComputeOps.cpp - Products, reductions and scans --------------------===//
+//===- ComputeOps.cpp - Reductions, scans and sorts -----------------------===//
 
 #include "Tile/Dialect/Internals.h"
 #include "Verifiers.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
 using namespace mlir::tile;
-
-//===----------------------------------------------------------------------===//
-// GemmOp
-//===----------------------------------------------------------------------===//
-
-Type GemmOp::getFactorType() {
-  return getTf32() ? FloatTF32Type::get(getContext())
-                   : getA().getType().getElementType();
-}
-
-const MatrixInstruction *GemmOp::findInstruction(StringRef name) {
-  return getChip(*this).findMatrixInstruction(
-      name, llvm::to_string(getFactorType()), llvm::to_string(getSumType()));
-}
-
-void GemmOp::getEffects(Effects &effects) {
-  addRead(effects, getAMutable());
-  addRead(effects, getBMutable());
-  if (!getClear())
-    addRead(effects, getAccumulatorMutable());
-  addWrite(effects, getAccumulatorMutable(), /*isWhole=*/true);
-}
-
-static LogicalResult verifyInstruction(GemmOp gemm, InstructionAttr choice) {
-  const MatrixInstruction *instruction = gemm.findInstruction(choice.getName());
-  if (!instruction)
-    return gemm.emitOpError("uses '")
-           << choice.getName() << "' for " << gemm.getFactorType() << ", which "
-           << getChip(gemm).name << " does not have";
-  auto divides = [](int64_t part, int64_t whole) {
-    return part >= 1 && whole >= 1 && whole % part == 0;
-  };
-  if (!divides(choice.getRows(), gemm.getM()) ||
-      !divides(choice.getColumns(), gemm.getN()) ||
-      !divides(instruction->getM(), gemm.getM() / choice.getRows()) ||
-      !divides(choice.getN(), gemm.getN() / choice.getColumns()) ||
-      !divides(instruction->k, gemm.getK()) ||
-      !instruction->hasWidth(choice.getN()) || choice.getReplicas() < 1 ||
-      choice.getReplicas() > getChip(gemm).maxThreadsPerBlock)
-    return gemm.emitOpError("is not covered exactly by ") << choice;
-  return verifyThreadCount(gemm, choice.getRows() * choice.getColumns() *
-                                     choice.getReplicas() *
-                                     instruction->getThreadCount());
-}
-
-static LogicalResult verifyTypes(GemmOp gemm) {
-  Type a = gemm.getA().getType().getElementType();
-  Type b = gemm.getB().getType().getElementType();
-  Type sum = gemm.getSumType();
-  if (a != b || !(isa<FloatType>(a) || a.isInteger(8)))
-    return gemm.emitOpError("needs operands of one float type or i8, found ")
-           << a << " and " << b;
-  if (gemm.getTf32() && !a.isF32())
-    return gemm.emitOpError("takes 'tf32' only with f32 operands, found ") << a;
-  if (a.isF64() != sum.isF64())
-    return gemm.emitOpError("needs an f64 accumulator for f64 operands, and "
-                            "only for those; found ")
-           << a << " and " << sum;
-  if (a.isInteger() ? sum.isInteger(32)
-                    : sum.isF32() || sum.isF64() || (a.isF16() && sum.isF16()))
-    return success();
-  StringRef floats = a.isF16() ? "f32 or f16" : "f32";
-  return gemm.emitOpError("needs an ")
-         << (a.isInteger() ? "i32" : floats) << " accumulator, found " << sum;
-}
-
-LogicalResult GemmOp::verify() {
-  ShapedType a = getA().getType();
-  ShapedType b = getB().getType();
-  for (ShapedType type : {a, b, ShapedType(getAccumulator().getType())})
-    if (type.getRank() != 2)
-      return emitOpError("needs tiles of rank 2, found ") << type;
-  if (failed(verifyTypes(*this)))
-    return failure();
-
-  struct Match {
-    StringRef name, first, second;
-    int64_t firstExtent, secondExtent;
-  };
-  for (const Match &match : {
-           Match{"M", "a", "the accumulator", a.getDimSize(1 - getKDimOfA()),
-                 getM()},
-           Match{"N", "b", "the accumulator", b.getDimSize(1 - getKDimOfB()),
-                 getN()},
-           Match{"K", "a", "b", getK(), b.getDimSize(getKDimOfB())},
-       })
-    if (failed(verifyCompatibleDims({match.firstExtent, match.secondExtent})))
-      return emitOpError("has ")
-             << match.name << " = " << match.firstExtent << " in "
-             << match.first << " but " << match.secondExtent << " in "
-             << match.second;
-
-  if (getClear() && getClearIf())
-    return emitOpError("takes 'clear' or 'clear_if', not both");
-  InstructionAttr choice = getInstructionAttr();
-  if (choice && failed(verifyInstruction(*this, choice)))
-    return failure();
-  if (getAsync() && !choice && isInManualLaunch(*this))
-    return verifyAsyncGemms(*this);
-  if (getAsync() && !(choice && findInstruction(choice.getName())->isAsync))
-    return emitOpError(
-        "can only be 'async' in a manual launch, or when it is 'using' an "
-        "instruction that is");
-  return success();
-}
-
-LogicalResult GemmOp::canonicalize(GemmOp op, PatternRewriter &rewriter) {
-  APInt clears;
-  if (!op.getClearIf() ||
-      !matchPattern(op.getClearIf(), m_ConstantInt(&clears)))
-    return failure();
-  rewriter.modifyOpInPlace(op, [&] {
-    op.getClearIfMutable().clear();
-    op.setClear(clears.isOne());
-  });
-  return success();
-}
-
-//===----------------------------------------------------------------------===//
-// Reductions and scans
-//===----------------------------------------------------------------------===//
 
 Type tile::getWorkingType(ShapedType array) {
   Type element = array.getElementType();
@@ -192,6 +69,39 @@ static LogicalResult verifyScan(Op op, Combiner combiner) {
 LogicalResult ScanOp::verify() { return verifyScan(*this, getCombiner()); }
 
 LogicalResult CumsumOp::verify() { return verifyScan(*this, Combiner::Add); }
+
+LogicalResult SortOp::verify() {
+  if (failed(verifyDim(*this)))
+    return failure();
+  if (!getValues() && !getIndices())
+    return emitOpError("needs 'values', 'indices' or both");
+  ShapedType source = getSource().getType();
+  int64_t length = source.getDimSize(getDim());
+  SmallVector<int64_t> shape(source.getShape());
+  shape[getDim()] = ShapedType::kDynamic;
+  for (TypedValue<ShapedType> dest : {getValues(), getIndices()}) {
+    if (!dest)
+      continue;
+    ShapedType type = dest.getType();
+    if (failed(verifyCompatibleShape(shape, type.getShape())) ||
+        (ShapedType::isStatic(length) && type.getDimSize(getDim()) > length))
+      return emitOpError("needs results of one shape, which is that of ")
+             << source << " or shorter along dimension " << getDim()
+             << "; found " << type;
+    shape[getDim()] = type.getDimSize(getDim());
+  }
+  Type element = source.getElementType();
+  if (getValues() && getValues().getType().getElementType() != element)
+    return emitOpError("needs values of ")
+           << element << ", found " << getValues().getType().getElementType();
+  if (Type index = getIndices() ? getElementTypeOrSelf(getIndices()) : nullptr;
+      index && !index.isInteger(32) && !index.isInteger(64))
+    return emitOpError("needs indices of i32 or i64, found ") << index;
+  if (getIsUnsigned() && !element.isInteger())
+    return emitOpError("takes 'unsigned' only with integers, found ")
+           << element;
+  return verifyComputable(*this, source);
+}
 
 LogicalResult WarpReduceOp::verify() {
   if (failed(verifyDim(*this)))

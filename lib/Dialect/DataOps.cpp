@@ -52,6 +52,18 @@ void CopyOp::getEffects(Effects &effects) {
   addWrite(effects, getDestMutable(), !isa<MemRefType>(getDest().getType()));
 }
 
+static LogicalResult verifyMulticast(CopyOp copy) {
+  ArrayRef<int64_t> ranks = copy.getMulticast();
+  if (!copy.getTensor() || !isa<SharedType>(copy.getDest().getType()) ||
+      copy.getAtomic() || copy.getDisableTma())
+    return copy.emitOpError(
+        "can multicast only from a tensor to a shared tile, by TMA");
+  if (llvm::adjacent_find(ranks, std::greater_equal<>()) != ranks.end())
+    return copy.emitOpError("needs 'multicast' to list ranks in rising order");
+  return failure(failed(verifyRank(copy, ranks.front())) ||
+                 failed(verifyRank(copy, ranks.back())));
+}
+
 LogicalResult CopyOp::verify() {
   ShapedType source = getSource().getType();
   ShapedType dest = getDest().getType();
@@ -73,6 +85,8 @@ LogicalResult CopyOp::verify() {
   if (getBarriers() && (!loads || !isa<SharedType>(dest) || getAtomic()))
     return emitOpError("can notify an mbarrier only if it copies from a tensor "
                        "to a shared tile, and is not atomic");
+  if (!getMulticast().empty() && failed(verifyMulticast(*this)))
+    return failure();
 
   if (!loads && !stores) {
     if (getAlong())

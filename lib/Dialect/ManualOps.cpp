@@ -13,7 +13,9 @@ bool tile::isInManualLaunch(Operation *op) {
 
 bool tile::isManual(Operation *op) {
   auto gemm = dyn_cast<GemmOp>(op);
+  auto copy = dyn_cast<CopyOp>(op);
   return op->hasTrait<Manual>() || (gemm && gemm.getAsync()) ||
+         (copy && !copy.getMulticast().empty()) ||
          llvm::any_of(op->getOperandTypes(), llvm::IsaPred<MbarriersType>);
 }
 
@@ -246,12 +248,3 @@ LogicalResult AwaitGemmOp::verify() { return verifyAsyncGemms(*this); }
 LogicalResult ProxyFenceOp::verify() {
   return getChip(*this).tma ? success() : reportLack(*this, "an async proxy");
 }
-
-LogicalResult tile::verifyHasClusters(Operation *op) {
-  return getChip(op).maxClusterBlocks > 1 ? success()
-                                          : reportLack(op, "clusters");
-}
-
-LogicalResult ClusterArriveOp::verify() { return verifyHasClusters(*this); }
-LogicalResult ClusterWaitOp::verify() { return verifyHasClusters(*this); }
-LogicalResult ClusterSyncOp::verify() { return verifyHasClusters(*this); }

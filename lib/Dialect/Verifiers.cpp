@@ -81,7 +81,7 @@ LogicalResult tile::verifyComputable(Operation *op, Type type) {
 static LogicalResult verifyCombiner(Operation *op, Combiner combiner,
                                     Type type) {
   using enum Combiner;
-  if (llvm::is_contained({And, Or, Xor}, combiner) &&
+  if (llvm::is_contained({And, Or, Xor, MaxUnsigned, MinUnsigned}, combiner) &&
       !getElementTypeOrSelf(type).isInteger())
     return op->emitOpError("combines only integers by ")
            << stringifyCombiner(combiner) << ", found "
@@ -100,8 +100,8 @@ LogicalResult tile::verifyReduction(Operation *op, Combiner combiner,
 LogicalResult tile::verifyAtomic(Operation *op, Combiner combiner,
                                  ShapedType type) {
   if (combiner == Combiner::MaxNum || combiner == Combiner::MinNum)
-    return op->emitOpError(
-               "combines by add, max, min, and, or, xor or exchange, found ")
+    return op->emitOpError("combines by add, max, min, their unsigned forms, "
+                           "and, or, xor or exchange, found ")
            << stringifyCombiner(combiner);
   return verifyCombiner(op, combiner, type);
 }

@@ -18,6 +18,9 @@ LogicalResult verifySwizzle(function_ref<InFlightDiagnostic()> emitError,
 LogicalResult reportLack(Operation *op, StringRef what);
 LogicalResult verifyAsyncGemms(Operation *op);
 LogicalResult verifyHasClusters(Operation *op);
+
+/// Checks that the launch has clusters, with a block `rank` if one is given.
+LogicalResult verifyRank(Operation *op, std::optional<int64_t> rank = {});
 /// Checks the operands of `notify`, which may both be null.
 LogicalResult verifyNotify(Operation *op, Value barriers, Value index);
 

@@ -33,10 +33,12 @@ static void prepareSource(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createPrivatizeLocalsPass());
   pm.addPass(createPromoteLocalsPass());
   pm.addPass(createLowerSimtPass());
+  pm.addPass(createPadBlocksPass());
   pm.addPass(createSimplifyPass());
   pm.addPass(createCheckAssumptionsPass());
   pm.addPass(createConvergeWarpsPass());
   pm.addPass(createSplitThreadsPass());
+  pm.addPass(createExpandGemmsPass());
   pm.addPass(createFoldViewsPass());
   pm.addPass(createCombineUpdatesPass());
   pm.addPass(createExpandShorthandsPass());

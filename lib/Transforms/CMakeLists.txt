@@ -51,6 +51,7 @@ tile_library(TileTransforms
     Source/CombineUpdates.cpp
     Source/ConvergeBlock.cpp
     Source/ConvergeWarps.cpp
+    Source/ExpandGemms.cpp
     Source/ExpandShorthands.cpp
     Source/Fission.cpp
     Source/FlattenLocals.cpp
@@ -61,6 +62,7 @@ tile_library(TileTransforms
     Source/LowerSimt.cpp
     Source/NormalizeLoops.cpp
     Source/PackElements.cpp
+    Source/PadBlocks.cpp
     Source/PartitionRoles.cpp
     Source/PrintUniformity.cpp
     Source/PrivatizeLocals.cpp
@@ -69,6 +71,7 @@ tile_library(TileTransforms
     Source/Signs.cpp
     Source/Simplify.cpp
     Source/SimplifyIntegers.cpp
+    Source/Sorts.cpp
     Source/Specialize.cpp
     Source/SplitGrid.cpp
     Source/SplitThreads.cpp

@@ -27,7 +27,11 @@ EXACT = {
     "rsqrt": lambda x: 1 / np.sqrt(x),
     "tanh": np.tanh,
     "erf": np.vectorize(math.erf),
+    "sinh": np.sinh,
+    "cosh": np.cosh,
 }
+INVERSES = ("asin", "acos", "atan", "asinh", "acosh", "atanh")
+EXACT |= {name: getattr(np, f"arc{name[1:]}") for name in INVERSES}
 SPECIAL = [0, -0.0, 1, -1, 2, 4, np.inf, -np.inf, np.nan, 1e-45, 128, -149, 88.72, -103.9, 3.4e38]
 # Every exponent, and closely the ranges where the functions bend.
 INPUTS = np.concatenate(
@@ -89,6 +93,7 @@ def check_accuracy(build, name, operands, exact, ulps):
     ("name", "ulps"),
     [
         *[(name, 1) for name in ("expm1", "log1p", "log10", "sin", "cos", "tan")],
+        *[(name, 1) for name in ("sinh", "cosh", *INVERSES)],
         *[(name, 1.5) for name in ("exp2", "exp", "rsqrt")],
         *[(name, 2) for name in ("log2", "log", "tanh", "erf")],
     ],
@@ -108,6 +113,12 @@ def special_pairs():
     sizes = [0, 0.5, 1, 2, 3, 2.5, 2**23 + 1, 2**24, 2**31, 1e30, np.inf, np.nan]
     values = np.array(sizes + [-float(size) for size in sizes], np.float32)
     return [each.ravel() for each in np.meshgrid(values, values)]
+
+
+def test_accurate_angle(build):
+    scattered = INPUTS[::4], np.random.default_rng(0).permutation(INPUTS[::4])
+    y, x = np.concatenate([special_pairs(), scattered], axis=1)
+    check_accuracy(build, "atan2", [y, x], np.arctan2(y.astype(np.float64), x), 1)
 
 
 def test_accurate_power(build):

@@ -12,8 +12,10 @@ namespace mlir::tile {
 inline bool isFunction(Operation *op) {
   return isa<math::ErfOp, math::ExpOp, math::Exp2Op, math::ExpM1Op, math::LogOp,
              math::Log2Op, math::Log10Op, math::Log1pOp, math::PowFOp,
-             math::RsqrtOp, math::SinOp, math::CosOp, math::TanOp,
-             math::TanhOp>(op);
+             math::RsqrtOp, math::SinOp, math::CosOp, math::TanOp, math::TanhOp,
+             math::SinhOp, math::CoshOp, math::AsinOp, math::AcosOp,
+             math::AtanOp, math::Atan2Op, math::AsinhOp, math::AcoshOp,
+             math::AtanhOp>(op);
 }
 
 /// Whether tile-expand-math takes `op`.

@@ -89,6 +89,11 @@ def Tile_CopyOp : Tile_CollectiveOp<"copy", [AttrSizedOperandSegments,
     The copy is then in flight until that mbarrier's current phase ends. It does not
     count as an arrival.
 
+    `multicast` lists ranks of the cluster's blocks, in rising order, which must all run
+    the copy. The first of them loads its region into the tiles of all, by TMA. Any other
+    block loads its own. With `notify`, the author must see to it that each of those
+    tiles is free by then. Without, the blocks wait for one another.
+
     ```mlir
     func.func @example(%Q: memref<?x?x8x64xf16>, %b: index, %m: index, %h: index) {
       %c0 = arith.constant 0 : index
@@ -108,15 +113,16 @@ def Tile_CopyOp : Tile_CollectiveOp<"copy", [AttrSizedOperandSegments,
                        UnitAttr:$disable_tma,
                        OptionalAttr<Tile_Combiner>:$atomic,
                        Optional<Tile_MbarriersType>:$barriers,
-                       Optional<Index>:$barrier_index);
+                       Optional<Index>:$barrier_index,
+                       Tile_ListSince<1, I64Prop>:$multicast);
   let builders = [
     OpBuilder<(ins "Value":$source, "Value":$dest, CArg<"ValueRange", "{}">:$origin,
                    CArg<"ArrayRef<int64_t>", "{}">:$along)>];
   let assemblyFormat = [{
     $source (`[` $source_indices^ `]`)? `to` $dest (`[` $dest_indices^ `]`)?
-    (`along` $along^)? oilist(`pad` `(` $pad `)` | `disable_tma` $disable_tma
-                              | `atomic` `(` $atomic `)`
-                              | `notify` $barriers `[` $barrier_index `]`)
+    (`along` $along^)? (`multicast` $multicast^)?
+    oilist(`pad` `(` $pad `)` | `disable_tma` $disable_tma | `atomic` `(` $atomic `)`
+           | `notify` $barriers `[` $barrier_index `]`)
     attr-dict `:` type($source) `to` type($dest)
   }];
   let extraClassDeclaration = [{

@@ -78,7 +78,8 @@ def Tile_AssumeOp : Tile_Op<"assume", [MemoryEffects<[MemAlloc<Tile_Ordering>]>]
     }
     ```
   }];
-  let arguments = (ins I1:$condition);
+  let arguments = (ins I1:$condition,
+      DefaultValuedStrAttr<StrAttr, "an assumption must hold">:$message);
   let assemblyFormat = "$condition attr-dict";
 }
 

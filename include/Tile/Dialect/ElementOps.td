@@ -70,8 +70,8 @@ def Tile_AtomicOp : Tile_Op<"atomic", [Tile_InKernel,
     nothing and gives zero. It runs as often as a `tile.store` in its place would.
 
     Any number of iterations and blocks may update one element so, in any order.
-    The op orders no other access, except with a `tile.fence`. Integers are signed, and `max` and `min` treat
-    NaN as `tile.reduce` does. On NVIDIA's chips, a sum of f32 in a tensor takes
+    The op orders no other access, except with a `tile.fence`. `max` and `min` treat
+    integers and NaN as `tile.reduce` does. On NVIDIA's chips, a sum of f32 in a tensor takes
     subnormal terms and results for zero, unless TMA makes it for a `tile.copy`.
     The op takes no 8-bit floats.
     A tile must be allocated in the type of the update, and not be

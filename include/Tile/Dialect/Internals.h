@@ -36,8 +36,6 @@ inline constexpr std::array kInternalAttrs = {
     kSharedBytesAttr, kPrefetchAttr,    kRisesAttr,    kFallsAttr,
     kPersistentAttr,  kFirstThreadAttr, kEndThreadAttr};
 
-inline constexpr StringLiteral kFalseAssumption = "an assumption must hold";
-
 /// The launch's `tile.roles`, or null without warp specialization.
 RolesOp getRoles(LaunchOp launch);
 /// The role that is or holds `region`, or null.
@@ -87,6 +85,10 @@ void dropOrder(LaunchOp launch);
 
 /// The type in which reductions and cumulative sums into `array` compute.
 Type getWorkingType(ShapedType array);
+
+/// The narrowest type that a gemm multiplies, and that holds every element of
+/// both tiles. Null if there is none.
+Type findCommonType(Value lhs, Value rhs);
 /// Whether `tile` is a fragment made of the matrices that tensor cores produce.
 bool isMadeOfMatrices(Type tile, const Chip &chip);
 /// Whether `ring` is filled by asynchronous copies of threads, and not by TMA.

@@ -66,14 +66,15 @@ def Tile_OnThreadsOp : Tile_ManualOp<"on_threads", [NoTerminator, SingleBlock,
     the threads from `first` to below `end`, which are whole warps, run the body, and the
     tile ops in it work on those threads. The ends of all such ranges cut the
     block into the roles of `tile.roles`. A body that several roles run may hold further
-    `tile.on_threads`, but no tile op, barrier or store of its own.
+    `tile.on_threads`, but no tile op or barrier of its own.
 
     | Outside any `tile.on_threads` | Is run by |
     |---|---|
     | Scalars, control flow, waits, arrivals and fences | Every role |
     | `tile.sync_threads` | Every role, as `tile.sync_roles` |
     | An op on tiles, or a parallel loop | The role that has its fragments, or else the first. If it touches more than fragments, the others wait for it |
-    | A store or an atomic on one element of a tile or a tensor | No role: it is an error |
+    | A store that all threads would make alike | The first role, and the others wait for it |
+    | Any other store or atomic | Every role. If it writes shared memory, the roles meet before and after it, unless it stands in a branch on the thread with a wait or an arrival |
 
     ```mlir
     func.func @example(%Y: memref<128xf32>, %blocks: index, %value: f32) {
@@ -199,40 +200,6 @@ def Tile_AwaitPhaseOp : Tile_ManualOp<"await_phase", [Tile_Orders]> {
   let arguments = (ins Tile_MbarriersType:$barriers, Index:$index, Index:$parity);
   let assemblyFormat = "$barriers `[` $index `]` `parity` $parity attr-dict";
   let hasVerifier = 0;
-}
-
-def Tile_ClusterArriveOp : Tile_ManualOp<"cluster_arrive", [Tile_Orders, Tile_Arrival]> {
-  let summary = "Arrives at the cluster's barrier";
-  let description = [{
-    **Manual.** PTX's `barrier.cluster.arrive`. It must alternate with
-    `tile.cluster_wait`, in every role that has not exited.
-
-    ```mlir
-    func.func @example(%blocks: index) {
-      tile.launch (%x) in (%blocks) threads(128) cluster [2] manual {
-        tile.cluster_arrive
-        tile.cluster_wait
-      }
-      return
-    }
-    ```
-  }];
-  let assemblyFormat = "attr-dict";
-}
-
-def Tile_ClusterWaitOp : Tile_ManualOp<"cluster_wait", [Tile_Orders]> {
-  let summary = "Waits until the whole cluster has arrived";
-  let description = [{
-    **Manual.** Afterwards the block sees what the cluster's other blocks wrote to
-    tensors before they arrived.
-  }];
-  let assemblyFormat = "attr-dict";
-}
-
-def Tile_ClusterSyncOp : Tile_ManualOp<"cluster_sync", [Tile_Orders, Tile_Arrival]> {
-  let summary = "Arrives at the cluster's barrier, and waits there";
-  let description = "**Manual.** A `tile.cluster_arrive` and a `tile.cluster_wait`.";
-  let assemblyFormat = "attr-dict";
 }
 
 #endif // TILE_DIALECT_MANUALOPS_TD

@@ -64,10 +64,10 @@ def Tile_SimtOp : Tile_CollectiveOp<"simt", [NoTerminator, SingleBlock,
     | A barrier under any other condition on the thread | The threads that reach it wait for one another |
     | A `tile.pipelined` that is not uniform, stands in a parallel loop, or carries a uniform `tile.local` | A serial loop. The last gets a remark |
 
-    Two kinds of index are errors here, since TileLang would not pad: one that is certain to
-    leave its tile or local array, and one that is always negative, as if it counted from the
-    end. The second is allowed under a condition on its variables, and as plain padding, such as
-    `A[i - 3]` beside `A[i - 1]`.
+    An index that is certain to leave its tile or local array gets a warning, and a fragment
+    that a longer parallel loop stores to grows. An index that is always negative, as if it
+    counted from the end, is an error. It is allowed under a condition on its variables, and as
+    plain padding, such as `A[i - 3]` beside `A[i - 1]`.
 
     Upstream's canonicalisation merges neighbouring branches, and so may remove the place
     of a barrier. Run the stage `source` before canonicalising.

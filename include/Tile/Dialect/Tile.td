@@ -3,10 +3,12 @@
 #ifndef TILE_DIALECT_TILE_TD
 #define TILE_DIALECT_TILE_TD
 
+include "Tile/Dialect/ClusterOps.td"
 include "Tile/Dialect/ComputeOps.td"
 include "Tile/Dialect/DataOps.td"
 include "Tile/Dialect/DebugOps.td"
 include "Tile/Dialect/ElementOps.td"
+include "Tile/Dialect/GemmOps.td"
 include "Tile/Dialect/GridOps.td"
 include "Tile/Dialect/LoweredOps.td"
 include "Tile/Dialect/ManualOps.td"

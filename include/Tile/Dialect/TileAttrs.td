@@ -103,7 +103,9 @@ def Tile_Combiner : Tile_Enum<"Combiner", "how two elements become one", [
   I32EnumAttrCase<"And", 5, "and">,
   I32EnumAttrCase<"Or", 6, "or">,
   I32EnumAttrCase<"Xor", 7, "xor">,
-  I32EnumAttrCase<"Exchange", 8, "exchange">]>;
+  I32EnumAttrCase<"Exchange", 8, "exchange">,
+  I32EnumAttrCase<"MaxUnsigned", 9, "max_unsigned">,
+  I32EnumAttrCase<"MinUnsigned", 10, "min_unsigned">]>;
 
 def Tile_Scope : Tile_Enum<"Scope", "the threads that see an order", [
   I32EnumAttrCase<"Block", 0, "block">,

@@ -33,7 +33,7 @@ def Tile_TmaLoadOp : Tile_UnstableOp<"tma_load", [AttrSizedOperandSegments,
 
     `multicast` is cluster multicast: all blocks of the cluster load the same region
     into the same slot of their ring. Each block fetches some of the region's boxes,
-    and sends them to all.
+    and sends them to all. `ranks` is the `multicast` of a copy that notifies.
   }];
   let arguments = (ins Arg<Tile_TensorMapType, "", [MemRead]>:$map,
                        Variadic<Index>:$origin,
@@ -41,10 +41,12 @@ def Tile_TmaLoadOp : Tile_UnstableOp<"tma_load", [AttrSizedOperandSegments,
                        DenseI64ArrayAttr:$along,
                        Optional<Tile_SignalType>:$signal,
                        Optional<Tile_MbarriersType>:$barriers,
-                       Optional<Index>:$barrier_index, UnitAttr:$multicast);
+                       Optional<Index>:$barrier_index, UnitAttr:$multicast,
+                       OptionalAttr<DenseI64ArrayAttr>:$ranks);
   let assemblyFormat = [{
     $map `[` $origin `]` `to` $tile `along` $along (`signal` $signal^)?
-    (`notify` $barriers^ `[` $barrier_index `]`)? (`multicast` $multicast^)? attr-dict
+    (`notify` $barriers^ `[` $barrier_index `]`)? (`multicast` $multicast^)?
+    (`ranks` $ranks^)? attr-dict
     `:` qualified(type($map)) `to` qualified(type($tile))
   }];
   let hasVerifier = 1;

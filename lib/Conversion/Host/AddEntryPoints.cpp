@@ -96,7 +96,7 @@ private:
   void checkOverlap(size_t written) {
     b.call("tileCheckWritable", {name(written), tensor(written)});
     for (auto [other, argument] : llvm::enumerate(signature))
-      if (other != written && !argument.isScalar())
+      if (other != written && (argument.isRead || argument.isWritten))
         b.call("tileCheckDisjoint",
                {name(written), tensor(written), name(other), tensor(other)});
   }

@@ -111,6 +111,21 @@ void tile::lowerClusterSums(Kernel &kernel) {
     lower(op, op == ops.back() && !op->getParentOfType<LoopLikeOpInterface>());
 }
 
+bool tile::reachesOtherBlocks(Operation *op) {
+  auto load = dyn_cast<TmaLoadOp>(op);
+  return isa<RemoteArriveOp, RemoteCopyOp>(op) || (load && load.getRanks());
+}
+
+void tile::keepClusterTogether(Kernel &kernel) {
+  gpu::GPUFuncOp function = kernel.getFunction();
+  if (llvm::none_of(collect<Operation *>(function), reachesOtherBlocks))
+    return;
+  // The setup ends with the cluster's barrier.
+  kernel.addToSetup([](Builder &) {});
+  Builder b(function.front().getTerminator());
+  emitClusterBarrier(b);
+}
+
 void tile::lowerClusterBarriers(Kernel &kernel) {
   for (Operation *op : collect<Operation *>(kernel.getFunction())) {
     if (!isa<ClusterArriveOp, ClusterWaitOp, ClusterSyncOp>(op))

@@ -49,8 +49,11 @@ void Mbarrier::expect(Builder &b, int64_t bytes) const {
 
 Kernel::Kernel(gpu::GPUFuncOp function)
     : function(function), prologue(function),
-      sharesMbarriers(llvm::any_of(collect<TmaLoadOp>(function),
-                                   std::mem_fn(&TmaLoadOp::getMulticast))) {
+      sharesMemory(
+          llvm::any_of(collect<Operation *>(function), [](Operation *op) {
+            auto load = dyn_cast<TmaLoadOp>(op);
+            return reachesOtherBlocks(op) || (load && load.getMulticast());
+          })) {
   Builder &b = prologue;
   // The setup code has branches, and an alloca after a branch stays in memory.
   b.setInsertionPoint(
@@ -103,7 +106,7 @@ void Kernel::addToSetup(function_ref<void(Builder &)> body) {
     inFirstWarp(b, function, [&] {
       inOneLane(b, [&] { endOfSetup = NVVM::FenceMbarrierInitOp::create(b); });
     });
-    if (sharesMbarriers) {
+    if (sharesMemory) {
       // `fence.mbarrier_init` has released the mbarriers, so relaxed is enough.
       NVVM::ClusterArriveRelaxedOp::create(b, UnitAttr());
       NVVM::ClusterWaitOp::create(b, UnitAttr());

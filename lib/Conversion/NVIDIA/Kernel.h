@@ -69,8 +69,8 @@ private:
   Value warp;
   Value lane;
   Operation *endOfSetup = nullptr;
-  /// Whether other blocks of the cluster use the kernel's mbarriers.
-  bool sharesMbarriers;
+  /// Whether other blocks of the cluster use the block's shared memory.
+  bool sharesMemory;
 };
 
 void emitSharedProxyFence(Builder &b);
@@ -120,6 +120,13 @@ void lowerMatrixStores(Kernel &kernel);
 LogicalResult lowerPieces(Kernel &kernel);
 void lowerClusterSums(Kernel &kernel);
 void lowerClusterBarriers(Kernel &kernel);
+
+/// Whether `op` is a manual control that uses another block's shared memory.
+bool reachesOtherBlocks(Operation *op);
+
+/// Makes the blocks of a cluster that has such controls start and end together.
+void keepClusterTogether(Kernel &kernel);
+void lowerRemoteCopies(Kernel &kernel);
 
 } // namespace mlir::tile
 

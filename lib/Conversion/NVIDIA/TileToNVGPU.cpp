@@ -176,12 +176,14 @@ static LogicalResult convert(gpu::GPUFuncOp function) {
                     [](Operation *op) { return op->hasTrait<InKernel>(); }))
     return success();
   Kernel kernel(function);
+  keepClusterTogether(kernel);
   lowerTensorMaps(kernel);
   // Waits for gemms name the rings that they retire, so gemms are lowered
   // first.
   lowerGemms(kernel);
   lowerMatrixStores(kernel);
   lowerClusterSums(kernel);
+  lowerRemoteCopies(kernel);
   lowerRings(kernel);
   if (failed(lowerSlices(function)) || failed(lowerPieces(kernel)) ||
       failed(lowerTransfers(kernel)))

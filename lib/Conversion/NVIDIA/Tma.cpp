@@ -99,26 +99,39 @@ static void forEachBox(tile::Builder &b, Op op, Value arenaOffset,
 void tile::emitTmaLoad(const OpBuilder &at, TmaLoadOp load, Value arenaOffset,
                        Mbarrier barrier) {
   Builder b(load.getLoc(), at);
-  forEachBox(b, load, arenaOffset,
-             [&](int64_t number, Value offset, ValueRange origin) {
-               Value isOwn = b.boolean(true);
-               Value everyBlock;
-               if (load.getMulticast()) {
-                 Value size = emitClusterSize(b);
-                 Value owner = b.bitAnd(b.sub(size, 1), number);
-                 isOwn = b.equal(owner, emitClusterRank(b));
-                 everyBlock = b.convertElements(
-                     b.sub(b.apply<arith::ShLIOp>(b.i32(1), size), 1),
-                     b.getI16Type());
-               }
-               b.when(isOwn, [&] {
-                 Box box(b, load.getMap(), offset, origin, /*isStore=*/false);
-                 nvgpu::TmaAsyncLoadOp::create(b, box.memory, barrier.group,
-                                               box.descriptor, box.coordinates,
-                                               barrier.index, everyBlock,
-                                               /*predicate=*/Value());
-               });
-             });
+  forEachBox(
+      b, load, arenaOffset,
+      [&](int64_t number, Value offset, ValueRange origin) {
+        auto emit = [&](Value condition, Value receivers) {
+          b.when(condition, [&] {
+            Box box(b, load.getMap(), offset, origin, /*isStore=*/false);
+            nvgpu::TmaAsyncLoadOp::create(b, box.memory, barrier.group,
+                                          box.descriptor, box.coordinates,
+                                          barrier.index, receivers,
+                                          /*predicate=*/Value());
+          });
+        };
+        if (std::optional<ArrayRef<int64_t>> ranks = load.getRanks()) {
+          int64_t mask = 0;
+          for (int64_t each : *ranks)
+            mask |= int64_t{1} << each;
+          Value rank = emitClusterRank(b);
+          Value isFirst = b.equal(rank, ranks->front());
+          emit(isFirst, b.integer(b.getI16Type(), mask));
+          return emit(b.equal(b.bitAnd(b.shiftRight(b.i32(mask), rank), 1), 0),
+                      Value());
+        }
+        Value isOwn = b.boolean(true);
+        Value everyBlock;
+        if (load.getMulticast()) {
+          Value size = emitClusterSize(b);
+          Value owner = b.bitAnd(b.sub(size, 1), number);
+          isOwn = b.equal(owner, emitClusterRank(b));
+          everyBlock = b.convertElements(
+              b.sub(b.apply<arith::ShLIOp>(b.i32(1), size), 1), b.getI16Type());
+        }
+        emit(isOwn, everyBlock);
+      });
 }
 
 void tile::emitTmaStore(Builder &b, Value map, Value arenaOffset,

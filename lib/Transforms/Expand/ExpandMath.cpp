@@ -35,6 +35,15 @@ static Value emitAccurate(MathBuilder &b, Operation *op, ValueRange operands) {
       .Case([&](math::CosOp) { return b.cos(x); })
       .Case([&](math::TanOp) { return b.tan(x); })
       .Case([&](math::TanhOp) { return b.tanh(x); })
+      .Case([&](math::SinhOp) { return b.sinh(x); })
+      .Case([&](math::CoshOp) { return b.cosh(x); })
+      .Case([&](math::AsinOp) { return b.asin(x); })
+      .Case([&](math::AcosOp) { return b.acos(x); })
+      .Case([&](math::AsinhOp) { return b.asinh(x); })
+      .Case([&](math::AcoshOp) { return b.acosh(x); })
+      .Case([&](math::AtanhOp) { return b.atanh(x); })
+      .Case([&](math::AtanOp) { return b.atan2(x, b.real(x, 1)); })
+      .Case([&](math::Atan2Op) { return b.atan2(x, operands.back()); })
       .Default([&](Operation *) { return b.erf(x); });
 }
 

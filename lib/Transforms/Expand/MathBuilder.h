@@ -29,6 +29,14 @@ public:
   Value sin(Value x);
   Value cos(Value x);
   Value tan(Value x);
+  Value asin(Value x);
+  Value acos(Value x);
+  Value atan2(Value y, Value x);
+  Value sinh(Value x);
+  Value cosh(Value x);
+  Value asinh(Value x);
+  Value acosh(Value x);
+  Value atanh(Value x);
   Value pow(Value x, Value y);
   /// `pow`, given |x| to the power of `y`.
   Value finishPower(Value x, Value y, Value size);

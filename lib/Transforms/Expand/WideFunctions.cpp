@@ -8,7 +8,8 @@ using namespace mlir;
 using namespace mlir::tile;
 
 static constexpr int64_t kFractionBits = 52;
-/// Below this, log1p and expm1 round to their argument.
+/// Below this, log1p, expm1 and the hyperbolic functions that are odd round to
+/// their argument.
 static constexpr double kTiny = 0x1p-25;
 
 static Value widen(MathBuilder &b, Value x) {
@@ -64,16 +65,111 @@ static Value emitLog2(MathBuilder &b, Value x) {
   return b.finishLogarithm(x, b.fma(ratio, factor, whole));
 }
 
+static Value emitExp(MathBuilder &b, Value x) {
+  return emitExp2(b, b.product(x, std::numbers::log2e));
+}
+
+static Value emitLog(MathBuilder &b, Value x) {
+  return b.product(emitLog2(b, x), std::numbers::ln2);
+}
+
+/// Rounds the `result` of a function that has the sign of `x`, and a slope of 1
+/// at 0.
+static Value finishNearIdentity(MathBuilder &b, Value x, Value result) {
+  Value rounded = math::CopySignOp::create(b, narrow(b, result), x);
+  return b.select(b.isBelow(b.magnitude(x), kTiny), x, rounded);
+}
+
 Value MathBuilder::expm1(Value x) {
-  Value power = emitExp2(*this, product(widen(*this, x), std::numbers::log2e));
-  Value result = narrow(*this, difference(power, 1.0));
-  return select(isBelow(magnitude(x), kTiny), x, result);
+  return finishNearIdentity(*this, x,
+                            difference(emitExp(*this, widen(*this, x)), 1.0));
 }
 
 Value MathBuilder::log1p(Value x) {
-  Value power = emitLog2(*this, sum(widen(*this, x), 1.0));
-  Value result = narrow(*this, product(power, std::numbers::ln2));
-  return select(isBelow(magnitude(x), kTiny), x, result);
+  return finishNearIdentity(*this, x,
+                            emitLog(*this, sum(widen(*this, x), 1.0)));
+}
+
+Value MathBuilder::sinh(Value x) {
+  Value power = emitExp(*this, widen(*this, magnitude(x)));
+  Value twice = difference(power, quotient(real(power, 1), power));
+  return finishNearIdentity(*this, x, product(twice, 0.5));
+}
+
+Value MathBuilder::cosh(Value x) {
+  Value power = emitExp(*this, widen(*this, magnitude(x)));
+  return narrow(*this,
+                product(sum(power, quotient(real(power, 1), power)), 0.5));
+}
+
+Value MathBuilder::asinh(Value x) {
+  Value size = widen(*this, magnitude(x));
+  Value root = math::SqrtOp::create(*this, fma(size, size, 1.0));
+  return finishNearIdentity(*this, x, emitLog(*this, sum(size, root)));
+}
+
+Value MathBuilder::acosh(Value x) {
+  Value wide = widen(*this, x);
+  Value root = math::SqrtOp::create(*this, fma(wide, wide, -1.0));
+  Value result = narrow(*this, emitLog(*this, sum(wide, root)));
+  return select(isBelow(x, 1.0), real(x, NAN), result);
+}
+
+Value MathBuilder::atanh(Value x) {
+  Value size = widen(*this, magnitude(x));
+  Value ratio = quotient(sum(size, 1.0), difference(real(size, 1), size));
+  return finishNearIdentity(*this, x, product(emitLog(*this, ratio), 0.5));
+}
+
+/// C's atan2, of f64s, rounded to f32.
+static Value emitAngle(MathBuilder &b, Value y, Value x) {
+  using namespace std::numbers;
+  Value height = b.magnitude(y);
+  Value width = b.magnitude(x);
+  Value isSteep = b.isBelow(width, height);
+  Value slope = b.quotient(b.select(isSteep, width, height),
+                           b.select(isSteep, height, width));
+  // Two zeros, or two infinities, have no quotient.
+  slope =
+      b.select(b.isEqual(height, width),
+               b.select(b.isEqual(height, 0.0), height, b.real(x, 1)), slope);
+
+  // Above tan(pi/8), the series is taken round the diagonal.
+  Value isLow = b.isBelow(slope, sqrt2 - 1);
+  Value below = b.difference(slope, 1.0);
+  slope = b.select(isLow, slope, b.quotient(below, b.sum(slope, 1.0)));
+  SmallVector<double> series;
+  for (int odd = 1; odd <= 21; odd += 2)
+    series.push_back((odd % 4 == 1 ? 1.0 : -1.0) / odd);
+  Value start = b.select(isLow, b.real(x, 0), b.real(x, pi / 4));
+  Value angle =
+      b.fma(slope, b.polynomial(series, b.product(slope, slope)), start);
+
+  angle = b.select(isSteep, b.difference(b.real(x, pi / 2), angle), angle);
+  Value isLeft = b.isBelow(math::CopySignOp::create(b, b.real(x, 1), x), 0.0);
+  angle = b.select(isLeft, b.difference(b.real(x, pi), angle), angle);
+  return narrow(b, math::CopySignOp::create(b, angle, y));
+}
+
+/// The other side of a right triangle whose hypotenuse is 1.
+static Value emitOtherSide(MathBuilder &b, Value side) {
+  return math::SqrtOp::create(b,
+                              b.fma(arith::NegFOp::create(b, side), side, 1.0));
+}
+
+Value MathBuilder::asin(Value x) {
+  Value wide = widen(*this, x);
+  return emitAngle(*this, wide, emitOtherSide(*this, wide));
+}
+
+Value MathBuilder::acos(Value x) {
+  Value wide = widen(*this, x);
+  return emitAngle(*this, emitOtherSide(*this, wide), wide);
+}
+
+Value MathBuilder::atan2(Value y, Value x) {
+  Value height = widen(*this, y);
+  return emitAngle(*this, height, widen(*this, x));
 }
 
 Value MathBuilder::log10(Value x) {

@@ -40,6 +40,9 @@ std::string tile::findTmaObstacle(CopyOp copy, SharedType tile) {
   if (copy.getTensorDims().back() != tensor.getRank() - 1)
     return "the tile's rows do not run along the last dimension of " + name;
   if (Operation *maker = copy.getTensor().getDefiningOp()) {
+    if (maker->getParentOfType<LaunchOp>())
+      return name + " is made inside the kernel, and only the host can "
+                    "describe a tensor to TMA";
     if (!isa<WorkspaceOp>(maker) &&
         getAlignment(copy.getTensor()) == getAddressUnit(tensor))
       return "the alignment of this view of " + name +
@@ -129,7 +132,11 @@ void tile::convertToTma(CopyOp copy) {
   if (copy.getSource() == copy.getTensor())
     TmaLoadOp::create(b, map, copy.getOrigin(), copy.getTile(),
                       copy.getTensorDims(), /*signal=*/Value(),
-                      copy.getBarriers(), copy.getBarrierIndex());
+                      copy.getBarriers(), copy.getBarrierIndex(),
+                      /*multicast=*/false,
+                      copy.getMulticast().empty()
+                          ? nullptr
+                          : b.getDenseI64ArrayAttr(copy.getMulticast()));
   else
     TmaStoreOp::create(b, copy.getTile(), map, copy.getOrigin(),
                        copy.getTensorDims());

@@ -5,6 +5,7 @@
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Selection/BulkCopies.h"
+#include "Tile/Transforms/Utils/Copies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -27,6 +28,8 @@ static LogicalResult selectCopies(LaunchOp launch, bool useTma) {
       tryMatrixStore(copy);
       continue;
     }
+    if (!useTma && failed(refuseIfMulticast(copy, "TMA is switched off")))
+      return failure();
     if (!useTma || !getChip(launch).tma || copy.getDisableTma() ||
         !isa<SharedType>(copy.getTile().getType()))
       continue;
@@ -37,6 +40,8 @@ static LogicalResult selectCopies(LaunchOp launch, bool useTma) {
     ++(obstacle.empty() ? numTma : numRefused);
     if (obstacle.empty())
       convertToTma(copy);
+    else if (failed(refuseIfMulticast(copy, obstacle)))
+      return failure();
     else
       remarkMissed(copy.getLoc(), topic::kTma,
                    "copy does not use TMA, because " + obstacle);

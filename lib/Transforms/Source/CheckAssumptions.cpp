@@ -50,7 +50,7 @@ static void check(AssumeOp assumption) {
   if (!launch) {
     IRRewriter(assumption)
         .replaceOpWithNewOp<AssertOp>(assumption, assumption.getCondition(),
-                                      kFalseAssumption);
+                                      assumption.getMessage());
     return;
   }
   FailureOr<SetVector<Operation *>> slice =
@@ -67,7 +67,7 @@ static void check(AssumeOp assumption) {
   }
   AssertOp::create(host, assumption.getLoc(),
                    copies.lookupOrDefault(assumption.getCondition()),
-                   kFalseAssumption);
+                   assumption.getMessage());
 }
 
 namespace {

@@ -2,6 +2,7 @@
 
 #include "Signs.h"
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
@@ -66,6 +67,8 @@ public:
 
   LogicalResult run() {
     SmallVector<Operation *> ops = collect<Operation *>(simt);
+    for (StoreOp store : collect<StoreOp>(simt))
+      growToHold(store);
     for (Operation *op : ops)
       if (isElementAccess(op))
         checkRanges(op);
@@ -115,6 +118,38 @@ private:
     return range.getSignedMax().sge(extent)
                ? std::optional(range.getSignedMax())
                : std::nullopt;
+  }
+
+  /// In TileLang, a fragment has a register for each iteration that stores to
+  /// it, whatever its shape says, and kernels rely on that.
+  void growToHold(StoreOp store) {
+    auto fragment = store.getArray().getDefiningOp<FragmentOp>();
+    if (!fragment || fragment.getType().getLayout())
+      return;
+    FragmentType type = fragment.getType();
+    SmallVector<int64_t> shape(type.getShape());
+    auto loop = store->getParentOfType<ParallelOp>();
+    for (auto [index, extent] : llvm::zip_equal(store.getIndices(), shape))
+      if (auto variable = dyn_cast<BlockArgument>(index);
+          variable && loop && variable.getOwner() == loop.getBody())
+        extent = std::max(extent, loop.getExtents()[variable.getArgNumber()]);
+    if (shape == type.getShape() || !isAlwaysRun(store))
+      return;
+
+    emitWarning(store.getLoc())
+        << "this stores outside " << describeArray(fragment, "a fragment")
+        << " of shape [" << type.getShape() << "], which grows to [" << shape
+        << "]";
+    tile::Builder b(fragment);
+    b.setInsertionPointAfter(fragment);
+    fragment.getResult().setType(
+        FragmentType::get(shape, type.getElementType()));
+    auto part = SliceOp::create(b, type, fragment,
+                                SmallVector<Value>(shape.size(), b.index(0)),
+                                /*along=*/nullptr, ValueRange());
+    fragment.getResult().replaceUsesWithIf(part, [&](OpOperand &use) {
+      return use.getOwner() != part && !isElementAccess(use.getOwner());
+    });
   }
 
   /// TileLang runs such a kernel, which may never use the value.
@@ -222,7 +257,6 @@ private:
 
 struct CheckIndicesPass : tile::impl::CheckIndicesPassBase<CheckIndicesPass> {
   void runOnOperation() override {
-    markAllAnalysesPreserved();
     if (failed(requireProgress(getOperation(), Progress::Simt)))
       return signalPassFailure();
     for (SimtOp simt : collect<SimtOp>(getOperation()))

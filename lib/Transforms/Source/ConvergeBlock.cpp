@@ -102,6 +102,8 @@ struct ConvergeBlockPass
         return signalPassFailure();
       }
       foldWarpNumbers(code);
+      if (auto simt = dyn_cast<SimtOp>(code))
+        insertBarriersInBranches(simt);
       replaceReturns(code);
       convergeTileOps(code);
       expandCounts(code);

@@ -1,5 +1,6 @@
 //===- ExpandShorthands.cpp - Ops with no instruction, as loops -----------===//
 
+#include "Sorts.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
@@ -96,16 +97,60 @@ static void shareResult(LaunchOp launch, AtomicOp atomic) {
   atomic.erase();
 }
 
+/// The first block waits until the others' tiles are free, and each block until
+/// its own is full. Each mbarrier then goes through a second phase, so that the
+/// next such copy finds the same parity.
+static void awaitMulticast(LaunchOp launch, CopyOp copy) {
+  ArrayRef<int64_t> ranks = copy.getMulticast();
+  tile::Builder b(copy);
+  b.setInsertionPointToStart(launch.getBody());
+  Value barriers = MbarriersOp::create(
+      b, ArrayRef<int64_t>{std::ssize(ranks), 1}, /*repeat=*/Value());
+  b.setInsertionPoint(copy);
+  Value isFree = b.index(0);
+  Value isFull = b.index(1);
+  auto awaitAndRenew = [&](Value index, int64_t arrivals) {
+    AwaitPhaseOp::create(b, barriers, index, b.index(0));
+    ArriveOp::create(b, barriers, index, b.index(arrivals));
+    AwaitPhaseOp::create(b, barriers, index, b.index(1));
+  };
+
+  Value rank = b.index(0);
+  for (auto [block, size] :
+       llvm::reverse(llvm::zip_equal(launch.getBody()->getArguments(),
+                                     launch.getClusterAttr().asArrayRef())))
+    rank = b.add(b.mul(rank, size), b.rem(block, size));
+  Value isListed = b.boolean(false);
+  for (int64_t each : ranks)
+    isListed = b.bitOr(b.equal(rank, each), isListed);
+  b.when(isListed, [&] {
+    Value first = b.index(ranks.front());
+    RemoteArriveOp::create(b, barriers, isFree, first, b.index(1));
+  });
+  b.when(b.equal(rank, ranks.front()),
+         [&] { awaitAndRenew(isFree, std::ssize(ranks)); });
+
+  copy.getBarriersMutable().assign(barriers);
+  copy.getBarrierIndexMutable().assign(isFull);
+  b.setInsertionPointAfter(copy);
+  ArriveOp::create(b, barriers, isFull, b.index(1));
+  awaitAndRenew(isFull, 1);
+}
+
 static LogicalResult expandShorthands(LaunchOp launch) {
   for (Operation *op : collect<Operation *>(launch)) {
     if (isa<ThreadsOp>(op))
       return reportMissingPass(op, "tile-split-threads");
     if (auto im2col = dyn_cast<Im2colOp>(op))
       expand(im2col);
+    else if (auto sort = dyn_cast<SortOp>(op))
+      expandSort(sort);
     else if (auto print = dyn_cast<PrintOp>(op))
       expand(print);
     else if (auto copy = dyn_cast<CopyOp>(op); copy && copy.getAtomic())
       expandToLoop(copy);
+    else if (copy && !copy.getMulticast().empty() && !copy.getBarriers())
+      awaitMulticast(launch, copy);
     else if (auto atomic = dyn_cast<AtomicOp>(op);
              atomic && !op->use_empty() && !op->getParentOfType<ParallelOp>())
       shareResult(launch, atomic);

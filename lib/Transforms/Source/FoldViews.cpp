@@ -95,17 +95,20 @@ static std::string keepInPlace(OpOperand &operand) {
   return findSliceObstacle(own);
 }
 
-static void detachFromViews(CopyOp copy) {
+static LogicalResult detachFromViews(CopyOp copy) {
   if (takesSlices(copy)) {
     std::string obstacle = keepInPlace(copy.getDestMutable());
     if (obstacle.empty())
-      return;
+      return success();
+    if (failed(refuseIfMulticast(copy, obstacle)))
+      return failure();
     remarkMissed(copy.getLoc(), topic::kSlices,
                  "copy does not use TMA to fill its tile, because " + obstacle);
   }
   if (Memory::of(copy.getSource()) == Memory::of(copy.getDest()))
     workOnCopy(copy.getSourceMutable(), /*isRead=*/true, /*isWritten=*/false);
   expandToLoop(copy);
+  return success();
 }
 
 static LogicalResult detachFromViews(Operation *op) {
@@ -285,9 +288,8 @@ static LogicalResult foldViews(LaunchOp launch) {
       continue;
     if (auto fill = dyn_cast<FillOp>(op))
       expandToLoop(fill);
-    else if (auto copy = dyn_cast<CopyOp>(op))
-      detachFromViews(copy);
-    else if (failed(detachFromViews(op)))
+    else if (auto copy = dyn_cast<CopyOp>(op);
+             failed(copy ? detachFromViews(copy) : detachFromViews(op)))
       return failure();
   }
   for (Operation *op : collect<Operation *>(launch))

@@ -5,6 +5,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Dialect/Builder.h"
+#include "Tile/Transforms/Utils/Predication.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -40,6 +41,16 @@ static bool isSameElement(Operation *lhs, Operation *rhs, Operation *loop) {
   return true;
 }
 
+/// Whether the threads that reach a loop or a branch take one path through it.
+static bool hasCommonPath(Operation *op, const UniformityAnalysis &analysis) {
+  if (!analysis.getControl(op))
+    return !analysis.get(op);
+  auto isUniform = [&](Value value) { return !analysis.get(value); };
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    return isUniform(loop.getConditionOp().getCondition());
+  return !isBlockWide(op) && llvm::all_of(op->getOperands(), isUniform);
+}
+
 namespace {
 struct TileAccess {
   Operation *op;
@@ -51,8 +62,9 @@ using TileAccesses = SmallVector<TileAccess>;
 
 class BarrierInserter {
 public:
-  explicit BarrierInserter(const UniformityAnalysis &analysis)
-      : analysis(analysis) {}
+  /// "All threads" are those that run `scope`.
+  BarrierInserter(const UniformityAnalysis &analysis, Block &scope)
+      : analysis(analysis), scope(scope) {}
 
   /// All threads run `block`. `pending` has the accesses since the last
   /// barrier, before the block and then after it.
@@ -68,7 +80,7 @@ public:
         SyncThreadsOp::create(b);
         pending.clear();
       }
-      if (op.getNumRegions() == 0 || analysis.get(&op))
+      if (op.getNumRegions() == 0 || !hasCommonPath(&op, analysis))
         llvm::append_range(pending, accesses);
       else if (isa<scf::IfOp>(op))
         visitBranch(&op, pending);
@@ -106,6 +118,12 @@ private:
     SyncThreadsOp::create(b, loop->getLoc());
   }
 
+  bool isReachedByAll(Operation *op) const {
+    return op->getBlock() == &scope ||
+           (hasCommonPath(op->getParentOp(), analysis) &&
+            isReachedByAll(op->getParentOp()));
+  }
+
   /// The accesses that single threads make in `root`.
   TileAccesses listAccesses(Operation *root) const {
     TileAccesses found;
@@ -117,7 +135,7 @@ private:
         found.push_back({op,
                          {Memory::of(getArrayOperand(op).get()),
                           !isa<LoadOp>(op), Proxy::Generic},
-                         isa<StoreOp>(op) && !analysis.getControl(op)});
+                         isa<StoreOp>(op) && isReachedByAll(op)});
       return WalkResult::advance();
     });
     return found;
@@ -145,11 +163,51 @@ private:
   }
 
   const UniformityAnalysis &analysis;
+  Block &scope;
 };
 } // namespace
 
 void tile::insertImplicitBarriers(SimtOp simt,
                                   const UniformityAnalysis &analysis) {
   TileAccesses pending;
-  BarrierInserter(analysis).visit(*simt.getBody(), pending);
+  BarrierInserter(analysis, *simt.getBody()).visit(*simt.getBody(), pending);
+}
+
+/// `threads` run `block`.
+static void visitSelections(SimtOp simt, Block &block,
+                            const llvm::BitVector &threads,
+                            const UniformityAnalysis &analysis) {
+  for (Operation &op : block) {
+    if (op.getNumRegions() == 0 || isBlockWide(&op))
+      continue;
+    if (hasCommonPath(&op, analysis)) {
+      for (Region &region : op.getRegions())
+        for (Block &inner : region)
+          visitSelections(simt, inner, threads, analysis);
+      continue;
+    }
+    auto branch = dyn_cast<scf::IfOp>(op);
+    std::optional<llvm::BitVector> selected =
+        branch ? findSelectedThreads(simt, branch.getCondition())
+               : std::nullopt;
+    if (!selected)
+      continue;
+    for (Region &side : branch->getRegions()) {
+      llvm::BitVector own = *selected;
+      own &= threads;
+      selected->flip();
+      if (side.empty() || own.count() < 2)
+        continue;
+      TileAccesses pending;
+      BarrierInserter(analysis, side.front()).visit(side.front(), pending);
+      visitSelections(simt, side.front(), own, analysis);
+    }
+  }
+}
+
+void tile::insertBarriersInBranches(SimtOp simt) {
+  if (!simt.getThread().use_empty())
+    visitSelections(simt, *simt.getBody(),
+                    llvm::BitVector(countThreads(simt), true),
+                    UniformityAnalysis(simt));
 }

@@ -12,6 +12,10 @@ namespace mlir::tile {
 /// threads pass. An extra one costs time; the simulator finds a missing one.
 void insertImplicitBarriers(SimtOp simt, const UniformityAnalysis &analysis);
 
+/// Does the same within each branch that selects threads by their numbers. The
+/// block must then be made to pass those barriers together.
+void insertBarriersInBranches(SimtOp simt);
+
 } // namespace mlir::tile
 
 #endif // TILE_LIB_TRANSFORMS_SOURCE_IMPLICITBARRIERS_H

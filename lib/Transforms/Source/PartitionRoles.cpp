@@ -1,6 +1,7 @@
 //===- PartitionRoles.cpp - Warp specialization written in place ----------===//
 
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Passes.h"
@@ -102,6 +103,9 @@ private:
   /// The tile ops and barriers outside any `tile.on_threads`.
   SmallVector<Operation *> tileOps;
   SmallVector<Operation *> barriers;
+  /// The statements there that all threads reach, and in which some write
+  /// shared memory.
+  SetVector<Operation *> sharedWrites;
   DenseMap<Value, ThreadRange> owners;
   DenseSet<Value> takenFragments;
 };
@@ -124,6 +128,7 @@ bool Partitioner::isOneRole(OnThreadsOp selection) const {
 }
 
 LogicalResult Partitioner::findCommonOps() {
+  UniformityAnalysis analysis(simt);
   auto visit = [&](Operation *op) -> WalkResult {
     if (auto selection = dyn_cast<OnThreadsOp>(op))
       return isOneRole(selection) ? WalkResult::skip() : WalkResult::advance();
@@ -138,17 +143,24 @@ LogicalResult Partitioner::findCommonOps() {
       return op->emitOpError("cannot count the threads of several roles");
     if (isa<SharedOp, MbarriersOp>(op))
       return reportMissingPass(op, "tile-specialize");
-    if (isTileOp(op)) {
+    if (isTileOp(op) ||
+        (isa<StoreOp>(op) && !isOnLocal(op) && !analysis.get(op))) {
       tileOps.push_back(op);
       return failed(checkWritesNoOuterLocal(op)) ? WalkResult::interrupt()
                                                  : WalkResult::skip();
     }
     if (isa<SyncThreadsOp>(op))
       barriers.push_back(op);
-    if (isa<StoreOp, AtomicOp>(op) && !isOnLocal(op))
+    if (isa<StoreOp, AtomicOp>(op) && isa<FragmentType>(getArrayType(op)))
       return emitError(op->getLoc())
              << "in a kernel with roles, put this store under a T.ws or "
                 "'tile.on_threads'";
+    if (isa<StoreOp, AtomicOp>(op) && isa<SharedType>(getArrayType(op))) {
+      while (analysis.getControl(op))
+        op = op->getParentOp();
+      if (llvm::none_of(collect<Operation *>(op), isBlockWide))
+        sharedWrites.insert(op);
+    }
     return WalkResult::advance();
   };
   return failure(
@@ -179,16 +191,21 @@ void Partitioner::findOwners() {
   }
 }
 
+static void meetAround(Operation *op) {
+  tile::Builder b(op);
+  SyncRolesOp::create(b);
+  b.setInsertionPointAfter(op);
+  SyncRolesOp::create(b);
+}
+
 /// Takes out of a role's copy of the code what other roles run.
 void Partitioner::project(const Role &role, IRMapping &copies) {
+  for (Operation *op : sharedWrites)
+    meetAround(copies.lookup(op));
   for (Operation *op : tileOps) {
     Operation *copy = copies.lookup(op);
-    if (isVisibleToOtherRoles(op)) {
-      tile::Builder b(copy);
-      SyncRolesOp::create(b);
-      b.setInsertionPointAfter(copy);
-      SyncRolesOp::create(b);
-    }
+    if (isVisibleToOtherRoles(op))
+      meetAround(copy);
     if (findRunner(op) != role.threads)
       copy->erase();
   }

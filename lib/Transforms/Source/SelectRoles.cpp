@@ -117,16 +117,23 @@ private:
       return true;
     // One side can run before another, unless it waits for that one.
     SmallVector<BitVector> busy;
-    bool waits = false;
+    SmallVector<BitVector> waiting;
     for (const Selection &selection : selections)
       for (auto [side, own] :
            llvm::zip_equal(selection.branch->getRegions(), selection.threads))
-        if (holds(side, isBlockWide) && isWholeWarps(selection.branch, own)) {
-          waits |= holds(side, llvm::IsaPred<AwaitPhaseOp>);
-          if (!llvm::is_contained(busy, own))
+        if (holds(side, isBlockWide) && own.any()) {
+          bool isWhole = isWholeWarps(selection.branch, own);
+          if (isWhole && holds(side, llvm::IsaPred<AwaitPhaseOp>))
+            waiting.push_back(own);
+          // A part of a warp cannot be a role, so it counts only where it
+          // would come too late.
+          if (isWhole || !waiting.empty())
             busy.push_back(own);
         }
-    return waits && busy.size() > 1;
+    return llvm::any_of(waiting, [&](const BitVector &waiter) {
+      return llvm::any_of(
+          busy, [&](const BitVector &other) { return other.test(waiter); });
+    });
   }
 
   static bool isWholeWarps(Operation *op, const BitVector &threads) {

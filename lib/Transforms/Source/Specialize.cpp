@@ -174,31 +174,6 @@ static void hoistAllocations(LaunchOp launch) {
   }
 }
 
-/// A block has whole warps. The threads that this adds help with tile ops, and
-/// skip per-thread code.
-static void padToWarps(LaunchOp launch) {
-  int64_t threads = launch.getThreads();
-  int64_t warpSize = getChip(launch).warpSize;
-  if (threads % warpSize == 0 || threads > getChip(launch).maxThreadsPerBlock ||
-      getRoles(launch))
-    return;
-  launch.setStaticThreads(llvm::divideCeilSigned(threads, warpSize) * warpSize);
-  for (Operation *op : collect<Operation *>(launch)) {
-    if (auto arrive = dyn_cast<ArriveOp>(op);
-        arrive && !arrive.getCount() && !findThreadCode(op))
-      arrive.getCountMutable().assign(tile::Builder(op).index(threads));
-    if (!isa<SimtOp, ThreadsOp>(op))
-      continue;
-    Block &body = op->getRegion(0).front();
-    tile::Builder b(op->getLoc(), op->getContext());
-    b.setInsertionPointToStart(&body);
-    auto branch = scf::IfOp::create(b, b.less(body.getArgument(0), threads));
-    branch.thenBlock()->getOperations().splice(
-        branch.thenBlock()->begin(), body.getOperations(),
-        ++branch->getIterator(), body.end());
-  }
-}
-
 namespace {
 struct SpecializePass : tile::impl::SpecializePassBase<SpecializePass> {
   using Base::Base;
@@ -212,7 +187,6 @@ struct SpecializePass : tile::impl::SpecializePassBase<SpecializePass> {
       if (failed(specialize(evaluator, op)))
         return signalPassFailure();
     getOperation().walk(hoistAllocations);
-    getOperation().walk(padToWarps);
   }
 
   LogicalResult replaceParameters() {

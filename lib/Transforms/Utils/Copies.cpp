@@ -4,6 +4,7 @@
 
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Support/Assert.h"
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Selection/PackedOperands.h"
 #include "Tile/Transforms/Utils/Allocations.h"
@@ -16,6 +17,13 @@ LogicalResult tile::refuseCopyIfAsync(GemmOp gemm, StringRef reason) {
   if (gemm.getAsync())
     return gemm.emitOpError("cannot be 'async', since it would need a copy of "
                             "an operand: ")
+           << reason;
+  return success();
+}
+
+LogicalResult tile::refuseIfMulticast(CopyOp copy, StringRef reason) {
+  if (!copy.getMulticast().empty())
+    return copy.emitOpError("cannot multicast, which needs TMA, because ")
            << reason;
   return success();
 }
@@ -59,6 +67,7 @@ FragmentLayout tile::getCoalescedLayout(Operation *owner,
 }
 
 ParallelOp tile::expandToLoop(CopyOp copy) {
+  TILE_ASSERT(copy.getMulticast().empty(), "threads cannot multicast");
   tile::Builder b(copy);
   auto loop = ParallelOp::create(b, copy.getTile().getType().getShape(),
                                  FragmentLayoutAttr());

@@ -293,7 +293,7 @@ void Predicator::adapt(Operation *target, const Mask &mask) const {
         auto both = arith::AndIOp::create(b, match, active);
         match.getLanes().replaceAllUsesExcept(both, both);
       })
-      .Case([&](ArriveOp arrive) {
+      .Case<ArriveOp, RemoteArriveOp>([&](auto arrive) {
         if (!arrive.getCount())
           arrive.getCountMutable().assign(b.index(mask.threads->count()));
       })

@@ -19,8 +19,7 @@ static bool isSpecialized(Operation *op) {
       .Case([](PipelinedOp loop) { return !loop.getDynamicStages(); })
       .Case([](LaunchOp launch) {
         return !launch.getDynamicThreads() && !launch.getDynamicPanel() &&
-               !launch.getDynamicSplits() &&
-               launch.getThreads() % getChip(launch).warpSize == 0;
+               !launch.getDynamicSplits();
       })
       .Case([](WarpSizeOp) { return false; })
       .Default(true);
@@ -54,7 +53,16 @@ StringRef tile::findExpandingPass(Operation *op) {
                    ? ""
                    : "tile-fold-views";
       })
-      .Case([](Im2colOp) { return "tile-expand-shorthands"; })
+      .Case<Im2colOp, SortOp>([](auto) { return "tile-expand-shorthands"; })
+      .Case<SparseGemmOp, ScaledGemmOp>(
+          [](auto) { return "tile-expand-gemms"; })
+      .Case([](GemmOp gemm) {
+        Type common = findCommonType(gemm.getA(), gemm.getB());
+        return gemm.getA().getType().getElementType() == common &&
+                       gemm.getB().getType().getElementType() == common
+                   ? ""
+                   : "tile-expand-gemms";
+      })
       .Case<CountThreadsOp, ThreadReturnOp>(
           [](auto) { return "tile-converge-block"; })
       .Case([](ReduceLanesOp) { return "tile-converge-warps"; })
@@ -65,7 +73,11 @@ StringRef tile::findExpandingPass(Operation *op) {
             copy.getTensor() &&
             copy.getDest().getType().getElementType().isF32() &&
             isMadeOfMatrices(copy.getSource().getType(), getChip(copy));
-        return copy.getAtomic() && !isEpilogue ? "tile-expand-shorthands" : "";
+        bool isAwaitedMulticast =
+            !copy.getMulticast().empty() && !copy.getBarriers();
+        return (copy.getAtomic() && !isEpilogue) || isAwaitedMulticast
+                   ? "tile-expand-shorthands"
+                   : "";
       })
       .Case([](PrintOp print) {
         return llvm::any_of(print->getOperandTypes(), llvm::IsaPred<ShapedType>)
@@ -80,6 +92,9 @@ StringRef tile::findExpandingPass(Operation *op) {
 static StringRef findSimtPass(Operation *op) {
   if (isa<SimtOp>(op))
     return "tile-lower-simt";
+  if (auto launch = dyn_cast<LaunchOp>(op))
+    return launch.getThreads() % getChip(op).warpSize == 0 ? ""
+                                                           : "tile-pad-blocks";
   if (!isOnLocal(op))
     return {};
   if (isa<ViewOp>(op))

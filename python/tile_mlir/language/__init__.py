@@ -43,6 +43,18 @@ from tile_mlir.language._barriers import syncthreads_or as syncthreads_or
 from tile_mlir.language._barriers import thread_return as thread_return
 from tile_mlir.language._bits import clz as clz
 from tile_mlir.language._classes import meta_class as meta_class
+from tile_mlir.language._clusters import ClusterKernel as ClusterKernel
+from tile_mlir.language._clusters import block_rank_in_cluster as block_rank_in_cluster
+from tile_mlir.language._clusters import cluster_arrive as cluster_arrive
+from tile_mlir.language._clusters import cluster_sync as cluster_sync
+from tile_mlir.language._clusters import cluster_wait as cluster_wait
+from tile_mlir.language._clusters import copy_cluster as copy_cluster
+from tile_mlir.language._clusters import get_cluster_dims as get_cluster_dims
+from tile_mlir.language._clusters import get_cluster_extent as get_cluster_extent
+from tile_mlir.language._clusters import get_cluster_extents as get_cluster_extents
+from tile_mlir.language._clusters import get_cluster_id as get_cluster_id
+from tile_mlir.language._clusters import get_cluster_ids as get_cluster_ids
+from tile_mlir.language._clusters import get_cluster_size as get_cluster_size
 from tile_mlir.language._declarations import alloc_buffer as alloc_buffer
 from tile_mlir.language._declarations import annotate_compile_flags as annotate_compile_flags
 from tile_mlir.language._declarations import annotate_pass_configs as annotate_pass_configs
@@ -62,6 +74,10 @@ from tile_mlir.language._floats import ieee_frsqrt as ieee_frsqrt
 from tile_mlir.language._floats import ieee_fsqrt as ieee_fsqrt
 from tile_mlir.language._floats import ldexp as ldexp
 from tile_mlir.language._floats import nextafter as nextafter
+from tile_mlir.language._gemms import GemmWarpPolicy as GemmWarpPolicy
+from tile_mlir.language._gemms import gemm as gemm
+from tile_mlir.language._gemms import gemm_blockscaled as gemm_blockscaled
+from tile_mlir.language._gemms import gemm_sp as gemm_sp
 from tile_mlir.language._hints import annotate_l2_hit_ratio as annotate_l2_hit_ratio
 from tile_mlir.language._hints import annotate_min_blocks_per_sm as annotate_min_blocks_per_sm
 from tile_mlir.language._hints import annotate_restrict_buffers as annotate_restrict_buffers
@@ -77,13 +93,9 @@ from tile_mlir.language._loops import grid as grid
 from tile_mlir.language._loops import serial as serial
 from tile_mlir.language._loops import unroll as unroll
 from tile_mlir.language._loops import vectorized as vectorized
-from tile_mlir.language._manual import ClusterKernel as ClusterKernel
 from tile_mlir.language._manual import WarpSpecialize as WarpSpecialize
 from tile_mlir.language._manual import alloc_barrier as alloc_barrier
-from tile_mlir.language._manual import block_rank_in_cluster as block_rank_in_cluster
-from tile_mlir.language._manual import cluster_arrive as cluster_arrive
-from tile_mlir.language._manual import cluster_sync as cluster_sync
-from tile_mlir.language._manual import cluster_wait as cluster_wait
+from tile_mlir.language._manual import cp_async_barrier_noinc as cp_async_barrier_noinc
 from tile_mlir.language._manual import fence_proxy_async as fence_proxy_async
 from tile_mlir.language._manual import mbarrier_arrive as mbarrier_arrive
 from tile_mlir.language._manual import mbarrier_wait_parity as mbarrier_wait_parity
@@ -122,6 +134,10 @@ from tile_mlir.language._scalars import reinterpret as reinterpret
 from tile_mlir.language._scalars import sigmoid as sigmoid
 from tile_mlir.language._schedulers import BaseTileScheduler as BaseTileScheduler
 from tile_mlir.language._schedulers import PersistentTileScheduler as PersistentTileScheduler
+from tile_mlir.language._sorts import argmax as argmax
+from tile_mlir.language._sorts import argmin as argmin
+from tile_mlir.language._sorts import sort as sort
+from tile_mlir.language._sorts import topk as topk
 from tile_mlir.language._statements import Assert as Assert
 from tile_mlir.language._statements import BufferLoad as BufferLoad
 from tile_mlir.language._statements import Else as Else
@@ -166,13 +182,11 @@ from tile_mlir.language._threads import get_thread_bindings as get_thread_bindin
 from tile_mlir.language._threads import get_thread_extent as get_thread_extent
 from tile_mlir.language._threads import get_thread_extents as get_thread_extents
 from tile_mlir.language._threads import thread_binding as thread_binding
-from tile_mlir.language._tiles import GemmWarpPolicy as GemmWarpPolicy
 from tile_mlir.language._tiles import clear as clear
 from tile_mlir.language._tiles import copy as copy
 from tile_mlir.language._tiles import cummax as cummax
 from tile_mlir.language._tiles import cumsum as cumsum
 from tile_mlir.language._tiles import fill as fill
-from tile_mlir.language._tiles import gemm as gemm
 from tile_mlir.language._tiles import im2col as im2col
 from tile_mlir.language._tiles import reduce as reduce
 from tile_mlir.language._tiles import reduce_absmax as reduce_absmax
@@ -224,6 +238,8 @@ symbolic = dynamic
 c2d_im2col = im2col
 ws = WarpSpecialize
 barrier_arrive, barrier_wait = mbarrier_arrive, mbarrier_wait_parity
+alloc_cluster_barrier, cluster_arrive_relaxed = alloc_barrier, cluster_arrive
+wgmma_gemm_sp = gemm_sp
 inc_max_nreg = dec_max_nreg = set_max_nreg
 async_copy, get_warp_idx_sync = copy, get_warp_idx
 ptx_commit_group = ptx_wait_group = tma_store_arrive = tma_store_wait = _hints.await_copies
@@ -277,6 +293,10 @@ exp, exp2, expm1 = map(_scalars.define_function, ("exp", "exp2", "expm1"))
 log, log2, log10, log1p = map(_scalars.define_function, ("log", "log2", "log10", "log1p"))
 sqrt, rsqrt, erf = map(_scalars.define_function, ("sqrt", "rsqrt", "erf"))
 sin, cos, tan, tanh = map(_scalars.define_function, ("sin", "cos", "tan", "tanh"))
+asin, acos, atan = map(_scalars.define_function, ("asin", "acos", "atan"))
+sinh, cosh = map(_scalars.define_function, ("sinh", "cosh"))
+asinh, acosh, atanh = map(_scalars.define_function, ("asinh", "acosh", "atanh"))
+atan2 = _floats.atan2
 isnan, isinf, isfinite = (
     _scalars.define_function(op, bool) for op in ("isnan", "isinf", "isfinite")
 )

@@ -62,10 +62,13 @@ def _add_library() -> None:
         _add_math(name, 1, apply, name)
     for name in ("sin", "cos", "tan", "tanh", "floor", "ceil", "trunc", "round"):
         _add_math(name, 1, apply, name)
+    for name in ("asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh"):
+        _add_math(name, 1, apply, name)
     for name, op in (("rint", "roundeven"), ("nearbyint", "roundeven"), ("fabs", "absf")):
         _add_math(name, 1, apply, op)
     for name, op in (("pow", "powf"), ("fmin", "min"), ("fmax", "max"), ("fmod", "remf")):
         _add_math(name, 2, apply, op)
+    _add_math("atan2", 2, apply, "atan2")
     _add_math("copysign", 2, apply, "copysign")
     _add_math("fma", 3, _floats.fma)
     _add_math("exp10", 1, _floats.exp10)

@@ -110,6 +110,10 @@ def exp10(x: Any) -> Expr:
     return apply("powf", 10, x)
 
 
+def atan2(x1: Any, x2: Any) -> Expr:
+    return apply("atan2", x1, x2)
+
+
 def fmod(x: Any, y: Any) -> Expr:
     """The remainder that has the sign of `x`."""
     return apply("remf", x, y)

@@ -37,7 +37,7 @@ OUT_OF_SCOPE = {
     ),
     "is what TileLang lowers copies and mbarriers to; use T.tma_copy and T.alloc_barrier": (
         "create_tma_descriptor tma_load ptx_cp_async_bulk create_barriers ptx_wait_barrier "
-        "ptx_init_barrier_thread_count ptx_fence_barrier_init"
+        r"ptx_init_barrier_thread_count ptx_fence_barrier_init \w*barrier_(arrive_)?expect_tx"
     ),
     "calls into TVM's runtime; do that in Python, around the kernel's call": (
         r"(tvm_)?call_c?packed\w* call_kernel TVMBackend\w+ anylist_\w+ tvm_(stack|struct)_\w+ "

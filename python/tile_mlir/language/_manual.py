@@ -1,6 +1,5 @@
 """Hopper's manual controls, each of which makes its kernel manual. Unused keywords are hints."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -9,31 +8,30 @@ from tile_mlir._frontend.tracing import copies
 from tile_mlir._frontend.tracing.trace import current, current_launch, inside, pin, record
 from tile_mlir._frontend.tree.buffers import Buffer, as_region
 from tile_mlir._frontend.tree.dtypes import int64
-from tile_mlir._frontend.tree.expressions import Expr, as_expr, as_integer
+from tile_mlir._frontend.tree.expressions import as_integer
 from tile_mlir._frontend.tree.integers import as_constant, as_count, as_shape
 from tile_mlir._frontend.tree.statements import Index, Launch, Op, Parallel, Specialized
-from tile_mlir._support.places import refuse, refuse_keywords
-from tile_mlir.language._structure import Kernel
-from tile_mlir.language._tiles import GemmWarpPolicy, make_gemm
+from tile_mlir._support.places import refuse
+from tile_mlir.language._gemms import GemmWarpPolicy, make_gemm
 
 _WARPGROUP = 128
 
 
-def _take_control(what: str) -> Launch:
+def take_control(what: str) -> Launch:
     launch = current_launch(what)
     launch.is_manual = True
     return launch
 
 
-def _record_control(what: str, text: str, *operands: Buffer | Index) -> None:
-    _take_control(what)
+def record_control(what: str, text: str, *operands: Buffer | Index) -> None:
+    take_control(what)
     record(Op(text, operands))
 
 
 @contextmanager
 def WarpSpecialize(*warp_group_idx: int) -> Iterator[None]:
     """Warp specialization: only the given warpgroups run the body. -1 stands for all."""
-    count = int(_take_control("T.ws").thread.stop)
+    count = int(take_control("T.ws").thread.stop)
     groups = sorted({as_constant(each, "a warpgroup's number") for each in warp_group_idx})
     if groups == [-1]:
         yield
@@ -53,7 +51,7 @@ def WarpSpecialize(*warp_group_idx: int) -> Iterator[None]:
 def set_max_nreg(reg_count: int, is_inc: int = 1) -> None:
     """Sets the registers of each thread of this role, from the role's start."""
     registers = as_constant(reg_count, "the number of registers")
-    _record_control("T.set_max_nreg", f"tile.register_budget {registers}")
+    record_control("T.set_max_nreg", f"tile.register_budget {registers}")
 
 
 def wgmma_gemm(
@@ -66,14 +64,14 @@ def wgmma_gemm(
     clear_accum: Any = False,
 ) -> None:
     """A `T.gemm` that is in flight until `T.wait_wgmma`."""
-    _take_control("T.wgmma_gemm")
+    take_control("T.wgmma_gemm")
     record(make_gemm((A, B, C), transpose_A, transpose_B, policy, clear_accum, is_async=True))
 
 
 def wait_wgmma(id: int) -> None:  # noqa: A002 (TileLang's name)
     """Waits until at most that many gemms are in flight."""
     pending = as_constant(id, "the number of pending gemms")
-    _record_control("T.wait_wgmma", f"tile.await_gemm pending {pending}")
+    record_control("T.wait_wgmma", f"tile.await_gemm pending {pending}")
 
 
 class Mbarrier(NamedTuple):
@@ -100,7 +98,7 @@ class Mbarriers:
         return Mbarrier(self.group, Index(pin(as_integer(index))))
 
 
-def _as_mbarrier(value: Any) -> Mbarrier:
+def as_mbarrier(value: Any) -> Mbarrier:
     if isinstance(value, Mbarriers) and len(value) == 1:
         return value[0]
     if not isinstance(value, Mbarrier):
@@ -113,18 +111,37 @@ def alloc_barrier(arrive_count: Any) -> Mbarriers:
     """An mbarrier for each count. Each thread that arrives counts once."""
     arrivals = [as_constant(each, "a count of arrivals") for each in as_shape(arrive_count)]
     group = Buffer("mbarriers", [len(arrivals)], int64)
-    _take_control("T.alloc_barrier").mbarriers[group] = arrivals
+    take_control("T.alloc_barrier").mbarriers[group] = arrivals
     return Mbarriers(group)
 
 
+def arrive(mbarrier: Any, rank: Any = None, is_once: bool = False) -> None:
+    operands: list[Buffer | Index] = [*as_mbarrier(mbarrier)]
+    text = "tile.arrive {0}[{1}]"
+    if rank is not None:
+        text = "tile.remote_arrive {0}[{1}] in {2}"
+        operands.append(Index(as_integer(rank)))
+    if is_once:
+        text += f" count {{{len(operands)}}}"
+        operands.append(Index(as_integer(1)))
+    record_control("an arrival", text, *operands)
+
+
 def mbarrier_arrive(mbarrier: Any, cta_id: Any = None) -> None:
-    refuse_keywords("T.mbarrier_arrive", cta_id=cta_id)
-    _record_control("T.mbarrier_arrive", "tile.arrive {0}[{1}]", *_as_mbarrier(mbarrier))
+    """`cta_id` is the rank in the cluster of the block whose mbarrier it is."""
+    arrive(mbarrier, cta_id)
 
 
 def mbarrier_wait_parity(mbarrier: Any, parity: Any) -> None:
-    operands = *_as_mbarrier(mbarrier), Index(as_integer(parity))
-    _record_control("T.mbarrier_wait_parity", "tile.await_phase {0}[{1}] parity {2}", *operands)
+    operands = *as_mbarrier(mbarrier), Index(as_integer(parity))
+    record_control("T.mbarrier_wait_parity", "tile.await_phase {0}[{1}] parity {2}", *operands)
+
+
+def list_ranks(cluster_mask: Any) -> list[int]:
+    mask = as_constant(cluster_mask, "a cluster's mask")
+    if mask <= 0:
+        raise refuse(f"a cluster's mask must be positive, found {mask}")
+    return [rank for rank in range(mask.bit_length()) if mask >> rank & 1]
 
 
 def tma_copy(
@@ -133,53 +150,36 @@ def tma_copy(
     *,
     barrier: Any = None,
     cluster_mask: Any = None,
+    leader_scope_threads: int | None = None,
     eviction_policy: str | None = None,
     annotations: Any = None,
 ) -> None:
     """The phase of `barrier` cannot end until the load has landed. A store is a `T.copy`."""
-    refuse_keywords("T.tma_copy", cluster_mask=cluster_mask)
-    _take_control("T.tma_copy")
+    take_control("T.tma_copy")
+    given = annotations or {}
+    mask = given.get("cluster_mask", cluster_mask)
     spaces = as_region(src).buffer.space, as_region(dst).buffer.space
-    if spaces == ("global", "shared"):
-        copies.copy(src, dst, notice=_as_mbarrier(barrier))
-    elif spaces == ("shared", "global"):
+    if spaces == ("shared", "global") and mask is None:
         copies.copy(src, dst)
+        return
+    if spaces != ("global", "shared"):
+        raise refuse(
+            "T.tma_copy needs a tensor on one side, and a shared tile on the other; "
+            "only a load takes a cluster_mask"
+        )
+    notice = as_mbarrier(given.get("barrier") if barrier is None else barrier)
+    if mask is None:
+        copies.copy(src, dst, notice=notice)
     else:
-        raise refuse("T.tma_copy needs a tensor on one side, and a shared tile on the other")
+        copies.multicast(src, dst, list_ranks(mask), notice)
+    if given.get("emit_arrive"):
+        arrive(notice, is_once=True)
+
+
+def cp_async_barrier_noinc(barrier: Any) -> None:
+    """Each thread arrives once its copies have landed."""
+    arrive(barrier)
 
 
 def fence_proxy_async() -> None:
-    _record_control("T.fence_proxy_async", "tile.proxy_fence")
-
-
-@contextmanager
-def ClusterKernel(*blocks: Any, cluster_dims: Any, threads: Any = None) -> Iterator[Any]:
-    """A `T.Kernel` whose blocks run in clusters of that shape."""
-    shape = [as_constant(each, "a cluster's size") for each in as_shape(cluster_dims)]
-    with Kernel(*blocks, threads=threads) as numbers:
-        launch = _take_control("T.ClusterKernel")
-        rank = len(launch.counters)
-        if any(each != 1 for each in shape[rank:]):
-            raise refuse(f"a cluster of {shape} has more dimensions than its grid")
-        launch.cluster = (*shape, 1, 1, 1)[:rank]
-        yield numbers
-
-
-def block_rank_in_cluster() -> Expr:
-    launch = current_launch("T.block_rank_in_cluster")
-    rank = as_expr(0)
-    for dim, size in enumerate(launch.cluster):
-        rank += launch.counters[dim] % size * math.prod(launch.cluster[:dim])
-    return rank
-
-
-def cluster_arrive() -> None:
-    _record_control("T.cluster_arrive", "tile.cluster_arrive")
-
-
-def cluster_wait() -> None:
-    _record_control("T.cluster_wait", "tile.cluster_wait")
-
-
-def cluster_sync() -> None:
-    _record_control("T.cluster_sync", "tile.cluster_sync")
+    record_control("T.fence_proxy_async", "tile.proxy_fence")

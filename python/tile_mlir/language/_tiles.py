@@ -1,11 +1,9 @@
 """Ops on whole tiles. Keywords that go unused are hints."""
 
-from enum import IntEnum
 from typing import Any
 
 from tile_mlir._frontend.tracing import copies
 from tile_mlir._frontend.tracing.allocations import allocate
-from tile_mlir._frontend.tracing.control import only_if
 from tile_mlir._frontend.tracing.copies import as_window, converts_natively, hold_region, squeeze
 from tile_mlir._frontend.tracing.trace import record
 from tile_mlir._frontend.tree.buffers import (
@@ -13,26 +11,14 @@ from tile_mlir._frontend.tree.buffers import (
     Region,
     as_region,
 )
-from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int32, int64, promote, tfloat32
+from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int32, promote, tfloat32
 from tile_mlir._frontend.tree.expressions import (
-    Const,
     as_integer,
-    cast,
-    is_run_time,
 )
 from tile_mlir._frontend.tree.integers import as_constant
-from tile_mlir._frontend.tree.statements import Index, Op, Window
-from tile_mlir._support.places import refuse, refuse_keywords
+from tile_mlir._frontend.tree.statements import Index, Op
+from tile_mlir._support.places import refuse
 from tile_mlir.language._regions import reduce_in_thread
-
-
-class GemmWarpPolicy(IntEnum):
-    Square = 0
-    FullRow = 1
-    FullCol = 2
-
-
-_POLICIES = ("", " policy(full_row)", " policy(full_col)")
 
 
 def copy(
@@ -60,77 +46,14 @@ def clear(buffer: Any, annotations: Any = None) -> None:
     copies.fill(buffer, 0)
 
 
-def _as_matrix(value: Any) -> Window:
-    region = as_region(value)
-    if len(region.dims) > 2 or len(region.shape) < 2:
-        raise refuse(f"T.gemm needs matrices, found {region}")
-    if not region.dtype.is_signed:
-        raise refuse(f"Tile does not support a T.gemm of {region.dtype}")
-    return as_window(region, squeeze(region) if len(region.dims) == 2 else region.shape[-2:])
-
-
-def gemm(
-    A: Any,
-    B: Any,
-    C: Any,
-    transpose_A: bool = False,
-    transpose_B: bool = False,
-    policy: GemmWarpPolicy = GemmWarpPolicy.Square,
-    clear_accum: Any = False,
-    k_pack: int = 1,
-    mbar: Any = None,
-    annotations: Any = None,
-) -> None:
-    """Adds the product of `A` and `B` to `C`. Of float32 operands, 10 bits of fraction count."""
-    refuse_keywords("T.gemm", mbar=mbar)
-    if any(as_region(each).is_empty for each in (A, B, C)):
-        _multiply_nothing((A, B, C), transpose_A, transpose_B, clear_accum)
-        return
-    record(make_gemm((A, B, C), transpose_A, transpose_B, policy, clear_accum))
-
-
-def _multiply_nothing(
-    matrices: tuple[Any, Any, Any], transpose_A: bool, transpose_B: bool, clear_accum: Any
-) -> None:
-    a, b, c = (_as_matrix(each).shape for each in matrices)
-    (m, k), (other_k, n) = a[::-1] if transpose_A else a, b[::-1] if transpose_B else b
-    if k != other_k or c != (m, n):
-        raise refuse(f"T.gemm cannot add the product of {[m, k]} and {[other_k, n]} to {list(c)}")
-    if is_run_time(clear_accum) or clear_accum:
-        with only_if(clear_accum):
-            clear(matrices[2])
-
-
-def make_gemm(
-    matrices: tuple[Any, Any, Any],
-    transpose_A: bool,
-    transpose_B: bool,
-    policy: GemmWarpPolicy,
-    clear_accum: Any,
-    is_async: bool = False,
-) -> Op:
-    operands = [_as_matrix(each) for each in matrices]
-    if operands[2].buffer.space != "fragment":
-        raise refuse(f"T.gemm adds to a fragment, found the shared tile {operands[2].buffer}")
-    clears = cast(clear_accum, boolean)
-    options = (" clear" if clears else "") if isinstance(clears, Const) else " clear_if({3})"
-    options += " transpose_a" * bool(transpose_A) + " transpose_b" * bool(transpose_B)
-    options += (
-        " tf32" * (operands[0].buffer.dtype.mlir == "f32") + _POLICIES[GemmWarpPolicy(policy)]
-    )
-    options += " async" * is_async + "{fast_accum}" * operands[0].buffer.dtype.is_float8
-    text = f"tile.gemm {{0}}, {{1}} into {{2}}{options} : {{0.type}}, {{1.type}} into {{2.type}}"
-    return Op(text, operands if isinstance(clears, Const) else [*operands, clears])
-
-
-def _normalize_dim(dim: int, region: Region) -> int:
+def normalize_dim(dim: int, region: Region) -> int:
     rank = len(region.shape)
     if not -rank <= as_constant(dim, "dim") < rank:
         raise refuse(f"{region} has no dimension {dim}")
     return dim % rank
 
 
-def _stage(region: Region, dtype: DType, is_read: bool) -> Region:
+def stage(region: Region, dtype: DType, is_read: bool) -> Region:
     """The region, or a fragment in its place if a tile op cannot take it as `dtype`."""
     if region.buffer.space == "local":
         raise refuse(f"this needs a shared tile or a fragment, found the local {region.buffer}")
@@ -147,29 +70,25 @@ def _stage(region: Region, dtype: DType, is_read: bool) -> Region:
 def _stage_result(region: Region, dtype: DType, is_read: bool) -> Region:
     """An op computes in the type of its result, and the narrowest types have no arithmetic."""
     if not (region.buffer.is_tile and (region.dtype.is_narrow_float or region.dtype.is_packed)):
-        return _stage(region, dtype, is_read)
+        return stage(region, dtype, is_read)
     staged = allocate("fragment", region.shape, dtype)
     if is_read:
         copies.copy(region, staged)
     return as_region(staged)
 
 
-def _find_signed_type(dtype: DType, combiner: str) -> DType:
-    """A type in which the signed ops give what `dtype` would."""
+def find_working_type(dtype: DType) -> DType:
+    """A type that has arithmetic, and in which the ops give what `dtype` would."""
     if dtype is tfloat32 or dtype.is_narrow_float:
         return float32
     if dtype.is_packed:
         return int32
-    if dtype.is_signed or (not combiner.startswith(("max", "min")) and dtype is not boolean):
-        return dtype
-    if dtype.bits == 64:
-        raise refuse(f"Tile does not support the {combiner} of {dtype}")
-    return int64 if dtype.bits == 32 else promote(dtype, int32)
+    return promote(dtype, int32) if dtype is boolean else dtype
 
 
 def _reduce(buffer: Any, out: Any, dim: int, combiner: str, is_abs: bool, clear: bool) -> None:
     source, dest = hold_region(buffer), hold_region(out)
-    axis = _normalize_dim(dim, source)
+    axis = normalize_dim(dim, source)
     kept = [*source.shape[:axis], *source.shape[axis + 1 :]]
     if [n for n in kept if n != 1] != squeeze(dest):
         raise refuse(f"reducing {source} along {dim} gives {kept}, found {dest}")
@@ -180,15 +99,16 @@ def _reduce(buffer: Any, out: Any, dim: int, combiner: str, is_abs: bool, clear:
         if clear:
             copies.fill(dest, 0)
         return
-    dtype = _find_signed_type(dest.dtype, combiner)
+    dtype = find_working_type(dest.dtype)
     result = _stage_result(dest, dtype, not clear)
     magnitude = " abs" * (is_abs and source.dtype.is_signed)
+    combiner = copies.spell_combiner(combiner, dtype)
     text = (
         f"tile.reduce {combiner}{magnitude} {{0}} along {axis} into {{1}}{' clear' * bool(clear)}"
     )
     keeps_axis = len(dest.shape) == len(source.shape) or not kept
     shape = [*kept[:axis], *[1] * keeps_axis, *kept[axis:]]
-    operands = [as_window(_stage(source, dtype, True)), as_window(result, shape)]
+    operands = [as_window(stage(source, dtype, True)), as_window(result, shape)]
     record(Op(text + " : {0.type} into {1.type}", operands))
     if result is not dest:
         copies.copy(result, dest)
@@ -287,12 +207,13 @@ def reduce(
 
 def _scan(combiner: str, src: Any, dst: Any, dim: int, reverse: bool) -> None:
     source, dest = copies.pair(src, src if dst is None else dst)
-    axis = _normalize_dim(dim, source)
+    axis = normalize_dim(dim, source)
     if source.is_empty:
         return
-    dtype = _find_signed_type(dest.dtype, combiner)
+    dtype = find_working_type(dest.dtype)
     result = _stage_result(dest, dtype, False)
-    operands = [as_window(_stage(source, dtype, True)), as_window(result, source.shape)]
+    operands = [as_window(stage(source, dtype, True)), as_window(result, source.shape)]
+    combiner = copies.spell_combiner(combiner, dtype)
     text = f"tile.scan {combiner} {{0}} along {axis} to {{1}}{' reverse' * bool(reverse)}"
     record(Op(text + " : {0.type} to {1.type}", operands))
     if result is not dest:

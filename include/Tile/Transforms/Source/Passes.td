@@ -79,9 +79,10 @@ def StripMineLoopsPass : Tile_Pass<"strip-mine-loops"> {
 def CheckIndicesPass : Tile_Pass<"check-indices"> {
   let summary = "Refuse the indices of `tile.simt` that must be mistakes";
   let description = [{
-    Needs strip-mined loops, and changes nothing. Reports an access that is certain to leave
-    its tile or local array, and an index that is always negative but is no padding. Tile would
-    drop the store or load zero, where the author's other compiler may do something else.
+    Needs strip-mined loops. Refuses an index that is always negative but is no padding, and
+    warns of an access that is certain to leave its tile or local array. Tile would drop
+    the store or load zero, where the author's other compiler may do something else. A
+    fragment that a longer parallel loop stores to grows to hold every iteration's element.
   }];
 }
 
@@ -250,6 +251,22 @@ def PrintUniformityPass : Tile_Pass<"print-uniformity"> {
   }];
 }
 
+def PadBlocksPass : Tile_Pass<"pad-blocks"> {
+  let summary = "Give each block whole warps";
+  let description = [{
+    Needs lowered SIMT code. Rounds each launch's threads up to a multiple of the warp. The
+    threads that this adds help with tile ops, but skip per-thread code and arrivals.
+
+    ```
+    tile.launch ... threads(48) { tile.threads (%t) { A } }
+    ```
+    becomes
+    ```
+    tile.launch ... threads(64) { tile.threads (%t) { scf.if %t < 48 { A } } }
+    ```
+  }];
+}
+
 def SimplifyPass : Tile_Pass<"simplify"> {
   let summary = "Canonicalise the functions that launch, but not their foreign ops";
   let description = [{
@@ -384,6 +401,24 @@ def SplitGridPass : Tile_Pass<"split-grid"> {
   }];
 }
 
+def ExpandGemmsPass : Tile_Pass<"expand-gemms"> {
+  let summary = "Turn mixed, sparse and scaled gemms into plain ones";
+  let description = [{
+    Needs specialised source. Afterwards every product is a `tile.gemm` whose operands
+    have one type. A sparse operand is expanded into a fragment. Each run of K that
+    shares its scales is multiplied into a fragment of its own, which is then scaled.
+
+    ```
+    tile.gemm %a, %b into %c : !tile.shared<64x32xi8>, !tile.shared<32x64xf16> into ...
+    ```
+    becomes
+    ```
+    tile.copy %a to %wide : !tile.shared<64x32xi8> to !tile.fragment<64x32xf16>
+    tile.gemm %wide, %b into %c
+    ```
+  }];
+}
+
 def FoldViewsPass : Tile_Pass<"fold-views"> {
   let summary = "Turn slices and views into arithmetic on indices";
   let description = [{
@@ -433,8 +468,9 @@ def CombineUpdatesPass : Tile_Pass<"combine-updates"> {
 def ExpandShorthandsPass : Tile_Pass<"expand-shorthands"> {
   let summary = "Turn ops that have no instruction of their own into loops";
   let description = [{
-    Needs specialised source. Expands `tile.im2col`, atomic copies and the printing
-    of tiles. An atomic outside any loop whose result is used runs in a loop of
+    Needs specialised source. Expands `tile.im2col`, `tile.sort`, atomic copies and the
+    printing of tiles. A multicast that notifies nothing gets mbarriers of its own.
+    An atomic outside any loop whose result is used runs in a loop of
     one iteration, which hands the result on through shared memory.
 
     ```

@@ -12,6 +12,9 @@ LogicalResult moveOperandToShared(OpOperand &operand, StringRef reason);
 /// Reports a gemm that cannot read a copy of its operand, as `reason` demands.
 LogicalResult refuseCopyIfAsync(GemmOp gemm, StringRef reason);
 
+/// Reports a copy that cannot do without TMA, as `reason` demands.
+LogicalResult refuseIfMulticast(CopyOp copy, StringRef reason);
+
 /// The conflict-free layout of a shared tile that no gemm constrains.
 SharedLayoutAttr getPlainSharedLayout(ArrayRef<int64_t> shape,
                                       Type elementType);

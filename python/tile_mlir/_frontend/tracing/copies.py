@@ -184,6 +184,13 @@ def _record_copy(source: Region, dest: Region, options: str, notice: Notice | No
     record(Op(text, operands))
 
 
+def multicast(source: Any, dest: Any, ranks: Sequence[int], notice: Notice | None = None) -> None:
+    a, b = pair(*_match_inner(source, dest))
+    if not (_has_tile_op(a, b) and a.dtype is b.dtype and a.buffer.space == "global"):
+        raise refuse(f"a multicast needs TMA, which cannot copy {a} to {b} here")
+    _record_copy(a, b, f" multicast {list(ranks)}", notice)
+
+
 def finish_conversion(source: DType, dest: Region) -> None:
     """Rounds what a tile op has written, since those take tfloat32 for float32."""
     if _needs_rounding(source, dest.dtype):
@@ -240,6 +247,12 @@ def combine(combiner: str, a: Any, b: Any) -> Any:
     return b if combiner == "exchange" else binary(op, a, b)
 
 
+def spell_combiner(combiner: str, dtype: DType) -> str:
+    """The dialect's integers have no sign, so its maximum and minimum say how to read them."""
+    kind = combiner.removesuffix("_num")
+    return f"{kind}_unsigned" if dtype.kind == "uint" and kind in ("max", "min") else combiner
+
+
 def update_element(combiner: str, target: Any, value: Any) -> Expr:
     """Gives the old value."""
     current_launch("an atomic")
@@ -251,8 +264,9 @@ def update_element(combiner: str, target: Any, value: Any) -> Expr:
         old: Var = pin(target)
         target.store(combine(combiner, old, value))
         return old
-    if target.dtype is boolean or (target.dtype.kind == "uint" and combiner in ("max", "min")):
+    if target.dtype is boolean:
         raise refuse(f"Tile does not support an atomic {combiner} of {target.dtype}")
+    combiner = spell_combiner(combiner, target.dtype)
     return record(Atomic(target, cast(value, target.dtype), combiner, Var("old", target.dtype))).old
 
 

@@ -1,7 +1,7 @@
 # RUN: %pytest %s
 # RUN: %pytest %s --device=cpu
 # RUN: %pytest %s --target=gfx942
-"""The random generator, against Philox4x32-10 as its paper defines it."""
+"""The random generators: Philox4x32-10 as its paper defines it, and the others as cuRAND does."""
 
 import numpy as np
 import pytest
@@ -95,8 +95,42 @@ def test_uniform_floats():
     words = streams(range(96), 4)
     expected = words.astype("f4").astype("f8") * 2.0**-32 + 2.0**-33
     assert_same(draw(T.rng_rand_float, "float32", 4), expected)
-    fractions = words[:, ::2].astype("u8") ^ words[:, 1::2].astype("u8") << np.uint64(21)
-    assert_same(draw(lambda: T.rng_rand_float(64), "float64", 2), fractions * 2.0**-53 + 2.0**-54)
+    assert_same(draw(lambda: T.rng_rand_float(64), "float64", 4), (words + 1.0) * 2.0**-32)
+
+
+FAR = (7 * 2**40 + 42, 2**33 + 77, 1000003)
+
+
+# What cuRAND 13.0 gives on the host: two words, a float32, a float64 and a word.
+@pytest.mark.parametrize(
+    ("name", "start", "expected"),
+    [
+        (
+            "XORWOW",
+            (0, 0, 0),
+            [3179217846, 1883133293, 0.517012656, 0.071367583822620595, 1986458431],
+        ),
+        ("XORWOW", FAR, [938195420, 1261857796, 0.739744663, 0.76774141341675661, 3063785488]),
+        (
+            "MRG32k3a",
+            (0, 0, 0),
+            [545508615, 1368065476, 0.309186012, 0.82584686311939604, 951893240],
+        ),
+        ("MRG32k3a", FAR, [1279359548, 2908496213, 0.401214689, 0.38097537858967068, 2216711789]),
+    ],
+)
+def test_the_other_generators(name, start, expected):
+    draws = [T.rng_rand, T.rng_rand, T.rng_rand_float, lambda: T.rng_rand_float(64), T.rng_rand]
+
+    @T.prim_func
+    def kernel(seed: T.int64, sequence: T.int64, offset: T.int64, Y: T.Tensor((5,), "float64")):
+        with T.Kernel(1, threads=1):
+            T.rng_init(seed, sequence, offset, f"curandState{name}_t")
+            for n, function in enumerate(draws):
+                Y[n] = function()
+
+    found = tile_mlir.compile(kernel, out_idx=-1)(*start)
+    assert found.tolist() == [*expected[:2], float(np.float32(expected[2])), *expected[3:]]
 
 
 def test_normal_floats():

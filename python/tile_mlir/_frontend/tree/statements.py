@@ -188,7 +188,7 @@ class Launch(Nest):
     rasterization: str = ""
     tiles: list[Buffer] = field(default_factory=list)
     is_manual: bool = False
-    # The variables of T.rng_init.
+    # What T.rng_init has made.
     generator: Any = None
     # The number of lanes in a warp, once the kernel has asked for it.
     warp_size: Counter | None = None

@@ -216,3 +216,14 @@ def test_refused_layouts_of_a_tensor(make, message):
         def kernel(X: T.Tensor((4, 8), "int32")):
             with T.Kernel(1):
                 T.annotate_layout({X: make(X)})
+
+
+def test_inverses():
+    blocked = T.Layout((4, 12), lambda i, j: [j // 4, i * 4 + j % 4])
+    points = [[i, j] for i in range(4) for j in range(12)]
+    assert [blocked.inverse()(*blocked(*each)) for each in points] == points
+    # Lane 13 holds columns 2 and 3 of row 3.
+    assert layout.make_gemm_fragment_8x8().inverse()(1, 13) == [3, 3, 0]
+    for function in (lambda i: (i + 1) % 8, lambda i: i // 2):
+        with pytest.raises(TileError, match="has an inverse"):
+            T.Layout((8,), function).inverse()

@@ -5,10 +5,10 @@ Only its threads count: no program can tell which register holds an element.
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from tile_mlir._frontend.tree.layouts import Fragment, tabulate
+from tile_mlir._frontend.tree.layouts import Fragment, split_line, tabulate
 
 
 class Digit(NamedTuple):
@@ -61,16 +61,6 @@ class Digits(NamedTuple):
         return f"#tile.fragment_layout<registers = [{registers}], threads = [{threads}]>"
 
 
-def _split_line(dim: int | None, line: Sequence[int]) -> Iterator[Digit]:
-    """Guesses the digits of one index from the threads along it. Each is as long as it can be."""
-    stride = 1
-    while stride < len(line):
-        steps = line[::stride]
-        extent = next((n for n, each in enumerate(steps) if each != n * steps[1]), len(steps))
-        yield Digit(extent, dim, stride, steps[1])
-        stride *= extent
-
-
 def _list_threads(digits: Sequence[Digit], extents: dict[int | None, int]) -> list[int]:
     """What the digits make of every point, in row-major order."""
     table = [0]
@@ -96,7 +86,8 @@ def find_digits(layout: Fragment, shape: Sequence[int]) -> Digits | None:
     step = len(table)
     for dim, extent in extents.items():
         step //= extent
-        digits += _split_line(dim, table[: step * extent : step])
+        found = split_line(table[: step * extent : step])
+        digits += (Digit(count, dim, stride, weight) for count, stride, weight in found)
     threads = sorted((each for each in digits if each.weight), key=lambda each: each.weight)
     # The top digit of an index may reach past its end, up to the next digit of the thread.
     for n, (digit, following) in enumerate(list(itertools.pairwise(threads))):

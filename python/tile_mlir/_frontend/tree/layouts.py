@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tile_mlir._frontend.tree.expressions import (
@@ -92,6 +92,42 @@ def _as_index(value: Any) -> tuple[Expr, ...]:
     return tuple(map(as_integer, as_shape(value)))
 
 
+def split_line(line: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+    """Guesses the digits of an index from a function's values along it, each as long as can be.
+
+    It gives the extent of each, and what a step of it adds to the index and to the value.
+    """
+    stride = 1
+    while stride < len(line):
+        steps = line[::stride]
+        extent = next((n for n, each in enumerate(steps) if each != n * steps[1]), len(steps))
+        yield extent, stride, steps[1]
+        stride *= extent
+
+
+def _invert(outputs: Sequence[Expr], variables: Sequence[Counter]) -> Layout:
+    shape = [_find_extent(each, variables) for each in outputs]
+
+    def find_offset(*at: Any) -> Expr:
+        return as_integer(sum(each * math.prod(shape[dim + 1 :]) for dim, each in enumerate(at)))
+
+    def find_digits(variable: Counter) -> list[tuple[int, int, int]]:
+        along = [each if each is variable else 0 for each in variables]
+        [line] = tabulate([substitute(find_offset(*outputs), variables, along)], [variable])
+        return [each for each in split_line([n - line[0] for n in line]) if each[2] > 0]
+
+    def backward(*at: Any) -> list[Any]:
+        offset = find_offset(*at)
+        return [
+            sum(offset // weight % extent * stride for extent, stride, weight in find_digits(each))
+            for each in variables
+        ]
+
+    if tabulate(_as_index(backward(*outputs)), variables) != tabulate(variables, variables):
+        raise refuse("only a one-to-one layout that rearranges its indices' digits has an inverse")
+    return Layout(shape, backward)
+
+
 class Layout:
     """Maps the indices of `shape` to those of a dense array, which is where the element lies."""
 
@@ -151,6 +187,9 @@ class Layout:
         return (
             all(map(are_equal, self.shape, other.shape)) and self._tabulate() == other._tabulate()
         )
+
+    def inverse(self) -> Layout:
+        return _invert(self.index, self.variables)
 
     def _derive(self, shape: Sequence[Any], forward_fn: Callable[..., Any]) -> Layout:
         return Layout(shape, None if self.given_index is None else forward_fn)
@@ -231,6 +270,10 @@ class Fragment(Layout):
 
     def _tabulate(self) -> list[list[int]]:
         return tabulate([self.thread, *(self.given_index or ())], [*self.variables, self.replica])
+
+    def inverse(self) -> Layout:
+        """Maps the register and the thread to the indices and the replica."""
+        return _invert([*self.index, self.thread], [*self.variables, self.replica])
 
     def _find_thread(self, indices: Sequence[Any], replica: Any) -> Expr:
         self._check_rank(indices)

@@ -8,7 +8,13 @@ from types import ModuleType
 from typing import Any
 
 from tile_mlir._jit.targets import get_default_target
-from tile_mlir._runtime.cache import disable_cache, enable_cache, find_root, is_cache_enabled
+from tile_mlir._runtime.cache import (
+    CacheState,
+    disable_cache,
+    enable_cache,
+    find_root,
+    is_cache_enabled,
+)
 from tile_mlir._support.names import find_name
 
 __all__ = [
@@ -31,12 +37,6 @@ _DEFAULTS = {
 }
 # The other variable that may name each toolkit's folder, and the compiler that lies in it.
 _TOOLKITS = {"CUDA_HOME": ("CUDA_PATH", "nvcc"), "ROCM_HOME": ("ROCM_PATH", "hipcc")}
-
-
-class CacheState:
-    enable = staticmethod(enable_cache)
-    disable = staticmethod(disable_cache)
-    is_enabled = staticmethod(is_cache_enabled)
 
 
 def _find_toolkit(name: str) -> str:

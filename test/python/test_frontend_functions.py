@@ -2,6 +2,8 @@
 # RUN: %pytest %s --device=cpu
 """C's and CUDA's functions of scalars, against NumPy."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -201,6 +203,12 @@ def test_integer_intrinsics():
         (extern("uint32", "__vaddss4"), pack((x + y).clip(-128, 127))),
         (extern("uint32", "__vsubus4"), pack(((x & 255) - (y & 255)).clip(0, 255))),
         (extern("uint32", "__vmaxs4"), pack(np.maximum(x, y))),
+        (extern("uint32", "__vcmplts4"), pack(np.where(x < y, -1, 0))),
+        (extern("uint32", "__vsetgeu4"), pack((x & 255) >= (y & 255))),
+        (extern("uint32", "__vcmpeq4"), pack(np.where(x == y, -1, 0))),
+        (extern("uint32", "__vabsdiffs4"), pack(abs(x - y))),
+        (extern("uint32", "__umul24"), (a & 0xFFFFFF) * (b & 0xFFFFFF)),
+        (extern("uint32", "__mul24"), (a.view("i4") << 8 >> 8) * (b.view("i4") << 8 >> 8)),
         (lambda m, _: T.pow(m, 11) + T.pow(m, 0), a**11 + 1),
         (lambda m, _: T.align_up(m & 255, 24), ((a & 255) + 23) // 24 * 24),
         (lambda m, n: T.Add(T.LT(m, n), T.IntImm("int32", 2)), (a < b) + 2),
@@ -226,3 +234,73 @@ def test_every_cuda_function_compiles_and_runs():
     names = [name for name in names if "pointer" not in externs[name].parameters]
     found = apply([call(n, externs[n].parameters) for n in names], "float32", np.float32([2]))
     assert not np.isnan(found).any()
+
+
+@pytest.mark.parametrize(("dtype", "other"), [("float16", "float16"), ("bfloat16", "float64")])
+def test_copysign_keeps_every_other_bit(dtype, other):
+    bits = np.uint16([0, 1, 0x7C01, 0x7F81, 0xFC01, 0xFF81, 0xFFFF, 0x8000]).repeat(4)
+    signs = np.resize([-0.0, 2.0, -np.inf, 1e-300], len(bits)).astype(other)
+    found = apply(
+        [lambda x, y: T.reinterpret(T.copysign(T.reinterpret(x, dtype), y), "uint16")],
+        "uint16",
+        bits,
+        signs,
+    )
+    assert_array_equal(found, [bits & 0x7FFF | np.signbit(signs) * 0x8000])
+
+
+def test_nextafter_steps_in_the_type_of_its_first_operand():
+    x, y = np.float16([1, 1, 1, 0, 0]), np.float32([1.0001, 0.9999, 1, -1e-30, -0.0])
+    check([(T.nextafter, [1 + 2.0**-10, 1 - 2.0**-11, 1, -(2.0**-24), -0.0])], "float32", x, y)
+
+
+def test_extremes_that_keep_nan():
+    a, b = np.float16([1, np.nan, 3]), np.float16([2, 0, np.nan])
+    cases = [
+        (extern("float16", "__hmin_nan"), np.minimum(a, b)),
+        (lambda x, y: T.call_intrin("float16", "tl.max_nan", x, y), np.maximum(a, b)),
+    ]
+    check(cases, "float16", a, b)
+
+
+def round_directed(mode, near, compare):
+    """`compare` gives the sign of a fraction less the true result, which is beside `near`."""
+    side = compare(Fraction(float(near))) if np.isfinite(near) else np.sign(near)
+    is_down = mode == "rd" or (mode == "rz" and compare(0) < 0)
+    return (
+        np.nextafter(near, np.float32(-side * np.inf)) if side == (1 if is_down else -1) else near
+    )
+
+
+@pytest.mark.parametrize("mode", ["rz", "ru", "rd"])
+def test_directed_rounding(mode):
+    a, b = pair_floats()
+    kept = np.isfinite(a) & np.isfinite(b) & (a != 0) & (b != 0) & (a != -b)
+    a, b = a[kept], b[kept]
+    pairs = [(Fraction(float(x)), Fraction(float(y))) for x, y in zip(a, b, strict=True)]
+
+    def expect(exact):
+        results = [exact(x, y) for x, y in pairs]
+        with np.errstate(all="ignore"):
+            return [
+                round_directed(mode, np.float32(float(r)), lambda n, r=r: np.sign(n - r))
+                for r in results
+            ]
+
+    roots = [
+        round_directed(
+            mode, np.sqrt(abs(x)), lambda n, x=x: np.sign(n * n - abs(Fraction(float(x))))
+        )
+        for x in a
+    ]
+    cases = [
+        (lambda x, y: T.ieee_add(x, y, mode), expect(lambda x, y: x + y)),
+        (lambda x, y: T.ieee_sub(x, -y, mode), expect(lambda x, y: x + y)),
+        (extern("float32", f"__fmul_{mode}"), expect(lambda x, y: x * y)),
+        (lambda x, y: T.ieee_fdiv(x, y, mode), expect(lambda x, y: x / y)),
+        (lambda x, y: T.ieee_frcp(y, mode), expect(lambda x, y: 1 / y)),
+        (lambda x, y: T.ieee_fmaf(x, y, x, mode), expect(lambda x, y: x * y + x)),
+        (lambda x, y: T.ieee_fsqrt(abs(x), mode), roots),
+        (lambda x, y: T.ieee_sub(x, x, mode), [-0.0 if mode == "rd" else 0.0] * len(a)),
+    ]
+    check(cases, "float32", a, b)

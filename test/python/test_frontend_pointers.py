@@ -194,3 +194,30 @@ def test_rank_0():
 
     y = run(kernel, np.array(2, np.float32))
     assert (y.shape, y) == ((), 3)
+
+
+def test_pointers_by_offsets():
+    @T.prim_func
+    def kernel(X: T.Tensor((2, 8), "int32"), Y: T.Tensor((2, 4), "int32")):
+        with T.Kernel(1, threads=1):
+            tile = T.alloc_shared((2, 4), "int32")
+            halves = T.tvm_access_ptr(T.type_annotation("int16"), X.data, 24, 8, 1)
+            T.ptx_cp_async(tile.access_ptr("w"), halves, 4)
+            T.ptx_cp_async(tile.access_ptr("w", offset=4), X.access_ptr("r", offset=4), 4)
+            T.copy(tile, Y)
+
+    x = np.arange(16, dtype=np.int32).reshape(2, 8)
+    assert_array_equal(tile_mlir.compile(kernel, out_idx=1)(x), [x[1, 4:], x[0, 4:]])
+
+
+@pytest.mark.usefixtures("in_host_memory")
+def test_arithmetic_on_addresses():
+    @T.prim_func
+    def kernel(p: T.ptr("int32"), Y: T.Tensor((1,), "int32")):
+        with T.Kernel(1):
+            Y[0] = -1
+            if not T.isnullptr(p):
+                Y[0] = T.Tensor.from_ptr(T.handle_add_byte_offset(p, 8), (1,), "int32")[0]
+
+    compiled, x = tile_mlir.compile(kernel, out_idx=1), np.int32([5, 6, 7])
+    assert (compiled(0), compiled(x)) == (-1, 7)

@@ -290,3 +290,57 @@ def test_mistakes(mistake, message):
 
     with pytest.raises(TileError, match=rf"statements.py:\d+:\d+: error: .*{message}"):
         tile_mlir.compile(T.prim_func(kernel))
+
+
+@pytest.mark.parametrize("make", [range, lambda n: range(n)])
+def test_a_range_from_elsewhere_takes_a_run_time_break(make):
+    @T.prim_func
+    def kernel(stop: T.int32, Y: T.Tensor((2,), "int32")):
+        with T.Kernel(1):
+            for scale in (1, 2):
+                total = T.alloc_var("int32")
+                for i in make(8):
+                    if i == stop:
+                        break
+                    total += i * scale
+                Y[scale - 1] = total
+
+    assert_array_equal(run(kernel, 4), [6, 12])
+
+
+def test_a_grid_barrier_in_a_parallel_loop():
+    @T.prim_func
+    def kernel(X: T.Tensor((192,), "int32")):
+        with T.Kernel(3) as block:
+            held = T.alloc_fragment((64,), "int32")
+            for i in T.Parallel(64):
+                held[i] = X[191 - block * 64 - i]
+                T.sync_grid()
+                X[block * 64 + i] = held[i]
+
+    x = np.arange(192, dtype=np.int32)
+    tile_mlir.compile(kernel)(x)
+    assert_array_equal(x, np.arange(192)[::-1])
+
+
+def test_the_warp_ops_of_tvm():
+    @T.prim_func
+    def kernel(Y: T.Tensor((3, 32), "int32")):
+        with T.Kernel(1, threads=32):
+            lane, mask = T.get_thread_binding(), T.tvm_warp_activemask()
+            Y[0, lane] = T.tvm_warp_shuffle(mask, lane, 3, 8, 32)
+            Y[1, lane] = T.tvm_warp_shuffle_up(mask, lane, 2, 32, 32)
+            T.tvm_storage_sync("warp")
+            Y[2, lane] = T.tvm_warp_shuffle_down(mask, lane, 1, 32, 32)
+
+    lanes = np.arange(32)
+    expected = [lanes // 8 * 8 + 3, np.where(lanes < 2, lanes, lanes - 2), (lanes + 1).clip(0, 31)]
+    assert_array_equal(run(kernel), expected)
+
+
+def test_an_assumption_carries_its_condition():
+    @T.prim_func
+    def kernel(X: T.Tensor((T.dynamic("N"),), "int32")):
+        T.assume(X.shape[0] % 4 == 0 and (X.shape[0] + 1) * 2 > 3)
+
+    assert "Assume: N % 4 == 0 and (N + 1) * 2 > 3" in kernel.script()

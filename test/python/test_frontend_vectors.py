@@ -190,3 +190,44 @@ def test_mistakes(mistake, message):
 
     with pytest.raises(TileError, match=rf"test_frontend_vectors.py:\d+:\d+: error: .*{message}"):
         tile_mlir.compile(T.prim_func(kernel))
+
+
+def test_a_negative_lane_of_an_index_counts_from_the_end():
+    @T.prim_func
+    def kernel(X: T.Tensor((16,), "int32"), Y: T.Tensor((4, 4), "int32")):
+        with T.Kernel(4, threads=1) as row:
+            Y[row, T.Ramp(0, 1, 4)] = X[T.Ramp(row - 2, 1, 4)]
+
+    x = np.arange(16, dtype=np.int32)
+    assert_array_equal(run(kernel, x), [x[np.arange(4) + row - 2] for row in range(4)])
+
+
+def test_an_output_of_pairs_of_4_bits():
+    @T.prim_func
+    def kernel(X: T.Tensor((8,), "float32")):
+        Y = T.empty((4,), T.float4_e2m1fnx2)
+        with T.Kernel(1, threads=1):
+            for i in range(4):
+                Y[i] = T.float4_e2m1fnx2(X[2 * i], X[2 * i + 1])
+        return Y
+
+    found = tile_mlir.compile(kernel)(np.float32([0, 0.5, 1, 1.5, 2, 3, 4, 6]))
+    assert_array_equal(found, [0x10, 0x32, 0x54, 0x76])
+
+
+@pytest.mark.parametrize("is_transposed", [False, True])
+def test_ldmatrix(is_transposed):
+    @T.prim_func
+    def kernel(X: T.Tensor((16, 16), "float16"), Y: T.Tensor((32, 8), "float16")):
+        with T.Kernel(1, threads=32):
+            tile, own = T.alloc_shared((16, 16), "float16"), T.alloc_local((8,), "float16")
+            lane = T.get_thread_binding()
+            T.copy(X, tile)
+            row = T.access_ptr(tile[lane % 16, lane // 16 * 8], "r")
+            T.ptx_ldmatrix(is_transposed, 4, row, T.access_ptr(own, "w"))
+            T.copy(own, Y[lane, :])
+
+    x = np.arange(256, dtype=np.float16).reshape(16, 16)
+    matrices = [x[:8, :8], x[8:, :8], x[:8, 8:], x[8:, 8:]]
+    pairs = [(each.T if is_transposed else each).reshape(32, 2) for each in matrices]
+    assert_array_equal(run(kernel, x), np.hstack(pairs))

@@ -2,7 +2,7 @@
 
 import functools
 
-from tile_mlir._elsewhere.tvm_scalars import DataType
+from tile_mlir._frontend.tree.dtypes import DataType
 from tile_mlir._support.errors import TileError as TVMError
 from tile_mlir._support.names import find_name
 

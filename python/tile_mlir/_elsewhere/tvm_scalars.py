@@ -1,12 +1,12 @@
 """The scalar expressions of `tvm.tirx`, which was `tvm.tir`, as names for those of `T`."""
 
+import itertools
 import operator
 from collections.abc import Callable
 from typing import Any
 
 from tile_mlir import language
 from tile_mlir._frontend.tree import buffers
-from tile_mlir._frontend.tree.dtypes import DType, as_dtype
 from tile_mlir._frontend.tree.expressions import Const, as_expr
 from tile_mlir._support.names import find_name
 from tile_mlir._support.places import refuse
@@ -18,7 +18,7 @@ _AS_IN_T = """
     copysign cos cosh erf exp exp10 exp2 floor floordiv floormod fmod hypot if_then_else infinity
     isfinite isinf isnan ldexp likely log log10 log1p log2 max max_value min min_value nearbyint
     nextafter popcount pow reinterpret round rsqrt shift_left shift_right sigmoid sin sinh sqrt tan
-    tanh trunc truncdiv truncmod
+    tanh trunc truncdiv truncmod call_intrin
 """
 _NAMES_IN_T = {name: name for name in _AS_IN_T.split()} | {
     "FloorDiv": "floordiv",
@@ -33,6 +33,8 @@ _NAMES_IN_T = {name: name for name in _AS_IN_T.split()} | {
     "indexmod": "floormod",
     "power": "pow",
 }
+
+_numbers = itertools.count()
 
 Buffer = buffers.Buffer
 BufferLoad = buffers.Element
@@ -55,6 +57,20 @@ def div(a: Any, b: Any) -> Any:
 
 
 Div = div
+
+
+class Op:
+    """An intrinsic, for `call_intrin`, is its name."""
+
+    get = staticmethod(str)
+
+
+def Let(var: Any, value: Any, body: Any) -> Any:  # noqa: N802
+    """`body`, in which `var` stands for `value`."""
+    # Integers of one name would be one size.
+    var.name += f"_{next(_numbers)}"
+    language.let(var, value)
+    return body
 
 
 def const(value: Any, dtype: Any = None) -> Any:
@@ -89,7 +105,6 @@ def _define_constant(name: str, is_float: bool) -> _Node:
 
 IntImm = _define_constant("IntImm", is_float=False)
 FloatImm = _define_constant("FloatImm", is_float=True)
-DataType = _Node("DataType", (), {"make": as_dtype, "includes": lambda x: isinstance(x, DType)})
 
 
 def __getattr__(name: str) -> Any:

@@ -1,12 +1,13 @@
 """A compiled TileLang function."""
 
 import functools
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence, Set
 from pathlib import Path
 from types import GenericAlias
 from typing import Any, NoReturn
 
 from tile_mlir._frontend.tracing.functions import PrimFunc
+from tile_mlir._frontend.tree.sizes import solve
 from tile_mlir._jit.params import KernelParam, adapt, describe
 from tile_mlir._jit.plan import Plan
 from tile_mlir._jit.targets import ChipName
@@ -71,6 +72,8 @@ class JITKernel(Kernel):
         self.mlir = plan.text
         # The kernels for calls that pass None, by the positions at which they do.
         self._variants: dict[tuple[int, ...], JITKernel] = {}
+        # Those for each value of the sizes that tiles have, if the function leaves any open.
+        self._sized: dict[Hashable, JITKernel] = {}
         if folder := plan.settings.debug_folder:
             _write(Path(folder, f"{func.name}.mlir"), self.mlir)
         super().__init__(f"<{func.name}>", self.mlir.encode(), plan.options)
@@ -147,12 +150,29 @@ class JITKernel(Kernel):
         """For this package's callers that have the `describe_layouts` of these very values."""
         if len(values) != len(self._inputs):
             raise self._refuse_count([self._arguments[n] for n in self._inputs], values)
+        if open_sizes := self.prim_func.open_sizes:
+            return self._find_sized(open_sizes.names, values)(*values)
         if layouts is None and (absent := self._find_absent(values)):
             return self._call_without(absent, values)
         for position in self._outputs.size_positions:
             size = values[position]
             layouts = (layouts, size) if layouts and type(size) is int else None
         return _unpack(self._call(values, self._inputs, self.out_idx, layouts))
+
+    def _find_sized(self, names: Set[str], values: Sequence[Any]) -> "JITKernel":
+        given = {n: each for n, each in zip(self._inputs, values, strict=True) if each is not None}
+        passed = [each if n in given else None for n, each in enumerate(self.prim_func.params)]
+        sizes = {}
+        for solution in (each for each in solve(passed) if each.size.name in names):
+            number = solution.measure.parameter
+            view = self._arguments[number].view(given[number])
+            sizes[solution.size.name] = solution.find(getattr(view, solution.measure.kind))
+        if lacking := names - sizes.keys():
+            raise refuse(f"a tile needs the size '{min(lacking)}', but no argument gives it")
+        key = frozenset(sizes.items())
+        if key not in self._sized:
+            self._sized[key] = JITKernel.from_plan(self._plan.close(sizes, self.target))
+        return self._sized[key]
 
     def _find_absent(self, values: Sequence[Any]) -> tuple[int, ...]:
         """The positions of the tensors that are None, if the count of values is right."""

@@ -9,6 +9,7 @@ from tile_mlir._frontend.tracing.functions import PrimFunc, as_prim_func
 from tile_mlir._frontend.tracing.omissions import omit
 from tile_mlir._jit.outputs import Outputs
 from tile_mlir._jit.settings import Settings, read_settings
+from tile_mlir._jit.targets import Target
 from tile_mlir._runtime.kernel import list_options
 
 
@@ -44,8 +45,21 @@ class Plan:
             text=print_function(function, self.settings.is_fast),
         )
 
+    def close(self, sizes: Mapping[str, int], target: str) -> "Plan":
+        """That for the same chip, with these values for the function's open sizes."""
+        own = self.function
+        assert own.open_sizes is not None
+        with Target(target):
+            function = dataclasses.replace(own.open_sizes.trace(sizes), name=own.name)
+        function.pass_configs |= own.pass_configs
+        function.compile_flags += own.compile_flags
+        keywords = {**self.keywords, "target": target, "device": self.settings.device}
+        return Plan.make(function, None if own.outputs else self.outputs.numbers, **keywords)
+
     @property
     def key(self) -> Hashable:
         """Equal for plans with equal keywords that give the same kernel."""
         kinds = ((p.dtype, type(p), getattr(p, "has_rank_0", 0)) for p in self.function.params)
-        return self.text, *self.settings.disable, *kinds, *self.outputs.numbers
+        # The text of a function whose sizes are open says nothing of it.
+        text = str(id(self.function)) if self.function.open_sizes else self.text
+        return text, *self.settings.disable, *kinds, *self.outputs.numbers

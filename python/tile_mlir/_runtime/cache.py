@@ -3,23 +3,28 @@
 import os
 from pathlib import Path
 
-_is_enabled = True
-
 
 def disable_cache() -> None:
     """Kernels that are compiled from now on neither read nor write the cache on disk."""
-    global _is_enabled
-    _is_enabled = False
+    CacheState._enabled = False
 
 
 def enable_cache() -> None:
-    global _is_enabled
-    _is_enabled = True
+    CacheState._enabled = True
 
 
 def is_cache_enabled() -> bool:
     is_off = os.environ.get("TILELANG_DISABLE_CACHE", "").lower() in ("1", "true", "yes", "on")
-    return _is_enabled and not is_off
+    return CacheState._enabled and not is_off
+
+
+class CacheState:
+    # Libraries save and restore it by this name.
+    _enabled = True
+
+    enable = staticmethod(enable_cache)
+    disable = staticmethod(disable_cache)
+    is_enabled = staticmethod(is_cache_enabled)
 
 
 def find_root() -> str:

@@ -29,7 +29,7 @@ _SERVED_BY = {
     "language": "tilelang.cpu.language tilelang.cuda.language tilelang.rocm.language",
     "layout": "tilelang.layout.fragment tilelang.layout.layout tilelang.layout.swizzle",
     "testing": "tvm.testing",
-    "transform": "tilelang.transform.pass_config",
+    "transform": "tilelang.transform.pass_config tilelang.transform.simplify",
 }
 _MOVED = {name: own for own, names in _SERVED_BY.items() for name in names.split()}
 # Single names in modules that are otherwise out of scope, with their module and name here.
@@ -39,6 +39,7 @@ _SINGLES = {
     "tilelang.primitives.gemm.base.GemmWarpPolicy": ("language", "GemmWarpPolicy"),
     "tvm.error.InternalError": ("_support.errors", "TileError"),
     "tvm.error.TVMError": ("_support.errors", "TileError"),
+    "tvm.ir.Op": ("_elsewhere.tvm_scalars", "Op"),
     "tvm.ir.PrimExpr": ("language", "PrimExpr"),
     "tvm.runtime.DataType": ("_elsewhere.tvm", "DataType"),
     "tvm.runtime.const": ("_elsewhere.tvm_scalars", "const"),

@@ -63,6 +63,7 @@ from tile_mlir.language._declarations import func_attr as func_attr
 from tile_mlir.language._declarations import match_buffer as match_buffer
 from tile_mlir.language._declarations import var as var
 from tile_mlir.language._externs import call_extern as call_extern
+from tile_mlir.language._externs import call_intrin as call_intrin
 from tile_mlir.language._floats import clamp_symmetric as clamp_symmetric
 from tile_mlir.language._floats import exp10 as exp10
 from tile_mlir.language._floats import fast_rcp as fast_rcp
@@ -78,12 +79,15 @@ from tile_mlir.language._gemms import GemmWarpPolicy as GemmWarpPolicy
 from tile_mlir.language._gemms import gemm as gemm
 from tile_mlir.language._gemms import gemm_blockscaled as gemm_blockscaled
 from tile_mlir.language._gemms import gemm_sp as gemm_sp
+from tile_mlir.language._hints import annotate_host_mapped_buffers as annotate_host_mapped_buffers
 from tile_mlir.language._hints import annotate_l2_hit_ratio as annotate_l2_hit_ratio
 from tile_mlir.language._hints import annotate_min_blocks_per_sm as annotate_min_blocks_per_sm
 from tile_mlir.language._hints import annotate_restrict_buffers as annotate_restrict_buffers
 from tile_mlir.language._hints import evaluate as evaluate
 from tile_mlir.language._hints import likely as likely
 from tile_mlir.language._hints import reads as reads
+from tile_mlir.language._hints import warpgroup_arrive as warpgroup_arrive
+from tile_mlir.language._hints import warpgroup_fence_operand as warpgroup_fence_operand
 from tile_mlir.language._hints import ws_op as ws_op
 from tile_mlir.language._layouts import annotate_layout as annotate_layout
 from tile_mlir.language._loops import Parallel as Parallel
@@ -103,11 +107,16 @@ from tile_mlir.language._manual import set_max_nreg as set_max_nreg
 from tile_mlir.language._manual import tma_copy as tma_copy
 from tile_mlir.language._manual import wait_wgmma as wait_wgmma
 from tile_mlir.language._manual import wgmma_gemm as wgmma_gemm
+from tile_mlir.language._mma import ptx_ldmatrix as ptx_ldmatrix
 from tile_mlir.language._mma import ptx_mma as ptx_mma
 from tile_mlir.language._pointers import access_ptr as access_ptr
 from tile_mlir.language._pointers import address_of as address_of
+from tile_mlir.language._pointers import handle_add_byte_offset as handle_add_byte_offset
+from tile_mlir.language._pointers import isnullptr as isnullptr
 from tile_mlir.language._pointers import make_tensor as make_tensor
 from tile_mlir.language._pointers import make_tensor_from_addr as make_tensor_from_addr
+from tile_mlir.language._pointers import tvm_access_ptr as tvm_access_ptr
+from tile_mlir.language._pointers import type_annotation as type_annotation
 from tile_mlir.language._random import rng_init as rng_init
 from tile_mlir.language._random import rng_rand as rng_rand
 from tile_mlir.language._random import rng_rand_float as rng_rand_float
@@ -172,6 +181,7 @@ from tile_mlir.language._structure import empty as empty
 from tile_mlir.language._structure import macro as macro
 from tile_mlir.language._structure import prim_func as prim_func
 from tile_mlir.language._structure import use_swizzle as use_swizzle
+from tile_mlir.language._threads import KernelLaunchFrame as KernelLaunchFrame
 from tile_mlir.language._threads import device_assert as device_assert
 from tile_mlir.language._threads import get_block_binding as get_block_binding
 from tile_mlir.language._threads import get_block_bindings as get_block_bindings
@@ -222,12 +232,15 @@ from tile_mlir.language._warps import shfl_up as shfl_up
 from tile_mlir.language._warps import shfl_xor as shfl_xor
 from tile_mlir.language._warps import shuffle_elect as shuffle_elect
 from tile_mlir.language._warps import sync_warp as sync_warp
+from tile_mlir.language._warps import tvm_warp_activemask as tvm_warp_activemask
 from tile_mlir.language._words import __ldg as __ldg
 from tile_mlir.language._words import dp4a as dp4a
 from tile_mlir.language._words import ptx_cp_async as ptx_cp_async
 from tile_mlir.layout import Fragment as Fragment
 from tile_mlir.layout import Layout as Layout
 from tile_mlir.layout import PartialFragment as PartialFragment
+from tile_mlir.layout import get_swizzle_layout as get_swizzle_layout
+from tile_mlir.layout import make_mma_swizzle_layout as make_mma_swizzle_layout
 
 __getattr__ = _lookup.find_name
 
@@ -250,13 +263,17 @@ warp_reduce_sum, warp_reduce_max, warp_reduce_min = map(
     _warps.define_reduction, ("add", "max_num", "min_num")
 )
 warp_reduce_bitand, warp_reduce_bitor = map(_warps.define_reduction, ("and", "or"))
+tvm_warp_shuffle, tvm_warp_shuffle_up, tvm_warp_shuffle_down = map(
+    _warps.define_tvm_shuffle, (shfl_sync, shfl_up, shfl_down)
+)
 print = _threads.print_values
-disable_warp_group_reg_alloc = no_set_max_nreg = _threads.ignore_hint
-annotate_producer_reg_dealloc = annotate_consumer_reg_alloc = _threads.ignore_hint
+disable_warp_group_reg_alloc = no_set_max_nreg = _hints.plan_registers
+annotate_producer_reg_dealloc = annotate_consumer_reg_alloc = _hints.plan_registers
 
-dtype = _dtypes.as_dtype
+dtype = _dtypes.DataType
+is_float4 = is_float4_e2m1fn = _scalars.is_float4
 bool = boolean = _dtypes.boolean
-ptr = _dtypes.ptr
+ptr = Ptr = _dtypes.ptr
 int4 = _dtypes.int4
 int8 = _dtypes.int8
 int16 = short = _dtypes.int16
@@ -317,14 +334,13 @@ call_pure_extern, void = call_extern, "void"
 prefetch_l1 = prefetchu_l1 = prefetch_l2 = _hints.prefetch
 tvm_thread_invariant, WSID = likely, "tl.ws_op_id"
 warpgroup_wait = wait_wgmma
-warpgroup_arrive = warpgroup_fence_operand = _threads.ignore_hint
 Any = AnyDType = _typing.Any
 IntImm = FloatImm = Cast
 Add, Sub, Mul, Min, Max = map(_scalars.define_binary, ("add", "sub", "mul", "min", "max"))
 EQ, NE, LT, LE, GT, GE = map(_scalars.define_binary, _expressions.COMPARISONS)
 Div, Mod, FloorDiv, FloorMod = _scalars.divide_as_c, truncmod, floordiv, floormod
 
-Var, handle, PrimExpr = _annotations.Variable, _annotations.Handle, _expressions.Expr
+Var, handle, PrimExpr = _annotations.Variable, _dtypes.handle, _expressions.Expr
 SizeVar, get_tvm_dtype = Var, dtype
 inline, writes, break_loop = macro, reads, loop_break
 allocate = sblock_alloc_buffer = alloc_buffer

@@ -15,6 +15,7 @@ from tile_mlir._frontend.tree.integers import are_equal, as_constant
 from tile_mlir._support.places import refuse
 from tile_mlir.language._barriers import sync_threads
 from tile_mlir.language._threads import get_thread_binding, get_thread_extent
+from tile_mlir.language._warps import sync_warp
 
 
 class _Reducer(NamedTuple):
@@ -82,6 +83,12 @@ def tvm_thread_allreduce(size: Any, *arguments: Any, dtype: Any = None) -> None:
 
 
 def tvm_storage_sync(storage_scope: str) -> None:
-    if storage_scope not in ("shared", "shared.dyn"):
-        raise refuse(f"the scope must be 'shared', found {storage_scope!r}; or use T.sync_grid")
-    sync_threads()
+    if storage_scope == "warp":
+        sync_warp()
+    elif storage_scope in ("shared", "shared.dyn"):
+        sync_threads()
+    else:
+        raise refuse(
+            f"the scope must be 'shared' or 'warp', found {storage_scope!r}; "
+            "or use T.cluster_sync or T.sync_grid"
+        )

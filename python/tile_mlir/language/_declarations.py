@@ -3,16 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tile_mlir._frontend.tracing.allocations import describe, view
+from tile_mlir._frontend.tracing.allocations import describe
 from tile_mlir._frontend.tracing.annotations import Handle, Variable, make_parameter
+from tile_mlir._frontend.tracing.functions import check_attribute
 from tile_mlir._frontend.tracing.trace import current
 from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.dtypes import as_dtype
-from tile_mlir._support.places import refuse
+from tile_mlir._support.places import refuse, refuse_keywords
+from tile_mlir.language._pointers import make_tensor
 from tile_mlir.language._storage import alloc_global, alloc_var
-
-# A kernel is called by its object, and a call checks for overlap.
-_HINTS = ("global_symbol", "tir.noalias", "tirx.noalias")
 
 
 def alloc_buffer(
@@ -24,10 +23,18 @@ def alloc_buffer(
 
 
 def decl_buffer(
-    shape: Any, dtype: Any = "float32", data: Any = None, *, scope: str = "global"
+    shape: Any,
+    dtype: Any = "float32",
+    data: Any = None,
+    strides: Any = None,
+    *,
+    scope: str = "global",
 ) -> Any:
     """A view of `data`, or else a new array."""
-    return alloc_buffer(shape, dtype, scope) if data is None else view(data, shape, dtype)
+    if data is not None:
+        return make_tensor(data, shape, dtype, strides)
+    refuse_keywords("a new array", strides=strides)
+    return alloc_buffer(shape, dtype, scope)
 
 
 def match_buffer(
@@ -37,6 +44,7 @@ def match_buffer(
     *,
     strides: Sequence[Any] | None = None,
     align: int = -1,
+    offset_factor: int = 0,
 ) -> Any:
     """The tensor that a call passes for a `T.handle`. A stride may be the name of a size."""
     if not isinstance(param, Handle) or param.tensor is not None:
@@ -68,8 +76,6 @@ def func_attr(attrs: Mapping[str, Any]) -> None:
             annotate_pass_configs(value)
         elif key == "tilelang_compile_flags":
             annotate_compile_flags(value)
-        elif key not in _HINTS:
-            raise refuse(
-                f"out of scope: the attribute {key!r} is for TVM's passes; "
-                "give options to jit, or to T.annotate_pass_configs"
-            )
+        # A kernel is called by its object.
+        elif key != "global_symbol":
+            check_attribute(key)

@@ -5,13 +5,12 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tile_mlir._frontend.tracing.annotations import Handle
 from tile_mlir._frontend.tracing.control import add_assertion
 from tile_mlir._frontend.tracing.copies import update_element
 from tile_mlir._frontend.tree.bits import regroup_bits
 from tile_mlir._frontend.tree.buffers import Pointer
 from tile_mlir._frontend.tree.dtypes import as_dtype, boolean
-from tile_mlir._frontend.tree.expressions import Const, Expr, as_expr, binary, cast
+from tile_mlir._frontend.tree.expressions import Const, Expr, as_expr, binary, cast, select
 from tile_mlir._support.places import refuse
 from tile_mlir.language import _barriers, _bits, _floats, _scalars, _warps
 from tile_mlir.language._floats import apply
@@ -25,7 +24,6 @@ class _Extern(NamedTuple):
 
 
 _EXTERNS: dict[str, _Extern] = {}
-_MODES = ("rn", "rz", "ru", "rd")
 
 
 def _add(names: str, parameters: str, function: Callable[..., Any], *given: Any) -> None:
@@ -48,10 +46,10 @@ def _reinterpret_as(dtype: str, x: Expr) -> Expr:
     return regroup_bits(x, as_dtype(dtype))
 
 
-def _on_lanes(dtype: str, op: str, saturates: bool, a: Expr, b: Expr) -> Expr:
+def _on_lanes(dtype: str, op: Callable[..., Expr], saturates: bool, a: Expr, b: Expr) -> Expr:
     """CUDA's SIMD intrinsics take a uint32 for a vector."""
     own = as_dtype(dtype)
-    result = binary(op, regroup_bits(a, own), regroup_bits(b, own))
+    result = op(regroup_bits(a, own), regroup_bits(b, own))
     if saturates:
         result = _scalars.clamp(result, *own.element.limits)
     return regroup_bits(cast(result, own), a.dtype)
@@ -69,7 +67,7 @@ def _add_library() -> None:
     for name, op in (("pow", "powf"), ("fmin", "min"), ("fmax", "max"), ("fmod", "remf")):
         _add_math(name, 2, apply, op)
     _add_math("atan2", 2, apply, "atan2")
-    _add_math("copysign", 2, apply, "copysign")
+    _add_math("copysign", 2, _scalars.copysign)
     _add_math("fma", 3, _floats.fma)
     _add_math("exp10", 1, _floats.exp10)
     _add_math("hypot", 2, _floats.hypot)
@@ -83,6 +81,17 @@ def _add_library() -> None:
         _add(name, "any", _scalars.define_function(name, boolean))
 
 
+def _add_rounded(letter: str, own: str, fused: str, mode: str) -> None:
+    def in_mode(function: Callable[..., Any]) -> Callable[..., Any]:
+        return functools.partial(function, rounding_mode=mode)
+
+    for op in ("add", "sub", "mul", "div"):
+        _add(f"__{letter}{op}_{mode}", own * 2, in_mode(_floats.define_ieee(op)))
+    _add(f"__{letter}rcp_{mode}", own, in_mode(_floats.ieee_frcp))
+    _add(f"__{letter}sqrt_{mode}", own, in_mode(_floats.ieee_fsqrt))
+    _add(fused, own * 3, in_mode(_floats.fma))
+
+
 def _add_float_intrinsics() -> None:
     for name in ("exp", "log", "log2", "log10", "sin", "cos", "tanh"):
         _add(f"__{name}f", "float", apply, f"fast_{name}")
@@ -93,29 +102,37 @@ def _add_float_intrinsics() -> None:
     _add("fdividef", "float float", operator.truediv)
     _add("__saturatef", "float", lambda x: _scalars.clamp(x, 0, 1))
     _add("__frsqrt_rn", "float", _floats.ieee_frsqrt)
-    for letter, own, fused in (("f", "float ", "__fmaf_rn"), ("d", "double ", "__fma_rn")):
-        for op in ("add", "sub", "mul", "div"):
-            _add(f"__{letter}{op}_rn", own * 2, apply, f"exact_{op}")
-        _add(f"__{letter}rcp_rn", own, _floats.ieee_frcp)
-        _add(f"__{letter}sqrt_rn", own, _floats.ieee_fsqrt)
-        _add(fused, own * 3, _floats.fma)
+    _add_rounded("d", "double ", "__fma_rn", "rn")
+    for mode in _floats.MODES:
+        _add_rounded("f", "float ", f"__fmaf_{mode} __fmaf_ieee_{mode}", mode)
     for op in ("add", "sub", "mul", "max", "min"):
         _add(f"__h{op} __h{op}2", "any any", _on_halves, op)
+    for op in ("max", "min"):
+        _add(f"__h{op}_nan __h{op}2_nan", "any any", _keep_nan_of_halves, op)
     _add("__hfma __hfma2", "any any any", _on_halves, "fma")
     _add("__habs __habs2", "any", _on_halves, "absf")
     _add("__hneg __hneg2", "any", _on_halves, "negf")
 
 
-def _on_halves(op: str, *values: Expr) -> Expr:
-    """Of integers, `__hadd` would be another function."""
+def _check_halves(*values: Expr) -> None:
     for dtype in (each.dtype for each in values):
         if not dtype.is_float or dtype.bits != 16:
             raise refuse(f"this needs float16 or bfloat16, found a {dtype}")
+
+
+def _on_halves(op: str, *values: Expr) -> Expr:
+    """Of integers, `__hadd` would be another function."""
+    _check_halves(*values)
     return apply(op, *values)
 
 
+def _keep_nan_of_halves(op: str, a: Expr, b: Expr) -> Expr:
+    _check_halves(a, b)
+    return select((a != a) | (b != b), a + b, apply(op, a, b))
+
+
 def _add_conversions() -> None:
-    for mode in _MODES:
+    for mode in _floats.MODES:
         for to in ("half", "bfloat16"):
             _add(f"__float2{to}_{mode}", "float", _floats.narrow, as_dtype(to), mode)
         for to in ("int", "uint"):
@@ -155,14 +172,31 @@ def _add_integer_intrinsics() -> None:
         _add(
             f"__funnelshift_{side}c", words, lambda f, a, b, n: f(a, b, binary("min", n, 32)), shift
         )
-    for count, lanes in ((2, "int16x2"), (4, "int8x4")):
+    _add("__mul24", "int int", lambda a, b: (a << 8 >> 8) * (b << 8 >> 8))
+    _add("__umul24", "uint uint", lambda a, b: (a & 0xFFFFFF) * (b & 0xFFFFFF))
+    _add_simd(2, "int16x2")
+    _add_simd(4, "int8x4")
+
+
+def _add_simd(count: int, signed: str) -> None:
+    def add(name: str, dtype: str, op: Callable[..., Expr], saturates: bool = False) -> None:
+        _add(f"__v{name}{count}", "uint uint", _on_lanes, dtype, op, saturates)
+
+    def add_tests(sign: str, dtype: str, *ops: str) -> None:
+        for op in ops:
+            add(f"cmp{op}{sign}", dtype, lambda a, b, op=op: select(binary(op, a, b), -1, 0))
+            add(f"set{op}{sign}", dtype, functools.partial(binary, op))
+
+    for op in ("add", "sub"):
+        add(op, signed, functools.partial(binary, op))
+    add_tests("", signed, "eq", "ne")
+    for sign, dtype in (("s", signed), ("u", f"u{signed}")):
         for op in ("add", "sub"):
-            _add(f"__v{op}{count}", "uint uint", _on_lanes, lanes, op, False)
-            _add(f"__v{op}ss{count}", "uint uint", _on_lanes, lanes, op, True)
-            _add(f"__v{op}us{count}", "uint uint", _on_lanes, f"u{lanes}", op, True)
+            add(f"{op}{sign}s", dtype, functools.partial(binary, op), saturates=True)
         for op in ("max", "min"):
-            _add(f"__v{op}s{count}", "uint uint", _on_lanes, lanes, op, False)
-            _add(f"__v{op}u{count}", "uint uint", _on_lanes, f"u{lanes}", op, False)
+            add(f"{op}{sign}", dtype, functools.partial(binary, op))
+        add(f"absdiff{sign}", dtype, lambda a, b: abs(a - b))
+        add_tests(sign, dtype, "lt", "le", "gt", "ge")
 
 
 def _with_mask_last(function: Callable[..., Any], mask: Expr, *values: Expr) -> Any:
@@ -246,5 +280,18 @@ def call_extern(*arguments: Any, dtype: Any = None) -> Any:
         raise refuse(f"{name} takes {len(parameters)} arguments, found {len(values)}")
     pairs = zip(values, parameters, strict=True)
     result = function(*(_convert(value, kind) for value, kind in pairs))
-    is_unused = result_type is Handle or result_type in ("", "void", "handle")
+    is_unused = result_type in ("", "void", "handle")
     return None if is_unused or result is None else cast(result, result_type)
+
+
+# TileLang's intrinsics that it gives no function, and the function of CUDA that each is.
+_INTRINSICS = {"tl.max_nan": "__hmax_nan", "tl.min_nan": "__hmin_nan"}
+
+
+def call_intrin(dtype: Any, func_name: str, *args: Any) -> Any:
+    if func_name not in _INTRINSICS:
+        raise refuse(
+            f"out of scope: {func_name!r} is an intrinsic of TVM's IR; "
+            "use T's own function, or T.call_extern"
+        )
+    return call_extern(dtype, _INTRINSICS[func_name], *args)

@@ -18,8 +18,10 @@ from tile_mlir._frontend.tree.expressions import (
     select,
 )
 from tile_mlir._support.places import refuse
-from tile_mlir.language._scalars import clamp, define_rounding
+from tile_mlir.language._scalars import clamp, copysign, define_rounding
 
+# As in PTX: to nearest, toward zero, up and down.
+MODES = ("rn", "rz", "ru", "rd")
 _round_to_even = define_rounding("roundeven", round)
 
 
@@ -52,32 +54,57 @@ def _widen(x: Expr) -> Expr:
     return cast(x, float64)
 
 
-def _check_mode(rounding_mode: str) -> None:
-    if rounding_mode != "rn":
-        raise refuse(f"Tile's arithmetic has only the rounding mode 'rn', found {rounding_mode!r}")
+def _is_directed(rounding_mode: str) -> bool:
+    if rounding_mode not in MODES:
+        raise refuse(
+            f"the rounding mode must be one of {', '.join(MODES)}, found {rounding_mode!r}"
+        )
+    return rounding_mode != "rn"
+
+
+def _round_sum(to: DType, mode: str, a: Expr, b: Expr) -> Expr:
+    """Of two float64. Knuth's TwoSum gives what their own sum has lost."""
+    add, subtract = (functools.partial(apply, op) for op in ("exact_add", "exact_sub"))
+    # Terms that cancel give -0 when rounding down.
+    total = -add(-a, -b) if mode == "rd" else add(a, b)
+    part = subtract(total, a)
+    return narrow(to, mode, total, add(subtract(a, subtract(total, part)), subtract(b, part)))
+
+
+def _round_directed(op: str, mode: str, x: Expr, *others: Expr) -> Expr:
+    """In float64 a product is exact, and a quotient or a root cannot round to a float32."""
+    wide = [_widen(each) for each in (x, *others)]
+    if op in ("add", "sub"):
+        return _round_sum(x.dtype, mode, wide[0], wide[1] if op == "add" else -wide[1])
+    if op == "fma":
+        return _round_sum(x.dtype, mode, apply("exact_mul", *wide[:2]), wide[2])
+    return narrow(x.dtype, mode, _round(op, "rn", *wide))
+
+
+def _round(op: str, mode: str, *values: Any) -> Expr:
+    if _is_directed(mode):
+        return _on_floats(functools.partial(_round_directed, op, mode))(*values)
+    return apply(op if op in ("fma", "sqrt") else f"exact_{op}", *values)
 
 
 def define_ieee(op: str) -> Callable[..., Expr]:
     def function(x: Any, y: Any, rounding_mode: str = "rn") -> Expr:
         """Rounds once, and is neither fused nor approximated."""
-        _check_mode(rounding_mode)
-        return apply(f"exact_{op}", x, y)
+        return _round(op, rounding_mode, x, y)
 
     return function
 
 
 def fma(x: Any, y: Any, z: Any, rounding_mode: str = "rn") -> Expr:
-    _check_mode(rounding_mode)
-    return apply("fma", x, y, z)
+    return _round("fma", rounding_mode, x, y, z)
 
 
 def ieee_frcp(x: Any, rounding_mode: str = "rn") -> Expr:
-    return define_ieee("div")(1, x, rounding_mode)
+    return _round("div", rounding_mode, 1, x)
 
 
 def ieee_fsqrt(x: Any, rounding_mode: str = "rn") -> Expr:
-    _check_mode(rounding_mode)
-    return apply("sqrt", x)
+    return _round("sqrt", rounding_mode, x)
 
 
 @_on_floats
@@ -141,11 +168,15 @@ def _step(x: Expr, is_outward: Expr) -> Expr:
     return bitcast(cast(bitcast(x, bits) + select(is_outward, 1, -1), bits), x.dtype)
 
 
-@_on_floats
-def nextafter(x: Expr, y: Expr) -> Expr:
-    start = select(x == 0, apply("copysign", x, y), x)
-    moved = _step(start, (x == 0) | ((x < y) == (x > 0)))
-    return select(_test("isnan", x) | _test("isnan", y), x + y, select(x == y, y, moved))
+def nextafter(x1: Any, x2: Any) -> Expr:
+    """It steps in the type of `x1`, toward `x2` as that is in its own."""
+    if is_vector(x1) or is_vector(x2):
+        return map_lanes(nextafter, x1, x2)
+    own = _on_floats(lambda x: x)
+    x, y = own(x1) if isinstance(x1, Expr) else _on_floats(lambda x, _: x)(x1, x2), own(x2)
+    start = select(x == 0, copysign(x, y), x)
+    moved = select(x == y, start, _step(start, (x == 0) | ((x < y) == (x > 0))))
+    return select(_test("isnan", x) | _test("isnan", y), cast(x + y, x.dtype), moved)
 
 
 @_on_floats
@@ -166,14 +197,19 @@ def round_to_integer(x: Any, rounding_mode: str | None = None) -> Any:
     return apply("round", x) if as_expr(x).dtype.is_float else x
 
 
-def narrow(to: DType, mode: str, x: Expr) -> Expr:
-    """To a narrower float, in one of PTX's modes: nearest, toward zero, up or down."""
+def narrow(to: DType, mode: str, x: Expr, rest: Expr | None = None) -> Expr:
+    """To a narrower float. `rest` is what the true value has beyond the last place of `x`."""
     nearest = cast(x, to)
     if mode == "rn":
         return nearest
     back = cast(nearest, x.dtype)
-    is_wrong = {"rz": abs(back) > abs(x), "ru": back < x, "rd": back > x}[mode]
-    return select(is_wrong, _step(nearest, abs(back) < abs(x)), nearest)
+    is_low, is_high = back < x, back > x
+    if rest is not None:
+        is_low, is_high = is_low | (back == x) & (rest > 0), is_high | (back == x) & (rest < 0)
+    is_far = select(x < 0, is_low, is_high)
+    return select(
+        {"rz": is_far, "ru": is_low, "rd": is_high}[mode], _step(nearest, ~is_far), nearest
+    )
 
 
 def saturate_to_integer(to: DType, mode: str, x: Expr) -> Expr:

@@ -8,6 +8,15 @@ from tile_mlir._frontend.tree.buffers import Buffer, as_region
 from tile_mlir._frontend.tree.integers import as_constant
 from tile_mlir._support.places import refuse
 
+# With what to write instead.
+_CHANGING_KEYS = {
+    **dict.fromkeys(("barrier", "emit_arrive", "is_tma_copy"), "use T.tma_copy"),
+    **dict.fromkeys(("cluster_mask", "dst_block"), "use T.copy_cluster"),
+    **dict.fromkeys(("is_gather4", "is_scatter4"), "copy the rows in T.Parallel"),
+    "parallel_loop_predicate": "use 'if'",
+    "seed": "give it to T.reducer_init",
+}
+
 
 def check_tensors(function: str, values: Iterable[Any]) -> None:
     for value in values:
@@ -27,6 +36,33 @@ def annotate_l2_hit_ratio(l2_hit_ratio_map: Mapping[Buffer, float]) -> None:
 def annotate_restrict_buffers(*buffers: Buffer) -> None:
     """A call still refuses a written tensor that overlaps another."""
     check_tensors("T.annotate_restrict_buffers", buffers)
+
+
+def annotate_host_mapped_buffers(*buffers: Buffer) -> None:
+    """A call still needs all its tensors on the host, or all on one GPU."""
+    check_tensors("T.annotate_host_mapped_buffers", buffers)
+
+
+def plan_registers(reg_count: int = 0) -> None:
+    """The compiler shares out the registers among the roles that it has made."""
+
+
+def warpgroup_arrive() -> None:
+    """Each gemm has its own fence."""
+
+
+def warpgroup_fence_operand(
+    buffer_or_ptr: Any, offset: Any = 0, num_regs: Any = None, dtype: Any = None
+) -> None:
+    """The compiler pins the registers of a gemm that is in flight."""
+
+
+def read_annotations(function: str, annotations: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    """Refuses the keys by which TileLang's own functions change what an op does."""
+    for key, value in (annotations or {}).items():
+        if key in _CHANGING_KEYS and value is not None and value is not False:
+            raise refuse(f"{function} does not take the annotation {key!r}; {_CHANGING_KEYS[key]}")
+    return annotations or {}
 
 
 def reads(*regions: Any) -> None:

@@ -4,7 +4,9 @@ import re
 from typing import Any
 
 from tile_mlir._frontend.tree.dtypes import find_vector_type
+from tile_mlir._support import names
 from tile_mlir._support.errors import UnsupportedError
+from tile_mlir._support.out_of_scope import is_listed
 from tile_mlir._support.places import here, refuse_name
 
 # For each reason, and what to write instead, the patterns of the names.
@@ -30,7 +32,7 @@ OUT_OF_SCOPE = {
     ),
     "belongs to TileLang's emitters of matrix instructions; use T.gemm or T.wgmma_gemm": (
         r"\w*IntrinEmitter\w* WGMMADescriptorParams wgmma_mma ptx_wgmma_\w+ ptx_mma_s(p|m70) "
-        r"ptx_ldmatrix get_ldmatrix_offset get_mma_micro_size mma_(fill|store\w*) "
+        r"get_ldmatrix_offset get_mma_micro_size mma_(fill|store\w*) "
         r"alloc_(descriptor|wgmma_desc) \w+_w?gmma_descriptor increase_descriptor_offset "
         r"warpgroup_commit_batch validate_gemm_ab_dtypes "
         r"tvm_(\w+_matrix_sync|b?mma_sync|fill_fragment|mfma\w*|rdna_wmma\w*)"
@@ -44,14 +46,14 @@ OUT_OF_SCOPE = {
         "tvm_throw_last_error lookup_param (start|end)_profile_intrinsic"
     ),
     "names an intrinsic of TVM or LLVM; use T's own function, or T.call_extern": (
-        r"call_intrin call_llvm_\w+ llvm_lookup_intrinsic_id Call CallEffectKind vscale "
+        r"call_llvm_\w+ llvm_lookup_intrinsic_id Call CallEffectKind vscale "
         r"q_multiply_shift\w* get_active_lane_mask"
     ),
     "builds or reads TVM's IR; write a T.prim_func with T.Kernel and Python's statements": (
         "arg func_name func_ret ret buffer buffer_decl buffer_var block_name_suffix_context init "
         "where axis sblock_attr env_thread iter_var IterVar index_map target Range Reduce Let "
         "CommReducer ProducerLoad StringImm tvm_tuple undef ignore_loop_partition "
-        "(get|has)_let_value JITFunc KernelLaunchFrame WarpSpecializeFrame"
+        "(get|has)_let_value JITFunc WarpSpecializeFrame"
     ),
 }
 
@@ -60,4 +62,10 @@ def find_name(name: str) -> Any:
     for reason, patterns in OUT_OF_SCOPE.items():
         if re.fullmatch("|".join(patterns.split()), name):
             raise UnsupportedError(f"{here()}: error: out of scope: T.{name} {reason}")
+    if re.fullmatch(r"float8_(e3m4|e4m3b11fnuz)(x\d+)?", name):
+        raise UnsupportedError(
+            f"{here()}: error: no chip of Tile's has T.{name}; use float8_e4m3fn"
+        )
+    if is_listed(f"tilelang.language.{name}"):
+        return names.find_name("tilelang.language", name)
     return find_vector_type(name) or refuse_name("T", name)

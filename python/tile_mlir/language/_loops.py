@@ -11,6 +11,7 @@ from tile_mlir._frontend.tracing.trace import pin
 from tile_mlir._frontend.tree.expressions import binary
 from tile_mlir._frontend.tree.integers import are_equal, as_constant, as_count, as_shape, ceildiv
 from tile_mlir._support.places import refuse
+from tile_mlir.language._hints import read_annotations
 
 
 def _order_bounds(start: Any, stop: Any) -> tuple[Any, Any]:
@@ -60,7 +61,8 @@ def Parallel(
     """Independent iterations, which the block's threads share."""
     if not extents:
         raise refuse("T.Parallel needs an extent")
-    layout = loop_layout or (annotations or {}).get("parallel_loop_layout")
+    given = read_annotations("T.Parallel", annotations)
+    layout = loop_layout or given.get("parallel_loop_layout")
 
     @contextmanager
     def enter() -> Iterator[Any]:

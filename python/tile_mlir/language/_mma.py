@@ -1,15 +1,20 @@
-"""One tensor-core instruction, on the local arrays of a warp's lanes."""
+"""One tensor-core instruction and the loads for it, on the local arrays of a warp's lanes."""
 
+import math
 import re
 from typing import Any
 
+from tile_mlir._frontend.tracing.allocations import view
 from tile_mlir._frontend.tracing.trace import current_launch, pin, record
 from tile_mlir._frontend.tree.bits import regroup_bits
-from tile_mlir._frontend.tree.buffers import Buffer, Element
-from tile_mlir._frontend.tree.dtypes import DType, as_dtype, float32, int32
+from tile_mlir._frontend.tree.buffers import Buffer, Element, Space, find_offset
+from tile_mlir._frontend.tree.dtypes import DType, as_dtype, float32, int32, uint16
 from tile_mlir._frontend.tree.expressions import Expr, Var, as_integer, cast, join_lanes
+from tile_mlir._frontend.tree.integers import as_constant
 from tile_mlir._frontend.tree.statements import Op
 from tile_mlir._support.places import refuse, refuse_keywords
+from tile_mlir.language._pointers import address_of
+from tile_mlir.language._warps import shfl_sync
 
 _PTX_NAMES = {"fp16": "float16", "bf16": "bfloat16", "fp32": "float32", "tf32": "tfloat32"}
 _PTX_NAMES |= {"e4m3": "float8_e4m3fn", "e5m2": "float8_e5m2", "s8": "int8", "s32": "int32"}
@@ -76,3 +81,32 @@ def ptx_mma(
     record(Op(f"tile.mma_sync {name} {_TEXT}", [*a, *b, *(cast(s, wide) for s in sums)], results))
     for element, result in zip(sums, results, strict=True):
         element.store(result)
+
+
+def _as_halves(pointer: Any, space: Space) -> tuple[Buffer, Expr]:
+    """The array as a line of 16-bit integers, and the place in it that the pointer names."""
+    first = address_of(pointer).element
+    array, bits = first.buffer, first.dtype.bits * first.dtype.lanes
+    if array.space != space:
+        raise refuse(f"T.ptx_ldmatrix needs {space} memory here, found the {array.space} {array}")
+    line = view(array, [math.prod(array.shape) * bits // 16], uint16)
+    offset = find_offset(first)
+    return line, offset * (bits // 16) if bits >= 16 else offset // (16 // bits)
+
+
+def ptx_ldmatrix(trans: Any, num: Any, src_access_ptr: Any, dst_access_ptr: Any) -> None:
+    """PTX's `ldmatrix`. Lane `8 * m + r` points to row `r` of matrix `m`, of 8 x 8 x 16 bits."""
+    lane = current_launch("T.ptx_ldmatrix").thread % 32
+    if (count := as_constant(num, "the number of matrices")) not in (1, 2, 4):
+        raise refuse(f"T.ptx_ldmatrix loads 1, 2 or 4 matrices, found {count}")
+    tile, own_row = _as_halves(src_access_ptr, "shared")
+    registers, start = _as_halves(dst_access_ptr, "local")
+    for matrix in range(count):
+        if trans:
+            rows = [shfl_sync(own_row, 8 * matrix + lane % 4 * 2 + n) for n in range(2)]
+            places = [row + lane // 4 for row in rows]
+        else:
+            row = shfl_sync(own_row, 8 * matrix + lane // 4)
+            places = [row + lane % 4 * 2 + n for n in range(2)]
+        for n, place in enumerate(places):
+            registers[start + 2 * matrix + n] = tile[place]

@@ -6,9 +6,9 @@ from typing import Any
 from tile_mlir._frontend.tracing.allocations import view
 from tile_mlir._frontend.tracing.annotations import place_tensor
 from tile_mlir._frontend.tracing.copies import hold_region
-from tile_mlir._frontend.tracing.trace import pin
 from tile_mlir._frontend.tree.buffers import Buffer, Element, Pointer, find_offset
-from tile_mlir._frontend.tree.expressions import as_integer, is_vector
+from tile_mlir._frontend.tree.dtypes import DType, as_dtype, int64
+from tile_mlir._frontend.tree.expressions import Expr, as_integer, cast, is_vector
 from tile_mlir._frontend.tree.integers import are_equal
 from tile_mlir._support.places import refuse
 
@@ -54,5 +54,36 @@ def access_ptr(
     first = Element(array, [as_integer(n if d < kept else 0) for d, n in enumerate(first.operands)])
     if are_equal(offset, 0):
         return Pointer(first)
-    line = view(array, [math.prod(array.shape)])
-    return Pointer(Element(line, [pin(find_offset(first) + offset)]))
+    return array.access_ptr(access_type, offset=find_offset(first) + offset)
+
+
+def type_annotation(dtype: Any) -> DType:
+    return as_dtype(dtype)
+
+
+def tvm_access_ptr(ptype: Any, data: Any, offset: Any, extent: Any, rw_mask: Any) -> Pointer:
+    """To element number `offset` of an array's memory, seen as `ptype`."""
+    if not isinstance(data, Buffer):
+        raise refuse(f"T.tvm_access_ptr needs an array's 'data', found {data!r}; or T.make_tensor")
+    dtype = as_dtype(ptype)
+    if dtype is not data.dtype:
+        bits = math.prod(data.shape) * data.dtype.bits * data.dtype.lanes
+        data = view(data, [bits // (dtype.bits * dtype.lanes)], dtype)
+    pointer: Pointer = data.access_ptr(rw_mask, offset=offset)
+    return pointer
+
+
+def _as_address(value: Any) -> Expr:
+    if not isinstance(value, Expr) or value.dtype.bits != 64 or value.dtype.is_float:
+        raise refuse(f"this needs an address, such as a T.ptr parameter, found {value!r}")
+    return value
+
+
+def handle_add_byte_offset(handle: Any, offset: Any) -> Expr:
+    address: Expr = _as_address(handle) + cast(as_integer(offset), int64)
+    return address
+
+
+def isnullptr(x: Any) -> Expr:
+    is_null: Expr = _as_address(x) == 0
+    return is_null

@@ -7,6 +7,7 @@ from tile_mlir._frontend.tracing import copies
 from tile_mlir._frontend.tracing.allocations import allocate
 from tile_mlir._frontend.tree.buffers import Buffer, find_element
 from tile_mlir._support.places import refuse
+from tile_mlir.language._hints import read_annotations
 
 _COMBINERS = {
     "sum": "add",
@@ -58,5 +59,6 @@ def finalize_reducer(
 ) -> None:
     """The reducer holds its result already. With `dst`, that is copied there."""
     _get_combiner(reducer)
+    read_annotations("T.finalize_reducer", annotations)
     if dst is not None:
         copies.copy(reducer, dst)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tile_mlir._frontend.tree import expressions
-from tile_mlir._frontend.tree.bits import regroup_bits
+from tile_mlir._frontend.tree.bits import bitcast, regroup_bits, unsigned
 from tile_mlir._frontend.tree.buffers import as_value
 from tile_mlir._frontend.tree.dtypes import (
     DType,
@@ -24,6 +24,8 @@ from tile_mlir._frontend.tree.expressions import (
     as_expr,
     as_integer,
     binary,
+    is_vector,
+    map_lanes,
     select,
     unify,
 )
@@ -92,9 +94,18 @@ def sigmoid(x: Any) -> Expr:
     return binary("div", one, one + define_function("exp")(-_as_float(x)))
 
 
-def copysign(x: Any, y: Any) -> Expr:
-    a, b = unify(_as_float(x), _as_float(y))
-    return Expr("copysign", a.dtype, a, b)
+def copysign(x1: Any, x2: Any) -> Expr:
+    """It has the type of `x1`, and all of its bits but the sign."""
+    if is_vector(x1) or is_vector(x2):
+        return map_lanes(copysign, x1, x2)
+    a, b = (_as_float(x1), _as_float(x2)) if isinstance(x1, Expr) else unify(x1, _as_float(x2))
+    if a.dtype is b.dtype and a.dtype.bits >= 32:
+        return Expr("copysign", a.dtype, a, b)
+    # A conversion, which 16 bits would take too, may change a NaN.
+    own, other = (bitcast(each, unsigned(each.dtype.bits)) for each in (a, b))
+    top = a.dtype.bits - 1
+    sign = expressions.cast(other >> b.dtype.bits - 1, own.dtype) << top
+    return bitcast(expressions.cast(own & (1 << top) - 1 | sign, own.dtype), a.dtype)
 
 
 def popcount(x: Any) -> Expr:
@@ -121,8 +132,6 @@ def reinterpret(value: Any, dtype: Any) -> Expr:
     """The same bits as another type. The two arguments may come in either order."""
     if isinstance(value, str):
         value, dtype = dtype, value
-    if dtype == "handle":
-        dtype = "uint64"
     source, to = as_expr(as_value(value)), as_dtype(dtype)
     if source.dtype.lanes > 1 or to.lanes > 1:
         return regroup_bits(source, to)
@@ -131,6 +140,10 @@ def reinterpret(value: Any, dtype: Any) -> Expr:
     if source.dtype.bits != to.bits or boolean in (source.dtype, to):
         raise refuse(f"a {source.dtype} cannot be reinterpreted as a {to}; cast it to that size")
     return Expr("bitcast", to, source)
+
+
+def is_float4(value: Any) -> bool:
+    return as_dtype(value).is_float4()
 
 
 def infinity(dtype: Any) -> Expr:

@@ -1,5 +1,6 @@
 """Functions, kernels and their sizes."""
 
+import functools
 import math
 import re
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from tile_mlir._frontend.tracing import functions
-from tile_mlir._frontend.tracing.allocations import describe
+from tile_mlir._frontend.tracing.allocations import back_with_scalars, describe
 from tile_mlir._frontend.tracing.annotations import ArrayKind
 from tile_mlir._frontend.tracing.control import make_counter, one_or_all
 from tile_mlir._frontend.tracing.ownership import assign_layouts
@@ -66,7 +67,9 @@ def empty(*shape: Any, dtype: Any = "float32") -> _Buffer:
     if current().scope.owner is not None:
         raise refuse("T.empty must stand outside T.Kernel, loops and run-time branches")
     tensor = describe("global", sizes[0] if len(sizes) == 1 else sizes, dtype)
-    if tensor.dtype.lanes > 1:
+    if (tensor.dtype.bits, tensor.dtype.lanes) == (4, 2):
+        back_with_scalars(tensor, functools.partial(describe, "global"))
+    elif tensor.dtype.lanes > 1:
         raise refuse(
             f"T.empty cannot make {tensor.dtype}; make {tensor.dtype.element}, and use T.view"
         )

@@ -13,8 +13,9 @@ from tile_mlir._frontend.tree.buffers import Buffer, Element, Region, as_region
 from tile_mlir._frontend.tree.dtypes import float32, int64
 from tile_mlir._frontend.tree.expressions import Expr, as_expr, cast
 from tile_mlir._frontend.tree.integers import Count, as_constant, as_count
+from tile_mlir._frontend.tree.recorder import is_recording
 from tile_mlir._frontend.tree.statements import Launch, Op
-from tile_mlir._support.places import refuse, refuse_keywords
+from tile_mlir._support.places import refuse
 
 _AXES = ("threadIdx.x", "threadIdx.y", "threadIdx.z")
 
@@ -96,9 +97,8 @@ def _print_scalars(text: str, *values: Expr) -> None:
 
 
 def print_values(obj: Any = None, msg: str = "", warp_group_id: int = 0, warp_id: int = 0) -> None:
-    """Prints a scalar, or a line for each element of an array."""
+    """Prints a scalar, or a line for each element of an array. Which warp prints is a hint."""
     current_launch("T.print")
-    refuse_keywords("T.print", warp_group_id=warp_group_id != 0, warp_id=warp_id != 0)
     if obj is None or isinstance(obj, str):
         _print_scalars(" ".join(filter(None, (obj, msg))))
     elif not isinstance(obj, Buffer | Region):
@@ -118,5 +118,25 @@ def device_assert(condition: Any, msg: str = "", no_stack_info: bool = False) ->
     add_assertion(condition, msg or "T.device_assert has failed")
 
 
-def ignore_hint(*_: Any) -> None:
-    """A hint about registers, which Tile plans itself."""
+class KernelLaunchFrame:
+    """The enclosing `T.Kernel`, which answers as the functions of `T` do."""
+
+    get_thread_binding = staticmethod(get_thread_binding)
+    get_thread_bindings = staticmethod(get_thread_bindings)
+    get_thread_extent = staticmethod(get_thread_extent)
+    get_thread_extents = staticmethod(get_thread_extents)
+    get_block_binding = staticmethod(get_block_binding)
+    get_block_bindings = staticmethod(get_block_bindings)
+    get_block_extent = staticmethod(get_block_extent)
+    get_block_extents = staticmethod(get_block_extents)
+    blocks = property(lambda _: get_block_bindings())
+    threads = property(lambda _: get_thread_bindings())
+
+    @classmethod
+    def Current(cls) -> "KernelLaunchFrame | None":
+        return cls() if is_recording() and current().find_owner(Launch) else None
+
+    def get_num_threads(self) -> int:
+        return math.prod(get_thread_extents())
+
+    num_threads = property(get_num_threads)

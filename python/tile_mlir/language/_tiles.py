@@ -18,6 +18,7 @@ from tile_mlir._frontend.tree.expressions import (
 from tile_mlir._frontend.tree.integers import as_constant
 from tile_mlir._frontend.tree.statements import Index, Op
 from tile_mlir._support.places import refuse
+from tile_mlir.language._hints import read_annotations
 from tile_mlir.language._regions import reduce_in_thread
 
 
@@ -33,7 +34,7 @@ def copy(
     loop_layout: Any = None,
 ) -> None:
     """Converts the type. A point such as `A[i, j]` takes the other side's extents."""
-    given = annotations or {}
+    given = read_annotations("T.copy", annotations)
     layout = loop_layout or given.get("parallel_loop_layout")
     copies.copy(src, dst, disable_tma or bool(given.get("disable_tma")), layout=layout)
 

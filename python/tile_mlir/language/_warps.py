@@ -103,6 +103,11 @@ def shfl_up(value: Any, delta: Any, width: int = 32, mask: Any = _ALL_LANES) -> 
     return _shuffle(value, select(thread % count >= step, thread - step, thread))
 
 
+def define_tvm_shuffle(shuffle: Callable[..., Any]) -> Callable[..., Any]:
+    """TVM's order of the arguments. Its last is the chip's own number."""
+    return lambda mask, value, lane, width, warp_size: shuffle(value, lane, width, mask)
+
+
 def sync_warp(mask: Any = None) -> None:
     current_launch("T.sync_warp")
     record(Op("tile.sync_warp"))
@@ -128,6 +133,10 @@ def ballot(predicate: Any) -> Any:
 
 def activemask() -> Any:
     return ballot_sync(True)
+
+
+def tvm_warp_activemask() -> Expr:
+    return cast(activemask(), uint32)
 
 
 def any_sync(predicate: Any, mask: Any = _ALL_LANES) -> Expr:

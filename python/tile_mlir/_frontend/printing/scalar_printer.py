@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from tile_mlir._frontend.printing.conditions import spell_condition
 from tile_mlir._frontend.printing.writer import (
     Value,
     Writer,
     format_element,
     format_float,
     join,
+    quote,
     spell_element,
     spell_type,
 )
@@ -262,7 +264,8 @@ class ScalarPrinter:
     def assume(self, condition: Expr) -> None:
         """It speaks of sums and products as they are computed for an index."""
         self._is_assuming = True
-        self.writer.op(f"tile.assume {self.value(condition)}")
+        message = quote(f"Assume: {spell_condition(condition)}")
+        self.writer.op(f"tile.assume {self.value(condition)} {{message = {message}}}")
         self._is_assuming = False
 
     def _as_assumed(self, node: Expr) -> Value:

@@ -108,6 +108,12 @@ def _find_accesses(function: ast.FunctionDef) -> dict[ast.AST, Access]:
     return accesses
 
 
+def _has_jump(node: ast.AST) -> bool:
+    """Whether it holds a `break` or a `continue` of the loop around it."""
+    inner = node.orelse if isinstance(node, ast.For | ast.While) else ast.iter_child_nodes(node)
+    return isinstance(node, ast.Break | ast.Continue) or any(map(_has_jump, inner))
+
+
 def _compare(left: ast.expr, op: ast.cmpop, right: ast.expr) -> ast.expr:
     if not isinstance(op, ast.In | ast.NotIn):
         return ast.Compare(left, [op], [right])
@@ -276,10 +282,11 @@ class _Rewriter(ast.NodeTransformer):
     def visit_For(self, node: ast.For) -> ast.stmt:
         call = node.iter
         is_range = isinstance(call, ast.Call) and ast.unparse(call.func) == "range"
+        has_jump = any(map(_has_jump, node.body))
         self.generic_visit(node)
         if isinstance(call, ast.Call) and not call.keywords:
             node.iter = _call("range" if is_range else "make_iterable", call.func, *call.args)
-        node.iter = _call("iterate", node.iter, bool(node.orelse))
+        node.iter = _call("iterate", node.iter, bool(node.orelse), has_jump)
         node.body[:0] = _rebind("define", node.target)
         node.end_lineno, node.end_col_offset = node.lineno, node.col_offset
         return node

@@ -105,6 +105,10 @@ def _compile(definition: ast.FunctionDef, file: str, cells: tuple[str, ...]) -> 
 _rewrite = functools.cache(rewrite)
 
 
+def _copy_cell(cell: CellType) -> CellType:
+    return CellType() if cell == CellType() else CellType(cell.cell_contents)
+
+
 class Source:
     """Make one while the function's decorator runs."""
 
@@ -122,6 +126,15 @@ class Source:
         for name in self._list_annotation_names():
             if name in enclosing and name not in self._cells:
                 self._cells[name] = CellType(enclosing[name])
+
+    def freeze(self) -> "Source":
+        """A copy in which each global and each name of the closure keeps its present value."""
+        frozen, own = copy.copy(self), self.function
+        frozen._cells = {name: _copy_cell(cell) for name, cell in self._cells.items()}
+        frozen.function = FunctionType(own.__code__, dict(own.__globals__), closure=own.__closure__)
+        frozen.function.__annotations__ = own.__annotations__
+        vars(frozen).pop("rewritten", None)
+        return frozen
 
     @property
     def captured(self) -> list[Any]:

@@ -9,9 +9,11 @@ from tile_mlir._frontend.tracing.trace import current, current_launch, pin, reco
 from tile_mlir._frontend.tree.bits import unsigned
 from tile_mlir._frontend.tree.buffers import Buffer, Element, Space
 from tile_mlir._frontend.tree.dtypes import as_dtype, boolean
-from tile_mlir._frontend.tree.expressions import Expr, as_integer
-from tile_mlir._frontend.tree.integers import are_equal, as_constant, as_shape
+from tile_mlir._frontend.tree.expressions import Expr, Size, as_integer, walk
+from tile_mlir._frontend.tree.integers import Count, are_equal, as_shape, evaluate
+from tile_mlir._frontend.tree.recorder import is_recording
 from tile_mlir._frontend.tree.statements import Declare, Launch, Parallel
+from tile_mlir._support.errors import TileError
 from tile_mlir._support.places import refuse
 
 # The language's limit on what a thread holds of one array.
@@ -34,11 +36,32 @@ class Reference(Element):
         self.buffer[key] = value
 
 
+class OpenSizesError(TileError):
+    """A tile's shape needs sizes that only a call gives."""
+
+    def __init__(self, error: TileError, names: set[str]) -> None:
+        super().__init__(*error.args)
+        self.names = names
+
+
+def _fix_extent(extent: Count, space: Space) -> int:
+    if isinstance(extent, int):
+        return extent
+    known: dict[Any, int] = {**current().sizes} if is_recording() else {}
+    if (value := evaluate(extent, known)) is not None:
+        return value
+    error = refuse(f"the shape of a {space} array can depend only on the sizes of tensors")
+    names = {each.name for each in walk([extent]) if isinstance(each, Size)}
+    if evaluate(extent, dict.fromkeys(names, 1) | known) is None:
+        raise error
+    raise OpenSizesError(error, names - known.keys())
+
+
 def describe(space: Space, shape: Any, dtype: Any, strides: Any = None) -> Buffer:
     """A checked buffer, which nothing has allocated."""
     sizes = as_shape(shape)
     if space != "global":
-        sizes = tuple(as_constant(each, f"the shape of a {space} array") for each in sizes)
+        sizes = tuple(_fix_extent(each, space) for each in sizes)
     if any(isinstance(size, int) and size < 0 for size in sizes):
         raise refuse(f"a {space} array cannot have the shape {list(sizes)}")
     if strides is not None and len(strides) != len(sizes):
@@ -122,3 +145,6 @@ def view(src: Buffer, shape: Any = None, dtype: Any = None, strides: Any = None)
     if src.space == "local" and own.bits != base.dtype.bits:
         result.words = view(base, [math.prod(base.shape)], unsigned(base.dtype.bits))
     return result
+
+
+Buffer.reshape = view

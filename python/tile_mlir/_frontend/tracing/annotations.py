@@ -9,11 +9,14 @@ from typing import Any
 from tile_mlir._frontend.tracing.allocations import back_with_scalars, describe, view
 from tile_mlir._frontend.tracing.trace import current, pin, record
 from tile_mlir._frontend.tree.buffers import Buffer, Space
-from tile_mlir._frontend.tree.dtypes import DType, as_dtype, int32, int64, ptr, uint64
+from tile_mlir._frontend.tree.dtypes import DType, as_dtype, handle, int32, int64, ptr, uint64
 from tile_mlir._frontend.tree.expressions import Size, Var, as_integer
 from tile_mlir._frontend.tree.function import Parameter
 from tile_mlir._frontend.tree.statements import Declare, Launch
 from tile_mlir._support.places import here, refuse
+
+# The last two are hints.
+_KEYWORDS = ("data", "strides", "scope", "align", "offset_factor")
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class ArrayKind:
     def __call__(self, shape: Any, *rest: Any, **keywords: Any) -> Buffer:
         names = ("strides", "dtype") if self.is_strided else ("dtype", "data")
         given = dict(zip(names, rest, strict=False)) | keywords
-        if len(rest) > len(names) or not set(given) <= {*names, "data", "strides", "scope"}:
+        if len(rest) > len(names) or not set(given) <= {*names, *_KEYWORDS}:
             raise refuse(f"Tile supports only a shape, '{names[0]}' and '{names[1]}' here")
         dtype, scope = given.get("dtype", "float32"), given.get("scope")
         if given.get("data") is None:
@@ -37,6 +40,11 @@ class ArrayKind:
         if scope and scope.removesuffix(".dyn").rpartition(".")[2] != result.space:
             raise refuse(f"this is a {result.space} array, found the scope {scope!r}")
         return result
+
+    def from_ptr(
+        self, pointer_var: Any, shape: Any, dtype: Any = "float32", strides: Any = None
+    ) -> Buffer:
+        return self(shape, dtype=dtype, data=pointer_var, strides=strides)
 
     def __getitem__(self, key: Any) -> Buffer:
         is_shape = not isinstance(key, tuple) or not any(isinstance(k, str | Sequence) for k in key)
@@ -111,7 +119,7 @@ def _make_pairs(name: str, annotation: Buffer) -> Buffer:
 
 
 def make_parameter(name: str, annotation: Any) -> Parameter | None:
-    if annotation is Handle or annotation is ptr:
+    if annotation is handle or annotation is ptr:
         return Handle(name, annotation is ptr)
     if isinstance(annotation, Buffer) and (annotation.dtype.bits, annotation.dtype.lanes) == (4, 2):
         return _make_pairs(name, annotation)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -155,6 +155,17 @@ def serial(start: Any, stop: Any, step: Any = 1, stages: int | None = None) -> I
     remove_jumps(loop)
 
 
+def _split_at_grid_barriers(loop: Parallel) -> None:
+    """Every iteration reaches such a barrier before any goes on, so it ends the loop."""
+    body, loop.body = loop.body, []
+    for statement in body:
+        if isinstance(statement, Op) and statement.text == "tile.sync_grid":
+            loop = replace(loop, body=[])
+            current().scope.block += [statement, loop]
+        else:
+            loop.body.append(statement)
+
+
 @contextmanager
 def parallel(given: Sequence[Any], layout: Any = None) -> Iterator[list[Expr]]:
     current_launch("T.Parallel")
@@ -167,3 +178,4 @@ def parallel(given: Sequence[Any], layout: Any = None) -> Iterator[list[Expr]]:
     with inside(loop, loop.body), only_if(not is_empty):
         yield list(loop.counters)
     remove_jumps(loop)
+    _split_at_grid_barriers(loop)

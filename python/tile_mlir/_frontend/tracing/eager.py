@@ -86,7 +86,7 @@ class EagerFunction:
 
         with (
             self._source.place.refusing_depth(),
-            tracing(None) as trace,
+            tracing(None, {}) as trace,
             contextlib.suppress(_AllDeclaredError),
         ):
             if self.in_body - given.keys():
@@ -94,5 +94,4 @@ class EagerFunction:
         return found, trace.declared
 
     def trace(self, given: Mapping[str, Any], constants: Mapping[str, int]) -> PrimFunc:
-        values, found, declare = self._prepare(given)
-        return trace_function(self._source, values, found, constants, declare)
+        return trace_function(self._source, lambda _: self._prepare(given), constants)

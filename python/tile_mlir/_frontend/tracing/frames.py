@@ -139,7 +139,11 @@ class Frame(Names):
         yield value
         self._loops.pop()
 
-    def iterate(self, values: Any, has_else: bool) -> Iterator[Any]:
+    def iterate(self, values: Any, has_else: bool, has_jump: bool) -> Iterator[Any]:
+        """Python unrolls a `range` that has come by another way, where it safely can."""
+        is_range = isinstance(values, builtins.range) and not has_else
+        if is_range and (has_jump or len(values) > _MAX_PYTHON_ITERATIONS):
+            values = self.range(builtins.range, values.start, values.stop, values.step)
         if isinstance(values, Loop):
             with values.enter() as counters:
                 yield from self._run_once(counters, has_else, values.jumps)

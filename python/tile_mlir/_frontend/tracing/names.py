@@ -179,6 +179,7 @@ class Names:
             value = pin(value, name)
         if isinstance(value, Buffer):
             value.name = value.name or name
+            value.base.name = value.base.name or name
         if isinstance(value, Counter):
             value.name = name
         old = self._bindings.get(name)

@@ -39,6 +39,8 @@ class Trace:
     # The values of the names that T.const declares. None while they are being looked for.
     constants: Mapping[str, int] | None
     root: FrameType
+    # The values of those sizes of T.dynamic that tiles have.
+    sizes: Mapping[str, int]
     body: Block = field(default_factory=list)
     # The names that T.const has declared, and the tensors of T.empty.
     declared: list[str] = field(default_factory=list)
@@ -115,9 +117,9 @@ def current() -> Trace:
 
 
 @contextmanager
-def tracing(constants: Mapping[str, int] | None) -> Iterator[Trace]:
+def tracing(constants: Mapping[str, int] | None, sizes: Mapping[str, int]) -> Iterator[Trace]:
     # Between this and the function that holds the `with` lies the frame of contextlib.
-    trace = Trace(constants, sys._getframe(2))
+    trace = Trace(constants, sys._getframe(2), sizes)
     try:
         with recording(trace):
             yield trace

@@ -1,12 +1,13 @@
 """Tensors, tiles and local arrays, and the parts of them that indices name."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from tile_mlir._frontend.tree.dtypes import MAX_LANES, DType
 from tile_mlir._frontend.tree.expressions import (
+    Const,
     Expr,
     Var,
     as_integer,
@@ -15,15 +16,29 @@ from tile_mlir._frontend.tree.expressions import (
     is_vector,
     join_lanes,
     map_lanes,
+    select,
 )
-from tile_mlir._frontend.tree.integers import Count, are_equal, as_count, is_negated, subtract
+from tile_mlir._frontend.tree.integers import (
+    Count,
+    are_equal,
+    as_count,
+    get_limits,
+    is_negated,
+    subtract,
+)
 from tile_mlir._frontend.tree.recorder import current_recorder
 from tile_mlir._support.places import here, refuse
 
 Space = Literal["global", "shared", "fragment", "local", "mbarriers"]
+_SCOPES = {"shared": "shared.dyn", "fragment": "local.fragment", "mbarriers": "shared.barrier"}
 
 
 class Buffer:
+    # A view starts where its allocation does.
+    elem_offset = 0
+    # `allocations` supplies it, as a view's shape may need statements.
+    reshape: ClassVar[Callable[["Buffer", Any], "Buffer"]]
+
     def __init__(
         self,
         space: Space,
@@ -74,6 +89,31 @@ class Buffer:
         """What `T.Tensor(shape, dtype, data)` takes, to make a view."""
         return self
 
+    def scope(self) -> str:
+        """TileLang's name for its space."""
+        return "local.var" if self.is_variable else _SCOPES.get(self.space, self.space)
+
+    def same_as(self, other: object) -> bool:
+        return self is other
+
+    def get_flattened_buffer(self) -> "Buffer":
+        return self if len(self.shape) == 1 else Buffer.reshape(self, [math.prod(self.shape)])
+
+    def access_ptr(
+        self,
+        access_mask: Any,
+        ptr_type: Any = "handle",
+        content_lanes: int = 1,
+        offset: Any = 0,
+        extent: Any = None,
+    ) -> "Pointer":
+        """To the element that lies `offset` elements after the first."""
+        start = as_integer(offset * content_lanes)
+        if are_equal(start, 0):
+            return Pointer(Element(self, as_region(self).origin))
+        held = current_recorder().bind(start) if start.reads else start
+        return Pointer(Element(self.get_flattened_buffer(), [held]))
+
     @property
     def extents(self) -> tuple[int, ...]:
         """The shape of anything but a tensor, which is known at compile time."""
@@ -94,7 +134,7 @@ class Buffer:
     def __getitem__(self, key: Any) -> "Expr | Region":
         keys = list(key) if isinstance(key, tuple | list) else [key]
         if any(map(is_vector, keys)):
-            return map_lanes(lambda *indices: self[indices], *keys)
+            return map_lanes(lambda *indices: self[indices], *_wrap_lanes(keys, self.shape))
         if any(each is Ellipsis for each in keys):
             at = [each is Ellipsis for each in keys].index(True)
             keys[at : at + 1] = [slice(None)] * (len(self.shape) - len(keys) + 1)
@@ -139,6 +179,20 @@ def refuse_crossing(origin: Count) -> Exception:
         "to read padding before the first element, load the elements in T.Parallel, "
         "with the offset added to the loop's variable"
     )
+
+
+def _wrap_lanes(keys: Sequence[Any], shape: Sequence[Count]) -> list[Any]:
+    """A negative lane of a vector index counts from the end, even if it is no constant."""
+
+    def wrap(lane: Expr, size: Count) -> Expr:
+        is_settled = isinstance(lane, Const) or get_limits(lane)[0] >= 0
+        return lane if is_settled else select(lane < 0, lane + size, lane)
+
+    wrapped = list(keys)
+    for dim, size in enumerate(shape[: len(keys)]):
+        if is_vector(keys[dim]):
+            wrapped[dim] = join_lanes([wrap(as_integer(n), size) for n in keys[dim].split()])
+    return wrapped
 
 
 def _count_from_end(key: Any) -> int:
@@ -187,6 +241,10 @@ class Element(Expr):
         # For each index, how far from the end the author has put it, or 0.
         self.from_end: tuple[int, ...] = ()
 
+    @property
+    def indices(self) -> list[Expr]:
+        return list(self.operands)
+
     def split(self) -> Sequence[Expr]:
         if self.buffer.scalars is None:
             return (self,)
@@ -205,6 +263,13 @@ class Element(Expr):
         return f"{self.buffer.name}{list(self.operands)}"
 
 
+class Span(NamedTuple):
+    """TVM's `Range`."""
+
+    min: Count
+    extent: Count
+
+
 @dataclass(frozen=True, eq=False)
 class Region:
     buffer: Buffer
@@ -214,6 +279,10 @@ class Region:
     @property
     def dtype(self) -> DType:
         return self.buffer.dtype
+
+    @property
+    def region(self) -> list[Span]:
+        return list(map(Span, map(as_count, self.origin), self.shape))
 
     @property
     def dims(self) -> list[int]:

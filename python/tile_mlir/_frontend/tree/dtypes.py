@@ -56,6 +56,15 @@ class DType(str):
         return (self.bits * self.lanes + 7) // 8
 
     @property
+    def itemsize(self) -> int:
+        return self.bytes
+
+    def is_float4(self) -> bool:
+        return self.is_float and self.bits == 4
+
+    is_float4_e2m1fn = is_float4
+
+    @property
     def is_float(self) -> bool:
         return self.kind == "float"
 
@@ -94,6 +103,9 @@ class DType(str):
         return getattr(torch, self.array_name)
 
     def __call__(self, *values: Any) -> Any:
+        if self in (ptr, handle) and (not values or isinstance(values[0], str)):
+            # `T.ptr("float16")` is an address like any other.
+            return self
         if not values:
             return DType.declare(self)
         return DType.convert(values[0] if len(values) == 1 else values, self)
@@ -127,6 +139,9 @@ float4_e2m1fn = DType.define("float4_e2m1fn", "float", 4, "f4E2M1FN")
 # It marks a parameter that takes an address. Anywhere else it means int64.
 ptr = DType.define("ptr", "int", 64)
 BY_NAME["ptr"] = int64
+# The same, or a tensor that `T.match_buffer` describes. Anywhere else it means uint64.
+handle = DType.define("handle", "uint", 64)
+BY_NAME["handle"] = uint64
 _ARRAY_NAMES = {
     tfloat32: "float32",
     int4: "int8",
@@ -159,6 +174,18 @@ def as_dtype(value: Any) -> DType:
         known = ", ".join(dict.fromkeys(BY_NAME.values()))
         raise refuse(f"Tile does not support the type {name!r}; it has {known}")
     return BY_NAME[name]
+
+
+class _StandsForDType(type):
+    def __instancecheck__(cls, value: Any) -> bool:
+        return isinstance(value, DType)
+
+
+class DataType(metaclass=_StandsForDType):
+    """`T.dtype`, for annotations and `isinstance`. A call is `as_dtype`."""
+
+    def __new__(cls, value: Any) -> Any:
+        return as_dtype(value)
 
 
 def promote(a: DType, b: DType) -> DType:

@@ -149,6 +149,9 @@ class Expr:
     def astype(self, dtype: Any) -> "Expr":
         return cast(self, dtype)
 
+    def same_as(self, other: object) -> bool:
+        return self is other
+
     def __repr__(self) -> str:
         if self.op in _SIGNS:
             return f"({f' {_SIGNS[self.op]} '.join(map(repr, self.operands))})"

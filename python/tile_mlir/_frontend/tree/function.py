@@ -1,7 +1,8 @@
 """The root of the tree."""
 
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.expressions import Var
@@ -9,6 +10,13 @@ from tile_mlir._frontend.tree.statements import Block
 from tile_mlir._support.places import Place
 
 Parameter = Buffer | Var
+
+
+class OpenSizes(NamedTuple):
+    """Sizes that tiles have, and what traces the function again for values of them."""
+
+    names: Set[str]
+    trace: Callable[[Mapping[str, int]], Any]
 
 
 @dataclass(eq=False)
@@ -24,5 +32,7 @@ class Function:
     # What its body has asked of the compiler.
     pass_configs: dict[Any, Any] = field(default_factory=dict)
     compile_flags: list[str] = field(default_factory=list)
+    # If it has any, its body is only a failing assertion.
+    open_sizes: OpenSizes | None = None
     # What the printer has made of it, with fast math or without.
     printed: dict[bool, str] = field(default_factory=dict, repr=False)

@@ -87,3 +87,10 @@ def test_the_state_of_the_cache(monkeypatch):
     assert tile_mlir.is_cache_enabled()
     monkeypatch.setattr(tile_mlir.env.CacheState, "_enabled", False)
     assert not tile_mlir.is_cache_enabled()
+
+
+def test_python_takes_arithmetic_on_constants_for_a_number():
+    assert float(T.max_value(T.float4_e2m1fn) * 2**-126) == 6 * 2**-126
+    assert float(-T.float32(1) / 3) == float(np.float32(-1) / np.float32(3))
+    with pytest.raises(TileError, match="need a known number"):
+        float(T.float32(T.dynamic("n")) * 2)

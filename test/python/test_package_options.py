@@ -155,6 +155,32 @@ def test_flags_that_change_no_result():
         tile_mlir.compile(grow, compile_flags="-Xptxas --fmad=false")
 
 
+def test_flags_that_limit_the_arithmetic():
+    @T.prim_func
+    def kernel(X: T.Tensor((4,), "float32")):
+        with T.Kernel(1, threads=1):
+            X[0] = X[0] * X[1] + X[2]
+            X[3] /= X[1]
+
+    def compile_with(*flags):
+        return tile_mlir.compile(kernel, compile_flags=["--use_fast_math", *flags], target="sm_90a")
+
+    assert "fma.rn" in compile_with("-include", "helpers.h").ptx
+    assert "div.rn" not in compile_with().ptx
+    assert "mul.rn" in compile_with("--fmad=false").ptx
+    assert "fma." not in compile_with("--fmad=false").ptx
+    assert "div.rn" in compile_with("--prec-div=true").ptx
+
+
+def test_a_flag_is_refused_only_when_its_kernel_is_compiled():
+    @tile_mlir.jit(compile_flags="--ftz=true")
+    def make():
+        return grow
+
+    with pytest.raises(TileError, match="compile flag '--ftz=true'"):
+        make()
+
+
 def test_a_kernel_writes_its_code(tmp_path, capsys):
     kernel = tile_mlir.compile(grow, debug_root_path=tmp_path / "debug")
     kernel.export_ptx(tmp_path / "a.ptx")

@@ -268,7 +268,9 @@ class _Pattern:
 
 def jit(func: Any = None, **options: Any) -> Any:
     """Compiles on a call. It takes the keywords of `compile`."""
-    read_settings(**{name: value for name, value in options.items() if name != "out_idx"})
+    # A flag that one kernel cannot have must not keep its library from being imported.
+    later = ("out_idx", "compile_flags")
+    read_settings(**{name: value for name, value in options.items() if name not in later})
     if func is None:
         return functools.partial(jit, **options)
     if isinstance(func, PrimFunc):

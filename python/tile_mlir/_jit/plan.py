@@ -30,7 +30,7 @@ class Plan:
         settings = read_settings(function, **keywords)
         outputs = Outputs(function, out_idx)
         options = list_options(settings.device, settings.target, settings.disable)
-        text = print_function(function, settings.is_fast)
+        text = print_function(function, settings.arithmetic)
         return Plan(function, outputs, keywords, settings, options, text)
 
     def omit(self, absent: Collection[int], target: str) -> "Plan":
@@ -42,7 +42,7 @@ class Plan:
             function=function,
             outputs=Outputs(function, None),
             options=[*options, ("target", target)],
-            text=print_function(function, self.settings.is_fast),
+            text=print_function(function, self.settings.arithmetic),
         )
 
     def close(self, sizes: Mapping[str, int], target: str) -> "Plan":

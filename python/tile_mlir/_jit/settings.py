@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tile_mlir._frontend.tree.function import Function
+from tile_mlir._frontend.tree.function import Arithmetic, Function
 from tile_mlir._jit.pass_configs import DISABLED_BY, REPORTED_BY, PassConfigKey, find_key
 from tile_mlir._jit.targets import Target
 from tile_mlir._support.places import here, refuse
@@ -15,14 +15,22 @@ _HINT_FLAGS = re.compile(
     r"-O\d|-[DUI]\S+|-W[\w=-]+|-[vw]|--?std=\S+|-lineinfo|--generate-line-info|--expt-[\w-]+"
     r"|--extended-lambda|--extra-device-vectorization|--?maxrregcount=\d+|--diag-suppress=\S+"
     r"|(-Xptxas|--ptxas-options)=(?!.*fmad)\S+"
-    r"|--?(fmad|prec-div|prec-sqrt)=true|--?ftz=false"
+    r"|--?prec-sqrt=true|--?ftz=false"
+    # A function from such a header is refused where it is called.
+    r"|-include=\S+"
 )
+_ARITHMETIC_FLAGS = {
+    "use_fast_math": {"is_fast": True},
+    "fmad=true": {"fuses": True},
+    "fmad=false": {"fuses": False},
+    "prec-div=true": {"approximates_division": False},
+}
 _BACKENDS = (None, "auto", "tvm_ffi", "dlpack", "ctypes", "cython", "nvrtc", "torch", "cutedsl")
 
 
 @dataclass
 class Settings:
-    is_fast: bool = False
+    arithmetic: Arithmetic = field(default_factory=Arithmetic)
     disable: list[str] = field(default_factory=list)
     device: str | None = None
     target: str | None = None
@@ -32,9 +40,9 @@ class Settings:
 
 def _apply_flags(settings: Settings, flags: Sequence[str] | str | None) -> None:
     text = flags if isinstance(flags, str) else " ".join(flags or ())
-    for flag in re.sub(r"(-Xptxas|--ptxas-options)\s+", r"\1=", text).split():
-        if flag.lstrip("-") == "use_fast_math":
-            settings.is_fast = True
+    for flag in re.sub(r"(-Xptxas|--ptxas-options|-include|-I)\s+", r"\1=", text).split():
+        if changes := _ARITHMETIC_FLAGS.get(flag.lstrip("-")):
+            settings.arithmetic = settings.arithmetic._replace(**changes)
         elif not _HINT_FLAGS.fullmatch(flag):
             raise refuse(f"Tile does not support the compile flag {flag!r}")
 
@@ -47,7 +55,8 @@ def _apply_pass_configs(settings: Settings, pass_configs: Mapping[Any, Any]) -> 
         elif key in REPORTED_BY:
             here().warn(f"{key.name} reports nothing in Tile; use {REPORTED_BY[key]}")
         elif key is PassConfigKey.TL_ENABLE_FAST_MATH:
-            settings.is_fast |= not chosen.get(PassConfigKey.TL_DISABLE_FAST_MATH)
+            if not chosen.get(PassConfigKey.TL_DISABLE_FAST_MATH):
+                _apply_flags(settings, "--use_fast_math")
         elif key is PassConfigKey.TL_DEVICE_COMPILE_FLAGS:
             _apply_flags(settings, chosen[key])
         elif key is PassConfigKey.TIR_ADD_LOWER_PASS:

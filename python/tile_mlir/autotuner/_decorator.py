@@ -99,7 +99,7 @@ class TunedFunction:
 
         def trace(choice: _Choice) -> str:
             function = self._jit.get_tir(*arguments, **keywords, **choice.keywords)
-            return print_function(as_prim_func(function), False)
+            return as_prim_func(function).script()
 
         # The last winner need not suit the new state at all.
         with contextlib.suppress(Exception):

@@ -117,7 +117,7 @@ class Search:
             settings = read_settings(function, **merge_options(self._options, config))
             candidate.workload = self._find_workload(function)
             adapted = self._workloads[candidate.workload].adapt(function)
-            candidate.source = print_function(adapted, settings.is_fast).encode()
+            candidate.source = print_function(adapted, settings.arithmetic).encode()
         except Exception as error:
             candidate.failure = _native.explain(error).encode(errors="replace")
             return candidate

@@ -9,7 +9,7 @@ from tile_mlir._frontend.printing.writer import Value, Writer, join, quote, spel
 from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.dtypes import int8, int64
 from tile_mlir._frontend.tree.expressions import Counter, Expr, Size, as_expr, cast
-from tile_mlir._frontend.tree.function import Function, Parameter
+from tile_mlir._frontend.tree.function import Arithmetic, Function, Parameter
 from tile_mlir._frontend.tree.integers import Count
 from tile_mlir._frontend.tree.sizes import Measure, list_measures, solve
 from tile_mlir._frontend.tree.statements import Launch, descend, find_stores, list_arrays
@@ -36,12 +36,12 @@ def _count_span(tensor: Buffer) -> Expr:
 
 
 class _FunctionPrinter:
-    def __init__(self, function: Function, is_fast: bool) -> None:
+    def __init__(self, function: Function, arithmetic: Arithmetic) -> None:
         self._function = function
         self._writer = Writer(function.place)
         written = {target.buffer.base for target in find_stores(function.body)}
         self._scalars = ScalarPrinter(
-            self._writer, is_fast, {b for b in written if b.space == "global"}
+            self._writer, arithmetic, {b for b in written if b.space == "global"}
         )
         tensors = (each for each in list_arrays(function.body) if each.space == "global")
         self._views = [each for each in tensors if each.base is not each]
@@ -184,9 +184,8 @@ class _FunctionPrinter:
         return writer.finish()
 
 
-def print_function(function: Function, is_fast: bool = False) -> str:
-    """`is_fast` allows the hardware's approximations."""
-    if is_fast not in function.printed:
+def print_function(function: Function, arithmetic: Arithmetic) -> str:
+    if arithmetic not in function.printed:
         with function.place.refusing_depth():
-            function.printed[is_fast] = _FunctionPrinter(function, is_fast).print()
-    return function.printed[is_fast]
+            function.printed[arithmetic] = _FunctionPrinter(function, arithmetic).print()
+    return function.printed[arithmetic]

@@ -24,6 +24,7 @@ from tile_mlir._frontend.tree.expressions import (
     Var,
     walk,
 )
+from tile_mlir._frontend.tree.function import Arithmetic
 from tile_mlir._frontend.tree.integers import is_position
 from tile_mlir._frontend.tree.relocations import Relocation
 from tile_mlir._frontend.tree.words import load_from_words, store_to_words
@@ -67,9 +68,9 @@ def is_made_in_kernel(array: Buffer) -> bool:
 
 
 class ScalarPrinter:
-    def __init__(self, writer: Writer, is_fast: bool, written: set[Buffer]) -> None:
+    def __init__(self, writer: Writer, arithmetic: Arithmetic, written: set[Buffer]) -> None:
         self.writer = writer
-        self.is_fast = is_fast
+        self.arithmetic = arithmetic
         # The tensors that the function writes.
         self._written = written
         # Trees that read, as the current statement has evaluated them.
@@ -237,12 +238,12 @@ class ScalarPrinter:
         return self._op(f"arith.{_SIGNED[op]}", a, b)
 
     def _float_op(self, node: Expr, operands: list[Value]) -> Value:
-        flags = ""
+        flags, name, allowed = "", node.op, self.arithmetic
         # Like CUDA's compiler, Tile may fuse a product and a sum.
-        if node.op in ("add", "sub", "mul"):
-            flags = " fastmath<reassoc,contract>" if self.is_fast else " fastmath<contract>"
-        name = node.op
-        if self.is_fast and name in _APPROXIMATED:
+        if name in ("add", "sub", "mul") and allowed.fuses:
+            flags = " fastmath<reassoc,contract>" if allowed.is_fast else " fastmath<contract>"
+        is_kept = name == "div" and not allowed.approximates_division
+        if allowed.is_fast and name in _APPROXIMATED and not is_kept:
             flags = " fastmath<afn>"
         # The author has chosen for these, whatever fast math says.
         if (choice := name.partition("_"))[0] in _CHOSEN_FLAGS:

@@ -128,7 +128,7 @@ class StatementPrinter:
         operands = map(self._print_operand, op.operands)
         tensors = (each for each in op.operands if isinstance(each, Buffer))
         pad = "".join(map(self._scalars.spell_pad, tensors)) if "{pad}" in op.text else ""
-        fast_accum = " fast_accum" * self._scalars.is_fast
+        fast_accum = " fast_accum" * self._scalars.arithmetic.is_fast
         text = op.text.format(*operands, fast_accum=fast_accum, pad=pad)
         types = (INDEX if isinstance(each, Counter) else each.dtype.mlir for each in op.results)
         values = [self._writer.fresh(each) for each in types]

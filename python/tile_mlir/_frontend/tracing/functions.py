@@ -18,7 +18,7 @@ from tile_mlir._frontend.tracing.trace import tracing
 from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.dtypes import as_dtype
 from tile_mlir._frontend.tree.expressions import as_expr
-from tile_mlir._frontend.tree.function import Function, OpenSizes, Parameter
+from tile_mlir._frontend.tree.function import Arithmetic, Function, OpenSizes, Parameter
 from tile_mlir._frontend.tree.sizes import solve
 from tile_mlir._frontend.tree.statements import Op
 from tile_mlir._support.places import refuse
@@ -75,7 +75,7 @@ class PrimFunc(Function):
 
     def script(self) -> str:
         """Its tile IR."""
-        return print_function(self)
+        return print_function(self, Arithmetic())
 
     __str__ = script
 

@@ -40,6 +40,9 @@ INTEGER_OPS: dict[str, Callable[[int, int], int]] = {
 } | {"min": min, "max": max}
 INTEGER_OPS["truncdiv"] = _divide_toward_zero
 INTEGER_OPS["truncmod"] = lambda a, b: a - b * _divide_toward_zero(a, b)
+_FLOAT_OPS: dict[str, Callable[..., float]] = {
+    name: INTEGER_OPS[name] for name in ("add", "sub", "mul", "min", "max")
+} | {"div": operator.truediv, "negf": operator.neg, "absf": abs, "cast": float}
 _RIGHT_IDENTITIES = {"add": 0, "sub": 0, "mul": 1, "floordiv": 1, "lshift": 0, "rshift": 0}
 # What follows a tree recurses, so an operator gives a deeper one a name.
 _MAX_DEPTH = 48
@@ -137,7 +140,12 @@ class Expr:
         raise refuse("this needs a number that is known at compile time, found a run-time value")
 
     def __float__(self) -> float:
-        raise refuse("Python's float and math need a known number; use T.cast, T.log and the like")
+        """Of arithmetic on constants, which is otherwise left to the compiler."""
+        if self.op not in _FLOAT_OPS or not self.dtype.is_float or self.dtype.lanes > 1:
+            raise refuse(
+                "Python's float and math need a known number; use T.cast, T.log and the like"
+            )
+        return _fit(_FLOAT_OPS[self.op](*map(float, self.operands)), self.dtype)
 
     def split(self) -> Sequence["Expr"]:
         """Its lanes. A scalar has one."""

@@ -12,6 +12,15 @@ from tile_mlir._support.places import Place
 Parameter = Buffer | Var
 
 
+class Arithmetic(NamedTuple):
+    """What the options allow the compiler to do with floats."""
+
+    is_fast: bool = False
+    # Whether a product and a sum may be fused, and whether fast math takes in divisions.
+    fuses: bool = True
+    approximates_division: bool = True
+
+
 class OpenSizes(NamedTuple):
     """Sizes that tiles have, and what traces the function again for values of them."""
 
@@ -34,5 +43,5 @@ class Function:
     compile_flags: list[str] = field(default_factory=list)
     # If it has any, its body is only a failing assertion.
     open_sizes: OpenSizes | None = None
-    # What the printer has made of it, with fast math or without.
-    printed: dict[bool, str] = field(default_factory=dict, repr=False)
+    # What the printer has made of it.
+    printed: dict[Arithmetic, str] = field(default_factory=dict, repr=False)

@@ -41,18 +41,23 @@ _OF_TILES: dict[Step, float] = {
     tiles.write_load: 1,
     tiles.write_conversion: 1,
     tiles.write_view: 1.5,
+    tiles.write_reshape: 1,
+    tiles.write_slice: 0.6,
     tiles.write_transpose: 1.2,
     tiles.write_reduction: 2.5,
     tiles.write_scan: 1.5,
     tiles.write_region_atomic: 0.6,
     parallel.write_elementwise: 3.5,
     parallel.write_in_place: 1.2,
+    parallel.write_regrouped: 1.2,
     parallel.write_partial_sums: 1,
     parallel.write_lanes_of_loop: 0.5,
     parallel.write_reducer: 1.8,
 }
+_OF_WIDE_TILES: dict[Step, float] = {tiles.write_gemm: 0.6, parallel.write_quantization: 0.6}
 _OF_BLOCKS: dict[Step, float] = {
     warps.write_block_vote: 1.2,
+    parallel.write_scatter: 1,
     parallel.write_histogram: 0.7,
     parallel.write_own_elements: 1.3,
 }
@@ -61,12 +66,13 @@ _OF_BLOCKS: dict[Step, float] = {
 def write_step(d: Draft) -> None:
     scope, steps = d.scope, dict(_OF_THREADS)
     if scope.flow != "divergent":
-        steps |= _OF_TILES | {tiles.write_gemm: 0.6 * (len(scope.span) >= 32)}
+        steps |= _OF_TILES | (_OF_WIDE_TILES if len(scope.span) >= 32 else {})
     if scope.flow == "uniform":
         steps |= _OF_BLOCKS
     if scope.depth < 3:
         share = sum(steps.values()) / 3**scope.depth
         steps |= {write_branch: 0.35 * share, write_loop: 0.12 * share}
+        steps |= {write_voting_loop: 0.03 * share}
     d.pick(steps)(d)
 
 
@@ -155,13 +161,17 @@ def _write_jump(d: Draft, is_call: bool, may_continue: bool) -> None:
         d.emit(d.pick(jumps[: 1 + may_continue]))
 
 
+def count_by(d: Draft, counter: Counter) -> Changes:
+    return {"counters": (*d.scope.counters, counter), "origin": (*d.scope.origin, counter)}
+
+
 def write_loop(d: Draft) -> None:
     if d.chance(0.6):
         threads.add_variable(d)
     is_uniform, extent = d.chance(0.5), d.pick([2, 3])
     counter = Counter(d.name("k"), extent, is_uniform)
     changes = {} if is_uniform else _diverge(d)
-    changes |= {"counters": (*d.scope.counters, counter), "origin": (*d.scope.origin, counter)}
+    changes |= count_by(d, counter)
     jumps = not is_uniform and d.chance(0.5)
     with d.narrow(sees_thread=not is_uniform):
         stop = (
@@ -185,6 +195,20 @@ def write_loop(d: Draft) -> None:
         write_steps(d)
 
 
+def write_voting_loop(d: Draft) -> None:
+    """All go on for as long as a thread of the block, or a lane of the warp, has work."""
+    is_uniform = d.scope.flow == "uniform" and d.chance(0.5)
+    counter, done, limit = Counter(d.name("k"), 2, is_uniform), d.name("done"), d.name("limit")
+    d.emit(f"{limit} = {draw_count(d, 'int32', 3)}")
+    d.emit(f'{done} = T.alloc_var("int32", 0)')
+    head = f"while T.{'syncthreads_or' if is_uniform else 'any_sync'}({done} < {limit}) != 0:"
+    changes = {} if is_uniform else _diverge(d, d.machine.warp)
+    with enter(d, head, **changes, **count_by(d, counter)):
+        d.emit(f"{counter.name} = {done}")
+        d.emit(f"{done} += 1")
+        write_steps(d)
+
+
 def write_return(d: Draft) -> None:
     """Some threads leave. Barriers, votes and warp ops go on without them."""
     store_pending(d)
@@ -199,3 +223,5 @@ def write_return(d: Draft) -> None:
         d.scope.flow, d.scope.span, d.scope.group = "divergent", None, rest["group"]
     if d.chance(0.4):
         warps.write_block_vote(d)
+    if rest.get("span") and d.chance(0.5):
+        warps.exchange(d, d.pick([[], ["T.sync_threads()"]]), warps.draw_other(d, rest["span"]))

@@ -49,6 +49,8 @@ class Ownership(NamedTuple):
     of_thread: list[Digit]
     of_element: list[Digit]
     replicas: int
+    # Whether the replicas of an element are neighbouring threads.
+    is_interleaved: bool
 
     @property
     def threads(self) -> int:
@@ -58,13 +60,15 @@ class Ownership(NamedTuple):
         names, thread = ", ".join(INDICES[: len(self.shape)]), _join(self.of_thread, self.shape)
         if self.replicas == 1:
             return f"T.Fragment({self.shape}, forward_thread_fn=lambda {names}: {thread})"
-        function = f"lambda {names}, r: {thread} + r * {self.threads}"
+        apart, together = f"{thread} + r * {self.threads}", f"({thread}) * {self.replicas} + r"
+        function = f"lambda {names}, r: {together if self.is_interleaved else apart}"
         return f"T.Fragment({self.shape}, forward_thread_fn={function}, replicate={self.replicas})"
 
     def spell_own(self, element: str) -> str:
         """The indices of the thread's element of that number."""
         terms: list[list[str]] = [[] for _ in self.shape]
-        for source, digits in (("t", self.of_thread), (element, self.of_element)):
+        thread = f"t // {self.replicas}" if self.is_interleaved else "t"
+        for source, digits in ((thread, self.of_thread), (element, self.of_element)):
             for digit, unit in zip(digits, _list_units(digits), strict=True):
                 text = source + f" // {unit}" * (unit > 1) + f" % {digit.radix}"
                 terms[digit.dim].append(text + f" * {digit.unit}" * (digit.unit > 1))
@@ -83,7 +87,7 @@ def draw_ownership(
         (of_thread if fits else of_element).append(digit)
         count *= digit.radix if fits else 1
     replicas = d.threads // count if may_replicate and d.chance(0.5) else 1
-    return Ownership(shape, of_thread, of_element, replicas)
+    return Ownership(shape, of_thread, of_element, replicas, replicas > 1 and d.chance(0.5))
 
 
 def is_honoured(d: Draft) -> bool:

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import reduce
 
 from .atomics import draw_operation, spell_atomic
 from .draft import Buffer, Counter, Draft, Shape
-from .expressions import draw_condition, draw_count, draw_expression, draw_index
+from .expressions import convert, draw_condition, draw_count, draw_expression, draw_index
 from .layouts import draw_ownership, is_honoured
-from .model.numbers import is_float
+from .model.numbers import E4M3, E8M0, FP4, is_float
 from .tensors import COMPUTED, STORED, add_output
 from .threads import add_variable
-from .tiles import add_tile, draw_shape, list_tiles, load_tile
+from .tiles import add_tile, draw_shape, list_tiles, load_tile, pick_source
 
 
 @contextmanager
@@ -76,6 +77,74 @@ def write_in_place(d: Draft) -> None:
             _assign(d, f"{tile.name}[{names}]", tile.dtype, is_total=False)
     if not tiles:
         d.publish(tile)
+
+
+def write_regrouped(d: Draft) -> None:
+    """An iteration takes a few neighbours of a row, as code that packs or unpacks them does."""
+    source, dtype = pick_source(d), d.pick(STORED)
+    *outer, last = source.shape
+    group = d.pick([n for n in (2, 2, 3, 4, 8) if last % n == 0] or [1])
+    is_folded = dtype in COMPUTED and d.chance(0.4)
+    shape = (*outer, last // group)
+    dest = add_tile(d, shape if is_folded else source.shape, dtype)
+    with _parallel(d, shape, False) as names:
+        head, _, column = names.rpartition(" ")
+
+        def spell(tile: Buffer, part: object) -> str:
+            return f"{tile.name}[{head} {column} * {group} + {part}]".replace("[ ", "[")
+
+        if is_folded:
+            terms = [convert(spell(source, n), source.dtype, dtype) for n in range(group)]
+            d.emit(f"{dest.name}[{names}] = {reduce('T.max({}, {})'.format, terms)}")
+        else:
+            part = d.name("n")
+            with d.block(
+                f"for {part} in {d.pick(['range', 'T.unroll', 'T.vectorized'])}({group}):"
+            ):
+                other = d.pick([part, part, f"{group - 1} - {part}"])
+                d.emit(
+                    f"{spell(dest, part)} = {convert(spell(source, other), source.dtype, dtype)}"
+                )
+    d.publish(dest)
+
+
+def write_quantization(d: Draft) -> None:
+    """Each group of a row gets a power of two as its scale, and narrow elements."""
+    rows, groups, size = d.pick([1, 2, 4, 8]), d.pick([1, 2, 4]), d.pick([8, 16, 32])
+    source = load_tile(d, (rows, groups * size), d.pick(["float32", "bfloat16"]), "fragment")
+    peaks = add_tile(d, (rows, groups), "float32", "fragment").name
+    scales, narrow = (
+        add_tile(d, (rows, groups), E8M0),
+        add_tile(d, source.shape, d.pick([FP4, E4M3])),
+    )
+    view = d.name("V")
+    d.emit(f"{view} = T.reshape({source.name}, {rows, groups, size})")
+    d.emit(f"T.reduce_absmax({view}, {peaks}, dim=2, clear=True)")
+    with _parallel(d, scales.shape, False) as names:
+        d.emit(f"{scales.name}[{names}] = T.max({peaks}[{names}], 0.5) * 0.25")
+    with _parallel(d, source.shape, False) as names:
+        scale = f'T.cast({scales.name}[{names} // {size}], "float32")'
+        d.emit(f'{narrow.name}[{names}] = T.cast({source.name}[{names}], "float32") / {scale}')
+    d.publish(scales)
+    d.publish(narrow)
+
+
+def write_scatter(d: Draft) -> None:
+    """Threads store elements of a tile that tile ops have written, or the block stores one."""
+    tile = pick_source(d)
+    if tile.name in d.scope.frozen:
+        tile = load_tile(d, tile.shape, tile.dtype)
+    count, is_uniform = math.prod(tile.shape), d.chance(0.3)
+    number = "b" if is_uniform else f"(t + {d.rng.randrange(count)})"
+    units = [math.prod(tile.shape[dim + 1 :]) for dim in range(len(tile.shape))]
+    indices = [f"{number} // {unit} % {n}" for unit, n in zip(units, tile.shape, strict=True)]
+    buffers = tuple(each for each in d.scope.buffers if each != tile)
+    with ExitStack() as blocks:
+        blocks.enter_context(d.narrow(buffers=buffers, sees_thread=not is_uniform))
+        if count < d.threads and not is_uniform:
+            blocks.enter_context(d.block(f"if t < {count}:"))
+        d.emit(f"{tile.name}[{', '.join(indices)}] = {draw_expression(d, tile.dtype)}")
+    d.publish(tile)
 
 
 def write_partial_sums(d: Draft) -> None:

@@ -1,6 +1,6 @@
 """A producer and a consumer in two arms of a branch on the thread, which wait for one another."""
 
-from .control import enter, select, write_step
+from .control import count_by, enter, select, write_step
 from .draft import Counter, Draft
 from .expressions import draw_expression
 from .tensors import COMPUTED, add_input
@@ -42,14 +42,13 @@ def write_roles(d: Draft) -> None:
     slots = d.allocate("shared", (2, columns), dtype).name
     arrival, wait = _list_signals(d, spans[first])
     stage = Counter("k", 1 if wait.startswith("T.sync") else 2)
-    inside = {"counters": (*d.scope.counters, stage), "origin": (*d.scope.origin, stage)}
     budgets = [104, 232] if d.threads == 256 and d.chance(0.5) else []
     for number, head in enumerate([f"if {tests[first]}:", "else:"]):
         span = spans[first ^ number]
         with enter(d, head, **select(d, span)):
             for registers in budgets[number : number + 1]:
                 d.emit(f"T.set_max_nreg({registers}, {number})")
-            with enter(d, f"for k in range({stage.extent}):", **inside):
+            with enter(d, f"for k in range({stage.extent}):", **count_by(d, stage)):
                 if number:
                     d.emit(wait)
                     tile = d.allocate("fragment", (columns,), dtype)

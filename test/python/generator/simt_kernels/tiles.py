@@ -14,11 +14,14 @@ _EXTENTS |= {100: 0.2, 128: 0.7}
 
 
 def draw_shape(d: Draft, rank: int = 0) -> Shape:
-    """Small, so that no thread has many elements."""
+    """Small, so that no thread has many elements, but sometimes enough for vector accesses."""
     limit = min(512, 8 * max(len(d.scope.span), 3))
     known = [each.shape for each in list_tiles(d) if rank in (0, len(each.shape))]
     if known and d.chance(0.5):
         return d.pick_recent(known)
+    if rank in (0, 2) and len(d.scope.span) >= 32 and d.chance(0.25):
+        columns = d.pick([32, 64, 128, 256])
+        return max(1, min(2048, len(d.scope.span) * d.pick([4, 8, 16])) // columns), columns
     rank = rank or d.pick({1: 3, 2: 6, 3: 0.7})
     while not 1 < math.prod(shape := tuple(d.pick(_EXTENTS) for _ in range(rank))) <= limit:
         pass
@@ -58,11 +61,14 @@ def load_tile(d: Draft, shape: Shape, dtype: str, space: str = "") -> Buffer:
     tensor = add_input(d, (*(each.extent for each in last), *sizes), own)
     tile = add_tile(d, shape, dtype, space)
     indices = ", ".join([*(each.name for each in last), *map(str, starts)])
-    d.emit(f"T.copy({tensor.name}[{indices}], {tile.name})")
+    is_async = tile.space == "shared" and own == dtype and d.chance(0.15)
+    d.emit(f"T.{'async_' * is_async}copy({tensor.name}[{indices}], {tile.name})")
+    if is_async:
+        d.emit("T.ptx_wait_group(0)")
     return tile
 
 
-def _pick_source(d: Draft, rank: int = 0) -> Buffer:
+def pick_source(d: Draft, rank: int = 0) -> Buffer:
     tiles = [each for each in list_tiles(d) if rank in (0, len(each.shape))]
     if tiles and d.chance(0.8):
         return d.pick_recent(tiles)
@@ -74,29 +80,53 @@ def write_load(d: Draft) -> None:
 
 
 def write_conversion(d: Draft) -> None:
-    source = _pick_source(d)
+    source = pick_source(d)
     dest = add_tile(d, source.shape, d.pick(STORED))
     d.emit(f"T.copy({source.name}, {dest.name})")
     d.publish(dest)
 
 
 def write_view(d: Draft) -> None:
-    source = _pick_source(d)
+    source = pick_source(d)
     if view := draw_view(d, source):
         # No later line may write one name while it reads the other.
         d.scope.frozen |= {source.name, view.name}
         d.publish(view)
 
 
+def write_reshape(d: Draft) -> None:
+    source = pick_source(d)
+    *outer, last = source.shape
+    group = d.pick([n for n in range(1, last + 1) if last % n == 0])
+    forms = [(math.prod(source.shape),), (math.prod(outer) * last // group, group)]
+    shape = d.pick(forms + [(*outer, last // group, group)] * 2 * (len(outer) < 2))
+    view = source._replace(name=d.name("V"), shape=shape)
+    d.emit(f"{view.name} = T.reshape({source.name}, {shape})")
+    d.scope.frozen |= {source.name, view.name}
+    d.publish(view)
+    if d.chance(0.6):
+        write_reduction(d)
+
+
+def write_slice(d: Draft) -> None:
+    source = pick_source(d)
+    shape = tuple(d.pick([extent, max(1, extent // 2)]) for extent in source.shape)
+    starts = [d.pick([0, whole - part]) for whole, part in zip(source.shape, shape, strict=True)]
+    slices = ", ".join(f"{at}:{at + n}" for at, n in zip(starts, shape, strict=True))
+    dest = add_tile(d, shape, source.dtype)
+    d.emit(f"T.copy({source.name}[{slices}], {dest.name})")
+    d.publish(dest)
+
+
 def write_transpose(d: Draft) -> None:
-    source = _pick_source(d, d.pick([2, 2, 2, 3]))
+    source = pick_source(d, d.pick([2, 2, 2, 3]))
     dest = add_tile(d, (*source.shape[:-2], *source.shape[:-3:-1]), source.dtype)
     d.emit(f"T.transpose({source.name}, {dest.name})")
     d.publish(dest)
 
 
 def write_reduction(d: Draft) -> None:
-    source = _pick_source(d)
+    source = pick_source(d)
     dtype, dim = _draw_wider(d, source.dtype), d.rng.randrange(len(source.shape))
     ops = ["sum", "max", "min", *["abssum", "absmax"] * (dtype[0] != "u")]
     ops = ["sum"] if dtype == "uint64" else ops
@@ -108,7 +138,7 @@ def write_reduction(d: Draft) -> None:
 
 
 def write_scan(d: Draft) -> None:
-    source = _pick_source(d)
+    source = pick_source(d)
     dtype = _draw_wider(d, source.dtype)
     is_in_place = dtype == source.dtype and source.name not in d.scope.frozen and d.chance(0.4)
     dest = source if is_in_place else add_tile(d, source.shape, dtype)
@@ -119,7 +149,7 @@ def write_scan(d: Draft) -> None:
 
 
 def write_region_atomic(d: Draft) -> None:
-    source = _pick_source(d)
+    source = pick_source(d)
     op, dtype = draw_operation(d)
     if is_float(source.dtype) != is_float(dtype) or count_bits(source.dtype) > count_bits(dtype):
         source = load_tile(d, source.shape, dtype)

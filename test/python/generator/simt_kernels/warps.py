@@ -81,7 +81,7 @@ def write_block_vote(d: Draft) -> None:
     d.define(f"T.syncthreads_{name}({draw_condition(d)})", "int32", d.scope.flow == "uniform")
 
 
-def spell_barrier(d: Draft) -> str:
+def _spell_barrier(d: Draft) -> str:
     """For the threads of the scope's span. Arms that start at other warps get other ids."""
     span = d.scope.span
     if d.scope.flow == "uniform" and d.chance(0.7):
@@ -89,25 +89,31 @@ def spell_barrier(d: Draft) -> str:
     return f"T.sync_threads({1 + span.start // 32 % 4}, {len(span)})"
 
 
-def has_barrier(d: Draft) -> bool:
+def _has_barrier(d: Draft) -> bool:
     span, warp = d.scope.span, d.machine.warp
     is_whole = bool(span) and span.start % warp == 0 and len(span) % warp == 0
     return d.scope.flow == "uniform" or is_whole
 
 
-def write_exchange(d: Draft) -> None:
-    """Each thread stores a slot of a shared tile, and reads another's after a barrier."""
-    dtype, span = d.pick(STORED), d.scope.span
+def draw_other(d: Draft, span: range) -> str:
+    return f"{span.start} + (t + {d.rng.randrange(len(span))}) % {len(span)}"
+
+
+def exchange(d: Draft, barriers: list[str], other: str) -> None:
+    """Each thread stores a slot of a shared tile, and reads another's after the barriers."""
+    dtype = d.pick(STORED)
     slots = d.allocate("shared", (d.threads + d.threads % 2,), dtype).name
-    if has_barrier(d) and d.chance(0.7):
-        is_implicit = d.scope.flow == "uniform" and d.chance(0.4)
-        barriers = [] if is_implicit else [spell_barrier(d)]
-        other = f"{span.start} + (t + {d.rng.randrange(len(span))}) % {len(span)}"
-    else:
-        barriers, other = ["T.sync_warp()"], f"t ^ {d.rng.randrange(d.scope.group)}"
     for line in [f"{slots}[t] = {draw_expression(d, dtype)}", *barriers]:
         d.emit(line)
     d.define(f"{slots}[{other}]", dtype)
     # A later iteration stores the slots again.
     for line in barriers * (len(d.scope.counters) > 2):
         d.emit(line)
+
+
+def write_exchange(d: Draft) -> None:
+    if _has_barrier(d) and d.chance(0.7):
+        is_implicit = d.scope.flow == "uniform" and d.chance(0.4)
+        exchange(d, [] if is_implicit else [_spell_barrier(d)], draw_other(d, d.scope.span))
+    else:
+        exchange(d, ["T.sync_warp()"], f"t ^ {d.rng.randrange(d.scope.group)}")

@@ -15,6 +15,7 @@ _OPERATORS = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
     ast.Mult: np.multiply,
+    ast.Div: np.divide,
     ast.FloorDiv: np.floor_divide,
     ast.Mod: np.mod,
     ast.BitAnd: np.bitwise_and,

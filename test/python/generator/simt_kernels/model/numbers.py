@@ -14,7 +14,7 @@ COMBINERS = {
     "bitor": np.bitwise_or,
     "bitxor": np.bitwise_xor,
 }
-_MAY_OVERFLOW = (np.add, np.subtract, np.multiply)
+_MAY_OVERFLOW = (np.add, np.subtract, np.multiply, np.divide)
 
 
 class UnfitError(Exception):

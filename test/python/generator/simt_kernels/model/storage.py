@@ -116,6 +116,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "reducer_init": _start_reducer,
     "reducer_update": lambda m, target, value: update(target.array.combiner, m, target, value),
     "view": lambda m, array, shape, dtype: array.view(dtype, shape),
+    "reshape": lambda m, array, shape: array.view(array.dtype, shape),
     "make_tensor": _make_tensor,
     "address_of": lambda m, element: element,
     "Fragment": _tabulate_owners,

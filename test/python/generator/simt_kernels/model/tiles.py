@@ -68,6 +68,7 @@ def _gemm(m: Machine, a: Region, b: Region, c: Region, transpose_B: bool) -> Non
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{f"reduce_{op}": partial(_reduce, op) for op in [*COMBINERS, "abssum", "absmax"]},
     "copy": _copy,
+    "async_copy": _copy,
     "fill": _write,
     "finalize_reducer": lambda m, reducer, dest=None: dest and _copy(m, reducer, dest),
     "transpose": lambda m, source, dest: _write(m, dest, _read(m, source).swapaxes(-1, -2)),

@@ -80,7 +80,7 @@ def _leave(m: Machine) -> None:
 
 
 _BARRIERS = ["sync_warp", "sync_threads", "named_barrier_arrive", "set_max_nreg"]
-_BARRIERS += ["mbarrier_arrive", "mbarrier_wait_parity"]
+_BARRIERS += ["mbarrier_arrive", "mbarrier_wait_parity", "ptx_wait_group"]
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: partial(_shuffle, find) for name, find in _SOURCES.items()},
     **{f"warp_reduce_{op}": partial(reduce_lanes, op) for op in COMBINERS if op != "bitxor"},

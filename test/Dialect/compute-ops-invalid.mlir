@@ -237,3 +237,97 @@ func.func @reduce_into_four_bits(%n: index) {
   }
   return
 }
+
+// -----
+
+!s = !tile.fragment<4x32xf32>
+func.func @sort_without_results(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.fragment : !s
+    // expected-error @+1 {{needs 'values', 'indices' or both}}
+    tile.sort %s along 1 : !s
+  }
+  return
+}
+
+// -----
+
+!s = !tile.fragment<4x32xf32>
+!v = !tile.fragment<4x64xf32>
+func.func @sort_into_longer_lines(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.fragment : !s
+    %v = tile.fragment : !v
+    // expected-error @+1 {{needs results of one shape}}
+    tile.sort %s along 1 values(%v : !v) : !s
+  }
+  return
+}
+
+// -----
+
+!s = !tile.fragment<4x32xf32>
+!i = !tile.fragment<4x8xi32>
+func.func @sort_into_two_shapes(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.fragment : !s
+    %i = tile.fragment : !i
+    // expected-error @+1 {{needs results of one shape}}
+    tile.sort %s along 1 values(%s : !s) indices(%i : !i) : !s
+  }
+  return
+}
+
+// -----
+
+!s = !tile.fragment<4x32xf32>
+!v = !tile.fragment<4x8xf16>
+func.func @sort_that_converts(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.fragment : !s
+    %v = tile.fragment : !v
+    // expected-error @+1 {{needs values of 'f32', found 'f16'}}
+    tile.sort %s along 1 values(%v : !v) : !s
+  }
+  return
+}
+
+// -----
+
+!s = !tile.fragment<4x32xf32>
+!i = !tile.fragment<4x8xi16>
+func.func @narrow_positions(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.fragment : !s
+    %i = tile.fragment : !i
+    // expected-error @+1 {{needs indices of i32 or i64, found 'i16'}}
+    tile.sort %s along 1 indices(%i : !i) : !s
+  }
+  return
+}
+
+// -----
+
+!s = !tile.fragment<4x32xf32>
+func.func @unsigned_sort_of_floats(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.fragment : !s
+    // expected-error @+1 {{takes 'unsigned' only with integers}}
+    tile.sort %s along 1 unsigned values(%s : !s) : !s
+  }
+  return
+}
+
+// -----
+
+!s = !tile.fragment<4x32xf32>
+!d = !tile.fragment<4xf32>
+func.func @unsigned_maximum_of_floats(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.fragment : !s
+    %d = tile.fragment : !d
+    // expected-error @+1 {{combines only integers by max_unsigned}}
+    tile.reduce max_unsigned %s along 1 into %d : !s into !d
+  }
+  return
+}

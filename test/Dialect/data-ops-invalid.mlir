@@ -401,7 +401,7 @@ func.func @atomic_in_float8(%n: index, %T: memref<8xf8E5M2>, %v: f8E5M2) {
 
 func.func @atomic_passing_over_nan(%n: index, %T: memref<8xf32>, %v: f32) {
   tile.launch (%x) in (%n) threads(128) {
-    // expected-error @+1 {{combines by add, max, min, and, or, xor or exchange, found max_num}}
+    // expected-error @+1 {{combines by add, max, min, their unsigned forms, and, or, xor or exchange, found max_num}}
     %old = tile.atomic max_num %v, %T[%x] : memref<8xf32>
   }
   return
@@ -412,7 +412,7 @@ func.func @atomic_passing_over_nan(%n: index, %T: memref<8xf32>, %v: f32) {
 func.func @atomic_copy_passing_over_nan(%n: index, %T: memref<8xf32>) {
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !tile.shared<8xf32>
-    // expected-error @+1 {{combines by add, max, min, and, or, xor or exchange, found min_num}}
+    // expected-error @+1 {{combines by add, max, min, their unsigned forms, and, or, xor or exchange, found min_num}}
     tile.copy %a to %T[%x] atomic(min_num) : !tile.shared<8xf32> to memref<8xf32>
   }
   return

@@ -16,7 +16,7 @@ func.func @rank(%n: index) {
 
 // -----
 
-!a = !tile.shared<64x16xf16>
+!a = !tile.shared<64x16xi64>
 !b = !tile.shared<16x32xbf16>
 !c = !tile.fragment<64x32xf32>
 func.func @mixed_operands(%n: index) {
@@ -24,7 +24,7 @@ func.func @mixed_operands(%n: index) {
     %a = tile.shared : !a
     %b = tile.shared : !b
     %c = tile.fragment : !c
-    // expected-error @+1 {{needs operands of one float type or i8, found 'f16' and 'bf16'}}
+    // expected-error @+1 {{cannot multiply 'i64' by 'bf16'}}
     tile.gemm %a, %b into %c : !a, !b into !c
   }
   return
@@ -40,7 +40,7 @@ func.func @wide_integer_operands(%n: index) {
     %a = tile.shared : !a
     %b = tile.shared : !b
     %c = tile.fragment : !c
-    // expected-error @+1 {{needs operands of one float type or i8, found 'i16' and 'i16'}}
+    // expected-error @+1 {{needs an i32 accumulator, found 'f32'}}
     tile.gemm %a, %b into %c : !a, !b into !c
   }
   return
@@ -390,6 +390,108 @@ func.func @narrow_sum_of_f64(%n: index) {
     %c = tile.fragment : !tile.fragment<8x8xf32>
     // expected-error @+1 {{needs an f64 accumulator for f64 operands, and only for those}}
     tile.gemm %a, %a into %c : !tile.shared<8x8xf64>, !tile.shared<8x8xf64> into !tile.fragment<8x8xf32>
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x32xf16>
+!b = !tile.shared<32x32xf16>
+!c = !tile.fragment<64x32xf32>
+!m = !tile.shared<64x2xi16>
+func.func @dense_operand(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    %m = tile.shared : !m
+    // expected-error @+1 {{has K = 64 in a but 32 in b}}
+    tile.sparse_gemm %a, %b into %c metadata(%m : !m) : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<32x32xf16>
+!c = !tile.fragment<64x32xf32>
+!m = !tile.shared<64x2xf16>
+func.func @float_metadata(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    %m = tile.shared : !m
+    // expected-error @+1 {{needs metadata of rank 2, in integers of at least 8 bits}}
+    tile.sparse_gemm %a, %b into %c metadata(%m : !m) : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x16xf16>
+!b = !tile.shared<32x32xf16>
+!c = !tile.fragment<64x32xf32>
+!m = !tile.shared<64x1xi16>
+func.func @short_metadata(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %c = tile.fragment : !c
+    %m = tile.shared : !m
+    // expected-error @+1 {{needs metadata with 4 bits for each 4 of K = 32, in each of M = 64 strings}}
+    tile.sparse_gemm %a, %b into %c metadata(%m : !m) : !a, !b into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x32xf16>
+!c = !tile.fragment<64x64xf16>
+!s = !tile.shared<64x1xf32>
+func.func @narrow_scaled_sum(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %c = tile.fragment : !c
+    %s = tile.shared : !s
+    // expected-error @+1 {{needs an f32 accumulator, found 'f16'}}
+    tile.scaled_gemm %a, %a into %c scales(%s, %s : !s, !s) transpose_b : !a, !a into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x32xf16>
+!c = !tile.fragment<64x64xf32>
+!s = !tile.shared<64x1xi32>
+func.func @integer_scales(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %c = tile.fragment : !c
+    %s = tile.shared : !s
+    // expected-error @+1 {{needs scales that are floats of up to 32 bits, found 'i32'}}
+    tile.scaled_gemm %a, %a into %c scales(%s, %s : !s, !s) transpose_b : !a, !a into !c
+  }
+  return
+}
+
+// -----
+
+!a = !tile.shared<64x32xf16>
+!c = !tile.fragment<64x64xf32>
+!s = !tile.shared<64x3xf32>
+func.func @uneven_scales(%n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %c = tile.fragment : !c
+    %s = tile.shared : !s
+    // expected-error @+1 {{needs scales whose two extents divide M and K}}
+    tile.scaled_gemm %a, %a into %c scales(%s, %s : !s, !s) transpose_b : !a, !a into !c
   }
   return
 }

@@ -51,7 +51,7 @@ def test_an_assumption_on_arguments_widens_stores():
 
 def test_the_call_checks_an_assumption_on_arguments():
     b = np.zeros(1024, np.float32)
-    with pytest.raises(tile_mlir.TileError, match=r"(?s)assumptions.py:\d+.*assumption must hold"):
+    with pytest.raises(tile_mlir.TileError, match=r"(?s)assumptions.py:\d+.*Assume: "):
         shift_by_argument(True)(np.ones(512, np.float32), b, 3)
     assert not b.any()
 
@@ -74,7 +74,7 @@ def test_the_call_checks_an_assumption_on_sizes(inside):
     compiled(a := np.zeros(96, np.int32))
     assert_array_equal(a, np.arange(96))
     for size in (7, 102):
-        with pytest.raises(tile_mlir.TileError, match="assumption must hold"):
+        with pytest.raises(tile_mlir.TileError, match="Assume: n % 6 == 0 and n < 100"):
             compiled(np.zeros(size, np.int32))
 
 
@@ -249,7 +249,7 @@ def test_host_code_does_not_rely_on_an_assumption():
             with T.Kernel(1):
                 B[0] += 1
 
-    with pytest.raises(tile_mlir.TileError, match="assumption must hold"):
+    with pytest.raises(tile_mlir.TileError, match="Assume: n >= 0"):
         tile_mlir.compile(kernel)(np.zeros(1, np.int32), -4)
 
 

@@ -152,3 +152,43 @@ def test_a_chip_without_roles_gives_a_located_error(chip, monkeypatch):
     monkeypatch.setenv("TILE_DEVICE", "sim")
     with pytest.raises(tile_mlir.TileError, match=rf"\.py:\d+:.*chip with roles; .* on {chip}"):
         tile_mlir.compile(hand_over(32, 64), target=chip)
+
+
+def test_stores_beside_roles():
+    @T.prim_func
+    def kernel(X: T.Tensor((256,), "int32"), Y: T.Tensor((257,), "int32")):
+        with T.Kernel(1, threads=256):
+            t, s = T.get_thread_binding(), T.alloc_shared((256,), "int32")
+            s[t] = X[t]
+            Y[256] += 1
+            with T.ws(0):
+                Y[t] = s[255 - t]
+            with T.ws(1):
+                Y[t] = -s[255 - t]
+
+    x, y = numbered(256, dtype="i4"), np.zeros(257, "i4")
+    tile_mlir.compile(kernel)(x, y)
+    assert_same(y, [*x[:127:-1], *-x[127::-1], 1])
+
+
+def test_a_lone_producer_runs_beside_the_code_that_waits_for_it():
+    @T.prim_func
+    def kernel(X: T.Tensor((3, 64), "int32"), Y: T.Tensor((3, 64), "int32")):
+        with T.Kernel(1, threads=256):
+            t, s = T.get_thread_binding(), T.alloc_shared((64,), "int32")
+            full, free = T.alloc_barrier(128), T.alloc_barrier(128)
+            if t >= 128:
+                for k in range(3):
+                    T.mbarrier_wait_parity(free, (k + 1) % 2)
+                    T.copy(X[k, :], s)
+                    T.mbarrier_arrive(full)
+            else:
+                for k in range(3):
+                    T.mbarrier_wait_parity(full, k % 2)
+                    if t < 64:
+                        Y[k, t] = s[63 - t]
+                    T.mbarrier_arrive(free)
+
+    x, y = numbered(3, 64, dtype="i4"), np.zeros((3, 64), "i4")
+    tile_mlir.compile(kernel)(x, y)
+    assert_same(y, x[:, ::-1])

@@ -327,3 +327,13 @@ def test_the_manual(tmp_path):
     names = re.findall(r"`(\w+)`", "".join(rows))
     assert len(names) > 80
     assert [name for name in names if not hasattr(T, name)] == []
+
+
+def test_a_tensor_that_is_not_used_may_overlap_an_output():
+    @T.prim_func
+    def kernel(unused: T.Tensor((8,), "int32"), Y: T.Tensor((8,), "int32")):
+        with T.Kernel(1):
+            T.fill(Y, 3)
+
+    tile_mlir.compile(kernel)(y := np.zeros(8, "i4"), y)
+    assert y.tolist() == [3] * 8

@@ -56,11 +56,10 @@ def load(tmp_path):
         ("T.tma_copy(s, f) # here", "needs a tensor on one side"),
         ("T.barrier_arrive(T.alloc_barrier([1, 1])) # here", "found 2 of them"),
         ("T.alloc_barrier([1, 1])[2] # here", "there are 2 mbarriers, found the index 2"),
-        ("T.mbarrier_arrive(T.alloc_barrier(1), 1) # here", "does not support 'cta_id'"),
+        ("T.mbarrier_arrive(T.alloc_barrier(1), 1) # here", "needs a launch with clusters"),
         ("T.set_max_nreg(40, 0) # here", "this needs a T.ws"),
         ("with T.ws(1): pass # here", "has warpgroups 0 to 0"),
         ("with T.ws(0), T.ws(0): pass # here", "cannot stand inside another"),
-        ("with T.ws(0): pass; X[0, 0] = 1 # here", "put this store under a T.ws"),
         ("tilelang.tvm # here", "does not support 'tilelang.tvm'"),
         ("T.gemm(s, s, f, mbar=s) # here", "does not support 'mbar' of T.gemm"),
         ("T.sync_threads(1, 200) # here", "needs whole warps"),
@@ -73,7 +72,7 @@ def load(tmp_path):
         ("T.reduce_sum(f, s) # here", r"gives \[8\], found \[8, 8\]"),
         ("T.view(s, (9, 8)) # here", "has 2048 bits, but the view would have 2304"),
         ("T.gemm(s, X, f) # here", "expected a shared tile or a fragment"),
-        ("T.gemm(s, s, f) # here", "tile.gemm"),
+        ("T.gemm(s, s, T.alloc_fragment((8, 9), T.int32)) # here", "tile.gemm"),
         ("X[0] = 1 # here", "takes 2 indices, found 1"),
         ("X[0, 0.5] = 1 # here", "expected an integer, found a float32"),
         ("X[0, 0] = bx / 2 # here", "'/' of two integers is ambiguous"),
@@ -95,7 +94,6 @@ def load(tmp_path):
         ("a = [i for i in T.serial(3)] # here", "only a 'for' statement"),
         ("a = 1; while a: # here;   pass", "unrolled this loop 4096 times"),
         ("if X[T.get_thread_binding(), 0] < 32:;   T.clear(s) # here", "may depend on the thread"),
-        ("X[0, 0] = bx and T.atomic_add(X[1, 1], 1, return_prev=True) # here", "use 'if'"),
     ],
 )
 def test_refused_kernels(load, body, message):
@@ -106,7 +104,7 @@ def test_refused_kernels(load, body, message):
 
 def test_an_index_outside_a_tile_is_a_warning(load):
     kernel, place = load(
-        "T.clear(f); for i in T.Parallel(9):;   f[0, i] = i # here; T.copy(f, X[bx * 8, 0])"
+        "T.clear(f); for i in T.Parallel(8):;   f[0, i + 1] = i + 1 # here; T.copy(f, X[bx * 8, 0])"
     )
     x = np.full((64, 64), -1, np.int32)
     message = "reaches 8 in dimension 1 of 'f' .* where a store is dropped"
@@ -145,7 +143,6 @@ def test_a_remark_shows_the_macro_and_its_call(load):
     ("options", "message"),
     [
         ({"pass_configs": {"tl.anything": True}}, "pass config 'tl.anything'"),
-        ({"compile_flags": ["-O3", "--fmad=false"]}, "compile flag '--fmad=false'"),
         ({"target": "metal"}, "the target must be"),
         ({"target_host": "cuda"}, "the host's target must be"),
         ({"colour": None}, "the option 'colour'"),

@@ -232,7 +232,7 @@ def test_every_cuda_function_compiles_and_runs():
     names = [name for name in externs if externs[name].parameters and "_sync" not in name]
     # test_frontend_pointers.py runs those that update memory.
     names = [name for name in names if "pointer" not in externs[name].parameters]
-    found = apply([call(n, externs[n].parameters) for n in names], "float32", np.float32([2]))
+    found = apply([call(n, externs[n].parameters) for n in names], "float32", np.float32([1]))
     assert not np.isnan(found).any()
 
 

@@ -199,3 +199,19 @@ def test_updates_through_an_index_that_wraps(dtype):
 
     a = np.arange(512, dtype=np.int32)
     assert_array_equal(tile_mlir.compile(kernel, out_idx=1)(a), a[:128] + a[256:384])
+
+
+def test_a_fragment_holds_what_a_longer_loop_stores():
+    @T.prim_func
+    def kernel(X: T.Tensor((64,), "int32"), Y: T.Tensor((64,), "int32")):
+        with T.Kernel(1):
+            f = T.alloc_fragment((1,), "int32")
+            for i in T.Parallel(64):
+                f[i] = X[i] + 1
+            for i in T.Parallel(64):
+                Y[i] = f[i]
+
+    compiled = tile_mlir.compile(kernel)
+    compiled(np.arange(64, dtype="i4"), y := np.zeros(64, "i4"))
+    assert y.tolist() == [*range(1, 65)]
+    assert "grows to [64]" in compiled.remarks

@@ -221,3 +221,20 @@ def test_arithmetic_on_addresses():
 
     compiled, x = tile_mlir.compile(kernel, out_idx=1), np.int32([5, 6, 7])
     assert (compiled(0), compiled(x)) == (-1, 7)
+
+
+def test_a_tile_is_copied_from_a_view_in_another_type():
+    @T.prim_func
+    def kernel(
+        P: T.Tensor((1,), "int64"),
+        X: T.Tensor((2, 64, 64), "int32"),
+        Y: T.Tensor((64, 64), "float32"),
+    ):
+        with T.Kernel(1):
+            s = T.alloc_shared((64, 64), "float32")
+            T.copy(T.view(X, (2, 64, 64), "float32")[P[0], :, :], s)
+            T.copy(s, Y)
+
+    x = np.arange(2 * 64 * 64, dtype="f4").reshape(2, 64, 64)
+    tile_mlir.compile(kernel)(np.ones(1, "i8"), x.view("i4"), y := np.zeros((64, 64), "f4"))
+    assert_array_equal(y, x[1])

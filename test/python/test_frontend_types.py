@@ -185,8 +185,12 @@ def test_infinity_of_eight_bits():
     def kernel(Y: T.Tensor((8,), T.float8_e5m2)):
         with T.Kernel(1):
             T.fill(Y, T.infinity(T.float8_e5m2))
+            T.fill(Y[:4], -T.infinity(T.float8_e5m2))
+            Y[0] = T.abs(Y[1])
 
-    assert_array_equal(run(kernel).astype(np.float32), np.full(8, np.inf))
+    assert_array_equal(
+        run(kernel).astype(np.float32), np.array([1, -1, -1, -1, 1, 1, 1, 1]) * np.inf
+    )
 
 
 @pytest.mark.parametrize("allocate", ALLOCATORS)

@@ -263,7 +263,6 @@ def test_only_the_threads_of_the_block_run_its_scalars(threads):
             for i in T.Parallel(150):
                 own += X[i]
             s[t] = own
-            T.sync_threads()
             Y[t] = s[threads - 1 - t]
             T.atomic_add(Y[128], 1)
 
@@ -271,3 +270,66 @@ def test_only_the_threads_of_the_block_run_its_scalars(threads):
     np.add.at(expected, threads - 1 - np.arange(150) % threads, x)
     expected[128] = threads
     assert_same(run(kernel, x, np.zeros(129, "i4")), expected)
+
+
+def test_selected_threads_get_barriers_between_their_accesses():
+    @T.prim_func
+    def kernel(X: T.Tensor((3, 64), "int32"), Y: T.Tensor((3, 64), "int32")):
+        with T.Kernel(1, threads=128):
+            t, s = T.get_thread_binding(), T.alloc_shared((64,), "int32")
+            if t < 64:
+                for k in T.serial(3):
+                    s[t] = X[k, t]
+                    Y[k, t] = s[63 - t]
+
+    x = numbered(3, 64, dtype="i4")
+    assert_same(run(kernel, x, np.zeros_like(x)), x[:, ::-1])
+
+
+@pytest.mark.parametrize("threads", [1, 48])
+def test_a_padded_block_makes_a_uniform_update_once(threads):
+    @T.prim_func
+    def kernel(Y: T.Tensor((65,), "int32")):
+        with T.Kernel(1, threads=threads):
+            Y[0] += 100
+            Y[1 + T.get_thread_binding()] = Y[0]
+
+    assert_same(run(kernel, np.zeros(65, "i4")), 100 * (np.arange(65) <= threads))
+
+
+def test_a_vote_of_the_block_does_not_tie_a_loop_to_its_layout():
+    @T.prim_func
+    def kernel(Y: T.Tensor((6,), "int32")):
+        with T.Kernel(1, threads=128):
+            count = T.syncthreads_count(T.get_thread_binding() < 5)
+            layout = T.Fragment((6,), forward_thread_fn=lambda i, r: i * 21 + r, replicate=21)
+            for i in T.Parallel(6, loop_layout=layout):
+                Y[i] = count * i
+
+    assert_same(run(kernel, np.zeros(6, "i4")), 5 * np.arange(6))
+
+
+def test_a_long_test_of_a_region_on_the_right_of_and():
+    @T.prim_func
+    def kernel(X: T.Tensor((64, 40), "int32"), Y: T.Tensor((64,), "int32")):
+        with T.Kernel(1, threads=64):
+            t = T.get_thread_binding()
+            if t % 2 == 0 and T.all_of(X[t, :]):
+                Y[t] = 1
+
+    x = (np.arange(64 * 40).reshape(64, 40) % 97).astype("i4")
+    assert_same(run(kernel, x, np.zeros(64, "i4")), x.all(1) & (np.arange(64) % 2 == 0))
+
+
+def test_only_the_chosen_arm_of_an_expression_has_effects():
+    @T.prim_func
+    def kernel(Y: T.Tensor((66,), "int32")):
+        with T.Kernel(1, threads=64):
+            t = T.get_thread_binding()
+            Y[t] = T.atomic_add(Y[64], 1, return_prev=True) if t % 4 == 0 else -1
+            if t >= 60 and T.atomic_add(Y[65], 1, return_prev=True) > 100:
+                Y[t] = 1000
+
+    y = run(kernel, np.zeros(66, "i4"))
+    assert sorted(y[:64]) == [*[-1] * 48, *range(16)]
+    assert_same(y[64:], [16, 4])

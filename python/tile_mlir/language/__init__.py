@@ -106,6 +106,7 @@ from tile_mlir.language._manual import mbarrier_wait_parity as mbarrier_wait_par
 from tile_mlir.language._manual import set_max_nreg as set_max_nreg
 from tile_mlir.language._manual import tma_copy as tma_copy
 from tile_mlir.language._manual import wait_wgmma as wait_wgmma
+from tile_mlir.language._manual import warpgroup_wait as warpgroup_wait
 from tile_mlir.language._manual import wgmma_gemm as wgmma_gemm
 from tile_mlir.language._mma import ptx_ldmatrix as ptx_ldmatrix
 from tile_mlir.language._mma import ptx_mma as ptx_mma
@@ -255,6 +256,7 @@ alloc_cluster_barrier, cluster_arrive_relaxed = alloc_barrier, cluster_arrive
 wgmma_gemm_sp = gemm_sp
 inc_max_nreg = dec_max_nreg = set_max_nreg
 async_copy, get_warp_idx_sync = copy, get_warp_idx
+ptx_cp_async_barrier = _hints.delay_arrival
 ptx_commit_group = ptx_wait_group = tma_store_arrive = tma_store_wait = _hints.await_copies
 pdl_sync = pdl_trigger = _hints.order_launches
 atomic_max, atomic_min = map(_atomics.define_atomic, ("max", "min"))
@@ -333,7 +335,7 @@ call_pure_extern, void = call_extern, "void"
 
 prefetch_l1 = prefetchu_l1 = prefetch_l2 = _hints.prefetch
 tvm_thread_invariant, WSID = likely, "tl.ws_op_id"
-warpgroup_wait = wait_wgmma
+ptx_arrive_barrier = ptx_arrive_cluster_barrier = mbarrier_arrive
 Any = AnyDType = _typing.Any
 IntImm = FloatImm = Cast
 Add, Sub, Mul, Min, Max = map(_scalars.define_binary, ("add", "sub", "mul", "min", "max"))

@@ -69,8 +69,12 @@ def reads(*regions: Any) -> None:
     """The compiler sees what a block accesses."""
 
 
-def await_copies(*pending: Any, read: bool = True) -> None:
+def await_copies(count: Any = 0, read: bool = True, *, num: Any = 0) -> None:
     """The compiler orders each copy with the accesses that follow it."""
+
+
+def delay_arrival(barrier: Any) -> None:
+    """A thread's copies have landed before any arrival of its own."""
 
 
 def order_launches() -> None:

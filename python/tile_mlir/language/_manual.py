@@ -62,6 +62,7 @@ def wgmma_gemm(
     transpose_B: bool = False,
     policy: GemmWarpPolicy = GemmWarpPolicy.Square,
     clear_accum: Any = False,
+    annotations: Any = None,
 ) -> None:
     """A `T.gemm` that is in flight until `T.wait_wgmma`."""
     take_control("T.wgmma_gemm")
@@ -72,6 +73,10 @@ def wait_wgmma(id: int) -> None:  # noqa: A002 (TileLang's name)
     """Waits until at most that many gemms are in flight."""
     pending = as_constant(id, "the number of pending gemms")
     record_control("T.wait_wgmma", f"tile.await_gemm pending {pending}")
+
+
+def warpgroup_wait(num_mma: int) -> None:
+    wait_wgmma(num_mma)
 
 
 class Mbarrier(NamedTuple):

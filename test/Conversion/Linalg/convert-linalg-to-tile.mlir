@@ -116,8 +116,8 @@ func.func @staying(%A: !M, %B: !M, %T: tensor<8xf32>, %D: memref<8xf64>, %V: mem
   linalg.reduce { arith.addf } ins(%X : memref<8x8x8xf32>) outs(%V : memref<8xf32>) dimensions = [1, 2]
   // expected-remark @+1 {{it reduces by 'arith.mulf'}}
   linalg.reduce { arith.mulf } ins(%A : !M) outs(%V : memref<8xf32>) dimensions = [1]
-  // expected-remark @+1 {{a kernel cannot run its 'math.atan'}}
-  linalg.map { math.atan } ins(%A : !M) outs(%B : !M)
+  // expected-remark @+1 {{a kernel cannot run its 'math.cbrt'}}
+  linalg.map { math.cbrt } ins(%A : !M) outs(%B : !M)
   // expected-remark @+1 {{it is not a nest of loops; decompose it}}
   linalg.softmax dimension(1) ins(%A : !M) outs(%B : !M)
   // expected-remark @+1 {{its body uses the old value 2 times, and a reduction uses it once}}

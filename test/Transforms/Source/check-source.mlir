@@ -109,7 +109,7 @@ func.func @instruction(%n: index) {
 func.func @library_function(%v: f32, %n: index) {
   tile.launch (%x) in (%n) threads(128) {
     // expected-error @+1 {{cannot run in a kernel}}
-    %y = math.asin %v : f32
+    %y = math.cbrt %v : f32
   }
   return
 }

@@ -139,3 +139,29 @@ func.func @roles_in_place(%n: index) {
   }
   return
 }
+
+// -----
+
+// The selected threads wait for one another between the store and the load.
+// CHECK-LABEL: @hazard_in_a_branch
+// CHECK: tile.store
+// CHECK: tile.sync_threads
+// CHECK: tile.load
+func.func @hazard_in_a_branch(%n: index) {
+  %c63 = arith.constant 63 : index
+  %c64 = arith.constant 64 : index
+  %one = arith.constant 1.0 : f32
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.shared : !tile.shared<64xf32>
+    tile.simt (%t) {
+      %selected = arith.cmpi ult, %t, %c64 : index
+      scf.if %selected {
+        tile.store %one, %s[%t] : !tile.shared<64xf32>
+        %other = arith.subi %c63, %t : index
+        %v = tile.load %s[%other] : !tile.shared<64xf32>
+        tile.print "v" (%v : f32)
+      }
+    }
+  }
+  return
+}

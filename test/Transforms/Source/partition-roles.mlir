@@ -117,11 +117,12 @@ func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
 
 // -----
 
-func.func @f(%n: index, %T: memref<?xf32>, %v: f32) {
+// CHECK-LABEL: @each_role_stores
+// CHECK-COUNT-2: tile.store
+func.func @each_role_stores(%n: index, %T: memref<?xf32>, %v: f32) {
   tile.launch (%x) in (%n) threads(256) manual {
     tile.simt (%t) {
       tile.on_threads 0 to 128 {}
-      // expected-error @below {{in a kernel with roles, put this store under}}
       tile.store %v, %T[%t] : memref<?xf32>
     }
   }

@@ -7,6 +7,7 @@ from functools import reduce
 from typing import Any
 
 from tile_mlir._frontend.printing.writer import quote
+from tile_mlir._frontend.tracing.allocations import declare_variable
 from tile_mlir._frontend.tracing.jumps import remove_jumps
 from tile_mlir._frontend.tracing.trace import current, current_launch, inside, pin, record
 from tile_mlir._frontend.tree.dtypes import DType, boolean, int32, int64, promote, uint32, uint64
@@ -23,7 +24,6 @@ from tile_mlir._frontend.tree.expressions import (
 from tile_mlir._frontend.tree.integers import as_count, get_limits, is_position
 from tile_mlir._frontend.tree.layouts import Fragment
 from tile_mlir._frontend.tree.statements import (
-    Block,
     For,
     If,
     Let,
@@ -78,19 +78,24 @@ def add_assertion(condition: Any, message: str) -> None:
 
 def choose(condition: Any, a: Callable[[], Any], b: Callable[[], Any]) -> Expr:
     """`a() if condition else b()`, for a run-time condition."""
-    effects: Block = []
+    branch = If(cast(condition, boolean))
     values = []
-    for arm in (a, b):
-        with inside(If(cast(condition, boolean)), effects):
+    for arm, block in zip((a, b), branch.blocks, strict=True):
+        with inside(branch, block):
             values.append(arm())
     result = select(condition, *values)
-    if not all(isinstance(each, Let) for each in effects):
-        raise refuse(
-            "a store, an atomic or a warp op cannot stand in a conditional expression; use 'if'"
-        )
-    # Loads alone do no harm where the condition would skip them.
-    current().scope.block += effects
-    return result
+    effects = [*branch.body, *branch.otherwise]
+    if all(isinstance(each, Let) for each in effects):
+        # Loads alone do no harm where the condition would skip them.
+        current().scope.block += effects
+        return result
+    variable = declare_variable(result.dtype, 0)
+    record(branch)
+    for value, block in zip(values, branch.blocks, strict=True):
+        with inside(branch, block):
+            variable.store(value)
+    chosen: Expr = pin(variable)
+    return chosen
 
 
 def _as_signed(number: Expr) -> Expr:

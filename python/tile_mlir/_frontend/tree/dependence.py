@@ -58,7 +58,7 @@ class Dependence:
 
     def _follow(self, statement: Statement, varies: bool) -> None:
         found: list[object] = []
-        if isinstance(statement, Op):
+        if isinstance(statement, Op) and not statement.is_uniform:
             found += (each for each in statement.results if not isinstance(each, Counter))
         elif isinstance(statement, Atomic):
             found.append(statement.old)

@@ -109,6 +109,8 @@ class Expr:
             return binary("sub", cast(0, self.dtype), self)
         if isinstance(self, Const):
             return Const(-self.value, self.dtype)
+        if self.dtype == "float8_e5m2":
+            return _change_sign(self, "xor", 0x80)
         dtype = promote(self.dtype, self.dtype)
         return Expr("negf", dtype, cast(self, dtype))
 
@@ -118,6 +120,8 @@ class Expr:
     def __abs__(self) -> "Expr":
         if not self.dtype.is_float:
             return binary("max", self, -self) if self.dtype.kind == "int" else self
+        if self.dtype == "float8_e5m2":
+            return _change_sign(self, "and_", 0x7F)
         dtype = promote(self.dtype, self.dtype)
         return Expr("absf", dtype, cast(self, dtype))
 
@@ -223,6 +227,13 @@ class Counter(Var):
         super().__init__("i", promote(int32, promote(first.dtype, stop.dtype)))
         self.first = first
         self.stop = stop
+
+
+def _change_sign(value: Expr, op: str, mask: int) -> Expr:
+    """On the bits, since an infinity would saturate on its way back from float32."""
+    byte = as_dtype("uint8")
+    bits = Expr(op, byte, Expr("bitcast", byte, value), Const(mask, byte))
+    return Expr("bitcast", value.dtype, bits)
 
 
 def _fit(value: float, dtype: DType) -> float:

@@ -97,6 +97,8 @@ class Op(Statement):
     operands: Sequence[Expr | Index | Window | Buffer] = ()
     # A `Counter` among them is an `index`.
     results: Sequence[Var] = ()
+    # Whether all threads that run it get the same results.
+    is_uniform: bool = False
 
     @property
     def inputs(self) -> Sequence[Expr]:

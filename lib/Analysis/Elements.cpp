@@ -1,6 +1,7 @@
 //===- Elements.cpp - Which thread reaches which element ------------------===//
 
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Accesses.h"
 
 #include "Tile/Analysis/Alignment.h"
 #include "Tile/Analysis/Integers.h"
@@ -27,6 +28,16 @@ MutableOperandRange tile::getIndexOperands(Operation *access) {
   return TypeSwitch<Operation *, MutableOperandRange>(access)
       .Case<LoadOp, StoreOp, AtomicOp>(
           [](auto op) { return op.getIndicesMutable(); });
+}
+
+llvm::MapVector<Value, SmallVector<Operation *>>
+tile::getFragmentUses(Operation *op) {
+  llvm::MapVector<Value, SmallVector<Operation *>> uses;
+  op->walk([&](Operation *inner) {
+    if (isElementAccess(inner) && isa<FragmentType>(getArrayType(inner)))
+      uses[getArrayOperand(inner).get()].push_back(inner);
+  });
+  return uses;
 }
 
 bool tile::isZeroBits(TypedAttr pad) {
@@ -121,6 +132,26 @@ std::optional<IndexMap> tile::findNeededMap(Operation *access) {
 std::string tile::findRegisterObstacle(Operation *access) {
   std::string obstacle = findPlainObstacle(access);
   return obstacle.empty() || findOwnMap(access) ? "" : obstacle;
+}
+
+bool tile::wouldRaceOnReplicas(ParallelOp loop) {
+  if (!loop.getLayoutAttr().getValue().hasReplicas())
+    return false;
+  auto uses = getFragmentUses(loop);
+  auto isPrivate = [&](Memory memory) {
+    return memory.isFragment() &&
+           llvm::all_of(uses.lookup(memory.root), isInOwnRegisters);
+  };
+  WalkResult result = loop.walk([&](Operation *op) {
+    // Only one replica runs an atomic, so only that one gets its result.
+    bool isRace = isa<AtomicOp>(op) && !op->use_empty();
+    if (auto load = dyn_cast<LoadOp>(op)) {
+      Memory memory = Memory::of(load.getArray());
+      isRace = !isPrivate(memory) && mayWrite(loop, memory);
+    }
+    return WalkResult(failure(isRace));
+  });
+  return result.wasInterrupted();
 }
 
 /// The dimension along which an array's elements are neighbours, and the most

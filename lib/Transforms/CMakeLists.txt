@@ -7,6 +7,7 @@ tile_library(TileTransforms
     Expand/ExpandCopies.cpp
     Expand/ExpandMath.cpp
     Expand/NarrowFunctions.cpp
+    Expand/NativeFunctions.cpp
     Expand/Philox.cpp
     Expand/Remainder.cpp
     Expand/WideFunctions.cpp

@@ -80,7 +80,10 @@ def check_accuracy(build, name, operands, exact, ulps):
     kernel, found = apply(build, name, *operands)
     assert not re.search(r"\bcall\b|swappc", kernel.assembly)
     assert_same(found, apply(build, name, *operands, device="cpu")[1])
+    check_error(found, exact, ulps)
 
+
+def check_error(found, exact, ulps):
     rounded = exact.astype(np.float32)
     ordinary = np.isfinite(rounded)
     assert_same(found[~ordinary], rounded[~ordinary])
@@ -100,6 +103,22 @@ def check_accuracy(build, name, operands, exact, ulps):
 )
 def test_accurate(build, name, ulps):
     check_accuracy(build, name, [INPUTS], EXACT[name](INPUTS.astype(np.float64)), ulps)
+
+
+@pytest.mark.parametrize("name", ["exp", "exp2", "rsqrt"])
+def test_native(build, name):
+    kernel, found = apply(build, name, INPUTS, flags="fastmath<contract>")
+    assert approximates(kernel, "rsqrt.approx" if name == "rsqrt" else "ex2.approx")
+    check_error(found, EXACT[name](INPUTS.astype(np.float64)), 2.5)
+
+
+@pytest.mark.parametrize("name", ["exp", "exp2", "rsqrt"])
+def test_native_functions_have_the_bits_of_pytorch(build, device, name):
+    if device != "cuda":
+        pytest.skip("the instructions' bits are not documented, so only a GPU has them")
+    torch = pytest.importorskip("torch")
+    _, found = apply(build, name, INPUTS, flags="fastmath<contract>")
+    assert_same(found, getattr(torch, name)(torch.from_numpy(INPUTS).cuda()).cpu().numpy())
 
 
 def powers(bases):

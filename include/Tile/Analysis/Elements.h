@@ -6,6 +6,7 @@
 #include "Tile/Analysis/IndexMap.h"
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Dialect/Tile.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace mlir::tile {
 
@@ -20,6 +21,9 @@ inline ValueRange getIndices(Operation *access) {
 inline ShapedType getArrayType(Operation *access) {
   return cast<ShapedType>(getArrayOperand(access).get().getType());
 }
+
+/// The accesses of single elements of fragments in `op`, by fragment.
+llvm::MapVector<Value, SmallVector<Operation *>> getFragmentUses(Operation *op);
 
 /// Whether a pad value, which may be absent, has no bit set.
 bool isZeroBits(TypedAttr pad);
@@ -46,6 +50,10 @@ bool isInOwnRegisters(Operation *access);
 std::optional<IndexMap> findNeededMap(Operation *access);
 /// Why `isInOwnRegisters` is false, or nothing.
 std::string findRegisterObstacle(Operation *access);
+
+/// Replicas repeat an iteration with no barrier between them, so one could read
+/// what another has just written. Then only the first of them may run it.
+bool wouldRaceOnReplicas(ParallelOp loop);
 
 /// Which of a thread's iterations reach neighbours in memory through a load or
 /// a store, aligned so that one instruction can move them.

@@ -24,12 +24,15 @@ inline bool isExpandedFunction(Operation *op) {
                                op->getResultTypes().front());
 }
 
-/// Whether such a function may be the hardware's approximation.
-inline bool allowsApproximation(Operation *op) {
+inline bool allows(Operation *op, arith::FastMathFlags wanted) {
   arith::FastMathFlagsAttr flags =
       cast<arith::ArithFastMathInterface>(op).getFastMathFlagsAttr();
-  return flags &&
-         bitEnumContainsAll(flags.getValue(), arith::FastMathFlags::afn);
+  return flags && bitEnumContainsAll(flags.getValue(), wanted);
+}
+
+/// Whether a function may be the hardware's approximation.
+inline bool allowsApproximation(Operation *op) {
+  return allows(op, arith::FastMathFlags::afn);
 }
 
 } // namespace mlir::tile

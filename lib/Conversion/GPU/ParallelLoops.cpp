@@ -109,6 +109,7 @@ public:
       thread = emitSwizzledThread(thread);
     base = b.decode(layout.getThreads(), thread, rank);
     isOwner = emitIsFirstReplica(thread);
+    takesPart = wouldRaceOnReplicas(loop) ? isOwner : b.boolean(true);
 
     // Only constant indices keep a fragment in registers.
     auto needsUnrolling = [](Operation *op) {
@@ -171,7 +172,7 @@ private:
 
   Iteration begin(ValueRange start, int64_t number) {
     Iteration iteration{
-        decode(layout.getRegisters(), number, rank), b.boolean(true), {}};
+        decode(layout.getRegisters(), number, rank), takesPart, {}};
     for (int dim = 0; dim < rank; ++dim) {
       Value coordinate = b.add(start[dim], iteration.offset[dim]);
       int64_t extent = loop.getExtents()[dim];
@@ -410,6 +411,7 @@ private:
   /// Whether this is the first replica of its iterations, which alone writes
   /// memory.
   Value isOwner;
+  Value takesPart;
   /// Set if the loop prefetches into a ring's slot with asynchronous copies.
   std::optional<DirectCopy> directCopy;
 };

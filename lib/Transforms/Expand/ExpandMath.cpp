@@ -47,6 +47,15 @@ static Value emitAccurate(MathBuilder &b, Operation *op, ValueRange operands) {
       .Default([&](Operation *) { return b.erf(x); });
 }
 
+static Value emitNative(MathBuilder &b, Operation *op, ValueRange operands) {
+  Value x = operands.front();
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](math::ExpOp) { return b.nativeExp(x); })
+      .Case([&](math::Exp2Op) { return b.nativeExp2(x); })
+      .Case([&](math::RsqrtOp) { return b.nativeRsqrt(x); })
+      .Default([&](Operation *) { return emitAccurate(b, op, operands); });
+}
+
 /// The hardware's error grows with the angle, so this brings it within ±π.
 static Value emitLeastAngle(MathBuilder &b, Value x) {
   constexpr double kTurn = 2 * std::numbers::pi;
@@ -59,25 +68,30 @@ static Value emitApproximate(MathBuilder &b, Operation *op,
   using enum Approximation;
   using namespace std::numbers;
   Value x = operands.front();
-  auto use = [&](Approximation function, Value operand) -> Value {
-    return ApproximateOp::create(b, b.getF32Type(), function, operand);
-  };
   return TypeSwitch<Operation *, Value>(op)
-      .Case([&](math::ExpOp) { return use(Exp2, b.product(x, log2e)); })
-      .Case([&](math::Exp2Op) { return use(Exp2, x); })
-      .Case([&](math::LogOp) { return b.product(use(Log2, x), ln2); })
-      .Case([&](math::Log2Op) { return use(Log2, x); })
-      .Case([&](math::Log10Op) { return b.product(use(Log2, x), ln2 / ln10); })
+      .Case(
+          [&](math::ExpOp) { return b.approximate(Exp2, b.product(x, log2e)); })
+      .Case([&](math::Exp2Op) { return b.approximate(Exp2, x); })
+      .Case([&](math::LogOp) { return b.product(b.approximate(Log2, x), ln2); })
+      .Case([&](math::Log2Op) { return b.approximate(Log2, x); })
+      .Case([&](math::Log10Op) {
+        return b.product(b.approximate(Log2, x), ln2 / ln10);
+      })
       .Case([&](math::PowFOp) {
         Value y = operands.back();
         return b.finishPower(
-            x, y, use(Exp2, b.product(use(Log2, b.magnitude(x)), y)));
+            x, y,
+            b.approximate(Exp2,
+                          b.product(b.approximate(Log2, b.magnitude(x)), y)));
       })
-      .Case([&](math::RsqrtOp) { return use(Rsqrt, x); })
-      .Case([&](math::SinOp) { return use(Sin, emitLeastAngle(b, x)); })
-      .Case([&](math::CosOp) { return use(Cos, emitLeastAngle(b, x)); })
+      .Case([&](math::RsqrtOp) { return b.approximate(Rsqrt, x); })
+      .Case(
+          [&](math::SinOp) { return b.approximate(Sin, emitLeastAngle(b, x)); })
+      .Case(
+          [&](math::CosOp) { return b.approximate(Cos, emitLeastAngle(b, x)); })
       .Case([&](math::TanhOp) {
-        return getChip(op).hasApproximateTanh ? use(Tanh, x) : b.tanh(x);
+        return getChip(op).hasApproximateTanh ? b.approximate(Tanh, x)
+                                              : b.tanh(x);
       })
       .Default([&](Operation *) { return emitAccurate(b, op, operands); });
 }
@@ -115,9 +129,12 @@ struct ExpandMathPass : tile::impl::ExpandMathPassBase<ExpandMathPass> {
         return each.getType().isF64() ? each
                                       : b.convertElements(each, b.getF32Type());
       });
-      Value result = approximate && allowsApproximation(op)
-                         ? emitApproximate(b, op, operands)
-                         : emitAccurate(b, op, operands);
+      auto *emit = emitAccurate;
+      if (approximate && allowsApproximation(op))
+        emit = emitApproximate;
+      else if (approximate && allows(op, arith::FastMathFlags::contract))
+        emit = emitNative;
+      Value result = emit(b, op, operands);
       op->getResult(0).replaceAllUsesWith(
           b.convertElements(result, op->getResultTypes().front()));
       op->erase();

@@ -22,6 +22,12 @@ public:
   Value tanh(Value x);
   Value erf(Value x);
 
+  // NativeFunctions.cpp computes these with the chip's own instructions, so
+  // their last bit may differ between devices.
+  Value nativeExp(Value x);
+  Value nativeExp2(Value x);
+  Value nativeRsqrt(Value x);
+
   // WideFunctions.cpp computes these in f64.
   Value expm1(Value x);
   Value log1p(Value x);
@@ -44,6 +50,11 @@ public:
   /// C's fmod, of f32 or f64.
   Value remainder(Value x, Value y);
 
+  static constexpr int64_t kFractionBits = 23;
+  /// A sum with this is rounded to a whole number, which its low bits then
+  /// hold.
+  static constexpr float kRounder = 0x1.8p23F;
+
   /// A constant of the type of `like`.
   Value real(Value like, double number) {
     return constant(getFloatAttr(like.getType(), number));
@@ -60,6 +71,9 @@ public:
   }
   Value fma(Value lhs, Real rhs, Real addend) {
     return math::FmaOp::create(*this, lhs, get(lhs, rhs), get(lhs, addend));
+  }
+  Value approximate(Approximation function, Value x) {
+    return ApproximateOp::create(*this, x.getType(), function, x);
   }
   Value magnitude(Value x) { return math::AbsFOp::create(*this, x); }
   /// Propagates NaN.

@@ -43,16 +43,14 @@ static constexpr std::array kErfc = {
 static constexpr float kLn2 = std::numbers::ln2_v<float>;
 /// What kLn2 lacks of ln 2.
 static constexpr auto kLn2Rest = static_cast<float>(std::numbers::ln2 - kLn2);
-static constexpr int64_t kFractionBits = 23;
-/// A sum with this is rounded to a whole number, which its low bits then hold.
-static constexpr float kRounder = 0x1.8p23F;
+static constexpr int64_t kFractionBits = MathBuilder::kFractionBits;
 
 /// `x` times 2 to the power that `rounded` holds. It goes in two steps, so that
 /// the result can be subnormal or infinite while neither factor is.
 static Value scale(MathBuilder &b, Value x, Value rounded) {
   constexpr int64_t kBias = 127;
   Value power = b.sub(b.bitcast(rounded, b.getI32Type()),
-                      int64_t{std::bit_cast<int32_t>(kRounder)});
+                      int64_t{std::bit_cast<int32_t>(MathBuilder::kRounder)});
   Value half = b.apply<arith::ShRSIOp>(power, 1);
   for (Value part : {half, b.sub(power, half)}) {
     Value bits = b.apply<arith::ShLIOp>(b.add(part, kBias), kFractionBits);

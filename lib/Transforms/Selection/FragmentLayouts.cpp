@@ -18,16 +18,6 @@ using namespace mlir::tile;
 
 #define DEBUG_TYPE "tile-infer-layouts"
 
-llvm::MapVector<Value, SmallVector<Operation *>>
-tile::getFragmentUses(Operation *op) {
-  llvm::MapVector<Value, SmallVector<Operation *>> uses;
-  op->walk([&](Operation *inner) {
-    if (isElementAccess(inner) && isa<FragmentType>(getArrayType(inner)))
-      uses[getArrayOperand(inner).get()].push_back(inner);
-  });
-  return uses;
-}
-
 static FragmentLayoutAttr getLayout(Value fragment) {
   return cast<FragmentType>(fragment.getType()).getLayout();
 }

@@ -4,12 +4,8 @@
 #define TILE_LIB_TRANSFORMS_SELECTION_FRAGMENTLAYOUTS_H
 
 #include "Tile/Dialect/Tile.h"
-#include "llvm/ADT/MapVector.h"
 
 namespace mlir::tile {
-
-/// The accesses of single elements of fragments in `op`, by fragment.
-llvm::MapVector<Value, SmallVector<Operation *>> getFragmentUses(Operation *op);
 
 /// Gives a layout to every fragment and parallel loop that has none. Where the
 /// rules disagree the first wins, and the caller must add a layout conversion.

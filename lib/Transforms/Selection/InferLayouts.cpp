@@ -35,26 +35,12 @@ TILE_STATISTIC(numConversions, "Layout conversions through shared memory");
 // Conflicts
 //===----------------------------------------------------------------------===//
 
-/// Replicas repeat an iteration with no barrier between them, so one could read
-/// what another has just written.
-static bool wouldRaceOnReplicas(ParallelOp loop) {
-  if (!loop.getLayoutAttr().getValue().hasReplicas())
-    return false;
-  auto uses = getFragmentUses(loop);
-  auto isPrivate = [&](Memory memory) {
-    return memory.isFragment() &&
-           llvm::all_of(uses.lookup(memory.root), isInOwnRegisters);
-  };
-  WalkResult result = loop.walk([&](Operation *op) {
-    // Only one replica runs an atomic, so only that one gets its result.
-    bool isRace = isa<AtomicOp>(op) && !op->use_empty();
-    if (auto load = dyn_cast<LoadOp>(op)) {
-      Memory memory = Memory::of(load.getArray());
-      isRace = !isPrivate(memory) && mayWrite(loop, memory);
-    }
-    return WalkResult(failure(isRace));
+/// Whether every replica of an iteration must run, since each has registers to
+/// write.
+static bool writesRegisters(ParallelOp loop) {
+  return llvm::any_of(collect<StoreOp>(loop), [](StoreOp store) {
+    return isa<FragmentType>(getArrayType(store)) && isInOwnRegisters(store);
   });
-  return result.wasInterrupted();
 }
 
 /// Layout conversion: makes `statement` work on a shared copy of each fragment
@@ -97,7 +83,7 @@ static LogicalResult convertOperand(GemmOp gemm, OpOperand &operand) {
 static LogicalResult resolveConflicts(LaunchOp launch) {
   for (Operation *op : collect<Operation *>(launch)) {
     if (auto loop = dyn_cast<ParallelOp>(op)) {
-      if (wouldRaceOnReplicas(loop))
+      if (wouldRaceOnReplicas(loop) && writesRegisters(loop))
         loop.setLayoutAttr(FragmentLayoutAttr::get(
             loop.getContext(),
             getCoalescedLayout(loop, loop.getExtents(), {op})));

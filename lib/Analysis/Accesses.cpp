@@ -124,9 +124,11 @@ static SmallVector<Access> getDeclaredAccesses(Operation *op,
           !isa<MemoryEffects::Read, MemoryEffects::Write>(effect.getEffect()))
         continue;
       Value value = effect.getValue();
-      accesses.push_back({value ? Memory::of(value) : Memory(),
-                          isa<MemoryEffects::Write>(effect.getEffect()),
-                          getProxy(inner)});
+      Access access{value ? Memory::of(value) : Memory(),
+                    isa<MemoryEffects::Write>(effect.getEffect()),
+                    getProxy(inner)};
+      if (!llvm::is_contained(accesses, access))
+        accesses.push_back(access);
     }
   });
   return accesses;
@@ -175,7 +177,10 @@ bool tile::overwrites(Operation *op, Value tile) {
     return false;
   if (auto loop = dyn_cast<ParallelOp>(op))
     return llvm::any_of(loop.getOps<StoreOp>(), [&](StoreOp store) {
-      return store.getArray() == tile && spansTile(store);
+      if (store.getArray() != tile || spansTile(store))
+        return store.getArray() == tile;
+      std::optional<IndexMap> map = IndexMap::of(store);
+      return map && map->usesEveryDigit() && map->spansArray();
     });
   auto declared = dyn_cast<MemoryEffectOpInterface>(op);
   SmallVector<MemoryEffects::EffectInstance> effects;

@@ -2,10 +2,12 @@ tile_library(TileAnalysis
   SOURCES
     Accesses.cpp
     Alignment.cpp
+    Bundles.cpp
     Counts.cpp
     Dependences/Collisions.cpp
     Dependences/Dependences.cpp
     Dependences/IterationSpace.cpp
+    DirectCopies.cpp
     Elements.cpp
     Evaluator.cpp
     Gemms.cpp
@@ -17,7 +19,9 @@ tile_library(TileAnalysis
     Integers/Slopes.cpp
     LiveRanges.cpp
     Names.cpp
+    Ownership.cpp
     Resources.cpp
+    Runs.cpp
     Signature.cpp
     Uniformity.cpp
     Work.cpp

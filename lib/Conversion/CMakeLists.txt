@@ -14,7 +14,9 @@ tile_library(TileConversion LOWERING
     Common/Slots.cpp
     Common/Storage.cpp
     Common/ToLLVM.cpp
+    GPU/BatchAccesses.cpp
     GPU/Elements.cpp
+    GPU/Lockstep.cpp
     GPU/OnKernels.cpp
     GPU/OutlineKernels.cpp
     GPU/ParallelLoops.cpp
@@ -35,6 +37,7 @@ tile_library(TileConversion LOWERING
     Linalg/Tiling.cpp
     NVIDIA/BitFields.cpp
     NVIDIA/Clusters.cpp
+    NVIDIA/Float8Pairs.cpp
     NVIDIA/Gemms.cpp
     NVIDIA/Kernel.cpp
     NVIDIA/MatrixStores.cpp

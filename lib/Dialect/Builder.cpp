@@ -244,6 +244,28 @@ SmallVector<Value> tile::Builder::when(Value condition,
   return branch.getResults();
 }
 
+SmallVector<Value>
+tile::Builder::branch(Value condition,
+                      function_ref<SmallVector<Value>()> ifTrue,
+                      function_ref<SmallVector<Value>()> ifFalse) {
+  if (APInt known; matchPattern(condition, m_ConstantInt(&known)))
+    return known.isOne() ? ifTrue() : ifFalse();
+  auto emitArm = [&](Region &arm, function_ref<SmallVector<Value>()> body) {
+    InsertionGuard guard(*this);
+    createBlock(&arm);
+    return scf::YieldOp::create(*this, body());
+  };
+  // The types of the results are known only once an arm has been emitted.
+  auto draft = scf::IfOp::create(*this, TypeRange(), condition);
+  scf::YieldOp yield = emitArm(draft.getThenRegion(), ifTrue);
+  emitArm(draft.getElseRegion(), ifFalse);
+  auto result = scf::IfOp::create(*this, yield.getOperandTypes(), condition);
+  result.getThenRegion().takeBody(draft.getThenRegion());
+  result.getElseRegion().takeBody(draft.getElseRegion());
+  draft.erase();
+  return result.getResults();
+}
+
 void tile::Builder::repeat(Value count, function_ref<void(Value)> body) {
   Value first = integer(count.getType(), 0);
   auto loop =

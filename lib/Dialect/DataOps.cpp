@@ -85,6 +85,11 @@ LogicalResult CopyOp::verify() {
   if (getBarriers() && (!loads || !isa<SharedType>(dest) || getAtomic()))
     return emitOpError("can notify an mbarrier only if it copies from a tensor "
                        "to a shared tile, and is not atomic");
+  if (getAsync() && (!loads || !isa<SharedType>(dest) || getAtomic() ||
+                     getBarriers() || !getMulticast().empty()))
+    return emitOpError(
+        "can be 'async' only if it copies from a tensor to a shared tile, with "
+        "no 'atomic', 'notify' or 'multicast'");
   if (!getMulticast().empty() && failed(verifyMulticast(*this)))
     return failure();
 

@@ -98,6 +98,14 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
       return op->emitError() << "'" << name << "' must map names to numbers";
     return success();
   }
+  if (name == kUnorderedAttr)
+    return isa<ReduceOp>(op)
+               ? success()
+               : op->emitError() << "'" << name << "' needs a 'tile.reduce'";
+  if (name == kAsyncAttr)
+    return isa<ParallelOp>(op)
+               ? success()
+               : op->emitError() << "'" << name << "' needs a 'tile.parallel'";
   if (name == kCalledAttr)
     return isa<BoolAttr>(attribute.getValue())
                ? success()

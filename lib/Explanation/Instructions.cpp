@@ -2,7 +2,7 @@
 
 #include "Instructions.h"
 
-#include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Runs.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"

@@ -53,6 +53,7 @@ static Chip makePortable(StringRef name, StringRef features, int capability,
                          int64_t threadsPerSM, int64_t blocksPerSM,
                          int64_t sharedKiBPerSM, Card card) {
   constexpr int kFirstWithFloat8 = 89;
+  constexpr int kFirstWithVectorAtomics = 90;
   Chip chip{
       .name = name,
       .vendor = Vendor::Nvidia,
@@ -84,6 +85,8 @@ static Chip makePortable(StringRef name, StringRef features, int capability,
       .declaresShared = false,
       .hasApproximateTanh = true,
       .flushesAtomicSums = true,
+      .hasVectorAtomics = capability >= kFirstWithVectorAtomics,
+      .convertsFloat8 = capability >= kFirstWithFloat8,
       .hasSystemCalls = true,
       .overlapsLaunches = false,
       .maxClusterBlocks = 1,

@@ -34,12 +34,15 @@ static void prepareSource(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createPromoteLocalsPass());
   pm.addPass(createLowerSimtPass());
   pm.addPass(createPadBlocksPass());
+  pm.addPass(createMergeBranchesPass());
   pm.addPass(createSimplifyPass());
   pm.addPass(createCheckAssumptionsPass());
   pm.addPass(createConvergeWarpsPass());
   pm.addPass(createSplitThreadsPass());
   pm.addPass(createExpandGemmsPass());
   pm.addPass(createFoldViewsPass());
+  pm.addPass(createCollapseLoopsPass());
+  pm.addPass(createUnrollLoopsPass());
   pm.addPass(createCombineUpdatesPass());
   pm.addPass(createExpandShorthandsPass());
   pm.addPass(createPackElementsPass());

@@ -3,6 +3,7 @@ tile_library(TileSimulator NO_PRECOMPILE
     Approximations.cpp
     AsyncCopies.cpp
     Banks.cpp
+    Conversions.cpp
     Block.cpp
     Cluster.cpp
     Fibers.cpp

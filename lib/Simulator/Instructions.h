@@ -50,6 +50,12 @@ int64_t approximateTanh(Site site, int64_t bits);
 int64_t approximateSin(Site site, int64_t bits);
 int64_t approximateCos(Site site, int64_t bits);
 
+// Conversions.cpp. They take and give bits.
+/// `cvt.rn.satfinite.e4m3x2.f32`, or the same for e5m2.
+int64_t narrowPair(Site site, int64_t upper, int64_t lower, int64_t isE5M2);
+/// `cvt.rn.f16x2.e4m3x2`, or the same for e5m2.
+int64_t widenPair(Site site, int64_t bytes, int64_t isE5M2);
+
 // AsyncCopies.cpp
 void copyAsync(Site site, int64_t to, uintptr_t from, int64_t bytes,
                int64_t sourceBytes);

@@ -144,6 +144,8 @@ std::vector<Symbol> sim::getSymbols() {
       symbol("sim.tanh", approximateTanh),
       symbol("sim.sin", approximateSin),
       symbol("sim.cos", approximateCos),
+      symbol("sim.narrowPair", narrowPair),
+      symbol("sim.widenPair", widenPair),
       symbol("sim.print", print),
       symbol("sim.failAssertion", failAssertion),
       symbol("sim.copyAsync", copyAsync),

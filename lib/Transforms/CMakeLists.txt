@@ -39,6 +39,8 @@ tile_library(TileTransforms
     Selection/ExpandScans.cpp
     Selection/FragmentLayouts.cpp
     Selection/InferLayouts.cpp
+    Selection/LayoutConversions.cpp
+    Selection/LayoutCosts.cpp
     Selection/PackedOperands.cpp
     Selection/Reductions.cpp
     Selection/SelectCopies.cpp
@@ -49,6 +51,7 @@ tile_library(TileTransforms
     Source/CheckIndices.cpp
     Source/CheckSource.cpp
     Source/ClampFloat8.cpp
+    Source/CollapseLoops.cpp
     Source/CombineUpdates.cpp
     Source/ConvergeBlock.cpp
     Source/ConvergeWarps.cpp
@@ -61,6 +64,7 @@ tile_library(TileTransforms
     Source/Language.cpp
     Source/Locals.cpp
     Source/LowerSimt.cpp
+    Source/MergeBranches.cpp
     Source/NormalizeLoops.cpp
     Source/PackElements.cpp
     Source/PadBlocks.cpp
@@ -77,6 +81,8 @@ tile_library(TileTransforms
     Source/SplitGrid.cpp
     Source/SplitThreads.cpp
     Source/StripMineLoops.cpp
+    Source/UnrollLoops.cpp
+    Source/Updates.cpp
     Utils/Allocations.cpp
     Utils/Copies.cpp
     Utils/Predication.cpp

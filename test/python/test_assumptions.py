@@ -37,10 +37,11 @@ def shift_by_argument(assumes):
     return tile_mlir.compile(kernel)
 
 
-def test_an_assumption_on_arguments_widens_stores():
-    assert not has_wide_stores(shift_by_argument(False))
-    kernel = shift_by_argument(True)
+def test_an_assumption_on_arguments_spares_a_test_of_alignment():
+    kernel, tested = shift_by_argument(True), shift_by_argument(False)
     assert has_wide_stores(kernel)
+    assert has_wide_stores(tested)
+    assert len(kernel.assembly) < len(tested.assembly)
     a = np.arange(1, 513, dtype=np.float32)
     for at in (-8, 12, 600):
         kernel(a, b := np.zeros(1024, np.float32), at)
@@ -149,9 +150,8 @@ def gemm_at_offsets(knowledge):
 def test_offsets_from_memory_take_the_fast_paths(knowledge):
     kernel = gemm_at_offsets(knowledge)
     assert not kernel.remarks
-    if not is_amd(kernel):
-        assert gemm_at_offsets("none").remarks
     if is_hopper(kernel):
+        assert "does not use TMA" in gemm_at_offsets("none").remarks
         assert "cp.async.bulk.commit_group" in kernel.ptx
         assert "cp.async.cg" not in kernel.ptx
 

@@ -23,7 +23,8 @@ SOURCE = program(
       %scaled = arith.mulf %turned, %real : f32
       tile.store %scaled, %Y[%i, %j]
     }""",
-    t="fragment<8x8xf32>",
+    t="fragment<8x8xf32, #tile.fragment_layout<registers = [], "
+    "threads = [8:d1*1, 8:d0*1, 2:replica]>>",
 )
 
 

@@ -199,10 +199,10 @@ def test_a_kernel_gives_its_forms(scale):
 @pytest.mark.parametrize(
     ("options", "lacks"),
     [
-        ({}, "ex2.approx"),
+        ({}, "lg2.approx"),
         ({"pass_configs": {"tl.enable_fast_math": True}}, ""),
         ({"compile_flags": "-O3 --use_fast_math"}, ""),
-        ({"pass_configs": {tile_mlir.PassConfigKey.TL_DISABLE_TMA_LOWER: 1}}, "bulk ex2.approx"),
+        ({"pass_configs": {tile_mlir.PassConfigKey.TL_DISABLE_TMA_LOWER: 1}}, "bulk lg2.approx"),
     ],
 )
 def test_options_reach_the_compiler(options, lacks):
@@ -212,10 +212,10 @@ def test_options_reach_the_compiler(options, lacks):
             x = T.alloc_shared((64, 64), "float")
             T.copy(X, x)
             for i, j in T.Parallel(64, 64):
-                X[i, j] = T.exp2(x[j, i])
+                X[i, j] = T.log2(x[j, i])
 
     ptx = tile_mlir.compile(kernel, target="cuda -arch=sm_90", device="cpu", **options).ptx
-    assert [word for word in ("bulk", "ex2.approx") if word not in ptx] == lacks.split()
+    assert [word for word in ("bulk", "lg2.approx") if word not in ptx] == lacks.split()
 
 
 SCRIPT = """import sys

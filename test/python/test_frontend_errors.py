@@ -131,7 +131,7 @@ def test_a_race_shows_the_line(load, monkeypatch):
 
 def test_a_remark_shows_the_macro_and_its_call(load):
     kernel, place = load(
-        "@T.macro; def turn(a, b):;   for i, j in T.Parallel(8, 8):;     b[i, j] = a[j, 7 - i]; "
+        "@T.macro; def turn(a, b):;   for i, j in T.Parallel(8, 8):;     b[i, j] = a[i ^ j, i]; "
         "T.copy(X[0, 0], f); turn(f, s) # here; T.copy(s, X[bx * 8 + 8, 0])"
     )
     compiled = kernel.compile()

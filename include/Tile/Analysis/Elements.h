@@ -55,32 +55,6 @@ std::string findRegisterObstacle(Operation *access);
 /// what another has just written. Then only the first of them may run it.
 bool wouldRaceOnReplicas(ParallelOp loop);
 
-/// Which of a thread's iterations reach neighbours in memory through a load or
-/// a store, aligned so that one instruction can move them.
-struct RunShape {
-  static RunShape of(Operation *access, Trust trust = Trust::Assumptions);
-
-  int64_t length = 1;
-  /// The distance from one of those iterations to the next.
-  int64_t step = 1;
-};
-
-/// Why the runs of a load or store of a tensor are narrower than the chip
-/// allows. Empty if they are not, or if the thread runs it only once.
-std::string explainShortRun(Operation *access);
-
-/// A store to a shared tile of what a load has just read from a tensor. The two
-/// can be one asynchronous copy, whose data passes no register.
-struct DirectCopy {
-  /// Why `store` is not a direct copy, or nothing.
-  static std::string findObstacle(StoreOp store);
-  /// Nothing if there is an obstacle.
-  static std::optional<DirectCopy> match(StoreOp store);
-
-  LoadOp load;
-  int64_t length;
-};
-
 } // namespace mlir::tile
 
 #endif // TILE_ANALYSIS_ELEMENTS_H

@@ -163,6 +163,8 @@ public:
   Trend getTrend(Value value) { return getChange(value).trend; }
   /// That of a counted loop's iteration count, or of a branch's condition.
   Trend getTrendOfControl(Operation *op);
+  /// Its divisors are those at the start of a run.
+  IntegerAnalysis &getIntegers() { return integers; }
 
 private:
   struct Change {

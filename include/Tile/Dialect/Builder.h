@@ -117,6 +117,10 @@ public:
   SmallVector<Value> when(Value condition,
                           function_ref<SmallVector<Value>()> body,
                           ValueRange otherwise);
+  /// Emits both arms of a branch, unless `condition` is constant.
+  SmallVector<Value> branch(Value condition,
+                            function_ref<SmallVector<Value>()> ifTrue,
+                            function_ref<SmallVector<Value>()> ifFalse);
   /// Emits a loop from 0 to `count`.
   void repeat(Value count, function_ref<void(Value)> body);
   ParallelOp parallel(ArrayRef<int64_t> extents,

@@ -85,6 +85,9 @@ def Tile_CopyOp : Tile_CollectiveOp<"copy", [AttrSizedOperandSegments,
     With `atomic`, each element is combined with the destination's as by
     `tile.atomic`. `disable_tma` keeps the copy away from TMA.
 
+    An `async` copy from a tensor to a shared tile may stay in flight until a
+    `tile.await_copies` covers its group.
+
     In a manual launch, a copy from a tensor to a shared tile may `notify` an mbarrier.
     The copy is then in flight until that mbarrier's current phase ends. It does not
     count as an arrival.
@@ -114,7 +117,8 @@ def Tile_CopyOp : Tile_CollectiveOp<"copy", [AttrSizedOperandSegments,
                        OptionalAttr<Tile_Combiner>:$atomic,
                        Optional<Tile_MbarriersType>:$barriers,
                        Optional<Index>:$barrier_index,
-                       Tile_ListSince<1, I64Prop>:$multicast);
+                       Tile_ListSince<1, I64Prop>:$multicast,
+                       Tile_FlagSince<1>:$async);
   let builders = [
     OpBuilder<(ins "Value":$source, "Value":$dest, CArg<"ValueRange", "{}">:$origin,
                    CArg<"ArrayRef<int64_t>", "{}">:$along)>];
@@ -122,7 +126,7 @@ def Tile_CopyOp : Tile_CollectiveOp<"copy", [AttrSizedOperandSegments,
     $source (`[` $source_indices^ `]`)? `to` $dest (`[` $dest_indices^ `]`)?
     (`along` $along^)? (`multicast` $multicast^)?
     oilist(`pad` `(` $pad `)` | `disable_tma` $disable_tma | `atomic` `(` $atomic `)`
-           | `notify` $barriers `[` $barrier_index `]`)
+           | `notify` $barriers `[` $barrier_index `]` | `async` $async)
     attr-dict `:` type($source) `to` type($dest)
   }];
   let extraClassDeclaration = [{

@@ -13,6 +13,12 @@ namespace mlir::tile {
 inline constexpr StringLiteral kSharedBytesAttr = "tile.shared_bytes";
 /// On a statement of a pipelined loop: its prefetch distance, in iterations.
 inline constexpr StringLiteral kPrefetchAttr = "tile.prefetch";
+/// On a parallel loop that an `async` copy has become. To drop it is always
+/// safe.
+inline constexpr StringLiteral kAsyncAttr = "tile.async";
+/// On a reduction that a parallel loop's updates have become: its terms may
+/// also mix with those of other iterations of the loops round it.
+inline constexpr StringLiteral kUnorderedAttr = "tile.unordered";
 /// On a launch: the grid dimension along which the work of a block rises, or
 /// falls.
 inline constexpr StringLiteral kRisesAttr = "tile.rises";

@@ -122,9 +122,9 @@ def Tile_ParallelOp : Tile_CollectiveOp<"parallel", [NoTerminator, SingleBlock,
     An extent may be a value that is known only at run time. The loop then runs under a
     mask, and in strips unless the value's range shows it to be short.
 
-    A fragment stays in registers when it is indexed by the loop's own variables
-    over its whole extent. A load may leave variables out, and so broadcast. Any other
-    use needs a layout conversion through shared memory, with a remark.
+    A fragment stays in registers when it is indexed by the loop's own variables, their
+    digits and constants. A load may leave variables out, and so broadcast. Any other
+    use may need a layout conversion through shared memory, with a remark.
 
     ```mlir
     func.func @example(%blocks: index) {

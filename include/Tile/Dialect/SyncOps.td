@@ -57,27 +57,46 @@ def Tile_AwaitGemmOp : Tile_ManualOp<"await_gemm", [Tile_Orders, Tile_Waits]> {
   }];
 }
 
-def Tile_CommitCopiesOp : Tile_UnstableOp<"commit_copies", [Tile_Orders]> {
+def Tile_CommitCopiesOp : Tile_CollectiveOp<"commit_copies", [Tile_Orders]> {
   let summary = "Closes a group of asynchronous copies";
   let description = [{
-    **Unstable.** PTX's `cp.async.commit_group`. Each thread's copies since its last
-    commit become one group, which may be empty.
+    PTX's `cp.async.commit_group`. The `async` copies since the last commit become one
+    group, which may be empty.
   }];
   let assemblyFormat = "attr-dict";
 }
 
-def Tile_AwaitCopiesOp : Tile_UnstableOp<"await_copies", [Tile_Orders, Tile_Waits]> {
+def Tile_AwaitCopiesOp : Tile_CollectiveOp<"await_copies", [Tile_Orders, Tile_Waits]> {
   let summary = "Waits for all but the latest groups of copies";
   let description = [{
-    **Unstable.** PTX's `cp.async.wait_group`. Each thread waits until at most
-    `pending` of its groups are in flight. Other threads need a barrier after the
-    wait. After that barrier the next slot of each of `rings` is full, and the one
-    that was released last is free.
+    PTX's `cp.async.wait_group`. It waits until at most `pending` groups are in flight.
+    Until then the author must not touch the elements that they write, nor write those
+    that they read. The simulator checks this. The compiler adds the barriers.
+
+    A launch with no such wait, or a manual one, finishes each copy at once, and so does
+    a chip without groups.
+
+    ```mlir
+    func.func @example(%X: memref<?x64xf32>, %n: index) {
+      %c0 = arith.constant 0 : index
+      tile.launch (%x) in (%n) threads(128) {
+        %s = tile.shared : !tile.shared<8x64xf32>
+        tile.copy %X[%x, %c0] to %s async : memref<?x64xf32> to !tile.shared<8x64xf32>
+        tile.commit_copies
+        tile.await_copies pending 0
+      }
+      return
+    }
+    ```
+
+    Only the compiler writes `fill`: the tiles and rings that the copies write. After a
+    barrier the next slot of each ring is full, and the one that was released last is free.
   }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$pending,
-                       Arg<Variadic<Tile_RingType>, "", [MemWrite]>:$rings);
+                       Arg<Variadic<AnyTypeOf<[Tile_RingType, Tile_SharedType]>>, "",
+                           [MemWrite]>:$filled);
   let assemblyFormat =
-      "`pending` $pending (`fill` $rings^ `:` qualified(type($rings)))? attr-dict";
+      "`pending` $pending (`fill` $filled^ `:` qualified(type($filled)))? attr-dict";
 }
 
 def Tile_BarrierOp : Tile_UnstableOp<"barrier", [Tile_Orders]> {

@@ -158,6 +158,10 @@ struct Chip {
   bool hasApproximateTanh;
   /// Whether an atomic sum of f32 in global memory takes subnormals for zero.
   bool flushesAtomicSums;
+  /// Whether one instruction adds a vector of floats to global memory.
+  bool hasVectorAtomics;
+  /// Whether `cvt` converts pairs to and from E4M3 and E5M2.
+  bool convertsFloat8;
   /// Whether a kernel can print and fail assertions with no library.
   bool hasSystemCalls;
   /// Whether the chip has programmatic dependent launch: a kernel can start

@@ -33,6 +33,7 @@ inline constexpr Topic kUpdates{"updates", true};
 inline constexpr Topic kSlices{"slices", true};
 inline constexpr Topic kGemm{"gemm", true};
 inline constexpr Topic kLayouts{"layouts", true};
+inline constexpr Topic kVectors{"vectors", true};
 inline constexpr Topic kTma{"tma", true};
 inline constexpr Topic kPrefetch{"prefetch", true};
 inline constexpr Topic kWarpSpecialization{"roles", true};

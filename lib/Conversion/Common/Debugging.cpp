@@ -27,8 +27,8 @@ void tile::emitDebugOp(Builder &b, Operation *op, ValueRange operands) {
     cf::AssertOp::create(b, operands.front(), assertion.getText());
     return;
   }
-  if (auto assumption = dyn_cast<AssumeOp>(op)) {
-    cf::AssertOp::create(b, operands.front(), assumption.getMessage());
+  if (isa<AssumeOp>(op)) {
+    cf::AssertOp::create(b, operands.front(), "an assumption must hold");
     return;
   }
   SmallVector<StringRef> pieces;

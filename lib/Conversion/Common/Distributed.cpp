@@ -29,7 +29,8 @@ static LogicalResult checkInput(gpu::GPUFuncOp function) {
   for (Operation *op : collect<Operation *>(function))
     if (op->hasTrait<InKernel>() &&
         (!op->hasTrait<Unstable>() || isa<WarpReduceOp>(op)) &&
-        !op->hasTrait<Manual>() && !isa<SliceOp, SyncGroupOp>(op) &&
+        !op->hasTrait<Manual>() &&
+        !isa<SliceOp, SyncGroupOp, CommitCopiesOp, AwaitCopiesOp>(op) &&
         !(isa<GemmOp>(op) && cast<GemmOp>(op).getInstruction()))
       return reportMissingPass(op, "convert-tile-to-gpu");
   if (!function.getKnownBlockSizeAttr())

@@ -5,6 +5,7 @@
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Conversion/Common/Storage.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -47,7 +48,25 @@ static std::pair<Value, SmallVector<Value>> locate(tile::Builder &b,
           {emitSharedIndex(b, shared, coordinates, run.least)}};
 }
 
-SmallVector<Value> tile::emitLoad(Builder &b, const Run &run, int64_t length) {
+Value tile::emitFits(Builder &b, const Run &run, int64_t length) {
+  return b.less(b.add(run.indices.back(), length - 1),
+                emitSize(b, run.array, run.indices.size() - 1));
+}
+
+static Value emitAddress(tile::Builder &b, const Run &run) {
+  tile::Builder::Placement tensor = b.locate(run.array);
+  Value offset = b.index(0);
+  for (auto [index, stride] : llvm::zip_equal(run.indices, tensor.strides))
+    offset = b.add(offset, b.mul(index, stride));
+  return b.add(tensor.address, b.mul(offset, bytesOf(run.array.getType(), 1)));
+}
+
+Value tile::emitIsAligned(Builder &b, const Run &run, int64_t length) {
+  return b.equal(
+      b.rem(emitAddress(b, run), bytesOf(run.array.getType(), length)), 0);
+}
+
+Value tile::emitLoad(Builder &b, const Run &run, int64_t length) {
   auto load = cast<LoadOp>(run.origin);
   TypedAttr pad = load.getPad().value_or(b.getZeroAttr(load.getType()));
   auto vectorType = VectorType::get(length, load.getType());
@@ -59,40 +78,44 @@ SmallVector<Value> tile::emitLoad(Builder &b, const Run &run, int64_t length) {
     return {loadRun(b, memory, indices, length)};
   };
   Value guard = emitGuard(b, run);
-  return emitElements(b, b.when(guard, read, b.constant(pad)).front());
+  return b.when(guard, read, b.constant(pad)).front();
 }
 
-void tile::emitStore(Builder &b, const Run &run, ValueRange elements) {
-  Value guard = emitGuard(b, run);
-  // A run that is aligned only by assumption could cross the tensor's end.
-  Value array = run.array;
-  int64_t length = std::ssize(elements);
-  if (length > 1 && isa<MemRefType>(array.getType()) &&
-      RunShape::of(run.origin, Trust::Checked).length < length) {
-    Value last = b.add(run.indices.back(), length - 1);
-    Value fits = b.less(last, emitSize(b, array, run.indices.size() - 1));
-    guard = b.select(guard, fits, b.boolean(false));
-  }
-  b.when(guard, [&] {
-    auto [memory, indices] = locate(b, run);
-    if (elements.size() == 1) {
-      memref::StoreOp::create(b, elements.front(), memory, indices);
-      return;
-    }
+static void emitStore(tile::Builder &b, const Run &run, ValueRange elements) {
+  auto [memory, indices] = locate(b, run);
+  if (elements.size() == 1)
+    memref::StoreOp::create(b, elements.front(), memory, indices);
+  else
     vector::StoreOp::create(
         b, emitVector(b, elements), memory, indices, /*nontemporal=*/false,
         llvm::Align(bytesOf(memory.getType(), std::ssize(elements))));
-  });
 }
 
-Value tile::emitAtomic(Builder &b, const Run &run, Value operand) {
+/// `memref` has no atomic on vectors.
+static void emitVectorSum(tile::Builder &b, const Run &run, ValueRange terms) {
+  auto global = LLVM::LLVMPointerType::get(b.getContext(), /*addressSpace=*/1);
+  Value pointer = LLVM::IntToPtrOp::create(
+      b, global, b.castIndex(emitAddress(b, run), b.getI64Type()));
+  LLVM::AtomicRMWOp::create(b, LLVM::AtomicBinOp::fadd, pointer,
+                            emitVector(b, terms),
+                            LLVM::AtomicOrdering::monotonic);
+}
+
+Value tile::emitWrite(Builder &b, const Run &run, ValueRange elements) {
+  Value guard = emitGuard(b, run);
+  auto atomic = dyn_cast<AtomicOp>(run.origin);
+  if (!atomic || elements.size() > 1) {
+    b.when(guard,
+           [&] { (atomic ? emitVectorSum : emitStore)(b, run, elements); });
+    return {};
+  }
+  Value operand = elements.front();
   auto update = [&]() -> SmallVector<Value> {
     auto [memory, indices] = locate(b, run);
     arith::AtomicRMWKind kind =
-        getKind(cast<AtomicOp>(run.origin).getCombiner(), operand.getType());
+        getKind(atomic.getCombiner(), operand.getType());
     return {memref::AtomicRMWOp::create(b, kind, operand, memory, indices)};
   };
-  Value guard = emitGuard(b, run);
   return b.when(guard, update, b.zero(operand.getType())).front();
 }
 

@@ -27,10 +27,16 @@ struct Run {
 /// Whether the thread takes part and the run is in range.
 Value emitGuard(Builder &b, const Run &run);
 
-SmallVector<Value> emitLoad(Builder &b, const Run &run, int64_t length);
-void emitStore(Builder &b, const Run &run, ValueRange elements);
-/// Gives the old element.
-Value emitAtomic(Builder &b, const Run &run, Value operand);
+/// Whether `length` elements from the run's first on lie in one row.
+Value emitFits(Builder &b, const Run &run, int64_t length);
+/// Whether a run of a tensor starts at a multiple of its size.
+Value emitIsAligned(Builder &b, const Run &run, int64_t length);
+
+/// Gives a vector, or for a length of 1 a scalar.
+Value emitLoad(Builder &b, const Run &run, int64_t length);
+/// Stores the elements, or combines them atomically. One atomic gives the old
+/// element.
+Value emitWrite(Builder &b, const Run &run, ValueRange elements);
 void emitAsyncCopy(Builder &b, const Run &from, const Run &to, int64_t length);
 
 } // namespace mlir::tile

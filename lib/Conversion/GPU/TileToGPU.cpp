@@ -73,13 +73,10 @@ static void lowerUniform(Operation *op) {
   if (isa<FragmentType>(getArrayType(op))) {
     result = emitRegisterAccess(b, run, stored);
   } else if (stored.empty()) {
-    result = emitLoad(b, run, 1).front();
+    result = emitLoad(b, run, 1);
   } else {
     run.isActive = isFirst();
-    if (isa<AtomicOp>(op))
-      emitAtomic(b, run, stored.front());
-    else
-      emitStore(b, run, stored);
+    emitWrite(b, run, stored);
   }
   if (result)
     op->replaceAllUsesWith(ValueRange(result));

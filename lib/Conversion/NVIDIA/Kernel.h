@@ -93,6 +93,7 @@ Value readOperandWord(Builder &b, Value fragment, int kDim, int64_t position,
                       int64_t k);
 
 void lowerBitFields(gpu::GPUFuncOp function);
+void lowerFloat8Pairs(gpu::GPUFuncOp function);
 void lowerSmallIntegers(gpu::GPUFuncOp function);
 void lowerVotes(gpu::GPUFuncOp function);
 void lowerTensorMaps(Kernel &kernel);

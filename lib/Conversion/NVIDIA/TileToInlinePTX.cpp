@@ -144,6 +144,31 @@ static void replace(MmaSyncOp op) {
   op.erase();
 }
 
+/// LLVM would expand it to a loop of compare-and-swap.
+static void replaceVectorSum(LLVM::AtomicRMWOp sum) {
+  ImplicitLocOpBuilder b(sum.getLoc(), sum);
+  auto type = cast<VectorType>(sum.getType());
+  int64_t words = bytesOf(type, type.getNumElements()) / 4;
+  bool isPacked = !type.getElementType().isF32();
+  Type word = isPacked ? Type(b.getI32Type()) : b.getF32Type();
+  Value all =
+      LLVM::BitcastOp::create(b, VectorType::get(words, word), sum.getVal());
+  SmallVector<Value> operands = {sum.getPtr()};
+  std::string constraints = "l";
+  for (int64_t number : llvm::seq(words)) {
+    operands.push_back(LLVM::ExtractElementOp::create(
+        b, all, LLVM::ConstantOp::create(b, b.getI64Type(), number)));
+    constraints += "," + getConstraint(word).str();
+  }
+  std::string text = llvm::formatv(
+      "red.relaxed.gpu.global.add{0}{1}.{2}{3} [$0], {4};",
+      isPacked ? ".noftz" : "", words > 1 ? ".v" + llvm::itostr(words) : "",
+      getPtxName(type.getElementType()), isPacked ? "x2" : "",
+      words > 1 ? listOperands(1, words) : "$1");
+  emitPtx(sum, /*result=*/nullptr, operands, text, constraints + ",~{memory}");
+  sum.erase();
+}
+
 static StringRef getMnemonic(Approximation function) {
   switch (function) {
   case Approximation::Exp2:
@@ -192,6 +217,9 @@ struct TileToInlinePTXPass
     for (ApproximateOp op : collect<ApproximateOp>(getOperation()))
       replaceByPtx(op, op->getOperands(),
                    getMnemonic(op.getFunction()).str() + " $0, $1;", "=f,f");
+    for (LLVM::AtomicRMWOp sum : collect<LLVM::AtomicRMWOp>(getOperation()))
+      if (isa<VectorType>(sum.getType()) && sum.use_empty())
+        replaceVectorSum(sum);
     SmallVector<WgmmaOp> run;
     for (WgmmaOp op : collect<WgmmaOp>(getOperation())) {
       run.push_back(op);

@@ -170,6 +170,7 @@ static void lowerRoles(Kernel &kernel, RolesOp roles) {
 
 static LogicalResult convert(gpu::GPUFuncOp function) {
   lowerBitFields(function);
+  lowerFloat8Pairs(function);
   lowerSmallIntegers(function);
   lowerVotes(function);
   if (llvm::none_of(collect<Operation *>(function),

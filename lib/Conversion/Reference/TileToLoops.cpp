@@ -2,6 +2,7 @@
 
 #include "Serializer.h"
 #include "Tile/Conversion/Passes.h"
+#include "Tile/Transforms/Utils/Copies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -38,6 +39,7 @@ struct TileToLoopsPass : tile::impl::TileToLoopsPassBase<TileToLoopsPass> {
           return op->emitOpError("has no serial meaning");
       }
       replaceCumsums(launch);
+      finishCopiesAtOnce(launch);
       Serializer(launch, observe).run();
       return success();
     };

@@ -74,6 +74,26 @@ static void replaceSum(LLVM::AtomicRMWOp atomic, SimulatorCalls &calls) {
   b.replaceOpWithNewOp<LLVM::BitcastOp>(atomic, atomic.getType(), old);
 }
 
+/// An atomic on a vector, whose result is not used, is one on each element.
+static SmallVector<LLVM::AtomicRMWOp>
+splitIntoElements(LLVM::AtomicRMWOp atomic) {
+  auto type = dyn_cast<VectorType>(atomic.getType());
+  if (!type || !atomic.use_empty())
+    return {atomic};
+  ImplicitLocOpBuilder b(atomic.getLoc(), atomic);
+  SmallVector<LLVM::AtomicRMWOp> elements;
+  for (int64_t number : llvm::seq(type.getNumElements())) {
+    Value at = LLVM::ConstantOp::create(b, b.getI64Type(), number);
+    Value term = LLVM::ExtractElementOp::create(b, atomic.getVal(), at);
+    Value address = LLVM::GEPOp::create(b, atomic.getPtr().getType(),
+                                        term.getType(), atomic.getPtr(), at);
+    elements.push_back(LLVM::AtomicRMWOp::create(b, atomic.getBinOp(), address,
+                                                 term, atomic.getOrdering()));
+  }
+  atomic.erase();
+  return elements;
+}
+
 template <typename Op>
 static void instrument(Op op, OpOperand &pointer, Value data, sim::Mode mode,
                        const DenseSet<Operation *> &accumulators,
@@ -86,6 +106,9 @@ static void instrument(Op op, OpOperand &pointer, Value data, sim::Mode mode,
     return;
   }
   auto bytes = static_cast<int64_t>(DataLayout().getTypeSize(data.getType()));
+  auto generic = LLVM::LLVMPointerType::get(op.getContext());
+  if (OpBuilder b(op); !isShared(address) && address.getType() != generic)
+    address = LLVM::AddrSpaceCastOp::create(b, op.getLoc(), generic, address);
   // The hardware demands natural alignment, and the host need not assume any.
   pointer.set(calls.emit(
       op, isShared(address) ? "accessShared" : "accessGlobal",
@@ -93,7 +116,7 @@ static void instrument(Op op, OpOperand &pointer, Value data, sim::Mode mode,
        mode == sim::Mode::Read ? countTensorBytes(op, address, bytes) : bytes,
        static_cast<int64_t>(op.getAlignment().value_or(bytes)),
        static_cast<int64_t>(mode)},
-      LLVM::LLVMPointerType::get(op.getContext())));
+      generic));
   if (mode != sim::Mode::Update)
     op.setAlignment(1);
 }
@@ -118,8 +141,9 @@ void tile::instrumentAccesses(LLVM::LLVMFuncOp kernel, SimulatorCalls &calls) {
     instrument(atomic, atomic.getPtrMutable(), atomic.getVal(),
                sim::Mode::Update, accumulators, calls);
     atomic.removeSyncscopeAttr();
-    if (isGlobal && atomic.getBinOp() == LLVM::AtomicBinOp::fadd &&
-        atomic.getType().isF32())
-      replaceSum(atomic, calls);
+    for (LLVM::AtomicRMWOp each : splitIntoElements(atomic))
+      if (isGlobal && each.getBinOp() == LLVM::AtomicBinOp::fadd &&
+          each.getType().isF32())
+        replaceSum(each, calls);
   }
 }

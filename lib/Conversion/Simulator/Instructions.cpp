@@ -24,8 +24,8 @@ public:
               MBarrierInitOp, MBarrierArriveOp, MBarrierArriveExpectTxOp,
               CpAsyncBulkTensorGlobalToSharedClusterOp,
               CpAsyncBulkTensorSharedCTAToGlobalOp, CpAsyncBulkTensorReduceOp,
-              MapaOp, NamedBarrierOp>(
-            [&](auto known) { return replace(known); })
+              MapaOp, NamedBarrierOp, ConvertF32x2ToF8x2Op,
+              ConvertF8x2ToF16x2Op>([&](auto known) { return replace(known); })
         .Case([&](ThreadIdXOp) { return call(op, "threadId"); })
         .Case([&](BlockIdXOp) { return call(op, "blockId", {0}); })
         .Case([&](BlockIdYOp) { return call(op, "blockId", {1}); })
@@ -143,6 +143,26 @@ private:
   bool replace(ApproximateOp op) {
     return callForBits(op, stringifyApproximation(op.getFunction()),
                        {getBits(op, op.getOperand())});
+  }
+
+  bool replace(NVVM::ConvertF32x2ToF8x2Op op) {
+    OpBuilder b(op);
+    Value bytes = calls.emit(op, "narrowPair",
+                             {getBits(op, op.getA()), getBits(op, op.getB()),
+                              isa<Float8E5M2Type>(op.getDstTy())},
+                             b.getI16Type());
+    op.getDst().replaceAllUsesWith(
+        LLVM::BitcastOp::create(b, op.getLoc(), op.getType(), bytes));
+    return !op.getRelu() && !isa<Float8E8M0FNUType>(op.getDstTy());
+  }
+
+  bool replace(NVVM::ConvertF8x2ToF16x2Op op) {
+    OpBuilder b(op);
+    Value bytes =
+        LLVM::BitcastOp::create(b, op.getLoc(), b.getI16Type(), op.getSrc());
+    return !op.getRelu() &&
+           callForBits(op, "widenPair",
+                       {bytes, isa<Float8E5M2Type>(op.getSrcType())});
   }
 
   bool replace(NamedBarrierOp op) {

@@ -102,7 +102,7 @@ private:
                         (buffers == 1 ? " buffer" : " buffers") +
                         " of its own");
       known = staging;
-      store.erase();
+      replaceByTmaStore(store, pieces);
       return true;
     }
     pieces.erase();

@@ -2,10 +2,12 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Names.h"
+#include "Tile/Analysis/Ownership.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Assert.h"
 #include "Tile/Support/Debug.h"
 #include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/Copies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -23,6 +25,21 @@ using namespace mlir::tile;
 TILE_STATISTIC(numBarriers, "Barriers of a block or a role");
 TILE_STATISTIC(numWarpBarriers, "Barriers of a warp");
 TILE_STATISTIC(numFences, "Proxy fences");
+
+/// Which thread of `statement` makes `access`, if that follows from the
+/// element.
+static std::optional<Ownership> findOwnership(Operation *statement,
+                                              const Access &access) {
+  Value root = access.memory.root;
+  if (!root || access.memory.isFragment() || isAsyncCopy(statement))
+    return std::nullopt;
+  if (auto loop = dyn_cast<ParallelOp>(statement))
+    return Ownership::of(loop, root);
+  auto copy = dyn_cast<CopyOp>(statement);
+  return copy && !isManual(copy)
+             ? Ownership::of(copy, chooseLoopLayout(copy), root)
+             : std::nullopt;
+}
 
 namespace {
 /// An earlier access, and the synchronization that it still lacks.
@@ -46,6 +63,7 @@ struct Hazard {
 
   Access access;
   Kind kind;
+  std::optional<Ownership> ownership = std::nullopt;
 };
 
 /// The hazards on any path to a point of the program.
@@ -59,10 +77,11 @@ public:
     return hazards.size() != before;
   }
 
-  void record(const Access &access) {
+  void record(const Access &access,
+              const std::optional<Ownership> &ownership = std::nullopt) {
     if (access.memory.isFragment())
       return;
-    add({access, Hazard::Barrier});
+    add({access, Hazard::Barrier, ownership});
     if (access.proxy == Proxy::Generic)
       add({access, Hazard::Fence});
   }
@@ -118,7 +137,9 @@ public:
              llvm::none_of(accesses, [&](const Access &access) {
                return conflicts(hazard.access, access) &&
                       (hazard.kind == Hazard::Barrier ||
-                       access.proxy == Proxy::Async);
+                       access.proxy == Proxy::Async) &&
+                      (!hazard.ownership ||
+                       hazard.ownership != findOwnership(op, access));
              });
     });
     if (conflicting.empty())
@@ -185,7 +206,7 @@ public:
     OpBuilder b(await->getBlock(), ++await->getIterator());
     if (llvm::any_of(getAccesses(await->getParentOp()), [&](const Access &use) {
           return use.proxy == Proxy::Async &&
-                 llvm::is_contained(await.getRings(), use.memory.root);
+                 llvm::is_contained(await.getFilled(), use.memory.root);
         })) {
       pass(ProxyFenceOp::create(b, await.getLoc()));
       ++numFences;
@@ -289,7 +310,8 @@ void Synchronizer::visitBranches(Operation *op, State &state) {
 void Synchronizer::visit(Operation *op, State &state) {
   auto record = [&] {
     for (const Access &access : getAccesses(op))
-      state.record(access);
+      if (!access.isWrite || !isAsyncCopy(op))
+        state.record(access, findOwnership(op, access));
   };
   TypeSwitch<Operation *>(op)
       .Case<BarrierOp, ProxyFenceOp>([&](auto sync) { state.pass(sync); })
@@ -299,7 +321,8 @@ void Synchronizer::visit(Operation *op, State &state) {
       })
       .Case([&](AwaitCopiesOp await) {
         record();
-        state.syncAfterCopies(await);
+        if (llvm::any_of(await->getOperandTypes(), llvm::IsaPred<RingType>))
+          state.syncAfterCopies(await);
       })
       .Case([&](WaitOpInterface wait) {
         if (wait.getCompletion() == Completion::MatrixGroup)

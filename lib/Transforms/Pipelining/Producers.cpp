@@ -3,9 +3,9 @@
 #include "Producers.h"
 
 #include "Tile/Analysis/Accesses.h"
-#include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Names.h"
+#include "Tile/Analysis/Runs.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -152,10 +152,6 @@ void ProducerWork::clone(OpBuilder &b, Region &region,
 }
 
 std::string tile::findLoopObstacle(Operation *load) {
-  if (auto copy = dyn_cast<CopyOp>(load);
-      copy && !isa<SharedType>(copy.getDest().getType()))
-    return "it fills " + nameOf(copy.getDest()) +
-           ", and only shared tiles are prefetched";
   auto loop = dyn_cast<ParallelOp>(load);
   if (!loop)
     return describeOp(load) + " is not a parallel loop";
@@ -167,25 +163,12 @@ std::string tile::findAsyncLoadObstacle(Operation *load) {
     return {};
   if (std::string obstacle = findLoopObstacle(load); !obstacle.empty())
     return obstacle;
-  StoreOp only;
-  for (Operation &op : *cast<ParallelOp>(load).getBody()) {
-    if (isa<LoadOp>(op) || isInert(&op))
-      continue;
-    auto store = dyn_cast<StoreOp>(op);
-    if (!store)
-      return "it holds " + describeOp(&op) +
-             ", and an asynchronous copy only loads and stores";
-    if (only)
-      return "it has a second store, to " + nameOf(store.getArray()) +
-             "; give each store a loop of its own";
-    only = store;
-  }
-  if (!only)
-    return "it stores nothing";
-  if (std::string obstacle = DirectCopy::findObstacle(only); !obstacle.empty())
+  auto loop = cast<ParallelOp>(load);
+  if (std::string obstacle = DirectCopy::findObstacle(loop); !obstacle.empty())
     return obstacle;
-  if (!overwrites(load, only.getArray()))
-    return "it is not known to overwrite all of " + nameOf(only.getArray());
+  Value tile = (*loop.getOps<StoreOp>().begin()).getArray();
+  if (!overwrites(load, tile))
+    return "it is not known to overwrite all of " + nameOf(tile);
   return {};
 }
 

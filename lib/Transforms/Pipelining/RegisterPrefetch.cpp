@@ -22,9 +22,9 @@ std::string tile::findLoaderObstacle(Operation *op) {
         return "it also reads " + nameOf(load.getArray()) +
                ", which is not a tensor";
     } else if (auto store = dyn_cast<StoreOp>(inner)) {
-      if (!isa<SharedType>(getArrayType(store)))
+      if (isa<MemRefType>(getArrayType(store)))
         return "it also stores to " + nameOf(store.getArray()) +
-               ", which is not a shared tile";
+               ", which is not a tile";
     } else if (!isInert(&inner)) {
       return "it holds " + describeOp(&inner) +
              ", and only plain loads are prefetched";

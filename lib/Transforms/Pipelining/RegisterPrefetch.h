@@ -7,7 +7,7 @@
 
 namespace mlir::tile {
 
-/// Why `op` is not a parallel loop that only fills shared tiles from tensors,
+/// Why `op` is not a parallel loop that only fills tiles from tensors,
 /// or nothing.
 std::string findLoaderObstacle(Operation *op);
 

@@ -39,6 +39,8 @@ static std::string findManualObstacle(Value tile, PipelinedOp loop) {
   for (Operation *user : getTileUsers(tile)) {
     if (isManual(user))
       return nameOf(tile) + " is used by the manual " + describeOp(user);
+    if (isa<AwaitCopiesOp>(user))
+      return nameOf(tile) + " is also filled by an 'async' copy";
     if (findRole(user->getParentRegion()) != findRole(loop->getParentRegion()))
       return "another role uses " + nameOf(tile);
   }
@@ -96,6 +98,13 @@ static std::string findObstacleToRegisters(Operation *load, PipelinedOp loop,
   return ProducerWork(loop).add(load);
 }
 
+static bool writesSharedTile(Operation *op) {
+  return llvm::any_of(getAccesses(op), [](const Access &access) {
+    return access.isWrite && access.memory.root &&
+           isa<SharedType>(access.memory.root.getType());
+  });
+}
+
 /// On a chip that can prefetch into registers, why the loop must do so, or
 /// nothing. Every barrier on such a chip waits for the asynchronous copies, so
 /// a ring helps only if the iteration needs no barrier but the ring's.
@@ -107,7 +116,7 @@ static std::string findReasonForRegisters(PipelinedOp loop,
   auto launch = loop->getParentOfType<LaunchOp>();
   int64_t bytes = planSharedMemory(launch, /*reuse=*/false).getTotalBytes();
   DenseSet<Value> tiles;
-  for (Operation *load : loads) {
+  for (Operation *load : llvm::make_filter_range(loads, writesSharedTile)) {
     if (std::string obstacle = findObstacleToRing(load, loop);
         !obstacle.empty())
       return "the load at " + describePlace(load->getLoc()) +
@@ -131,16 +140,11 @@ static std::string findReasonForRegisters(PipelinedOp loop,
 static bool loadsTile(Operation *op) {
   if (auto copy = dyn_cast<CopyOp>(op))
     return copy.getSource() == copy.getTensor();
-  SmallVector<Access> accesses =
-      isa<ParallelOp, TmaLoadOp>(op) ? getAccesses(op) : SmallVector<Access>();
-  return llvm::any_of(accesses,
-                      [](const Access &access) {
-                        return !access.isWrite && access.memory.isTensor();
-                      }) &&
-         llvm::any_of(accesses, [](const Access &access) {
-           return access.isWrite && access.memory.root &&
-                  isa<SharedType>(access.memory.root.getType());
-         });
+  auto readsTensor = [](const Access &access) {
+    return !access.isWrite && access.memory.isTensor();
+  };
+  return isa<ParallelOp, TmaLoadOp>(op) &&
+         llvm::any_of(getAccesses(op), readsTensor) && writesSharedTile(op);
 }
 
 using LoadsByLoop = llvm::MapVector<PipelinedOp, SmallVector<Operation *>>;
@@ -150,62 +154,83 @@ static LoadsByLoop collectLoads(LaunchOp launch) {
   LoadsByLoop loads;
   for (Operation *op : collect<Operation *>(launch)) {
     auto loop = op->getParentOfType<PipelinedOp>();
-    if (!loop || loop.getStages() == 0 || !loadsTile(op) || isManual(op))
+    if (!loop || loop.getStages() == 0 || !loadsTile(op) || isManual(op) ||
+        isAsyncCopy(op))
       continue;
     // With one slot, threads would wait for their copies at once.
     if (!isa<TmaLoadOp>(op) && loop.getStages() == 1)
       continue;
     auto copy = dyn_cast<CopyOp>(op);
-    loads[loop].push_back(copy && isa<SharedType>(copy.getDest().getType())
-                              ? expandWithLayout(copy)
-                              : op);
+    loads[loop].push_back(copy ? expandWithLayout(copy) : op);
   }
   return loads;
 }
 
-static LogicalResult schedule(LaunchOp launch) {
-  const Chip &chip = getChip(launch);
-  for (const auto &[key, loads] : collectLoads(launch)) {
-    PipelinedOp loop = key;
-    std::string reasonForRegisters =
-        chip.prefetchesIntoRegisters ? findReasonForRegisters(loop, loads) : "";
-    bool usesRings = reasonForRegisters.empty();
-    // Such a chip allows only a distance of 1: registers hold one iteration,
-    // and a wait finishes all asynchronous copies.
-    int64_t distance = chip.prefetchesIntoRegisters ? 1 : loop.getStages() - 1;
-    int64_t spareRegisters = chip.getRegisterBudget(launch.getThreads(), 1) -
-                             estimateRegisters(launch);
-    for (Operation *load : loads) {
-      std::string obstacle =
-          usesRings ? findObstacleToRing(load, loop)
-                    : findObstacleToRegisters(load, loop, spareRegisters);
-      if (!obstacle.empty()) {
-        remarkMissed(load->getLoc(), topic::kPrefetch,
-                     "load is not prefetched, because " + obstacle);
-        ++numInPlace;
-        continue;
-      }
-      TILE_LOG(load->getLoc())
-          << "prefetch distance " << distance
-          << (usesRings ? ", through a ring" : ", through registers");
-      ++(usesRings ? numPrefetched : numInRegisters);
-      if (!usesRings) {
-        remarkApplied(load->getLoc(), topic::kPrefetch,
-                      "one iteration ahead, in registers, because " +
-                          reasonForRegisters);
-        spareRegisters -= countPrefetchRegisters(cast<ParallelOp>(load));
-        load = splitOffLoads(cast<ParallelOp>(load));
-      }
-      load->setAttr(kPrefetchAttr, OpBuilder(load).getI64IntegerAttr(distance));
+/// Where asynchronous copies do most of the work, loads take at most so many
+/// registers, which leaves room for what the estimate misses.
+static constexpr int64_t kMaxRegistersBesideRings = 32;
+
+static void schedule(PipelinedOp loop, ArrayRef<Operation *> loads) {
+  const Chip &chip = getChip(loop);
+  auto launch = loop->getParentOfType<LaunchOp>();
+  std::string reasonForRegisters =
+      chip.prefetchesIntoRegisters ? findReasonForRegisters(loop, loads) : "";
+  int64_t spareRegisters = chip.getRegisterBudget(launch.getThreads(), 1) -
+                           estimateRegisters(launch);
+  if (!chip.prefetchesIntoRegisters)
+    spareRegisters = std::min(spareRegisters / 2, kMaxRegistersBesideRings);
+  auto prefetch = [](Operation *load, int64_t distance, StringRef way) {
+    TILE_LOG(load->getLoc())
+        << "prefetch distance " << distance << ", through " << way;
+    load->setAttr(kPrefetchAttr, OpBuilder(load).getI64IntegerAttr(distance));
+  };
+  for (Operation *load : loads) {
+    std::string reason = reasonForRegisters.empty()
+                             ? findObstacleToRing(load, loop)
+                             : reasonForRegisters;
+    if (reason.empty()) {
+      // On a chip that prefetches into registers, a wait finishes all
+      // asynchronous copies.
+      prefetch(load, chip.prefetchesIntoRegisters ? 1 : loop.getStages() - 1,
+               "a ring");
+      ++numPrefetched;
+      continue;
     }
+    std::string obstacle = findObstacleToRegisters(load, loop, spareRegisters);
+    bool suitsRing = !chip.prefetchesIntoRegisters && writesSharedTile(load);
+    if (obstacle.empty()) {
+      if (suitsRing)
+        remarkMissed(load->getLoc(), topic::kPrefetch,
+                     "load is not prefetched into shared memory, only one "
+                     "iteration ahead into registers, because " +
+                         reason);
+      else
+        remarkApplied(load->getLoc(), topic::kPrefetch,
+                      "one iteration ahead, in registers, because " + reason);
+      spareRegisters -= countPrefetchRegisters(cast<ParallelOp>(load));
+      prefetch(splitOffLoads(cast<ParallelOp>(load)), 1, "registers");
+      ++numInRegisters;
+      continue;
+    }
+
+    remarkMissed(load->getLoc(), topic::kPrefetch,
+                 "load is not prefetched, because " +
+                     (suitsRing ? reason : obstacle));
+    ++numInPlace;
   }
+}
+
+static LogicalResult scheduleLoops(LaunchOp launch) {
+  for (const auto &[loop, loads] : collectLoads(launch))
+    schedule(loop, loads);
   return success();
 }
 
 namespace {
 struct SchedulePass : tile::impl::SchedulePassBase<SchedulePass> {
   void runOnOperation() override {
-    if (failed(forEachLaunch(getOperation(), Progress::Specialized, schedule)))
+    if (failed(forEachLaunch(getOperation(), Progress::Specialized,
+                             scheduleLoops)))
       signalPassFailure();
   }
 };

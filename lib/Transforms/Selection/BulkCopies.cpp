@@ -10,6 +10,8 @@
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Support/Assert.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -70,10 +72,6 @@ std::string tile::findTmaObstacle(CopyOp copy, SharedType tile) {
     return llvm::formatv(
         "its first column in {0} is not known to be a multiple of {1}", name,
         unit);
-  if (copy.getDest() == copy.getTensor() &&
-      !llvm::all_of(copy.getOrigin(),
-                    [&](Value index) { return integers.isNonNegative(index); }))
-    return "it may store at a negative index of " + name;
 
   Coordinates box = getTmaBox(tile, tma);
   int64_t boxElements = llvm::product_of(box);
@@ -123,23 +121,42 @@ Value tile::getTensorMap(CopyOp copy, SharedType tile) {
                          tile.getLayout().getValue().getSwizzleBytes()));
 }
 
+void tile::replaceByTmaStore(CopyOp copy, Operation *store) {
+  tile::Builder b(store);
+  IntegerAnalysis integers(copy, Trust::NoOverflow);
+  auto unknown =
+      llvm::filter_to_vector(ValueRange(copy.getOrigin()), [&](Value index) {
+        return !integers.isNonNegative(index);
+      });
+  if (unknown.empty())
+    return copy.erase();
+  Value signs = b.index(0);
+  for (Value index : unknown)
+    signs = b.bitOr(index, signs);
+  Value isNegative = b.compare(arith::CmpIPredicate::slt, signs, 0);
+  auto branch = scf::IfOp::create(b, isNegative, /*withElseRegion=*/true);
+  copy->moveBefore(branch.thenYield());
+  copy.setDisableTma(true);
+  store->moveBefore(branch.elseYield());
+}
+
 void tile::convertToTma(CopyOp copy) {
   TILE_ASSERT(
       findTmaObstacle(copy, cast<SharedType>(copy.getTile().getType())).empty(),
       "TMA cannot do this copy");
   tile::Builder b(copy);
   Value map = getTensorMap(copy, cast<SharedType>(copy.getTile().getType()));
-  if (copy.getSource() == copy.getTensor())
-    TmaLoadOp::create(b, map, copy.getOrigin(), copy.getTile(),
-                      copy.getTensorDims(), /*signal=*/Value(),
-                      copy.getBarriers(), copy.getBarrierIndex(),
-                      /*multicast=*/false,
-                      copy.getMulticast().empty()
-                          ? nullptr
-                          : b.getDenseI64ArrayAttr(copy.getMulticast()));
-  else
-    TmaStoreOp::create(b, copy.getTile(), map, copy.getOrigin(),
-                       copy.getTensorDims());
+  if (copy.getDest() == copy.getTensor())
+    return replaceByTmaStore(copy, TmaStoreOp::create(b, copy.getTile(), map,
+                                                      copy.getOrigin(),
+                                                      copy.getTensorDims()));
+  TmaLoadOp::create(b, map, copy.getOrigin(), copy.getTile(),
+                    copy.getTensorDims(), /*signal=*/Value(),
+                    copy.getBarriers(), copy.getBarrierIndex(),
+                    /*multicast=*/false,
+                    copy.getMulticast().empty()
+                        ? nullptr
+                        : b.getDenseI64ArrayAttr(copy.getMulticast()));
   copy.erase();
 }
 

@@ -2,15 +2,17 @@
 
 #include "FragmentLayouts.h"
 
+#include "LayoutCosts.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Names.h"
 #include "Tile/Support/Assert.h"
 #include "Tile/Support/Debug.h"
 #include "Tile/Support/Remarks.h"
+#include "Tile/Transforms/Utils/Allocations.h"
 #include "Tile/Transforms/Utils/Copies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
-
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include <map>
 
 using namespace mlir;
@@ -107,6 +109,53 @@ static void spreadFrom(ParallelOp loop) {
         assign(fragment, *pushed);
 }
 
+static FragmentLayout getReplicatedLayout(Operation *owner,
+                                          ArrayRef<int64_t> shape) {
+  FragmentLayout layout;
+  for (int dim : llvm::reverse(llvm::seq<int>(shape.size())))
+    layout = layout.repeat(dim, shape[dim]);
+  return layout.replicate(countThreads(owner));
+}
+
+/// A fragment that is mostly replicas may take this many registers.
+static constexpr int64_t kMaxReplicatedRegisters = 32;
+
+/// The layout that a fragment needs for an access that reaches only part of it,
+/// such as one row, unless it would fill the registers with replicas.
+static std::optional<FragmentLayout> pushPart(Operation *access) {
+  ShapedType type = getArrayType(access);
+  auto loop = access->getParentOfType<ParallelOp>();
+  std::optional<FragmentLayout> layout;
+  if (!loop && llvm::all_of(getIndices(access), [](Value index) {
+        return getConstantIntValue(index).has_value();
+      }))
+    layout = getReplicatedLayout(access, type.getShape());
+  else if (loop && loop.getLayout())
+    if (std::optional<IndexMap> map = IndexMap::of(access);
+        map && (isa<LoadOp>(access) || map->usesEveryDigit()))
+      layout = map->pushToArray(loop.getLayoutAttr().getValue());
+  int64_t share =
+      llvm::divideCeilSigned(type.getNumElements(), countThreads(access));
+  return layout && !isa<AtomicOp>(access) &&
+                 layout->getRegisterCount() <=
+                     std::clamp(2 * share, kMaxReplicatedRegisters,
+                                kMaxPushedRegisters)
+             ? layout
+             : std::nullopt;
+}
+
+static void spreadThroughParts(LaunchOp launch) {
+  auto uses = getFragmentUses(launch);
+  for (bool hasChanged = true; std::exchange(hasChanged, false);)
+    for (const auto &[fragment, accesses] : uses)
+      for (Operation *access : accesses)
+        if (!getLayout(fragment))
+          if (std::optional<FragmentLayout> layout = pushPart(access)) {
+            assign(fragment, *layout);
+            hasChanged = true;
+          }
+}
+
 static void layOutAccumulators(LaunchOp launch) {
   // No accumulator may take its layout from another.
   SetVector<Value> accumulators;
@@ -143,35 +192,157 @@ static ArrayRef<int64_t> getShape(Operation *loopOrFragment) {
   return cast<FragmentOp>(loopOrFragment).getType().getShape();
 }
 
-static void layOutForCoalescing(LaunchOp launch) {
-  SmallVector<Operation *> open;
-  llvm::append_range(open, collect<ParallelOp>(launch));
-  llvm::append_range(open, collect<FragmentOp>(launch));
-  auto getSize = [](Operation *op) {
-    return std::pair(llvm::product_of(getShape(op)), getShape(op).size());
-  };
-  std::multimap<std::pair<int64_t, size_t>, Operation *, std::greater<>> bySize;
-  for (Operation *op : open)
-    bySize.emplace(getSize(op), op);
-
-  SmallVector<CopyOp> copies = collect<CopyOp>(launch);
-  for (Operation *op : llvm::make_second_range(bySize)) {
-    // The layout will spread to fragments, whose copies should be wide too.
-    SmallVector<Operation *> accesses = {op};
-    for (CopyOp copy : copies)
-      if (llvm::any_of(copy->getOperandTypes(), llvm::IsaPred<FragmentType>) &&
-          copy.getTile().getType().getShape() == getShape(op))
-        accesses.push_back(copy);
-    auto loop = dyn_cast<ParallelOp>(op);
-    if (!loop)
-      llvm::append_range(accesses, op->getUsers());
-    FragmentLayout layout = getCoalescedLayout(op, getShape(op), accesses);
-    if (loop)
-      assign(loop, layout);
-    else
-      assign(op->getResult(0), layout);
-  }
+static bool isOpen(Operation *loopOrFragment) {
+  auto loop = dyn_cast<ParallelOp>(loopOrFragment);
+  return loop ? !loop.getLayout() : !getLayout(loopOrFragment->getResult(0));
 }
+
+static FragmentLayout getCoalescedLayout(Operation *op,
+                                         ArrayRef<CopyOp> copies) {
+  // The layout will spread to fragments, whose copies should be wide too.
+  SmallVector<Operation *> accesses = {op};
+  for (CopyOp copy : copies)
+    if (llvm::any_of(copy->getOperandTypes(), llvm::IsaPred<FragmentType>) &&
+        copy.getTile().getType().getShape() == getShape(op))
+      accesses.push_back(copy);
+  llvm::append_range(accesses, op->getUsers());
+  return getCoalescedLayout(op, getShape(op), accesses);
+}
+
+/// Besides `coalesced`: with a short dimension in each thread's registers, with
+/// replicas in the place of idle threads, and with all of it in every thread.
+static std::vector<FragmentLayout>
+listAlternatives(Operation *owner, ArrayRef<int64_t> shape,
+                 const FragmentLayout &coalesced) {
+  std::vector<FragmentLayout> layouts = {coalesced};
+  int64_t threads = countThreads(owner);
+  int64_t run =
+      runAlong(coalesced.getRegisters(), static_cast<int>(shape.size()) - 1);
+  auto spreadOthers = [&](std::optional<int> held) {
+    SmallVector<int64_t> rest(shape);
+    if (held)
+      rest[*held] = 1;
+    int64_t used = std::gcd(threads, llvm::product_of(rest));
+    FragmentLayout layout =
+        FragmentLayout::coalesced(rest, used, run).replicate(threads / used);
+    layouts.push_back(held ? layout.repeat(*held, shape[*held]) : layout);
+  };
+  spreadOthers(std::nullopt);
+  for (int dim : llvm::seq<int>(shape.size()))
+    if (shape[dim] > 1 && shape[dim] <= kMaxReplicatedRegisters)
+      spreadOthers(dim);
+  if (llvm::product_of(shape) <= kMaxReplicatedRegisters)
+    layouts.push_back(getReplicatedLayout(owner, shape));
+  llvm::erase_if(layouts, [](const FragmentLayout &layout) {
+    return layout.getRegisterCount() > kMaxPushedRegisters;
+  });
+  return layouts;
+}
+
+namespace {
+/// A layout that is tried for a loop or a fragment, before the rest get theirs.
+using Seed = std::pair<Operation *, FragmentLayout>;
+
+/// Lays out the loops and fragments that no instruction or author has.
+class Search {
+public:
+  explicit Search(LaunchOp launch)
+      : launch(launch), copies(collect<CopyOp>(launch)) {
+    std::multimap<std::pair<int64_t, size_t>, Operation *, std::greater<>>
+        bySize;
+    auto add = [&](Operation *op) {
+      if (isOpen(op))
+        bySize.emplace(
+            std::pair(llvm::product_of(getShape(op)), getShape(op).size()), op);
+    };
+    llvm::for_each(collect<ParallelOp>(launch), add);
+    llvm::for_each(collect<FragmentOp>(launch), add);
+    llvm::append_range(open, llvm::make_second_range(bySize));
+  }
+
+  void run() {
+    apply({});
+    int64_t trials = std::clamp<int64_t>(
+        kMaxOpsInAllTrials / std::ssize(collect<Operation *>(launch)),
+        kMinTrials, kMaxTrials);
+    std::vector<Seed> chosen;
+    for (std::vector<Seed> seeds = listSeeds(); !seeds.empty() && trials > 0;
+         seeds = listSeeds()) {
+      double least = costs.estimate(launch);
+      std::optional<Seed> best;
+      for (const Seed &seed : ArrayRef(seeds).take_front(trials)) {
+        chosen.push_back(seed);
+        apply(chosen);
+        chosen.pop_back();
+        if (double cost = costs.estimate(launch); cost < least)
+          std::tie(least, best) = std::pair(cost, seed);
+      }
+      trials = best ? trials - std::ssize(seeds) : 0;
+      if (best)
+        chosen.push_back(*best);
+      apply(chosen);
+    }
+  }
+
+private:
+  static constexpr int64_t kMinTrials = 6;
+  static constexpr int64_t kMaxTrials = 64;
+  static constexpr int64_t kMaxOpsInAllTrials = 40000;
+
+  void plant(const Seed &seed) {
+    if (auto loop = dyn_cast<ParallelOp>(seed.first))
+      assign(loop, seed.second);
+    else
+      assign(seed.first->getResult(0), seed.second);
+  }
+
+  void apply(ArrayRef<Seed> seeds) {
+    for (Operation *op : open)
+      dropLayout(op);
+    llvm::for_each(seeds, [&](const Seed &seed) { plant(seed); });
+    spreadThroughParts(launch);
+    for (Operation *op : open)
+      if (isOpen(op)) {
+        plant({op, getCoalescedLayout(op, copies)});
+        spreadThroughParts(launch);
+      }
+  }
+
+  /// Other layouts for the two sides of each conversion.
+  std::vector<Seed> listSeeds() {
+    std::vector<Seed> seeds;
+    // An unrolled loop gives many statements alike.
+    DenseSet<std::pair<Value, ArrayRef<int64_t>>> seen;
+    auto add = [&](Operation *op) {
+      if (!llvm::is_contained(open, op))
+        return;
+      for (const FragmentLayout &layout :
+           listAlternatives(op, getShape(op), getCoalescedLayout(op, copies)))
+        if (!llvm::is_contained(seeds, Seed(op, layout)))
+          seeds.emplace_back(op, layout);
+    };
+    for (const auto &[fragment, accesses] : getFragmentUses(launch))
+      for (Operation *access : accesses) {
+        auto loop = access->getParentOfType<ParallelOp>();
+        if (isInOwnRegisters(access) ||
+            !seen.insert(
+                     {fragment, loop ? loop.getExtents() : ArrayRef<int64_t>()})
+                 .second)
+          continue;
+        if (loop)
+          add(loop);
+        add(fragment.getDefiningOp());
+      }
+    return seeds;
+  }
+
+  LaunchOp launch;
+  SmallVector<CopyOp> copies;
+  /// The largest come first.
+  SmallVector<Operation *> open;
+  LayoutCosts costs;
+};
+} // namespace
 
 void tile::chooseFragmentLayouts(LaunchOp launch) {
   TILE_LOG(launch.getLoc()) << "spreading from accumulators and given layouts";
@@ -182,7 +353,7 @@ void tile::chooseFragmentLayouts(LaunchOp launch) {
   TILE_LOG(launch.getLoc()) << "spreading from the operands of gemms";
   launch.walk(layOutOperands);
   TILE_LOG(launch.getLoc()) << "coalescing the rest, largest first";
-  layOutForCoalescing(launch);
+  Search(launch).run();
   TILE_ASSERT(
       llvm::all_of(collect<FragmentOp>(launch),
                    [](FragmentOp each) { return hasLayout(each.getType()); }),

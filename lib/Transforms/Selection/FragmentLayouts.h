@@ -18,9 +18,15 @@ namespace mlir::tile {
 ///    and the result of a reduction its source's, projected.
 /// 4. When those rules give no more, a gemm's operand without a layout takes
 ///    the layout that the instruction reads.
-/// 5. After that the largest loop or fragment without a layout is laid out for
+/// 5. A fragment of which a loop reaches only a part, such as one row, takes a
+///    layout that suits the loop, with the rest in registers. A small one that
+///    all threads read is replicated.
+/// 6. After that the largest loop or fragment without a layout is laid out for
 ///    coalescing, since smaller layouts can be projected from a larger one, but
 ///    not the reverse.
+///
+/// If that leaves conversions, rules 5 and 6 are tried again from other layouts
+/// for the two sides of each, and the cheapest outcome for the kernel is kept.
 void chooseFragmentLayouts(LaunchOp launch);
 
 } // namespace mlir::tile

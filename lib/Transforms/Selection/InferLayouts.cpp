@@ -1,15 +1,14 @@
 //===- InferLayouts.cpp - Give every tile and loop a layout ---------------===//
 
 #include "FragmentLayouts.h"
+#include "LayoutConversions.h"
 #include "Reductions.h"
-#include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Support/Debug.h"
-#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Selection/PackedOperands.h"
 #include "Tile/Transforms/Utils/Allocations.h"
@@ -28,80 +27,6 @@ using namespace mlir;
 using namespace mlir::tile;
 
 #define DEBUG_TYPE "tile-infer-layouts"
-
-TILE_STATISTIC(numConversions, "Layout conversions through shared memory");
-
-//===----------------------------------------------------------------------===//
-// Conflicts
-//===----------------------------------------------------------------------===//
-
-/// Whether every replica of an iteration must run, since each has registers to
-/// write.
-static bool writesRegisters(ParallelOp loop) {
-  return llvm::any_of(collect<StoreOp>(loop), [](StoreOp store) {
-    return isa<FragmentType>(getArrayType(store)) && isInOwnRegisters(store);
-  });
-}
-
-/// Layout conversion: makes `statement` work on a shared copy of each fragment
-/// that it cannot reach in registers.
-static void addLayoutConversions(Operation *statement) {
-  for (const auto &[fragment, uses] : getFragmentUses(statement)) {
-    const auto *foreign = llvm::find_if_not(uses, isInOwnRegisters);
-    if (foreign == uses.end())
-      continue;
-    remarkMissed(statement->getLoc(), topic::kLayouts,
-                 "layout conversion: " + nameOf(fragment) +
-                     " goes through shared memory here, because " +
-                     findRegisterObstacle(*foreign));
-    ++numConversions;
-    tile::Builder b(statement);
-    Value converted = allocateSharedLike(statement, fragment);
-    if (!overwrites(statement, fragment))
-      CopyOp::create(b, fragment, converted);
-    b.setInsertionPointAfter(statement);
-    if (!llvm::all_of(uses, llvm::IsaPred<LoadOp>))
-      CopyOp::create(b, converted, fragment);
-    for (Operation *use : uses)
-      getArrayOperand(use).set(converted);
-  }
-}
-
-static LogicalResult convertOperand(GemmOp gemm, OpOperand &operand) {
-  auto type = dyn_cast<FragmentType>(operand.get().getType());
-  std::optional<FragmentLayout> wanted = getOperandLayout(gemm, operand);
-  if (!type || !wanted || wanted->isRenamingOf(type.getLayout().getValue()))
-    return success();
-  ++numConversions;
-  return moveOperandToShared(
-      operand,
-      nameOf(operand.get()) +
-          " needs a layout conversion: other threads hold the elements that " +
-          gemm.getMatrixInstruction()->name.str() + " reads");
-}
-
-static LogicalResult resolveConflicts(LaunchOp launch) {
-  for (Operation *op : collect<Operation *>(launch)) {
-    if (auto loop = dyn_cast<ParallelOp>(op)) {
-      if (wouldRaceOnReplicas(loop) && writesRegisters(loop))
-        loop.setLayoutAttr(FragmentLayoutAttr::get(
-            loop.getContext(),
-            getCoalescedLayout(loop, loop.getExtents(), {op})));
-      addLayoutConversions(loop);
-    } else if (isElementAccess(op) && !op->getParentOfType<ParallelOp>()) {
-      addLayoutConversions(op);
-    } else if (auto gemm = dyn_cast<GemmOp>(op)) {
-      if (failed(convertOperand(gemm, gemm.getAMutable())) ||
-          failed(convertOperand(gemm, gemm.getBMutable())))
-        return failure();
-    }
-  }
-  return success();
-}
-
-//===----------------------------------------------------------------------===//
-// Shared tiles
-//===----------------------------------------------------------------------===//
 
 /// The columns at whose multiples something starts to read `tile` in whole
 /// boxes, or 0 if nothing does.
@@ -149,9 +74,39 @@ static void layOut(SharedOp tile) {
                 SharedLayout::swizzled(matrix, getElementBits(type), step));
 }
 
+/// Drops the iterations that fail a condition round the whole body, if only the
+/// others stay inside the fragments that they index, as with `x[i + 16]` under
+/// `i < 16`.
+static void trimToCondition(ParallelOp loop) {
+  auto actions = llvm::filter_to_vector(
+      llvm::make_pointer_range(*loop.getBody()),
+      [](Operation *op) { return !wouldOpBeTriviallyDead(op); });
+  auto branch = actions.size() == 1 ? dyn_cast<scf::IfOp>(actions[0]) : nullptr;
+  auto hasAllMaps = [&] {
+    return llvm::all_of(getFragmentUses(loop), [](const auto &entry) {
+      return llvm::all_of(entry.second, [](Operation *access) {
+        return IndexMap::of(access).has_value();
+      });
+    });
+  };
+  if (!branch || branch.elseBlock() || loop.getLayout() || hasAllMaps())
+    return;
+  const SmallVector<int64_t> whole(loop.getExtents());
+  IntegerAnalysis integers(branch.thenYield(), Trust::Checked);
+  loop.setExtents(llvm::map_to_vector(
+      loop.getBody()->getArguments(), [&](BlockArgument variable) {
+        return std::clamp<int64_t>(
+            integers.getRange(variable).getSignedMax().getSExtValue() + 1, 1,
+            whole[variable.getArgNumber()]);
+      }));
+  if (!hasAllMaps())
+    loop.setExtents(whole);
+}
+
 /// Copies between fragments become loops, which pass layouts on like any other,
 /// and reductions get their source in registers.
 static void prepare(LaunchOp launch) {
+  llvm::for_each(collect<ParallelOp>(launch), trimToCondition);
   for (CopyOp copy : collect<CopyOp>(launch))
     if (llvm::all_of(copy->getOperandTypes(), llvm::IsaPred<FragmentType>))
       expandToLoop(copy);
@@ -179,9 +134,9 @@ static LogicalResult inferLayouts(LaunchOp launch) {
              << count << " elements in registers, but the limit is "
              << kMaxElementsPerThread << "; use a smaller tile or more threads";
   }
-  for (ReduceOp reduce : collect<ReduceOp>(launch))
-    splitReduction(reduce);
-  if (failed(resolveConflicts(launch)))
+  llvm::for_each(collect<ReduceOp>(launch), deferReduction);
+  llvm::for_each(collect<ReduceOp>(launch), splitReduction);
+  if (failed(addLayoutConversions(launch)))
     return failure();
   for (SharedOp tile : collect<SharedOp>(launch)) {
     std::string obstacle = findPackingObstacle(tile);

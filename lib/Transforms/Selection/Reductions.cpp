@@ -2,20 +2,23 @@
 
 #include "Reductions.h"
 
+#include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 #include "Tile/Transforms/Utils/Copies.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-static Value emitPartial(tile::Builder &b, ReduceOp reduce) {
+/// What remains once each `lanes` threads have combined their elements.
+static Value emitPartial(tile::Builder &b, ReduceOp reduce, int64_t lanes) {
   auto source = cast<FragmentType>(reduce.getSource().getType());
   auto dim = static_cast<int>(reduce.getDim());
-  FragmentLayout layout = source.getLayout().getValue().reduceInWarps(
-      dim, getChip(reduce).warpSize);
+  FragmentLayout layout =
+      source.getLayout().getValue().reduceInWarps(dim, lanes);
   SmallVector<int64_t> shape(source.getShape());
   shape[dim] = layout.getSpan(dim);
   Value partial = allocateFragment(
@@ -49,9 +52,79 @@ static void emitTotal(tile::Builder &b, ReduceOp reduce, Value partial,
                   reduce.getDest(), at);
 }
 
+/// The outermost loop in which nothing but `reduce` uses its destination.
+static Operation *findLoopToLeave(ReduceOp reduce) {
+  Value dest = reduce.getDest();
+  Operation *outermost = nullptr;
+  for (Operation *op = reduce->getParentOp();
+       isa<scf::IfOp, scf::ForOp, scf::WhileOp, PipelinedOp>(op) &&
+       !op->isAncestor(dest.getDefiningOp()) &&
+       llvm::none_of(dest.getUsers(),
+                     [&](Operation *user) {
+                       return user != reduce && op->isAncestor(user);
+                     });
+       op = op->getParentOp())
+    if (!isa<scf::IfOp>(op))
+      outermost = op;
+  return outermost;
+}
+
+void tile::deferReduction(ReduceOp reduce) {
+  auto dest = dyn_cast<FragmentType>(reduce.getDest().getType());
+  auto source = cast<FragmentType>(reduce.getSource().getType());
+  bool wouldRoundOtherwise =
+      reduce.getCombiner() == Combiner::Add &&
+      isa<FloatType>(reduce.getDest().getType().getElementType()) &&
+      !reduce->hasAttr(kUnorderedAttr);
+  if (reduce.getClear() || !dest || wouldRoundOtherwise ||
+      reduce.getSource() == reduce.getDest() ||
+      dest.getElementType() != getWorkingType(dest) ||
+      spanOf(source.getLayout().getValue().getThreads(),
+             static_cast<int>(reduce.getDim())) == 1)
+    return;
+  Operation *loop = findLoopToLeave(reduce);
+  if (!loop)
+    return;
+
+  Builder b(reduce);
+  Combiner combiner = reduce.getCombiner();
+  Value terms = emitPartial(b, reduce, /*lanes=*/1);
+  auto type = cast<FragmentType>(terms.getType());
+  Value own = allocateFragment(loop, b.getLoc(), type.getShape(),
+                               type.getElementType(), type.getLayout());
+  b.parallel(type.getShape(), [&](ValueRange at) {
+     Value old = LoadOp::create(b, own, at);
+     StoreOp::create(b, b.combine(combiner, old, LoadOp::create(b, terms, at)),
+                     own, at);
+   }).setLayoutAttr(type.getLayout());
+  b.setInsertionPoint(loop);
+  FillOp::create(b, own, b.identity(combiner, type.getElementType()));
+  reduce->moveAfter(loop);
+  reduce.getSourceMutable().set(own);
+  reduce.setAbs(false);
+}
+
+/// Moves the first half of a reduction up to that of an earlier one, so that
+/// one barrier serves both.
+static void joinEarlierExchange(WarpReduceOp reduce, CopyOp exchange) {
+  for (Operation *op = reduce->getPrevNode(); op; op = op->getPrevNode()) {
+    auto earlier = dyn_cast<CopyOp>(op);
+    if (earlier && isa_and_present<WarpReduceOp>(op->getPrevNode()) &&
+        earlier.getSource() ==
+            cast<WarpReduceOp>(op->getPrevNode()).getPartial()) {
+      reduce->moveAfter(op);
+      return exchange->moveAfter(reduce);
+    }
+    if (!(isa<ParallelOp, WarpReduceOp, FillOp>(op) || isInert(op)) ||
+        conflict(op, reduce))
+      return;
+  }
+}
+
 void tile::splitReduction(ReduceOp reduce) {
   Builder b(reduce);
-  Value partial = emitPartial(b, reduce);
+  Value partial = emitPartial(b, reduce, getChip(reduce).warpSize);
+  auto first = cast<WarpReduceOp>(reduce->getPrevNode());
   ShapedType dest = reduce.getDest().getType();
   ParallelOp loop = b.parallel(dest.getShape(), [&](ValueRange at) {
     emitTotal(b, reduce, partial, at);
@@ -71,7 +144,7 @@ void tile::splitReduction(ReduceOp reduce) {
     b.setInsertionPoint(loop);
     Value exchanged = allocateSharedLike(loop, partial);
     partial.replaceUsesWithIf(exchanged, isInLoop);
-    CopyOp::create(b, partial, exchanged);
+    joinEarlierExchange(first, CopyOp::create(b, partial, exchanged));
   }
   reduce.erase();
 }

@@ -12,6 +12,11 @@ namespace mlir::tile {
 /// destination, so its old value counts once however many threads hold it.
 void splitReduction(ReduceOp reduce);
 
+/// If a loop only accumulates into the destination, lets each thread accumulate
+/// its own terms, and moves `reduce` after that loop. A sum of floats moves
+/// only if it is marked as unordered.
+void deferReduction(ReduceOp reduce);
+
 } // namespace mlir::tile
 
 #endif // TILE_LIB_TRANSFORMS_SELECTION_REDUCTIONS_H

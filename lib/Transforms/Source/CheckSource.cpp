@@ -33,6 +33,7 @@ static bool holdsCompilerChoice(Operation *op) {
       })
       .Case([](RolesOp roles) { return !roles.getKinds().empty(); })
       .Case([](AwaitGemmOp await) { return !await.getRetired().empty(); })
+      .Case([](AwaitCopiesOp await) { return !await.getFilled().empty(); })
       .Case([](GemmOp gemm) { return gemm.getInstruction().has_value(); })
       .Default(false);
 }

@@ -10,6 +10,7 @@
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
+#include "Updates.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -58,6 +59,9 @@ public:
   }
 
   bool collides(size_t number) const { return pieces[number].collides; }
+  bool anyCollides() const {
+    return llvm::any_of(pieces, std::mem_fn(&Piece::collides));
+  }
   /// Whether each piece is a whole variable.
   bool areWhole() const {
     return pieces.size() == rank &&
@@ -114,33 +118,7 @@ private:
   size_t rank;
   SmallVector<Piece> pieces;
 };
-
-/// An update that combines the old element with a term, and does no more.
-struct Reduction {
-  static std::optional<Reduction> match(const Collision &collision);
-
-  LoadOp load;
-  Operation *update;
-  Combiner combiner;
-  StoreOp store;
-};
 } // namespace
-
-std::optional<Reduction> Reduction::match(const Collision &collision) {
-  StoreOp store = collision.store;
-  auto load = dyn_cast<LoadOp>(collision.accesses.front());
-  Operation *update = store.getValue().getDefiningOp();
-  if (collision.accesses.size() != 2 ||
-      isTensorType(store.getArray().getType()) || !update ||
-      !update->hasOneUse() || !load->hasOneUse() ||
-      *load->user_begin() != update ||
-      !llvm::equal(load.getIndices(), store.getIndices()))
-    return std::nullopt;
-  std::optional<Combiner> combiner = findCombiner(update);
-  if (!combiner)
-    return std::nullopt;
-  return Reduction{load, update, *combiner, store};
-}
 
 static void moveBody(tile::Builder &b, ParallelOp loop, ValueRange variables) {
   IRRewriter(b).inlineBlockBefore(loop.getBody(), b.getBlock(),
@@ -165,7 +143,7 @@ static LogicalResult serialize(ParallelOp loop, Pieces &pieces) {
 }
 
 /// Rematerializes, outside `loop`, an index that the loop computes.
-static Value emitAgain(tile::Builder &b, ParallelOp loop, Value index,
+static Value emitAgain(tile::Builder &b, Operation *loop, Value index,
                        IRMapping &known) {
   if (!known.contains(index) &&
       loop->isAncestor(index.getParentBlock()->getParentOp())) {
@@ -176,18 +154,26 @@ static Value emitAgain(tile::Builder &b, ParallelOp loop, Value index,
   return known.lookupOrDefault(index);
 }
 
-/// Reduces `terms` along each piece that collides.
-static Value emitTotals(tile::Builder &b, ParallelOp loop, Pieces &pieces,
+/// Reduces `terms` along each piece that collides. The first step accumulates
+/// through all of `outer`, and the others follow it.
+static Value emitTotals(tile::Builder &b, Operation *outer, Pieces &pieces,
                         Combiner combiner, Value terms) {
+  Type type = getWorkingType(cast<ShapedType>(terms.getType()));
   SmallVector<int64_t> shape = pieces.getExtents();
   for (auto [dim, extent] : llvm::enumerate(shape))
     if (pieces.collides(dim)) {
       extent = 1;
-      Value totals =
-          allocateFragment(loop, b.getLoc(), shape,
-                           getWorkingType(cast<ShapedType>(terms.getType())));
-      ReduceOp::create(b, combiner, terms, static_cast<int64_t>(dim), totals,
-                       /*clear=*/true);
+      Value totals = allocateFragment(outer, b.getLoc(), shape, type);
+      bool accumulates = outer->isAncestor(b.getBlock()->getParentOp());
+      auto reduce = ReduceOp::create(b, combiner, terms,
+                                     static_cast<int64_t>(dim), totals,
+                                     /*clear=*/!accumulates);
+      if (accumulates) {
+        reduce->setAttr(kUnorderedAttr, b.getUnitAttr());
+        b.setInsertionPoint(outer);
+        FillOp::create(b, totals, b.identity(combiner, type));
+        b.setInsertionPointAfter(outer);
+      }
       terms = totals;
     }
   return terms;
@@ -203,13 +189,17 @@ static LogicalResult reduce(ParallelOp loop, Pieces &pieces,
   if (store->getParentOp() != loop)
     FillOp::create(b, terms, b.identity(combiner, type));
 
+  Operation *outer =
+      pieces.anyCollides() ? reduction.findLoopToLeave() : nullptr;
+  if (!outer)
+    outer = loop;
   b.setInsertionPointAfter(loop);
-  Value totals = emitTotals(b, loop, pieces, combiner, terms);
+  Value totals = emitTotals(b, outer, pieces, combiner, terms);
   LogicalResult result = pieces.emitIndependent(b, [&](ValueRange at) {
     IRMapping known;
     known.map(loop.getBody()->getArguments(), pieces.join(b, at));
     auto indices = llvm::map_to_vector(store.getIndices(), [&](Value index) {
-      return emitAgain(b, loop, index, known);
+      return emitAgain(b, outer, index, known);
     });
     Value total = LoadOp::create(b, totals, at);
     Value old = b.convertElements(LoadOp::create(b, store.getArray(), indices),
@@ -228,10 +218,8 @@ static LogicalResult reduce(ParallelOp loop, Pieces &pieces,
     loop.erase();
   }
   b.setInsertionPoint(store);
-  StoreOp::create(b, update->getOperand(update->getOperand(0) == load), terms,
-                  at);
-  for (Operation *op : {store.getOperation(), update, load.getOperation()})
-    op->erase();
+  StoreOp::create(b, reduction.getTerm(), terms, at);
+  reduction.erase();
   return result;
 }
 
@@ -249,6 +237,33 @@ static bool isInInnerLoop(Operation *access) {
   return !isa<ParallelOp>(op);
 }
 
+/// Lets the threads share updates that may run in any order, or some of them.
+/// Nothing if that would make a sum of floats differ from run to run.
+static std::optional<LogicalResult> shareOut(ParallelOp loop,
+                                             MutableArrayRef<Reduction> all) {
+  constexpr int64_t kMaxSpreadElements = 16;
+  Reduction &first = all.front();
+  ShapedType array = first.store.getArray().getType();
+  bool canReduce = fitsFragment(loop, loop.getExtents()) &&
+                   llvm::none_of(all, [](Reduction &each) {
+                     return isInInnerLoop(each.store);
+                   });
+  // The digits that collide need not be neighbours.
+  if (std::optional<IndexMap> map = IndexMap::of(first.store);
+      map && canReduce) {
+    if (Pieces digits(loop, *map); fitsFragment(loop, digits.getExtents()))
+      return reduce(loop, digits, first);
+  } else if (canReduce && array.getNumElements() <= kMaxSpreadElements) {
+    first.spreadOverArray();
+    return success();
+  }
+  if (!array.getElementType().isInteger(32))
+    return std::nullopt;
+  for (Reduction &each : all)
+    each.makeAtomic();
+  return success();
+}
+
 static LogicalResult resolve(ParallelOp loop, const Collision &collision) {
   StoreOp store = collision.store;
   if (collision.isCertain && isTensorType(store.getArray().getType()))
@@ -257,15 +272,13 @@ static LogicalResult resolve(ParallelOp loop, const Collision &collision) {
                      "of a tensor here, so updates would be lost; use an "
                      "atomic, or update a tile and copy that");
   Pieces pieces(loop, collision.parts);
-  std::optional<Reduction> reduction = Reduction::match(collision);
-  if (reduction && !collision.isOneToOne) {
-    // The digits that collide need not be neighbours.
-    std::optional<IndexMap> map = IndexMap::of(store);
-    if (map && !isInInnerLoop(store) && !holdsWarpOp(loop))
-      if (Pieces digits(loop, *map); fitsFragment(loop, digits.getExtents()))
-        return reduce(loop, digits, *reduction);
-    reduction.reset();
-  }
+  std::vector<Reduction> all = Reduction::matchAll(store.getArray(), loop);
+  std::optional<Reduction> reduction;
+  if (all.size() == 1 && collision.isOneToOne)
+    reduction = all.front();
+  else if (!all.empty() && !holdsWarpOp(loop))
+    if (std::optional<LogicalResult> result = shareOut(loop, all))
+      return *result;
   if (holdsWarpOp(loop) && !(reduction && pieces.areWhole()))
     return emitError(
         store.getLoc(),

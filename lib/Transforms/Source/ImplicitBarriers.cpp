@@ -6,40 +6,11 @@
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Utils/Predication.h"
+#include "Tile/Transforms/Utils/Recompute.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::tile;
-
-/// Whether two accesses name one element in each thread, because their arrays
-/// and indices are the same arithmetic on the same values. With `loop`, they
-/// lie in different iterations of it, so those values must come from outside.
-static bool isSameElement(Operation *lhs, Operation *rhs, Operation *loop) {
-  SetVector<std::pair<Value, Value>> pairs;
-  if (getArrayType(lhs) != getArrayType(rhs))
-    return false;
-  pairs.insert({getArrayOperand(lhs).get(), getArrayOperand(rhs).get()});
-  for (auto [left, right] : llvm::zip_equal(getIndices(lhs), getIndices(rhs)))
-    pairs.insert({left, right});
-
-  for (size_t next = 0; next < pairs.size(); ++next) {
-    auto [left, right] = pairs[next];
-    if (left == right &&
-        !(loop && loop->isAncestor(left.getParentBlock()->getParentOp())))
-      continue;
-    Operation *a = left.getDefiningOp();
-    Operation *b = right.getDefiningOp();
-    if (!a || !b || a->getNumResults() != 1 || a->getNumRegions() != 0 ||
-        !isMemoryEffectFree(a) || a->getName() != b->getName() ||
-        a->getAttrDictionary() != b->getAttrDictionary() ||
-        left.getType() != right.getType() ||
-        a->getNumOperands() != b->getNumOperands())
-      return false;
-    for (auto [x, y] : llvm::zip_equal(a->getOperands(), b->getOperands()))
-      pairs.insert({x, y});
-  }
-  return true;
-}
 
 /// Whether the threads that reach a loop or a branch take one path through it.
 static bool hasCommonPath(Operation *op, const UniformityAnalysis &analysis) {

@@ -107,6 +107,15 @@ static SmallVector<Operation *> findUniformActions(SimtOp simt) {
 static void makeUniformActionsOnce(SimtOp simt,
                                    const UniformityAnalysis &analysis) {
   for (Operation *action : findUniformActions(simt)) {
+    // The threads that hold the element can store it themselves.
+    if (auto store = dyn_cast<StoreOp>(action);
+        store && isa<FragmentType>(store.getArray().getType()) &&
+        !analysis.get(action)) {
+      Block *body =
+          tile::Builder(action).parallel({1}, [](ValueRange) {}).getBody();
+      action->moveBefore(body, body->end());
+      continue;
+    }
     bool needsBarriers = isa<StoreOp>(action) && !analysis.getControl(action);
     Operation *branch = giveToFirstThread(action, simt.getThread());
     // The barriers order the store with the other threads' accesses, even in a

@@ -3,6 +3,7 @@
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/Allocations.h"
 #include "Tile/Transforms/Utils/Predication.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -28,15 +29,6 @@ static void restrictThreads(ThreadsOp code, int64_t count) {
   convergeTileOps(code);
 }
 
-/// Such a layout is for too few threads, and by now it changes speed only.
-static void dropGivenLayouts(Operation *op) {
-  if (auto loop = dyn_cast<ParallelOp>(op))
-    loop.removeLayoutAttr();
-  if (auto fragment = dyn_cast<FragmentOp>(op))
-    fragment.getResult().setType(FragmentType::get(
-        fragment.getType().getShape(), fragment.getType().getElementType()));
-}
-
 static LogicalResult padBlock(LaunchOp launch) {
   if (auto left = collect<SimtOp>(launch); !left.empty())
     return reportMissingPass(left.front(), "tile-lower-simt");
@@ -46,7 +38,8 @@ static LogicalResult padBlock(LaunchOp launch) {
     return success();
   launch.setStaticThreads(llvm::divideCeilSigned(threads, warpSize) * warpSize);
   for (Operation *op : collect<Operation *>(launch)) {
-    dropGivenLayouts(op);
+    // A given layout is for too few threads, and by now it changes speed only.
+    dropLayout(op);
     TypeSwitch<Operation *>(op).Case<ArriveOp, RemoteArriveOp>(
         [&](auto arrive) {
           if (!arrive.getCount())

@@ -103,16 +103,27 @@ private:
 };
 } // namespace
 
+/// Only the whole block can run a pipelined loop, even one with no barrier.
+static void settlePipelinedLoops(ThreadsOp threads) {
+  SmallVector<PipelinedOp> loops = collect<PipelinedOp>(threads);
+  if (loops.empty())
+    return;
+  UniformityAnalysis analysis(threads);
+  auto divergent = llvm::filter_to_vector(loops, [&](PipelinedOp loop) {
+    return static_cast<bool>(analysis.getControl(loop));
+  });
+  llvm::for_each(divergent, replaceByPlainLoop);
+  for (PipelinedOp loop : collect<PipelinedOp>(threads)) {
+    auto b = OpBuilder::atBlockBegin(loop.getBody());
+    SyncThreadsOp::create(b, loop.getLoc());
+  }
+}
+
 static LogicalResult splitThreads(LaunchOp launch) {
   for (LocalOp local : collect<LocalOp>(launch))
     if (failed(replaceByFragment(local)))
       return failure();
-  // Only the whole block can run a pipelined loop, even one with no barrier.
-  for (PipelinedOp loop : collect<PipelinedOp>(launch))
-    if (loop->getParentOfType<ThreadsOp>()) {
-      auto b = OpBuilder::atBlockBegin(loop.getBody());
-      SyncThreadsOp::create(b, loop.getLoc());
-    }
+  llvm::for_each(collect<ThreadsOp>(launch), settlePipelinedLoops);
   for (ThreadsOp threads : collect<ThreadsOp>(launch))
     if (failed(ThreadFission(threads).run()))
       return failure();

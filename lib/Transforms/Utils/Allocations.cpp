@@ -27,3 +27,11 @@ Value tile::allocateSharedLike(Operation *user, Value tile) {
   return allocateShared(user->getParentOfType<LaunchOp>(), user->getLoc(),
                         type.getShape(), type.getElementType());
 }
+
+void tile::dropLayout(Operation *op) {
+  if (auto loop = dyn_cast<ParallelOp>(op))
+    loop.removeLayoutAttr();
+  if (auto fragment = dyn_cast<FragmentOp>(op))
+    fragment.getResult().setType(FragmentType::get(
+        fragment.getType().getShape(), fragment.getType().getElementType()));
+}

@@ -2,12 +2,15 @@
 
 #include "Tile/Transforms/Utils/Copies.h"
 
+#include "Tile/Analysis/Alignment.h"
+#include "Tile/Analysis/Elements.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Assert.h"
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Selection/PackedOperands.h"
 #include "Tile/Transforms/Utils/Allocations.h"
+#include "Tile/Transforms/Utils/Prerequisites.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -26,6 +29,30 @@ LogicalResult tile::refuseIfMulticast(CopyOp copy, StringRef reason) {
     return copy.emitOpError("cannot multicast, which needs TMA, because ")
            << reason;
   return success();
+}
+
+bool tile::isAsyncCopy(Operation *op) {
+  auto copy = dyn_cast<CopyOp>(op);
+  return copy ? copy.getAsync() : op->hasAttr(kAsyncAttr);
+}
+
+void tile::finishCopiesAtOnce(LaunchOp launch) {
+  launch.walk([](Operation *op) {
+    op->removeAttr(kAsyncAttr);
+    if (auto copy = dyn_cast<CopyOp>(op))
+      copy.setAsync(false);
+    if (isa<CommitCopiesOp, AwaitCopiesOp>(op))
+      op->erase();
+  });
+}
+
+void tile::dropIdleCopyGroups(LaunchOp launch) {
+  const Chip &chip = getChip(launch);
+  // An arrival at an mbarrier would not wait for the copies.
+  if (!chip.asyncCopy || chip.asyncCopy->fillsByWarps || launch.getManual() ||
+      collect<AwaitCopiesOp>(launch).empty() ||
+      llvm::none_of(collect<Operation *>(launch), isAsyncCopy))
+    finishCopiesAtOnce(launch);
 }
 
 LogicalResult tile::moveOperandToShared(OpOperand &operand, StringRef reason) {
@@ -51,19 +78,40 @@ SharedLayoutAttr tile::getPlainSharedLayout(ArrayRef<int64_t> shape,
   return SharedLayoutAttr::get(elementType.getContext(), layout);
 }
 
+/// The tensor whose rows `op` walks with the last dimension of a tile or of its
+/// loop, or null.
+static Value findWalkedTensor(Operation *op) {
+  if (auto copy = dyn_cast<CopyOp>(op))
+    return copy.getTensor();
+  auto loop = op->getParentOfType<ParallelOp>();
+  if (!loop || !isElementAccess(op) || !isa<MemRefType>(getArrayType(op)) ||
+      getIndices(op).empty())
+    return {};
+  SlopeAnalysis slopes(op, loop.getBody()->getArguments().back(), 0,
+                       Trust::NoOverflow);
+  return slopes.getSlope(getIndices(op).back()) == 1 ? getArrayOperand(op).get()
+                                                     : Value();
+}
+
 FragmentLayout tile::getCoalescedLayout(Operation *owner,
                                         ArrayRef<int64_t> shape,
                                         ArrayRef<Operation *> ops) {
   int64_t vectorBits = 8 * getChip(owner).maxVectorBytes;
   int64_t narrowest = vectorBits;
+  // A run that takes several instructions would leave gaps between the lanes.
+  int64_t run = vectorBits;
   for (Operation *op : ops)
     op->walk([&](Operation *inner) {
       for (Type type : inner->getOperandTypes())
         if (isa<SharedType, FragmentType>(type) || isTensorType(type))
           narrowest = std::min(narrowest, getElementBits(type));
+      if (Value tensor = findWalkedTensor(inner);
+          tensor && !tensor.getDefiningOp<TensorAtOp>() &&
+          8 * getAlignment(tensor) < vectorBits)
+        run = std::min(run, elementsIn(tensor.getType(), getAlignment(tensor)));
     });
   return FragmentLayout::coalesced(shape, countThreads(owner),
-                                   vectorBits / narrowest);
+                                   std::min(run, vectorBits / narrowest));
 }
 
 ParallelOp tile::expandToLoop(CopyOp copy) {
@@ -93,6 +141,8 @@ ParallelOp tile::expandToLoop(CopyOp copy) {
                      at);
   else
     StoreOp::create(b, element, copy.getDest(), at);
+  if (copy.getAsync())
+    loop->setAttr(kAsyncAttr, b.getUnitAttr());
   copy.erase();
   return loop;
 }
@@ -107,8 +157,7 @@ ParallelOp tile::expandToLoop(FillOp fill) {
   return loop;
 }
 
-/// The layout of the loop for `op`, or null if its tiles have none.
-static FragmentLayoutAttr chooseLayout(Operation *op) {
+FragmentLayoutAttr tile::chooseLoopLayout(Operation *op) {
   SharedType shared;
   for (Type type : op->getOperandTypes()) {
     if (auto fragment = dyn_cast<FragmentType>(type))
@@ -126,7 +175,7 @@ static FragmentLayoutAttr chooseLayout(Operation *op) {
 }
 
 ParallelOp tile::expandWithLayout(Operation *copyOrFill) {
-  FragmentLayoutAttr layout = chooseLayout(copyOrFill);
+  FragmentLayoutAttr layout = chooseLoopLayout(copyOrFill);
   auto copy = dyn_cast<CopyOp>(copyOrFill);
   ParallelOp loop =
       copy ? expandToLoop(copy) : expandToLoop(cast<FillOp>(copyOrFill));

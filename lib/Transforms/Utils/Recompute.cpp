@@ -2,6 +2,7 @@
 
 #include "Tile/Transforms/Utils/Recompute.h"
 
+#include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Integers.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -42,4 +43,31 @@ static Value emitOnce(tile::Builder &b, Value value, Operation *loop,
 Value tile::emitAtStart(Builder &b, Value value, Operation *loop) {
   IRMapping known;
   return emitOnce(b, value, loop, known);
+}
+
+bool tile::isSameElement(Operation *lhs, Operation *rhs, Operation *loop) {
+  SetVector<std::pair<Value, Value>> pairs;
+  if (getArrayType(lhs) != getArrayType(rhs))
+    return false;
+  pairs.insert({getArrayOperand(lhs).get(), getArrayOperand(rhs).get()});
+  for (auto [left, right] : llvm::zip_equal(getIndices(lhs), getIndices(rhs)))
+    pairs.insert({left, right});
+
+  for (size_t next = 0; next < pairs.size(); ++next) {
+    auto [left, right] = pairs[next];
+    if (left == right &&
+        !(loop && loop->isAncestor(left.getParentBlock()->getParentOp())))
+      continue;
+    Operation *a = left.getDefiningOp();
+    Operation *b = right.getDefiningOp();
+    if (!a || !b || a->getNumResults() != 1 || a->getNumRegions() != 0 ||
+        !isMemoryEffectFree(a) || a->getName() != b->getName() ||
+        a->getAttrDictionary() != b->getAttrDictionary() ||
+        left.getType() != right.getType() ||
+        a->getNumOperands() != b->getNumOperands())
+      return false;
+    for (auto [x, y] : llvm::zip_equal(a->getOperands(), b->getOperands()))
+      pairs.insert({x, y});
+  }
+  return true;
 }

@@ -7,7 +7,6 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tile_mlir._frontend.printing.printer import print_function
 from tile_mlir._frontend.tracing.functions import PrimFunc, as_prim_func
 from tile_mlir._jit.decorator import JITFunction, jit
 from tile_mlir._jit.freeze import freeze

@@ -193,12 +193,15 @@ from tile_mlir.language._threads import get_thread_bindings as get_thread_bindin
 from tile_mlir.language._threads import get_thread_extent as get_thread_extent
 from tile_mlir.language._threads import get_thread_extents as get_thread_extents
 from tile_mlir.language._threads import thread_binding as thread_binding
+from tile_mlir.language._tiles import async_copy as async_copy
 from tile_mlir.language._tiles import clear as clear
 from tile_mlir.language._tiles import copy as copy
 from tile_mlir.language._tiles import cummax as cummax
 from tile_mlir.language._tiles import cumsum as cumsum
 from tile_mlir.language._tiles import fill as fill
 from tile_mlir.language._tiles import im2col as im2col
+from tile_mlir.language._tiles import ptx_commit_group as ptx_commit_group
+from tile_mlir.language._tiles import ptx_wait_group as ptx_wait_group
 from tile_mlir.language._tiles import reduce as reduce
 from tile_mlir.language._tiles import reduce_absmax as reduce_absmax
 from tile_mlir.language._tiles import reduce_abssum as reduce_abssum
@@ -255,9 +258,9 @@ barrier_arrive, barrier_wait = mbarrier_arrive, mbarrier_wait_parity
 alloc_cluster_barrier, cluster_arrive_relaxed = alloc_barrier, cluster_arrive
 wgmma_gemm_sp = gemm_sp
 inc_max_nreg = dec_max_nreg = set_max_nreg
-async_copy, get_warp_idx_sync = copy, get_warp_idx
+get_warp_idx_sync = get_warp_idx
 ptx_cp_async_barrier = _hints.delay_arrival
-ptx_commit_group = ptx_wait_group = tma_store_arrive = tma_store_wait = _hints.await_copies
+tma_store_arrive = tma_store_wait = _hints.await_copies
 pdl_sync = pdl_trigger = _hints.order_launches
 atomic_max, atomic_min = map(_atomics.define_atomic, ("max", "min"))
 atomic_and, atomic_or, atomic_xor = map(_atomics.define_atomic, ("and", "or", "xor"))

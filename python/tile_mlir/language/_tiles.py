@@ -39,6 +39,31 @@ def copy(
     copies.copy(src, dst, disable_tma or bool(given.get("disable_tma")), layout=layout)
 
 
+def async_copy(
+    src: Any,
+    dst: Any,
+    *,
+    coalesced_width: int | None = None,
+    annotations: Any = None,
+    loop_layout: Any = None,
+) -> None:
+    """A copy that is a group of its own, and may stay in flight until `ptx_wait_group`."""
+    layout = loop_layout or read_annotations("T.async_copy", annotations).get(
+        "parallel_loop_layout"
+    )
+    copies.copy(src, dst, layout=layout, is_async=True)
+    ptx_commit_group()
+
+
+def ptx_commit_group() -> None:
+    record(Op("tile.commit_copies"))
+
+
+def ptx_wait_group(num: Any = 0) -> None:
+    """Waits until at most `num` groups are in flight."""
+    record(Op(f"tile.await_copies pending {as_constant(num, 'the number of groups')}"))
+
+
 def fill(buffer: Any, value: Any, annotations: Any = None) -> None:
     copies.fill(buffer, value)
 

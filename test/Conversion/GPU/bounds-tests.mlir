@@ -38,9 +38,9 @@ func.func @unchecked(%X: memref<8xf32>, %Y: memref<8xf32>, %blocks: index) {
 // The store is wide by assumption, so it tests both its ends.
 // CHECK-LABEL: gpu.func @wide_kernel
 // CHECK:       tile.assume
-// CHECK:       arith.cmpi ult, %[[FIRST:[0-9]*]], %c1000
-// CHECK:       %[[LAST:.*]] = arith.addi %[[FIRST]], %c3
+// CHECK:       %[[LAST:.*]] = arith.addi %[[FIRST:[0-9]*]], %c3 : index
 // CHECK:       arith.cmpi ult, %[[LAST]], %c1000
+// CHECK:       arith.cmpi ult, %[[FIRST]], %c1000
 // CHECK:       vector.store {{.*}} vector<4xf32>
 func.func @wide(%Y: memref<1000xf32>, %Offsets: memref<1xi64>, %value: f32) {
   %c0 = arith.constant 0 : index

@@ -118,6 +118,7 @@ gpu.module @kernels {
   gpu.func @batches(%T: memref<3072xf32>, %v: f32) kernel {
     %f = tile.fragment : !tile.fragment<3072xf32, #long>
     tile.parallel (%i) in (3072) layout(#long) {
+      // expected-remark @+1 {{store moves one element at a time}}
       tile.store %v, %T[%i] : memref<3072xf32>
     }
     tile.parallel (%i) in (3072) layout(#long) {

@@ -6,16 +6,16 @@
 // A barrier for shared memory leaves the tensor's hazard, which a full barrier resolves later.
 // CHECK:      tile.copy %arg0
 // CHECK-NEXT: tile.barrier shared{{$}}
-// CHECK-NEXT: tile.copy %{{.*}} to %arg1
+// CHECK-NEXT: tile.load
 // CHECK-NEXT: tile.barrier{{$}}
-// CHECK-NEXT: tile.copy %{{.*}} to %arg0
+// CHECK-NEXT: tile.store
 module attributes {tile.target = "gfx1100"} {
-  func.func @kinds(%A: !T, %B: !T, %n: index) {
+  func.func @kinds(%A: !T, %n: index) {
     tile.launch (%x) in (%n) threads(64) {
       %t = tile.shared at 0 : !t
       tile.copy %A[%x] to %t : !T to !t
-      tile.copy %t to %B[%x] : !t to !T
-      tile.copy %t to %A[%x] : !t to !T
+      %v = tile.load %t[%x] : !t
+      tile.store %v, %A[%x] : !T
     }
     return
   }

@@ -99,11 +99,11 @@ module attributes {tile.target = "gfx942"} {
       %b = tile.shared : !t loc("b")
       %f = tile.fragment : !f loc("f")
       tile.pipelined %k = %x to %n step %n stages(2) {
-        // expected-remark @+1 {{it also stores to 'f', which is not a shared tile}}
+        // expected-remark @+1 {{it also stores to 'S', which is not a tile}}
         tile.parallel (%i) in (128) layout(#one) {
           %v = tile.load %T[%i] : !T
           tile.store %v, %a[%i] : !t
-          tile.store %v, %f[%i] : !f
+          tile.store %v, %S[%i] : !S
         }
         // expected-remark @+1 {{it holds 'scf.if'}}
         tile.parallel (%i) in (128) layout(#one) {

@@ -233,7 +233,9 @@ func.func @gather(%n: index, %T: !T) {
   return
 }
 
+// What cannot be copied asynchronously is loaded into fragments, one iteration ahead.
 // CHECK-LABEL: @synchronous_copies
+// CHECK-COUNT-4: tile.prefetch = 1
 func.func @synchronous_copies(%n: index, %T: !T, %H: !H) {
   tile.launch (%x) in (%n) threads(128) {
     %converted = tile.shared : !t
@@ -241,13 +243,12 @@ func.func @synchronous_copies(%n: index, %T: !T, %H: !H) {
     %narrow = tile.shared : !h
     %registers = tile.fragment : !f
     tile.pipelined %k = %x to %n step %n stages(2) {
-      // expected-remark @+1 {{load is not prefetched, because it converts f16 to f32; copy to a shared tile of f16 first}}
+      // expected-remark @+1 {{only one iteration ahead into registers, because it converts f16 to f32; copy to a shared tile of f16 first}}
       tile.copy %H[%k] to %converted : !H to !t
       // expected-remark @+1 {{its pad value is 1.000000e+00 : f32, and an asynchronous copy pads only with zero bits}}
       tile.copy %T[%k] to %padded pad(1.0 : f32) : !T to !t
       // expected-remark @+1 {{a thread copies 2 bytes at a time, and an asynchronous copy needs 4}}
       tile.copy %H[%k] to %narrow : !H to !h
-      // expected-remark @+1 {{it fills the 128xf32 fragment, and only shared tiles are prefetched}}
       tile.copy %T[%k] to %registers : !T to !f
     }
   }

@@ -55,7 +55,7 @@ func.func @transposed_loop(%n: index) {
 // CHECK-LABEL: @broadcast
 // CHECK: tile.fragment : !tile.fragment<64xf32, [[ROW:#tile.fragment_layout<registers = \[2:d0\*8\], threads = \[4:replica, 8:d0\*1, 4:d0\*16\]>]]>
 // CHECK: tile.parallel {{.*}} in (64) layout([[ROW]])
-// CHECK: tile.parallel {{.*}} in (64) layout(#tile.fragment_layout<registers = [], threads = [128:d0*1]>)
+// CHECK: tile.parallel {{.*}} in (64) layout([[ROW]])
 func.func @broadcast(%T: memref<?xf32>, %n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !s
@@ -70,8 +70,7 @@ func.func @broadcast(%T: memref<?xf32>, %n: index) {
       %v = tile.load %scale[%i] : !row
       tile.store %v, %sum[%i, %j] : !f
     }
-    // Replicas would race to update memory, so this loop gets a layout without them.
-    // expected-remark @+1 {{fragment goes through shared memory here}}
+    // Only the first replica runs a loop that updates memory.
     tile.parallel (%i) in (64) {
       %v = tile.load %scale[%i] : !row
       %old = tile.load %T[%i] : memref<?xf32>
@@ -87,7 +86,10 @@ func.func @broadcast(%T: memref<?xf32>, %n: index) {
 // CHECK: tile.fragment : {{.*}}registers = [4:d1*1, 4:d0*8], threads = [16:d1*4, 8:d0*1]
 // CHECK: tile.fragment : {{.*}}registers = [8:d1*1, 4:d0*16], threads = [8:d1*8, 16:d0*1]
 // CHECK: tile.parallel {{.*}}registers = [16:d0*1], threads = [128:d0*16]
-func.func @coalesced(%H: memref<?x?xf16>, %B: memref<?xi8>, %n: index, %v: f32) {
+// But it takes no more than the tensor's alignment allows at once.
+// CHECK: tile.parallel {{.*}}registers = [2:d0*1, 8:d0*256], threads = [128:d0*2]
+func.func @coalesced(%H: memref<?x?xf16> {tile.alignment = 16}, %B: memref<?xi8> {tile.alignment = 16},
+                     %Odd: memref<?xi8> {tile.alignment = 2}, %n: index, %v: f32) {
   tile.launch (%x) in (%n) threads(128) {
     %filled = tile.fragment : !tile.fragment<32x64xf32>
     %loaded = tile.fragment : !f
@@ -95,6 +97,9 @@ func.func @coalesced(%H: memref<?x?xf16>, %B: memref<?xi8>, %n: index, %v: f32) 
     tile.copy %H[%x, %x] to %loaded : memref<?x?xf16> to !f
     tile.parallel (%i) in (2048) {
       %byte = tile.load %B[%i] : memref<?xi8>
+    }
+    tile.parallel (%i) in (2048) {
+      %byte = tile.load %Odd[%i] : memref<?xi8>
     }
   }
   return
@@ -131,7 +136,7 @@ func.func @read_conflict(%n: index) {
 // CHECK-NEXT: %[[F:.*]] = tile.fragment
 // CHECK-NEXT: tile.copy %[[F]] to %[[DETOUR]]
 // CHECK-NEXT: tile.parallel
-// CHECK-NEXT: tile.store %{{.*}}, %[[DETOUR]]
+// CHECK: tile.store %{{.*}}, %[[DETOUR]]
 // CHECK-NEXT: }
 // CHECK-NEXT: tile.copy %[[DETOUR]] to %[[F]]
 func.func @partial_write(%n: index, %v: f32) {
@@ -139,7 +144,8 @@ func.func @partial_write(%n: index, %v: f32) {
     %f = tile.fragment : !row
     // expected-remark @+1 {{fragment goes through shared memory here, because its store is not indexed by every variable of the loop}}
     tile.parallel (%i) in (32) {
-      tile.store %v, %f[%i] : !row
+      %at = arith.xori %i, %x : index
+      tile.store %v, %f[%at] : !row
     }
   }
   return

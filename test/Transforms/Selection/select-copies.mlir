@@ -5,7 +5,7 @@
 // RUN: tile-opt %t/others.mlir --tile-select-copies --split-input-file --verify-diagnostics \
 // RUN:   | FileCheck %s --implicit-check-not=tile.tma --implicit-check-not=tile.tensor_map
 
-// OFF-COUNT-6: tile.copy
+// OFF-COUNT-7: tile.copy
 
 //--- tma.mlir
 !A = memref<?x?xf16>
@@ -30,6 +30,22 @@ func.func @load_and_store(%A: !A {tile.alignment = 16}, %n: index) {
     tile.copy %A[%n, %column] to %s pad(0.0 : f16) : !A to !s
     tile.copy %A[%n, %column] to %boxes : !A to !boxes
     tile.copy %s to %A[%x, %column] : !s to !A
+  }
+  return
+}
+
+// A store faults at a negative origin, so the threads make that one.
+// TMA-LABEL: @origin_of_any_sign
+// TMA: %[[NEGATIVE:.*]] = arith.cmpi slt, %arg1
+// TMA-NEXT: scf.if %[[NEGATIVE]]
+// TMA-NEXT: tile.copy {{.*}} disable_tma
+// TMA-NEXT: else
+// TMA-NEXT: tile.tma_store
+func.func @origin_of_any_sign(%A: !A {tile.alignment = 16}, %row: index, %n: index) {
+  %c0 = arith.constant 0 : index
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.shared : !s
+    tile.copy %s to %A[%row, %c0] : !s to !A
   }
   return
 }
@@ -93,7 +109,7 @@ func.func @padded_layout_and_empty_workspace(%n: index, %A: !A {tile.alignment =
 !f = !tile.fragment<64x64xf32, #coalesced>
 
 // CHECK-LABEL: @unsuitable_copies
-// CHECK-COUNT-7: tile.copy
+// CHECK-COUNT-6: tile.copy
 func.func @unsuitable_copies(%A: !A {tile.alignment = 16}, %n: index) {
   %c0 = arith.constant 0 : index
   tile.launch (%x) in (%n) threads(128) {
@@ -109,8 +125,6 @@ func.func @unsuitable_copies(%A: !A {tile.alignment = 16}, %n: index) {
     tile.copy %A[%x, %c0] to %s pad(-0.0 : f16) : !A to !s
     // expected-remark @+1 {{because its first column in 'arg0' is not known to be a multiple of 8}}
     tile.copy %A[%c0, %x] to %s : !A to !s
-    // expected-remark @+1 {{because it may store at a negative index}}
-    tile.copy %s to %A[%n, %c0] : !s to !A
     // expected-remark @+1 {{because the tile is stored in rows of 8 bytes, and TMA needs a multiple of 16}}
     tile.copy %A[%x, %c0] to %narrow : !A to !narrow
     // The second box of 132 rows would start in the middle of a line.

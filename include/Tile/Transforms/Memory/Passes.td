@@ -78,7 +78,8 @@ def SynchronizePass : Tile_Pass<"synchronize"> {
   let description = [{
     Needs placed tiles and waits. Puts a barrier between any two accesses that overlap
     in shared or global memory, one of them a write, on every path: back edges and
-    skipped loops too. An ordinary access followed by an asynchronous one also gets a
+    skipped loops too. It leaves one out where the same thread makes both accesses of
+    each element. An ordinary access followed by an asynchronous one also gets a
     proxy fence, and so does an ordinary access before an author's arrival, if any role
     accesses the same memory asynchronously.
 

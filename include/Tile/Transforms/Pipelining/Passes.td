@@ -18,7 +18,8 @@ def SchedulePass : Tile_Pass<"schedule"> {
       tile.tma_load %map[%m, %k] to %a along [0, 1] {tile.prefetch = 2}
     ```
 
-    To prefetch into registers, on AMD, the parallel loop is split in two. Its loads go
+    A load that cannot go straight to shared memory is prefetched into registers, if there
+    is room. Its parallel loop is split in two. The loads go
     to fragments with a prefetch distance of 1, and its stores stay in place.
 
     ```

@@ -17,6 +17,9 @@ Value getTensorMap(LaunchOp launch, Location loc, Value tensor,
                    TensorMapType type);
 /// Replaces a copy between a tensor and a shared tile that has no obstacle.
 void convertToTma(CopyOp copy);
+/// Lets `store`, which stands before `copy`, do its work. A TMA store faults at
+/// a negative origin, so `copy` stays for that case if it can arise.
+void replaceByTmaStore(CopyOp copy, Operation *store);
 
 /// Replaces a copy by `tile.store_matrix`, if that op can do the copy.
 void tryMatrixStore(CopyOp copy);

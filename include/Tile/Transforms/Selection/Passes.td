@@ -50,9 +50,11 @@ def InferLayoutsPass : Tile_Pass<"infer-layouts"> {
   let description = [{
     Needs selected gemms. Layouts come from instructions and from the author, and
     spread through parallel loops, copies and reductions to other fragments. The
-    rest are laid out for coalescing. Shared tiles get the widest swizzle that
+    rest are laid out for coalescing, or another way if that spares costlier layout
+    conversions. Shared tiles get the widest swizzle that
     their gemms allow. A reduction becomes `tile.warp_reduce`, and a loop that
-    combines the warps' results.
+    combines the warps' results. If a loop only accumulates into its result, the threads
+    combine theirs after that loop.
 
     Afterwards every load and store of a fragment finds its element in the
     executing thread's own registers. Where the layouts do not give that, the
@@ -75,6 +77,7 @@ def SelectCopiesPass : Tile_Pass<"select-copies"> {
     Needs layouts and annotated arguments. A copy between a tensor and a shared
     tile goes to TMA if it can, and else gets a remark with the reason. A copy
     from an accumulator's layout to a shared tile becomes `tile.store_matrix`.
+    An `async` copy becomes a loop of `cp.async`, and its tile an operand of each wait.
     The rest stay, and become vector loads and stores.
 
     ```

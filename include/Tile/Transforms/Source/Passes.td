@@ -39,7 +39,7 @@ def SpecializePass : Tile_Pass<"specialize"> {
     Records the target on the module and turns each `tile.param` into a constant.
     Afterwards every tile shape, parallel extent, thread count, stage count and
     panel size is a number, and all tiles are allocated at the top of their
-    launch. Every later pass needs this.
+    launch. Copies stay `async` only where they can stay in flight. Every later pass needs this.
 
     ```
     %m = tile.param "m" = 64                     // with set=m=128
@@ -438,6 +438,61 @@ def FoldViewsPass : Tile_Pass<"fold-views"> {
   }];
 }
 
+def MergeBranchesPass : Tile_Pass<"merge-branches"> {
+  let summary = "Fill a tile by one statement where both arms of a branch fill it";
+  let description = [{
+    Only a statement that fills all of a tile is prefetched. So in a pipelined loop, arms
+    that copy to one tile from different origins, or that store a value or else a constant,
+    become one op with selects. It runs before `tile-simplify`, which may use a condition to
+    rewrite what stands under it.
+
+    ```
+    scf.if %c { tile.copy %K[%a] to %k } else { tile.copy %K[%b] to %k }
+    ```
+    becomes
+    ```
+    %first = arith.select %c, %a, %b
+    tile.copy %K[%first] to %k
+    ```
+  }];
+}
+
+def CollapseLoopsPass : Tile_Pass<"collapse-loops"> {
+  let summary = "Fill a tile by one parallel loop where a serial loop fills its parts";
+  let description = [{
+    Needs folded views. If each iteration of an `scf.for` loads another part of a shared tile,
+    and together they load all, its counter becomes a variable of the parallel loop. The load
+    can then be prefetched.
+
+    ```
+    scf.for %p = %c0 to %c4 step %c1 { tile.parallel (%i) in (16) { tile.store %v, %k[16 * %p + %i] } }
+    ```
+    becomes
+    ```
+    tile.parallel (%p, %i) in (4, 16) { tile.store %v, %k[16 * %p + %i] }
+    ```
+  }];
+}
+
+def UnrollLoopsPass : Tile_Pass<"unroll-loops"> {
+  let summary = "Unroll loops that index registers, or that walk along a row";
+  let description = [{
+    Needs folded views. Registers have no addresses, so a short `scf.for` whose counter
+    indexes a fragment is unrolled, if the code stays small. In a parallel loop, one whose
+    counter steps along a row of memory is unrolled by the elements of a vector, so that
+    its accesses can be wide.
+
+    ```
+    scf.for %k = %c0 to %c2 step %c1 { tile.parallel (%j) in (256) { tile.load %x[%k, %j] } }
+    ```
+    becomes
+    ```
+    tile.parallel (%j) in (256) { tile.load %x[%c0, %j] }
+    tile.parallel (%j) in (256) { tile.load %x[%c1, %j] }
+    ```
+  }];
+}
+
 def CombineUpdatesPass : Tile_Pass<"combine-updates"> {
   let summary = "Make every update count where iterations share an element";
   let description = [{
@@ -450,6 +505,7 @@ def CombineUpdatesPass : Tile_Pass<"combine-updates"> {
     | The update | Becomes |
     |---|---|
     | A sum, maximum or minimum that is the loop's only use of a tile | A `tile.reduce` of the terms |
+    | The same, at an index from data | An update of every element of a tile of up to 16, or else an atomic if it is of i32 |
     | Of a tensor, where iterations must collide | An error |
     | Any other | A serial loop over the iterations that may collide, with a remark |
 

@@ -16,6 +16,9 @@ Value allocateFragment(Operation *user, Location loc, ArrayRef<int64_t> shape,
 /// A shared tile of the shape and type of `tile`, in the launch of `user`.
 Value allocateSharedLike(Operation *user, Value tile);
 
+/// Removes the layout of `op`, if it is a parallel loop or a fragment.
+void dropLayout(Operation *op);
+
 } // namespace mlir::tile
 
 #endif // TILE_TRANSFORMS_UTILS_ALLOCATIONS_H

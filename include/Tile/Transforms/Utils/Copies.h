@@ -12,6 +12,14 @@ LogicalResult moveOperandToShared(OpOperand &operand, StringRef reason);
 /// Reports a gemm that cannot read a copy of its operand, as `reason` demands.
 LogicalResult refuseCopyIfAsync(GemmOp gemm, StringRef reason);
 
+/// Whether `op` is an `async` copy, or the loop that one has become.
+bool isAsyncCopy(Operation *op);
+/// Makes such copies ordinary, and erases their commits and waits.
+void finishCopiesAtOnce(LaunchOp launch);
+/// Does so unless the launch has copies that can stay in flight until its
+/// waits.
+void dropIdleCopyGroups(LaunchOp launch);
+
 /// Reports a copy that cannot do without TMA, as `reason` demands.
 LogicalResult refuseIfMulticast(CopyOp copy, StringRef reason);
 
@@ -27,8 +35,10 @@ FragmentLayout getCoalescedLayout(Operation *owner, ArrayRef<int64_t> shape,
 /// Replace the op by the parallel loop that defines it, with no layout.
 ParallelOp expandToLoop(CopyOp copy);
 ParallelOp expandToLoop(FillOp fill);
-/// The same for either op. If its tiles have layouts, the loop takes the layout
-/// of its fragment, or else a coalesced one.
+/// For the loop of either op: the layout of its fragment, or else a coalesced
+/// one. Null if its tiles have no layouts.
+FragmentLayoutAttr chooseLoopLayout(Operation *op);
+/// Replaces either op by its loop, with that layout.
 ParallelOp expandWithLayout(Operation *copyOrFill);
 
 } // namespace mlir::tile

@@ -15,6 +15,11 @@ bool canRecompute(Value value, Operation *loop);
 /// parallel loop in it.
 Value emitAtStart(Builder &b, Value value, Operation *loop);
 
+/// Whether two accesses name one element in each thread, because their arrays
+/// and indices are the same arithmetic on the same values. With `loop`, they
+/// lie in different iterations of it, so those values must come from outside.
+bool isSameElement(Operation *lhs, Operation *rhs, Operation *loop = nullptr);
+
 } // namespace mlir::tile
 
 #endif // TILE_TRANSFORMS_UTILS_RECOMPUTE_H

@@ -163,7 +163,7 @@ def _record_copy(source: Region, dest: Region, options: str, notice: Notice | No
     """The tile keeps its own shape if it can, since a fast path needs a whole tile."""
     tile, other = (dest, source) if dest.buffer.is_tile else (source, dest)
     shapes = [tile.shape, other.shape, squeeze(tile) or [1]]
-    if notice and tile.shape != tile.buffer.shape:
+    if notice and (tile.shape != tile.buffer.shape or len(tile.shape) > len(squeeze(tile)) == 2):
         # Of the parts of a tile, TMA fills only matrices.
         shapes.reverse()
     shape = next(s for s in shapes if _find_dims(s, tile) and _find_dims(s, other))
@@ -215,13 +215,15 @@ def copy(
     disable_tma: bool = False,
     notice: Notice | None = None,
     layout: Any = None,
+    is_async: bool = False,
 ) -> None:
     """`layout` is for the loop, if it becomes one. The threads of a `tile.copy` cannot be seen."""
     a, b = pair(*_match_inner(source, dest))
     # A tile is rounded in place, so that its load can still be asynchronous.
     can_finish = not _needs_rounding(a.dtype, b.dtype) or (b.buffer.is_tile and not notice)
     if a.dims and _has_tile_op(a, b) and converts_natively(a.dtype, b.dtype) and can_finish:
-        _record_copy(a, b, " disable_tma" if disable_tma else "", notice)
+        is_async &= (a.buffer.space, b.buffer.space) == ("global", "shared") and a.dtype is b.dtype
+        _record_copy(a, b, " disable_tma" * disable_tma + " async" * is_async, notice)
         finish_conversion(a.dtype, b)
         return
     # What a short slice leaves of a tile is padding, as at a tensor's edge.

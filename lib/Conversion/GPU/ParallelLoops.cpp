@@ -53,7 +53,7 @@ static bool changesInEachIteration(Operation *access, ParallelOp loop) {
 
 static void remarkOnNarrowAccesses(ParallelOp loop) {
   constexpr int64_t kManyInLoop = 8;
-  constexpr int64_t kMany = 16;
+  constexpr int64_t kMany = 32;
   int64_t many =
       loop->getParentOfType<LoopLikeOpInterface>() ? kManyInLoop : kMany;
   if (loop.getLayoutAttr().getValue().getRegisterCount() < many)

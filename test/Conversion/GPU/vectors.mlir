@@ -70,7 +70,7 @@ func.func @sums(%Y: !T, %n: index, %v: f32) {
 func.func @every_other(%Y: memref<?xf32>, %n: index, %v: f32) {
   %c2 = arith.constant 2 : index
   tile.launch (%x) in (%n) threads(128) {
-    tile.parallel (%j) in (2048) {
+    tile.parallel (%j) in (4096) {
       %at = arith.muli %j, %c2 : index
       // expected-remark @+1 {{store moves one element at a time, because its last index is not known to rise by one}}
       tile.store %v, %Y[%at] : memref<?xf32>

@@ -60,13 +60,15 @@ class Expected:
     values: torch.Tensor
     relative: float
     absolute: float
+    # What the tensor holds before the call, if the call updates it in place.
+    before: torch.Tensor | None = None
 
 
 @dataclass
 class Case:
     family: str
     name: str
-    # A function of kernels.py, its first arguments, and the choices for the rest.
+    # A function of `module`, its first arguments, and the choices for the rest.
     kernel: str
     sizes: tuple[object, ...]
     tiles: list[tuple[int, ...]]
@@ -77,9 +79,10 @@ class Case:
     flops: int = 0
     moved_bytes: int = 0
     is_fast_math: bool = True
+    module: str = "kernels"
 
 
-def _spell(shape: tuple[int, ...]) -> str:
+def spell_shape(shape: tuple[int, ...]) -> str:
     return "x".join(map(str, shape))
 
 
@@ -108,7 +111,7 @@ def _gemm(m: int, n: int, k: int, dtype: str) -> Case:
     tiles: list[tuple[int, ...]] = [tile for tile in GEMM_TILES if suits(*tile[:2])]
     return Case(
         f"GEMM, {dtype}",
-        _spell((m, n, k)),
+        spell_shape((m, n, k)),
         "gemm",
         (m, n, k, dtype),
         tiles,
@@ -136,7 +139,7 @@ def _gemm_fp8(size: int) -> Case:
 
     return Case(
         "GEMM, fp8",
-        _spell((size,) * 3),
+        spell_shape((size,) * 3),
         "gemm",
         (size, size, size, "float8_e4m3fn"),
         [(m, n, 2 * k, *rest) for m, n, k, *rest in GEMM_TILES if m * n >= 128 * 128],
@@ -147,7 +150,7 @@ def _gemm_fp8(size: int) -> Case:
     )
 
 
-def _attend(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, is_causal: bool) -> torch.Tensor:
+def attend(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, is_causal: bool) -> torch.Tensor:
     """In f32, a head at a time."""
     with sdpa_kernel(SDPBackend.MATH):
         heads = zip(*(each.flatten(0, 1).float() for each in (q, k, v)), strict=True)
@@ -170,12 +173,12 @@ def _attention(shape: tuple[int, ...], is_causal: bool) -> Case:
     backends = {"cuDNN": SDPBackend.CUDNN_ATTENTION, "PyTorch": SDPBackend.FLASH_ATTENTION}
     return Case(
         "Attention forward",
-        _spell(shape) + " causal" * is_causal,
+        spell_shape(shape) + " causal" * is_causal,
         "attention",
         (*shape, is_causal),
         list(ATTENTION_TILES[shape[3]]),
         lambda: make_normal(*[shape] * 4),
-        lambda q, k, v, _: [Expected(3, _attend(q, k, v, is_causal), 2**-9, 2**-10)],
+        lambda q, k, v, _: [Expected(3, attend(q, k, v, is_causal), 2**-9, 2**-10)],
         {name: [functools.partial(_attend_by, each, is_causal)] for name, each in backends.items()},
         flops=_count_attention_flops(shape, is_causal),
     )
@@ -194,7 +197,7 @@ def _attention_backward(shape: tuple[int, ...], is_causal: bool) -> Case:
         heads = []
         for *inputs, _, d_out in zip(*(each.flatten(0, 1) for each in tensors[:5]), strict=True):
             q, k, v = (each[None, None].float().requires_grad_() for each in inputs)
-            out = _attend(q, k, v, is_causal)
+            out = attend(q, k, v, is_causal)
             heads.append(torch.autograd.grad(out, (q, k, v), d_out[None, None].float()))
         gradients = [torch.cat(each).view(shape) for each in zip(*heads, strict=True)]
         return [Expected(8 + n, each, 2**-9, 2**-8) for n, each in enumerate(gradients)]
@@ -211,7 +214,7 @@ def _attention_backward(shape: tuple[int, ...], is_causal: bool) -> Case:
 
     return Case(
         "Attention backward",
-        _spell(shape) + " causal" * is_causal,
+        spell_shape(shape) + " causal" * is_causal,
         "attention_backward",
         (*shape, is_causal),
         [(64, 128, 2, 256), (64, 128, 3, 256)],
@@ -226,12 +229,12 @@ def _latent_decode(batch: int, heads: int, length: int, size: int, rotary: int) 
     keys = (batch, length, size + rotary)
 
     def expect(q: torch.Tensor, cache: torch.Tensor, _: torch.Tensor) -> list[Expected]:
-        exact = _attend(q[:, None], cache[:, None], cache[:, None, :, :size], is_causal=False)
+        exact = attend(q[:, None], cache[:, None], cache[:, None, :, :size], is_causal=False)
         return [Expected(2, exact[:, 0], 2**-9, 2**-10)]
 
     return Case(
         "MLA decode",
-        _spell((batch, heads, length)),
+        spell_shape((batch, heads, length)),
         "latent_decode",
         (batch, heads, length, size, rotary),
         [(64, 64, 2, 256), (64, 32, 4, 256)],
@@ -268,7 +271,7 @@ def _gemm_4bit(m: int, n: int, k: int) -> Case:
     forms = [functools.partial(with_f16_weights, each, form) for each in CUBLAS for form in (0, 1)]
     return Case(
         "4-bit weights",
-        _spell((m, n, k)),
+        spell_shape((m, n, k)),
         "gemm_4bit",
         (m, n, k),
         [
@@ -298,7 +301,7 @@ def _rows(kind: str, m: int, n: int) -> Case:
     compiled = functools.cache(lambda: torch.compile(formula, dynamic=False))
     return Case(
         "Rows",
-        f"{kind} {_spell((m, n))}",
+        f"{kind} {spell_shape((m, n))}",
         "normalize",
         (m, n, kind),
         [(1, 256), (1, 512)],
@@ -325,7 +328,11 @@ def list_cases() -> Iterator[Case]:
 def check(call: Call, tensors: Tensors, expected: list[Expected]) -> None:
     """Raises an AssertionError unless every element of every output is right."""
     for each in expected:
-        tensors[each.place].fill_(torch.nan)
+        output = tensors[each.place]
+        if each.before is None:
+            output.fill_(torch.nan if output.is_floating_point() else -1)
+        else:
+            output.copy_(each.before)
     call(*tensors)
     for each in expected:
         error = (tensors[each.place].float() - each.values).abs()

@@ -3,6 +3,7 @@
 import argparse
 import functools
 import importlib.util
+import itertools
 import re
 import runpy
 import sys
@@ -14,11 +15,11 @@ from statistics import median
 from typing import Any
 
 import compile_time
-import kernels
 import report
 import torch
 import triton
 from cases import Case, Expected, check, list_cases
+from serving_cases import list_serving_cases
 from timing import (
     Call,
     Tensors,
@@ -40,17 +41,20 @@ Build = Callable[[], Call]
 
 
 @functools.cache
-def load_kernels_for_tilelang() -> dict[str, Any]:
+def load_kernels_for_tilelang(module: str) -> dict[str, Any]:
     """TileLang reads the source of its kernels, so the file stays until the process ends."""
-    text = Path(kernels.__file__).read_text(encoding="utf-8")
+    text = Path(__file__).with_stem(module).read_text(encoding="utf-8")
+    # What a module imports from kernels.py must come from TileLang's copy of that file.
+    text, imports = re.subn(r"(?m)^from kernels import .*", "", text)
+    helpers = load_kernels_for_tilelang("kernels") if imports else {}
     folder = tempfile.TemporaryDirectory()
-    path = Path(folder.name, "kernels.py")
+    path = Path(folder.name, f"{module}.py")
     path.write_text(text.replace("tile_mlir", "tilelang"), encoding="utf-8")
-    return runpy.run_path(str(path)) | {"folder": folder}
+    return runpy.run_path(str(path), helpers) | {"folder": folder}
 
 
 def plan_tile(case: Case, tile: tuple[int, ...], disabled: tuple[str, ...] = ()) -> Build:
-    function = getattr(kernels, case.kernel)(*case.sizes, *tile)
+    function = getattr(importlib.import_module(case.module), case.kernel)(*case.sizes, *tile)
     options = {"tl.enable_fast_math": case.is_fast_math}
     return lambda: tile_mlir.compile(
         function, device="cuda", pass_configs=options, disable=disabled
@@ -60,7 +64,7 @@ def plan_tile(case: Case, tile: tuple[int, ...], disabled: tuple[str, ...] = ())
 def plan_tilelang(case: Case) -> dict[str, Build]:
     """TileLang also gets variants that do by hand what its compiler does not do itself."""
     compiler = importlib.import_module("tilelang")
-    define = load_kernels_for_tilelang()[case.kernel]
+    define = load_kernels_for_tilelang(case.module)[case.kernel]
     extras = [(False,), (True,)] if case.kernel in ("gemm", "attention") else [()]
     options = {"tl.enable_fast_math": case.is_fast_math}
     return {
@@ -199,7 +203,7 @@ def main() -> None:
 
     print(software := describe_software(options.without))
     rows = []
-    for case in list_cases():
+    for case in itertools.chain(list_cases(), list_serving_cases()):
         if re.search(options.only, f"{case.family} {case.name}"):
             rows.append(measure(case, options))
             print(rows[-1].format(), flush=True)

@@ -1,5 +1,6 @@
 """Timing a kernel's call again, on copies of its arguments."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -27,6 +28,15 @@ def duplicate(values: Sequence[Any]) -> list[Any]:
     return [copy(value) for value in values]
 
 
+def _measure_busy_time(events: Sequence[Any]) -> float:
+    """A dependent launch starts while the kernel before it runs, and that time counts once."""
+    total, reached = 0.0, -math.inf
+    for span in (event.time_range for event in events):
+        total += max(span.end - max(span.start, reached), 0)
+        reached = max(reached, span.end)
+    return total
+
+
 def time_call(call: Callable[[Sequence[Any]], Any], values: Sequence[Any]) -> float | None:
     """The microseconds that its kernels take on the GPU, from a cold L2 cache.
 
@@ -52,5 +62,5 @@ def time_call(call: Callable[[Sequence[Any]], Any], values: Sequence[Any]) -> fl
     if rest or not count:
         return None
     events.sort(key=lambda event: event.time_range.start)
-    times = [float(event.time_range.elapsed_us()) for event in events]
-    return round(sum(min(times[number::count]) for number in range(count)), 2)
+    runs = (events[first : first + count] for first in range(0, len(events), count))
+    return round(min(map(_measure_busy_time, runs)), 2)

@@ -112,7 +112,7 @@ const BackEnd &tile::getAmdgcn() {
     // Unless SROA runs first, each fragment becomes one vector that must fill
     // consecutive registers.
     return BackEnd{"amdgcn-amd-amdhsa",
-                   "function(instcombine<no-verify-fixpoint>,sroa)",
+                   "function(instcombine<no-verify-fixpoint>,sroa)", "",
                    setCodeObjectVersion, avoidFaults};
   }();
   return backEnd;

@@ -127,7 +127,8 @@ tile::compile(ModuleOp module, Vendor vendor,
   llvm::PipelineTuningOptions tuning;
   tuning.LoopUnrolling = tuning.LoopInterleaving = tuning.LoopVectorization =
       false;
-  optimizeFor(*machine, *kernels, tuning, backEnd.firstPasses);
+  optimizeFor(*machine, *kernels, tuning, backEnd.firstPasses,
+              backEnd.lastPasses);
   backEnd.afterOptimizing(*kernels);
   if (!type)
     return llvm::to_string(*kernels);

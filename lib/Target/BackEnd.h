@@ -13,7 +13,9 @@ namespace mlir::tile {
 /// What a vendor's LLVM back end needs.
 struct BackEnd {
   StringRef triple;
+  /// Passes of LLVM for before and after its usual pipeline.
   StringRef firstPasses;
+  StringRef lastPasses;
   void (*beforeOptimizing)(llvm::Module &);
   void (*afterOptimizing)(llvm::Module &);
 };

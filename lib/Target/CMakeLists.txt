@@ -9,6 +9,7 @@ tile_library(TileTarget LOWERING
     Lld.cpp
     Nvptx.cpp
     Object.cpp
+    Predicates.cpp
     Ptxas.cpp
     Usage.cpp
   LINK TileAnalysis TileRuntime Tile::Lld)

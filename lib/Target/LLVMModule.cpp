@@ -98,7 +98,7 @@ static void roundIntegersThroughF32(llvm::Function &function) {
 
 void tile::optimizeFor(llvm::TargetMachine &machine, llvm::Module &module,
                        const llvm::PipelineTuningOptions &tuning,
-                       StringRef firstPasses) {
+                       StringRef firstPasses, StringRef lastPasses) {
   llvm::for_each(module, extendBF16ByShifts);
   llvm::for_each(module, clampIntegersForHalf);
   llvm::for_each(module, roundIntegersThroughF32);
@@ -117,6 +117,8 @@ void tile::optimizeFor(llvm::TargetMachine &machine, llvm::Module &module,
     llvm::cantFail(builder.parsePassPipeline(passes, firstPasses));
   passes.addPass(
       builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2));
+  if (!lastPasses.empty())
+    llvm::cantFail(builder.parsePassPipeline(passes, lastPasses));
   passes.run(module, modules);
 }
 

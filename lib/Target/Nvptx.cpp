@@ -3,6 +3,7 @@
 #include "Tile/Target/Nvptx.h"
 
 #include "BackEnd.h"
+#include "Predicates.h"
 #include "Tile/Hardware/Chip.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -11,6 +12,7 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/TargetSelect.h"
 
@@ -100,17 +102,34 @@ static void avoidFaultsOfPtxas(llvm::Function &kernel) {
   hideConditionalZeros(kernel, loops);
 }
 
+/// Beside accumulators, loads that start early would take registers that they
+/// need.
+static void predicateUnlessMultiplying(llvm::Function &kernel) {
+  auto multiplies = [](const llvm::Instruction &instruction) {
+    const auto *call = dyn_cast<llvm::IntrinsicInst>(&instruction);
+    return isInlinePtxWith(instruction, "mma") ||
+           (call &&
+            call->getCalledFunction()->getName().starts_with("llvm.nvvm.mma"));
+  };
+  if (llvm::none_of(llvm::instructions(kernel), multiplies))
+    predicateAccesses(kernel);
+}
+
 const BackEnd &tile::getNvptx() {
   static const BackEnd backEnd = [] {
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
-    return BackEnd{"nvptx64-nvidia-cuda", "",
+    // The optimiser takes vector loads apart, and they must be whole again
+    // before
+    // they get predicates.
+    return BackEnd{"nvptx64-nvidia-cuda", "", "function(load-store-vectorizer)",
                    [](llvm::Module &kernels) {
                      llvm::for_each(kernels, markAlignedInstructions);
                    },
                    [](llvm::Module &kernels) {
+                     llvm::for_each(kernels, predicateUnlessMultiplying);
                      llvm::for_each(kernels, avoidFaultsOfPtxas);
                    }};
   }();

@@ -15,10 +15,10 @@ std::unique_ptr<llvm::Module> translateFor(llvm::TargetMachine &machine,
                                            Operation *module,
                                            llvm::LLVMContext &context);
 
-/// Runs -O2, after any `firstPasses` as `opt` spells them.
+/// Runs -O2, between `firstPasses` and `lastPasses` as `opt` spells them.
 void optimizeFor(llvm::TargetMachine &machine, llvm::Module &module,
                  const llvm::PipelineTuningOptions &tuning,
-                 StringRef firstPasses = {});
+                 StringRef firstPasses = {}, StringRef lastPasses = {});
 
 /// Assembly, or an object file.
 std::string emitFile(llvm::TargetMachine &machine, llvm::Module &module,

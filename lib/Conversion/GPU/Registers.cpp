@@ -11,11 +11,65 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::tile;
 
 static const FragmentLayout &getLayout(Value fragment) {
   return cast<FragmentType>(fragment.getType()).getLayout().getValue();
+}
+
+/// The registers that an access may reach, in this iteration. Empty if there
+/// are too many to choose among.
+static SmallVector<int64_t> listCandidates(const Run &run) {
+  constexpr size_t kMaxCandidates = 16;
+  IntegerAnalysis integers(run.origin, Trust::Checked);
+  std::vector<Coordinates> points(1);
+  for (auto [dim, index, offset, size] :
+       llvm::zip_equal(getLoopDims(run.origin), getIndices(run.origin),
+                       run.least, getArrayType(run.origin).getShape())) {
+    SmallVector<int64_t> values = {offset};
+    if (dim == FragmentLayout::kNoDim) {
+      LinearForm form = integers.getLinearForm(index);
+      auto step = static_cast<int64_t>(llvm::bit_ceil<uint64_t>(size));
+      for (auto [term, coefficient] : form.terms)
+        step = std::gcd(step,
+                        coefficient % step * integers.getDivisor(term, step));
+      llvm::ConstantRange range = integers.getRange(index);
+      values.clear();
+      for (int64_t value = llvm::mod(form.constant, step); value < size;
+           value += step)
+        if (range.contains(APInt(range.getBitWidth(), value)))
+          values.push_back(value);
+    }
+    if (points.size() * values.size() > kMaxCandidates)
+      return {};
+    for (const Coordinates &point : std::exchange(points, {}))
+      for (int64_t value : values)
+        points.emplace_back(point).push_back(value);
+  }
+  return llvm::map_to_vector(points, [&](const Coordinates &point) {
+    return encode(getLayout(run.array).getRegisters(), point);
+  });
+}
+
+/// Registers have no addresses, so a run-time index costs a select for each, or
+/// else moves the array to local memory.
+static Value emitChoice(tile::Builder &b, Value storage, Value number,
+                        ArrayRef<int64_t> candidates, ValueRange stored) {
+  Value chosen;
+  for (int64_t candidate : candidates) {
+    Value isChosen = b.equal(number, candidate);
+    Value old = readRegister(b, storage, candidate);
+    if (stored.empty())
+      chosen = chosen ? b.select(isChosen, old, chosen) : old;
+    else
+      writeRegister(b, b.select(isChosen, stored.front(), old), storage,
+                    candidate);
+  }
+  return chosen;
 }
 
 Value tile::emitRegisterAccess(Builder &b, const Run &run, ValueRange stored) {
@@ -39,18 +93,25 @@ Value tile::emitRegisterAccess(Builder &b, const Run &run, ValueRange stored) {
        llvm::zip_equal(getLoopDims(run.origin), run.indices, run.least))
     at.push_back(dim == FragmentLayout::kNoDim ? b.toI32(index)
                                                : b.i32(offset));
-  Value number = b.toIndex(emitEncode(b, registers, at, 1));
+  Value number = emitEncode(b, registers, at, 1);
+  SmallVector<int64_t> candidates;
+  if (!getConstantIntValue(number))
+    candidates = listCandidates(run);
+  auto reach = [&]() -> Value {
+    if (!candidates.empty())
+      return emitChoice(b, storage, number, candidates, stored);
+    if (stored.empty())
+      return memref::LoadOp::create(b, storage, b.toIndex(number));
+    memref::StoreOp::create(b, stored.front(), storage, b.toIndex(number));
+    return {};
+  };
   Value guard = emitGuard(b, run);
   if (!stored.empty()) {
-    b.when(guard, [&] {
-      memref::StoreOp::create(b, stored.front(), storage, number);
-    });
+    b.when(guard, [&] { reach(); });
     return {};
   }
   auto load = cast<LoadOp>(run.origin);
-  auto read = [&]() -> SmallVector<Value> {
-    return {memref::LoadOp::create(b, storage, number)};
-  };
+  auto read = [&]() -> SmallVector<Value> { return {reach()}; };
   Value pad = b.constant(load.getPad().value_or(b.getZeroAttr(load.getType())));
   return b.when(guard, read, pad).front();
 }

@@ -3,6 +3,7 @@
 #include "Kernel.h"
 #include "Tile/Conversion/Common/Storage.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -75,17 +76,53 @@ static void convertTogether(ArrayRef<Operation *> ops) {
     op->erase();
 }
 
-/// A thread's iterations run side by side, so the conversions of neighbouring
-/// elements follow one another.
+/// Moves what uses `first` behind `second`, if that is only arithmetic and
+/// stores to registers that nothing else touches in between.
+static LogicalResult clearWay(Operation *first, Operation *second) {
+  constexpr int kMaxDistance = 64;
+  SetVector<Operation *> moved;
+  DenseSet<Value> written;
+  int distance = 0;
+  for (Operation *op = first->getNextNode(); op != second->getNextNode();
+       op = op->getNextNode()) {
+    bool isUser = false;
+    bool seesWrite = false;
+    op->walk([&](Operation *inner) {
+      for (Value operand : inner->getOperands()) {
+        isUser |= operand.getDefiningOp() == first ||
+                  moved.contains(operand.getDefiningOp());
+        seesWrite |= written.contains(operand);
+      }
+    });
+    auto store = dyn_cast<memref::StoreOp>(op);
+    bool isToRegister =
+        store && store.getMemref().getDefiningOp<memref::AllocaOp>();
+    if (++distance > kMaxDistance ||
+        (isUser ? op == second || !(isToRegister || isPure(op)) : seesWrite))
+      return failure();
+    if (isUser)
+      moved.insert(op);
+    if (isUser && isToRegister)
+      written.insert(store.getMemref());
+  }
+  for (Operation *op : llvm::reverse(moved))
+    op->moveAfter(second);
+  return success();
+}
+
+/// The conversions of a thread's neighbouring elements come one after another.
 void tile::lowerFloat8Pairs(gpu::GPUFuncOp function) {
   if (!getChip(function).convertsFloat8)
     return;
   SmallVector<Operation *> all =
       llvm::filter_to_vector(collect<Operation *>(function), findFloat8);
   for (ArrayRef<Operation *> rest = all; !rest.empty();) {
-    Operation *next = rest[0]->getNextNode();
-    bool isPair = next->getName() == rest[0]->getName() &&
-                  findFloat8(next) == findFloat8(rest[0]);
+    bool isPair = rest.size() > 1 &&
+                  rest[1]->getBlock() == rest[0]->getBlock() &&
+                  rest[0]->isBeforeInBlock(rest[1]) &&
+                  rest[1]->getName() == rest[0]->getName() &&
+                  findFloat8(rest[1]) == findFloat8(rest[0]) &&
+                  succeeded(clearWay(rest[0], rest[1]));
     convertTogether(rest.take_front(isPair ? 2 : 1));
     rest = rest.drop_front(isPair ? 2 : 1);
   }

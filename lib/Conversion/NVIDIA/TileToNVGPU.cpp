@@ -91,8 +91,27 @@ static void lowerAwait(AwaitLaunchOp await) {
   await.erase();
 }
 
-/// In a persistent kernel, LLVM would hoist all that depends only on the thread
-/// out of the loop over the grid, and keep it in registers throughout.
+/// Whether the addresses of the loop's accesses to shared memory would crowd
+/// its accumulators out of the registers that the author has given its role.
+static bool hasManyAddresses(scf::ForOp loop) {
+  constexpr int64_t kMany = 32;
+  auto roles = loop->getParentOfType<RolesOp>();
+  if (!roles || !roles.getKinds().empty() || !roles.getRegisters() ||
+      loop->getParentOfType<scf::ForOp>())
+    return false;
+  auto isShared = [](Type type) {
+    auto memory = dyn_cast<MemRefType>(type);
+    return memory && memory.getMemorySpace();
+  };
+  return llvm::count_if(collect<Operation *>(loop), [&](Operation *op) {
+           return isa<memref::LoadOp, memref::StoreOp, vector::LoadOp,
+                      vector::StoreOp>(op) &&
+                  llvm::any_of(op->getOperandTypes(), isShared);
+         }) >= kMany;
+}
+
+/// LLVM would hoist all that depends only on the thread out of the loop, such
+/// as a persistent kernel's, and keep it in registers throughout.
 static void renewThreadNumber(Kernel &kernel, scf::ForOp loop) {
   SmallVector<gpu::ThreadIdOp> uses = collect<gpu::ThreadIdOp>(loop);
   tile::Builder b(&loop.getBody()->front());
@@ -203,7 +222,7 @@ static LogicalResult convert(gpu::GPUFuncOp function) {
   for (ProxyFenceOp fence : collect<ProxyFenceOp>(function))
     lowerFence(fence);
   for (scf::ForOp loop : collect<scf::ForOp>(function))
-    if (loop->removeAttr(kPersistentAttr))
+    if (loop->removeAttr(kPersistentAttr) || hasManyAddresses(loop))
       renewThreadNumber(kernel, loop);
   for (RolesOp roles : collect<RolesOp>(function))
     lowerRoles(kernel, roles);

@@ -197,6 +197,27 @@ public:
     addFence(arrival, conflicting);
   }
 
+  /// A fence for tensors waits for all the thread's stores, so only the arm of
+  /// a
+  /// branch that has made such stores should pay for it.
+  void fenceTensorsAfter(Block &arm) {
+    SmallVector<Access> own;
+    for (Operation &op : arm)
+      llvm::append_range(own, getAccesses(&op));
+    auto loop = arm.getParentOp()->getParentOfType<scf::ForOp>();
+    SmallVector<Access> later =
+        loop ? getAccesses(loop) : SmallVector<Access>();
+    SmallVector<Hazard> conflicting = hazards;
+    llvm::erase_if(conflicting, [&](const Hazard &hazard) {
+      return isShared(hazard) || !llvm::is_contained(own, hazard.access) ||
+             llvm::none_of(later, [&](const Access &access) {
+               return access.proxy == Proxy::Async &&
+                      conflicts(hazard.access, access);
+             });
+    });
+    addFence(arm.getTerminator(), conflicting);
+  }
+
   /// Each thread has awaited its own copies. One barrier makes the other
   /// threads' copies visible, and frees the slots that the previous iteration
   /// has read.
@@ -300,6 +321,8 @@ void Synchronizer::visitBranches(Operation *op, State &state) {
   for (Region &region : op->getRegions()) {
     State branch = state;
     visit(region, branch);
+    if (isa<scf::IfOp>(op) && !region.empty())
+      branch.fenceTensorsAfter(region.front());
     after.join(branch);
   }
   state = after;

@@ -5,6 +5,7 @@
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/Allocations.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Iterators.h"
@@ -290,6 +291,19 @@ static void renumberThreads(SimtOp code, int64_t first) {
   code.getThread().replaceAllUsesExcept(inBlock, inBlock);
 }
 
+/// A layout for the whole block says nothing of a role's threads.
+static void dropForeignLayouts(Region &role, int64_t threads) {
+  role.walk([&](Operation *op) {
+    FragmentLayoutAttr layout;
+    if (auto loop = dyn_cast<ParallelOp>(op))
+      layout = loop.getLayoutAttr();
+    else if (auto fragment = dyn_cast<FragmentOp>(op))
+      layout = fragment.getType().getLayout();
+    if (layout && layout.getValue().getThreadCount() != threads)
+      dropLayout(op);
+  });
+}
+
 LogicalResult Partitioner::run() {
   findRoles();
   if (failed(sinkFragments(simt)) || failed(findCommonOps()))
@@ -310,6 +324,7 @@ LogicalResult Partitioner::run() {
     if (failed(takeBudget(role, code)) || failed(takeFragments(code, copies)))
       return failure();
     renumberThreads(code, role.threads.first);
+    dropForeignLayouts(region, role.threads.second - role.threads.first);
   }
   simt.erase();
   launch.setStaticThreads(op.getThreads().front());

@@ -246,7 +246,7 @@ gpu.module @kernels {
   // CHECK: scf.for
   // CHECK: %[[INSIDE:.*]] = arith.cmpi ult, %{{.*}}, %c4
   // CHECK: scf.if %[[INSIDE]]
-  // CHECK-NEXT: memref.store %arg0, %[[OWN]]
+  // CHECK-COUNT-4: arith.select %{{.*}}, %arg0
   // CHECK: } {loop_annotation =
   gpu.func @indexed_registers(%v: f32) kernel {
     %c0 = arith.constant 0 : index

@@ -6,9 +6,31 @@
 // CHECK: tile.launch (
 // CHECK-NEXT: tile.await_launch
 // CHECK-NEXT: tile.load
-func.func @first(%T: memref<?xf32>, %n: index) {
+func.func @first(%T: memref<?xf32>) {
+  %n = arith.constant 1024 : index
   tile.launch (%x) in (%n) threads(128) {
     %v = tile.load %T[%x] : memref<?xf32>
+  }
+  return
+}
+
+// Many blocks that do little are bound by the rate at which they start.
+// CHECK-LABEL: @light
+// CHECK-NOT: tile.await_launch
+// CHECK-LABEL: @heavy
+// CHECK: tile.await_launch
+func.func @light(%T: memref<?xf32>, %n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %f = tile.fragment : !tile.fragment<1024xf32>
+    tile.copy %T[%x] to %f : memref<?xf32> to !tile.fragment<1024xf32>
+  }
+  return
+}
+
+func.func @heavy(%T: memref<?xf32>, %n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %f = tile.fragment : !tile.fragment<2048xf32>
+    tile.copy %T[%x] to %f : memref<?xf32> to !tile.fragment<2048xf32>
   }
   return
 }

@@ -177,8 +177,10 @@ bool tile::overwrites(Operation *op, Value tile) {
     return false;
   if (auto loop = dyn_cast<ParallelOp>(op))
     return llvm::any_of(loop.getOps<StoreOp>(), [&](StoreOp store) {
-      if (store.getArray() != tile || spansTile(store))
-        return store.getArray() == tile;
+      if (store.getArray() != tile)
+        return false;
+      if (spansTile(store))
+        return true;
       std::optional<IndexMap> map = IndexMap::of(store);
       return map && map->usesEveryDigit() && map->spansArray();
     });

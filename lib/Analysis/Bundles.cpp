@@ -1,6 +1,8 @@
 //===- Bundles.cpp - Neighbouring accesses of one iteration ---------------===//
 
+#include "Tile/Analysis/Bundles.h"
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Ownership.h"
 #include "Tile/Analysis/Runs.h"
 #include "Tile/Dialect/Internals.h"
 #include <map>
@@ -84,7 +86,10 @@ private:
   }
 
   bool mayCross(const Site &moved, const Site &other) const {
-    if (moved.family == other.family && moved.constants != other.constants)
+    if (moved.family == other.family && moved.constants != other.constants &&
+        (hasDistinctElements(getArrayOperand(moved.op).get()) ||
+         ArrayRef(moved.constants).drop_back() ==
+             ArrayRef(other.constants).drop_back()))
       return true;
     return llvm::none_of(other.accesses, [&](const Access &access) {
       return llvm::any_of(moved.accesses, [&](const Access &own) {

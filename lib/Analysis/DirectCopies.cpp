@@ -1,5 +1,6 @@
 //===- DirectCopies.cpp - Loops that can copy asynchronously --------------===//
 
+#include "Tile/Analysis/DirectCopies.h"
 #include "Tile/Analysis/Names.h"
 #include "Tile/Analysis/Runs.h"
 #include "Tile/Dialect/Internals.h"

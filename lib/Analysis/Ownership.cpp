@@ -9,6 +9,24 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+bool tile::hasDistinctElements(Value array) {
+  auto type = dyn_cast<MemRefType>(array.getType());
+  if (!type || type.getLayout().isIdentity() || isa<BlockArgument>(array))
+    return true;
+  std::multimap<int64_t, int64_t> dims;
+  for (auto [stride, size] :
+       llvm::zip_equal(type.getStridesAndOffset().first, type.getShape()))
+    dims.emplace(stride, size);
+  int64_t span = 1;
+  return llvm::all_of(dims, [&](std::pair<int64_t, int64_t> dim) {
+    bool isApart = dim.first >= span;
+    if (ShapedType::isDynamic(dim.second) ||
+        llvm::MulOverflow(dim.first, dim.second, span))
+      span = INT64_MAX;
+    return isApart;
+  });
+}
+
 /// Whether `value` is the same for all threads and iterations of a block.
 static bool isFixed(Value value) {
   return !value.getParentBlock()->getParentOp()->getParentOfType<LaunchOp>();
@@ -36,7 +54,7 @@ std::optional<Ownership> Ownership::find(Operation *access, Value array,
                                          std::vector<Index> indices) {
   if (!layout || layout.getValue().hasReplicas() ||
       (isTensorType(array.getType()) && !isFixed(array)) ||
-      array.getDefiningOp<SliceOp>())
+      array.getDefiningOp<SliceOp>() || !hasDistinctElements(array))
     return std::nullopt;
   for (auto [variable, extent] : llvm::enumerate(extents))
     if (extent > 1 && llvm::all_of(indices, [&](const Index &index) {
@@ -49,10 +67,11 @@ std::optional<Ownership> Ownership::find(Operation *access, Value array,
     if (!digits)
       return std::nullopt;
     auto [least, span] = *digits;
+    // A multiple of the span changes no digit.
     llvm::erase_if(index.terms, [&](std::pair<Value, int64_t> term) {
-      return integers.getDivisor(term.first, span & -span) %
-                 (span / std::gcd(span, term.second % span)) ==
-             0;
+      int64_t missingFactor = span / std::gcd(span, term.second % span);
+      int64_t powerOfTwo = int64_t{1} << llvm::countr_zero<uint64_t>(span);
+      return integers.getDivisor(term.first, powerOfTwo) % missingFactor == 0;
     });
     if (!llvm::all_of(llvm::make_first_range(index.terms), isFixed))
       return std::nullopt;
@@ -62,8 +81,7 @@ std::optional<Ownership> Ownership::find(Operation *access, Value array,
   ownership.array = array;
   ownership.layout = layout;
   ownership.indices = std::move(indices);
-  // The extents decide the digits.
-  ownership.indices.push_back({Coordinates(extents), 0, {}});
+  ownership.extents.assign(extents.begin(), extents.end());
   return ownership;
 }
 

@@ -2,6 +2,7 @@
 
 #include "Tile/Analysis/Runs.h"
 #include "Tile/Analysis/Alignment.h"
+#include "Tile/Analysis/Bundles.h"
 #include "Tile/Dialect/Internals.h"
 #include "llvm/ADT/StringExtras.h"
 #include <numeric>

@@ -73,7 +73,9 @@ LogicalResult tile::detail::verifyInKernel(Operation *op) {
 LogicalResult tile::detail::verifyCollective(Operation *op) {
   bool canRunSerially =
       isa<ParallelOp, PipelinedOp>(op) && op->getParentOfType<SimtOp>();
-  if (op->getParentOfType<ParallelOp>() && !canRunSerially)
+  // Specialization erases them there, and finishes every copy at once.
+  bool canGo = isa<CommitCopiesOp, AwaitCopiesOp>(op);
+  if (op->getParentOfType<ParallelOp>() && !canRunSerially && !canGo)
     return op->emitOpError("is run by the whole block, so it cannot be inside "
                            "a 'tile.parallel'");
   return success();

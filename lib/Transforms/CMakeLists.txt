@@ -84,6 +84,8 @@ tile_library(TileTransforms
     Source/UnrollLoops.cpp
     Source/Updates.cpp
     Utils/Allocations.cpp
+    Utils/AsyncCopies.cpp
+    Utils/Loops.cpp
     Utils/Copies.cpp
     Utils/Predication.cpp
     Utils/Prerequisites.cpp

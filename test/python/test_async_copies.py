@@ -124,3 +124,59 @@ def test_a_store_at_a_row_from_memory(space, first, target):
     padded = np.zeros((328, 64))
     padded[100 + first :][:64] = a if space == "shared" else a.astype(float) @ a
     assert_same(y, padded[100:228])
+
+
+@pytest.mark.parametrize("where", ["iteration", "branch", "count"])
+def test_commits_and_waits_that_the_block_does_not_run_together(where):
+    @T.prim_func
+    def kernel(X: T.Tensor((2, 1024), T.float16), n: T.int32, Y: T.Tensor((1024,), T.float16)):
+        with T.Kernel(1, threads=128):
+            tile = T.alloc_shared((1024,), T.float16)
+            other = T.alloc_shared((1024,), T.float16)
+            T.async_copy(X[0, :], tile)
+            if where == "iteration":
+                for j in T.Parallel(128):
+                    T.async_copy(X[1, 8 * j : 8 * j + 8], other[8 * j : 8 * j + 8])
+            elif where == "branch" and T.get_thread_binding() < n + 128:
+                T.ptx_commit_group()
+            T.ptx_wait_group(n if where == "count" else 1)
+            for j in T.Parallel(1024):
+                Y[j] = tile[1023 - j]
+
+    x = integers(2, 1024)
+    assert_same(tile_mlir.compile(kernel, out_idx=2)(x, 0), x[0, ::-1])
+
+
+def test_tiles_that_have_been_awaited_share_memory(target):
+    size = 20 << 10 if target.startswith("gfx") else 60 << 10
+
+    @T.prim_func
+    def kernel(X: T.Tensor((2, size), T.float16), Y: T.Tensor((2, size), T.float16)):
+        with T.Kernel(1, threads=128):
+            for k in (0, 1):
+                tile = T.alloc_shared((size,), T.float16)
+                T.async_copy(X[k, :], tile)
+                T.ptx_wait_group(0)
+                for j in T.Parallel(size):
+                    Y[k, j] = tile[size - 1 - j]
+
+    x = integers(2, size)
+    assert_same(tile_mlir.compile(kernel, out_idx=1)(x), x[:, ::-1])
+
+
+def test_a_mask_guards_a_null_pointer():
+    @T.prim_func
+    def kernel(Pointers: T.Tensor((2,), T.ptr), Y: T.Tensor((2, 256), T.float32)):
+        with T.Kernel(1, threads=128):
+            tile = T.alloc_shared((256,), T.float32)
+            for k in T.Pipelined(2, num_stages=2):
+                X = T.make_tensor(Pointers[k], (256,), T.float16)
+                for j in T.Parallel(256):
+                    if T.reinterpret(Pointers[k], T.int64) != 0:
+                        tile[j] = X[j]
+                    else:
+                        tile[j] = 7
+                T.copy(tile, Y[k, :])
+
+    y = tile_mlir.compile(kernel, out_idx=1)(np.zeros(2, np.int64))
+    assert_same(y, np.full((2, 256), 7))

@@ -7,6 +7,10 @@
 
 namespace mlir::tile {
 
+/// Whether different indices name different elements. The rows of a view with
+/// strides may overlap, but the call refuses such an argument if it is written.
+bool hasDistinctElements(Value array);
+
 /// A rule that gives, from the indices of an element of one tensor or shared
 /// tile, the only thread that reaches it. Statements with the same rule need no
 /// barrier between their accesses, whatever iterations of outer loops run them.
@@ -39,6 +43,7 @@ private:
 
   Value array;
   FragmentLayoutAttr layout;
+  Coordinates extents;
   std::vector<Index> indices;
 };
 

@@ -1,8 +1,9 @@
 //===- Runs.h - Accesses that one instruction can make ----------*- C++ -*-===//
 //
-// This is the analysis of the vectoriser. A run is some neighbours in a tensor
-// or a shared tile that one thread loads, stores or adds to. They may come from
-// several accesses of one iteration, from several iterations, or from both.
+// This is the analysis of the vectoriser. A run is a vector: neighbours in a
+// tensor or a shared tile that one thread loads, stores or adds to. They may
+// come from several accesses of one iteration, from several iterations, or from
+// both.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,21 +11,8 @@
 #define TILE_ANALYSIS_RUNS_H
 
 #include "Tile/Analysis/Elements.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace mlir::tile {
-
-/// Accesses that each iteration makes to neighbouring elements, such as
-/// `x[2 * j]` and `x[2 * j + 1]`, in the order of their addresses.
-struct Bundle {
-  /// The bundles of more than one access among the ops of `block`.
-  static std::vector<Bundle> findAll(Block &block);
-
-  /// The member in whose place all can run: the first load, or the last write.
-  Operation *getAnchor() const;
-
-  SmallVector<Operation *> members;
-};
 
 /// The dimension along which an array's elements are neighbours.
 int getRunDim(Value array);
@@ -53,21 +41,6 @@ struct RunShape {
 /// Why the runs of a load or store of a tensor are narrower than the chip
 /// allows. Empty if they are not, or if the thread runs it only once.
 std::string explainShortRun(Operation *access);
-
-/// A parallel loop that only stores to a shared tile what it has loaded from a
-/// tensor, or else zero. The copy can be asynchronous, and pass no register.
-struct DirectCopy {
-  /// Why `loop` is not a direct copy, or nothing.
-  static std::string findObstacle(ParallelOp loop);
-  /// Nothing if there is an obstacle.
-  static std::optional<DirectCopy> match(ParallelOp loop);
-
-  LoadOp load;
-  StoreOp store;
-  /// What chooses between the load and zero, if anything.
-  arith::SelectOp mask;
-  int64_t length = 1;
-};
 
 } // namespace mlir::tile
 

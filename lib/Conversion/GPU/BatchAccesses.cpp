@@ -2,6 +2,7 @@
 
 #include "BatchAccesses.h"
 #include "Registers.h"
+#include "Tile/Analysis/Bundles.h"
 #include "Tile/Conversion/Common/Storage.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Assert.h"

@@ -5,6 +5,7 @@
 
 #include "Batch.h"
 #include "Elements.h"
+#include "Tile/Analysis/DirectCopies.h"
 #include "Tile/Analysis/Runs.h"
 
 namespace mlir::tile {

@@ -28,7 +28,8 @@ Lockstep::Lockstep(Builder &b, ParallelOp loop, Value isOwner)
 // What iterations share
 //===----------------------------------------------------------------------===//
 
-/// `masks` are the variables that decide whether an iteration runs `block`.
+/// `masks` are the variables that decide whether an iteration runs `block`, or
+/// nothing if they are not known.
 void Lockstep::findDependences(Block &block,
                                std::optional<llvm::SmallBitVector> masks) {
   const llvm::SmallBitVector none(loop.getExtents().size());

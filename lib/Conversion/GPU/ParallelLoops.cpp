@@ -20,7 +20,8 @@ static bool usesFragment(Operation *op) {
 }
 
 /// Registers have no addresses, so an array that a short loop indexes stays in
-/// them only if that loop is unrolled.
+/// them only if that loop is unrolled. LLVM gets those that were too large for
+/// tile-unroll-loops.
 static void unrollIfIndexingRegisters(scf::ForOp loop) {
   std::optional<APInt> iterations = loop.getStaticTripCount();
   auto indexesRegisters = [](Operation *op) {

@@ -2,7 +2,7 @@
 
 #include "Serializer.h"
 #include "Tile/Conversion/Passes.h"
-#include "Tile/Transforms/Utils/Copies.h"
+#include "Tile/Transforms/Utils/AsyncCopies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

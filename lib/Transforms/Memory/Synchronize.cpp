@@ -7,6 +7,7 @@
 #include "Tile/Support/Assert.h"
 #include "Tile/Support/Debug.h"
 #include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/AsyncCopies.h"
 #include "Tile/Transforms/Utils/Copies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -5,7 +5,8 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Names.h"
-#include "Tile/Analysis/Runs.h"
+
+#include "Tile/Analysis/DirectCopies.h"
 #include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 

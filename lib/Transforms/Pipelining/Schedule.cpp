@@ -11,6 +11,7 @@
 #include "Tile/Support/Debug.h"
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Utils/AsyncCopies.h"
 #include "Tile/Transforms/Utils/Copies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -197,9 +198,9 @@ static void schedule(PipelinedOp loop, ArrayRef<Operation *> loads) {
       continue;
     }
     std::string obstacle = findObstacleToRegisters(load, loop, spareRegisters);
-    bool suitsRing = !chip.prefetchesIntoRegisters && writesSharedTile(load);
+    bool expectsRing = !chip.prefetchesIntoRegisters && writesSharedTile(load);
     if (obstacle.empty()) {
-      if (suitsRing)
+      if (expectsRing)
         remarkMissed(load->getLoc(), topic::kPrefetch,
                      "load is not prefetched into shared memory, only one "
                      "iteration ahead into registers, because " +
@@ -215,7 +216,7 @@ static void schedule(PipelinedOp loop, ArrayRef<Operation *> loads) {
 
     remarkMissed(load->getLoc(), topic::kPrefetch,
                  "load is not prefetched, because " +
-                     (suitsRing ? reason : obstacle));
+                     (expectsRing ? reason : obstacle));
     ++numInPlace;
   }
 }

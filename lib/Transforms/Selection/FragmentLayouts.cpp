@@ -239,6 +239,26 @@ listAlternatives(Operation *owner, ArrayRef<int64_t> shape,
   return layouts;
 }
 
+/// Like `coalesced`, but with each row in one warp, if the rows fill the warps.
+static std::optional<FragmentLayout>
+keepRowsInWarps(Operation *owner, ArrayRef<int64_t> shape,
+                const FragmentLayout &coalesced) {
+  int last = static_cast<int>(shape.size()) - 1;
+  SmallVector<int64_t> row(shape.size(), 1);
+  row.back() = shape.back();
+  FragmentLayout layout = FragmentLayout::coalesced(
+      row, getChip(owner).warpSize, runAlong(coalesced.getRegisters(), last));
+  for (int dim : llvm::reverse(llvm::seq(last))) {
+    int64_t warps =
+        std::gcd(countThreads(owner) / layout.getThreadCount(), shape[dim]);
+    layout = layout.spread(dim, warps).repeat(dim, shape[dim] / warps);
+  }
+  return layout.getThreadCount() == countThreads(owner) &&
+                 layout.getRegisterCount() <= kMaxPushedRegisters
+             ? std::optional(layout)
+             : std::nullopt;
+}
+
 namespace {
 /// A layout that is tried for a loop or a fragment, before the rest get theirs.
 using Seed = std::pair<Operation *, FragmentLayout>;
@@ -308,7 +328,9 @@ private:
       }
   }
 
-  /// Other layouts for the two sides of each conversion.
+  /// Other layouts for the two sides of each conversion, and for the source of
+  /// each
+  /// reduction across warps.
   std::vector<Seed> listSeeds() {
     std::vector<Seed> seeds;
     // An unrolled loop gives many statements alike.
@@ -333,6 +355,17 @@ private:
           add(loop);
         add(fragment.getDefiningOp());
       }
+    for (ReduceOp reduce : collect<ReduceOp>(launch)) {
+      Operation *source = reduce.getSource().getDefiningOp();
+      const FragmentLayout &current = getLayout(reduce.getSource()).getValue();
+      auto dim = static_cast<int>(reduce.getDim());
+      if (llvm::is_contained(open, source) &&
+          dim + 1 == std::ssize(getShape(source)) &&
+          current.reduceInWarps(dim, getChip(launch).warpSize).getSpan(dim) > 1)
+        if (auto layout = keepRowsInWarps(source, getShape(source), current);
+            layout && !llvm::is_contained(seeds, Seed(source, *layout)))
+          seeds.emplace_back(source, *layout);
+    }
     return seeds;
   }
 

@@ -25,8 +25,9 @@ namespace mlir::tile {
 ///    coalescing, since smaller layouts can be projected from a larger one, but
 ///    not the reverse.
 ///
-/// If that leaves conversions, rules 5 and 6 are tried again from other layouts
-/// for the two sides of each, and the cheapest outcome for the kernel is kept.
+/// If that leaves conversions, or reductions across warps, rules 5 and 6 are
+/// tried again from other layouts for the two sides of each, and the cheapest
+/// outcome for the kernel is kept.
 void chooseFragmentLayouts(LaunchOp launch);
 
 } // namespace mlir::tile

@@ -11,6 +11,7 @@
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 #include "Tile/Transforms/Utils/Copies.h"
+#include "Tile/Transforms/Utils/Loops.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -82,15 +83,11 @@ private:
                      " goes through shared memory here, because " +
                      findRegisterObstacle(foreign));
     ++numConversions;
-    Operation *place = statement;
-    for (Operation *op = statement->getParentOp();
-         isa<scf::IfOp, scf::ForOp, scf::WhileOp, PipelinedOp>(op) &&
-         survives(fragment, op);
-         op = op->getParentOp())
-      if (!isa<scf::IfOp>(op))
-        place = op;
+    Operation *loop = findLoopToLeave(statement, fragment, [&](Operation *op) {
+      return survives(fragment, op);
+    });
     Value shared = allocateSharedLike(statement, fragment);
-    tile::Builder b(statement->getLoc(), place);
+    tile::Builder b(statement->getLoc(), loop ? loop : statement);
     if (!overwrites(statement, fragment))
       latest[fragment] = CopyOp::create(b, fragment, shared);
     return shared;

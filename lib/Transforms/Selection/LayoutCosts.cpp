@@ -23,15 +23,15 @@ static const FragmentLayout &getLayout(Value fragment) {
   return cast<FragmentType>(fragment.getType()).getLayout().getValue();
 }
 
-static double countRuns(Operation *op) {
-  double runs = 1;
+static double countExecutions(Operation *op) {
+  double executions = 1;
   for (Operation *parent = op->getParentOp(); !isa<LaunchOp>(parent);
        parent = parent->getParentOp())
     if (auto loop = dyn_cast<LoopLikeOpInterface>(parent)) {
       std::optional<APInt> count = loop.getStaticTripCount();
-      runs *= count ? count->roundToDouble() : kUnknownIterations;
+      executions *= count ? count->roundToDouble() : kUnknownIterations;
     }
-  return runs;
+  return executions;
 }
 
 /// Of moving the elements of `layout`, whose neighbours in `array` lie along
@@ -81,13 +81,14 @@ static double estimateConversions(Operation *statement, double iterations) {
 double LayoutCosts::estimateLoop(ParallelOp loop) {
   const FragmentLayout &layout = loop.getLayoutAttr().getValue();
   auto iterations = static_cast<double>(layout.getRegisterCount());
-  double cost = estimateConversions(loop, iterations) * countRuns(loop);
+  double cost = estimateConversions(loop, iterations) * countExecutions(loop);
   loop.getBody()->walk([&](Operation *op) {
     if (!isElementAccess(op))
-      cost += iterations * countRuns(op);
+      cost += iterations * countExecutions(op);
     else if (!isa<FragmentType>(getArrayType(op)))
-      cost += countRuns(op) * estimateAccesses(layout, findRowVariable(op),
-                                               getArrayType(op), getChip(op));
+      cost +=
+          countExecutions(op) * estimateAccesses(layout, findRowVariable(op),
+                                                 getArrayType(op), getChip(op));
   });
   return cost;
 }
@@ -128,11 +129,11 @@ double LayoutCosts::estimate(LaunchOp launch) {
       return WalkResult::skip();
     }
     if (auto reduce = dyn_cast<ReduceOp>(op))
-      cost += countRuns(op) * estimateReduction(reduce);
+      cost += countExecutions(op) * estimateReduction(reduce);
     else if (auto copy = dyn_cast<CopyOp>(op))
-      cost += countRuns(op) * estimateCopy(copy);
+      cost += countExecutions(op) * estimateCopy(copy);
     else if (isElementAccess(op))
-      cost += countRuns(op) * estimateConversions(op, /*iterations=*/1);
+      cost += countExecutions(op) * estimateConversions(op, /*iterations=*/1);
     return WalkResult::advance();
   });
   // Spills slow down everything.

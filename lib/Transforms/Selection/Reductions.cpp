@@ -8,6 +8,7 @@
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 #include "Tile/Transforms/Utils/Copies.h"
+#include "Tile/Transforms/Utils/Loops.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -52,23 +53,6 @@ static void emitTotal(tile::Builder &b, ReduceOp reduce, Value partial,
                   reduce.getDest(), at);
 }
 
-/// The outermost loop in which nothing but `reduce` uses its destination.
-static Operation *findLoopToLeave(ReduceOp reduce) {
-  Value dest = reduce.getDest();
-  Operation *outermost = nullptr;
-  for (Operation *op = reduce->getParentOp();
-       isa<scf::IfOp, scf::ForOp, scf::WhileOp, PipelinedOp>(op) &&
-       !op->isAncestor(dest.getDefiningOp()) &&
-       llvm::none_of(dest.getUsers(),
-                     [&](Operation *user) {
-                       return user != reduce && op->isAncestor(user);
-                     });
-       op = op->getParentOp())
-    if (!isa<scf::IfOp>(op))
-      outermost = op;
-  return outermost;
-}
-
 void tile::deferReduction(ReduceOp reduce) {
   auto dest = dyn_cast<FragmentType>(reduce.getDest().getType());
   auto source = cast<FragmentType>(reduce.getSource().getType());
@@ -82,7 +66,12 @@ void tile::deferReduction(ReduceOp reduce) {
       spanOf(source.getLayout().getValue().getThreads(),
              static_cast<int>(reduce.getDim())) == 1)
     return;
-  Operation *loop = findLoopToLeave(reduce);
+  Operation *loop =
+      findLoopToLeave(reduce, reduce.getDest(), [&](Operation *op) {
+        return llvm::none_of(reduce.getDest().getUsers(), [&](Operation *user) {
+          return user != reduce && op->isAncestor(user);
+        });
+      });
   if (!loop)
     return;
 

@@ -1,12 +1,11 @@
 //===- SelectCopies.cpp - Choose each copy's instruction ------------------===//
 
-#include "Tile/Analysis/Runs.h"
-#include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Debug.h"
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Selection/BulkCopies.h"
+#include "Tile/Transforms/Utils/AsyncCopies.h"
 #include "Tile/Transforms/Utils/Copies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -23,36 +22,6 @@ using namespace mlir::tile;
 
 TILE_STATISTIC(numTma, "Copies by TMA");
 TILE_STATISTIC(numRefused, "Copies that TMA cannot do");
-
-/// Keeps the author's asynchronous copies where the hardware can make them, and
-/// tells each wait which tiles they write.
-static void selectAsyncCopies(LaunchOp launch) {
-  dropIdleCopyGroups(launch);
-  SetVector<Value> tiles;
-  for (Operation *op :
-       llvm::filter_to_vector(collect<Operation *>(launch), isAsyncCopy)) {
-    ParallelOp loop =
-        isa<CopyOp>(op) ? expandWithLayout(op) : cast<ParallelOp>(op);
-    if (std::string obstacle = DirectCopy::findObstacle(loop);
-        obstacle.empty()) {
-      tiles.insert(DirectCopy::match(loop)->store.getArray());
-    } else {
-      remarkMissed(loop.getLoc(), topic::kPrefetch,
-                   "copy is not asynchronous, because " + obstacle);
-      loop->removeAttr(kAsyncAttr);
-    }
-  }
-  if (tiles.empty())
-    return finishCopiesAtOnce(launch);
-  // The last wait keeps other tiles out of those bytes.
-  tile::Builder b(launch.getLoc(), launch.getBody(), launch.getBody()->end());
-  CommitCopiesOp::create(b);
-  AwaitCopiesOp::create(b, 0, ValueRange());
-  for (Value tile : tiles)
-    tile.getDefiningOp()->moveBefore(&launch.getBody()->front());
-  for (AwaitCopiesOp await : collect<AwaitCopiesOp>(launch))
-    await.getFilledMutable().assign(tiles.getArrayRef());
-}
 
 static LogicalResult selectCopies(LaunchOp launch, bool useTma) {
   selectAsyncCopies(launch);

@@ -13,6 +13,7 @@
 #include "Tile/Transforms/Utils/Copies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_FOLDVIEWSPASS
@@ -280,6 +281,10 @@ static LogicalResult foldViews(LaunchOp launch) {
   auto usesView = [](Operation *op) {
     return !isa<SliceOp, ViewOp>(op) && llvm::any_of(op->getOperands(), isView);
   };
+  for (SliceOp slice : collect<SliceOp>(launch))
+    if (slice.getType() == slice.getSource().getType() &&
+        llvm::all_of(slice.getOrigin(), isZeroInteger))
+      slice.replaceAllUsesWith(slice.getSource());
   for (Operation *op : collect<Operation *>(launch))
     if (isa<SharedOp, FragmentOp>(op))
       narrowAllocation(op);

@@ -6,7 +6,7 @@
 #include "Tile/Hardware/Chip.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Assignment.h"
-#include "Tile/Transforms/Utils/Copies.h"
+#include "Tile/Transforms/Utils/AsyncCopies.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -188,7 +188,8 @@ struct SpecializePass : tile::impl::SpecializePassBase<SpecializePass> {
       if (failed(specialize(evaluator, op)))
         return signalPassFailure();
     getOperation().walk(hoistAllocations);
-    llvm::for_each(collect<LaunchOp>(getOperation()), dropIdleCopyGroups);
+    llvm::for_each(collect<LaunchOp>(getOperation()),
+                   finishCopiesUnlessAwaitable);
   }
 
   LogicalResult replaceParameters() {

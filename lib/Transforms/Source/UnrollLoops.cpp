@@ -65,12 +65,29 @@ static SetVector<Operation *> findIndexedAccesses(scf::ForOp loop) {
   return accesses;
 }
 
+/// The branch round all that `loop` does, if arithmetic alone decides it.
+static scf::IfOp findGuard(scf::ForOp loop) {
+  auto ops = loop.getBody()->without_terminator();
+  auto guard = dyn_cast_if_present<scf::IfOp>(
+      loop.getBody()->getTerminator()->getPrevNode());
+  return guard && !guard.elseBlock() && loop.getNumResults() == 0 &&
+                 !loop.isDefinedOutsideOfLoop(guard.getCondition()) &&
+                 llvm::all_of(ops,
+                              [&](Operation &op) {
+                                return &op == guard || isHarmless(&op);
+                              })
+             ? guard
+             : scf::IfOp();
+}
+
 /// How many iterations of `loop` fill a vector for `access`, if the parallel
 /// loop's own iterations cannot.
 static int64_t countIterationsInVector(scf::ForOp loop, Operation *access) {
   auto parallel = loop->getParentOfType<ParallelOp>();
   ValueRange indices = getIndices(access);
-  if (!parallel || indices.empty() || access->getParentOp() != loop ||
+  if (!parallel || indices.empty() ||
+      (access->getParentOp() != loop &&
+       access->getParentOp() != findGuard(loop)) ||
       isa<FragmentType>(getArrayType(access)))
     return 1;
   auto findStep = [&](Value variable) -> int64_t {
@@ -116,6 +133,30 @@ static void unrollWhole(scf::ForOp loop, int64_t count) {
   loop.erase();
 }
 
+/// Accesses under separate branches cannot join. So a copy without `guard` runs
+/// if all iterations would pass it.
+static void unrollUnguarded(scf::ForOp loop, scf::IfOp guard, int64_t count) {
+  tile::Builder b(loop);
+  std::vector<IRMapping> iterations(count);
+  Value allPass = b.boolean(true);
+  for (auto [number, values] : llvm::enumerate(iterations)) {
+    values.map(loop.getInductionVar(),
+               b.add(loop.getLowerBound(),
+                     b.mul(loop.getStep(), static_cast<int64_t>(number))));
+    for (Operation *op = &loop.getBody()->front(); op != guard;
+         op = op->getNextNode())
+      b.clone(*op, values);
+    allPass = b.bitAnd(values.lookup(guard.getCondition()), allPass);
+  }
+  auto branch = scf::IfOp::create(b, allPass, /*withElseRegion=*/true);
+  b.setInsertionPoint(branch.thenYield());
+  for (IRMapping &values : iterations)
+    for (Operation &op : guard.thenBlock()->without_terminator())
+      b.clone(op, values);
+  loop->moveBefore(branch.elseYield());
+  unrollWhole(loop, count);
+}
+
 /// `loop` stays, for the iterations that fill no group.
 static void unrollBy(scf::ForOp loop, int64_t factor) {
   tile::Builder b(loop);
@@ -146,6 +187,7 @@ static LogicalResult unroll(scf::ForOp loop, bool allowsRest) {
   if (!indexesRegisters && factor == 1)
     return failure();
 
+  scf::IfOp guard = factor > 1 ? findGuard(loop) : scf::IfOp();
   int64_t size = estimateSize(loop);
   std::optional<APInt> known = loop.getStaticTripCount();
   auto count = static_cast<int64_t>(known ? known->getLimitedValue(INT32_MAX)
@@ -154,14 +196,19 @@ static LogicalResult unroll(scf::ForOp loop, bool allowsRest) {
                      ? count <= kMaxUnrolledIterations &&
                            count * size <= kMaxOpsForRegisters
                      : count <= 2 * factor && count * size <= kMaxOpsForRuns;
-  if (!isWhole && (!allowsRest || factor == 1 || loop.getUnsignedCmp() ||
-                   factor * size > kMaxOpsForRuns))
+  if (!isWhole && (!allowsRest || factor == 1 || guard ||
+                   loop.getUnsignedCmp() || factor * size > kMaxOpsForRuns))
     return failure();
   TILE_LOG(loop.getLoc()) << "unrolled by " << (isWhole ? count : factor);
   // Copies of an allocation would each take shared memory.
   for (SharedOp tile : collect<SharedOp>(loop))
     tile->moveBefore(loop);
-  isWhole ? unrollWhole(loop, count) : unrollBy(loop, factor);
+  if (guard)
+    unrollUnguarded(loop, guard, count);
+  else if (isWhole)
+    unrollWhole(loop, count);
+  else
+    unrollBy(loop, factor);
   return success();
 }
 

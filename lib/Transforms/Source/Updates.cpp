@@ -3,6 +3,7 @@
 #include "Updates.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Dialect/Internals.h"
+#include "Tile/Transforms/Utils/Loops.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -86,18 +87,13 @@ Operation *Reduction::findLoopToLeave() const {
   // Another role could be waiting to read a shared tile.
   if (!isa<FragmentType>(own.getArray().getType()))
     return nullptr;
-  Operation *outermost = nullptr;
-  for (Operation *op = parallel->getParentOp();
-       isa<scf::IfOp, scf::ForOp, scf::WhileOp, PipelinedOp>(op) &&
-       !op->isAncestor(own.getArray().getDefiningOp()) &&
-       llvm::all_of(
-           own.getIndices(),
-           [&](Value index) { return staysTheSame(index, parallel, op); }) &&
-       !matchAll(own.getArray(), op).empty();
-       op = op->getParentOp())
-    if (!isa<scf::IfOp>(op))
-      outermost = op;
-  return outermost;
+  return tile::findLoopToLeave(parallel, own.getArray(), [&](Operation *op) {
+    return llvm::all_of(own.getIndices(),
+                        [&](Value index) {
+                          return staysTheSame(index, parallel, op);
+                        }) &&
+           !matchAll(own.getArray(), op).empty();
+  });
 }
 
 void Reduction::spreadOverArray() {

@@ -10,7 +10,6 @@
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Selection/PackedOperands.h"
 #include "Tile/Transforms/Utils/Allocations.h"
-#include "Tile/Transforms/Utils/Prerequisites.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -29,30 +28,6 @@ LogicalResult tile::refuseIfMulticast(CopyOp copy, StringRef reason) {
     return copy.emitOpError("cannot multicast, which needs TMA, because ")
            << reason;
   return success();
-}
-
-bool tile::isAsyncCopy(Operation *op) {
-  auto copy = dyn_cast<CopyOp>(op);
-  return copy ? copy.getAsync() : op->hasAttr(kAsyncAttr);
-}
-
-void tile::finishCopiesAtOnce(LaunchOp launch) {
-  launch.walk([](Operation *op) {
-    op->removeAttr(kAsyncAttr);
-    if (auto copy = dyn_cast<CopyOp>(op))
-      copy.setAsync(false);
-    if (isa<CommitCopiesOp, AwaitCopiesOp>(op))
-      op->erase();
-  });
-}
-
-void tile::dropIdleCopyGroups(LaunchOp launch) {
-  const Chip &chip = getChip(launch);
-  // An arrival at an mbarrier would not wait for the copies.
-  if (!chip.asyncCopy || chip.asyncCopy->fillsByWarps || launch.getManual() ||
-      collect<AwaitCopiesOp>(launch).empty() ||
-      llvm::none_of(collect<Operation *>(launch), isAsyncCopy))
-    finishCopiesAtOnce(launch);
 }
 
 LogicalResult tile::moveOperandToShared(OpOperand &operand, StringRef reason) {

@@ -13,6 +13,7 @@ from tile_mlir._frontend.tree.buffers import (
 )
 from tile_mlir._frontend.tree.dtypes import DType, boolean, float32, int32, promote, tfloat32
 from tile_mlir._frontend.tree.expressions import (
+    Const,
     as_integer,
 )
 from tile_mlir._frontend.tree.integers import as_constant
@@ -60,8 +61,9 @@ def ptx_commit_group() -> None:
 
 
 def ptx_wait_group(num: Any = 0) -> None:
-    """Waits until at most `num` groups are in flight."""
-    record(Op(f"tile.await_copies pending {as_constant(num, 'the number of groups')}"))
+    """Waits until at most `num` groups are in flight, or for all if that is a run-time value."""
+    count = as_integer(num)
+    record(Op(f"tile.await_copies pending {count.value if isinstance(count, Const) else 0}"))
 
 
 def fill(buffer: Any, value: Any, annotations: Any = None) -> None:

@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --tile-merge-branches | FileCheck %s
+// RUN: tile-opt %s --tile-merge-branches --tile-simplify | FileCheck %s
 
 !T = memref<?xf32>
 !t = !tile.shared<128xf32>
@@ -44,10 +44,35 @@ func.func @value_or_constant(%T: !T, %n: index) {
   return
 }
 
-// The arms fill different tiles, store to different elements, or guard a division.
+// The address may be null, so the load keeps its guard.
+// CHECK-LABEL: @pointer
+// CHECK:      %[[CHOSEN:.*]] = scf.if
+// CHECK-NEXT: tile.load
+// CHECK:      tile.store %[[CHOSEN]]
+func.func @pointer(%address: i64, %n: index, %c: i1) {
+  %zero = arith.constant 0.0 : f32
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !t
+    %T = tile.tensor_at %address : i64 to memref<128xf32>
+    tile.pipelined %k = %x to %n step %n stages(2) {
+      tile.parallel (%i) in (128) {
+        scf.if %c {
+          %v = tile.load %T[%i] : memref<128xf32>
+          tile.store %v, %a[%i] : !t
+        } else {
+          tile.store %zero, %a[%i] : !t
+        }
+      }
+    }
+  }
+  return
+}
+
+// The arms fill different tiles, or store to different elements. A division keeps its guard.
 // CHECK-LABEL: @kept
 // CHECK-COUNT-3: scf.if
-func.func @kept(%T: !T, %n: index, %c: i1) {
+// CHECK-NEXT: arith.divui
+func.func @kept(%T: !T, %n: index, %c: i1, %d: i1, %e: i1) {
   %zero = arith.constant 0.0 : f32
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !t
@@ -58,12 +83,12 @@ func.func @kept(%T: !T, %n: index, %c: i1) {
       } else {
         tile.copy %T[%k] to %b : !T to !t
       }
-      scf.if %c {
+      scf.if %d {
         tile.store %zero, %a[%k] : !t
       } else {
         tile.store %zero, %a[%x] : !t
       }
-      scf.if %c {
+      scf.if %e {
         %at = arith.divui %n, %k : index
         tile.copy %T[%at] to %a : !T to !t
       } else {

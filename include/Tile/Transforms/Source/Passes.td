@@ -39,7 +39,7 @@ def SpecializePass : Tile_Pass<"specialize"> {
     Records the target on the module and turns each `tile.param` into a constant.
     Afterwards every tile shape, parallel extent, thread count, stage count and
     panel size is a number, and all tiles are allocated at the top of their
-    launch. Copies stay `async` only where they can stay in flight. Every later pass needs this.
+    launch. Every later pass needs this. Copies stay `async` only where they can stay in flight.
 
     ```
     %m = tile.param "m" = 64                     // with set=m=128
@@ -439,19 +439,21 @@ def FoldViewsPass : Tile_Pass<"fold-views"> {
 }
 
 def MergeBranchesPass : Tile_Pass<"merge-branches"> {
-  let summary = "Fill a tile by one statement where both arms of a branch fill it";
+  let summary = "Make one write of those that end both arms of a branch";
   let description = [{
-    Only a statement that fills all of a tile is prefetched. So in a pipelined loop, arms
-    that copy to one tile from different origins, or that store a value or else a constant,
-    become one op with selects. It runs before `tile-simplify`, which may use a condition to
-    rewrite what stands under it.
+    Stores to one element become one store of the branch's result, which can be wide
+    whatever the condition. In a pipelined loop, so do copies to one tile from different
+    origins, since only a statement that fills all of a tile is prefetched. Where such a loop
+    stores a loaded value or else a constant, the load leaves the branch, unless its tensor is
+    made from an address. The pass runs before `tile-simplify`, which may use a condition to
+    rewrite what stands under it, and which turns a branch that only yields into selects.
 
     ```
     scf.if %c { tile.copy %K[%a] to %k } else { tile.copy %K[%b] to %k }
     ```
     becomes
     ```
-    %first = arith.select %c, %a, %b
+    %first = scf.if %c -> index { scf.yield %a } else { scf.yield %b }
     tile.copy %K[%first] to %k
     ```
   }];
@@ -480,7 +482,8 @@ def UnrollLoopsPass : Tile_Pass<"unroll-loops"> {
     Needs folded views. Registers have no addresses, so a short `scf.for` whose counter
     indexes a fragment is unrolled, if the code stays small. In a parallel loop, one whose
     counter steps along a row of memory is unrolled by the elements of a vector, so that
-    its accesses can be wide.
+    its accesses can be wide. If a condition guards its whole body, the unrolled code runs
+    only where all iterations meet it.
 
     ```
     scf.for %k = %c0 to %c2 step %c1 { tile.parallel (%j) in (256) { tile.load %x[%k, %j] } }

@@ -12,14 +12,6 @@ LogicalResult moveOperandToShared(OpOperand &operand, StringRef reason);
 /// Reports a gemm that cannot read a copy of its operand, as `reason` demands.
 LogicalResult refuseCopyIfAsync(GemmOp gemm, StringRef reason);
 
-/// Whether `op` is an `async` copy, or the loop that one has become.
-bool isAsyncCopy(Operation *op);
-/// Makes such copies ordinary, and erases their commits and waits.
-void finishCopiesAtOnce(LaunchOp launch);
-/// Does so unless the launch has copies that can stay in flight until its
-/// waits.
-void dropIdleCopyGroups(LaunchOp launch);
-
 /// Reports a copy that cannot do without TMA, as `reason` demands.
 LogicalResult refuseIfMulticast(CopyOp copy, StringRef reason);
 

@@ -222,7 +222,8 @@ def copy(
     # A tile is rounded in place, so that its load can still be asynchronous.
     can_finish = not _needs_rounding(a.dtype, b.dtype) or (b.buffer.is_tile and not notice)
     if a.dims and _has_tile_op(a, b) and converts_natively(a.dtype, b.dtype) and can_finish:
-        is_async &= (a.buffer.space, b.buffer.space) == ("global", "shared") and a.dtype is b.dtype
+        is_load = (a.buffer.space, b.buffer.space) == ("global", "shared")
+        is_async &= is_load and not _needs_rounding(a.dtype, b.dtype)
         _record_copy(a, b, " disable_tma" * disable_tma + " async" * is_async, notice)
         finish_conversion(a.dtype, b)
         return

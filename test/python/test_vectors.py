@@ -1,0 +1,81 @@
+# RUN: %pytest %s
+# RUN: %pytest %s --target=gfx942
+"""Accesses stay wide, and in order, however a kernel guards or overlaps them."""
+
+import re
+
+import numpy as np
+import pytest
+from support import assert_same, integers
+
+import tile_mlir
+import tile_mlir.language as T
+
+pytestmark = pytest.mark.usefixtures("jit_here")
+
+
+def has_wide_stores(kernel):
+    return re.search(r"st\.global\.v4|global_store_dwordx4", kernel.assembly)
+
+
+@pytest.mark.parametrize("n", [0, 509, 1024])
+def test_a_mask_in_a_thread_s_vector(n):
+    @T.prim_func
+    def kernel(X: T.Tensor((1024,), T.float16), n: T.int32, Y: T.Tensor((1024,), T.float16)):
+        with T.Kernel(1, threads=128):
+            first = T.get_thread_binding() * 8
+            for j in T.vectorized(8):
+                if first + j < n:
+                    Y[first + j] = X[first + j] * 2
+
+    compiled, x = tile_mlir.compile(kernel), integers(1024)
+    assert has_wide_stores(compiled)
+    compiled(x, n, y := np.full(1024, 9, np.float16))
+    assert_same(y, np.where(np.arange(1024) < n, 2 * x, 9))
+
+
+def test_stores_in_both_arms_of_a_branch_on_data():
+    @T.prim_func
+    def kernel(X: T.Tensor((1024,), T.float16), Y: T.Tensor((1024,), T.float16)):
+        with T.Kernel(1, threads=128):
+            for j in T.Parallel(1024):
+                if X[j] > 0:
+                    Y[j] = X[j]
+                else:
+                    Y[j] = -1
+
+    compiled, x = tile_mlir.compile(kernel, out_idx=1), integers(1024)
+    assert has_wide_stores(compiled)
+    assert not re.search(r"st\.global\.b16|global_store_short", compiled.assembly)
+    assert_same(compiled(x), np.where(x > 0, x, -1))
+
+
+def test_rows_of_a_view_that_overlap():
+    @T.prim_func
+    def kernel(X: T.Tensor((8, 128), T.float32), Y: T.Tensor((1024,), T.float32)):
+        with T.Kernel(1, threads=128):
+            windows = T.view(Y, (8, 128), T.float32, strides=(32, 1))
+            for k in T.serial(8):
+                for j in T.Parallel(128):
+                    windows[k, j] += X[k, j]
+
+    x, expected = integers(8, 128, dtype=np.float32), np.zeros(1024)
+    for k, row in enumerate(x):
+        expected[32 * k :][:128] += row
+    tile_mlir.compile(kernel)(x, y := np.zeros(1024, np.float32))
+    assert_same(y, expected)
+
+
+def test_each_warp_reduces_rows_of_its_own():
+    @T.prim_func
+    def kernel(X: T.Tensor((16, 256), T.float32), Y: T.Tensor((16,), T.float32)):
+        with T.Kernel(1, threads=256):
+            x = T.alloc_fragment((16, 256), T.float32)
+            peak = T.alloc_fragment((16,), T.float32)
+            T.copy(X, x)
+            T.reduce_max(x, peak, dim=1)
+            T.copy(peak, Y)
+
+    compiled, x = tile_mlir.compile(kernel, out_idx=1), integers(16, 256, dtype=np.float32)
+    assert not re.search(r"bar\.sync|s_barrier", compiled.assembly)
+    assert_same(compiled(x), x.max(1))

@@ -333,3 +333,18 @@ def test_only_the_chosen_arm_of_an_expression_has_effects():
     y = run(kernel, np.zeros(66, "i4"))
     assert sorted(y[:64]) == [*[-1] * 48, *range(16)]
     assert_same(y[64:], [16, 4])
+
+
+def test_selected_threads_make_a_uniform_store_once():
+    @T.prim_func
+    def kernel(X: T.Tensor((2,), T.int32), Y: T.Tensor((65,), T.int32)):
+        with T.Kernel(1, threads=64):
+            t = T.get_thread_binding()
+            one = T.alloc_shared((1,), T.int32)
+            if t >= 16:
+                T.copy(X[1:2], one)
+                Y[t] = one[0] + t
+                Y[64] = X[0]
+
+    tile_mlir.compile(kernel)(np.int32([5, 100]), y := np.zeros(65, np.int32))
+    assert y.tolist() == [0] * 16 + list(range(116, 164)) + [5]

@@ -34,6 +34,22 @@ def test_a_mask_in_a_thread_s_vector(n):
     assert_same(y, np.where(np.arange(1024) < n, 2 * x, 9))
 
 
+def test_a_vector_at_a_variable():
+    @T.prim_func
+    def kernel(X: T.Tensor((4096,), T.float16), n: T.int32, Y: T.Tensor((4096,), T.float16)):
+        with T.Kernel(1, threads=128):
+            first = T.alloc_var(T.int32, T.get_thread_binding() * 8)
+            while first < n:
+                for j in T.vectorized(8):
+                    Y[first + j] = X[first + j]
+                first += 1024
+
+    compiled, x = tile_mlir.compile(kernel), integers(4096)
+    assert has_wide_stores(compiled)
+    compiled(x, 3000, y := np.full(4096, 9, np.float16))
+    assert_same(y, np.where(np.arange(4096) < 3000, x, 9))
+
+
 def test_stores_in_both_arms_of_a_branch_on_data():
     @T.prim_func
     def kernel(X: T.Tensor((1024,), T.float16), Y: T.Tensor((1024,), T.float16)):

@@ -148,7 +148,15 @@ void tile::insertImplicitBarriers(SimtOp simt,
 static void visitSelections(SimtOp simt, Block &block,
                             const llvm::BitVector &threads,
                             const UniformityAnalysis &analysis) {
+  auto isUniform = [&](Value value) { return !analysis.get(value); };
   for (Operation &op : block) {
+    // The barrier makes the block enter the branch, where such a store is made
+    // once.
+    if (isa<StoreOp>(op) && !isOnLocal(&op) && !threads.all() &&
+        llvm::all_of(op.getOperands(), isUniform)) {
+      tile::Builder b(&op);
+      SyncThreadsOp::create(b);
+    }
     if (op.getNumRegions() == 0 || isBlockWide(&op))
       continue;
     if (hasCommonPath(&op, analysis)) {

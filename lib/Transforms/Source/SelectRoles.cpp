@@ -44,7 +44,11 @@ public:
     bool hasRoles = needsRoles();
     if (hasRoles) {
       simt->getParentOfType<LaunchOp>().setManual(true);
-      llvm::for_each(selections, makeRoles);
+      auto roles =
+          llvm::filter_to_vector<0>(selections, [&](const Selection &each) {
+            return !staysInOuterRole(each.branch);
+          });
+      llvm::for_each(roles, makeRoles);
     }
     return lowerGroups(hasRoles || simt->getParentOfType<RolesOp>());
   }
@@ -143,6 +147,33 @@ private:
     int64_t warpSize = getChip(op).warpSize;
     return end - first == threads.count() && first % warpSize == 0 &&
            end % warpSize == 0;
+  }
+
+  /// A side that runs tile ops with all its threads cannot be divided further,
+  /// so a
+  /// branch in it that waits for nothing is predicated.
+  bool staysInOuterRole(scf::IfOp branch) const {
+    auto isSelection = [&](Operation *op) {
+      return llvm::any_of(
+          selections, [&](const Selection &each) { return each.branch == op; });
+    };
+    if (!collect<AwaitPhaseOp>(branch).empty() ||
+        !collect<SyncGroupOp>(branch).empty())
+      return false;
+    auto findTileOp = [&](Operation *op) {
+      return isSelection(op)
+                 ? WalkResult::skip()
+                 : WalkResult(failure(isBlockWide(op) &&
+                                      !op->hasTrait<Manual>() &&
+                                      !isa<SyncGroupOp, FragmentOp>(op)));
+    };
+    for (Region *side = branch->getParentRegion(); side->getParentOp() != simt;
+         side = side->getParentRegion())
+      if ((isSelection(side->getParentOp()) ||
+           isa<OnThreadsOp>(side->getParentOp())) &&
+          side->walk<WalkOrder::PreOrder>(findTileOp).wasInterrupted())
+        return true;
+    return false;
   }
 
   static void makeRoles(const Selection &selection) {

@@ -1,5 +1,6 @@
 //===- UnrollLoops.cpp - Constant indices for registers and runs ----------===//
 
+#include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
@@ -176,8 +177,23 @@ static void unrollBy(scf::ForOp loop, int64_t factor) {
   loop.getInitArgsMutable().assign(unrolled.getResults());
 }
 
+/// A thread's variables are elements of fragments. The analyses see that one
+/// stays the same only if it is loaded before the loop.
+static void hoistVariables(scf::ForOp loop) {
+  if (!loop->getParentOfType<ParallelOp>())
+    return;
+  for (LoadOp load : collect<LoadOp>(loop))
+    if (isa<FragmentType>(getArrayType(load)) &&
+        !mayWrite(loop, Memory::of(load.getArray())) &&
+        llvm::all_of(load->getOperands(), [&](Value operand) {
+          return loop.isDefinedOutsideOfLoop(operand);
+        }))
+      load->moveBefore(loop);
+}
+
 /// `allowsRest` says whether a loop may remain.
 static LogicalResult unroll(scf::ForOp loop, bool allowsRest) {
+  hoistVariables(loop);
   bool indexesRegisters = false;
   int64_t factor = 1;
   for (Operation *access : findIndexedAccesses(loop)) {

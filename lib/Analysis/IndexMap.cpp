@@ -117,11 +117,12 @@ static std::optional<DigitSum> read(ParallelOp loop, Value value,
 
   sum = *first;
   int64_t number = second->constant;
-  if (isa<arith::AddIOp>(op)) {
+  bool isSum = isa<arith::AddIOp>(op);
+  if (!isSum && (!second->pieces.empty() || number == 0))
+    return std::nullopt;
+  if (isSum) {
     sum.pieces.append(second->pieces);
     sum.constant += number;
-  } else if (!second->pieces.empty() || number == 0) {
-    return std::nullopt;
   } else if (isa<arith::MulIOp>(op)) {
     for (Piece &piece : sum.pieces)
       piece.weight *= number;

@@ -9,7 +9,7 @@ import tile_mlir
 import tile_mlir.language as T
 from tile_mlir import TileError
 from tile_mlir._elsewhere import tvm_scalars as tirx
-from tile_mlir.transform import apply_simplify
+from tile_mlir.transform import apply_simplify, simplify_prim_func
 
 pytestmark = pytest.mark.usefixtures("jit_here")
 
@@ -43,6 +43,30 @@ def test_attributes_make_a_copy_that_is_compiled_with_them():
     assert "afn" not in tile_mlir.compile(halve).mlir
     with pytest.raises(TileError, match="out of scope: the attribute 'target'"):
         halve.with_attr("target", "cuda")
+
+
+@pytest.mark.parametrize("has_bias", [False, True])
+def test_simplifying_removes_unused_tensors(has_bias):
+    @simplify_prim_func
+    def build():
+        vector = T.Tensor((32,), T.int32)
+
+        @T.prim_func
+        def add(Viewed: vector, Bias: vector, unused: T.int32, Addressed: vector):
+            Y = T.empty((32,), T.int32)
+            with T.Kernel(1, threads=32):
+                i = T.get_thread_binding()
+                Y[i] = T.reshape(Viewed, (4, 8))[i // 8, i % 8] + T.atomic_load(Addressed[i])
+                if has_bias:
+                    Y[i] += Bias[i]
+            return Y
+
+        return add
+
+    x = np.arange(32, dtype=np.int32)
+    kernel = tile_mlir.compile(build())
+    got = kernel(x, *[100 * x] * has_bias, 0, 10 * x)
+    assert_array_equal(got, (11 + 100 * has_bias) * x)
 
 
 def test_arrays_and_the_launch():

@@ -30,8 +30,8 @@ Lockstep::Lockstep(Builder &b, ParallelOp loop, Value isOwner)
 
 /// `masks` are the variables that decide whether an iteration runs `block`, or
 /// nothing if they are not known.
-void Lockstep::findDependences(Block &block,
-                               std::optional<llvm::SmallBitVector> masks) {
+void Lockstep::findDependences(
+    Block &block, const std::optional<llvm::SmallBitVector> &masks) {
   const llvm::SmallBitVector none(loop.getExtents().size());
   for (Operation &op : block) {
     std::optional<llvm::SmallBitVector> used = isHarmless(&op) ? none : masks;

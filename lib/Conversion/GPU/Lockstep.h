@@ -25,7 +25,8 @@ public:
 private:
   using Iterations = SmallVector<Iteration *>;
 
-  void findDependences(Block &block, std::optional<llvm::SmallBitVector> masks);
+  void findDependences(Block &block,
+                       const std::optional<llvm::SmallBitVector> &masks);
   int64_t countAlike(Value value, Operation *at);
   Iteration *findTwin(Operation *op, Iteration &iteration,
                       ArrayRef<Iteration *> emitted);

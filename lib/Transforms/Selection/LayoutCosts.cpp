@@ -52,7 +52,8 @@ static double estimateAccesses(const FragmentLayout &layout,
       isa<MemRefType>(array) && dim
           ? llvm::divideCeilSigned(kSectorBytes, bytesOf(array, together))
           : 1;
-  return kAccess * static_cast<double>(layout.getRegisterCount() / run * waste);
+  int64_t accesses = layout.getRegisterCount() / run;
+  return kAccess * static_cast<double>(accesses * waste);
 }
 
 /// The variable of the parallel loop that steps along a row of the array.

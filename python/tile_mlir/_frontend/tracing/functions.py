@@ -20,7 +20,7 @@ from tile_mlir._frontend.tree.dtypes import as_dtype
 from tile_mlir._frontend.tree.expressions import as_expr
 from tile_mlir._frontend.tree.function import Arithmetic, Function, OpenSizes, Parameter
 from tile_mlir._frontend.tree.sizes import solve
-from tile_mlir._frontend.tree.statements import Op
+from tile_mlir._frontend.tree.statements import Op, list_arrays
 from tile_mlir._support.places import refuse
 
 
@@ -84,6 +84,21 @@ def as_prim_func(value: object) -> PrimFunc:
     if not isinstance(value, PrimFunc):
         raise refuse(f"expected a function under @T.prim_func, found {type(value).__name__}")
     return value
+
+
+def drop_unused_tensors(function: PrimFunc) -> PrimFunc:
+    """A copy that takes no tensor that it neither uses nor returns."""
+    if function.open_sizes is not None:
+        raise function.place.refuse(
+            "the unused tensors of a function whose tiles have dynamic sizes are not known; "
+            "leave out apply_simplify or simplify_prim_func"
+        )
+    returned = [function.params[number] for number in function.outputs]
+    used = {each.base for each in list_arrays(function.body)} | set(returned)
+    params = [each for each in function.params if not isinstance(each, Buffer) or each in used]
+    numbers = {id(each): number for number, each in enumerate(params)}
+    outputs = [numbers[id(each)] for each in returned]
+    return dataclasses.replace(function, params=params, outputs=outputs, printed={})
 
 
 # A function's arguments, its parameters so far, and what adds to those as it runs.

@@ -78,7 +78,8 @@ private:
       size_t apart = std::max(other, first) - std::min(other, first);
       if (apart < least && !taken.contains(other) &&
           op->getName() == site.op->getName() &&
-          op->getAttrDictionary() == site.op->getAttrDictionary() &&
+          op->getPropertiesAsAttribute() ==
+              site.op->getPropertiesAsAttribute() &&
           getWidestRun(op) > 1)
         std::tie(nearest, least) = std::pair(other, apart);
     }

@@ -16,6 +16,7 @@ tile_library(TileAnalysis
     Integers/Counters.cpp
     Integers/LinearForms.cpp
     Integers/Ranges.cpp
+    Integers/Relations.cpp
     Integers/Slopes.cpp
     LiveRanges.cpp
     Names.cpp

@@ -62,15 +62,17 @@ static bool isLikelyMultiple(IntegerAnalysis &integers, Value index,
          });
 }
 
-/// For runs of `length` values of `variable`, which each take `width` elements.
+/// For runs of `length` values of `variable`, which lie `stride` apart and each
+/// take `width` elements.
 static RunAlignment findAlignment(Operation *access, int64_t width,
-                                  Value variable, int64_t length) {
+                                  Value variable, int64_t length,
+                                  int64_t stride = 1) {
   Value array = getArrayOperand(access).get();
   int dim = getRunDim(array);
   ValueRange indices = getIndices(access);
   int64_t count = width * length;
   auto holds = [&](Trust trust, function_ref<bool(IntegerAnalysis &)> test) {
-    SlopeAnalysis slopes(access, variable, length, trust);
+    SlopeAnalysis slopes(access, variable, length, trust, stride);
     return (length == 1 ||
             llvm::all_of(llvm::seq<int>(indices.size()),
                          [&](int each) {
@@ -108,6 +110,21 @@ RunAlignment tile::findRunAlignment(Operation *access, int64_t width) {
 // Runs of iterations
 //===----------------------------------------------------------------------===//
 
+/// How many neighbouring iterations load one element, as two do with `j / 2`.
+static int64_t countRepeats(Operation *access, Value variable, int64_t extent) {
+  auto repeats = [&](int64_t count) {
+    SlopeAnalysis slopes(access, variable, count);
+    return llvm::all_of(getIndices(access), [&](Value index) {
+      return slopes.getSlope(index) == 0;
+    });
+  };
+  int64_t count = 1;
+  if (isa<LoadOp>(access))
+    while (extent % (2 * count) == 0 && repeats(2 * count))
+      count *= 2;
+  return count;
+}
+
 RunShape RunShape::of(Operation *access, int64_t width, RunAlignment least) {
   auto loop = access->getParentOfType<ParallelOp>();
   if (!loop || !isElementAccess(access))
@@ -116,12 +133,17 @@ RunShape RunShape::of(Operation *access, int64_t width, RunAlignment least) {
   int64_t step = 1;
   for (const Digit &digit : loop.getLayoutAttr().getValue().getRegisters()) {
     Value variable = loop.getBody()->getArgument(digit.dim);
-    int64_t length =
-        std::gcd(std::gcd(digit.extent, loop.getExtents()[digit.dim]), longest);
-    for (; digit.stride == 1 && length > 1; length /= 2)
-      if (RunAlignment found = findAlignment(access, width, variable, length);
+    int64_t extent = digit.stride == 1
+                         ? std::gcd(digit.extent, loop.getExtents()[digit.dim])
+                         : 1;
+    int64_t stride =
+        step == 1 && longest > 1 ? countRepeats(access, variable, extent) : 1;
+    for (int64_t length = std::gcd(extent / stride, longest); length > 1;
+         length /= 2)
+      if (RunAlignment found =
+              findAlignment(access, width, variable, length, stride);
           found >= least)
-        return {length, step, found};
+        return {length, step * stride, found};
     step *= digit.extent;
   }
   return {1, 1,

@@ -15,6 +15,7 @@ tile_library(TileConversion LOWERING
     Common/Storage.cpp
     Common/ToLLVM.cpp
     GPU/BatchAccesses.cpp
+    GPU/BoundsTests.cpp
     GPU/Elements.cpp
     GPU/Lockstep.cpp
     GPU/OnKernels.cpp

@@ -13,14 +13,20 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// The largest divisor of `threads` that shares out `units` of work with at
-/// most a quarter of the capacity idle.
-static int64_t chooseThreads(int64_t units, int64_t threads) {
-  for (int64_t count = threads; count > 1; --count) {
-    int64_t capacity = llvm::divideCeilSigned(units, count) * count;
-    if (threads % count == 0 && 4 * units >= 3 * capacity)
+/// most a quarter of the capacity idle, unless the threads that it leaves for
+/// the `rows` would be more than those.
+static int64_t chooseThreads(int64_t units, int64_t threads, int64_t rows) {
+  int64_t larger = threads;
+  for (int64_t count = threads; count >= 1; --count) {
+    if (threads % count != 0)
+      continue;
+    if (count < units && threads / count > rows)
+      return larger;
+    if (4 * units >= 3 * llvm::divideCeilSigned(units, count) * count)
       return count;
+    larger = count;
   }
-  return 1;
+  llvm_unreachable("one thread is never idle");
 }
 
 FragmentLayout FragmentLayout::coalesced(ArrayRef<int64_t> shape,
@@ -34,7 +40,10 @@ FragmentLayout FragmentLayout::coalesced(ArrayRef<int64_t> shape,
   for (int dim = last; dim >= 0; --dim) {
     int64_t units = shape[dim] / layout.getSpan(dim);
     int64_t left = threadCount / layout.getThreadCount();
-    int64_t count = dim == 0 ? left : chooseThreads(units, left);
+    int64_t count =
+        dim == 0 ? left
+                 : chooseThreads(units, left,
+                                 llvm::product_of(shape.take_front(dim)));
     layout = layout.spread(dim, count)
                  .repeat(dim, llvm::divideCeilSigned(units, count));
   }

@@ -26,6 +26,8 @@ int64_t shuffle(Site site, int64_t mode, int64_t mask, int64_t value,
                 int64_t lane, int64_t clamp);
 int64_t ballot(Site site, int64_t mask, int64_t condition);
 int64_t match(Site site, int64_t mask, int64_t value);
+enum class Redux : uint8_t { Add, And, Or, Xor, Min, Max, Umin, Umax };
+int64_t redux(Site site, int64_t kind, int64_t mask, int64_t value);
 int64_t elect(Site site);
 void syncWarp(Site site, int64_t mask);
 /// No `threads` mean the whole block.

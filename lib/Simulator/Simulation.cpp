@@ -128,6 +128,7 @@ std::vector<Symbol> sim::getSymbols() {
       symbol("sim.awaitLaunch", awaitLaunch),
       symbol("sim.shuffle", shuffle),
       symbol("sim.ballot", ballot),
+      symbol("sim.redux", redux),
       symbol("sim.match", match),
       symbol("sim.trustAddresses", trustAddresses),
       symbol("sim.elect", elect),

@@ -132,6 +132,45 @@ int64_t sim::match(Site site, int64_t mask, int64_t value) {
   return findLanes(site, value, value);
 }
 
+static uint32_t combine(Redux kind, uint32_t lhs, uint32_t rhs) {
+  bool isLess = static_cast<int32_t>(lhs) < static_cast<int32_t>(rhs);
+  switch (kind) {
+  case Redux::Add:
+    return lhs + rhs;
+  case Redux::And:
+    return lhs & rhs;
+  case Redux::Or:
+    return lhs | rhs;
+  case Redux::Xor:
+    return lhs ^ rhs;
+  case Redux::Min:
+    return isLess ? lhs : rhs;
+  case Redux::Max:
+    return isLess ? rhs : lhs;
+  case Redux::Umin:
+    return std::min(lhs, rhs);
+  case Redux::Umax:
+    return std::max(lhs, rhs);
+  }
+  llvm_unreachable("the instruction has no other kind");
+}
+
+int64_t sim::redux(Site site, int64_t kind, int64_t mask, int64_t value) {
+  requireFullMask(site, mask);
+  struct Lane {
+    Redux kind;
+    uint32_t value;
+  } own{static_cast<Redux>(kind), static_cast<uint32_t>(value)};
+  Block::get().converge(site, own, [](const auto &lanes) {
+    uint32_t total = lanes.front()->value;
+    for (Lane *each : llvm::drop_begin(lanes))
+      total = combine(each->kind, total, each->value);
+    for (Lane *each : lanes)
+      each->value = total;
+  });
+  return own.value;
+}
+
 int64_t sim::elect(Site site) {
   Block &block = Block::get();
   Thread &thread = block.getThread();

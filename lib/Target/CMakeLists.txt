@@ -12,4 +12,5 @@ tile_library(TileTarget LOWERING
     Predicates.cpp
     Ptxas.cpp
     Usage.cpp
+    Widening.cpp
   LINK TileAnalysis TileRuntime Tile::Lld)

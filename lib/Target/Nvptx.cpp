@@ -5,6 +5,7 @@
 #include "BackEnd.h"
 #include "Predicates.h"
 #include "Tile/Hardware/Chip.h"
+#include "Widening.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -122,14 +123,14 @@ const BackEnd &tile::getNvptx() {
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
     // The optimiser takes vector loads apart, and they must be whole again
-    // before
-    // they get predicates.
+    // before they get predicates.
     return BackEnd{"nvptx64-nvidia-cuda", "", "function(load-store-vectorizer)",
                    [](llvm::Module &kernels) {
                      llvm::for_each(kernels, markAlignedInstructions);
                    },
                    [](llvm::Module &kernels) {
                      llvm::for_each(kernels, predicateUnlessMultiplying);
+                     llvm::for_each(kernels, simplifyWidening);
                      llvm::for_each(kernels, avoidFaultsOfPtxas);
                    }};
   }();

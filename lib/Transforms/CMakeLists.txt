@@ -59,6 +59,7 @@ tile_library(TileTransforms
     Source/ExpandShorthands.cpp
     Source/Fission.cpp
     Source/FlattenLocals.cpp
+    Source/Float4.cpp
     Source/FoldViews.cpp
     Source/ImplicitBarriers.cpp
     Source/Language.cpp

@@ -56,6 +56,40 @@ def test_copies_unpack_and_pack(dtype, allocate):
     assert_array_equal(run(convert("float32", dtype), values).view(np.uint8), pack(codes))
 
 
+def test_four_bit_floats_beside_each_tie_and_at_the_ends():
+    @T.prim_func
+    def kernel(X: T.Tensor((128,), "float32"), Y: T.Tensor((128,), T.float4_e2m1fn)):
+        with T.Kernel(1):
+            for i in T.Parallel(128):
+                Y[i] = X[i]
+
+    marks = np.array([*SIZES, *np.convolve(SIZES, [0.5, 0.5], "valid"), 7, 1e30], np.float32)
+    sizes = np.r_[marks, np.nextafter(marks, 0), np.nextafter(marks, np.inf), np.inf, np.nan]
+    x = np.resize(np.r_[sizes, -sizes], 128).astype(np.float32)
+    codes = np.where(np.isnan(x), 6, x).clip(-6, 6).astype(ml_dtypes.float4_e2m1fn).view(np.uint8)
+    assert_array_equal(run(kernel, x).view(np.uint8), pack(codes))
+
+
+@pytest.mark.parametrize("first", [0, 1, 2])
+def test_a_shared_tile_of_four_bits_is_read_and_written_anywhere(first):
+    """It is packed unless `first` is odd."""
+
+    @T.prim_func
+    def kernel(X: T.Tensor((8, 64), "uint4"), Y: T.Tensor((64, 8), "int32")):
+        with T.Kernel(1):
+            tile = T.alloc_shared((8, 64), "uint4")
+            T.copy(X, tile)
+            for i, j in T.Parallel(4, 30):
+                tile[2 * i, first + j] = X[i, 63 - j]
+            for j, i in T.Parallel(64, 8):
+                Y[j, i] = tile[i, j]
+
+    codes = draw_codes(8, 64)
+    expected = codes.copy()
+    expected[::2, first : first + 30] = codes[:4, :33:-1]
+    assert_array_equal(run(kernel, pack(codes)), expected.T)
+
+
 @pytest.mark.parametrize("source", ["float32", "float16", "float64"])
 def test_rounding_to_four_bit_floats(source):
     @T.prim_func

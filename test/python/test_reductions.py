@@ -15,6 +15,7 @@ from support import (
     each_space,
     gemm_instructions,
     integers,
+    is_amd,
     matmul,
     origin,
     program,
@@ -67,6 +68,29 @@ def test_every_kind(build, kind, type_):
     x[:, :4] -= 200
     x[:, -4:] += 200
     check_reduction(kernel, kind, x, 0, 3 * varied(32, dtype=x.dtype))
+
+
+@pytest.mark.parametrize(
+    ("kind", "combine", "dtype"),
+    [
+        ("add", np.add, np.int32),
+        ("max", np.maximum, np.int32),
+        ("min", np.minimum, np.int32),
+        ("max_unsigned", np.maximum, np.uint32),
+        ("min_unsigned", np.minimum, np.uint32),
+        ("and", np.bitwise_and, np.int32),
+        ("or", np.bitwise_or, np.int32),
+        ("xor", np.bitwise_xor, np.int32),
+    ],
+)
+def test_integers_of_a_whole_warp(build, kind, combine, dtype):
+    kernel = build(reduction(kind, (4, 32), 1, (4,), types=("i32", "i32")))
+    assert is_amd(kernel) or "redux.sync" in kernel.assembly
+    x = varied(4, 32, low=-(2**31), high=2**31, dtype=np.int32)
+    # So that neither `and` nor `or` gives the same bit everywhere.
+    x = x & ~0x5500 | 0x0055
+    found = kernel(x, np.zeros(4, np.int32))
+    assert_same(found.view(dtype), combine.reduce(x.view(dtype), 1, dtype))
 
 
 @pytest.mark.parametrize("spaces", SPACES, ids="-".join)

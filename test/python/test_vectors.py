@@ -66,6 +66,34 @@ def test_stores_in_both_arms_of_a_branch_on_data():
     assert_same(compiled(x), np.where(x > 0, x, -1))
 
 
+@pytest.mark.parametrize("repeats", [2, 4])
+@pytest.mark.parametrize("n", [0, 1021, 4096])
+def test_neighbours_that_load_one_element(repeats, n):
+    @T.prim_func
+    def kernel(X: T.Tensor((1000,), T.int8), n: T.int32, Y: T.Tensor((4096,), T.int8)):
+        with T.Kernel(2, threads=128) as b:
+            for j in T.Parallel(2048):
+                if b * 2048 + j < n:
+                    Y[b * 2048 + j] = X[(b * 2048 + j) // repeats]
+
+    compiled, x = tile_mlir.compile(kernel), np.arange(1000).astype(np.int8)
+    assert re.search(r"ld\.global(\.nc)?(\.v2)?\.b(32|64)|global_load_dword", compiled.assembly)
+    compiled(x, n, y := np.full(4096, 9, np.int8))
+    repeated = np.r_[x.repeat(repeats), np.zeros(4096)][:4096]
+    assert_same(y, np.where(np.arange(4096) < n, repeated, 9))
+
+
+def test_unsigned_indices_that_wrap_round_are_no_neighbours():
+    @T.prim_func
+    def kernel(X: T.Tensor((64,), T.int32), U: T.Tensor((32,), T.uint32), Y: T.Tensor((32,), T.int32)):
+        with T.Kernel(1, threads=32):
+            for i in T.Parallel(32):
+                Y[i] = X[U[i]] + X[U[i] + 1]
+
+    x, u = np.arange(100, 164, dtype=np.int32), np.arange(-1, 31).astype(np.uint32)
+    assert_same(tile_mlir.compile(kernel, out_idx=2)(x, u), np.r_[0, x[:31]] + x[:32])
+
+
 def test_rows_of_a_view_that_overlap():
     @T.prim_func
     def kernel(X: T.Tensor((8, 128), T.float32), Y: T.Tensor((1024,), T.float32)):

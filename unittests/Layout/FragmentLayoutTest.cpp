@@ -258,6 +258,13 @@ TEST(FragmentLayout, CoalescedHoldsEveryElementOnceOnAllThreads) {
       }
 }
 
+TEST(FragmentLayout, CoalescedSendsNoThreadsToRowsThatAreMissing) {
+  EXPECT_EQ(FragmentLayout::coalesced({1, 2560}, 128, 16).getRegisterCount(),
+            32);
+  EXPECT_EQ(FragmentLayout::coalesced({1, 20}, 128, 4).getRegisterCount(), 1);
+  EXPECT_EQ(FragmentLayout::coalesced({2, 40}, 128, 1).getRegisterCount(), 1);
+}
+
 TEST(FragmentLayout, CoalescedGivesNeighbouringThreadsNeighbouringRuns) {
   struct Case {
     Coordinates shape;

@@ -84,6 +84,9 @@ public:
   bool isNonNegative(Value value) { return getRange(value).isAllNonNegative(); }
   /// Whether `value` lies in [0, `limit`).
   bool isBelow(Value value, int64_t limit);
+  /// The same for a run-time limit. It sees that `x * 64 + i` stays below `n`
+  /// if `x` counts to `n / 64` and `i` to 64, or if a condition says so.
+  bool isBelow(Value value, Value limit);
   /// The largest power of two, up to `limit`, that divides `value`.
   int64_t getDivisor(Value value, int64_t limit);
   /// It looks through sums, constant factors, and casts that keep the value.
@@ -125,6 +128,8 @@ private:
   std::optional<bool> findTruth(Value condition);
   std::optional<bool> findTruthFromUse(OpOperand &use);
   bool isBelieved(Operation *claim) const;
+  bool isComparedBelow(const LinearForm &index, const LinearForm &size,
+                       Value limit);
 
   std::optional<LinearForm> decompose(Operation *op);
   bool isExactExtension(Operation *op, const LinearForm &source);
@@ -149,12 +154,13 @@ enum class Trend : uint8_t { Constant, Rising, Falling, Unknown };
 class SlopeAnalysis {
 public:
   /// With a `runLength`, which is a power of two, the answers hold within each
-  /// aligned run of so many of the variable's values.
+  /// aligned run of so many of the variable's values. Those lie `stride` apart,
+  /// which is a power of two as well.
   SlopeAnalysis(Operation *at, Value variable, int64_t runLength = 0,
-                Trust trust = Trust::Assumptions);
+                Trust trust = Trust::Assumptions, int64_t stride = 1);
 
-  /// How much `value` grows when the variable grows by one, modulo its width,
-  /// if that is a constant.
+  /// How much `value` grows when the variable grows by the stride, modulo its
+  /// width, if that is a constant.
   std::optional<int64_t> getSlope(Value value) {
     return getChange(value).slope;
   }
@@ -180,12 +186,14 @@ private:
   Change followOp(Operation *op);
   bool isRepeatable(Operation *op);
   std::optional<int64_t> findSlopeInRun(Operation *op);
+  std::optional<int64_t> findSlopeOfScaled(Operation *op);
   Trend findTrend(Operation *op);
   bool isAlignedConstant(Value value);
 
   IntegerAnalysis integers;
   Value variable;
   int64_t runLength;
+  int64_t stride;
   DenseMap<Value, Change> changes;
 };
 

@@ -37,10 +37,15 @@ inline constexpr StringLiteral kCalledAttr = "tile.called";
 /// thread that the condition selects, and the one after the last.
 inline constexpr StringLiteral kFirstThreadAttr = "tile.first_thread";
 inline constexpr StringLiteral kEndThreadAttr = "tile.end_thread";
+/// On an access of a tensor in an outlined kernel, with a bit for each
+/// dimension: the index needs no bounds test, or one of only 32 bits.
+inline constexpr StringLiteral kInRangeAttr = "tile.in_range";
+inline constexpr StringLiteral kNarrowTestAttr = "tile.narrow_test";
 
 inline constexpr std::array kInternalAttrs = {
-    kSharedBytesAttr, kPrefetchAttr,    kRisesAttr,    kFallsAttr,
-    kPersistentAttr,  kFirstThreadAttr, kEndThreadAttr};
+    kSharedBytesAttr, kPrefetchAttr,   kRisesAttr,
+    kFallsAttr,       kPersistentAttr, kFirstThreadAttr,
+    kEndThreadAttr,   kInRangeAttr,    kNarrowTestAttr};
 
 /// The launch's `tile.roles`, or null without warp specialization.
 RolesOp getRoles(LaunchOp launch);

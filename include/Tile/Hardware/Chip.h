@@ -160,6 +160,8 @@ struct Chip {
   bool flushesAtomicSums;
   /// Whether one instruction adds a vector of floats to global memory.
   bool hasVectorAtomics;
+  /// Whether one instruction, `redux.sync`, reduces an i32 over a warp.
+  bool reducesIntegersInWarp;
   /// Whether `cvt` converts pairs to and from E4M3 and E5M2.
   bool convertsFloat8;
   /// Whether a kernel can print and fail assertions with no library.

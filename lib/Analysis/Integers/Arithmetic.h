@@ -1,10 +1,10 @@
-//===- Arithmetic.h - The ops of arith that the analysis follows -*- C++
-//-*-===//
+//===- Arithmetic.h - The arith ops that are followed -----------*- C++ -*-===//
 
 #ifndef TILE_LIB_ANALYSIS_INTEGERS_ARITHMETIC_H
 #define TILE_LIB_ANALYSIS_INTEGERS_ARITHMETIC_H
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/IR/InstrTypes.h"
 
 namespace mlir::tile {
@@ -22,6 +22,18 @@ convertPredicate(arith::CmpIPredicate predicate) {
 inline bool isIntegerCast(Operation *op) {
   return isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
              arith::ExtUIOp, arith::TruncIOp>(op);
+}
+
+/// The constant from 1 to INT32_MAX by which `op` divides and rounds down, or
+/// 0. It may be spelled as a shift.
+inline int64_t findFloorDivisor(Operation *op) {
+  bool shifts = isa_and_present<arith::ShRUIOp, arith::ShRSIOp>(op);
+  if (!shifts && !isa_and_present<arith::DivUIOp, arith::FloorDivSIOp>(op))
+    return 0;
+  int64_t number = getConstantIntValue(op->getOperand(1)).value_or(-1);
+  if (number < 0 || number > (shifts ? 30 : INT32_MAX))
+    return 0;
+  return shifts ? int64_t{1} << number : number;
 }
 
 } // namespace mlir::tile

@@ -49,12 +49,12 @@ ConstantRange IntegerAnalysis::getRange(const LinearForm &form) {
 /// is also the value of the wider result.
 bool IntegerAnalysis::isExactExtension(Operation *op,
                                        const LinearForm &source) {
-  // Narrower integers are meant to wrap round.
-  if (trust == Trust::NoOverflow && getWidth(op->getOperand(0)) >= 32 &&
-      !isa<arith::ExtUIOp>(op))
+  bool isSigned = isa<arith::IndexCastOp, arith::ExtSIOp>(op);
+  // Unsigned and narrower integers are meant to wrap round.
+  if (trust == Trust::NoOverflow && isSigned &&
+      getWidth(op->getOperand(0)) >= 32)
     return true;
   ConstantRange sum = getRange(source);
-  bool isSigned = isa<arith::IndexCastOp, arith::ExtSIOp>(op);
   return (isSigned ? sum.getMinSignedBits() : sum.getActiveBits()) <=
          getWidth(op->getOperand(0));
 }

@@ -33,10 +33,11 @@ SlopeAnalysis::Change SlopeAnalysis::Change::by(std::optional<int64_t> slope) {
 }
 
 SlopeAnalysis::SlopeAnalysis(Operation *at, Value variable, int64_t runLength,
-                             Trust trust)
-    : integers(at, trust), variable(variable), runLength(runLength) {
+                             Trust trust, int64_t stride)
+    : integers(at, trust), variable(variable), runLength(runLength),
+      stride(stride) {
   if (runLength > 0)
-    integers.alignedVariable = {variable, llvm::Log2_64(runLength)};
+    integers.alignedVariable = {variable, llvm::Log2_64(runLength * stride)};
 }
 
 bool SlopeAnalysis::isContiguous(Value value) {
@@ -58,7 +59,7 @@ Trend SlopeAnalysis::getTrendOfControl(Operation *op) {
 
 SlopeAnalysis::Change SlopeAnalysis::getChange(Value value) {
   if (value == variable)
-    return Change::by(1);
+    return Change::by(stride);
   if (!variable.getParentRegion()->isAncestor(value.getParentRegion()))
     return Change::by(0);
   if (auto found = changes.find(value); found != changes.end())
@@ -130,7 +131,30 @@ SlopeAnalysis::Change SlopeAnalysis::followOp(Operation *op) {
     return Change::by(0);
   if (std::optional<int64_t> slope = findSlopeInRun(op))
     return Change::by(slope);
+  if (std::optional<int64_t> slope = findSlopeOfScaled(op))
+    return Change::by(slope);
   return {std::nullopt, findTrend(op)};
+}
+
+/// Of a cast or an exact division of a value that rises by a power of two, as
+/// in `(n + 2 * j) / 2`. The run must not wrap round.
+std::optional<int64_t> SlopeAnalysis::findSlopeOfScaled(Operation *op) {
+  using namespace arith;
+  int64_t divisor = isa<IndexCastOp, IndexCastUIOp, ExtSIOp, ExtUIOp>(op)
+                        ? 1
+                        : findFloorDivisor(op);
+  if (divisor < 1 || !op->getOperand(0).getType().isIntOrIndex())
+    return std::nullopt;
+  Value source = op->getOperand(0);
+  int64_t slope = getSlope(source).value_or(0);
+  if (slope < 2 || slope > INT32_MAX || !llvm::isPowerOf2_64(slope) ||
+      slope % divisor != 0)
+    return std::nullopt;
+  int64_t span = slope * runLength;
+  bool isSafe = runLength == 0 ? integers.trust == Trust::NoOverflow
+                               : llvm::Log2_64(span) < getWidth(source) &&
+                                     integers.getDivisor(source, span) == span;
+  return isSafe ? std::optional(slope / divisor) : std::nullopt;
 }
 
 /// An aligned run crosses no multiple of its length. So it neither wraps round,

@@ -30,6 +30,52 @@ Value tile::emitShuffle(Builder &b, Value value, Value lane,
   return b.bitcast(result, type);
 }
 
+static gpu::AllReduceOperation getIntegerOperation(Combiner combiner) {
+  using enum gpu::AllReduceOperation;
+  switch (combiner) {
+  case Combiner::Add:
+    return ADD;
+  case Combiner::Max:
+  case Combiner::MaxNum:
+    return MAXSI;
+  case Combiner::Min:
+  case Combiner::MinNum:
+    return MINSI;
+  case Combiner::MaxUnsigned:
+    return MAXUI;
+  case Combiner::MinUnsigned:
+    return MINUI;
+  case Combiner::And:
+    return AND;
+  case Combiner::Or:
+    return OR;
+  case Combiner::Xor:
+    return XOR;
+  case Combiner::Exchange:
+    break;
+  }
+  llvm_unreachable("no reduction exchanges");
+}
+
+void tile::reduceAcrossLanes(Builder &b, Combiner combiner,
+                             MutableArrayRef<Value> values, int64_t laneBits) {
+  const Chip &chip = getChip(b.getBlock()->getParentOp());
+  if (chip.reducesIntegersInWarp && laneBits == chip.warpSize - 1 &&
+      values.front().getType().isInteger(32)) {
+    for (Value &value : values)
+      value = gpu::SubgroupReduceOp::create(
+          b, value, getIntegerOperation(combiner), /*uniform=*/true);
+    return;
+  }
+  // Both lanes combine the same two values, so they get the same bits.
+  for (int64_t bit = 1; bit < chip.warpSize; bit *= 2)
+    if (laneBits & bit)
+      for (Value &value : values)
+        value =
+            b.combine(combiner, value,
+                      emitShuffle(b, value, b.i32(bit), gpu::ShuffleMode::XOR));
+}
+
 void tile::lowerShuffle(ShuffleOp shuffle) {
   Builder b(shuffle);
   Value lane = b.rem(b.toI32(shuffle.getLane()), getChip(shuffle).warpSize);

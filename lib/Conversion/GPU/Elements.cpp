@@ -2,9 +2,10 @@
 
 #include "Elements.h"
 
+#include "BoundsTests.h"
 #include "Tile/Analysis/Elements.h"
-#include "Tile/Analysis/Integers.h"
 #include "Tile/Conversion/Common/Storage.h"
+#include "Tile/Dialect/Internals.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -18,17 +19,27 @@ static Value emitSize(tile::Builder &b, Value array, size_t dim) {
                                     : memref::DimOp::create(b, array, dim);
 }
 
+static bool isMarked(Operation *access, StringRef mark, size_t dim) {
+  auto dims = access->getAttrOfType<IntegerAttr>(mark);
+  return dims && dims.getValue()[dim];
+}
+
 Value tile::emitGuard(Builder &b, const Run &run) {
   Value array = run.array;
   Value guard = b.boolean(true);
-  IntegerAnalysis integers(run.origin, isa<LoadOp>(run.origin)
-                                           ? Trust::Assumptions
-                                           : Trust::Checked);
+  IntegerAnalysis integers(run.origin, getTrustForBounds(run.origin));
   for (auto [dim, size] :
        llvm::enumerate(cast<ShapedType>(array.getType()).getShape())) {
-    if (integers.isBelow(getIndices(run.origin)[dim], size))
+    if (run.origin->hasAttr(kInRangeAttr)
+            ? isMarked(run.origin, kInRangeAttr, dim)
+            : integers.isBelow(getIndices(run.origin)[dim], size))
       continue;
-    guard = b.bitAnd(b.less(run.indices[dim], emitSize(b, array, dim)), guard);
+    Type type = isMarked(run.origin, kNarrowTestAttr, dim)
+                    ? Type(b.getI32Type())
+                    : b.getIndexType();
+    Value index = b.castIndex(run.indices[dim], type);
+    Value limit = b.castIndex(emitSize(b, array, dim), type);
+    guard = b.bitAnd(b.less(index, limit), guard);
   }
   // The indices of a thread that takes no part may be poison, which `and`
   // passes on.

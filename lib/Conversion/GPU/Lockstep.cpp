@@ -71,16 +71,19 @@ int64_t Lockstep::countAlike(Value value, Operation *at) {
   return entry->second;
 }
 
-/// An earlier iteration that `op` cannot tell from this one, or null. LLVM
-/// would not merge loads that each have a guard.
-Iteration *Lockstep::findTwin(Operation *op, Iteration &iteration,
+/// The start of an earlier run that `op` cannot tell from this one, or null.
+/// LLVM would not merge loads that each have a guard.
+Iteration *Lockstep::findTwin(Operation *op, ArrayRef<Iteration *> run,
                               ArrayRef<Iteration *> emitted) {
   if (op->getNumResults() != 1 || emitted.empty())
     return nullptr;
   Value result = op->getResult(0);
+  Iteration &iteration = *run.front();
   Iteration *previous = emitted.back();
   if (isa<LoadOp>(op) && !isa<FragmentType>(getArrayType(op)) &&
-      previous->mask == iteration.mask) {
+      llvm::all_of(run, [&](Iteration *each) {
+        return previous[each - &iteration].mask == each->mask;
+      })) {
     int64_t length = countAlike(result, op);
     if ((previous - emitted.front()) / length ==
         (&iteration - emitted.front()) / length)
@@ -129,7 +132,7 @@ void Lockstep::emitStatement(Operation *op, Batch batch) {
     Iterations run;
     for (int64_t number : llvm::seq(shape.length))
       run.push_back(&batch[at + number * shape.step]);
-    if (Iteration *twin = findTwin(op, batch[at], emitted)) {
+    if (Iteration *twin = findTwin(op, run, emitted)) {
       for (Iteration *each : run)
         for (Operation *member : members)
           each->values.map(

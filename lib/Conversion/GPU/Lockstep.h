@@ -28,7 +28,7 @@ private:
   void findDependences(Block &block,
                        const std::optional<llvm::SmallBitVector> &masks);
   int64_t countAlike(Value value, Operation *at);
-  Iteration *findTwin(Operation *op, Iteration &iteration,
+  Iteration *findTwin(Operation *op, ArrayRef<Iteration *> run,
                       ArrayRef<Iteration *> emitted);
   void emitStatement(Operation *op, Batch batch);
   void emitAlone(Operation *op, Iteration &iteration);

@@ -1,5 +1,6 @@
 //===- OutlineKernels.cpp - Move launches to kernel functions -------------===//
 
+#include "BoundsTests.h"
 #include "Tile/Analysis/Alignment.h"
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Conversion/Common/Debugging.h"
@@ -247,6 +248,7 @@ struct OutlineKernelsPass
       if (SmallVector<PersistentOp> loops = collect<PersistentOp>(launch);
           !loops.empty())
         return reportMissingPass(loops.front(), "tile-rasterize");
+      markBoundsTests(launch);
       sinkArithmetic(launch);
       return Outliner(launch).outline(kernels,
                                       getKernelName(function.getName()));

@@ -55,8 +55,10 @@ static bool changesInEachIteration(Operation *access, ParallelOp loop) {
 static void remarkOnNarrowAccesses(ParallelOp loop) {
   constexpr int64_t kManyInLoop = 8;
   constexpr int64_t kMany = 32;
+  // A persistent kernel's loop over the grid repeats no work.
+  auto outer = loop->getParentOfType<LoopLikeOpInterface>();
   int64_t many =
-      loop->getParentOfType<LoopLikeOpInterface>() ? kManyInLoop : kMany;
+      outer && !outer->hasAttr(kPersistentAttr) ? kManyInLoop : kMany;
   if (loop.getLayoutAttr().getValue().getRegisterCount() < many)
     return;
   for (Operation *op : collect<Operation *>(loop)) {
@@ -70,13 +72,26 @@ static void remarkOnNarrowAccesses(ParallelOp loop) {
   }
 }
 
+/// A loop that only moves elements out of a tensor has no temporaries. So many
+/// of its loads are in flight together, however narrow the elements are.
+static int64_t findBatchLimit(ParallelOp loop) {
+  constexpr int64_t kLoadsInFlight = 8;
+  SmallVector<LoadOp> loads = collect<LoadOp>(loop);
+  if (loads.size() != 1 || !isa<MemRefType>(getArrayType(loads.front())) ||
+      !llvm::all_of(loads.front()->getUsers(), llvm::IsaPred<StoreOp>) ||
+      llvm::any_of(collect<Operation *>(loop), usesFragment))
+    return kMaxBatch;
+  return std::max(kMaxBatch,
+                  kLoadsInFlight * RunShape::of(loads.front()).length);
+}
+
 namespace {
 class Distributor {
 public:
-  explicit Distributor(ParallelOp loop)
+  Distributor(ParallelOp loop, int64_t batchLimit)
       : loop(loop), layout(loop.getLayoutAttr().getValue()),
         rank(static_cast<int>(loop.getExtents().size())),
-        batch(chooseBatch(layout.getRegisters(), kMaxBatch)), b(loop),
+        batch(chooseBatch(layout.getRegisters(), batchLimit)), b(loop),
         directCopy(BatchAccesses::findDirectCopy(loop)) {}
 
   void run() {
@@ -179,9 +194,9 @@ private:
 };
 } // namespace
 
-void tile::distribute(ParallelOp loop) {
+void tile::distribute(ParallelOp loop, bool hasSpareRegisters) {
   remarkOnNarrowAccesses(loop);
   loop.walk(unrollIfIndexingRegisters);
-  Distributor(loop).run();
+  Distributor(loop, hasSpareRegisters ? findBatchLimit(loop) : kMaxBatch).run();
   loop.erase();
 }

@@ -8,7 +8,8 @@
 namespace mlir::tile {
 
 /// Replaces `loop` by the iterations that its layout gives the running thread.
-void distribute(ParallelOp loop);
+/// With `hasSpareRegisters`, a copy keeps more loads in flight.
+void distribute(ParallelOp loop, bool hasSpareRegisters);
 
 } // namespace mlir::tile
 

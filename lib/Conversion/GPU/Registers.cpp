@@ -173,17 +173,11 @@ void tile::lowerWarpReduce(WarpReduceOp reduce) {
   for (ArrayRef<Value> terms : readTerms(b, reduce))
     totals.push_back(emitTree(b, combiner, terms));
 
-  // Both lanes combine the same two values, so they get the same bits.
   int64_t warpSize = getChip(reduce).warpSize;
   auto dim = static_cast<int>(reduce.getDim());
   int64_t bits = getLayout(reduce.getSource()).getLaneBits(dim, warpSize) &
                  ~getLayout(reduce.getPartial()).getLaneBits(dim, warpSize);
-  for (int64_t bit = 1; bit < warpSize; bit *= 2)
-    if (bits & bit)
-      for (Value &total : totals)
-        total =
-            b.combine(combiner, total,
-                      emitShuffle(b, total, b.i32(bit), gpu::ShuffleMode::XOR));
+  reduceAcrossLanes(b, combiner, totals, bits);
 
   // With no shuffle to pin them, LLVM would sink the additions past the next
   // wgmma, and all their terms would stay in registers.

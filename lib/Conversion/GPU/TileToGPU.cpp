@@ -113,6 +113,19 @@ static void lowerFence(FenceOp fence) {
       scopes[llvm::to_underlying(fence.getScope())]);
 }
 
+/// The vendor's pass lowers those that `gpu.barrier` cannot express.
+static void lowerBarrier(BarrierOp barrier) {
+  const Chip &chip = getChip(barrier);
+  // For AMD, LLVM sees by itself that the block is one wave.
+  if (auto size =
+          barrier->getParentOfType<gpu::GPUFuncOp>().getKnownBlockSize();
+      chip.vendor == Vendor::Nvidia && size && size->front() == chip.warpSize)
+    barrier.setWarp(true);
+  if (!barrier.getWarp() && !barrier.getShared() &&
+      !barrier->getParentOfType<RolesOp>())
+    IRRewriter(barrier).replaceOpWithNewOp<gpu::BarrierOp>(barrier);
+}
+
 /// The pass that should have removed `op`, or nothing.
 static StringRef findMissingPass(Operation *op) {
   if (isa<CopyOp, FillOp>(op))
@@ -146,8 +159,9 @@ static LogicalResult convert(gpu::GPUFuncOp kernel) {
   for (GemmOp gemm : collect<GemmOp>(kernel))
     if (!gemm.getMatrixInstruction())
       expandToMultiplyAdds(gemm);
+  bool hasAccumulators = !collect<GemmOp>(kernel).empty();
   for (ParallelOp loop : collect<ParallelOp>(kernel))
-    distribute(loop);
+    distribute(loop, /*hasSpareRegisters=*/!hasAccumulators);
   for (Operation *op : collect<Operation *>(kernel))
     if (isElementAccess(op) || isDebugOp(op))
       lowerUniform(op);
@@ -156,13 +170,7 @@ static LogicalResult convert(gpu::GPUFuncOp kernel) {
   llvm::for_each(collect<ShuffleOp>(kernel), lowerShuffle);
   llvm::for_each(collect<FenceOp>(kernel), lowerFence);
 
-  IRRewriter rewriter(kernel);
-  for (BarrierOp barrier : collect<BarrierOp>(kernel))
-    if (!barrier.getWarp() && !barrier.getShared() &&
-        !barrier->getParentOfType<RolesOp>()) {
-      rewriter.setInsertionPoint(barrier);
-      rewriter.replaceOpWithNewOp<gpu::BarrierOp>(barrier);
-    }
+  llvm::for_each(collect<BarrierOp>(kernel), lowerBarrier);
   for (unsigned index = 0; index < kernel.getNumArguments(); ++index)
     for (StringRef fact : {kAlignmentAttr, kRangeAttr, kDivisorAttr})
       kernel.removeArgAttr(index, fact);

@@ -91,13 +91,27 @@ static void lowerAwait(AwaitLaunchOp await) {
   await.erase();
 }
 
-/// Whether the addresses of the loop's accesses to shared memory would crowd
-/// its accumulators out of the registers that the author has given its role.
+/// Whether a kernel's arrays take a quarter of a thread's registers or more.
+static bool hasLargeArrays(gpu::GPUFuncOp function) {
+  int64_t bytes = 0;
+  for (auto array : function.getOps<memref::AllocaOp>())
+    bytes += bytesOf(array.getType(), array.getType().getNumElements());
+  return bytes >= getChip(function).maxRegistersPerThread;
+}
+
+/// Whether the author has chosen how the registers are spent: by a role's
+/// budget, or by large arrays in a kernel whose gemms the compiler has not
+/// sized.
+static bool isShortOfRegisters(scf::ForOp loop, bool hasOwnArrays) {
+  auto roles = loop->getParentOfType<RolesOp>();
+  return roles ? roles.getKinds().empty() && roles.getRegisters()
+               : hasOwnArrays;
+}
+
+/// Whether the loop's addresses in shared memory would take many registers.
 static bool hasManyAddresses(scf::ForOp loop) {
   constexpr int64_t kMany = 32;
-  auto roles = loop->getParentOfType<RolesOp>();
-  if (!roles || !roles.getKinds().empty() || !roles.getRegisters() ||
-      loop->getParentOfType<scf::ForOp>())
+  if (loop->getParentOfType<scf::ForOp>())
     return false;
   auto isShared = [](Type type) {
     auto memory = dyn_cast<MemRefType>(type);
@@ -196,6 +210,8 @@ static LogicalResult convert(gpu::GPUFuncOp function) {
                     [](Operation *op) { return op->hasTrait<InKernel>(); }))
     return success();
   Kernel kernel(function);
+  bool hasOwnArrays =
+      collect<GemmOp>(function).empty() && hasLargeArrays(function);
   keepClusterTogether(kernel);
   lowerTensorMaps(kernel);
   // Waits for gemms name the rings that they retire, so gemms are lowered
@@ -222,7 +238,8 @@ static LogicalResult convert(gpu::GPUFuncOp function) {
   for (ProxyFenceOp fence : collect<ProxyFenceOp>(function))
     lowerFence(fence);
   for (scf::ForOp loop : collect<scf::ForOp>(function))
-    if (loop->removeAttr(kPersistentAttr) || hasManyAddresses(loop))
+    if (loop->removeAttr(kPersistentAttr) ||
+        (isShortOfRegisters(loop, hasOwnArrays) && hasManyAddresses(loop)))
       renewThreadNumber(kernel, loop);
   for (RolesOp roles : collect<RolesOp>(function))
     lowerRoles(kernel, roles);

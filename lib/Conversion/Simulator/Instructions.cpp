@@ -20,12 +20,13 @@ public:
   bool dispatch(Operation *op) {
     using namespace NVVM;
     return TypeSwitch<Operation *, bool>(op)
-        .Case<ApproximateOp, ShflOp, FenceProxyOp, LdMatrixOp, StMatrixOp,
-              MBarrierInitOp, MBarrierArriveOp, MBarrierArriveExpectTxOp,
-              CpAsyncBulkTensorGlobalToSharedClusterOp,
-              CpAsyncBulkTensorSharedCTAToGlobalOp, CpAsyncBulkTensorReduceOp,
-              MapaOp, NamedBarrierOp, ConvertF32x2ToF8x2Op,
-              ConvertF8x2ToF16x2Op>([&](auto known) { return replace(known); })
+        .Case<
+            ApproximateOp, ShflOp, ReduxOp, FenceProxyOp, LdMatrixOp,
+            StMatrixOp, MBarrierInitOp, MBarrierArriveOp,
+            MBarrierArriveExpectTxOp, CpAsyncBulkTensorGlobalToSharedClusterOp,
+            CpAsyncBulkTensorSharedCTAToGlobalOp, CpAsyncBulkTensorReduceOp,
+            MapaOp, NamedBarrierOp, ConvertF32x2ToF8x2Op, ConvertF8x2ToF16x2Op>(
+            [&](auto known) { return replace(known); })
         .Case([&](ThreadIdXOp) { return call(op, "threadId"); })
         .Case([&](BlockIdXOp) { return call(op, "blockId", {0}); })
         .Case([&](BlockIdYOp) { return call(op, "blockId", {1}); })
@@ -180,6 +181,16 @@ private:
     op.replaceAllUsesWith(
         LLVM::IntToPtrOp::create(b, op.getType(), address).getResult());
     return isShared(op.getA());
+  }
+
+  bool replace(NVVM::ReduxOp op) {
+    using enum NVVM::ReduxKind;
+    // In the order of `sim::Redux`.
+    constexpr std::array kKinds = {ADD, AND, OR, XOR, MIN, MAX, UMIN, UMAX};
+    const auto *kind = llvm::find(kKinds, op.getKind());
+    return kind != kKinds.end() &&
+           call(op, "redux",
+                {kind - kKinds.begin(), op.getMaskAndClamp(), op.getVal()});
   }
 
   bool replace(NVVM::ShflOp op) {

@@ -1,5 +1,6 @@
 //===- PackElements.cpp - Elements of four bits ---------------------------===//
 
+#include "Float4.h"
 #include "Locals.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/Integers.h"
@@ -33,55 +34,6 @@ static bool isPackedTensor(Type type) {
 }
 
 //===----------------------------------------------------------------------===//
-// Conversions of f4E2M1FN
-//===----------------------------------------------------------------------===//
-
-/// The three bits of its size go to the low end of an f32's exponent, and are
-/// then scaled by the difference of the biases.
-static Value emitWidened(tile::Builder &b, Value value) {
-  Value bits = b.resize(b.bitcast(value, b.getI4Type()), 32);
-  Value word = b.bitOr(b.shiftLeft(b.bitAnd(bits, 7), 22),
-                       b.shiftLeft(b.bitAnd(bits, 8), 28));
-  return arith::MulFOp::create(b, b.bitcast(word, b.getF32Type()),
-                               b.constant(b.getF32FloatAttr(0x1p126F)));
-}
-
-/// It counts the midpoints below the size. A tie goes to the even code, and NaN
-/// becomes the largest number, as in PTX.
-static Value emitNarrowed(tile::Builder &b, Value value, Type type) {
-  using enum arith::CmpFPredicate;
-  constexpr std::array kMidpoints = {0.25F, 0.75F, 1.25F, 1.75F,
-                                     2.5F,  3.5F,  5.0F};
-  Value size = math::AbsFOp::create(b, value);
-  Value sign = b.bitAnd(b.shiftRight(b.bitcast(value, b.getI32Type()), 28), 8);
-  Value code = b.select(math::IsNaNOp::create(b, value), b.i32(0), sign);
-  for (auto [below, midpoint] : llvm::enumerate(kMidpoints)) {
-    Value isAbove =
-        arith::CmpFOp::create(b, below % 2 == 0 ? UGT : UGE, size,
-                              b.constant(b.getF32FloatAttr(midpoint)));
-    code = b.add(code, b.resize(isAbove, 32));
-  }
-  return b.bitcast(b.resize(code, kBits), type);
-}
-
-static void expandConversion(Operation *op) {
-  if (!isa<arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp>(
-          op))
-    return;
-  tile::Builder b(op);
-  Value from = op->getOperand(0);
-  Type to = op->getResultTypes().front();
-  if (isa<Float4E2M1FNType>(from.getType())) {
-    IRRewriter(b).replaceOp(op, b.convertElements(emitWidened(b, from), to));
-  } else if (isPacked(to)) {
-    Value wide = isa<arith::UIToFPOp>(op)
-                     ? arith::UIToFPOp::create(b, b.getF32Type(), from)
-                     : b.convertElements(from, b.getF32Type());
-    IRRewriter(b).replaceOp(op, emitNarrowed(b, wide, to));
-  }
-}
-
-//===----------------------------------------------------------------------===//
 // Accesses
 //===----------------------------------------------------------------------===//
 
@@ -89,8 +41,85 @@ static Value emitByte(tile::Builder &b, Value element) {
   return b.resize(b.bitcast(element, b.getI4Type()), 8);
 }
 
+static Value emitElement(tile::Builder &b, Value byte, Type type) {
+  return b.bitcast(b.resize(byte, kBits), type);
+}
+
+static Value emitByteLoad(tile::Builder &b, LoadOp load, Value array,
+                          ValueRange indices) {
+  TypedAttr pad;
+  if (load.getPad()) {
+    APInt bits =
+        cast<IntegerAttr>(reinterpret(load.getPadAttr(), b.getI4Type()))
+            .getValue();
+    pad = b.getIntegerAttr(b.getI8Type(), APInt::getSplat(8, bits));
+  }
+  return LoadOp::create(b, b.getI8Type(), array, indices, pad);
+}
+
+/// Whether two iterations of `loop`, an even one and the next, take one path
+/// through the branch or loop `op`.
+static bool isShared(Operation *op, ParallelOp loop) {
+  SlopeAnalysis slopes(op, loop.getBody()->getArguments().back(), 2,
+                       Trust::Checked);
+  return isa<scf::IfOp, scf::ForOp>(op) && op->getNumResults() == 0 &&
+         llvm::all_of(op->getOperands(),
+                      [&](Value each) { return slopes.getSlope(each) == 0; });
+}
+
+/// Whether two such iterations together reach both halves of a byte.
+static bool reachesPair(Operation *access) {
+  auto loop = access->getParentOfType<ParallelOp>();
+  if (!loop || loop.getLayout() || loop.getExtents().back() % 2 != 0)
+    return false;
+  for (Operation *op = access->getParentOp(); op != loop;
+       op = op->getParentOp())
+    if (!isShared(op, loop))
+      return false;
+  SlopeAnalysis slopes(access, loop.getBody()->getArguments().back(), 2,
+                       Trust::Checked);
+  return slopes.isContiguous(getIndices(access).back()) &&
+         llvm::all_of(getIndices(access).drop_back(),
+                      [&](Value index) { return slopes.getSlope(index) == 0; });
+}
+
+/// A shared tile holds two elements in a byte if no store would need atomics.
+static bool canBeDense(SharedOp tile) {
+  SharedType type = tile.getType();
+  return isOfPacked(type) && !type.getLayout() &&
+         type.getShape().back() % 2 == 0 &&
+         llvm::all_of(tile->getUsers(), [](Operation *user) {
+           return isa<LoadOp>(user) || reachesPair(user);
+         });
+}
+
 namespace {
-/// Where an element of a packed tensor lies.
+/// The arrays that hold two elements in a byte.
+class DenseArrays {
+public:
+  explicit DenseArrays(LaunchOp launch)
+      : tiles(llvm::from_range,
+              llvm::make_filter_range(collect<SharedOp>(launch), canBeDense)) {}
+
+  bool contains(Value array) const {
+    return isPackedTensor(array.getType()) ||
+           tiles.contains(array.getDefiningOp<SharedOp>());
+  }
+
+  void halveTiles() const {
+    for (SharedOp tile : tiles) {
+      SmallVector<int64_t> shape(tile.getType().getShape());
+      shape.back() /= 2;
+      tile.getResult().setType(
+          SharedType::get(shape, tile.getType().getElementType(), {}));
+    }
+  }
+
+private:
+  DenseSet<SharedOp> tiles;
+};
+
+/// Where an element of a dense array lies.
 struct Nibble {
   Nibble(tile::Builder &b, ValueRange at) : indices(at) {
     shift = b.castIndex(b.mul(b.rem(at.back(), 2), kBits), b.getI8Type());
@@ -103,22 +132,26 @@ struct Nibble {
 };
 
 /// Runs two iterations of a loop's last variable side by side, so that their
-/// stores to a packed tensor become one store of a byte.
+/// accesses of a dense array become one access of a byte.
 class Pairing {
 public:
-  explicit Pairing(ParallelOp loop)
-      : loop(loop), variable(loop.getBody()->getArguments().back()), b(loop) {}
+  Pairing(ParallelOp loop, const DenseArrays &dense) : loop(loop), b(loop) {
+    loop.walk([&](Operation *op) {
+      if (isa<LoadOp, StoreOp>(op) &&
+          dense.contains(getArrayOperand(op).get()) && reachesPair(op))
+        pairs.insert(op);
+    });
+  }
 
   void run() {
-    if (loop.getLayout() || loop.getExtents().back() % 2 != 0 ||
-        !holdsPair(*loop.getBody()))
+    if (llvm::none_of(pairs, llvm::IsaPred<StoreOp>))
       return;
     SmallVector<int64_t> extents(loop.getExtents());
     extents.back() /= 2;
     b.parallel(extents, [&](ValueRange at) {
       for (auto [half, own] : llvm::enumerate(values)) {
         own.map(loop.getBody()->getArguments(), at);
-        own.map(variable,
+        own.map(loop.getBody()->getArguments().back(),
                 b.add(b.mul(at.back(), 2), static_cast<int64_t>(half)));
       }
       emit(*loop.getBody());
@@ -127,41 +160,12 @@ public:
   }
 
 private:
-  bool isPair(Operation &op) const {
-    auto store = dyn_cast<StoreOp>(op);
-    if (!store || !isPackedTensor(store.getArray().getType()))
-      return false;
-    SlopeAnalysis slopes(store, variable, 2, Trust::Checked);
-    return slopes.isContiguous(store.getIndices().back()) &&
-           llvm::all_of(store.getIndices().drop_back(), [&](Value index) {
-             return slopes.getSlope(index) == 0;
-           });
-  }
-
-  /// Whether `op` is a branch or a loop through which both take one path.
-  bool isShared(Operation &op) const {
-    SlopeAnalysis slopes(&op, variable, 2, Trust::Checked);
-    return isa<scf::IfOp, scf::ForOp>(op) && op.getNumResults() == 0 &&
-           llvm::all_of(op.getOperands(),
-                        [&](Value each) { return slopes.getSlope(each) == 0; });
-  }
-
-  bool holdsPair(Block &block) const {
-    return llvm::any_of(block, [&](Operation &op) {
-      return isPair(op) ||
-             (isShared(op) &&
-              llvm::any_of(op.getRegions(), [&](Region &region) {
-                return !region.empty() && holdsPair(region.front());
-              }));
-    });
-  }
-
   void emit(Block &block) {
     for (Operation &op : block) {
       b.setLoc(op.getLoc());
-      if (isPair(op))
-        emitPair(cast<StoreOp>(op));
-      else if (isShared(op))
+      if (pairs.contains(&op))
+        emitPair(&op);
+      else if (isShared(&op, loop))
         emitShared(op);
       else if (op.hasTrait<OpTrait::IsTerminator>())
         b.clone(op);
@@ -188,53 +192,60 @@ private:
     }
   }
 
-  void emitPair(StoreOp store) {
-    Value low = emitByte(b, values[0].lookupOrDefault(store.getValue()));
-    Value high = emitByte(b, values[1].lookupOrDefault(store.getValue()));
-    auto at = llvm::map_to_vector(store.getIndices(), [&](Value index) {
+  void emitPair(Operation *access) {
+    Value array = values[0].lookupOrDefault(getArrayOperand(access).get());
+    auto at = llvm::map_to_vector(getIndices(access), [&](Value index) {
       return values[0].lookupOrDefault(index);
     });
-    Value byte = b.bitOr(low, b.shiftLeft(high, kBits));
-    StoreOp::create(b, byte, values[0].lookupOrDefault(store.getArray()),
-                    Nibble(b, at).indices);
+    at = Nibble(b, at).indices;
+    if (auto load = dyn_cast<LoadOp>(access)) {
+      Value byte = bytes[load] = emitByteLoad(b, load, array, at);
+      for (auto [own, shift] : llvm::zip_equal(values, std::array{0L, kBits}))
+        own.map(load.getResult(),
+                emitElement(b, b.shiftRight(byte, shift), load.getType()));
+      return;
+    }
+    Value element = cast<StoreOp>(access).getValue();
+    Value byte = bytes.lookup(element);
+    if (!byte) {
+      Value low = emitByte(b, values[0].lookupOrDefault(element));
+      Value high = emitByte(b, values[1].lookupOrDefault(element));
+      byte = b.bitOr(low, b.shiftLeft(high, kBits));
+    }
+    StoreOp::create(b, byte, array, at);
   }
 
   ParallelOp loop;
-  BlockArgument variable;
   tile::Builder b;
+  DenseSet<Operation *> pairs;
   std::array<IRMapping, 2> values;
+  /// For each paired load, the byte that holds both its results.
+  DenseMap<Value, Value> bytes;
 };
 } // namespace
 
-static void rewrite(LoadOp load) {
+static void rewrite(LoadOp load, bool isDense) {
   tile::Builder b(load);
-  bool isTensor = isa<MemRefType>(load.getArray().getType());
-  Nibble nibble(b, load.getIndices());
-  TypedAttr pad;
-  if (load.getPad()) {
-    APInt bits =
-        cast<IntegerAttr>(reinterpret(load.getPadAttr(), b.getI4Type()))
-            .getValue();
-    pad = b.getIntegerAttr(b.getI8Type(), APInt::getSplat(8, bits));
+  Value byte;
+  if (isDense) {
+    Nibble nibble(b, load.getIndices());
+    byte = b.shiftRight(emitByteLoad(b, load, load.getArray(), nibble.indices),
+                        nibble.shift);
+  } else {
+    byte = emitByteLoad(b, load, load.getArray(), load.getIndices());
   }
-  Value byte = LoadOp::create(
-      b, b.getI8Type(), load.getArray(),
-      isTensor ? ValueRange(nibble.indices) : load.getIndices(), pad);
-  if (isTensor)
-    byte = b.shiftRight(byte, nibble.shift);
-  IRRewriter(b).replaceOp(load,
-                          b.bitcast(b.resize(byte, kBits), load.getType()));
+  IRRewriter(b).replaceOp(load, emitElement(b, byte, load.getType()));
 }
 
-static void rewrite(StoreOp store) {
+static void rewrite(StoreOp store, bool isDense) {
   tile::Builder b(store);
   Value byte = emitByte(b, store.getValue());
-  if (!isa<MemRefType>(store.getArray().getType()))
+  if (!isDense)
     return store.getValueMutable().assign(byte);
   remarkMissed(store.getLoc(), topic::kUpdates,
                "this store of 4 bits takes two atomics, because the other half "
-               "of its byte is "
-               "not known to come from the next iteration of a parallel loop");
+               "of its byte is not known to come from the next iteration of a "
+               "parallel loop");
   Nibble nibble(b, store.getIndices());
   auto update = [&](Combiner combiner, Value bits) {
     AtomicOp::create(b, bits.getType(), combiner, bits, store.getArray(),
@@ -330,15 +341,17 @@ static LogicalResult packElements(LaunchOp launch) {
   for (Operation *op : collect<Operation *>(launch))
     if (failed(expandTileOp(op)))
       return failure();
+  DenseArrays dense(launch);
   for (ParallelOp loop : collect<ParallelOp>(launch))
-    Pairing(loop).run();
+    Pairing(loop, dense).run();
   for (Operation *op : collect<Operation *>(launch)) {
     if (auto load = dyn_cast<LoadOp>(op); load && isPacked(load.getType()))
-      rewrite(load);
+      rewrite(load, dense.contains(load.getArray()));
     else if (auto store = dyn_cast<StoreOp>(op);
              store && isPacked(store.getValue().getType()))
-      rewrite(store);
+      rewrite(store, dense.contains(store.getArray()));
   }
+  dense.halveTiles();
   for (TensorAtOp made : collect<TensorAtOp>(launch))
     if (isOfPacked(made.getType()) && failed(retype(made)))
       return failure();
@@ -362,7 +375,7 @@ struct PackElementsPass : tile::impl::PackElementsPassBase<PackElementsPass> {
     if (failed(forEachLaunch(module, Progress::Specialized, packElements)))
       return signalPassFailure();
     for (Operation *function : functions) {
-      llvm::for_each(collect<Operation *>(function), expandConversion);
+      llvm::for_each(collect<Operation *>(function), expandFloat4Conversion);
       function->walk([](Block *block) {
         llvm::for_each(block->getArguments(), [](Value each) { retype(each); });
         for (Operation &op : *block)

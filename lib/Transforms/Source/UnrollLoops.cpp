@@ -208,10 +208,16 @@ static LogicalResult unroll(scf::ForOp loop, bool allowsRest) {
   std::optional<APInt> known = loop.getStaticTripCount();
   auto count = static_cast<int64_t>(known ? known->getLimitedValue(INT32_MAX)
                                           : INT32_MAX);
-  bool isWhole = indexesRegisters
-                     ? count <= kMaxUnrolledIterations &&
-                           count * size <= kMaxOpsForRegisters
-                     : count <= 2 * factor && count * size <= kMaxOpsForRuns;
+  auto fits = [&](int64_t iterations, int64_t ops) {
+    return count <= iterations && count * size <= ops;
+  };
+  // A thread may clear a long array.
+  bool isWhole =
+      indexesRegisters
+          ? fits(kMaxUnrolledIterations, kMaxOpsForRegisters) ||
+                (loop->getParentOfType<ParallelOp>() &&
+                 fits(getChip(loop).maxRegistersPerThread, kMaxOpsForRuns))
+          : fits(2 * factor, kMaxOpsForRuns);
   if (!isWhole && (!allowsRest || factor == 1 || guard ||
                    loop.getUnsignedCmp() || factor * size > kMaxOpsForRuns))
     return failure();

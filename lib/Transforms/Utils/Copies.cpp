@@ -2,6 +2,7 @@
 
 #include "Tile/Transforms/Utils/Copies.h"
 
+#include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Alignment.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Dialect/Builder.h"
@@ -68,22 +69,32 @@ static Value findWalkedTensor(Operation *op) {
                                                      : Value();
 }
 
+/// The most elements of `tensor` that `op` should give a thread in a row. A run
+/// that takes several instructions leaves gaps between the lanes. The cache
+/// hides them from aligned loads, but stores would write parts of sectors.
+static std::optional<int64_t> findLongestRun(Operation *op, Value tensor) {
+  int64_t widest = getChip(op).maxVectorBytes;
+  int64_t bytes = tensor.getDefiningOp<TensorAtOp>()
+                      ? widest
+                      : std::min(widest, getAlignment(tensor));
+  if (bytes == widest && !mayWrite(op, Memory::of(tensor)))
+    return std::nullopt;
+  return elementsIn(tensor.getType(), bytes);
+}
+
 FragmentLayout tile::getCoalescedLayout(Operation *owner,
                                         ArrayRef<int64_t> shape,
                                         ArrayRef<Operation *> ops) {
   int64_t vectorBits = 8 * getChip(owner).maxVectorBytes;
   int64_t narrowest = vectorBits;
-  // A run that takes several instructions would leave gaps between the lanes.
   int64_t run = vectorBits;
   for (Operation *op : ops)
     op->walk([&](Operation *inner) {
       for (Type type : inner->getOperandTypes())
         if (isa<SharedType, FragmentType>(type) || isTensorType(type))
           narrowest = std::min(narrowest, getElementBits(type));
-      if (Value tensor = findWalkedTensor(inner);
-          tensor && !tensor.getDefiningOp<TensorAtOp>() &&
-          8 * getAlignment(tensor) < vectorBits)
-        run = std::min(run, elementsIn(tensor.getType(), getAlignment(tensor)));
+      if (Value tensor = findWalkedTensor(inner))
+        run = std::min(run, findLongestRun(inner, tensor).value_or(run));
     });
   return FragmentLayout::coalesced(shape, countThreads(owner),
                                    std::min(run, vectorBits / narrowest));

@@ -1,4 +1,5 @@
 // RUN: tile-opt %s --tile-pipeline=until=gpu | FileCheck %s
+// RUN: tile-opt %s --tile-pipeline=until=gpu | FileCheck %s --check-prefix=HOST
 
 // The call checks this assumption, so neither access needs a test.
 // CHECK-LABEL: gpu.func @checked_kernel
@@ -55,6 +56,52 @@ func.func @wide(%Y: memref<1000xf32>, %Offsets: memref<1xi64>, %value: f32) {
     tile.parallel (%i) in (128) {
       %at = arith.addi %offset, %i : index
       tile.store %value, %Y[%at] : memref<1000xf32>
+    }
+  }
+  return
+}
+
+// The grid counts whole blocks of the size that both tensors share, and the host checks that they do.
+// CHECK-LABEL: gpu.func @whole_blocks_kernel
+// CHECK-NOT:   scf.if
+// CHECK:       memref.store
+// HOST-LABEL:  func.func @whole_blocks
+// HOST:        tile.assert {{.*}}, "the sizes named 'N' must be equal"
+// HOST:        tile.launch_kernel
+func.func @whole_blocks(%X: memref<?xf32> {tile.dims = ["N"]}, %Y: memref<?xf32> {tile.dims = ["N"]}) {
+  %c0 = arith.constant 0 : index
+  %c32 = arith.constant 32 : index
+  %n = memref.dim %X, %c0 : memref<?xf32>
+  %blocks = arith.divui %n, %c32 : index
+  tile.launch (%x) in (%blocks) threads(32) {
+    %first = arith.muli %x, %c32 : index
+    tile.parallel (%i) in (32) {
+      %at = arith.addi %first, %i : index
+      %value = tile.load %X[%at] : memref<?xf32>
+      tile.store %value, %Y[%at] : memref<?xf32>
+    }
+  }
+  return
+}
+
+// The last block may reach past the end. The host bounds the size, so 32 bits will do.
+// CHECK-LABEL: gpu.func @last_block_kernel
+// CHECK:       arith.cmpi ult, {{.*}} : i32
+// CHECK:       scf.if
+// CHECK-NEXT:    memref.store
+func.func @last_block(%Y: memref<?xf32>, %value: f32) {
+  %c0 = arith.constant 0 : index
+  %c32 = arith.constant 32 : index
+  %most = arith.constant 2147483647 : index
+  %n = memref.dim %Y, %c0 : memref<?xf32>
+  %fits = arith.cmpi sle, %n, %most : index
+  tile.assert %fits, "too long"
+  %blocks = arith.ceildivui %n, %c32 : index
+  tile.launch (%x) in (%blocks) threads(32) {
+    %first = arith.muli %x, %c32 : index
+    tile.parallel (%i) in (32) {
+      %at = arith.addi %first, %i : index
+      tile.store %value, %Y[%at] : memref<?xf32>
     }
   }
   return

@@ -19,14 +19,34 @@ func.func @load(%B: !bytes, %n: index) {
   return
 }
 
-// A tile has a byte for each element. Two iterations become one, which stores a whole byte.
+// The shared tile is written only in pairs, so it is packed, and the loop moves whole bytes.
+// CHECK-LABEL: @packed_tile
+// CHECK: tile.shared : !tile.shared<8x32xi8>
+// CHECK-NEXT: tile.parallel {{.*}} in (8, 32)
+// CHECK: %[[BYTE:.*]] = tile.load
+// CHECK-NOT: tile.load
+// CHECK: tile.store %[[BYTE]], {{.*}} : !tile.shared<8x32xi8>
+func.func @packed_tile(%B: !bytes, %n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %T = tile.tensor_at %B : !bytes to !nibbles
+    %a = tile.shared : !tile.shared<8x64xi4>
+    tile.parallel (%i, %j) in (8, 64) {
+      %v = tile.load %T[%i, %j] : !nibbles
+      tile.store %v, %a[%i, %j] : !tile.shared<8x64xi4>
+    }
+  }
+  return
+}
+
+// A lone store leaves a tile with a byte for each element. Two iterations become one,
+// which stores a whole byte.
 // CHECK-LABEL: @neighbours
 // CHECK: tile.shared : !tile.shared<8x64xi8>
 // CHECK-NEXT: tile.parallel {{.*}} in (8, 32)
 // CHECK-COUNT-2: tile.load
 // CHECK: %[[BYTE:.*]] = arith.ori
 // CHECK: tile.store %[[BYTE]], {{.*}} : memref<8x32xi8>
-// CHECK-NOT: {{tile.store|tile.atomic}}
+// CHECK-NEXT: }
 func.func @neighbours(%B: !bytes, %n: index) {
   tile.launch (%x) in (%n) threads(128) {
     %T = tile.tensor_at %B : !bytes to !nibbles
@@ -35,6 +55,8 @@ func.func @neighbours(%B: !bytes, %n: index) {
       %v = tile.load %a[%i, %j] : !tile.shared<8x64xi4>
       tile.store %v, %T[%i, %j] : !nibbles
     }
+    %five = arith.constant 5 : i4
+    tile.store %five, %a[%x, %x] : !tile.shared<8x64xi4>
   }
   return
 }
@@ -64,9 +86,9 @@ func.func @sizes_and_strides(%address: i64, %n: index, %stride: index) {
   return
 }
 
-// Rounding compares with the seven midpoints, and widening rescales the bits.
+// Rounding adds a large power of two, and widening rescales the bits.
 // CHECK-LABEL: @floats
-// CHECK-COUNT-7: arith.cmpf
+// CHECK: math.fma
 // CHECK: %[[SMALL:.*]] = arith.bitcast {{.*}} : i32 to f32
 // CHECK: arith.mulf %[[SMALL]]
 func.func @floats(%n: index, %v: f32) {

@@ -59,3 +59,22 @@ func.func @walk_down_a_column(%T: !T, %n: index, %v: f32) {
   }
   return
 }
+
+// A long loop that does little is unrolled too, or the array would need local memory.
+// CHECK-LABEL: @long_clearing
+// CHECK-NOT: scf.for
+// CHECK-COUNT-96: tile.store
+func.func @long_clearing(%n: index, %v: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c96 = arith.constant 96 : index
+  tile.launch (%x) in (%n) threads(128) {
+    %f = tile.fragment : !tile.fragment<128x96xf32>
+    tile.parallel (%j) in (128) {
+      scf.for %k = %c0 to %c96 step %c1 {
+        tile.store %v, %f[%j, %k] : !tile.fragment<128x96xf32>
+      }
+    }
+  }
+  return
+}

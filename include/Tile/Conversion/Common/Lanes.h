@@ -12,6 +12,10 @@ namespace mlir::tile {
 Value emitShuffle(Builder &b, Value value, Value lane, gpu::ShuffleMode mode);
 
 /// Replaces `shuffle` by those of `gpu`.
+/// Combines each of `values` over the lanes whose numbers differ only in
+/// `laneBits`.
+void reduceAcrossLanes(Builder &b, Combiner combiner,
+                       MutableArrayRef<Value> values, int64_t laneBits);
 void lowerShuffle(ShuffleOp shuffle);
 
 } // namespace mlir::tile

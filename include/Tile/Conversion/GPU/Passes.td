@@ -11,6 +11,8 @@ def OutlineKernelsPass : Pass<"tile-outline-kernels", "::mlir::ModuleOp"> {
     Needs placed tiles and waits. All kernels go to one new `gpu.module`. A kernel's
     parameters are its pointers, then the sizes and strides that their types
     leave open, then scalars, then tensor maps or a `tile.log`.
+    Each access of a tensor keeps what the grid and the host code prove of its
+    indices: that they need no bounds test, or one of only 32 bits.
 
     ```
     tile.launch (%x) in (%n) threads(128) { ... %A ... }

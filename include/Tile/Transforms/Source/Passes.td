@@ -368,9 +368,10 @@ def PackElementsPass : Tile_Pass<"pack-elements"> {
   let summary = "Hold 4-bit elements in bytes";
   let description = [{
     Needs folded views. A tensor of a 4-bit type becomes one of bytes, with half the columns,
-    and the first of two elements in the low bits. A tile takes a byte for each element. A
-    parallel loop that stores neighbours to such a tensor takes two iterations at a time, and
-    any other store becomes two atomics. Conversions of f4E2M1FN become integer arithmetic.
+    and the first of two elements in the low bits. A parallel loop that stores
+    neighbours takes two iterations at a time, and any other store to a tensor becomes two atomics.
+    A shared tile that only such loops write is packed alike. Other tiles take a byte for each
+    element. Conversions of f4E2M1FN become arithmetic on bits.
 
     ```
     %x = tile.load %A[%i, %j] : memref<8x64xi4>

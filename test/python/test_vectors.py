@@ -94,6 +94,24 @@ def test_unsigned_indices_that_wrap_round_are_no_neighbours():
     assert_same(tile_mlir.compile(kernel, out_idx=2)(x, u), np.r_[0, x[:31]] + x[:32])
 
 
+@pytest.mark.parametrize("reads_in_loop", [False, True])
+def test_a_uniform_store_beside_each_thread_s_own(reads_in_loop):
+    @T.prim_func
+    def kernel(A: T.Tensor((64,), T.float32), Y: T.Tensor((128, 64), T.float32)):
+        with T.Kernel(1, threads=128):
+            thread, common = T.get_thread_binding(), T.alloc_shared((64,), T.float32)
+            for k in T.serial(64):
+                common[k] = A[k]
+                Y[thread, k] = common[k] if reads_in_loop else A[k]
+            Y[thread, 0] = common[thread % 64]
+
+    compiled, a = tile_mlir.compile(kernel, out_idx=1), integers(64, dtype=np.float32)
+    assert reads_in_loop or has_wide_stores(compiled)
+    expected = np.tile(a, (128, 1))
+    expected[:, 0] = np.tile(a, 2)
+    assert_same(compiled(a), expected)
+
+
 def test_rows_of_a_view_that_overlap():
     @T.prim_func
     def kernel(X: T.Tensor((8, 128), T.float32), Y: T.Tensor((1024,), T.float32)):

@@ -1,6 +1,7 @@
 //===- LowerSimt.cpp - SIMT code as block code or explicit threads --------===//
 
 #include "ImplicitBarriers.h"
+#include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
@@ -104,6 +105,33 @@ static SmallVector<Operation *> findUniformActions(SimtOp simt) {
   return actions;
 }
 
+/// The outermost statement round `store` that can run between one pair of
+/// barriers: thread code in which nothing else reaches the array. Null if there
+/// is none.
+static Operation *findUndisturbedLoop(StoreOp store,
+                                      const UniformityAnalysis &analysis) {
+  Memory memory = Memory::of(store.getArray());
+  auto disturbs = [&](Operation *op) {
+    return op != store && (isBlockWide(op) || op->hasTrait<Manual>() ||
+                           isa<AtomicOp, FenceOp>(op) ||
+                           (op->getNumRegions() == 0 &&
+                            (mayRead(op, memory) || mayWrite(op, memory))));
+  };
+  Operation *found = nullptr;
+  for (Operation *parent = store->getParentOp();
+       isa<scf::ForOp, scf::IfOp>(parent) && parent->getNumResults() == 0;
+       parent = parent->getParentOp()) {
+    SmallVector<Operation *> ops = collect<Operation *>(parent);
+    if (llvm::any_of(ops, disturbs))
+      break;
+    if (isa<scf::ForOp>(parent) && llvm::any_of(ops, [&](Operation *op) {
+          return static_cast<bool>(analysis.get(op));
+        }))
+      found = parent;
+  }
+  return found;
+}
+
 static void makeUniformActionsOnce(SimtOp simt,
                                    const UniformityAnalysis &analysis) {
   for (Operation *action : findUniformActions(simt)) {
@@ -117,11 +145,14 @@ static void makeUniformActionsOnce(SimtOp simt,
       continue;
     }
     bool needsBarriers = isa<StoreOp>(action) && !analysis.getControl(action);
+    Operation *loop = needsBarriers
+                          ? findUndisturbedLoop(cast<StoreOp>(action), analysis)
+                          : nullptr;
     Operation *branch = giveToFirstThread(action, simt.getThread());
     // The barriers order the store with the other threads' accesses, even in a
     // tensor.
     if (needsBarriers)
-      isolate(branch);
+      isolate(loop ? loop : branch);
   }
 }
 

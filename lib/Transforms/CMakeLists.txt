@@ -34,6 +34,7 @@ tile_library(TileTransforms
     Pipelining/Schedule.cpp
     Pipelining/SoftwarePipelining.cpp
     Pipelining/WarpSpecialization.cpp
+    Selection/BankConflicts.cpp
     Selection/BulkCopies.cpp
     Selection/DeferSums.cpp
     Selection/ExpandScans.cpp

@@ -1,5 +1,6 @@
 //===- InferLayouts.cpp - Give every tile and loop a layout ---------------===//
 
+#include "BankConflicts.h"
 #include "FragmentLayouts.h"
 #include "LayoutConversions.h"
 #include "Reductions.h"
@@ -52,6 +53,22 @@ static void setLayout(Value tile, const SharedLayout &layout) {
   TILE_LOG(tile.getLoc()) << nameOf(tile) << " becomes " << tile.getType();
 }
 
+/// For a tile that nothing reads in boxes.
+static SharedLayout chooseFreeLayout(SharedOp tile) {
+  if (std::optional<SharedLayout> packed = getPackedLayout(tile))
+    return *packed;
+  SharedType type = tile.getType();
+  SharedLayout plain =
+      getPlainSharedLayout(type.getShape(), type.getElementType()).getValue();
+  std::optional<SharedLayout> interleaved = interleaveRows(tile, plain);
+  // TMA cannot interleave rows, and that needs no remark.
+  for (Operation *user : tile->getUsers())
+    if (auto copy = dyn_cast<CopyOp>(user);
+        interleaved && copy && copy.getTensor())
+      copy.setDisableTma(true);
+  return interleaved.value_or(plain);
+}
+
 static void layOut(SharedOp tile) {
   SharedType type = tile.getType();
   if (type.getLayout())
@@ -59,10 +76,7 @@ static void layOut(SharedOp tile) {
   ArrayRef<int64_t> shape = type.getShape();
   int64_t step = findColumnStep(tile);
   if (step == 0)
-    return setLayout(
-        tile,
-        getPackedLayout(tile).value_or(
-            getPlainSharedLayout(shape, type.getElementType()).getValue()));
+    return setLayout(tile, chooseFreeLayout(tile));
 
   step = std::gcd(step, shape.back());
   setLayout(tile, SharedLayout::swizzled(shape, getElementBits(type), step));

@@ -23,7 +23,7 @@ static const FragmentLayout &getLayout(Value fragment) {
   return cast<FragmentType>(fragment.getType()).getLayout().getValue();
 }
 
-static double countExecutions(Operation *op) {
+double tile::countExecutions(Operation *op) {
   double executions = 1;
   for (Operation *parent = op->getParentOp(); !isa<LaunchOp>(parent);
        parent = parent->getParentOp())

@@ -7,6 +7,9 @@
 
 namespace mlir::tile {
 
+/// An estimate of how often a block runs `op`.
+double countExecutions(Operation *op);
+
 class LayoutCosts {
 public:
   /// Roughly the instructions that a thread issues, if the loops and fragments

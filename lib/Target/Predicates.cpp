@@ -124,8 +124,7 @@ public:
         !is_contained(branch->successors(), join) || !isWorthFlattening(arm))
       return false;
     // ptxas mishandles a 64-bit zero that a predicated multiply replaces, and
-    // the
-    // remedy for that needs the phi.
+    // the remedy for that needs the phi.
     if (any_of(join->phis(),
                [](PHINode &phi) { return phi.getType()->isIntegerTy(64); }))
       return false;

@@ -212,7 +212,7 @@ def test_options_reach_the_compiler(options, lacks):
             x = T.alloc_shared((64, 64), "float")
             T.copy(X, x)
             for i, j in T.Parallel(64, 64):
-                X[i, j] = T.log2(x[j, i])
+                X[i, j] = T.log2(x[63 - i, j])
 
     ptx = tile_mlir.compile(kernel, target="cuda -arch=sm_90", device="cpu", **options).ptx
     assert [word for word in ("bulk", "lg2.approx") if word not in ptx] == lacks.split()

@@ -47,6 +47,9 @@ SPILLING = {
 def is_expected(kernel, name, remark):
     if "spills" in remark:
         return name in SPILLING.get(kernel.target, ())
+    # A lane of RDNA holds many queries' statistics, and their rows may have any length.
+    if "load moves one element at a time" in remark:
+        return name == "flash_attention_backward" and kernel.target in SPILLING
     return "element by element" in remark and is_amd(kernel) and name in BOTH_WAYS
 
 

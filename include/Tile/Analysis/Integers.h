@@ -62,8 +62,7 @@ struct LinearForm {
 /// What an answer may rest on. Each level includes those before it.
 enum class Trust : uint8_t {
   /// Enclosing conditions, and assertions that the host makes before the
-  /// launch.
-  /// Only this may remove the bounds test of a store.
+  /// launch. Only this may remove the bounds test of a store.
   Checked,
   /// Also each `tile.assume` that has run.
   Assumptions,

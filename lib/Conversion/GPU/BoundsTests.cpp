@@ -11,16 +11,20 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The name that `tile.dims` gives a size, or an empty string.
+/// The name that `tile.dims` gives a size, or an empty string. Nothing is
+/// assumed of the arguments of a function that the module calls.
 static StringRef getSizeName(Value tensor, int64_t dim) {
   auto argument = dyn_cast<BlockArgument>(tensor);
   auto function =
       argument && argument.getOwner()->isEntryBlock()
           ? dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp())
           : nullptr;
-  auto names = function ? function.getArgAttrOfType<ArrayAttr>(
-                              argument.getArgNumber(), kDimsAttr)
-                        : nullptr;
+  auto isCalled =
+      function ? function->getAttrOfType<BoolAttr>(kCalledAttr) : nullptr;
+  if (!isCalled || isCalled.getValue())
+    return "";
+  auto names =
+      function.getArgAttrOfType<ArrayAttr>(argument.getArgNumber(), kDimsAttr);
   return names ? cast<StringAttr>(names[dim]).getValue() : "";
 }
 
@@ -89,8 +93,8 @@ private:
     return values;
   }
 
-  /// Only an entry point checks `tile.dims`, and the function may have other
-  /// callers.
+  /// Only an entry point checks `tile.dims`, and an embedder may call the
+  /// function itself.
   void assertEqual(Value tensor, int dim, Value size, StringRef name) {
     tile::Builder b(launch);
     AssertOp::create(b, b.equal(memref::DimOp::create(b, tensor, dim), size),

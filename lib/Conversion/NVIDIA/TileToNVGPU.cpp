@@ -133,10 +133,11 @@ static void renewThreadNumber(Kernel &kernel, scf::ForOp loop) {
       PinOp::create(b, b.toI32(gpu::ThreadIdOp::create(b, gpu::Dimension::x)));
   Value index =
       b.toIndex(b.bitAnd(thread, getChip(loop).maxThreadsPerBlock - 1));
-  for (gpu::ThreadIdOp use : uses)
-    IRRewriter(use).replaceOp(use, index);
   replaceAllUsesInRegionWith(
       kernel.getLane(), b.rem(thread, kernel.getWarpSize()), loop.getRegion());
+  // The builder may stand before one of these, so they go last.
+  for (gpu::ThreadIdOp use : uses)
+    IRRewriter(use).replaceOp(use, index);
 }
 
 static void exchangeRegisters(tile::Builder &b, RolesOp roles, unsigned role) {

@@ -199,8 +199,7 @@ public:
   }
 
   /// A fence for tensors waits for all the thread's stores, so only the arm of
-  /// a
-  /// branch that has made such stores should pay for it.
+  /// a branch that has made such stores should pay for it.
   void fenceTensorsAfter(Block &arm) {
     SmallVector<Access> own;
     for (Operation &op : arm)

@@ -329,8 +329,7 @@ private:
   }
 
   /// Other layouts for the two sides of each conversion, and for the source of
-  /// each
-  /// reduction across warps.
+  /// each reduction across warps.
   std::vector<Seed> listSeeds() {
     std::vector<Seed> seeds;
     // An unrolled loop gives many statements alike.

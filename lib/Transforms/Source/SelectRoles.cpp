@@ -150,8 +150,7 @@ private:
   }
 
   /// A side that runs tile ops with all its threads cannot be divided further,
-  /// so a
-  /// branch in it that waits for nothing is predicated.
+  /// so a branch in it that waits for nothing is predicated.
   bool staysInOuterRole(scf::IfOp branch) const {
     auto isSelection = [&](Operation *op) {
       return llvm::any_of(

@@ -106,3 +106,25 @@ func.func @last_block(%Y: memref<?xf32>, %value: f32) {
   }
   return
 }
+
+// A `func.call` checks no names, so the store keeps its test.
+// CHECK-LABEL: gpu.func @called_kernel
+// CHECK:       scf.if
+// CHECK-NEXT:    memref.store
+// HOST-LABEL:  func.func @called
+// HOST-NOT:    tile.assert
+// HOST:        tile.launch_kernel
+func.func @called(%X: memref<?xf32> {tile.dims = ["N"]}, %Y: memref<?xf32> {tile.dims = ["N"]}) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %X, %c0 : memref<?xf32>
+  tile.launch (%x) in (%n) threads(32) {
+    %value = tile.load %X[%x] : memref<?xf32>
+    tile.store %value, %Y[%x] : memref<?xf32>
+  }
+  return
+}
+
+func.func @caller(%X: memref<?xf32>, %Y: memref<?xf32>) {
+  call @called(%X, %Y) : (memref<?xf32>, memref<?xf32>) -> ()
+  return
+}

@@ -1,0 +1,21 @@
+// RUN: tile-opt %s --tile-pipeline=until=nvgpu | FileCheck %s
+
+// Beside a large array, the addresses of a loop are computed again in each iteration.
+// CHECK-LABEL: gpu.func @large_array_kernel
+// CHECK:       scf.for
+// CHECK-NEXT:    gpu.thread_id
+// CHECK-NEXT:    arith.index_castui
+// CHECK-NEXT:    tile.pin
+func.func @large_array(%X: memref<128x128xf32>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  tile.launch (%x) in (%n) threads(128) {
+    %f = tile.fragment : !tile.fragment<128x128xf32>
+    %s = tile.shared : !tile.shared<128x128xf32>
+    scf.for %k = %c0 to %n step %c1 {
+      tile.copy %s to %f : !tile.shared<128x128xf32> to !tile.fragment<128x128xf32>
+      tile.copy %f to %X[%k, %c0] : !tile.fragment<128x128xf32> to memref<128x128xf32>
+    }
+  }
+  return
+}

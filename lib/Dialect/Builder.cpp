@@ -288,11 +288,12 @@ void tile::replaceCumsums(Operation *root) {
   });
 }
 
-void tile::replaceByPlainLoop(PipelinedOp loop) {
+scf::ForOp tile::replaceByPlainLoop(PipelinedOp loop) {
   IRRewriter rewriter(loop);
   auto plain = scf::ForOp::create(rewriter, loop.getLoc(), loop.getLowerBound(),
                                   loop.getUpperBound(), loop.getStep());
   rewriter.inlineBlockBefore(loop.getBody(), plain.getBody()->getTerminator(),
                              plain.getInductionVar());
   loop.erase();
+  return plain;
 }

@@ -97,12 +97,11 @@ countCycles(Operation *op, const MemoryAccess &access,
 
 StringRef tile::noteBankConflicts(gpu::GPUFuncOp kernel, Listing &listing) {
   // A run-time stride is tried at its best, 0, and its worst, the bank count.
-  constexpr int64_t kBanks = SharedLayout::kLineBytes / sim::kBankBytes;
   SmallVector<Evaluator, 0> lanes;
   SmallVector<Evaluator, 0> strided;
   for (int64_t lane : llvm::seq(getChip(kernel).warpSize)) {
     lanes.push_back(evaluateFor(kernel, lane, 0));
-    strided.push_back(evaluateFor(kernel, lane, kBanks));
+    strided.push_back(evaluateFor(kernel, lane, SharedLayout::kBanks));
   }
 
   llvm::MapVector<Location, sim::BankCycles> worst;

@@ -40,8 +40,7 @@ static Cell describeCell(FragmentType type, ArrayRef<int64_t> at,
 
 static Cell describeCell(SharedType type, ArrayRef<int64_t> at) {
   const SharedLayout &layout = type.getLayout().getValue();
-  int64_t offset = layout.getPlainOffset(at, getElementBits(type));
-  offset ^= offset / SharedLayout::kSwizzleRows & layout.getSwizzleMask();
+  int64_t offset = layout.getOffset(at, getElementBits(type));
   int64_t chunk = offset % SharedLayout::kLineBytes / SharedLayout::kChunkBytes;
   return {llvm::itostr(offset), chunk * 135 % 360, 82};
 }

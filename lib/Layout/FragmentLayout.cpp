@@ -13,8 +13,8 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// The largest divisor of `threads` that shares out `units` of work with at
-/// most a quarter of the capacity idle, unless the threads that it leaves for
-/// the `rows` would be more than those.
+/// most a quarter of the capacity idle. The other threads go to further `rows`,
+/// so the divisor is larger if those are too few.
 static int64_t chooseThreads(int64_t units, int64_t threads, int64_t rows) {
   int64_t larger = threads;
   for (int64_t count = threads; count >= 1; --count) {

@@ -23,25 +23,33 @@ static void widenBeforeMagnitudes(Function &kernel) {
   }
 }
 
+/// The element of a vector that `op` widens from bf16 to 32 bits, or null.
+static ExtractElementInst *findWidenedElement(Instruction &op) {
+  Value *half = nullptr;
+  // Beside f16 arithmetic, the conversion has been spelled as a shift.
+  auto shift =
+      m_Shl(m_ZExt(m_CombineOr(m_BitCast(m_Value(half)), m_Value(half))),
+            m_SpecificInt(16));
+  bool widens =
+      op.getType()->isFloatTy()
+          ? match(&op, m_FPExt(m_Value(half))) && half->getType()->isBFloatTy()
+          : op.getType()->isIntegerTy(32) && match(&op, shift) &&
+                half->getType()->getPrimitiveSizeInBits() == 16;
+  return widens ? dyn_cast<ExtractElementInst>(half) : nullptr;
+}
+
 /// A bf16 in the upper half of a register becomes an f32 by one `and`. ptxas
 /// would move it to the lower half first, and then shift it back.
 static void widenUpperHalves(Function &kernel) {
   constexpr uint32_t kUpperHalf = 0xFFFF0000;
   for (Instruction &op : make_early_inc_range(instructions(kernel))) {
-    Value *run = nullptr;
+    ExtractElementInst *element = findWidenedElement(op);
     uint64_t number = 0;
-    auto element = m_ExtractElt(m_Value(run), m_ConstantInt(number));
-    bool widens =
-        match(&op, m_FPExt(element))
-            ? run->getType()->getScalarType()->isBFloatTy()
-            : match(&op, m_Shl(m_ZExt(m_CombineOr(element, m_BitCast(element))),
-                               m_SpecificInt(16))) &&
-                  run->getType()->getScalarSizeInBits() == 16;
-    if (!widens || op.getType()->getPrimitiveSizeInBits() != 32 ||
-        op.getType()->isVectorTy() || number % 2 == 0)
+    if (!element || !match(element->getIndexOperand(), m_ConstantInt(number)))
       continue;
+    Value *run = element->getVectorOperand();
     unsigned count = cast<FixedVectorType>(run->getType())->getNumElements();
-    if (count % 2 != 0)
+    if (number % 2 == 0 || count % 2 != 0)
       continue;
     IRBuilder<> b(&op);
     Value *words =

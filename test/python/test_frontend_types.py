@@ -70,6 +70,20 @@ def test_four_bit_floats_beside_each_tie_and_at_the_ends():
     assert_array_equal(run(kernel, x).view(np.uint8), pack(codes))
 
 
+def test_iterations_that_update_one_element_of_four_bits():
+    @T.prim_func
+    def kernel(X: T.Tensor((3, 32), "uint4"), Y: T.Tensor((32,), "int32")):
+        with T.Kernel(1):
+            largest = T.alloc_shared((32,), "uint4")
+            T.fill(largest, 3)
+            for i, j in T.Parallel(3, 32):
+                largest[j] = T.max(largest[j], X[i, j])
+            T.copy(largest, Y)
+
+    codes = draw_codes(3, 32)
+    assert_array_equal(run(kernel, pack(codes)), codes.max(0, initial=3))
+
+
 @pytest.mark.parametrize("first", [0, 1, 2])
 def test_a_shared_tile_of_four_bits_is_read_and_written_anywhere(first):
     """It is packed unless `first` is odd."""

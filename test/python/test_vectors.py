@@ -85,7 +85,9 @@ def test_neighbours_that_load_one_element(repeats, n):
 
 def test_unsigned_indices_that_wrap_round_are_no_neighbours():
     @T.prim_func
-    def kernel(X: T.Tensor((64,), T.int32), U: T.Tensor((32,), T.uint32), Y: T.Tensor((32,), T.int32)):
+    def kernel(
+        X: T.Tensor((64,), T.int32), U: T.Tensor((32,), T.uint32), Y: T.Tensor((32,), T.int32)
+    ):
         with T.Kernel(1, threads=32):
             for i in T.Parallel(32):
                 Y[i] = X[U[i]] + X[U[i] + 1]
@@ -110,6 +112,32 @@ def test_a_uniform_store_beside_each_thread_s_own(reads_in_loop):
     expected = np.tile(a, (128, 1))
     expected[:, 0] = np.tile(a, 2)
     assert_same(compiled(a), expected)
+
+
+def test_a_uniform_store_of_what_another_thread_has_just_written():
+    @T.prim_func
+    def kernel(Y: T.Tensor((128, 8), T.int32), Z: T.Tensor((8,), T.int32)):
+        with T.Kernel(1, threads=128):
+            thread = T.get_thread_binding()
+            for k in T.serial(8):
+                Y[thread, k] = thread + k
+                Z[k] = Y[100, k]
+
+    z = tile_mlir.compile(kernel, out_idx=1)(np.zeros((128, 8), np.int32))
+    assert_same(z, 100 + np.arange(8))
+
+
+def test_a_vector_at_an_unsigned_offset():
+    @T.prim_func
+    def kernel(X: T.Tensor((2048,), T.float16), first: T.uint32, Y: T.Tensor((1024,), T.float16)):
+        with T.Kernel(1, threads=128):
+            for j in T.Parallel(1024):
+                Y[j] = X[first + T.uint32(j)]
+
+    compiled, x = tile_mlir.compile(kernel, out_idx=2), integers(2048)
+    assert re.search(r"ld\.global\S*\.v4|global_load_dwordx4", compiled.assembly)
+    for first in (8, 3, -3, -8):
+        assert_same(compiled(x, first % 2**32), np.r_[np.zeros(8), x][8 + first :][:1024])
 
 
 def test_rows_of_a_view_that_overlap():

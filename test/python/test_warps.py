@@ -203,6 +203,24 @@ def test_threads_that_have_returned_take_no_part(warp):
     assert_array_equal(per_thread(survive, x), [*(sums + x[39::-1] * 10000), *[99] * 88])
 
 
+@pytest.mark.parametrize("stride", [0, 1])
+def test_warp_ops_in_a_pipelined_loop_of_a_partial_warp(stride, warp):
+    """The count comes from memory, and is the same for all threads or their own."""
+
+    @T.prim_func
+    def kernel(X: T.Tensor((48,), "int32"), Y: T.Tensor((3, 48), "int32")):
+        with T.Kernel(1, threads=48):
+            t = T.get_thread_binding()
+            for k in T.Pipelined(X[t * stride], num_stages=2):
+                Y[k, t] = T.warp_reduce_sum(1)
+
+    counts = (np.arange(48, dtype=np.int32) + 2) % 4
+    tile_mlir.compile(kernel)(counts, y := np.zeros((3, 48), np.int32))
+    runs = np.arange(3)[:, None] < counts[np.arange(48) * stride]
+    sums = np.add.reduceat(runs.astype(int), np.arange(0, 48, warp), 1).repeat(warp, 1)
+    assert_array_equal(y, runs * sums[:, :48])
+
+
 def test_warp_ops_in_a_parallel_loop():
     @T.prim_func
     def kernel(X: T.Tensor((256,), "int32"), Y: T.Tensor((256,), "int32")):

@@ -5,6 +5,7 @@
 
 #include "Tile/Dialect/Tile.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Builders.h"
 
 #include <variant>
@@ -134,7 +135,7 @@ private:
 void replaceCumsums(Operation *root);
 
 /// Replaces `loop` by the `scf.for` that it means.
-void replaceByPlainLoop(PipelinedOp loop);
+scf::ForOp replaceByPlainLoop(PipelinedOp loop);
 
 } // namespace mlir::tile
 

@@ -24,6 +24,8 @@ public:
   static constexpr int64_t kChunkBytes = 16;
   /// One pass over all banks, and the widest swizzle.
   static constexpr int64_t kLineBytes = 128;
+  static constexpr int64_t kBankBytes = 4;
+  static constexpr int64_t kBanks = kLineBytes / kBankBytes;
   /// A swizzle repeats after this many spans.
   static constexpr int64_t kSwizzleRows = 8;
 
@@ -57,6 +59,11 @@ public:
   int64_t getPlainOffset(ArrayRef<int64_t> coordinates,
                          int64_t elementBits) const {
     return encode(digits, coordinates) * elementBits / 8;
+  }
+  /// The same after the swizzle.
+  int64_t getOffset(ArrayRef<int64_t> coordinates, int64_t elementBits) const {
+    int64_t offset = getPlainOffset(coordinates, elementBits);
+    return offset ^ (offset / kSwizzleRows & getSwizzleMask());
   }
   /// The swizzle is `offset ^ ((offset / kSwizzleRows) & getSwizzleMask())`.
   int64_t getSwizzleMask() const {

@@ -19,7 +19,7 @@ struct Quotient {
 };
 } // namespace
 
-/// It keeps the arithmetic on these numbers from overflowing.
+/// Sums of addends and divisors up to this size cannot overflow.
 static constexpr int64_t kMaxConstant = INT32_MAX;
 
 /// The form of `value`, if it is non-negative and the sum does not wrap round.

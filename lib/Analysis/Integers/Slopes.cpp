@@ -129,6 +129,10 @@ SlopeAnalysis::Change SlopeAnalysis::followOp(Operation *op) {
                    : getSlope(operand) == 0;
       }))
     return Change::by(0);
+  // An unsigned index wraps round only far outside any tensor.
+  if (integers.trust == Trust::NoOverflow && isa<arith::IndexCastUIOp>(op) &&
+      getWidth(op->getOperand(0)) >= 32)
+    return getChange(op->getOperand(0));
   if (std::optional<int64_t> slope = findSlopeInRun(op))
     return Change::by(slope);
   if (std::optional<int64_t> slope = findSlopeOfScaled(op))
@@ -151,7 +155,8 @@ std::optional<int64_t> SlopeAnalysis::findSlopeOfScaled(Operation *op) {
       slope % divisor != 0)
     return std::nullopt;
   int64_t span = slope * runLength;
-  bool isSafe = runLength == 0 ? integers.trust == Trust::NoOverflow
+  bool isSafe = runLength == 0 ? integers.trust == Trust::NoOverflow &&
+                                     getWidth(source) >= 32
                                : llvm::Log2_64(span) < getWidth(source) &&
                                      integers.getDivisor(source, span) == span;
   return isSafe ? std::optional(slope / divisor) : std::nullopt;

@@ -52,21 +52,21 @@ public:
     int64_t narrow = 0;
     for (auto [dim, index, size] :
          llvm::enumerate(getIndices(access), getArrayType(access).getShape())) {
-      auto note = [&, &index = index, bit = int64_t{1} << dim](
-                      bool isBelow, const llvm::ConstantRange &sizes) {
-        inRange |= isBelow ? bit : 0;
-        narrow |= fitsIn32Bits(integers.getRange(index), sizes) ? bit : 0;
-      };
-      if (ShapedType::isStatic(size))
-        note(integers.isBelow(index, size), APInt(64, size));
-      else
-        for (Value equal : listEqualValues(tensor, static_cast<int>(dim)))
-          note(integers.isBelow(index, equal), integers.getRange(equal));
+      int64_t bit = int64_t{1} << dim;
+      llvm::ConstantRange range = integers.getRange(index);
+      if (ShapedType::isStatic(size)) {
+        inRange |= integers.isBelow(index, size) ? bit : 0;
+        narrow |= fitsIn32Bits(range, APInt(64, size)) ? bit : 0;
+        continue;
+      }
+      for (Value equal : listEqualValues(tensor, static_cast<int>(dim))) {
+        inRange |= integers.isBelow(index, equal) ? bit : 0;
+        narrow |= fitsIn32Bits(range, integers.getRange(equal)) ? bit : 0;
+      }
     }
     mlir::Builder b(access);
     access->setAttr(kInRangeAttr, b.getI64IntegerAttr(inRange));
-    if (narrow &= ~inRange)
-      access->setAttr(kNarrowTestAttr, b.getI64IntegerAttr(narrow));
+    access->setAttr(kNarrowTestAttr, b.getI64IntegerAttr(narrow));
   }
 
 private:

@@ -14,7 +14,8 @@ inline Trust getTrustForBounds(Operation *access) {
 }
 
 /// Notes on each access of a tensor what the grid and the host code prove of
-/// its indices. An outlined kernel sees neither.
+/// its indices. An outlined kernel sees neither. Where `tile.dims` makes two
+/// sizes equal, the host gets an assertion of that.
 void markBoundsTests(LaunchOp launch);
 
 } // namespace mlir::tile

@@ -72,17 +72,24 @@ static void remarkOnNarrowAccesses(ParallelOp loop) {
   }
 }
 
-/// A loop that only moves elements out of a tensor has no temporaries. So many
-/// of its loads are in flight together, however narrow the elements are.
+/// A plain copy out of a tensor keeps its vectors whole, with no narrow arm. So
+/// its batch is sized in vectors, and narrow elements get as many loads in
+/// flight as wide ones.
 static int64_t findBatchLimit(ParallelOp loop) {
   constexpr int64_t kLoadsInFlight = 8;
-  SmallVector<LoadOp> loads = collect<LoadOp>(loop);
-  if (loads.size() != 1 || !isa<MemRefType>(getArrayType(loads.front())) ||
-      !llvm::all_of(loads.front()->getUsers(), llvm::IsaPred<StoreOp>) ||
-      llvm::any_of(collect<Operation *>(loop), usesFragment))
+  auto actions = llvm::filter_to_vector(
+      llvm::make_pointer_range(*loop.getBody()), std::not_fn(isHarmless));
+  auto load = actions.size() == 2 ? dyn_cast<LoadOp>(actions[0]) : nullptr;
+  auto store = load ? dyn_cast<StoreOp>(actions[1]) : nullptr;
+  if (!store || store.getValue() != load.getResult() ||
+      !isa<MemRefType>(getArrayType(load)) || usesFragment(store))
     return kMaxBatch;
-  return std::max(kMaxBatch,
-                  kLoadsInFlight * RunShape::of(loads.front()).length);
+  RunShape from = RunShape::of(load);
+  RunShape to = RunShape::of(store);
+  bool staysWhole = from.alignment >= RunAlignment::Assumed &&
+                    to.alignment == RunAlignment::Proven &&
+                    from.length == to.length && from.step == to.step;
+  return std::max(kMaxBatch, staysWhole ? kLoadsInFlight * from.length : 0);
 }
 
 namespace {

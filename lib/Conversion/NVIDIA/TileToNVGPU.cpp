@@ -96,12 +96,12 @@ static bool hasLargeArrays(gpu::GPUFuncOp function) {
   int64_t bytes = 0;
   for (auto array : function.getOps<memref::AllocaOp>())
     bytes += bytesOf(array.getType(), array.getType().getNumElements());
-  return bytes >= getChip(function).maxRegistersPerThread;
+  int64_t registers = bytes / int64_t{sizeof(int32_t)};
+  return registers >= getChip(function).maxRegistersPerThread / 4;
 }
 
-/// Whether the author has chosen how the registers are spent: by a role's
-/// budget, or by large arrays in a kernel whose gemms the compiler has not
-/// sized.
+/// The register plan protects neither a role whose budget the author has set,
+/// nor a kernel with large arrays and no gemm.
 static bool isShortOfRegisters(scf::ForOp loop, bool hasOwnArrays) {
   auto roles = loop->getParentOfType<RolesOp>();
   return roles ? roles.getKinds().empty() && roles.getRegisters()

@@ -15,9 +15,6 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-static constexpr int64_t kBankBytes = 4;
-static constexpr int64_t kBanks = SharedLayout::kLineBytes / kBankBytes;
-
 namespace {
 /// The instructions that one statement makes for a tile.
 struct Walk {
@@ -42,8 +39,8 @@ static Walk makeWalk(Operation *op, SharedType tile,
   Walk walk{{}, countExecutions(op) * static_cast<double>(accesses)};
 
   // Memory serves a wide access for a part of the warp at a time.
-  int64_t together =
-      SharedLayout::kLineBytes / std::max(bytesOf(tile, run), kBankBytes);
+  int64_t together = SharedLayout::kLineBytes /
+                     std::max(bytesOf(tile, run), SharedLayout::kBankBytes);
   for (int64_t lane : llvm::seq(together)) {
     Coordinates &element = walk.lanes.emplace_back(tile.getRank(), 0);
     for (auto [value, moves] : llvm::zip_equal(
@@ -99,21 +96,22 @@ static std::optional<Walk> findWalk(Operation *user, SharedType tile) {
   return makeWalk(user, tile, loop.getLayoutAttr().getValue(), slopes);
 }
 
-/// A bank serves one word a cycle.
+/// A bank serves one word a cycle. The simulator has its own count, which
+/// checks this one.
 static double countCycles(ArrayRef<Walk> walks, const SharedLayout &layout,
                           SharedType tile) {
   double cycles = 0;
   for (const Walk &walk : walks) {
-    std::array<std::set<int64_t>, kBanks> words;
+    std::array<std::set<int64_t>, SharedLayout::kBanks> words;
     size_t most = 0;
     for (const Coordinates &element : walk.lanes) {
-      int64_t offset = layout.getPlainOffset(element, getElementBits(tile));
-      offset ^= offset / SharedLayout::kSwizzleRows & layout.getSwizzleMask();
-      std::set<int64_t> &bank = words[offset / kBankBytes % kBanks];
-      bank.insert(offset / kBankBytes);
+      int64_t word = layout.getOffset(element, getElementBits(tile)) /
+                     SharedLayout::kBankBytes;
+      std::set<int64_t> &bank = words[word % SharedLayout::kBanks];
+      bank.insert(word);
       most = std::max(most, bank.size());
     }
-    int64_t parts = kBanks / std::ssize(walk.lanes);
+    int64_t parts = SharedLayout::kBanks / std::ssize(walk.lanes);
     cycles += walk.instructions * static_cast<double>(parts * most);
   }
   return cycles;

@@ -54,19 +54,19 @@ static void setLayout(Value tile, const SharedLayout &layout) {
 }
 
 /// For a tile that nothing reads in boxes.
-static SharedLayout chooseFreeLayout(SharedOp tile) {
+static void layOutFreely(SharedOp tile) {
   if (std::optional<SharedLayout> packed = getPackedLayout(tile))
-    return *packed;
+    return setLayout(tile, *packed);
   SharedType type = tile.getType();
   SharedLayout plain =
       getPlainSharedLayout(type.getShape(), type.getElementType()).getValue();
   std::optional<SharedLayout> interleaved = interleaveRows(tile, plain);
-  // TMA cannot interleave rows, and that needs no remark.
+  setLayout(tile, interleaved.value_or(plain));
+  // TMA cannot interleave rows. The author can do no better, so gets no remark.
   for (Operation *user : tile->getUsers())
     if (auto copy = dyn_cast<CopyOp>(user);
         interleaved && copy && copy.getTensor())
       copy.setDisableTma(true);
-  return interleaved.value_or(plain);
 }
 
 static void layOut(SharedOp tile) {
@@ -76,7 +76,7 @@ static void layOut(SharedOp tile) {
   ArrayRef<int64_t> shape = type.getShape();
   int64_t step = findColumnStep(tile);
   if (step == 0)
-    return setLayout(tile, chooseFreeLayout(tile));
+    return layOutFreely(tile);
 
   step = std::gcd(step, shape.back());
   setLayout(tile, SharedLayout::swizzled(shape, getElementBits(type), step));

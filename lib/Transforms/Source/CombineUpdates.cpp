@@ -272,7 +272,11 @@ static LogicalResult resolve(ParallelOp loop, const Collision &collision) {
                      "of a tensor here, so updates would be lost; use an "
                      "atomic, or update a tile and copy that");
   Pieces pieces(loop, collision.parts);
-  std::vector<Reduction> all = Reduction::matchAll(store.getArray(), loop);
+  // Neither a reduction nor an atomic takes 4-bit elements.
+  std::vector<Reduction> all =
+      isPacked(store.getValue().getType())
+          ? std::vector<Reduction>()
+          : Reduction::matchAll(store.getArray(), loop);
   std::optional<Reduction> reduction;
   if (all.size() == 1 && collision.isOneToOne)
     reduction = all.front();

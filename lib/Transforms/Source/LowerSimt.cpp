@@ -105,26 +105,36 @@ static SmallVector<Operation *> findUniformActions(SimtOp simt) {
   return actions;
 }
 
-/// The outermost statement round `store` that can run between one pair of
-/// barriers: thread code in which nothing else reaches the array. Null if there
-/// is none.
+/// Whether the barriers on each side of `store` would order something in
+/// `statement` that barriers round the whole of it would not.
+static bool needsInnerBarriers(StoreOp store, Operation *statement,
+                               const UniformityAnalysis &analysis) {
+  Memory memory = Memory::of(store.getArray());
+  return llvm::any_of(collect<Operation *>(statement), [&](Operation *op) {
+    if (isBlockWide(op) || op->hasTrait<Manual>() || isa<AtomicOp, FenceOp>(op))
+      return true;
+    // The first thread may make this load for the store.
+    if (auto load = dyn_cast<LoadOp>(op);
+        load && !analysis.get(op) &&
+        mayWrite(statement, Memory::of(load.getArray())))
+      return true;
+    return op != store && op->getNumRegions() == 0 &&
+           (mayRead(op, memory) || mayWrite(op, memory));
+  });
+}
+
+/// The outermost loop of thread code round `store` that can run between one
+/// pair of barriers, or null.
 static Operation *findUndisturbedLoop(StoreOp store,
                                       const UniformityAnalysis &analysis) {
-  Memory memory = Memory::of(store.getArray());
-  auto disturbs = [&](Operation *op) {
-    return op != store && (isBlockWide(op) || op->hasTrait<Manual>() ||
-                           isa<AtomicOp, FenceOp>(op) ||
-                           (op->getNumRegions() == 0 &&
-                            (mayRead(op, memory) || mayWrite(op, memory))));
-  };
   Operation *found = nullptr;
   for (Operation *parent = store->getParentOp();
        isa<scf::ForOp, scf::IfOp>(parent) && parent->getNumResults() == 0;
        parent = parent->getParentOp()) {
-    SmallVector<Operation *> ops = collect<Operation *>(parent);
-    if (llvm::any_of(ops, disturbs))
+    if (needsInnerBarriers(store, parent, analysis))
       break;
-    if (isa<scf::ForOp>(parent) && llvm::any_of(ops, [&](Operation *op) {
+    if (isa<scf::ForOp>(parent) &&
+        llvm::any_of(collect<Operation *>(parent), [&](Operation *op) {
           return static_cast<bool>(analysis.get(op));
         }))
       found = parent;

@@ -59,7 +59,7 @@ static Value emitByteLoad(tile::Builder &b, LoadOp load, Value array,
 
 /// Whether two iterations of `loop`, an even one and the next, take one path
 /// through the branch or loop `op`.
-static bool isShared(Operation *op, ParallelOp loop) {
+static bool takesOnePath(Operation *op, ParallelOp loop) {
   SlopeAnalysis slopes(op, loop.getBody()->getArguments().back(), 2,
                        Trust::Checked);
   return isa<scf::IfOp, scf::ForOp>(op) && op->getNumResults() == 0 &&
@@ -74,7 +74,7 @@ static bool reachesPair(Operation *access) {
     return false;
   for (Operation *op = access->getParentOp(); op != loop;
        op = op->getParentOp())
-    if (!isShared(op, loop))
+    if (!takesOnePath(op, loop))
       return false;
   SlopeAnalysis slopes(access, loop.getBody()->getArguments().back(), 2,
                        Trust::Checked);
@@ -165,8 +165,8 @@ private:
       b.setLoc(op.getLoc());
       if (pairs.contains(&op))
         emitPair(&op);
-      else if (isShared(&op, loop))
-        emitShared(op);
+      else if (takesOnePath(&op, loop))
+        emitOnce(op);
       else if (op.hasTrait<OpTrait::IsTerminator>())
         b.clone(op);
       else
@@ -175,7 +175,7 @@ private:
     }
   }
 
-  void emitShared(Operation &op) {
+  void emitOnce(Operation &op) {
     Operation *copy = b.cloneWithoutRegions(op, values[0]);
     OpBuilder::InsertionGuard guard(b);
     for (auto [from, to] :
@@ -200,7 +200,8 @@ private:
     at = Nibble(b, at).indices;
     if (auto load = dyn_cast<LoadOp>(access)) {
       Value byte = bytes[load] = emitByteLoad(b, load, array, at);
-      for (auto [own, shift] : llvm::zip_equal(values, std::array{0L, kBits}))
+      for (auto [own, shift] :
+           llvm::zip_equal(values, std::array{int64_t{0}, kBits}))
         own.map(load.getResult(),
                 emitElement(b, b.shiftRight(byte, shift), load.getType()));
       return;

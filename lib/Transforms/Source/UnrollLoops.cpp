@@ -211,7 +211,8 @@ static LogicalResult unroll(scf::ForOp loop, bool allowsRest) {
   auto fits = [&](int64_t iterations, int64_t ops) {
     return count <= iterations && count * size <= ops;
   };
-  // A thread may clear a long array.
+  // In thread code, a small body may repeat for as many elements as registers
+  // hold.
   bool isWhole =
       indexesRegisters
           ? fits(kMaxUnrolledIterations, kMaxOpsForRegisters) ||

@@ -12,6 +12,8 @@
 #include "Tile/Transforms/Selection/PackedOperands.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -69,35 +71,43 @@ static Value findWalkedTensor(Operation *op) {
                                                      : Value();
 }
 
-/// The most elements of `tensor` that `op` should give a thread in a row. A run
-/// that takes several instructions leaves gaps between the lanes. The cache
-/// hides them from aligned loads, but stores would write parts of sectors.
-static std::optional<int64_t> findLongestRun(Operation *op, Value tensor) {
-  int64_t widest = getChip(op).maxVectorBytes;
-  int64_t bytes = tensor.getDefiningOp<TensorAtOp>()
-                      ? widest
-                      : std::min(widest, getAlignment(tensor));
-  if (bytes == widest && !mayWrite(op, Memory::of(tensor)))
-    return std::nullopt;
-  return elementsIn(tensor.getType(), bytes);
+/// Whether `op` is an access under a branch of its parallel loop.
+static bool isConditional(Operation *op) {
+  auto branch = op->getParentOfType<scf::IfOp>();
+  return branch && branch->getParentOfType<ParallelOp>();
 }
 
 FragmentLayout tile::getCoalescedLayout(Operation *owner,
                                         ArrayRef<int64_t> shape,
                                         ArrayRef<Operation *> ops) {
-  int64_t vectorBits = 8 * getChip(owner).maxVectorBytes;
-  int64_t narrowest = vectorBits;
-  int64_t run = vectorBits;
+  int64_t vectorBytes = getChip(owner).maxVectorBytes;
+  int64_t narrowest = 8 * vectorBytes;
+  int64_t run = 8 * vectorBytes;
+  // A run that takes several instructions leaves gaps between the lanes. The
+  // cache hides those from aligned loads, but stores would write parts of
+  // sectors. Stores under a branch count only if there are no others.
+  std::map<bool, int64_t> storedRuns;
   for (Operation *op : ops)
     op->walk([&](Operation *inner) {
       for (Type type : inner->getOperandTypes())
         if (isa<SharedType, FragmentType>(type) || isTensorType(type))
           narrowest = std::min(narrowest, getElementBits(type));
-      if (Value tensor = findWalkedTensor(inner))
-        run = std::min(run, findLongestRun(inner, tensor).value_or(run));
+      Value tensor = findWalkedTensor(inner);
+      if (!tensor)
+        return;
+      if (!tensor.getDefiningOp<TensorAtOp>() &&
+          getAlignment(tensor) < vectorBytes)
+        run = std::min(run, elementsIn(tensor.getType(), getAlignment(tensor)));
+      if (mayWrite(inner, Memory::of(tensor))) {
+        int64_t &stored =
+            storedRuns.try_emplace(isConditional(inner), run).first->second;
+        stored = std::min(stored, elementsIn(tensor.getType(), vectorBytes));
+      }
     });
+  if (!storedRuns.empty())
+    run = std::min(run, storedRuns.begin()->second);
   return FragmentLayout::coalesced(shape, countThreads(owner),
-                                   std::min(run, vectorBits / narrowest));
+                                   std::min(run, 8 * vectorBytes / narrowest));
 }
 
 ParallelOp tile::expandToLoop(CopyOp copy) {

@@ -260,9 +260,11 @@ LogicalResult Predicator::open(Operation *op, const Mask &mask) {
   auto isTileOp = [](Operation *inner) {
     return isBlockWide(inner) && !isa<SyncThreadsOp, CountThreadsOp>(inner);
   };
-  if (!isa<scf::IfOp, scf::ForOp, scf::WhileOp>(op) ||
+  if (!isa<scf::IfOp, scf::ForOp, scf::WhileOp, PipelinedOp>(op) ||
       (!selected && holds(op, isTileOp)))
     return failure();
+  if (auto loop = dyn_cast<PipelinedOp>(op))
+    return open(replaceByPlainLoop(loop).getOperation(), mask);
 
   replaced.push_back(op);
   if (branch)

@@ -3,8 +3,6 @@
 // Beside a large array, the addresses of a loop are computed again in each iteration.
 // CHECK-LABEL: gpu.func @large_array_kernel
 // CHECK:       scf.for
-// CHECK-NEXT:    gpu.thread_id
-// CHECK-NEXT:    arith.index_castui
 // CHECK-NEXT:    tile.pin
 func.func @large_array(%X: memref<128x128xf32>, %n: index) {
   %c0 = arith.constant 0 : index

@@ -11,11 +11,12 @@ namespace mlir::tile {
 /// A shuffle of any scalar across the whole warp. `lane` is an i32.
 Value emitShuffle(Builder &b, Value value, Value lane, gpu::ShuffleMode mode);
 
-/// Replaces `shuffle` by those of `gpu`.
 /// Combines each of `values` over the lanes whose numbers differ only in
 /// `laneBits`.
 void reduceAcrossLanes(Builder &b, Combiner combiner,
                        MutableArrayRef<Value> values, int64_t laneBits);
+
+/// Replaces `shuffle` by those of `gpu`.
 void lowerShuffle(ShuffleOp shuffle);
 
 } // namespace mlir::tile

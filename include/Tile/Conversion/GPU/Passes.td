@@ -12,7 +12,8 @@ def OutlineKernelsPass : Pass<"tile-outline-kernels", "::mlir::ModuleOp"> {
     parameters are its pointers, then the sizes and strides that their types
     leave open, then scalars, then tensor maps or a `tile.log`.
     Each access of a tensor keeps what the grid and the host code prove of its
-    indices: that they need no bounds test, or one of only 32 bits.
+    indices: that they need no bounds test, or one of only 32 bits. The host
+    asserts the equal sizes of `tile.dims` on which that may rest.
 
     ```
     tile.launch (%x) in (%n) threads(128) { ... %A ... }

@@ -5,6 +5,7 @@ whose result is not exactly defined is drawn again.
 """
 
 import ast
+import contextlib
 import random
 import re
 from collections.abc import Callable
@@ -23,6 +24,8 @@ __all__ = ["Machine", "generate", "make_case"]
 _THREADS = {32: 3, 64: 6, 96: 1.5, 128: 5, 192: 0.5, 256: 0.7, (16, 4): 0.5, (32, 2): 0.5}
 _THREADS |= {1: 0.6, 2: 0.3, 5: 0.4, 8: 0.5, 24: 0.5, 33: 0.5, 48: 1, 100: 0.7, (5, 3): 0.2}
 _MAX_ATTEMPTS = 20
+# Every chip has 64 KiB, of which the compiler may need some.
+_MAX_SHARED_BYTES = 48 << 10
 
 
 def make_case(source: str, arguments: dict[str, Any], warp: int) -> Case:
@@ -43,11 +46,11 @@ def _append(d: Draft, write: Callable[[Draft], None]) -> None:
     for _ in range(_MAX_ATTEMPTS):
         saved = d.save()
         write(d)
-        try:
-            _finish(d)
-            return
-        except model.UnfitError:
-            d.restore(saved)
+        with contextlib.suppress(model.UnfitError):
+            if d.text.shared_bytes <= _MAX_SHARED_BYTES:
+                _finish(d)
+                return
+        d.restore(saved)
 
 
 def _write_kernel(rng: random.Random, machine: Machine, has_roles: bool) -> Draft:

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from .model.numbers import count_bits
+
 Choice = TypeVar("Choice")
 Shape = tuple[int, ...]
 
@@ -75,6 +77,7 @@ class Text:
     # Where the declarations of the current top-level statement go.
     start: int = 0
     has_generator: bool = False
+    shared_bytes: int = 0
 
 
 class Draft:
@@ -127,6 +130,8 @@ class Draft:
     def allocate(self, space: str, shape: Shape, dtype: str) -> Buffer:
         name = self.name(space[0].upper())
         self.declare(f'{name} = T.alloc_{space}({shape}, "{dtype}")')
+        if space == "shared":
+            self.text.shared_bytes += math.prod(shape) * max(count_bits(dtype) // 8, 1)
         return Buffer(name, shape, dtype, space)
 
     def publish(self, made: Value | Buffer) -> None:
@@ -161,7 +166,7 @@ class Draft:
     def save(self) -> tuple[Text, Scope]:
         text = self.text
         copies = list(text.lines), dict(text.arguments), list(text.inputs)
-        return Text(*copies, text.start, text.has_generator), replace(self.scope)
+        return Text(*copies, text.start, text.has_generator, text.shared_bytes), replace(self.scope)
 
     def restore(self, saved: tuple[Text, Scope]) -> None:
         self.text, self.scope = saved

@@ -19,6 +19,18 @@ convertPredicate(arith::CmpIPredicate predicate) {
   return kPredicates[llvm::to_underlying(predicate)];
 }
 
+/// How the operand `use` of a comparison relates to the other one, if the
+/// comparison gives `outcome`.
+inline llvm::CmpInst::Predicate getRelation(OpOperand &use, bool outcome) {
+  llvm::CmpInst::Predicate predicate =
+      convertPredicate(cast<arith::CmpIOp>(use.getOwner()).getPredicate());
+  if (!outcome)
+    predicate = llvm::CmpInst::getInversePredicate(predicate);
+  return use.getOperandNumber() == 0
+             ? predicate
+             : llvm::CmpInst::getSwappedPredicate(predicate);
+}
+
 inline bool isIntegerCast(Operation *op) {
   return isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
              arith::ExtUIOp, arith::TruncIOp>(op);

@@ -95,11 +95,7 @@ void IntegerAnalysis::learnFromComparison(OpOperand &use, Others others,
   std::optional<bool> holds = findTruth(test);
   if (!holds)
     return;
-  llvm::CmpInst::Predicate predicate = convertPredicate(test.getPredicate());
-  if (!*holds)
-    predicate = llvm::CmpInst::getInversePredicate(predicate);
-  if (use.getOperandNumber() == 1)
-    predicate = llvm::CmpInst::getSwappedPredicate(predicate);
+  llvm::CmpInst::Predicate predicate = getRelation(use, *holds);
   Facts other = getFacts(side);
   facts.narrow(ConstantRange::makeAllowedICmpRegion(predicate, other.range));
   // Only a constant's zeros are those of every value that the other side takes.

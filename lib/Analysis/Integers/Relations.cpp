@@ -70,7 +70,6 @@ matchQuotient(IntegerAnalysis &integers, Value value, const LinearForm &limit) {
 /// the uses of `limit`, and of its casts.
 bool IntegerAnalysis::isComparedBelow(const LinearForm &index,
                                       const LinearForm &size, Value limit) {
-  using llvm::CmpInst;
   return llvm::any_of(limit.getUses(), [&](OpOperand &use) {
     Operation *user = use.getOwner();
     if (isIntegerCast(user))
@@ -80,17 +79,13 @@ bool IntegerAnalysis::isComparedBelow(const LinearForm &index,
     std::optional<bool> holds = test ? findTruth(test) : std::nullopt;
     if (!holds)
       return false;
-    CmpInst::Predicate predicate = convertPredicate(test.getPredicate());
-    if (!*holds)
-      predicate = CmpInst::getInversePredicate(predicate);
-    if (use.getOperandNumber() == 0)
-      predicate = CmpInst::getSwappedPredicate(predicate);
+    llvm::CmpInst::Predicate predicate = getRelation(use, *holds);
     std::optional<int64_t> margin =
         findExcess(*this, test->getOperand(1 - use.getOperandNumber()), index);
     // Both sides are non-negative, so the sign of the predicate is of no
     // matter.
-    return (llvm::ICmpInst::isLT(predicate) && margin >= 0) ||
-           (llvm::ICmpInst::isLE(predicate) && margin >= 1);
+    return (llvm::ICmpInst::isGT(predicate) && margin >= 0) ||
+           (llvm::ICmpInst::isGE(predicate) && margin >= 1);
   });
 }
 

@@ -96,8 +96,8 @@ static std::optional<Walk> findWalk(Operation *user, SharedType tile) {
   return makeWalk(user, tile, loop.getLayoutAttr().getValue(), slopes);
 }
 
-/// A bank serves one word a cycle. The simulator has its own count, which
-/// checks this one.
+/// A bank serves one word a cycle. The simulator shares no layout code with
+/// the compiler, and so has its own count.
 static double countCycles(ArrayRef<Walk> walks, const SharedLayout &layout,
                           SharedType tile) {
   double cycles = 0;

@@ -12,8 +12,6 @@
 #include "Tile/Transforms/Selection/PackedOperands.h"
 #include "Tile/Transforms/Utils/Allocations.h"
 
-#include <map>
-
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -86,7 +84,8 @@ FragmentLayout tile::getCoalescedLayout(Operation *owner,
   // A run that takes several instructions leaves gaps between the lanes. The
   // cache hides those from aligned loads, but stores would write parts of
   // sectors. Stores under a branch count only if there are no others.
-  std::map<bool, int64_t> storedRuns;
+  std::optional<int64_t> plainRun;
+  std::optional<int64_t> conditionalRun;
   for (Operation *op : ops)
     op->walk([&](Operation *inner) {
       for (Type type : inner->getOperandTypes())
@@ -99,13 +98,13 @@ FragmentLayout tile::getCoalescedLayout(Operation *owner,
           getAlignment(tensor) < vectorBytes)
         run = std::min(run, elementsIn(tensor.getType(), getAlignment(tensor)));
       if (mayWrite(inner, Memory::of(tensor))) {
-        int64_t &stored =
-            storedRuns.try_emplace(isConditional(inner), run).first->second;
-        stored = std::min(stored, elementsIn(tensor.getType(), vectorBytes));
+        std::optional<int64_t> &stored =
+            isConditional(inner) ? conditionalRun : plainRun;
+        stored = std::min(stored.value_or(run),
+                          elementsIn(tensor.getType(), vectorBytes));
       }
     });
-  if (!storedRuns.empty())
-    run = std::min(run, storedRuns.begin()->second);
+  run = std::min(run, plainRun.value_or(conditionalRun.value_or(run)));
   return FragmentLayout::coalesced(shape, countThreads(owner),
                                    std::min(run, 8 * vectorBytes / narrowest));
 }

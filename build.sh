@@ -80,6 +80,9 @@ install_system_packages() {
   if [[ $action == lint* ]]; then
     need clang-format-22 command -v clang-format-22
     need clang-tidy-22 command -v clang-tidy-22
+    need clang-22 command -v clang++-22
+    need llvm-22-dev test -e $llvm/include/llvm/Support/Registry.h
+    need libclang-22-dev test -e $llvm/include/clang/AST/ASTContext.h
   fi
   ((${#missing[@]})) || return 0
 
@@ -120,9 +123,12 @@ run_tests() {
 
 # lint_cpp FILE...
 lint_cpp() {
-  clang-format-22 --dry-run --Werror "$@"
+  local plugin=build/TidyScope.so
+  clang-format-22 --dry-run --Werror "$@" .ci/TidyScope.cpp
+  [[ $plugin -nt .ci/TidyScope.cpp ]] ||
+    clang++-22 -std=c++20 -shared -fPIC -isystem /usr/lib/llvm-22/include .ci/TidyScope.cpp -o $plugin
   build/venv/bin/python .ci/files_to_tidy.py "$@" |
-    xargs -r -d '\n' -n1 -P"$(nproc)" clang-tidy-22 -p build --quiet
+    xargs -r -d '\n' -n1 -P"$(nproc)" clang-tidy-22 -p build --quiet --load=$plugin
 }
 
 # lint_python [FILE...]: types and imports are always checked for the whole package.
@@ -156,7 +162,7 @@ lint_changed() {
   done
   base=$(git merge-base "${base:-main}" HEAD)
   mapfile -d '' python < <(list_changed "$base" '*.py')
-  mapfile -d '' cpp < <(list_changed "$base" '*.cpp' '*.h' '*.c')
+  mapfile -d '' cpp < <(list_changed "$base" '*.cpp' '*.h' '*.c' ':!.ci')
   echo "Linting ${#python[@]} Python and ${#cpp[@]} C++ files that differ from ${base:0:7}"
   ((${#python[@]} == 0)) || lint_python "${python[@]}"
   ((${#cpp[@]} == 0)) || lint_cpp "${cpp[@]}"

@@ -3,14 +3,15 @@ tile_library(TileTarget LOWERING
     Amdgcn.cpp
     BackEnd.cpp
     Description.cpp
+    HalfConversions.cpp
     Header.cpp
     Kernels.cpp
     LLVMModule.cpp
     Lld.cpp
+    Narrowing.cpp
     Nvptx.cpp
     Object.cpp
     Predicates.cpp
     Ptxas.cpp
     Usage.cpp
-    Widening.cpp
   LINK TileAnalysis TileRuntime Tile::Lld)

@@ -3,9 +3,10 @@
 #include "Tile/Target/Nvptx.h"
 
 #include "BackEnd.h"
+#include "HalfConversions.h"
+#include "Narrowing.h"
 #include "Predicates.h"
 #include "Tile/Hardware/Chip.h"
-#include "Widening.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -129,8 +130,9 @@ const BackEnd &tile::getNvptx() {
                      llvm::for_each(kernels, markAlignedInstructions);
                    },
                    [](llvm::Module &kernels) {
+                     llvm::for_each(kernels, narrowIntegers);
                      llvm::for_each(kernels, predicateUnlessMultiplying);
-                     llvm::for_each(kernels, simplifyWidening);
+                     llvm::for_each(kernels, simplifyHalfConversions);
                      llvm::for_each(kernels, avoidFaultsOfPtxas);
                    }};
   }();

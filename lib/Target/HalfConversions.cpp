@@ -1,10 +1,11 @@
-//===- Widening.cpp - From bf16 to f32 in one instruction -----------------===//
+//===- HalfConversions.cpp - Between f32 and 16-bit floats ----------------===//
 
-#include "Widening.h"
+#include "HalfConversions.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -61,7 +62,30 @@ static void widenUpperHalves(Function &kernel) {
   }
 }
 
-void mlir::tile::simplifyWidening(Function &kernel) {
+/// Two results that share a register are rounded by one instruction, which is
+/// also several times faster than the one for a single result.
+static void packAsPairs(Function &kernel) {
+  for (Instruction &op : make_early_inc_range(instructions(kernel))) {
+    Value *low = nullptr;
+    Value *high = nullptr;
+    if (!op.getType()->isIntegerTy(32) ||
+        !match(&op, m_c_Or(m_ZExt(m_BitCast(m_Value(low))),
+                           m_Shl(m_ZExt(m_BitCast(m_Value(high))),
+                                 m_SpecificInt(16)))) ||
+        !low->getType()->is16bitFPTy() || high->getType() != low->getType())
+      continue;
+    IRBuilder<> b(&op);
+    Value *pair = b.CreateInsertElement(
+        b.CreateInsertElement(FixedVectorType::get(low->getType(), 2), low,
+                              uint64_t{0}),
+        high, 1);
+    op.replaceAllUsesWith(b.CreateBitCast(pair, op.getType()));
+    RecursivelyDeleteTriviallyDeadInstructions(&op);
+  }
+}
+
+void mlir::tile::simplifyHalfConversions(Function &kernel) {
+  packAsPairs(kernel);
   widenBeforeMagnitudes(kernel);
   widenUpperHalves(kernel);
 }

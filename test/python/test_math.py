@@ -112,6 +112,13 @@ def test_native(build, name):
     check_error(found, EXACT[name](INPUTS.astype(np.float64)), 2.5)
 
 
+@pytest.mark.parametrize("name", ["expm1", "log1p"])
+def test_narrow(build, name):
+    kernel, found = apply(build, name, INPUTS, flags="fastmath<contract>")
+    assert "f64" not in kernel.assembly
+    check_error(found, EXACT[name](INPUTS.astype(np.float64)), 2.5)
+
+
 @pytest.mark.parametrize("name", ["exp", "exp2", "rsqrt"])
 def test_native_functions_have_the_bits_of_pytorch(build, device, name):
     if device != "cuda":

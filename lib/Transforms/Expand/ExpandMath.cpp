@@ -53,6 +53,8 @@ static Value emitNative(MathBuilder &b, Operation *op, ValueRange operands) {
       .Case([&](math::ExpOp) { return b.nativeExp(x); })
       .Case([&](math::Exp2Op) { return b.nativeExp2(x); })
       .Case([&](math::RsqrtOp) { return b.nativeRsqrt(x); })
+      .Case([&](math::ExpM1Op) { return b.narrowExpm1(x); })
+      .Case([&](math::Log1pOp) { return b.narrowLog1p(x); })
       .Default([&](Operation *) { return emitAccurate(b, op, operands); });
 }
 
@@ -93,7 +95,7 @@ static Value emitApproximate(MathBuilder &b, Operation *op,
         return getChip(op).hasApproximateTanh ? b.approximate(Tanh, x)
                                               : b.tanh(x);
       })
-      .Default([&](Operation *) { return emitAccurate(b, op, operands); });
+      .Default([&](Operation *) { return emitNative(b, op, operands); });
 }
 
 /// The flag `reassoc` is only for `tile-defer-sums`. LLVM would use it to undo

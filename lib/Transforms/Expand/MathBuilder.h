@@ -21,6 +21,9 @@ public:
   Value rsqrt(Value x);
   Value tanh(Value x);
   Value erf(Value x);
+  /// These are less accurate than their namesakes in f64.
+  Value narrowExpm1(Value x);
+  Value narrowLog1p(Value x);
 
   // NativeFunctions.cpp computes these with the chip's own instructions, so
   // their last bit may differ between devices.

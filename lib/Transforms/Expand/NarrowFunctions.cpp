@@ -59,14 +59,19 @@ static Value scale(MathBuilder &b, Value x, Value rounded) {
   return x;
 }
 
+/// The power of 2 that is within a factor of sqrt(2) of a normal number.
+static Value findPower(MathBuilder &b, Value bits) {
+  int64_t least = std::bit_cast<int32_t>(std::numbers::sqrt2_v<float> / 2);
+  return b.apply<arith::ShRSIOp>(b.sub(bits, least), kFractionBits);
+}
+
 /// A positive `x` as 2^power * (1 + rest), with 1 + rest within a factor of
 /// sqrt(2) of 1.
 static std::pair<Value, Value> split(MathBuilder &b, Value x) {
   Value isSubnormal = b.isBelow(x, std::numeric_limits<float>::min());
   Value bits =
       b.bitcast(b.select(isSubnormal, b.product(x, 0x1p23), x), b.getI32Type());
-  int64_t least = std::bit_cast<int32_t>(std::numbers::sqrt2_v<float> / 2);
-  Value power = b.apply<arith::ShRSIOp>(b.sub(bits, least), kFractionBits);
+  Value power = findPower(b, bits);
   bits = b.sub(bits, b.apply<arith::ShLIOp>(power, kFractionBits));
   Value rest = b.difference(b.bitcast(bits, x.getType()), 1.0);
   power = b.select(isSubnormal, b.sub(power, kFractionBits), power);
@@ -93,11 +98,43 @@ Value MathBuilder::log2(Value x) {
   return finishLogarithm(x, fma(rest, polynomial(kLog2, rest), power));
 }
 
+/// The logarithm of 2^power * (1 + rest).
+static Value joinLog(MathBuilder &b, Value power, Value rest) {
+  Value near = b.fma(b.product(rest, rest), b.polynomial(kLog, rest), rest);
+  return b.fma(power, kLn2, b.fma(power, kLn2Rest, near));
+}
+
 Value MathBuilder::log(Value x) {
   auto [power, rest] = split(*this, x);
-  Value square = product(rest, rest);
-  Value near = fma(square, polynomial(kLog, rest), rest);
-  return finishLogarithm(x, fma(power, kLn2, fma(power, kLn2Rest, near)));
+  return finishLogarithm(x, joinLog(*this, power, rest));
+}
+
+Value MathBuilder::narrowLog1p(Value x) {
+  // The sum is rounded, so only the power comes from it.
+  Value whole = sum(x, 1.0);
+  Value power = findPower(*this, bitcast(whole, getI32Type()));
+  Value shift = shiftLeft(power, kFractionBits);
+  auto unscale = [&](Value each) {
+    return bitcast(sub(bitcast(each, getI32Type()), shift), x.getType());
+  };
+  // 2^-power may be subnormal, but four times that is not.
+  Value rest = sum(unscale(x), fma(unscale(real(x, 4)), 0.25, -1.0));
+  Value result = joinLog(*this, convertElements(power, x.getType()), rest);
+  return finishLogarithm(whole, math::CopySignOp::create(*this, result, x));
+}
+
+Value MathBuilder::narrowExpm1(Value x) {
+  x = clamp(x, -25, 89);
+  Value rounded = fma(x, std::numbers::log2e, kRounder);
+  Value power = difference(rounded, kRounder);
+  Value rest = fma(power, -kLn2Rest, fma(power, -kLn2, x));
+  Value near = fma(product(rest, rest),
+                   polynomial(ArrayRef(kExp).drop_front(), rest), rest);
+  // 2^power may be infinite where the result is not.
+  Value half = scale(*this, real(x, 0.5), rounded);
+  Value far = product(fma(half, near, difference(half, 0.5)), 2.0);
+  return math::CopySignOp::create(*this, select(isEqual(power, 0.0), near, far),
+                                  x);
 }
 
 Value MathBuilder::rsqrt(Value x) {

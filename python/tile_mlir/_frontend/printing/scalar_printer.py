@@ -242,7 +242,7 @@ class ScalarPrinter:
         # Like CUDA's compiler, Tile may fuse a product and a sum.
         if name in ("add", "sub", "mul") and allowed.fuses:
             flags = " fastmath<reassoc,contract>" if allowed.is_fast else " fastmath<contract>"
-        if name in ("exp", "exp2", "rsqrt"):
+        if name in ("exp", "exp2", "rsqrt", "expm1", "log1p"):
             flags = " fastmath<contract>"
         is_kept = name == "div" and not allowed.approximates_division
         if allowed.is_fast and name in _APPROXIMATED and not is_kept:

@@ -50,6 +50,8 @@ def time_call(call: Callable[[Sequence[Any]], Any], values: Sequence[Any]) -> fl
             copies = duplicate(values)
             # A read leaves clean lines, which the kernel need not write back.
             flush.max()
+            # A dependent launch would start during the flush, and its wait would count.
+            torch.cuda.synchronize()
             call(copies)
         torch.cuda.synchronize()
     events = [

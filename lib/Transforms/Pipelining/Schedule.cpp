@@ -148,18 +148,53 @@ static bool loadsTile(Operation *op) {
          llvm::any_of(getAccesses(op), readsTensor) && writesSharedTile(op);
 }
 
+/// Whether `load` gives a thread so few elements that they can wait in its
+/// registers, even where the author has asked for one stage.
+static bool isSmall(Operation *load) {
+  auto copy = dyn_cast<CopyOp>(load);
+  return (copy ? copy.getTile().getType().getNumElements()
+               : llvm::product_of(cast<ParallelOp>(load).getExtents())) <=
+         kFewElements * countThreads(load);
+}
+
 using LoadsByLoop = llvm::MapVector<PipelinedOp, SmallVector<Operation *>>;
+
+/// Beside a gemm there are too few warps to hide a load that arithmetic waits
+/// for, such as that of a scale or a mask.
+static void addSmallLoads(ParallelOp statement, PipelinedOp loop,
+                          SmallVectorImpl<Operation *> &loads) {
+  if (collect<GemmOp>(loop).empty() || holdsWarpOp(statement) ||
+      statement->getParentOfType<LoopLikeOpInterface>() != loop ||
+      llvm::any_of(collect<Operation *>(loop), isManual))
+    return;
+  // In reverse, since a load goes with those that feed its indices.
+  for (bool hasChanged = true; std::exchange(hasChanged, false);)
+    for (LoadOp load :
+         llvm::reverse(llvm::to_vector(statement.getOps<LoadOp>())))
+      if (isa<MemRefType>(getArrayType(load)) &&
+          !mayWrite(loop, Memory::of(load.getArray())))
+        if (ParallelOp loader = splitOffSmallLoad(load)) {
+          loads.push_back(loader);
+          hasChanged = true;
+          break;
+        }
+}
 
 /// The candidates for prefetching. Copies among them become parallel loops.
 static LoadsByLoop collectLoads(LaunchOp launch) {
   LoadsByLoop loads;
-  for (Operation *op : collect<Operation *>(launch)) {
+  for (Operation *op :
+       llvm::filter_to_vector(collect<Operation *>(launch),
+                              llvm::IsaPred<CopyOp, ParallelOp, TmaLoadOp>)) {
     auto loop = op->getParentOfType<PipelinedOp>();
-    if (!loop || loop.getStages() == 0 || !loadsTile(op) || isManual(op) ||
-        isAsyncCopy(op))
+    if (!loop || loop.getStages() == 0 || isManual(op) || isAsyncCopy(op))
       continue;
-    // With one slot, threads would wait for their copies at once.
-    if (!isa<TmaLoadOp>(op) && loop.getStages() == 1)
+    if (!loadsTile(op)) {
+      if (auto statement = dyn_cast<ParallelOp>(op))
+        addSmallLoads(statement, loop, loads[loop]);
+      continue;
+    }
+    if (loop.getStages() == 1 && !isa<TmaLoadOp>(op) && !isSmall(op))
       continue;
     auto copy = dyn_cast<CopyOp>(op);
     loads[loop].push_back(copy ? expandWithLayout(copy) : op);
@@ -186,7 +221,10 @@ static void schedule(PipelinedOp loop, ArrayRef<Operation *> loads) {
     load->setAttr(kPrefetchAttr, OpBuilder(load).getI64IntegerAttr(distance));
   };
   for (Operation *load : loads) {
-    std::string reason = reasonForRegisters.empty()
+    // With one slot, threads would wait for their own copies at once.
+    bool lacksSlot = loop.getStages() == 1 && !isa<TmaLoadOp>(load);
+    std::string reason = lacksSlot ? "the loop has one stage"
+                         : reasonForRegisters.empty()
                              ? findObstacleToRing(load, loop)
                              : reasonForRegisters;
     if (reason.empty()) {
@@ -198,7 +236,8 @@ static void schedule(PipelinedOp loop, ArrayRef<Operation *> loads) {
       continue;
     }
     std::string obstacle = findObstacleToRegisters(load, loop, spareRegisters);
-    bool expectsRing = !chip.prefetchesIntoRegisters && writesSharedTile(load);
+    bool expectsRing =
+        !chip.prefetchesIntoRegisters && !lacksSlot && writesSharedTile(load);
     if (obstacle.empty()) {
       if (expectsRing)
         remarkMissed(load->getLoc(), topic::kPrefetch,
@@ -223,7 +262,8 @@ static void schedule(PipelinedOp loop, ArrayRef<Operation *> loads) {
 
 static LogicalResult scheduleLoops(LaunchOp launch) {
   for (const auto &[loop, loads] : collectLoads(launch))
-    schedule(loop, loads);
+    if (!loads.empty())
+      schedule(loop, loads);
   return success();
 }
 

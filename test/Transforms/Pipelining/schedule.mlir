@@ -200,8 +200,11 @@ func.func @not_specialized(%n: index) {
 // CHECK-NEXT: tile.store
 // CHECK-NEXT: }
 // CHECK-NEXT: tile.copy
+// With one slot, only a few elements are prefetched, into registers.
 // CHECK: stages(1)
-// CHECK-NEXT: tile.copy
+// CHECK-NEXT: tile.parallel {{.*}} {tile.prefetch = 1 : i64}
+// CHECK: tile.store {{.*}} : !tile.fragment
+// CHECK: tile.copy {{.*}} to !tile.shared<1024xf32>
 func.func @ordinary_copy(%n: index, %T: !T, %U: !T) {
   tile.launch (%x) in (%n) threads(128) {
     %a = tile.shared : !t
@@ -209,8 +212,10 @@ func.func @ordinary_copy(%n: index, %T: !T, %U: !T) {
       tile.copy %T[%k] to %a : !T to !t
       tile.copy %a to %U[%k] : !t to !T
     }
+    %large = tile.shared : !tile.shared<1024xf32>
     tile.pipelined %k = %x to %n step %n stages(1) {
       tile.copy %T[%k] to %a : !T to !t
+      tile.copy %T[%k] to %large : !T to !tile.shared<1024xf32>
     }
   }
   return
@@ -250,6 +255,38 @@ func.func @synchronous_copies(%n: index, %T: !T, %H: !H) {
       // expected-remark @+1 {{a thread copies 2 bytes at a time, and an asynchronous copy needs 4}}
       tile.copy %H[%k] to %narrow : !H to !h
       tile.copy %T[%k] to %registers : !T to !f
+    }
+  }
+  return
+}
+
+// -----
+
+#rows = #tile.fragment_layout<registers = [32:d1*1], threads = [128:d0*1]>
+!a = !tile.shared<128x8xf32, #tile.shared_layout<[8:d1*1, 128:d0*1], swizzle = 0>>
+!b = !tile.shared<8x32xf32, #tile.shared_layout<[32:d1*1, 8:d0*1], swizzle = 0>>
+!sum = !tile.fragment<128x32xf32, #rows>
+
+// A row's scale leaves the arithmetic that uses it. A column's would take 32 registers.
+// CHECK-LABEL: @scales
+// CHECK: tile.parallel (%{{.*}}) in (128) {{.*}} {tile.prefetch = 1 : i64}
+// CHECK-NEXT: tile.load %arg0
+// CHECK: tile.parallel (%{{.*}}) in (128, 32)
+// CHECK-NEXT: tile.load {{.*}} : !tile.fragment<128xf32
+// CHECK-NEXT: tile.load %arg0
+func.func @scales(%S: memref<?x?xf32>, %n: index) {
+  tile.launch (%x) in (%n) threads(128) {
+    %a = tile.shared : !a
+    %b = tile.shared : !b
+    %sum = tile.fragment : !sum
+    tile.pipelined %k = %x to %n step %n stages(2) {
+      tile.gemm %a, %b into %sum : !a, !b into !sum
+      tile.parallel (%i, %j) in (128, 32) layout(#rows) {
+        %of_row = tile.load %S[%k, %i] : memref<?x?xf32>
+        %of_column = tile.load %S[%k, %j] : memref<?x?xf32>
+        %both = arith.mulf %of_row, %of_column : f32
+        tile.store %both, %sum[%i, %j] : !sum
+      }
     }
   }
   return

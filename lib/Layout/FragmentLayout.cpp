@@ -29,6 +29,15 @@ static int64_t chooseThreads(int64_t units, int64_t threads, int64_t rows) {
   llvm_unreachable("one thread is never idle");
 }
 
+/// The most threads, of 16 or more, that share out the `units` and leave the
+/// others to share out the `rows`, both with no remainder. Or else 0.
+static int64_t chooseExactThreads(int64_t units, int64_t threads,
+                                  int64_t rows) {
+  constexpr int64_t kLeastThreads = 16;
+  int64_t count = std::gcd(units, threads);
+  return count >= kLeastThreads && rows % (threads / count) == 0 ? count : 0;
+}
+
 FragmentLayout FragmentLayout::coalesced(ArrayRef<int64_t> shape,
                                          int64_t threadCount, int64_t maxRun) {
   int last = static_cast<int>(shape.size()) - 1;
@@ -40,10 +49,10 @@ FragmentLayout FragmentLayout::coalesced(ArrayRef<int64_t> shape,
   for (int dim = last; dim >= 0; --dim) {
     int64_t units = shape[dim] / layout.getSpan(dim);
     int64_t left = threadCount / layout.getThreadCount();
-    int64_t count =
-        dim == 0 ? left
-                 : chooseThreads(units, left,
-                                 llvm::product_of(shape.take_front(dim)));
+    int64_t rows = llvm::product_of(shape.take_front(dim));
+    int64_t count = dim == 0 ? left : chooseExactThreads(units, left, rows);
+    if (count == 0)
+      count = chooseThreads(units, left, rows);
     layout = layout.spread(dim, count)
                  .repeat(dim, llvm::divideCeilSigned(units, count));
   }

@@ -179,6 +179,34 @@ static void layOutAccumulators(LaunchOp launch) {
     spreadFrom(accumulator);
 }
 
+/// Scalar multiply-add reads a row of a transposed B for each column. Only
+/// neighbouring rows lie in different banks, so neighbouring lanes take those.
+static void layOutScalarSums(GemmOp gemm) {
+  if (gemm.getMatrixInstruction() || !gemm.getTransposeB())
+    return;
+  int64_t threads = countThreads(gemm);
+  std::optional<FragmentLayout> best;
+  int64_t leastReads = INT64_MAX;
+  for (int64_t across = 1; across <= threads; ++across) {
+    int64_t down = threads / across;
+    if (threads % across != 0 || gemm.getN() % across != 0 ||
+        gemm.getM() % down != 0)
+      continue;
+    int64_t columns = gemm.getN() / across;
+    int64_t rows = gemm.getM() / down;
+    if (rows + columns >= leastReads)
+      continue;
+    leastReads = rows + columns;
+    best = FragmentLayout()
+               .spread(1, across)
+               .spread(0, down)
+               .repeat(1, columns)
+               .repeat(0, rows);
+  }
+  if (best)
+    assign(gemm.getAccumulator(), *best);
+}
+
 static void layOutOperands(GemmOp gemm) {
   for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()})
     if (std::optional<FragmentLayout> layout = getOperandLayout(gemm, *operand);
@@ -209,8 +237,9 @@ static FragmentLayout getCoalescedLayout(Operation *op,
   return getCoalescedLayout(op, getShape(op), accesses);
 }
 
-/// Besides `coalesced`: with a short dimension in each thread's registers, with
-/// replicas in the place of idle threads, and with all of it in every thread.
+/// Besides `coalesced`: with shorter runs in the place of padding, with a short
+/// dimension in each thread's registers, with replicas in the place of idle
+/// threads, and with all of it in every thread.
 static std::vector<FragmentLayout>
 listAlternatives(Operation *owner, ArrayRef<int64_t> shape,
                  const FragmentLayout &coalesced) {
@@ -218,6 +247,11 @@ listAlternatives(Operation *owner, ArrayRef<int64_t> shape,
   int64_t threads = countThreads(owner);
   int64_t run =
       runAlong(coalesced.getRegisters(), static_cast<int>(shape.size()) - 1);
+  for (int64_t shorter = run / 2; shorter >= 1 && !layouts.back().fits(shape);
+       shorter /= 2)
+    if (auto layout = FragmentLayout::coalesced(shape, threads, shorter);
+        layout.fits(shape))
+      layouts.push_back(layout);
   auto spreadOthers = [&](std::optional<int> held) {
     SmallVector<int64_t> rest(shape);
     if (held)
@@ -255,6 +289,18 @@ keepRowsInWarps(Operation *owner, ArrayRef<int64_t> shape,
   }
   return layout.getThreadCount() == countThreads(owner) &&
                  layout.getRegisterCount() <= kMaxPushedRegisters
+             ? std::optional(layout)
+             : std::nullopt;
+}
+
+/// With runs twice as long, a thread has parts of half as many rows to reduce.
+static std::optional<FragmentLayout>
+lengthenRuns(ArrayRef<int64_t> shape, const FragmentLayout &current) {
+  int last = static_cast<int>(shape.size()) - 1;
+  int64_t run = runAlong(current.getRegisters(), last);
+  FragmentLayout layout =
+      FragmentLayout::coalesced(shape, current.getThreadCount(), 2 * run);
+  return runAlong(layout.getRegisters(), last) > run && layout.fits(shape)
              ? std::optional(layout)
              : std::nullopt;
 }
@@ -329,7 +375,7 @@ private:
   }
 
   /// Other layouts for the two sides of each conversion, and for the source of
-  /// each reduction across warps.
+  /// each reduction along rows.
   std::vector<Seed> listSeeds() {
     std::vector<Seed> seeds;
     // An unrolled loop gives many statements alike.
@@ -358,12 +404,15 @@ private:
       Operation *source = reduce.getSource().getDefiningOp();
       const FragmentLayout &current = getLayout(reduce.getSource()).getValue();
       auto dim = static_cast<int>(reduce.getDim());
-      if (llvm::is_contained(open, source) &&
-          dim + 1 == std::ssize(getShape(source)) &&
-          current.reduceInWarps(dim, getChip(launch).warpSize).getSpan(dim) > 1)
-        if (auto layout = keepRowsInWarps(source, getShape(source), current);
-            layout && !llvm::is_contained(seeds, Seed(source, *layout)))
-          seeds.emplace_back(source, *layout);
+      if (!llvm::is_contained(open, source) ||
+          dim + 1 != std::ssize(getShape(source)))
+        continue;
+      std::optional<FragmentLayout> layout =
+          current.reduceInWarps(dim, getChip(launch).warpSize).getSpan(dim) > 1
+              ? keepRowsInWarps(source, getShape(source), current)
+              : lengthenRuns(getShape(source), current);
+      if (layout && !llvm::is_contained(seeds, Seed(source, *layout)))
+        seeds.emplace_back(source, *layout);
     }
     return seeds;
   }
@@ -384,6 +433,7 @@ void tile::chooseFragmentLayouts(LaunchOp launch) {
       spreadFrom(fragment.getTile());
   TILE_LOG(launch.getLoc()) << "spreading from the operands of gemms";
   launch.walk(layOutOperands);
+  launch.walk(layOutScalarSums);
   TILE_LOG(launch.getLoc()) << "coalescing the rest, largest first";
   Search(launch).run();
   TILE_ASSERT(

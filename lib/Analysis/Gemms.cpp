@@ -129,6 +129,15 @@ bool tile::takesSlices(Operation *op) {
   return isa<GemmOp>(op) || (isa<CopyOp>(op) && isManual(op));
 }
 
+bool tile::isRowSlice(Operation *op) {
+  auto slice = dyn_cast<SliceOp>(op);
+  return slice && slice.getType().getRank() == 1;
+}
+
+static bool mayNeedSwizzle(Operation *user) {
+  return isa<GemmOp, SliceOp>(user) && !isRowSlice(user);
+}
+
 bool tile::isUsedInPlace(Operation *view) {
   return findSliceObstacle(view).empty();
 }
@@ -148,14 +157,22 @@ std::string tile::findSliceObstacle(Operation *view) {
   if (whole.getLayout())
     return name + " has a given layout";
   int64_t rank = whole.getRank();
-  if (slice.getSourceDims().front() != rank - 2)
-    return "the slice does not run along the last two dimensions of " + name;
+  int64_t outer = rank - slice.getType().getRank();
+  if (slice.getType().getRank() > 2 || slice.getSourceDims().front() != outer)
+    return "the slice does not run along the last one or two dimensions of " +
+           name;
 
-  SmallVector<int64_t> extents(rank - 2, 1);
+  SmallVector<int64_t> extents(outer, 1);
   llvm::append_range(extents, slice.getType().getShape());
-  SmallVector<int64_t> units(rank - 2, 1);
-  units.append({SharedLayout::kSwizzleRows,
-                elementsIn(whole, SharedLayout::kChunkBytes)});
+  SmallVector<int64_t> units(outer, 1);
+  if (!isRowSlice(slice))
+    units.append({SharedLayout::kSwizzleRows,
+                  elementsIn(whole, SharedLayout::kChunkBytes)});
+  else if (llvm::any_of(slice.getSource().getUsers(), mayNeedSwizzle))
+    return "the slice is a row of " + name +
+           ", which is also a gemm's operand or sliced in two dimensions";
+  else
+    units.push_back(elementsIn(whole, SharedLayout::kLineBytes));
   IntegerAnalysis integers(slice, Trust::Checked);
   for (auto [dim, index, extent, size, unit] :
        llvm::enumerate(slice.getOrigin(), extents, whole.getShape(), units)) {

@@ -230,3 +230,26 @@ def test_another_chip_gives_a_located_error(chip, monkeypatch):
     monkeypatch.setenv("TILE_DEVICE", "sim")
     with pytest.raises(tilelang.TileError, match=rf"\.py:\d+:.*warp roles, which {chip} lacks"):
         tilelang.compile(two_roles(T.copy, ignore), target=chip)
+
+
+@pytest.mark.parametrize(("length", "uses_tma"), [(1024, True), (192, True), (40, False)])
+def test_parts_of_rows_by_tma(length, uses_tma):
+    @T.prim_func
+    def main(X: T.Tensor((6 * length - 8,), "half"), Y: T.Tensor((6, length), "half")):
+        with T.Kernel(1):
+            ring, landed = T.alloc_shared((2, 2 * length), "half"), T.alloc_barrier(128)
+            for k in T.serial(6):
+                first = k // 2 % 2 * length
+                T.tma_copy(
+                    X[k * length : (k + 1) * length],
+                    ring[k % 2, first : first + length],
+                    barrier=landed,
+                )
+                T.mbarrier_arrive(landed)
+                T.mbarrier_wait_parity(landed, k % 2)
+                for j in T.Parallel(length):
+                    Y[k, j] = ring[k % 2, first + j]
+
+    kernel, x = tilelang.compile(main, out_idx=-1), integers(6 * length - 8)
+    assert_same(kernel(x), np.pad(x, (0, 8)).reshape(6, length))
+    assert ("cp.async.bulk.tensor" in kernel.ptx) == uses_tma

@@ -74,6 +74,13 @@ static void layOut(SharedOp tile) {
   if (type.getLayout())
     return;
   ArrayRef<int64_t> shape = type.getShape();
+  if (llvm::any_of(tile->getUsers(), isRowSlice)) {
+    for (Operation *slice :
+         llvm::make_filter_range(tile->getUsers(), isRowSlice))
+      setLayout(slice->getResult(0),
+                SharedLayout::boxed(shape.back(), shape.back(), 0));
+    return setLayout(tile, SharedLayout::boxed(shape, shape.back(), 0));
+  }
   int64_t step = findColumnStep(tile);
   if (step == 0)
     return layOutFreely(tile);

@@ -1,8 +1,10 @@
 //===- CombineUpdates.cpp - Make every update of an element count ---------===//
 
+#include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Collisions.h"
 #include "Tile/Analysis/Elements.h"
 #include "Tile/Analysis/IndexMap.h"
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
@@ -264,8 +266,35 @@ static std::optional<LogicalResult> shareOut(ParallelOp loop,
   return success();
 }
 
+/// Replaces the loads that only read back what `store` has just written, since
+/// they are no part of an update. Returns whether there were any.
+static bool forwardToLoads(StoreOp store) {
+  ShapedType array = store.getArray().getType();
+  IntegerAnalysis integers(store, Trust::Checked);
+  if (isTensorType(array) || isPacked(array.getElementType()) ||
+      !llvm::all_of_zip(store.getIndices(), array.getShape(),
+                        [&](Value index, int64_t size) {
+                          return integers.isBelow(index, size);
+                        }))
+    return false;
+  SmallVector<LoadOp> loads;
+  for (Operation *op = store->getNextNode();
+       op && !mayWrite(op, Memory::of(store.getArray()));
+       op = op->getNextNode())
+    llvm::copy_if(collect<LoadOp>(op), std::back_inserter(loads),
+                  [&](LoadOp load) {
+                    return load.getArray() == store.getArray() &&
+                           llvm::equal(load.getIndices(), store.getIndices());
+                  });
+  for (LoadOp load : loads)
+    IRRewriter(load).replaceOp(load, store.getValue());
+  return !loads.empty();
+}
+
 static LogicalResult resolve(ParallelOp loop, const Collision &collision) {
   StoreOp store = collision.store;
+  if (forwardToLoads(store))
+    return success();
   if (collision.isCertain && isTensorType(store.getArray().getType()))
     return emitError(store.getLoc(),
                      "several iterations or threads read and write one element "

@@ -189,3 +189,24 @@ func.func @among_warp_ops(%n: index, %v: i32) {
   }
   return
 }
+
+// -----
+
+// To read back what the iteration has just stored is no update.
+// CHECK-LABEL: @read_back
+// CHECK: tile.parallel (%{{[a-z0-9]*}}) in (128)
+// CHECK-NOT: tile.load
+// CHECK: tile.store %arg1, %arg0
+func.func @read_back(%Y: memref<128xf32>, %v: f32, %n: index) {
+  %c8 = arith.constant 8 : index
+  tile.launch (%b) in (%n) threads(128) {
+    %flags = tile.shared : !tile.shared<16xf32>
+    tile.parallel (%i) in (128) {
+      %group = arith.divui %i, %c8 : index
+      tile.store %v, %flags[%group] : !tile.shared<16xf32>
+      %again = tile.load %flags[%group] : !tile.shared<16xf32>
+      tile.store %again, %Y[%i] : memref<128xf32>
+    }
+  }
+  return
+}

@@ -3,6 +3,7 @@ tile_library(TileAnalysis
     Accesses.cpp
     Alignment.cpp
     Bundles.cpp
+    ConstantTensors.cpp
     Counts.cpp
     Dependences/Collisions.cpp
     Dependences/Dependences.cpp

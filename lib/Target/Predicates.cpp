@@ -26,6 +26,19 @@ static bool isShared(const Instruction &access) {
   return getLoadStoreAddressSpace(&access) == NVPTXAS::ADDRESS_SPACE_SHARED;
 }
 
+static const Argument *findArgument(const Instruction &access) {
+  return dyn_cast<Argument>(getUnderlyingObject(
+      getLoadStorePointerOperand(&access), /*MaxLookup=*/0));
+}
+
+static StringRef spellSpace(const Instruction &access) {
+  if (isShared(access))
+    return "shared";
+  const Argument *tensor = findArgument(access);
+  return tensor->hasNoAliasAttr() && tensor->onlyReadsMemory() ? "global.nc"
+                                                               : "global";
+}
+
 /// Whether it is a plain load or store of a tensor or of shared memory, which
 /// one instruction can make.
 static bool canTakePredicate(const Instruction &access) {
@@ -34,8 +47,7 @@ static bool canTakePredicate(const Instruction &access) {
     return false;
   Type *element = getLoadStoreType(&access)->getScalarType();
   int64_t bytes = countBytes(access);
-  const auto *argument = dyn_cast<Argument>(getUnderlyingObject(
-      getLoadStorePointerOperand(&access), /*MaxLookup=*/0));
+  const Argument *argument = findArgument(access);
   return (isShared(access) || (argument && !argument->hasByValAttr())) &&
          (element->isFloatingPointTy() || element->isIntegerTy()) &&
          element->getPrimitiveSizeInBits() % 8 == 0 && isPowerOf2_64(bytes) &&
@@ -84,7 +96,7 @@ static void replaceByPtx(Instruction &access, Value *predicate) {
   std::string registers = "{" + join(names, ", ") + "}";
   std::string text =
       formatv("@${0} {1}.{2}{3}.b{4} {5}, {6};", constraints.size() + 1,
-              store ? "st" : "ld", isShared(access) ? "shared" : "global",
+              store ? "st" : "ld", spellSpace(access),
               count == 1 ? "" : ".v" + utostr(count), 8 * bytes / count,
               store ? place : registers, store ? registers : place);
   operands.append({pointer, predicate});

@@ -34,3 +34,21 @@ def test_transpose(dtype, rows, columns, turns_on_the_way):
 
     x = np.random.default_rng(0).integers(-128, 128, (208, 144)).astype(dtype)
     assert_same(tile_mlir.compile(kernel, out_idx=1)(x), x.T)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint16", "float16"])
+def test_row_of_a_local_square_by_a_run_time_index(dtype):
+    @T.prim_func
+    def kernel(X: T.Tensor((32, 4, 4), dtype), Y: T.Tensor((32, 4), dtype)):
+        with T.Kernel(1, threads=32):
+            t, square = T.get_thread_binding(), T.alloc_local((4, 4), dtype)
+            for j in T.unroll(4):
+                for k in T.unroll(4):
+                    square[k, j] = X[t, j, k]
+            for k in T.vectorized(4):
+                Y[t, k] = square[t % 5, k]
+
+    x = np.random.default_rng(0).integers(1, 128, (32, 4, 4)).astype(dtype)
+    t = np.arange(32)
+    want = np.pad(x, ((0, 0), (0, 0), (0, 1)))[t, :, t % 5]
+    np.testing.assert_array_equal(tile_mlir.compile(kernel, out_idx=-1)(x), want)

@@ -3,6 +3,7 @@
 #include "BatchAccesses.h"
 #include "Registers.h"
 #include "Tile/Analysis/Bundles.h"
+#include "Tile/Analysis/Resources.h"
 #include "Tile/Conversion/Common/Storage.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Assert.h"
@@ -136,6 +137,19 @@ SmallVector<Value> BatchAccesses::emitOwnPosition(const IndexMap &map,
   return at;
 }
 
+/// Whether `store` adds to a large array in a loop. Only the next iteration
+/// reads the sum, so LLVM would sink the addition past every later branch, and
+/// its terms would spill.
+static bool needsPin(Operation *store) {
+  constexpr int64_t kLargeArray = 64;
+  auto array = cast<FragmentType>(getArrayType(store));
+  return isa<StoreOp>(store) && array.getElementType().isF32() &&
+         getChip(store).vendor == Vendor::Nvidia &&
+         countRegisters(array) >= kLargeArray && !spansTile(store) &&
+         store->getParentOfType<LoopLikeOpInterface>() &&
+         isa_and_present<arith::AddFOp>(store->getOperand(0).getDefiningOp());
+}
+
 void BatchAccesses::emitInRegisters(Operation *access,
                                     ArrayRef<Iteration *> run) {
   TILE_ASSERT(isa<StoreOp>(access) || run.size() == 1,
@@ -145,6 +159,9 @@ void BatchAccesses::emitInRegisters(Operation *access,
   if (isNew)
     map->second = findNeededMap(access);
   SmallVector<Value> stored = listWritten(access, run);
+  if (needsPin(access))
+    for (Value &each : stored)
+      each = PinOp::create(b, each);
   auto reach = [&, &map = map->second] {
     return map ? emitRegisterAccess(b, getArrayOperand(access).get(),
                                     emitOwnPosition(*map, first), stored)

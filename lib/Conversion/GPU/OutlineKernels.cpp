@@ -2,7 +2,9 @@
 
 #include "BoundsTests.h"
 #include "Tile/Analysis/Alignment.h"
+#include "Tile/Analysis/ConstantTensors.h"
 #include "Tile/Analysis/Integers.h"
+#include "Tile/Analysis/Resources.h"
 #include "Tile/Conversion/Common/Debugging.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/Dialect/Builder.h"
@@ -10,6 +12,8 @@
 #include "Tile/Runtime/Calls.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
@@ -54,6 +58,31 @@ static MemRefType getTypeInKernel(Value tensor) {
                          StridedLayoutAttr::get(type.getContext(), 0, strides));
 }
 
+/// The blocks that an SM must have room for, if the grid's size or its shared
+/// memory leaves the SM half empty. Unless it is told, ptxas saves registers
+/// for blocks that never come, and each load then waits for the one before it.
+static std::optional<int64_t> countBlocksToFit(LaunchOp launch) {
+  const Chip &chip = getChip(launch);
+  if (chip.vendor != Vendor::Nvidia || !collect<GemmOp>(launch).empty())
+    return std::nullopt;
+  int64_t threads = countBlockThreads(launch);
+  auto bytes = launch->getAttrOfType<IntegerAttr>(kSharedBytesAttr);
+  int64_t blocks = chip.countResidentBlocks(threads, bytes ? bytes.getInt() : 0,
+                                            /*registers=*/0);
+  if (std::optional<double> all = countKnownBlocks(launch))
+    blocks = static_cast<int64_t>(std::min<double>(
+        blocks,
+        std::ceil(*all / static_cast<double>(chip.card.multiprocessors))));
+  if (blocks < 1 || 2 * blocks * threads > chip.maxThreadsPerSM)
+    return std::nullopt;
+  // A second wave of blocks costs less than many spills. The estimate counts
+  // whole fragments where a few of their elements are live.
+  return estimateRegisters(launch) <=
+                 chip.getRegisterBudget(threads, blocks) + kScratchRegisters
+             ? blocks
+             : 1;
+}
+
 namespace {
 class Outliner {
 public:
@@ -70,6 +99,9 @@ public:
     kernels.insert(kernel);
     b.setInsertionPointToStart(&kernel.front());
     bool isEarly = !launch.getOps<AwaitLaunchOp>().empty();
+    if (std::optional<int64_t> blocks = countBlocksToFit(launch))
+      kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                      b.getI32IntegerAttr(static_cast<int32_t>(*blocks)));
     addParameters();
     moveBody();
 
@@ -129,6 +161,11 @@ private:
       if (isTensorType(tensor.getType()))
         kernel.setArgAttr(kernel.getNumArguments() - 1, kAlignmentAttr,
                           b.getI64IntegerAttr(getAlignment(tensor)));
+      if (declaresConstant(launch, tensor))
+        for (StringRef fact : {LLVM::LLVMDialect::getNoAliasAttrName(),
+                               LLVM::LLVMDialect::getReadonlyAttrName()})
+          kernel.setArgAttr(kernel.getNumArguments() - 1, fact,
+                            b.getUnitAttr());
     }
     for (Value tensor : llvm::make_filter_range(captured, isTensor))
       inKernel.map(tensor, rebuild(tensor, inKernel.lookup(tensor)));

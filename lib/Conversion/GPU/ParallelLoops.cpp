@@ -75,18 +75,26 @@ static void remarkOnNarrowAccesses(ParallelOp loop) {
 /// A plain copy out of a tensor keeps its vectors whole, with no narrow arm. So
 /// its batch is sized in vectors, and narrow elements get as many loads in
 /// flight as wide ones.
-static int64_t findBatchLimit(ParallelOp loop) {
+static int64_t findBatchLimit(ParallelOp loop, Registers registers) {
   constexpr int64_t kLoadsInFlight = 8;
+  constexpr int64_t kLongBatch = 128;
+  if (registers == Registers::Scarce)
+    return kMaxBatch;
   auto actions = llvm::filter_to_vector(
       llvm::make_pointer_range(*loop.getBody()), std::not_fn(isHarmless));
   auto load = actions.size() == 2 ? dyn_cast<LoadOp>(actions[0]) : nullptr;
   auto store = load ? dyn_cast<StoreOp>(actions[1]) : nullptr;
-  if (!store || store.getValue() != load.getResult() ||
-      !isa<MemRefType>(getArrayType(load)) || usesFragment(store))
+  if (!store || !isa<MemRefType>(getArrayType(load)) || usesFragment(store))
     return kMaxBatch;
   RunShape from = RunShape::of(load);
   RunShape to = RunShape::of(store);
-  bool staysWhole = from.alignment >= RunAlignment::Assumed &&
+  // With few warps on an SM, only a thread's own loads hide one another.
+  if (registers == Registers::Plenty && from.length > 1 &&
+      from.alignment >= RunAlignment::Assumed &&
+      getElementBits(getArrayType(load)) <= 32)
+    return kLongBatch;
+  bool staysWhole = store.getValue() == load.getResult() &&
+                    from.alignment >= RunAlignment::Assumed &&
                     to.alignment == RunAlignment::Proven &&
                     from.length == to.length && from.step == to.step;
   return std::max(kMaxBatch, staysWhole ? kLoadsInFlight * from.length : 0);
@@ -201,9 +209,9 @@ private:
 };
 } // namespace
 
-void tile::distribute(ParallelOp loop, bool hasSpareRegisters) {
+void tile::distribute(ParallelOp loop, Registers registers) {
   remarkOnNarrowAccesses(loop);
   loop.walk(unrollIfIndexingRegisters);
-  Distributor(loop, hasSpareRegisters ? findBatchLimit(loop) : kMaxBatch).run();
+  Distributor(loop, findBatchLimit(loop, registers)).run();
   loop.erase();
 }

@@ -7,9 +7,17 @@
 
 namespace mlir::tile {
 
+/// What a copy may spend on loads in flight.
+enum class Registers : uint8_t {
+  /// The kernel has accumulators.
+  Scarce,
+  Spare,
+  /// No block is kept off an SM if a thread takes more.
+  Plenty
+};
+
 /// Replaces `loop` by the iterations that its layout gives the running thread.
-/// With `hasSpareRegisters`, a copy keeps more loads in flight.
-void distribute(ParallelOp loop, bool hasSpareRegisters);
+void distribute(ParallelOp loop, Registers registers);
 
 } // namespace mlir::tile
 

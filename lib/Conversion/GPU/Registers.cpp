@@ -9,6 +9,7 @@
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Assert.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -72,6 +73,55 @@ static Value emitChoice(tile::Builder &b, Value storage, Value number,
   return chosen;
 }
 
+/// How many narrow elements to choose at once: a register's worth, if the block
+/// has as many loads of the array, and every candidate has the same place
+/// there.
+static int64_t countChosenTogether(const Run &run,
+                                   ArrayRef<int64_t> candidates) {
+  int64_t bits = getElementBits(run.array.getType());
+  if (bits != 8 && bits != 16)
+    return 1;
+  int64_t count = 32 / bits;
+  auto isAlike = [&](LoadOp load) {
+    return load.getArray() == getArrayOperand(run.origin).get();
+  };
+  return llvm::count_if(run.origin->getBlock()->getOps<LoadOp>(), isAlike) >=
+                     count &&
+                 getLayout(run.array).getRegisterCount() % count == 0 &&
+                 llvm::all_of(candidates,
+                              [&](int64_t each) {
+                                return each % count ==
+                                       candidates.front() % count;
+                              })
+             ? count
+             : 1;
+}
+
+/// Chooses among whole registers, so that loads of neighbours share the
+/// selects.
+static Value emitChoiceOfWords(tile::Builder &b, Value storage, Value number,
+                               ArrayRef<int64_t> candidates, int64_t count) {
+  Type element;
+  int64_t bits = 32 / count;
+  int64_t place = candidates.front() % count;
+  Value wanted = b.div(number, count);
+  Value chosen;
+  for (int64_t candidate : candidates) {
+    auto parts =
+        llvm::map_to_vector(llvm::seq(count), [&](int64_t part) -> Value {
+          Value each = readRegister(b, storage, candidate - place + part);
+          element = each.getType();
+          return b.bitcast(each, b.getIntegerType(bits));
+        });
+    // A neighbour may never have been written.
+    Value run = LLVM::FreezeOp::create(b, emitVector(b, parts));
+    Value word = LLVM::BitcastOp::create(b, b.getI32Type(), run);
+    chosen = chosen ? b.select(b.equal(wanted, candidate / count), word, chosen)
+                    : word;
+  }
+  return b.bitcast(b.resize(b.shiftRight(chosen, place * bits), bits), element);
+}
+
 Value tile::emitRegisterAccess(Builder &b, const Run &run, ValueRange stored) {
   Value fragment = run.array;
   Value storage = getStorage(b, fragment);
@@ -98,6 +148,9 @@ Value tile::emitRegisterAccess(Builder &b, const Run &run, ValueRange stored) {
   if (!getConstantIntValue(number))
     candidates = listCandidates(run);
   auto reach = [&]() -> Value {
+    if (candidates.size() > 1 && stored.empty())
+      if (int64_t count = countChosenTogether(run, candidates); count > 1)
+        return emitChoiceOfWords(b, storage, number, candidates, count);
     if (!candidates.empty())
       return emitChoice(b, storage, number, candidates, stored);
     if (stored.empty())

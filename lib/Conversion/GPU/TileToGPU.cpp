@@ -13,6 +13,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -148,6 +149,27 @@ static StringRef findMissingPass(Operation *op) {
   return {};
 }
 
+static Registers classifyRegisters(gpu::GPUFuncOp kernel) {
+  if (!collect<GemmOp>(kernel).empty())
+    return Registers::Scarce;
+  const Chip &chip = getChip(kernel);
+  auto blocks = kernel->getAttrOfType<IntegerAttr>(
+      NVVM::NVVMDialect::getMinctasmAttrName());
+  return blocks && chip.getRegisterBudget(kernel.getKnownBlockSize()->front(),
+                                          blocks.getInt()) >=
+                       chip.maxRegistersPerThread * 3 / 4
+             ? Registers::Plenty
+             : Registers::Spare;
+}
+
+static void lowerReduceLanes(ReduceLanesOp reduce) {
+  tile::Builder b(reduce);
+  Value total = reduce.getValue();
+  reduceAcrossLanes(b, reduce.getCombiner(), total,
+                    getChip(reduce).warpSize - 1);
+  IRRewriter(b).replaceOp(reduce, total);
+}
+
 static LogicalResult convert(gpu::GPUFuncOp kernel) {
   if (failed(requireProgress(kernel, Progress::Awaited)))
     return failure();
@@ -159,14 +181,15 @@ static LogicalResult convert(gpu::GPUFuncOp kernel) {
   for (GemmOp gemm : collect<GemmOp>(kernel))
     if (!gemm.getMatrixInstruction())
       expandToMultiplyAdds(gemm);
-  bool hasAccumulators = !collect<GemmOp>(kernel).empty();
+  Registers registers = classifyRegisters(kernel);
   for (ParallelOp loop : collect<ParallelOp>(kernel))
-    distribute(loop, /*hasSpareRegisters=*/!hasAccumulators);
+    distribute(loop, registers);
   for (Operation *op : collect<Operation *>(kernel))
     if (isElementAccess(op) || isDebugOp(op))
       lowerUniform(op);
   for (WarpReduceOp reduce : collect<WarpReduceOp>(kernel))
     lowerWarpReduce(reduce);
+  llvm::for_each(collect<ReduceLanesOp>(kernel), lowerReduceLanes);
   llvm::for_each(collect<ShuffleOp>(kernel), lowerShuffle);
   llvm::for_each(collect<FenceOp>(kernel), lowerFence);
 

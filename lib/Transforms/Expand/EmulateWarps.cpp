@@ -143,6 +143,17 @@ private:
 };
 } // namespace
 
+/// Both lanes of a pair combine the same two values, so all get the same bits.
+static void expandToShuffles(ReduceLanesOp reduce) {
+  tile::Builder b(reduce);
+  Value total = reduce.getValue();
+  for (int64_t bit = getChip(reduce).warpSize / 2; bit != 0; bit /= 2)
+    total = b.combine(
+        reduce.getCombiner(), total,
+        ShuffleOp::create(b, /*butterfly=*/true, total, b.index(bit)));
+  IRRewriter(b).replaceOp(reduce, total);
+}
+
 static LogicalResult emulateWarps(LaunchOp launch) {
   for (ParallelOp loop : collect<ParallelOp>(launch)) {
     if (!holdsWarpOp(loop))
@@ -151,6 +162,7 @@ static LogicalResult emulateWarps(LaunchOp launch) {
     auto threads = ThreadsOp::create(b);
     threads.getRegion().takeBody(loop.getRegion());
     loop.erase();
+    llvm::for_each(collect<ReduceLanesOp>(threads), expandToShuffles);
     convergeWarpOps(threads, Uniformity::Block);
     expandCounts(threads);
     for (Operation *op : collect<Operation *>(threads))

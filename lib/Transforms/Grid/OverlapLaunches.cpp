@@ -1,6 +1,8 @@
 //===- OverlapLaunches.cpp - Programmatic dependent launch ----------------===//
 
+#include "Tile/Analysis/ConstantTensors.h"
 #include "Tile/Analysis/Elements.h"
+#include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
@@ -40,10 +42,13 @@ static double countBytes(Operation *op) {
 }
 
 /// A dependent launch halves the rate at which blocks can start, to about one a
-/// nanosecond. Says why that may bound the kernel's time, or nothing.
+/// nanosecond. Says why it may cost more than it saves, or nothing.
 static std::string findObstacle(LaunchOp launch) {
   constexpr double kLeastBytes = 8192;
   constexpr double kFewBlocks = 1024;
+  if (Value tensor = findLoadsBehindStores(launch))
+    return "a loop's loads of " + nameOf(tensor) +
+           " would then wait for its stores";
   double blocks = 1;
   for (Value extent : launch.getGrid())
     blocks *=

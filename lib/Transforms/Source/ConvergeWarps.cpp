@@ -14,21 +14,9 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Both lanes of a pair combine the same two values, so all get the same bits.
-static void expandToShuffles(ReduceLanesOp reduce) {
-  tile::Builder b(reduce);
-  Value total = reduce.getValue();
-  for (int64_t bit = getChip(reduce).warpSize / 2; bit != 0; bit /= 2)
-    total = b.combine(
-        reduce.getCombiner(), total,
-        ShuffleOp::create(b, /*butterfly=*/true, total, b.index(bit)));
-  IRRewriter(b).replaceOp(reduce, total);
-}
-
 static LogicalResult convergeWarps(LaunchOp launch) {
   for (ThreadsOp threads : collect<ThreadsOp>(launch))
     convergeWarpOps(threads, Uniformity::Warp);
-  llvm::for_each(collect<ReduceLanesOp>(launch), expandToShuffles);
   return success();
 }
 

@@ -65,7 +65,6 @@ StringRef tile::findExpandingPass(Operation *op) {
       })
       .Case<CountThreadsOp, ThreadReturnOp>(
           [](auto) { return "tile-converge-block"; })
-      .Case([](ReduceLanesOp) { return "tile-converge-warps"; })
       .Case([](CopyOp copy) {
         // Only a chip with TMA has an instruction for an atomic copy.
         bool isEpilogue =

@@ -19,6 +19,19 @@ gpu.module @kernels {
     gpu.return
   }
 
+  // CHECK-LABEL: @reductions
+  // NVIDIA: gpu.subgroup_reduce minsi
+  // AMD-COUNT-6: arith.minsi
+  // NVIDIA: gpu.shuffle xor %arg1, %c16
+  // AMD: gpu.shuffle xor %arg1, %c32
+  gpu.func @reductions(%whole: i32, %real: f32) kernel {
+    tile.parallel (%t) in (64) layout(#own) {
+      %0 = tile.reduce_lanes min %whole : i32
+      %1 = tile.reduce_lanes add %real : f32
+    }
+    gpu.return
+  }
+
   // CHECK-LABEL: @fences
   // NVIDIA-NEXT: llvm.fence syncscope("block") seq_cst
   // NVIDIA-NEXT: llvm.fence syncscope("device") seq_cst

@@ -34,3 +34,17 @@ func.func @heavy(%T: memref<?xf32>, %n: index) {
   }
   return
 }
+
+// With a dependent launch, each load would wait for the store before it.
+// CHECK-LABEL: @loads_behind_stores
+// CHECK-NOT: tile.await_launch
+func.func @loads_behind_stores(%X: memref<?xf32>, %Y: memref<?xf32>, %n: index) {
+  %c1 = arith.constant 1 : index
+  tile.launch (%x) in (%c1) threads(128) {
+    scf.for %k = %c1 to %n step %c1 {
+      %v = tile.load %X[%k] : memref<?xf32>
+      tile.store %v, %Y[%k] : memref<?xf32>
+    }
+  }
+  return
+}

@@ -66,9 +66,7 @@ func.func @loop(%n: index) {
 // CHECK-NEXT: %[[PEERS:.*]] = tile.match
 // CHECK-NEXT: arith.andi %[[PEERS]], %[[LANES]]
 // CHECK: %[[TERM:.*]] = arith.select %[[ACTIVE]], %arg1, %c2147483647
-// CHECK: tile.shuffle xor %[[TERM]], %c16
-// CHECK-COUNT-5: arith.minsi
-// CHECK-NOT: {{tile.shuffle|tile.reduce_lanes}}
+// CHECK: tile.reduce_lanes min %[[TERM]]
 func.func @inactive_lanes(%n: index, %v: i32) {
   tile.launch (%x) in (%n) threads(128) {
     tile.threads (%t) {
@@ -80,21 +78,4 @@ func.func @inactive_lanes(%n: index, %v: i32) {
     }
   }
   return
-}
-
-// -----
-
-module attributes {tile.target = "gfx942"} {
-  // CHECK-LABEL: @wave
-  // CHECK: tile.shuffle xor %arg1, %c32
-  // CHECK-COUNT-5: tile.shuffle xor
-  // CHECK-NOT: tile.shuffle
-  func.func @wave(%n: index, %v: f32) {
-    tile.launch (%x) in (%n) threads(128) {
-      tile.threads (%t) {
-        %sum = tile.reduce_lanes add %v : f32
-      }
-    }
-    return
-  }
 }

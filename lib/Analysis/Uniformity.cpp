@@ -78,8 +78,10 @@ public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(DivergencePropagation)
 
   DivergencePropagation(DataFlowSolver &solver, BlockArgument thread,
-                        function_ref<bool(Operation *)> isPerThread)
+                        function_ref<bool(Operation *)> isPerThread,
+                        Operation *within)
       : DataFlowAnalysis(solver), thread(thread), isPerThread(isPerThread),
+        within(within),
         warpSize(getChip(thread.getOwner()->getParentOp()).warpSize) {}
 
   LogicalResult initialize(Operation *threadCode) override {
@@ -92,7 +94,9 @@ public:
   LogicalResult visit(ProgramPoint *point) override {
     current = point;
     Operation *op = point->getPrevOp();
-    Divergence execution = read(getProgramPointAfter(op->getParentOp()));
+    Divergence execution;
+    if (!within || !op->getParentOp()->isAncestor(within))
+      execution = read(getProgramPointAfter(op->getParentOp()));
     execution.join(op->getNumRegions() == 0 ? visitPlainOp(op, execution)
                                             : visitRegionOp(op));
     update(point, execution);
@@ -238,17 +242,19 @@ private:
 
   BlockArgument thread;
   function_ref<bool(Operation *)> isPerThread;
+  Operation *within;
   int64_t warpSize;
   ProgramPoint *current = nullptr;
 };
 } // namespace
 
 UniformityAnalysis::UniformityAnalysis(
-    Operation *threadCode, function_ref<bool(Operation *)> isPerThread) {
+    Operation *threadCode, function_ref<bool(Operation *)> isPerThread,
+    Operation *within) {
   TILE_ASSERT((isa<SimtOp, ThreadsOp>(threadCode)), "expected per-thread code");
   DataFlowSolver solver;
   solver.load<DivergencePropagation>(threadCode->getRegion(0).getArgument(0),
-                                     isPerThread);
+                                     isPerThread, within);
   // No visit fails.
   (void)solver.initializeAndRun(threadCode);
 

@@ -100,6 +100,21 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
       return op->emitError() << "'" << name << "' must map names to numbers";
     return success();
   }
+  if (name == kOwnersAttr) {
+    auto table = dyn_cast<DenseIntElementsAttr>(attribute.getValue());
+    if (!isa<FragmentOp, ParallelOp>(op))
+      return op->emitError()
+             << "'" << name << "' needs a 'tile.fragment' or a 'tile.parallel'";
+    if (!table || !table.getElementType().isSignlessInteger(32) ||
+        table.getType().getRank() < 2 ||
+        table.getType().getShape().back() < 1 ||
+        table.size() > kMaxTileElements)
+      return op->emitError()
+             << "'" << name << "' must be a dense tensor of at most "
+             << kMaxTileElements
+             << " i32, with a last dimension for the replicas";
+    return success();
+  }
   if (name == kUnorderedAttr)
     return isa<ReduceOp>(op)
                ? success()

@@ -23,6 +23,7 @@ static void prepareSource(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createClampFloat8Pass());
   pm.addPass(createSpecializePass(
       {options.target, llvm::to_vector(options.settings)}));
+  pm.addPass(createApplyOwnersPass());
   pm.addPass(createStripMineLoopsPass());
   pm.addPass(createCheckIndicesPass());
   pm.addPass(createNormalizeLoopsPass());

@@ -47,6 +47,8 @@ tile_library(TileTransforms
     Selection/SelectCopies.cpp
     Selection/SelectGemms.cpp
     Source/AnnotateArguments.cpp
+    Source/ApplyOwners.cpp
+    Source/CarriedVariables.cpp
     Source/CheckAlignment.cpp
     Source/CheckAssumptions.cpp
     Source/CheckIndices.cpp

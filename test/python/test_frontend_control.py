@@ -182,8 +182,7 @@ def test_a_variable_in_a_pipelined_loop(is_carried):
         return Y
 
     assert_array_equal(kernel(X), X[3::16].cumsum() if is_carried else X[3::16])
-    assert ("it carries 'total'" in kernel.compile().remarks) == is_carried
-    assert ("tile.pipelined" in lower(kernel)) != is_carried
+    assert "tile.pipelined" in lower(kernel)
 
 
 @pytest.mark.parametrize("n", [0, 5, 1300])

@@ -124,7 +124,6 @@ def test_any_layout_keeps_a_fragment_right(owner):
 
     x = count(8, 64)
     assert_array_equal(run(kernel, x), 2 * x.sum(0) + 2 * x[3])
-    assert ("fragment_layout" in kernel.script()) == (owner(1, 17) == 17)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +132,7 @@ def test_any_layout_keeps_a_fragment_right(owner):
 @pytest.mark.parametrize("is_inherited", [False, True])
 def test_a_visible_layout_is_never_dropped(owner, message, is_inherited):
     with pytest.raises(TileError, match=f"cannot be honoured.*{message}"):
-        note_threads(T.Fragment((8, 64), forward_thread_fn=owner), 64, is_inherited)
+        run(note_threads(T.Fragment((8, 64), forward_thread_fn=owner), 64, is_inherited))
 
 
 def test_layout_under_a_condition_on_the_thread():
@@ -151,7 +150,7 @@ def test_layout_under_a_condition_on_the_thread():
 
     assert_array_equal(run(build(False)), count(128) + 5)
     with pytest.raises(TileError, match="under a condition on the thread"):
-        build(True)
+        run(build(True))
 
 
 def test_views_follow_the_layout_of_a_shared_tile():

@@ -56,9 +56,11 @@ RegionBranchSuccessorMapping getForwarded(Operation *op);
 class UniformityAnalysis {
 public:
   /// The result of a load, or the elements of a local array, for which
-  /// `isPerThread` holds count as different in each thread.
+  /// `isPerThread` holds count as different in each thread. With `within`,
+  /// only the threads that enter its regions count.
   explicit UniformityAnalysis(Operation *threadCode,
-                              function_ref<bool(Operation *)> isPerThread = {});
+                              function_ref<bool(Operation *)> isPerThread = {},
+                              Operation *within = nullptr);
 
   /// The divergence among the threads that compute `value`. For a local array,
   /// that of its elements. The variables of a parallel loop are uniform unless

@@ -51,6 +51,10 @@ inline constexpr StringLiteral kAlignmentAttr = "tile.alignment";
 inline constexpr StringLiteral kReadAttr = "tile.read";
 inline constexpr StringLiteral kWrittenAttr = "tile.written";
 
+/// On a fragment or a parallel loop: the threads of each element or iteration,
+/// as a table of i32 whose last dimension lists the replicas.
+inline constexpr StringLiteral kOwnersAttr = "tile.owners";
+
 /// Limits of the language, far above what fits a chip.
 inline constexpr int64_t kMaxRank = 8;
 inline constexpr int64_t kMaxTileElements = int64_t{1} << 24;

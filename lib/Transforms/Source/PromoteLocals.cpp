@@ -5,11 +5,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CarriedVariables.h"
 #include "Locals.h"
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
-#include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -95,11 +95,11 @@ public:
   explicit Promoter(SetVector<Value> arrays) : arrays(std::move(arrays)) {}
 
   void run(ModuleOp module) {
-    for (PipelinedOp loop : collect<PipelinedOp>(module))
-      serializeIfCarrying(loop);
     visit(*module.getBody());
     for (Value array : arrays)
       array.getDefiningOp()->erase();
+    for (const CarryingLoop &each : carryingLoops)
+      pipelineCarryingLoop(each.loop, each.stages, each.variables);
   }
 
 private:
@@ -107,19 +107,6 @@ private:
     return llvm::filter_to_vector(findWrittenLocals(op), [&](Value array) {
       return arrays.contains(array);
     });
-  }
-
-  void serializeIfCarrying(PipelinedOp loop) const {
-    SmallVector<Value> carried = findCarried(loop);
-    if (carried.empty())
-      return;
-    if (loop.getStages() != 0)
-      remarkMissed(
-          loop.getLoc(), topic::kPrefetch,
-          "the loop is not software-pipelined, because it carries " +
-              describeArray(carried.front(), "a variable") +
-              ", and only tiles may outlive an iteration of a pipelined loop");
-    replaceByPlainLoop(loop);
   }
 
   void visit(Block &block) {
@@ -200,6 +187,11 @@ private:
           visit(block);
       return;
     }
+    std::optional<int64_t> stages;
+    if (auto pipelined = dyn_cast<PipelinedOp>(op)) {
+      stages = pipelined.getStages();
+      op = replaceByPlainLoop(pipelined);
+    }
     SmallVector<Value> start = getElements(carried);
     auto types = llvm::to_vector(ValueRange(start).getTypes());
     bool isLoop = !isa<scf::IfOp>(op);
@@ -220,9 +212,24 @@ private:
                                  getElements(carried));
     }
     setElements(carried, op->getResults().take_back(types.size()));
+    if (!stages)
+      return;
+    carryingLoops.push_back({cast<scf::ForOp>(op), *stages, {}});
+    for (Value array : carried)
+      carryingLoops.back().variables.append(elements[array].size(),
+                                            array.getLoc());
   }
 
+  /// A pipelined loop that has become an `scf.for`, to carry values.
+  struct CarryingLoop {
+    scf::ForOp loop;
+    int64_t stages;
+    SmallVector<Location> variables;
+  };
+
   SetVector<Value> arrays;
+  /// Inner ones come first.
+  std::vector<CarryingLoop> carryingLoops;
   /// What each element of each array holds before the op that is visited.
   DenseMap<Value, SmallVector<Value>> elements;
 };

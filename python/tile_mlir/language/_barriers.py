@@ -33,7 +33,7 @@ def named_barrier_arrive(barrier_id: Any, thread_count: Any) -> None:
 def syncthreads_count(predicate: Any) -> Expr:
     """A barrier, which gives the number of threads whose predicate holds."""
     current_launch("T.syncthreads_count")
-    return record_value("tile.count_threads {0}", int32, cast(predicate, boolean), is_uniform=True)
+    return record_value("tile.count_threads {0}", int32, cast(predicate, boolean))
 
 
 def syncthreads_or(predicate: Any) -> Expr:

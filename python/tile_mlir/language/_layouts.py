@@ -94,4 +94,4 @@ def annotate_layout(layout_map: Mapping[Buffer, Any]) -> None:
             raise refuse(f"the fragment {array} needs a T.Fragment, found {given!r}")
         # A reducer's replicas would hold partial sums. Here it holds the whole sum.
         elif array.space == "fragment" and not array.combiner and not array.is_empty:
-            launch.layouts[array] = given
+            launch.layouts[array.base] = given

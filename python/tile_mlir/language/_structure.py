@@ -11,7 +11,6 @@ from tile_mlir._frontend.tracing import functions
 from tile_mlir._frontend.tracing.allocations import back_with_scalars, describe
 from tile_mlir._frontend.tracing.annotations import ArrayKind
 from tile_mlir._frontend.tracing.control import make_counter, one_or_all
-from tile_mlir._frontend.tracing.ownership import assign_layouts
 from tile_mlir._frontend.tracing.trace import current, current_launch, inside, record
 from tile_mlir._frontend.tree.buffers import Buffer as _Buffer
 from tile_mlir._frontend.tree.dtypes import as_dtype, boolean
@@ -109,7 +108,6 @@ def Kernel(
         _form_clusters(launch, cluster_dims)
     with inside(launch, launch.body):
         yield one_or_all(counters)
-    assign_layouts(launch)
 
 
 def use_swizzle(panel_size: int, order: str = "row", enable: bool = True) -> None:

@@ -78,7 +78,6 @@ func.func @kernel(%n: index, %value: i32) {
         tile.store %value, %own[%t] : !v
         tile.store %value, %large[%k] : !tile.local<65xi32>
       }
-      // expected-remark @below {{the loop is not software-pipelined, because it carries 'same'}}
       tile.pipelined %k = %x to %n step %n stages(2) {
         tile.store %value, %same[%k] : !v
       }
@@ -94,6 +93,41 @@ func.func @unstructured(%i: index, %value: i32) {
   affine.for %k = 0 to 4 {
     // expected-error @below {{cannot reach a local array through control flow other than}}
     tile.store %value, %a[%i] : !tile.local<1xi32>
+  }
+  return
+}
+
+// -----
+
+// The offset follows from the counter, and the sum lives in a fragment.
+// CHECK-LABEL: @pipelined
+// CHECK: %[[CELL:.*]] = tile.fragment : !tile.fragment<1xf32>
+// CHECK: tile.pipelined %[[K:[a-z0-9]+]] =
+// CHECK: %[[DONE:.*]] = arith.index_cast{{.*}} %[[K]]
+// CHECK: arith.muli %[[DONE]], %c64
+// CHECK: tile.copy
+// CHECK: tile.store %{{.*}}, %[[CELL]]
+func.func @pipelined(%X: memref<?xf32>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : i64
+  tile.launch (%x) in (%n) threads(128) {
+    %s = tile.shared : !tile.shared<64xf32>
+    tile.simt (%t) {
+      %offset = tile.local : !tile.local<1xi64>
+      %sum = tile.local : !tile.local<1xf32>
+      tile.pipelined %k = %c0 to %n step %c1 stages(2) {
+        %own = tile.load %offset[%c0] : !tile.local<1xi64>
+        %at = arith.index_cast %own : i64 to index
+        tile.copy %X[%at] to %s : memref<?xf32> to !tile.shared<64xf32>
+        %next = arith.addi %own, %c64 : i64
+        tile.store %next, %offset[%c0] : !tile.local<1xi64>
+        %old = tile.load %sum[%c0] : !tile.local<1xf32>
+        %term = tile.load %s[%c0] : !tile.shared<64xf32>
+        %new = arith.addf %old, %term : f32
+        tile.store %new, %sum[%c0] : !tile.local<1xf32>
+      }
+    }
   }
   return
 }

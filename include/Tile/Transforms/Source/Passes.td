@@ -57,6 +57,24 @@ def SpecializePass : Tile_Pass<"specialize"> {
   ];
 }
 
+def ApplyOwnersPass : Tile_Pass<"apply-owners"> {
+  let summary = "Honour, drop or refuse the layouts that are given as tables of threads";
+  let description = [{
+    Needs fixed parameters. Replaces each `tile.owners` by a layout where the threads'
+    numbers are made of digits of the indices. A loop that depends on the thread must get
+    its table's threads, or those of a fragment that it walks, and is otherwise refused.
+    Any other table changes speed only, and is dropped if it does not fit.
+
+    ```
+    tile.parallel (%i) in (4) attributes {tile.owners = dense<[[0], [0], [1], [1]]> : tensor<4x1xi32>}
+    ```
+    becomes, on 2 threads,
+    ```
+    tile.parallel (%i) in (4) layout(#tile.fragment_layout<registers = [2:d0*1], threads = [2:d0*2]>)
+    ```
+  }];
+}
+
 def StripMineLoopsPass : Tile_Pass<"strip-mine-loops"> {
   let summary = "Give every parallel loop constant extents";
   let description = [{
@@ -205,8 +223,9 @@ def PromoteLocalsPass : Tile_Pass<"promote-locals"> {
     Needs privatised local arrays. This is mem2reg for structured control flow. It takes
     every array of the host, and those of a `tile.simt` that are uniform and have at most
     64 elements. Each element becomes a value that starts as zero, and a run-time index
-    becomes a chain of selects. A pipelined loop that has to carry such a value becomes
-    serial, with a remark.
+    becomes a chain of selects. A pipelined loop computes a counter from its own, finds
+    beforehand where a flag ends it, and keeps other variables in fragments. It becomes
+    serial, with a remark, if all its loads still depend on what it carries.
 
     ```
     %a = tile.local  scf.for { %x = tile.load %a[0]  tile.store %x + 1, %a[0] }
@@ -332,7 +351,7 @@ def ConvergeWarpsPass : Tile_Pass<"converge-warps"> {
   let description = [{
     Needs no `tile.simt`. Where lanes may disagree on a branch or a loop that holds a warp op,
     the warp goes through it if any lane would, and the rest of its body is predicated. So
-    no later step needs a mask of lanes. `tile.reduce_lanes` becomes shuffles.
+    no later step needs a mask of lanes.
 
     ```
     scf.if %c { A  %lanes = tile.ballot %d }

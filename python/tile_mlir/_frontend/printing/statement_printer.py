@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tile_mlir._frontend.printing.scalar_printer import INDEX, ScalarPrinter, is_made_in_kernel
-from tile_mlir._frontend.printing.writer import Value, join, spell_type
+from tile_mlir._frontend.printing.writer import Value, join, spell_owners, spell_type
 from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.expressions import Const, Counter, Expr, as_expr, walk
+from tile_mlir._frontend.tree.layouts import Fragment
 from tile_mlir._frontend.tree.statements import (
     Assume,
     Atomic,
@@ -87,11 +88,12 @@ class StatementPrinter:
         else:
             self._allocate(buffer)
 
-    def _allocate(self, buffer: Buffer) -> None:
+    def _allocate(self, buffer: Buffer, layout: Fragment | None = None) -> None:
         own = spell_type(buffer)
+        owners = f" {spell_owners(layout)}" if layout else ""
         self._writer.place = buffer.place
         self._writer.values[buffer] = self._writer.define(
-            f"tile.{buffer.space} : {own}", own, buffer.name
+            f"tile.{buffer.space}{owners} : {own}", own, buffer.name
         )
 
     def _print_atomic(self, atomic: Atomic) -> None:
@@ -180,7 +182,7 @@ class StatementPrinter:
             stop.value if isinstance(stop := each.stop, Const) else self._scalars.index(stop)
             for each in loop.counters
         ]
-        layout = f" layout({loop.layout})" if loop.layout else ""
+        layout = f" attributes {spell_owners(loop.layout)}" if loop.layout else ""
         with self._writer.region(f"tile.parallel ({join(counters)}) in ({join(extents)}){layout}"):
             self._bind_counters(loop.counters, counters)
             self.print_block(loop.body)
@@ -240,7 +242,7 @@ class StatementPrinter:
         with self._writer.region(f"tile.launch ({join(blocks)}) in ({grid}) {head}"):
             self._bind_counters(launch.counters, blocks)
             for tile in launch.tiles:
-                self._allocate(tile)
+                self._allocate(tile, launch.layouts.get(tile))
             for group, arrivals in launch.mbarriers.items():
                 self._writer.place = group.place
                 self._writer.values[group] = self._writer.define(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from tile_mlir._frontend.tree.buffers import Buffer
 from tile_mlir._frontend.tree.dtypes import DType, float8_e8m0fnu
 from tile_mlir._frontend.tree.expressions import Const
+from tile_mlir._frontend.tree.layouts import Fragment, tabulate
 from tile_mlir._support.places import Place
 
 
@@ -117,6 +118,18 @@ def spell_element(buffer: Buffer) -> str:
     return buffer.dtype.mlir if buffer.space == "local" else buffer.dtype.stored
 
 
+def spell_owners(layout: Fragment) -> str:
+    """The attribute that lists its threads. With a run-time size the table is empty."""
+    sizes = [each if isinstance(each, int) else 0 for each in layout.shape or [1]]
+    [table] = (
+        tabulate([layout.thread], [*layout.variables, layout.replica]) if all(sizes) else [[]]
+    )
+    data = struct.pack(f"<{len(table)}i", *(min(max(each, -1), 2**31 - 1) for each in table))
+    values = f'"0x{data.hex()}"' if data else ""
+    shape = "x".join(map(str, [*sizes, layout.replicas]))
+    return f"{{tile.owners = dense<{values}> : tensor<{shape}xi32>}}"
+
+
 def spell_type(buffer: Buffer, shape: Sequence[int] | None = None) -> str:
     def spell(sizes: Sequence[object]) -> list[str]:
         return [str(size) if isinstance(size, int) else "?" for size in sizes]
@@ -124,7 +137,6 @@ def spell_type(buffer: Buffer, shape: Sequence[int] | None = None) -> str:
     sizes = shape or (() if buffer.is_variable else buffer.shape)
     shaped = "x".join([*spell(sizes), spell_element(buffer)])
     if buffer.space != "global":
-        layout = f", {buffer.layout}" if buffer.layout and shape is None else ""
-        return f"!tile.{buffer.space}<{shaped}{layout}>"
+        return f"!tile.{buffer.space}<{shaped}>"
     strides = buffer.given_strides and f", strided<[{join(spell(buffer.given_strides))}]>"
     return f"memref<{shaped}{strides or ''}>"

@@ -61,13 +61,19 @@ def remove_jumps(loop: For | Parallel | While) -> None:
         block = current().scope.block
         block.pop()
         in_loop = declare_variable(boolean, True)
-        if isinstance(loop, For):
+        in_loop.buffer.name = "break"
+        if isinstance(loop, For) and not loop.stages:
             loop = _as_while(loop, in_loop)
         elif isinstance(loop, While):
             if not all(isinstance(each, Let) for each in loop.before):
                 raise loop.place.refuse("the condition of a loop with 'break' cannot store")
             loop.condition = select(in_loop, loop.condition, False)
         block.append(loop)
-    with inside(loop, loop.body):
+    statements = loop.body
+    # A `while` has no stages, so a pipelined loop skips the iterations that are left.
+    if in_loop is not None and isinstance(loop, For):
+        statements = []
+        loop.body.append(If(in_loop, statements, place=loop.place))
+    with inside(loop, statements):
         in_iteration = declare_variable(boolean, True)
-    loop.body += _guard(body, in_iteration, in_loop)
+    statements += _guard(body, in_iteration, in_loop)

@@ -158,10 +158,10 @@ def bind(value: Expr, name: str = "value") -> Var:
     return record(Let(var, value)).var
 
 
-def record_value(text: str, dtype: DType, *operands: Expr | Index, is_uniform: bool = False) -> Var:
+def record_value(text: str, dtype: DType, *operands: Expr | Index) -> Var:
     """The result of an op that runs here, once, wherever the result is used."""
     result = Var("value", dtype)
-    record(Op(text, operands, [result], is_uniform))
+    record(Op(text, operands, [result]))
     return result
 
 

@@ -67,8 +67,6 @@ class Buffer:
         self.words: Buffer | None = None
         # Of a tensor that no call passes or allocates.
         self.address: Expr | None = None
-        # Of a fragment: its attribute, if the author's layout has one.
-        self.layout = ""
         # Whether the author has given it no dimensions. It has the shape (1,) all the same.
         self.has_rank_0 = False
 

@@ -97,8 +97,6 @@ class Op(Statement):
     operands: Sequence[Expr | Index | Window | Buffer] = ()
     # A `Counter` among them is an `index`.
     results: Sequence[Var] = ()
-    # Whether all threads that run it get the same results.
-    is_uniform: bool = False
 
     @property
     def inputs(self) -> Sequence[Expr]:
@@ -176,9 +174,7 @@ class For(Nest):
 class Parallel(Nest):
     """Its counters run from 0."""
 
-    given_layout: Fragment | None = None
-    # Its attribute, if it has one.
-    layout: str = ""
+    layout: Fragment | None = None
 
 
 @dataclass(eq=False)
@@ -197,7 +193,7 @@ class Launch(Nest):
     cluster: tuple[int, ...] = ()
     # For each group, the arrivals that each of its barriers waits for.
     mbarriers: dict[Buffer, list[int]] = field(default_factory=dict)
-    # What T.annotate_layout has said of fragments, and of tensors by their allocations.
+    # What T.annotate_layout has said of fragments and of tensors, by their allocations.
     layouts: dict[Buffer, Fragment] = field(default_factory=dict)
     relocations: dict[Buffer, Relocation] = field(default_factory=dict)
 

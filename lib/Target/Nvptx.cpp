@@ -105,16 +105,18 @@ static void avoidFaultsOfPtxas(llvm::Function &kernel) {
 }
 
 /// Beside accumulators, loads that start early would take registers that they
-/// need.
-static void predicateUnlessMultiplying(llvm::Function &kernel) {
+/// need, and narrowed counters would leave the uniform registers.
+static void streamlineUnlessMultiplying(llvm::Function &kernel) {
   auto multiplies = [](const llvm::Instruction &instruction) {
     const auto *call = dyn_cast<llvm::IntrinsicInst>(&instruction);
     return isInlinePtxWith(instruction, "mma") ||
            (call &&
             call->getCalledFunction()->getName().starts_with("llvm.nvvm.mma"));
   };
-  if (llvm::none_of(llvm::instructions(kernel), multiplies))
-    predicateAccesses(kernel);
+  if (llvm::any_of(llvm::instructions(kernel), multiplies))
+    return;
+  narrowIntegers(kernel);
+  predicateAccesses(kernel);
 }
 
 const BackEnd &tile::getNvptx() {
@@ -130,8 +132,7 @@ const BackEnd &tile::getNvptx() {
                      llvm::for_each(kernels, markAlignedInstructions);
                    },
                    [](llvm::Module &kernels) {
-                     llvm::for_each(kernels, narrowIntegers);
-                     llvm::for_each(kernels, predicateUnlessMultiplying);
+                     llvm::for_each(kernels, streamlineUnlessMultiplying);
                      llvm::for_each(kernels, simplifyHalfConversions);
                      llvm::for_each(kernels, avoidFaultsOfPtxas);
                    }};

@@ -2,6 +2,7 @@
 
 #include "Predicates.h"
 
+#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -16,6 +17,8 @@ using namespace llvm;
 
 /// A longer arm is worth skipping.
 static constexpr size_t kMaxInstructions = 96;
+/// The same, where no load comes later that could start any sooner.
+static constexpr size_t kMaxLastInstructions = 16;
 
 static int64_t countBytes(const Instruction &access) {
   return static_cast<int64_t>(
@@ -181,14 +184,22 @@ public:
 private:
   static bool isWorthFlattening(BasicBlock &arm) {
     auto body = drop_end(arm);
+    auto loadsTensor = [](BasicBlock *block) {
+      return any_of(*block, [](Instruction &each) {
+        return isa<LoadInst>(each) && !isShared(each);
+      });
+    };
     return arm.size() <= kMaxInstructions &&
            all_of(body,
                   [](Instruction &each) {
                     return canTakePredicate(each) || isCheap(each);
                   }) &&
-           any_of(body, [](Instruction &each) {
-             return canTakePredicate(each) && !isShared(each);
-           });
+           any_of(body,
+                  [](Instruction &each) {
+                    return canTakePredicate(each) && !isShared(each);
+                  }) &&
+           (arm.size() <= kMaxLastInstructions ||
+            any_of(depth_first(&arm), loadsTensor));
   }
 
   MapVector<Instruction *, WeakTrackingVH> predicates;

@@ -10,6 +10,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -32,6 +33,29 @@ static bool prints(Operation *kernel) {
   });
 }
 
+/// The most bytes that a kernel of the log spills.
+static int64_t countSpilledBytes(StringRef log) {
+  static const llvm::Regex spills("([0-9]+) bytes spill stores");
+  int64_t most = 0;
+  SmallVector<StringRef> groups;
+  for (StringRef line : llvm::split(log, '\n'))
+    if (int64_t bytes = 0;
+        spills.match(line, &groups) && llvm::to_integer(groups.back(), bytes))
+      most = std::max(most, bytes);
+  return most;
+}
+
+/// Says that one block on an SM is enough, so that registers are not scarce.
+static std::string settleForOneBlock(StringRef ptx) {
+  std::string result;
+  for (StringRef line : llvm::split(ptx, '\n'))
+    if (!line.starts_with(".minnctapersm"))
+      result +=
+          (line + (line.starts_with(".maxntid") ? "\n.minnctapersm 1\n" : "\n"))
+              .str();
+  return result;
+}
+
 /// ptxas exits with 0 after spills and C75xx warnings, however slow the code.
 static void remarkOnLostSpeed(ModuleOp module, StringRef log) {
   llvm::StringMap<Operation *> kernels;
@@ -47,8 +71,7 @@ static void remarkOnLostSpeed(ModuleOp module, StringRef log) {
     if (line.contains("(C75"))
       remarkMissed(loc, topic::kPtxas,
                    "ptxas: " + line.split(':').second.trim());
-    else if (line.contains("spill stores") &&
-             !line.contains(" 0 bytes spill stores"))
+    else if (countSpilledBytes(line) != 0)
       remarkMissed(loc, topic::kLocalMemory,
                    "the kernel spills to local memory: " + line.trim());
     else if (line.contains("stack frame") &&
@@ -61,18 +84,16 @@ static void remarkOnLostSpeed(ModuleOp module, StringRef log) {
   }
 }
 
-FailureOr<std::string> tile::runPtxas(ModuleOp module, std::string &report) {
+static FailureOr<std::string> assemble(ModuleOp module, StringRef ptx,
+                                       std::string &report) {
   Location loc = module.getLoc();
-  FailureOr<std::string> ptx = translateToPtx(module);
-  if (failed(ptx))
-    return failure();
   std::optional<std::string> ptxas = findPtxas();
   if (!ptxas)
     return emitError(loc, "a cubin needs the CUDA toolkit's ptxas; put it on "
                           "PATH or name it in TILE_PTXAS");
 
   Folder folder(loc);
-  if (failed(folder.create()) || failed(folder.write("kernels.ptx", *ptx)))
+  if (failed(folder.create()) || failed(folder.write("kernels.ptx", ptx)))
     return failure();
   std::string input = folder.getPath("kernels.ptx");
   std::string output = folder.getPath("kernels.cubin");
@@ -93,6 +114,27 @@ FailureOr<std::string> tile::runPtxas(ModuleOp module, std::string &report) {
                              "empty to let the driver compile";
   if (status != 0 || cubin.empty())
     return emitError(loc) << *ptxas << " failed: " << problem << report;
+  return cubin;
+}
+
+FailureOr<std::string> tile::runPtxas(ModuleOp module, std::string &report) {
+  FailureOr<std::string> ptx = translateToPtx(module);
+  if (failed(ptx))
+    return failure();
+  FailureOr<std::string> cubin = assemble(module, *ptx, report);
+  if (failed(cubin))
+    return failure();
+  // ptxas may spill to fit more blocks, which pays only for a few registers.
+  constexpr int64_t kFewBytes = 16;
+  if (countSpilledBytes(report) > kFewBytes &&
+      !StringRef(*ptx).contains("setmaxnreg") &&
+      !StringRef(report).contains("Used 255 registers")) {
+    std::string again;
+    FailureOr<std::string> roomy =
+        assemble(module, settleForOneBlock(*ptx), again);
+    if (succeeded(roomy) && countSpilledBytes(again) == 0)
+      std::tie(cubin, report) = std::pair(std::move(roomy), std::move(again));
+  }
   remarkOnLostSpeed(module, report);
   return cubin;
 }

@@ -68,7 +68,7 @@ void tile::reduceAcrossLanes(Builder &b, Combiner combiner,
     return;
   }
   // Both lanes combine the same two values, so they get the same bits.
-  for (int64_t bit = chip.warpSize / 2; bit != 0; bit /= 2)
+  for (int64_t bit = 1; bit < chip.warpSize; bit *= 2)
     if (laneBits & bit)
       for (Value &value : values)
         value =

@@ -165,8 +165,12 @@ static Registers classifyRegisters(gpu::GPUFuncOp kernel) {
 static void lowerReduceLanes(ReduceLanesOp reduce) {
   tile::Builder b(reduce);
   Value total = reduce.getValue();
-  reduceAcrossLanes(b, reduce.getCombiner(), total,
-                    getChip(reduce).warpSize - 1);
+  int64_t lanes = getChip(reduce).warpSize;
+  if (isa<IntegerType>(total.getType()))
+    reduceAcrossLanes(b, reduce.getCombiner(), total, lanes - 1);
+  else // Floats round in the order of CUDA's usual loop, the far lanes first.
+    for (int64_t bit = lanes / 2; bit != 0; bit /= 2)
+      reduceAcrossLanes(b, reduce.getCombiner(), total, bit);
   IRRewriter(b).replaceOp(reduce, total);
 }
 

@@ -46,7 +46,7 @@ _SINGLES = {
 }
 # What code tests as it is imported, before it uses something that is out of scope.
 _FLAGS = {
-    "tilelang.jit.adapter.nvrtc.is_nvrtc_available": False,
+    "tilelang.jit.adapter.nvrtc.is_nvrtc_available": True,
     # SGLang patches this class, unless the flag says that `out_idx` is left intact.
     "tilelang.jit.adapter.base.BaseKernelAdapter._legalize_result_idx_patched": True,
 }

@@ -181,9 +181,9 @@ gpu.module @kernels {
   // CHECK-LABEL: @warp_reduce
   // CHECK-COUNT-2: math.absf
   // CHECK: %[[OWN:.*]] = arith.maximumf
-  // CHECK: %[[NEAR:[a-zA-Z0-9_]+]], %{{.*}} = gpu.shuffle xor %[[OWN]], %c2_i32
+  // CHECK: %[[NEAR:[a-zA-Z0-9_]+]], %{{.*}} = gpu.shuffle xor %[[OWN]], %c1_i32
   // CHECK-NEXT: %[[PAIR:.*]] = arith.maximumf %[[OWN]], %[[NEAR]]
-  // CHECK: gpu.shuffle xor %[[PAIR]], %c1_i32
+  // CHECK: gpu.shuffle xor %[[PAIR]], %c2_i32
   // CHECK-NOT: gpu.shuffle
   // CHECK: memref.store
   gpu.func @warp_reduce() kernel {

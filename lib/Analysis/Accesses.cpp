@@ -172,6 +172,16 @@ bool tile::mayWrite(Operation *op, Memory memory) {
   return mayAccess(op, memory, /*isWrite=*/true);
 }
 
+bool tile::mayChangeDuring(Operation *op, Memory memory) {
+  auto launch = op->getParentOfType<LaunchOp>();
+  bool waitsForOthers =
+      launch && !memory.isFragment() &&
+      llvm::any_of(collect<Operation *>(op), [](Operation *each) {
+        return isManual(each) || isa<SyncGroupOp, AwaitCopiesOp>(each);
+      });
+  return mayWrite(waitsForOthers ? launch : op, memory);
+}
+
 bool tile::overwrites(Operation *op, Value tile) {
   if (mayRead(op, Memory::of(tile)))
     return false;

@@ -25,6 +25,7 @@ tile_library(TileAnalysis
     Resources.cpp
     Runs.cpp
     Signature.cpp
+    Slices.cpp
     Uniformity.cpp
     Work.cpp
   LINK TileDialect)

@@ -19,7 +19,7 @@ static Value findTensor(Operation *op, bool isWrite) {
 }
 
 Value tile::findLoadsBehindStores(LaunchOp launch) {
-  if (!collect<GemmOp>(launch).empty())
+  if (!collect<GemmOp>(launch).empty() || !collect<FenceOp>(launch).empty())
     return nullptr;
   for (LoopLikeOpInterface loop : collect<LoopLikeOpInterface>(launch)) {
     SmallVector<Operation *> body = collect<Operation *>(loop);
@@ -38,7 +38,7 @@ Value tile::findLoadsBehindStores(LaunchOp launch) {
 bool tile::declaresConstant(LaunchOp launch, Value tensor) {
   if (getChip(launch).vendor != Vendor::Nvidia ||
       !collect<AwaitLaunchOp>(launch).empty() ||
-      mayWrite(launch, Memory::of(tensor)))
+      !collect<FenceOp>(launch).empty() || mayWrite(launch, Memory::of(tensor)))
     return false;
   // ptxas also moves such loads across barriers, in both directions. That takes
   // registers, and undoes prefetching.

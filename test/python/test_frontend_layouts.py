@@ -56,6 +56,21 @@ def test_iterations_run_on_their_threads(name, is_inherited):
     assert_array_equal(run(kernel), owner(*np.indices(shape)))
 
 
+def test_a_loop_inherits_with_its_variables_in_any_order():
+    shape, threads, owner = OWNERS["vectors"]
+
+    @T.prim_func
+    def kernel(Y: T.Tensor(shape, "int32")):
+        with T.Kernel(1, threads=threads):
+            owners = T.alloc_fragment(shape, "int32")
+            T.annotate_layout({owners: T.Fragment(shape, forward_thread_fn=owner)})
+            for j, i in T.Parallel(*shape[::-1]):
+                owners[i, j] = T.get_thread_binding()
+            T.copy(owners, Y)
+
+    assert_array_equal(run(kernel), owner(*np.indices(shape)))
+
+
 def test_repeated_fragment():
     warps = layout.make_gemm_fragment_8x8().repeat([2, 2], True, lower_dim_first=False)
     given = warps.repeat([1, 2])

@@ -76,7 +76,7 @@ def expect(form, table):
         ("counter", ""),
         ("break", ""),
         ("chain", "depend on 'row', which earlier iterations decide"),
-        ("own work", "depend on 'break'"),
+        ("own work", "its own work decides when it is left"),
     ],
 )
 def test_loads_are_prefetched_unless_they_depend_on_the_loop(form, cause, target):
@@ -120,3 +120,64 @@ def test_scales_that_arithmetic_loads(stages, target):
     assert_array_equal(compiled(A, B, rows, scales), np.einsum("kij,ik->ij", products, factors))
     if target.startswith("sm_"):
         assert "one iteration ahead, in registers" in str(compiled.explain())
+
+
+def test_a_break_waits_for_the_copy_that_decides_it():
+    @T.prim_func
+    def kernel(
+        X: T.Tensor((STEPS, 128), "int32"),
+        Table: T.Tensor((STEPS,), "int32"),
+        Y: T.Tensor((128,), "int32"),
+    ):
+        with T.Kernel(1):
+            row, queue = T.alloc_shared((128,), "int32"), T.alloc_shared((STEPS,), "int32")
+            total = T.alloc_fragment((128,), "int32")
+            T.clear(total)
+            T.async_copy(Table, queue)
+            for k in T.Pipelined(2**31 - 1, num_stages=2):
+                T.ptx_wait_group(0)
+                if queue[k] < 0:
+                    break
+                T.copy(X[k, :], row)
+                for i in T.Parallel(128):
+                    total[i] += row[i]
+            T.copy(total, Y)
+
+    x = integers(STEPS, 128).astype(np.int32)
+    found = tile_mlir.compile(kernel, out_idx=-1)(x, np.array(TABLES[1], np.int32))
+    assert_array_equal(found, x[:5].sum(0))
+
+
+@pytest.mark.parametrize("by_copy", [False, True])
+def test_no_load_passes_a_barrier_with_the_role_that_writes_its_tensor(by_copy, device, target):
+    if device == "cpu" or target != "sm_90a":
+        pytest.skip("roles need Hopper")
+
+    @T.prim_func
+    def kernel(
+        B: T.Tensor((64, 64), "half"),
+        Scales: T.Tensor((STEPS, 64), "float"),
+        C: T.Tensor((64, 64), "float"),
+    ):
+        with T.Kernel(1, threads=256):
+            b, scales = T.alloc_shared((64, 64), "half"), T.alloc_fragment((64,), "float")
+            part, c = T.alloc_fragment((64, 64), "float"), T.alloc_fragment((64, 64), "float")
+            with T.ws(1):
+                for k in T.serial(STEPS):
+                    for i in T.Parallel(64):
+                        Scales[k, i] = k
+                    T.sync_threads(3, 256)
+            with T.ws(0):
+                T.clear(c)
+                T.copy(B, b)
+                for k in T.Pipelined(STEPS, num_stages=2):
+                    T.gemm(b, b, part, clear_accum=True)
+                    T.sync_threads(3, 256)
+                    if by_copy:
+                        T.copy(Scales[k, :], scales)
+                    for i, j in T.Parallel(64, 64):
+                        c[i, j] += part[i, j] * (scales[i] if by_copy else Scales[k, i])
+                T.copy(c, C)
+
+    found = tile_mlir.compile(kernel, out_idx=-1)(B, np.zeros((STEPS, 64), np.float32))
+    assert_array_equal(found, B.astype(float) @ B * sum(range(STEPS)))

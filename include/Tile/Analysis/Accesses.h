@@ -62,6 +62,9 @@ inline bool conflict(Operation *lhs, Operation *rhs) {
 
 bool mayRead(Operation *op, Memory memory);
 bool mayWrite(Operation *op, Memory memory);
+/// Whether `op` may write `memory`, or waits for another role or for a copy
+/// that may.
+bool mayChangeDuring(Operation *op, Memory memory);
 
 /// Whether `op` certainly replaces every element of `tile` without reading it.
 bool overwrites(Operation *op, Value tile);

@@ -2,7 +2,9 @@
 //
 // The assembler moves a load past a store only if it is told that the tensor is
 // constant from the kernel's start. With a dependent launch none is, since the
-// previous kernel may still be running. So a kernel has one or the other.
+// previous kernel may still be running. So a kernel has one or the other. Nor
+// is any constant in a kernel with a fence, after which it must see what other
+// kernels have written.
 //
 //===----------------------------------------------------------------------===//
 

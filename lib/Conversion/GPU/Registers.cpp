@@ -73,9 +73,9 @@ static Value emitChoice(tile::Builder &b, Value storage, Value number,
   return chosen;
 }
 
-/// How many narrow elements to choose at once: a register's worth, if the block
-/// has as many loads of the array, and every candidate has the same place
-/// there.
+/// How many narrow elements to choose at once: a register's worth, if enough
+/// loads of the array stand beside this one to share the choice, and every
+/// candidate has the same place in its register.
 static int64_t countChosenTogether(const Run &run,
                                    ArrayRef<int64_t> candidates) {
   int64_t bits = getElementBits(run.array.getType());

@@ -20,9 +20,10 @@ static std::string findVaryingData(Operation *op, Operation *scope) {
   for (const Access &access : getAccesses(op)) {
     if (access.isWrite)
       continue;
-    if (mayWrite(scope, access.memory))
+    if (mayChangeDuring(scope, access.memory))
       return nameOf(access.memory.root) + ", which the " +
-             (isLaunch ? "kernel" : "loop") + " may write";
+             (!isLaunch && mayWrite(scope, access.memory) ? "loop" : "kernel") +
+             " may write";
     // The producer has neither the consumers' registers nor its barriers.
     if (isLaunch && !access.memory.isTensor())
       return nameOf(access.memory.root) + ", which belongs to the consumers";

@@ -172,7 +172,7 @@ static void addSmallLoads(ParallelOp statement, PipelinedOp loop,
     for (LoadOp load :
          llvm::reverse(llvm::to_vector(statement.getOps<LoadOp>())))
       if (isa<MemRefType>(getArrayType(load)) &&
-          !mayWrite(loop, Memory::of(load.getArray())))
+          !mayChangeDuring(loop, Memory::of(load.getArray())))
         if (ParallelOp loader = splitOffSmallLoad(load)) {
           loads.push_back(loader);
           hasChanged = true;
@@ -189,12 +189,16 @@ static LoadsByLoop collectLoads(LaunchOp launch) {
     auto loop = op->getParentOfType<PipelinedOp>();
     if (!loop || loop.getStages() == 0 || isManual(op) || isAsyncCopy(op))
       continue;
+    // Where the tiles themselves pass through registers, none are to spare.
+    bool takesSmallLoads = !getChip(op).prefetchesIntoRegisters;
     if (!loadsTile(op)) {
-      if (auto statement = dyn_cast<ParallelOp>(op))
+      if (auto statement = dyn_cast<ParallelOp>(op);
+          statement && takesSmallLoads)
         addSmallLoads(statement, loop, loads[loop]);
       continue;
     }
-    if (loop.getStages() == 1 && !isa<TmaLoadOp>(op) && !isSmall(op))
+    if (loop.getStages() == 1 && !isa<TmaLoadOp>(op) &&
+        !(takesSmallLoads && isSmall(op)))
       continue;
     auto copy = dyn_cast<CopyOp>(op);
     loads[loop].push_back(copy ? expandWithLayout(copy) : op);

@@ -182,7 +182,8 @@ static void layOutAccumulators(LaunchOp launch) {
 /// Scalar multiply-add reads a row of a transposed B for each column. Only
 /// neighbouring rows lie in different banks, so neighbouring lanes take those.
 static void layOutScalarSums(GemmOp gemm) {
-  if (gemm.getMatrixInstruction() || !gemm.getTransposeB())
+  if (gemm.getMatrixInstruction() || !gemm.getTransposeB() ||
+      getChip(gemm).vendor != Vendor::Nvidia)
     return;
   int64_t threads = countThreads(gemm);
   std::optional<FragmentLayout> best;

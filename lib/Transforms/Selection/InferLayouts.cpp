@@ -8,6 +8,7 @@
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Names.h"
+#include "Tile/Analysis/Slices.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Support/Debug.h"
 #include "Tile/Transforms/Passes.h"

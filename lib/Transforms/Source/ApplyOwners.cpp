@@ -7,6 +7,7 @@
 #include "Tile/Layout/Owners.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils/Prerequisites.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tile {
@@ -21,18 +22,8 @@ static DenseIntElementsAttr getTable(Operation *op) {
   return op ? op->getAttrOfType<DenseIntElementsAttr>(kOwnersAttr) : nullptr;
 }
 
-template <typename T>
-static SmallVector<T> dropUnitDims(ArrayRef<T> values,
-                                   ArrayRef<int64_t> shape) {
-  SmallVector<T> kept;
-  for (auto [value, size] : llvm::zip_equal(values, shape))
-    if (size != 1)
-      kept.push_back(value);
-  return kept;
-}
-
-static bool isSameButForUnitDims(ArrayRef<int64_t> a, ArrayRef<int64_t> b) {
-  return dropUnitDims(a, a) == dropUnitDims(b, b);
+static SmallVector<int64_t> dropUnitDims(ArrayRef<int64_t> shape) {
+  return llvm::filter_to_vector(shape, [](int64_t size) { return size != 1; });
 }
 
 /// The table's threads for a tile of `shape`, if that has as many elements.
@@ -57,39 +48,79 @@ static FragmentLayoutAttr findHint(const std::optional<Owners> &owners,
   return FragmentLayoutAttr::get(op->getContext(), *layout);
 }
 
-/// The table of a fragment that `loop` walks with its own variables.
-static DenseIntElementsAttr findInheritedTable(ParallelOp loop) {
-  auto variables = llvm::to_vector_of<Value>(loop.getBody()->getArguments());
-  for (Operation *op : collect<Operation *>(loop)) {
-    if (!isElementAccess(op))
+/// For each dimension of the array that is longer than 1, the variable of
+/// `loop` that walks it. Nothing unless those are all the loop's variables.
+static std::optional<SmallVector<int>> findWalk(ParallelOp loop,
+                                                Operation *access) {
+  ArrayRef<int64_t> shape = getArrayType(access).getShape();
+  SmallVector<int> variables;
+  for (auto [index, size] : llvm::zip_equal(getIndices(access), shape)) {
+    if (size == 1)
       continue;
-    Value root = Memory::of(getArrayOperand(op).get()).root;
-    DenseIntElementsAttr table =
-        getTable(root ? root.getDefiningOp() : nullptr);
-    ArrayRef<int64_t> shape = getArrayType(op).getShape();
-    if (table && isSameButForUnitDims(shape, loop.getExtents()) &&
-        dropUnitDims<Value>(llvm::to_vector(getIndices(op)), shape) ==
-            dropUnitDims<Value>(variables, loop.getExtents()))
-      return table;
+    auto variable = dyn_cast<BlockArgument>(index);
+    if (!variable || variable.getOwner() != loop.getBody() ||
+        loop.getExtents()[variable.getArgNumber()] != size ||
+        llvm::is_contained(variables, variable.getArgNumber()))
+      return std::nullopt;
+    variables.push_back(static_cast<int>(variable.getArgNumber()));
   }
-  return nullptr;
+  return variables.size() == dropUnitDims(loop.getExtents()).size()
+             ? std::optional(variables)
+             : std::nullopt;
+}
+
+/// The table's threads for `loop`, whose `variables` are its dimensions.
+static std::optional<Owners> readOwners(DenseIntElementsAttr table,
+                                        ParallelOp loop,
+                                        ArrayRef<int> variables) {
+  ArrayRef<int64_t> extents = loop.getExtents();
+  std::optional<Owners> given = readOwners(table, extents);
+  if (!given)
+    return std::nullopt;
+  Owners owners = *given;
+  SmallVector<int64_t> strides = computeSuffixProduct(extents);
+  for (int64_t iteration : llvm::seq(llvm::product_of(extents))) {
+    int64_t element = 0;
+    for (int each : variables)
+      element =
+          element * extents[each] + iteration / strides[each] % extents[each];
+    std::copy_n(&given->threads[element * owners.replicas], owners.replicas,
+                &owners.threads[iteration * owners.replicas]);
+  }
+  return owners;
+}
+
+/// Whether `loop` has a table, or walks a fragment that has one. `owners` gets
+/// its threads, if it suits the loop's extents.
+static bool findOwners(ParallelOp loop, std::optional<Owners> &owners) {
+  if (DenseIntElementsAttr own = getTable(loop)) {
+    if (dropUnitDims(own.getType().getShape().drop_back()) ==
+        dropUnitDims(loop.getExtents()))
+      owners = readOwners(own, loop.getExtents());
+    return true;
+  }
+  for (Operation *op :
+       llvm::filter_to_vector(collect<Operation *>(loop), isElementAccess)) {
+    Value root = Memory::of(getArrayOperand(op).get()).root;
+    if (DenseIntElementsAttr table =
+            getTable(root ? root.getDefiningOp() : nullptr))
+      if (std::optional<SmallVector<int>> variables = findWalk(loop, op)) {
+        owners = readOwners(table, loop, *variables);
+        return true;
+      }
+  }
+  return false;
 }
 
 namespace {
 class LoopOwners {
 public:
   LogicalResult apply(ParallelOp loop) {
-    DenseIntElementsAttr own = getTable(loop);
-    DenseIntElementsAttr table = own ? own : findInheritedTable(loop);
-    if (!table || loop.getLayout())
-      return success();
     std::optional<Owners> owners;
-    if (!own || isSameButForUnitDims(own.getType().getShape().drop_back(),
-                                     loop.getExtents()))
-      owners = readOwners(table, loop.getExtents());
-
+    if (loop.getLayout() || !findOwners(loop, owners))
+      return success();
     if (!dependsOnThread(loop)) {
-      if (own && hasAllThreads(loop))
+      if (getTable(loop) && hasAllThreads(loop))
         loop.setLayoutAttr(findHint(owners, loop));
       return success();
     }
@@ -106,13 +137,16 @@ private:
   /// Gives the reason if it fails.
   std::string honour(ParallelOp loop, const std::optional<Owners> &owners) {
     int64_t threads = countThreads(loop);
+    if (loop->getParentOfType<ParallelOp>())
+      return "the loop stands in another parallel loop; make them one";
     if (!hasAllThreads(loop))
-      return "the loop stands under a condition on the thread, or in another; "
-             "use T.ws or 'tile.on_threads'";
+      return "the loop stands under a condition on the thread; give those "
+             "threads a role, as T.ws does";
     if (!loop.getDynamicExtents().empty())
       return "an extent of the loop is known only at run time";
     if (!owners)
-      return "it does not have the loop's extents";
+      return llvm::formatv("it is not for the loop's extents, {0:$[x]}",
+                           llvm::iterator_range(loop.getExtents()));
     // A loop with no layout runs that way.
     if (owners->isCyclic(threads))
       return "";

@@ -15,6 +15,7 @@
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Utils/Allocations.h"
+#include "Tile/Transforms/Utils/Predication.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 
@@ -67,53 +68,60 @@ static scf::IfOp findExit(scf::ForOp loop) {
 static bool canRunEarly(Operation *op, scf::ForOp loop) {
   auto load = dyn_cast<LoadOp>(op);
   return isa<scf::IfOp>(op) || isMemoryEffectFree(op) ||
-         (load && !mayWrite(loop, Memory::of(load.getArray())));
+         (load && collect<FenceOp>(loop).empty() &&
+          !mayChangeDuring(loop, Memory::of(load.getArray())));
 }
 
-/// If the loop's own work has no part in when it ends, finds that end first.
-static void endAtExit(scf::ForOp loop) {
-  scf::IfOp exit = findExit(loop);
-  if (!exit)
-    return;
-  SetVector<Value> needed;
-  addSources(exit.getCondition(), loop, needed);
-  if (!llvm::all_of(needed, [&](Value value) {
-        return !value.getDefiningOp() ||
-               canRunEarly(value.getDefiningOp(), loop);
-      }))
-    return;
+/// Whether the loop's own work has no part in when it ends.
+static bool canFindEnd(scf::ForOp loop, Value flag) {
+  SetVector<Value> sources;
+  addSources(flag, loop, sources);
+  return llvm::all_of(sources, [&](Value value) {
+    return !value.getDefiningOp() || canRunEarly(value.getDefiningOp(), loop);
+  });
+}
 
-  tile::Builder b(loop);
-  IRMapping copies;
-  auto search = cast<scf::ForOp>(b.clone(*loop, copies));
-  auto isKept = [&](Operation *op) {
-    return op->hasTrait<OpTrait::IsTerminator>() || canRunEarly(op, loop);
-  };
-  SmallVector<Operation *> dropped;
+/// Clones the ops of `loop` that can run before it. Zeros stand for the results
+/// of the others.
+static scf::ForOp cloneWithoutWork(scf::ForOp loop, IRMapping &copies) {
+  auto clone = cast<scf::ForOp>(OpBuilder(loop).clone(*loop, copies));
+  SmallVector<Operation *> work;
   loop.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isKept(op))
+    if (op->hasTrait<OpTrait::IsTerminator>() || canRunEarly(op, loop))
       return WalkResult::advance();
-    dropped.push_back(copies.lookup(op));
+    work.push_back(copies.lookup(op));
     return WalkResult::skip();
   });
-  for (Operation *op : llvm::reverse(dropped)) {
+  for (Operation *op : llvm::reverse(work)) {
     for (Value result : op->getResults())
       if (!result.use_empty())
         result.replaceAllUsesWith(tile::Builder(op).zero(result.getType()));
     op->erase();
   }
-  IRRewriter rewriter(loop);
-  auto yieldEnd = [&](OpBuilder &at, Location, ArrayRef<BlockArgument> end) {
-    tile::Builder inside(loop.getLoc(), at);
-    return SmallVector<Value>{inside.select(
-        copies.lookup(exit.getCondition()),
-        inside.add(copies.lookup(loop.getInductionVar()), 1), end.front())};
-  };
-  FailureOr<LoopLikeOpInterface> counted = search.replaceWithAdditionalYields(
-      rewriter, loop.getLowerBound(), /*replaceInitOperandUsesInLoop=*/false,
-      yieldEnd);
-  loop.setUpperBound((*counted)->getResults().back());
+  return clone;
+}
 
+/// Replaces `loop` by one that ends as soon as its carried `flag` is clear.
+static scf::WhileOp stopAtFlag(scf::ForOp loop, Value flag) {
+  unsigned number = cast<BlockArgument>(flag).getArgNumber();
+  scf::WhileOp other = moveToWhile(loop);
+  loop.erase();
+  scf::ConditionOp test = other.getConditionOp();
+  test.getConditionMutable().assign(
+      tile::Builder(test).bitAnd(test.getCondition(), test.getArgs()[number]));
+  return other;
+}
+
+/// Finds the last iteration before the loop starts, and ends the loop there.
+static void endAtExit(scf::ForOp loop, scf::IfOp exit) {
+  IRMapping copies;
+  scf::ForOp clone = cloneWithoutWork(loop, copies);
+  scf::WhileOp search = stopAtFlag(clone, copies.lookup(exit.getCondition()));
+  // The minimum keeps what is known of the counter's range.
+  loop.setUpperBound(
+      tile::Builder(loop).min(search.getResult(0), loop.getUpperBound()));
+
+  IRRewriter rewriter(loop);
   scf::YieldOp yield = exit.thenYield();
   rewriter.inlineBlockBefore(exit.thenBlock(), exit);
   rewriter.replaceOp(exit, yield.getOperands());
@@ -227,19 +235,35 @@ static void carryInFragments(scf::ForOp loop, int64_t stages,
 
 void tile::pipelineCarryingLoop(scf::ForOp loop, int64_t stages,
                                 ArrayRef<Location> variables) {
-  if (stages == 0 || listLoads(loop).empty())
+  auto decline = [place = loop.getLoc()](const Twine &reason) {
+    remarkMissed(place, topic::kPrefetch,
+                 "the loop is not software-pipelined, because " + reason);
+  };
+  bool hasLoads = stages != 0 && !listLoads(loop).empty();
+  if (scf::IfOp exit = findExit(loop)) {
+    if (!hasLoads || !canFindEnd(loop, exit.getCondition())) {
+      if (hasLoads)
+        decline("its own work decides when it is left; a condition on tensors "
+                "that it only reads can be found beforehand");
+      stopAtFlag(loop, exit.getCondition());
+      return;
+    }
+    endAtExit(loop, exit);
+  }
+  if (!hasLoads)
     return;
-  endAtExit(loop);
   for (BlockArgument variable : loop.getRegionIterArgs())
     expressByCounter(loop, variable);
-  std::optional<size_t> cause;
-  for (Operation *load : listLoads(loop))
-    if (cause = findCarriedInput(load, loop); !cause)
-      return carryInFragments(loop, stages, variables);
-  auto name = dyn_cast<NameLoc>(variables[*cause]);
-  remarkMissed(
-      loop.getLoc(), topic::kPrefetch,
-      "the loop is not software-pipelined, because its loads depend on " +
+
+  auto inputs = llvm::map_to_vector(listLoads(loop), [&](Operation *load) {
+    return findCarriedInput(load, loop);
+  });
+  // One load that can be prefetched is worth it. The others get remarks later.
+  if (llvm::is_contained(inputs, std::nullopt))
+    return carryInFragments(loop, stages, variables);
+  auto name = dyn_cast<NameLoc>(variables[*inputs.front()]);
+  decline("its loads depend on " +
           (name ? "'" + name.getName().str() + "'" : "a variable") +
-          ", which earlier iterations decide");
+          ", which earlier iterations decide; compute that from the loop's "
+          "counter");
 }

@@ -266,17 +266,23 @@ static std::optional<LogicalResult> shareOut(ParallelOp loop,
   return success();
 }
 
-/// Replaces the loads that only read back what `store` has just written, since
-/// they are no part of an update. Returns whether there were any.
-static bool forwardToLoads(StoreOp store) {
+/// Threads that share a flag may each store it and read it back, which is no
+/// update. If all the loads of the collision are such, replaces them.
+static LogicalResult forwardToLoads(ParallelOp loop,
+                                    const Collision &collision) {
+  StoreOp store = collision.store;
   ShapedType array = store.getArray().getType();
   IntegerAnalysis integers(store, Trust::Checked);
-  if (isTensorType(array) || isPacked(array.getElementType()) ||
+  bool isThreadCode =
+      loop.getLayout() && loop.getLayoutAttr().getValue() ==
+                              FragmentLayout().spread(0, countThreads(loop));
+  if (!isThreadCode || !isa<SharedType>(array) ||
+      isPacked(array.getElementType()) ||
       !llvm::all_of_zip(store.getIndices(), array.getShape(),
                         [&](Value index, int64_t size) {
                           return integers.isBelow(index, size);
                         }))
-    return false;
+    return failure();
   SmallVector<LoadOp> loads;
   for (Operation *op = store->getNextNode();
        op && !mayWrite(op, Memory::of(store.getArray()));
@@ -286,14 +292,17 @@ static bool forwardToLoads(StoreOp store) {
                     return load.getArray() == store.getArray() &&
                            llvm::equal(load.getIndices(), store.getIndices());
                   });
+  if (std::ssize(loads) !=
+      llvm::count_if(collision.accesses, llvm::IsaPred<LoadOp>))
+    return failure();
   for (LoadOp load : loads)
     IRRewriter(load).replaceOp(load, store.getValue());
-  return !loads.empty();
+  return success();
 }
 
 static LogicalResult resolve(ParallelOp loop, const Collision &collision) {
   StoreOp store = collision.store;
-  if (forwardToLoads(store))
+  if (succeeded(forwardToLoads(loop, collision)))
     return success();
   if (collision.isCertain && isTensorType(store.getArray().getType()))
     return emitError(store.getLoc(),

@@ -6,6 +6,7 @@
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Analysis/Names.h"
+#include "Tile/Analysis/Slices.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Support/Remarks.h"
 #include "Tile/Transforms/Passes.h"

@@ -83,7 +83,7 @@ static Value emitBoth(tile::Builder &b, Value isActive, Value condition) {
   return b.select(isActive, condition, b.boolean(false));
 }
 
-static scf::WhileOp replaceByWhile(scf::ForOp loop) {
+scf::WhileOp tile::moveToWhile(scf::ForOp loop) {
   tile::Builder b(loop);
   SmallVector<Value> start = {loop.getLowerBound()};
   llvm::append_range(start, loop.getInitArgs());
@@ -270,7 +270,7 @@ LogicalResult Predicator::open(Operation *op, const Mask &mask) {
   if (branch)
     open(branch, mask, selected);
   else if (auto loop = dyn_cast<scf::ForOp>(op))
-    return open(replaceByWhile(loop).getOperation(), mask);
+    return open(moveToWhile(loop).getOperation(), mask);
   else
     open(cast<scf::WhileOp>(op), mask.isActive);
   return success();

@@ -4,6 +4,7 @@
 
 #include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
+#include "Tile/Analysis/Slices.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Hardware/Chip.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -1,4 +1,5 @@
 // RUN: tile-translate %s --tile-to-ptx | FileCheck %s
+// RUN: tile-translate %s --tile-to-ptx --disable=overlap-launches | FileCheck %s --check-prefix=FENCE
 
 // CHECK-LABEL: .entry in_a_loop
 // CHECK-NOT: griddepcontrol
@@ -38,12 +39,15 @@ func.func @dependent(%X: memref<128xf32>, %Y: memref<128xf32>) {
 
 // After a fence, the kernel must see what another has written meanwhile.
 // CHECK-LABEL: .entry fenced
-// CHECK-NOT: .nc
+// FENCE-LABEL: .entry fenced
+// FENCE-NOT: .nc
 func.func @fenced(%X: memref<?xf32>, %Y: memref<?xf32>, %n: index) {
   tile.launch (%x) in (%n) threads(32) {
-    tile.fence device
-    %v = tile.load %X[%x] : memref<?xf32>
-    tile.store %v, %Y[%x] : memref<?xf32>
+    scf.for %k = %x to %n step %n {
+      tile.fence device
+      %v = tile.load %X[%k] : memref<?xf32>
+      tile.store %v, %Y[%k] : memref<?xf32>
+    }
   }
   return
 }

@@ -55,7 +55,7 @@ func.func @other_extents(%Y: memref<4xi32>, %n: index) {
   tile.launch (%x) in (%n) threads(2) {
     tile.simt (%t) {
       %own = arith.index_cast %t : index to i32
-      // expected-error @below {{it does not have the loop's extents}}
+      // expected-error @below {{it is not for the loop's extents, 4}}
       tile.parallel (%i) in (4) attributes {tile.owners = dense<0> : tensor<2x2x1xi32>} {
         tile.store %own, %Y[%i] : memref<4xi32>
       }

@@ -192,7 +192,7 @@ func.func @among_warp_ops(%n: index, %v: i32) {
 
 // -----
 
-// To read back what the iteration has just stored is no update.
+// A thread that reads back what it has just stored makes no update.
 // CHECK-LABEL: @read_back
 // CHECK: tile.parallel (%{{[a-z0-9]*}}) in (128)
 // CHECK-NOT: tile.load
@@ -201,7 +201,7 @@ func.func @read_back(%Y: memref<128xf32>, %v: f32, %n: index) {
   %c8 = arith.constant 8 : index
   tile.launch (%b) in (%n) threads(128) {
     %flags = tile.shared : !tile.shared<16xf32>
-    tile.parallel (%i) in (128) {
+    tile.parallel (%i) in (128) layout(#tile.fragment_layout<registers = [], threads = [128:d0*1]>) {
       %group = arith.divui %i, %c8 : index
       tile.store %v, %flags[%group] : !tile.shared<16xf32>
       %again = tile.load %flags[%group] : !tile.shared<16xf32>

@@ -223,8 +223,9 @@ def PromoteLocalsPass : Tile_Pass<"promote-locals"> {
     Needs privatised local arrays. This is mem2reg for structured control flow. It takes
     every array of the host, and those of a `tile.simt` that are uniform and have at most
     64 elements. Each element becomes a value that starts as zero, and a run-time index
-    becomes a chain of selects. A pipelined loop computes a counter from its own, finds
-    beforehand where a flag ends it, and keeps other variables in fragments. It becomes
+    becomes a chain of selects. In a pipelined loop, a variable that changes by a fixed
+    amount is computed from the iteration's number, the iteration at which a flag ends
+    the loop is found beforehand, and other variables stay in fragments. The loop becomes
     serial, with a remark, if all its loads still depend on what it carries.
 
     ```

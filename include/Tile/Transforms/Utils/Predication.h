@@ -41,6 +41,10 @@ void convergeWarpOps(ThreadsOp threads, Uniformity group);
 /// Replaces each `tile.count_threads` by a reduction.
 void expandCounts(Operation *threadCode);
 
+/// Moves the body and the uses of `loop` to an `scf.while`, which carries the
+/// counter first. The caller erases `loop`.
+scf::WhileOp moveToWhile(scf::ForOp loop);
+
 } // namespace mlir::tile
 
 #endif // TILE_TRANSFORMS_UTILS_PREDICATION_H

@@ -61,7 +61,6 @@ def remove_jumps(loop: For | Parallel | While) -> None:
         block = current().scope.block
         block.pop()
         in_loop = declare_variable(boolean, True)
-        in_loop.buffer.name = "break"
         if isinstance(loop, For) and not loop.stages:
             loop = _as_while(loop, in_loop)
         elif isinstance(loop, While):

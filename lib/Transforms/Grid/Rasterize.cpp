@@ -1,5 +1,6 @@
 //===- Rasterize.cpp - Block swizzling (rasterization) --------------------===//
 
+#include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Dialect/Builder.h"
 #include "Tile/Dialect/Internals.h"
@@ -129,6 +130,13 @@ static void renumberBlocks(LaunchOp launch) {
   Order order(b, launch);
   SmallVector<Value> point =
       order.place(order.getNumber(body->getArguments()), /*isInPairs=*/false);
+  // A short last panel hides the range of its index, which bounds tests need.
+  if (launch.getStaticPanel() != 0)
+    for (auto [index, extent] : llvm::zip_equal(point, launch.getGrid()))
+      if (std::optional<int64_t> count = getConstantIntValue(extent);
+          count && *count % launch.getStaticPanel() != 0 &&
+          !IntegerAnalysis(launch, Trust::Checked).isBelow(index, *count))
+        index = b.apply<arith::MinUIOp>(index, *count - 1);
   for (OpOperand *use : uses)
     use->set(point[cast<BlockArgument>(use->get()).getArgNumber()]);
 }

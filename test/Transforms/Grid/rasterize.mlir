@@ -99,3 +99,18 @@ func.func @not_specialized(%n: index) {
   tile.launch (%x, %y) in (%n, %n) threads(128) rasterize(rows %n) {}
   return
 }
+
+// -----
+
+// With a short last panel, a minimum shows that the index stays in the grid.
+// CHECK-LABEL: @short_panel
+// CHECK: %[[Y:.*]] = arith.minui %{{.*}}, %c19
+// CHECK: tile.load %{{.*}}[%{{.*}}, %[[Y]]]
+func.func @short_panel(%T: memref<16x20xf32>) {
+  %w = arith.constant 16 : index
+  %h = arith.constant 20 : index
+  tile.launch (%x, %y) in (%w, %h) threads(128) rasterize(rows 8) {
+    %v = tile.load %T[%x, %y] : memref<16x20xf32>
+  }
+  return
+}

@@ -177,7 +177,7 @@ bool tile::mayChangeDuring(Operation *op, Memory memory) {
   bool waitsForOthers =
       launch && !memory.isFragment() &&
       llvm::any_of(collect<Operation *>(op), [](Operation *each) {
-        return isManual(each) || isa<SyncGroupOp, AwaitCopiesOp>(each);
+        return isManual(each) || isa<SyncGroupOp>(each);
       });
   return mayWrite(waitsForOthers ? launch : op, memory);
 }

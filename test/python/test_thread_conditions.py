@@ -348,3 +348,18 @@ def test_selected_threads_make_a_uniform_store_once():
 
     tile_mlir.compile(kernel)(np.int32([5, 100]), y := np.zeros(65, np.int32))
     assert y.tolist() == [0] * 16 + list(range(116, 164)) + [5]
+
+
+def test_idle_threads_do_not_read_what_the_only_thread_updates():
+    @T.prim_func
+    def kernel(X: T.Tensor((1,), "int32"), Y: T.Tensor((4, 2), "int32")):
+        with T.Kernel(1, threads=1):
+            t, sums = T.get_thread_binding(), T.alloc_fragment((4, 2), "int32")
+            vote = T.syncthreads_or(X[t] > 0)
+            for i, j in T.Parallel(4, 2):
+                sums[i, j] = vote
+            for n in T.unroll(8):
+                sums[n // 2, n % 2] += X[t] - vote
+            T.copy(sums, Y)
+
+    assert_same(run(kernel, np.int32([5]), np.zeros((4, 2), np.int32)), np.full((4, 2), 5, np.int32))

@@ -167,17 +167,18 @@ static void addSmallLoads(ParallelOp statement, PipelinedOp loop,
       statement->getParentOfType<LoopLikeOpInterface>() != loop ||
       llvm::any_of(collect<Operation *>(loop), isManual))
     return;
-  // In reverse, since a load goes with those that feed its indices.
-  for (bool hasChanged = true; std::exchange(hasChanged, false);)
-    for (LoadOp load :
-         llvm::reverse(llvm::to_vector(statement.getOps<LoadOp>())))
-      if (isa<MemRefType>(getArrayType(load)) &&
+  // The last comes first, since a load goes with those that feed its indices.
+  auto splitOffOne = [&]() -> ParallelOp {
+    for (Operation &op : llvm::reverse(*statement.getBody()))
+      if (auto load = dyn_cast<LoadOp>(op);
+          load && isa<MemRefType>(getArrayType(load)) &&
           !mayChangeDuring(loop, Memory::of(load.getArray())))
-        if (ParallelOp loader = splitOffSmallLoad(load)) {
-          loads.push_back(loader);
-          hasChanged = true;
-          break;
-        }
+        if (ParallelOp loader = splitOffSmallLoad(load))
+          return loader;
+    return nullptr;
+  };
+  while (ParallelOp loader = splitOffOne())
+    loads.push_back(loader);
 }
 
 /// The candidates for prefetching. Copies among them become parallel loops.

@@ -69,6 +69,7 @@ static bool canRunEarly(Operation *op, scf::ForOp loop) {
   auto load = dyn_cast<LoadOp>(op);
   return isa<scf::IfOp>(op) || isMemoryEffectFree(op) ||
          (load && collect<FenceOp>(loop).empty() &&
+          collect<AwaitCopiesOp>(loop).empty() &&
           !mayChangeDuring(loop, Memory::of(load.getArray())));
 }
 

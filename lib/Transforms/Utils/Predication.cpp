@@ -327,12 +327,30 @@ bool Predicator::mustEnter(Operation *op) const {
          });
 }
 
+/// Moves into `branch` the loads just before it that only it uses, if it writes
+/// their arrays. The threads that skip it would otherwise race with its stores.
+static void takeInOwnLoads(scf::IfOp branch) {
+  SetVector<Operation *> own;
+  auto isInside = [&](Operation *user) {
+    return branch->isAncestor(user) || own.contains(user);
+  };
+  for (Operation *op = branch->getPrevNode(); op && wouldOpBeTriviallyDead(op);
+       op = op->getPrevNode())
+    if (!op->use_empty() && llvm::all_of(op->getUsers(), isInside))
+      own.insert(op);
+  if (llvm::any_of(own, [&](Operation *op) {
+        return isa<LoadOp>(op) && !isOnLocal(op) && conflict(op, branch);
+      }))
+    for (Operation *op : own)
+      op->moveBefore(&branch.thenBlock()->front());
+}
+
 void Predicator::visit(Block &block, const Mask &mask) {
   bool isMasked = !matchPattern(mask.isActive, m_One());
   SetVector<Operation *> guarded;
   auto finishGuard = [&] {
     if (isMasked && !guarded.empty())
-      guard(guarded.getArrayRef(), mask.isActive);
+      takeInOwnLoads(guard(guarded.getArrayRef(), mask.isActive));
     guarded.clear();
   };
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {

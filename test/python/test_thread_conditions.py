@@ -362,4 +362,6 @@ def test_idle_threads_do_not_read_what_the_only_thread_updates():
                 sums[n // 2, n % 2] += X[t] - vote
             T.copy(sums, Y)
 
-    assert_same(run(kernel, np.int32([5]), np.zeros((4, 2), np.int32)), np.full((4, 2), 5, np.int32))
+    assert_same(
+        run(kernel, np.int32([5]), np.zeros((4, 2), np.int32)), np.full((4, 2), 5, np.int32)
+    )

@@ -121,9 +121,7 @@ def spell_element(buffer: Buffer) -> str:
 def spell_owners(layout: Fragment) -> str:
     """The attribute that lists its threads. With a run-time size the table is empty."""
     sizes = [each if isinstance(each, int) else 0 for each in layout.shape or [1]]
-    [table] = (
-        tabulate([layout.thread], [*layout.variables, layout.replica]) if all(sizes) else [[]]
-    )
+    [table] = tabulate([layout.thread], [*layout.variables, layout.replica]) if all(sizes) else [[]]
     data = struct.pack(f"<{len(table)}i", *(min(max(each, -1), 2**31 - 1) for each in table))
     values = f'"0x{data.hex()}"' if data else ""
     shape = "x".join(map(str, [*sizes, layout.replicas]))

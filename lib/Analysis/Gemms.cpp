@@ -2,11 +2,8 @@
 
 #include "Tile/Analysis/Gemms.h"
 
-#include "Tile/Analysis/Integers.h"
-#include "Tile/Analysis/Names.h"
 #include "Tile/Dialect/Internals.h"
 #include "Tile/Support/Assert.h"
-#include "llvm/Support/FormatVariadic.h"
 
 #include <numeric>
 

@@ -2,7 +2,6 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Elements.h"
-#include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Integers.h"
 #include "Tile/Analysis/LiveRanges.h"
 #include "Tile/Analysis/Names.h"

@@ -2,7 +2,6 @@
 
 #include "Tile/Transforms/Utils/Prerequisites.h"
 
-#include "Tile/Analysis/Gemms.h"
 #include "Tile/Analysis/Resources.h"
 #include "Tile/Analysis/Slices.h"
 #include "Tile/Dialect/Internals.h"
